@@ -1,0 +1,142 @@
+// Package source reads the files that users write, and says where in them a problem is.
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFile is the largest contract, policy, test or question file, in bytes.
+const MaxFile = 8 << 20
+
+// File is the text of a user's file: UTF-8, with no byte-order mark and LF line ends.
+type File struct {
+	Name string // as shown to the user; relative to the workspace for its own files
+	Text string
+
+	indexOnce sync.Once
+	starts    []int // the offset of each line
+}
+
+// Position is a place in a file. Lines and columns count characters from 1.
+type Position struct {
+	File   *File
+	Line   int
+	Column int
+}
+
+func (p Position) String() string {
+	if p.File == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column)
+}
+
+// Decode drops a byte-order mark, and turns UTF-16 that has one into UTF-8.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadFile reads a file of a workspace. The file is nil if there are problems.
+func ReadFile(files fs.FS, name string) (*File, Diagnostics) {
+	// Opening a pipe or a device could wait for ever.
+	if info, err := fs.Stat(files, name); err == nil && !info.Mode().IsRegular() {
+		return nil, unreadable(name, errors.New("it is not a regular file"))
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	defer file.Close()
+	return Read(name, file)
+}
+
+// ReadPath reads a file that was named on the command line.
+func ReadPath(path string) (*File, Diagnostics) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer file.Close()
+	return Read(path, file)
+}
+
+// Read reads up to MaxFile bytes of text. The file is nil if there are problems.
+func Read(name string, r io.Reader) (*File, Diagnostics) {
+	data, err := io.ReadAll(io.LimitReader(Decode(r), MaxFile+1))
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	if len(data) > MaxFile {
+		start := Position{File: &File{Name: name}, Line: 1, Column: 1}
+		return nil, Diagnostics{start.Error("file-limit", "the file is past the limit of 8 MiB", "split it into smaller files")}
+	}
+	file := &File{Name: name, Text: string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))}
+	if bad := notText(file.Text); bad >= 0 {
+		return nil, Diagnostics{file.At(bad).Error("file-encoding", "the file is not UTF-8 text", "save it as UTF-8")}
+	}
+	return file, nil
+}
+
+// notText finds the first byte that is invalid UTF-8, or a NUL, which betrays
+// UTF-16 without a byte-order mark.
+func notText(text string) int {
+	if utf8.ValidString(text) {
+		return strings.IndexByte(text, 0)
+	}
+	for at, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[at:], "\uFFFD") {
+			return at
+		}
+	}
+	return -1
+}
+
+func unreadable(name string, err error) Diagnostics {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	start := Position{File: &File{Name: name}, Line: 1, Column: 1}
+	return Diagnostics{start.Error("file-unreadable", "cannot read the file: "+err.Error(), "check its path and permissions")}
+}
+
+func (f *File) lineStarts() []int {
+	f.indexOnce.Do(func() {
+		f.starts = []int{0}
+		for at := range len(f.Text) {
+			if f.Text[at] == '\n' {
+				f.starts = append(f.starts, at+1)
+			}
+		}
+	})
+	return f.starts
+}
+
+// At turns a byte offset into a position.
+func (f *File) At(offset int) Position {
+	offset = min(max(offset, 0), len(f.Text))
+	starts := f.lineStarts()
+	line := sort.SearchInts(starts, offset+1)
+	return Position{File: f, Line: line, Column: utf8.RuneCountInString(f.Text[starts[line-1]:offset]) + 1}
+}
+
+// Line returns a line without its end, or "" if there is no such line.
+func (f *File) Line(number int) string {
+	starts := f.lineStarts()
+	if number < 1 || number > len(starts) {
+		return ""
+	}
+	line, _, _ := strings.Cut(f.Text[starts[number-1]:], "\n")
+	return line
+}

@@ -1,0 +1,57 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// Ranked returns up to n of the known names, the most like name first. Case
+// and separators do not count, so maxRows is nearest to max_rows.
+func Ranked(name string, known []string, n int) []string {
+	distances := make(map[string]int, len(known))
+	for _, candidate := range known {
+		distances[candidate] = distance(name, candidate)
+	}
+	ranked := slices.Clone(known)
+	slices.SortFunc(ranked, func(a, b string) int {
+		return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
+	})
+	ranked = slices.Compact(ranked)
+	return ranked[:min(n, len(ranked))]
+}
+
+// Nearest returns the known name that was probably meant, or "".
+func Nearest(name string, known []string) string {
+	ranked := Ranked(name, known, 1)
+	if len(ranked) == 0 || distance(name, ranked[0]) > max(2, utf8.RuneCountInString(ranked[0])/3) {
+		return ""
+	}
+	return ranked[0]
+}
+
+// Suggest words a fix for an unknown name: the nearest known one, else the choices.
+func Suggest(name string, known []string) string {
+	if nearest := Nearest(name, known); nearest != "" {
+		return "write " + nearest
+	}
+	const shown = 12
+	switch {
+	case len(known) == 0:
+		return "remove it"
+	case len(known) > shown:
+		return "use a known one, such as " + strings.Join(Ranked(name, known, shown), ", ")
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
+
+func distance(a, b string) int {
+	const longest = 200 // The cost is quadratic, and a model may send a name of any length.
+	fold := func(name string) string { return separators.Replace(strings.ToLower(name[:min(len(name), longest)])) }
+	return levenshtein.ComputeDistance(fold(a), fold(b))
+}
