@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// app is what every command shares: the streams and the global flags.
+type app struct {
+	Streams
+	directory string
+	configs   []string
+}
+
+// printer writes a command's results.
+func (a *app) printer() *report.Printer { return report.NewPrinter(a.Out) }
+
+// root returns the workspace's folder, as an absolute path.
+func (a *app) root() (string, error) {
+	dir, err := filepath.Abs(a.directory)
+	if err != nil {
+		return "", err
+	}
+	if a.directory == "" {
+		return workspace.Find(dir), nil
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("-C %s: there is no such folder", a.directory)
+	}
+	return dir, nil
+}
+
+// settings reads the settings alone, so that a broken contract does not stop a
+// command that has no use for it.
+func (a *app) settings() (dir string, settings *workspace.Settings, err error) {
+	if dir, err = a.root(); err != nil {
+		return "", nil, err
+	}
+	settings, problems := workspace.LoadSettings(os.DirFS(dir), a.configs)
+	if err := problems.Err(); err != nil {
+		return "", nil, err
+	}
+	return dir, settings, overrideFromEnvironment(settings)
+}

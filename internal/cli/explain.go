@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func newExplain(*app) *cobra.Command { return group("explain", "Not built yet", "") }

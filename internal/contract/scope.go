@@ -1,0 +1,4 @@
+package contract
+
+// Scope is what an expression sees.
+type Scope struct{}

@@ -1,0 +1,111 @@
+// Package report turns results into what people and CI systems read.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"charm.land/lipgloss/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+)
+
+// Printer writes text, in colour only on a terminal. Output is buffered, and
+// Flush returns the first error.
+type Printer struct {
+	out    *bufio.Writer
+	colour bool
+}
+
+// NewPrinter makes a printer for a stream.
+func NewPrinter(w io.Writer) *Printer {
+	return &Printer{out: bufio.NewWriter(w), colour: IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Write implements io.Writer.
+func (p *Printer) Write(data []byte) (int, error) { return p.out.Write(data) }
+
+// Linef writes one line. Text from a user, a model or a tool goes through Safe first.
+func (p *Printer) Linef(format string, args ...any) {
+	fmt.Fprintf(p.out, format+"\n", args...)
+}
+
+// Flush ends the output.
+func (p *Printer) Flush() error { return p.out.Flush() }
+
+// JSON writes a value as indented JSON, and flushes.
+func (p *Printer) JSON(value any) error {
+	if err := json.MarshalWrite(p.out, value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return err
+	}
+	p.Linef("")
+	return p.Flush()
+}
+
+var (
+	bad    = lipgloss.NewStyle().Foreground(lipgloss.Red).Bold(true)
+	wary   = lipgloss.NewStyle().Foreground(lipgloss.Yellow).Bold(true)
+	good   = lipgloss.NewStyle().Foreground(lipgloss.Green).Bold(true)
+	strong = lipgloss.NewStyle().Bold(true)
+	faint  = lipgloss.NewStyle().Faint(true)
+)
+
+// paint styles text, on a terminal.
+func (p *Printer) paint(style lipgloss.Style, text string) string {
+	if !p.colour {
+		return text
+	}
+	return style.Render(text)
+}
+
+// Safe keeps text on one line and inert: control, invisible and
+// direction-changing characters are shown as escapes.
+func Safe(text string) string {
+	hidden := func(r rune) bool { return !unicode.IsGraphic(r) }
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, hidden) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if hidden(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// Clip is Safe, cut to about width characters.
+func Clip(text string, width int) string {
+	count := 0
+	for at := range text {
+		if count++; count > width {
+			return Safe(text[:at]) + "…"
+		}
+	}
+	return Safe(text)
+}
+
+// Count writes a number with its noun: 1 call, 2 calls, 3 policies.
+func Count(n int, noun string) string {
+	if stem, ok := strings.CutSuffix(noun, "cy"); ok && n != 1 {
+		noun = stem + "cies"
+	} else if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

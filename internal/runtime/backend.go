@@ -1,0 +1,80 @@
+package runtime
+
+import (
+	"context"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// Backend runs tools.
+type Backend interface {
+	// Available returns nil if the tool can be called now, else the reason, for
+	// the model: it holds no address. It does not block.
+	Available(tool *contract.Contract) error
+	// Call makes one attempt and returns once ctx is done. The engine retries.
+	// An error that is not a *ToolError counts as Lost.
+	Call(ctx context.Context, call *Invocation) (Reply, error)
+}
+
+// Caller is who makes a call. It never comes from the model.
+type Caller struct {
+	Agent  string
+	User   string
+	Tenant string
+	Roles  []string
+}
+
+// Invocation is a call that passed every check.
+type Invocation struct {
+	Tool           *contract.Contract
+	Arguments      jsonvalue.Object // with defaults and cleaned paths; not to be changed
+	Caller         Caller
+	TraceID        string
+	CallID         string
+	Traceparent    string // W3C; "" if the front end has none
+	IdempotencyKey string // "" without a request id
+
+	scope *contract.Scope // what the mocks' conditions see
+}
+
+// Reply is what a tool answered.
+type Reply struct {
+	// Result is JSON; text is a JSON string. For an MCP tool it is the structured
+	// content, else the text parts joined by newlines.
+	Result jsonvalue.Raw
+	// Content is an MCP tool's list of parts, when Result is not all that they hold.
+	Content jsonvalue.Raw
+}
+
+// Reach is how far a failed call got.
+type Reach int
+
+// A reservation is given back only after NotReached or Refused.
+const (
+	Lost       Reach = iota // sent, with no usable answer
+	Failed                  // the tool answered that it broke, perhaps after acting
+	Refused                 // the tool answered that it did not act
+	NotReached              // nothing was sent
+)
+
+// Values of error_type.
+const (
+	ParamInvalid    = "param_invalid"
+	ToolRateLimited = "rate_limited"
+	ToolPermission  = "permission"
+	ServiceDown     = "service_down"
+	UnknownError    = "unknown"
+)
+
+// ToolError is a failed attempt.
+type ToolError struct {
+	Reach      Reach
+	Type       string // an error_type
+	Message    string // for the model, after the output stage; it holds no address
+	Transient  bool   // the same call may work later
+	RetryAfter time.Duration
+}
+
+func (e *ToolError) Error() string { return e.Message }

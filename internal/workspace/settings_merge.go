@@ -1,0 +1,93 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// SettingsFile is the name of a workspace's settings.
+const SettingsFile = "dogwood.yaml"
+
+// LoadSettings reads the settings alone, for commands that decide no call.
+// There are always settings, if only the defaults.
+func LoadSettings(files fs.FS, configs []string) (*Settings, source.Diagnostics) {
+	r := &source.Reader{}
+	var merged *source.Node
+	add := func(file *source.File, problems source.Diagnostics) {
+		for _, document := range documents(r, file, problems) {
+			if version := r.Int(document.Get("version"), FormatVersion, 1); version > FormatVersion {
+				r.Fail(document.Get("version").Pos, "format-version",
+					fmt.Sprintf("the workspace is in format version %d, and this dogwood reads up to %d", version, FormatVersion), "upgrade dogwood")
+				continue
+			}
+			merged = mergeOver(merged, document)
+		}
+	}
+	if _, err := fs.Lstat(files, SettingsFile); !errors.Is(err, fs.ErrNotExist) {
+		add(source.ReadFile(files, SettingsFile))
+	} else if _, err := fs.Stat(files, "dogwood.yml"); err == nil {
+		// Passing over it would drop its agents and budgets in silence.
+		start := source.Position{File: &source.File{Name: "dogwood.yml"}, Line: 1, Column: 1}
+		r.Fail(start, "file-name", "the settings are read from "+SettingsFile, "rename the file to "+SettingsFile)
+	}
+	for _, config := range configs {
+		add(source.ReadPath(config))
+	}
+	return readSettings(r, merged), r.Problems
+}
+
+// documents parses a file that was just read, and keeps the problems of both steps.
+func documents(r *source.Reader, file *source.File, problems source.Diagnostics) []*source.Node {
+	var parsed []*source.Node
+	if file != nil {
+		parsed, problems = source.Parse(file)
+	}
+	r.Problems = append(r.Problems, problems...)
+	return parsed
+}
+
+// mergeOver merges maps by key, and lists of maps by name, id or tool. Any
+// other value replaces the one under it.
+func mergeOver(base, over *source.Node) *source.Node {
+	switch {
+	case base.Is(source.Map) && over.Is(source.Map):
+		merged := &source.Node{Kind: source.Map, Pos: base.Pos, Fields: slices.Clone(base.Fields)}
+		for _, field := range over.Fields {
+			if under := merged.Field(field.Name); under != nil {
+				under.Value = mergeOver(under.Value, field.Value)
+			} else {
+				merged.Fields = append(merged.Fields, field)
+			}
+		}
+		return merged
+	case base.Is(source.List) && over.Is(source.List) && allNamed(base) && allNamed(over):
+		merged := &source.Node{Kind: source.List, Pos: base.Pos, Items: slices.Clone(base.Items)}
+		for _, item := range over.Items {
+			at := slices.IndexFunc(base.Items, func(under *source.Node) bool { return itemName(under) == itemName(item) })
+			if at >= 0 {
+				merged.Items[at] = mergeOver(merged.Items[at], item)
+			} else {
+				merged.Items = append(merged.Items, item)
+			}
+		}
+		return merged
+	}
+	return over
+}
+
+func itemName(item *source.Node) string {
+	for _, key := range []string{"name", "id", "tool"} {
+		if name := item.Get(key); !name.Absent() {
+			return key + "=" + name.Text
+		}
+	}
+	return ""
+}
+
+func allNamed(list *source.Node) bool {
+	return len(list.Items) > 0 && !slices.ContainsFunc(list.Items, func(item *source.Node) bool { return itemName(item) == "" })
+}
