@@ -1,0 +1,179 @@
+package output
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	hidden       = "***"
+	hiddenMiddle = "****"
+)
+
+type field struct {
+	keep
+	path   []string
+	name   string // the last element, in lower case
+	dotted string // the path as one key, which is how flattened records hold it
+}
+
+func newField(given Field) field {
+	return field{
+		keep:   keep{max(given.KeepStart, 0), max(given.KeepEnd, 0)},
+		path:   given.Path,
+		name:   lower(given.Path[len(given.Path)-1]),
+		dotted: strings.Join(given.Path, "."),
+	}
+}
+
+// matches takes the keys that lead to a value, and the positions among them at
+// which a dotted path may start.
+func (f *field) matches(keys []string, roots []int) bool {
+	if strings.EqualFold(keys[len(keys)-1], f.dotted) {
+		return true
+	}
+	start := len(keys) - len(f.path)
+	return start >= 0 && slices.Contains(roots, start) && slices.EqualFunc(keys[start:], f.path, strings.EqualFold)
+}
+
+// keep is how many characters stay readable at each end of a value.
+type keep struct{ start, end int }
+
+// mask hides at least four characters or else everything, and always writes
+// the same number of stars, which makes it idempotent.
+func (k keep) mask(value string) string {
+	if k == (keep{}) {
+		return hidden
+	}
+	runes := []rune(value)
+	if k.start > len(runes) || k.end > len(runes)-k.start-len(hiddenMiddle) {
+		return hidden
+	}
+	return string(runes[:k.start]) + hiddenMiddle + string(runes[len(runes)-k.end:])
+}
+
+// findLabelled appends the values that follow the field's name in text that is
+// not JSON: name: value, 'name': 'value', name=value or <name>value</name>.
+func (f *field) findLabelled(spans []span, text, lowered string) []span {
+	for at := 0; f.name != ""; {
+		found := strings.Index(lowered[at:], f.name)
+		if found < 0 {
+			break
+		}
+		name := at + found
+		at = name + len(f.name)
+		if joined(text, name) || byteAt(text, name-1) == '_' {
+			continue
+		}
+		start, end := labelledValue(text, name, at)
+		if start >= end {
+			continue
+		}
+		at = end
+		value, with := text[start:end], hidden
+		if !strings.ContainsAny(value[:1], "{[(\n") {
+			with = f.mask(value)
+		}
+		if value != with {
+			spans = append(spans, span{start: start, end: end, with: with})
+		}
+	}
+	return spans
+}
+
+// labelledValue locates the value of the name at text[name:at], if it has one.
+func labelledValue(text string, name, at int) (start, end int) {
+	if byteAt(text, name-1) == '<' && byteAt(text, at) == '>' {
+		return at + 1, at + 1 + indexOrEnd(text[at+1:], "</"+text[name:at])
+	}
+	at = skipAny(text, at, "\"'`* \t")
+	sign := byteAt(text, at)
+	if sign != ':' && sign != '=' || byteAt(text, at+1) == sign {
+		return 0, 0
+	}
+	if at++; sign == '=' && byteAt(text, at) == '>' {
+		at++
+	} else if strings.HasPrefix(text[at:], "** ") { // the end of a bold label
+		at += 2
+	}
+	start = skipAny(text, at, " \t")
+	if c := byteAt(text, start+1); strings.IndexByte("bu", byteAt(text, start)) >= 0 && (c == '\'' || c == '"') {
+		start++ // a Python literal's prefix
+	}
+	switch c := byteAt(text, start); c {
+	case '"', '\'':
+		if end = skipQuoted(text, start); end > start+1 && text[end-1] == c {
+			end--
+		}
+		return start + 1, end
+	case '{', '[', '(':
+		end = skipBracketed(text, start)
+		if c != '(' {
+			return start, end
+		}
+	case '\r', '\n', '|', '>':
+		if line := skipAny(text, start, "|>+-\r"); byteAt(text, line) == '\n' {
+			return indentedBlock(text, name, line)
+		}
+	}
+	return start, bareValueEnd(text, start, max(start, end), sign)
+}
+
+// bareValueEnd errs towards hiding too much, since names and addresses have
+// spaces in them. It returns start for a value that needs no mask.
+func bareValueEnd(text string, start, from int, sign byte) int {
+	stops := ",;}])\r\n，；。"
+	if sign == '=' && text[start-1] == '=' {
+		stops += "& \t"
+	}
+	end := len(text)
+	if stop := strings.IndexAny(text[from:], stops); stop >= 0 {
+		end = from + stop
+	}
+	value := strings.TrimRight(text[start:end], " \t")
+	if value == "null" || value == "None" || value == "nil" || strings.HasPrefix(value, hidden+" ") {
+		return start
+	}
+	return start + len(value)
+}
+
+// indentedBlock locates the lines after the one that ends at the given offset
+// which, as in YAML, belong to the name on it.
+func indentedBlock(text string, name, newline int) (start, end int) {
+	line := strings.LastIndexByte(text[:name], '\n') + 1
+	indent := skipAny(text, line, " \t") - line
+	start = skipSpace(text, newline)
+	for end = newline; end < len(text); {
+		first := skipAny(text, end+1, " \t")
+		if depth := first - end - 1; end > newline && (depth < indent || depth == indent && byteAt(text, first) != '-') {
+			break
+		}
+		end = first + indexOrEnd(text[first:], "\n")
+	}
+	return start, end
+}
+
+func skipBracketed(text string, at int) int {
+	for depth := 0; at < len(text); at++ {
+		switch text[at] {
+		case '"', '\'':
+			at = skipQuoted(text, at) - 1
+		case '{', '[', '(':
+			depth++
+		case '}', ']', ')':
+			if depth--; depth == 0 {
+				return at + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+func skipAny(text string, at int, set string) int {
+	return len(text) - len(strings.TrimLeft(text[at:], set))
+}
+
+func indexOrEnd(text, part string) int {
+	before, _, _ := strings.Cut(text, part)
+	return len(before)
+}

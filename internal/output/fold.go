@@ -1,0 +1,116 @@
+package output
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// fold returns text as a model reads it: escapes are decoded, invisible
+// characters dropped, and full-width or styled forms made plain. If origins is
+// not nil it gets, for each byte of the result and for its end, the offset in
+// text that it came from.
+func fold(text string, origins *[]int32) string {
+	out := make([]byte, 0, len(text))
+	for at := 0; at < len(text); {
+		r, size := rune(text[at]), 1
+		switch {
+		case r == '\\':
+			r, size = unescape(text[at:])
+		case r >= utf8.RuneSelf:
+			r, size = utf8.DecodeRuneInString(text[at:])
+		}
+		if r < utf8.RuneSelf {
+			out = append(out, byte(r))
+		} else {
+			out = appendPlain(out, r)
+		}
+		for origins != nil && len(*origins) < len(out) {
+			*origins = append(*origins, int32(at))
+		}
+		at += size
+	}
+	if origins != nil {
+		*origins = append(*origins, int32(len(text)))
+	}
+	return borrow(out)
+}
+
+// unescape reads the escape that text starts with. A run of backslashes counts
+// as one, so it does not matter how often the text was quoted.
+func unescape(text string) (r rune, size int) {
+	rest := strings.TrimLeft(text, `\`)
+	size = len(text) - len(rest)
+	if i := strings.IndexByte("nrt", byteAt(rest, 0)); i >= 0 {
+		return rune("\n\r\t"[i]), size + 1
+	}
+	if r, ok := codeUnit(rest); ok {
+		size += 5
+		after := strings.TrimLeft(text[size:], `\`)
+		if low, ok := codeUnit(after); ok && utf16.IsSurrogate(r) {
+			return utf16.DecodeRune(r, low), len(text) - len(after) + 5
+		}
+		return r, size
+	}
+	r, width := utf8.DecodeRuneInString(rest)
+	return r, size + width
+}
+
+func codeUnit(text string) (rune, bool) {
+	if len(text) < 5 || text[0] != 'u' {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(text[1:5], 16, 16)
+	return rune(unit), err == nil
+}
+
+func appendPlain(out []byte, r rune) []byte {
+	switch {
+	case r >= 0x4E00 && r <= 0x9FFF: // Han, which is most of what gets here
+		return utf8.AppendRune(out, r)
+	case r >= 0xFF01 && r <= 0xFF5E:
+		return append(out, byte(r-0xFF01+'!'))
+	case unicode.IsSpace(r):
+		return append(out, ' ')
+	case unicode.Is(unicode.Pd, r), r == '−':
+		return append(out, '-')
+	case r == '‘', r == '’':
+		return append(out, '\'')
+	case r == '“', r == '”':
+		return append(out, '"')
+	case unicode.In(r, unicode.Cf, unicode.Mn, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point):
+		return out
+	}
+	start := len(out)
+	out = utf8.AppendRune(out, r)
+	if plain := norm.NFKD.Properties(out[start:]).Decomposition(); len(plain) > 0 && plain[0] < utf8.RuneSelf {
+		out = out[:start]
+		for _, c := range plain {
+			if c < utf8.RuneSelf {
+				out = append(out, c)
+			}
+		}
+	}
+	return out
+}
+
+// lower folds case and moves no offset.
+func lower(text string) string {
+	out := []byte(text)
+	for at := 0; at < len(out); at++ {
+		switch c := out[at]; {
+		case c-'A' < 26:
+			out[at] = c | 0x20
+		case c >= 0xC0:
+			r, size := utf8.DecodeRune(out[at:])
+			if small := unicode.ToLower(r); small != r && utf8.RuneLen(small) == size {
+				utf8.EncodeRune(out[at:], small)
+			}
+		}
+	}
+	return borrow(out)
+}

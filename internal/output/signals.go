@@ -1,0 +1,153 @@
+package output
+
+import "sync"
+
+// signals is a set of things seen in a text, each of which some pattern needs
+// in order to match. One cheap pass finds them all, and for most texts shows
+// that no pattern has to run.
+type signals uint64
+
+const (
+	// disguised marks non-ASCII text, or an escape other than \" and \\: the
+	// other signals are then complete only for the text as fold reads it.
+	disguised signals = 1 << iota
+	longNumber
+	firstPattern                   // one for each of textPatterns
+	firstCue     signals = 1 << 32 // two for each of injectionRules
+	allCues              = ^(firstCue - 1)
+)
+
+// minDigits is the fewest digits in any of numberPatterns.
+const minDigits = 9
+
+// An automaton reads a byte at a time, with no branches.
+type automaton []state
+
+type state struct {
+	seen signals
+	next [256]uint16
+}
+
+type automata struct{ numbers, literals, cues automaton }
+
+var tables = sync.OnceValue(func() *automata {
+	literals, cues := map[string]signals{}, map[string]signals{}
+	for i, pattern := range textPatterns {
+		for _, literal := range pattern.literals {
+			literals[literal] |= firstPattern << i
+		}
+	}
+	for i, rule := range injectionRules {
+		for j, words := range rule.cues {
+			for _, word := range words {
+				cues[word] |= firstCue << (2*i + j)
+			}
+		}
+	}
+	return &automata{
+		numbers:  countDigits(),
+		literals: findWords(literals, func(byte) bool { return false }),
+		cues:     findWords(cues, isFiller),
+	}
+})
+
+// detect steps the three automata in one loop, where their loads overlap.
+func detect(text string) signals {
+	t := tables()
+	numbers, literals, cues := t.numbers, t.literals, t.cues
+	a, b, c := &numbers[0], &literals[0], &cues[0]
+	var seen signals
+	for i := range len(text) {
+		char := text[i]
+		a, b, c = &numbers[a.next[char]], &literals[b.next[char]], &cues[c.next[char]]
+		seen |= a.seen | b.seen | c.seen
+	}
+	return seen
+}
+
+// countDigits builds the automaton for longNumber and disguised. Its first
+// states are counts of digits.
+func countDigits() automaton {
+	const backslash, odd = minDigits + 1, minDigits + 2
+	a := make(automaton, odd+1)
+	a[minDigits].seen, a[odd].seen = longNumber, disguised
+	for from := range a {
+		count := uint16(from)
+		if from > minDigits {
+			count = 0
+		}
+		for c := range 256 {
+			switch to := &a[from].next[c]; {
+			case c == '\\':
+				*to = backslash
+			case c >= 0x80, from == backslash && c != '"':
+				*to = odd
+			case isDigit(byte(c)):
+				*to = min(count+1, minDigits)
+			case isSeparator(byte(c)), c == '(', c == ')':
+				*to = count
+			}
+		}
+	}
+	return a
+}
+
+// findWords builds an Aho-Corasick automaton for lower-case words, which
+// ignores ASCII case and the bytes that skip accepts.
+func findWords(words map[string]signals, skip func(byte) bool) automaton {
+	size := 1
+	for word := range words {
+		size += len(word)
+	}
+	a := make(automaton, 1, size)
+	for word, signal := range words {
+		var at uint16
+		for _, c := range []byte(word) {
+			if a[at].next[c] == 0 {
+				a[at].next[c] = uint16(len(a))
+				a = append(a, state{})
+			}
+			at = a[at].next[c]
+		}
+		a[at].seen |= signal
+	}
+	fallback := make([]uint16, len(a))
+	for queue := []uint16{0}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		a[at].seen |= a[fallback[at]].seen
+		for c, child := range &a[at].next {
+			if child == 0 {
+				a[at].next[c] = a[fallback[at]].next[c]
+				continue
+			}
+			if at != 0 {
+				fallback[child] = a[fallback[at]].next[c]
+			}
+			queue = append(queue, child)
+		}
+	}
+	for c := range 128 {
+		if skip(byte(c)) {
+			for at := range a {
+				a[at].next[c] = uint16(at)
+			}
+		}
+	}
+	for at := range a {
+		copy(a[at].next['A':'Z'+1], a[at].next['a':])
+	}
+	return a
+}
+
+func isDigit(c byte) bool     { return c-'0' < 10 }
+func isLetter(c byte) bool    { return (c|0x20)-'a' < 26 }
+func isAlnum(c byte) bool     { return isDigit(c) || isLetter(c) }
+func isSeparator(c byte) bool { return c == ' ' || c == '-' || c == '.' }
+
+// byteAt is text[at], or 0 beyond either end.
+func byteAt(text string, at int) byte {
+	if at < 0 || at >= len(text) {
+		return 0
+	}
+	return text[at]
+}

@@ -1,0 +1,127 @@
+package output
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// A cut is tuned by one number, its size: the bytes that a string may keep.
+// The other allowances follow from it, so that rows go first, then the items
+// of lists within rows, and short strings such as ids and dates last.
+const (
+	bytesPerRow  = 128 // also the length of the longest token
+	bytesPerItem = 16
+	legibleSize  = 48
+)
+
+// Truncate cuts a masked result down to the limits on rows and then on tokens.
+// What it shows is valid JSON of the same type. The notice is "" if nothing was
+// left out, and otherwise says how much.
+func (f *Filter) Truncate(masked jsonvalue.Raw) (shown jsonvalue.Raw, notice string) {
+	rows, tokens := f.config.MaxRows, f.config.MaxTokens
+	text := borrow(masked)
+	manyRows := rows > 0 && strings.Count(text, ",")+strings.Count(text, `\u002`) >= rows
+	if !manyRows && (tokens <= 0 || len(text) <= tokens) || !wellFormed(text) {
+		return masked, ""
+	}
+	limits := allowance{rows: math.MaxInt, items: math.MaxInt, fields: math.MaxInt, bytes: math.MaxInt}
+	cut, loss := text, loss{}
+	if manyRows {
+		limits.rows = rows
+		if fewer, lost := limits.apply(text); lost.rows > 0 {
+			cut, loss = fewer, lost
+		}
+	}
+	switch {
+	case !f.fits(cut):
+		cut, loss = f.largestFit(cut, limits.rows).apply(text)
+	case loss.rows == 0:
+		return masked, ""
+	}
+	return jsonvalue.Raw(cut), loss.notice(f.config.Hint)
+}
+
+func (f *Filter) fits(text string) bool {
+	limit := f.config.MaxTokens
+	if limit <= 0 || len(text) <= limit {
+		return true
+	}
+	text = replace(text, readEnvelope(text).media)
+	return len(text) <= limit || countUpTo(text, limit) <= limit
+}
+
+// largestFit finds the most generous allowance under which text fits. It drops
+// fields only if text does not fit with all its strings and lists emptied.
+func (f *Filter) largestFit(text string, maxRows int) allowance {
+	dropFields := false
+	sized := func(size int) allowance {
+		items := (size + bytesPerItem - 1) / bytesPerItem
+		a := allowance{rows: min(maxRows, (size+bytesPerRow-1)/bytesPerRow), items: items, fields: math.MaxInt, bytes: size}
+		if dropFields {
+			a.fields = items
+		}
+		return a
+	}
+	fitsAt := func(size int) bool {
+		cut, _ := sized(size).apply(text)
+		return f.fits(cut)
+	}
+	low, high := 0, min(f.config.MaxTokens, len(text))*bytesPerRow
+	switch {
+	case fitsAt(legibleSize):
+		low = legibleSize
+	case fitsAt(0):
+		high = legibleSize
+	default:
+		dropFields = true
+	}
+	// Sizes span orders of magnitude, so halve their ratio, to within 3%.
+	for high-low > 1+low/32 {
+		size := max(low+1, int(math.Sqrt(float64(low+1)*float64(high))))
+		size = min(size, high-1)
+		if cut, _ := sized(size).apply(text); f.fits(cut) {
+			low = size
+		} else {
+			// Every later try is a part of this one, which is quicker to read.
+			high, text = size, cut
+		}
+	}
+	return sized(low)
+}
+
+// loss is what a cut left out.
+type loss struct{ rows, ofRows, items, fields, characters int }
+
+func (l loss) notice(hint string) string {
+	var parts []string
+	if l.rows > 0 {
+		parts = append(parts, strconv.Itoa(l.rows)+" of "+plural(l.ofRows, "row"))
+	}
+	if l.items > 0 {
+		parts = append(parts, plural(l.items, "list item"))
+	}
+	if l.fields > 0 {
+		parts = append(parts, plural(l.fields, "field"))
+	}
+	if l.characters > 0 {
+		parts = append(parts, plural(l.characters, "character"))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	notice := "The result was truncated. Left out: " + strings.Join(parts, ", ") + "."
+	if hint != "" {
+		notice += " " + hint
+	}
+	return notice
+}
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}
