@@ -1,0 +1,253 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// ImportOptions say how tools become contracts.
+type ImportOptions struct {
+	Upstream string // where the tools run
+	Prefix   string // put before each name
+	Update   bool   // bring existing contracts up to date
+	// Published reports whether a version is frozen. It is needed with Update.
+	Published func(name string, version contract.Version) bool
+}
+
+// What an import did with a tool.
+const (
+	StatusAdded      = "added"
+	StatusUnchanged  = "unchanged"
+	StatusDiffers    = "differs" // and was left as it is, without Update
+	StatusUpdated    = "updated"
+	StatusNewVersion = "new_version"
+	StatusRemoved    = "removed" // from the source; its contract stays
+	StatusSkipped    = "skipped"
+)
+
+// Outcome is what happened to one tool.
+type Outcome struct {
+	Tool    string `json:"tool"`
+	Status  string `json:"status"`
+	File    string `json:"file,omitzero"`
+	Version string `json:"version,omitzero"`
+	Reason  string `json:"reason,omitzero"`
+}
+
+// ImportReport is the result of Import.
+type ImportReport struct {
+	Tools    []Outcome      `json:"tools"`
+	Summary  map[string]int `json:"summary"` // the count of each status
+	Warnings []string       `json:"warnings"`
+	// Upstream is set if the contracts name an upstream that the settings did not have.
+	Upstream *UpstreamNotice `json:"upstream,omitzero"`
+}
+
+func (r *ImportReport) add(outcome Outcome) {
+	r.Tools = append(r.Tools, outcome)
+	r.Summary[outcome.Status]++
+}
+
+// importer plans an import in memory, so that nothing is written until all is known.
+type importer struct {
+	ImportOptions
+	report  *ImportReport
+	latest  map[string]*existing
+	paths   fileNames
+	created map[string]string
+	edited  []*contractFile
+}
+
+// Import writes the tools as contracts in the workspace at dir.
+func Import(dir string, list *ToolList, options ImportOptions) (*ImportReport, error) {
+	latest, paths, err := scanContracts(dir)
+	if err != nil {
+		return nil, err
+	}
+	report := &ImportReport{Summary: map[string]int{}, Warnings: append([]string{}, list.Warnings...)}
+	for _, status := range []string{StatusAdded, StatusUnchanged, StatusDiffers, StatusUpdated, StatusNewVersion, StatusRemoved, StatusSkipped} {
+		report.Summary[status] = 0
+	}
+	im := &importer{ImportOptions: options, report: report, latest: latest, paths: paths, created: map[string]string{}}
+	for _, tool := range list.Tools {
+		if old := latest[im.Prefix+tool.Name]; old != nil {
+			report.add(im.update(tool, old))
+		} else {
+			report.add(im.create(tool, list.API))
+		}
+	}
+	for _, skipped := range list.Skipped {
+		report.add(Outcome{Tool: skipped.Tool, Status: StatusSkipped, Reason: skipped.Reason})
+	}
+	if im.Update {
+		im.findRemoved(list)
+	}
+	return report, im.save(dir)
+}
+
+func (im *importer) save(dir string) error {
+	for _, name := range jsonvalue.Keys(im.created) {
+		if err := createFile(filepath.Join(dir, filepath.FromSlash(name)), im.created[name]); err != nil {
+			return err
+		}
+	}
+	for _, file := range im.edited {
+		if err := replaceFile(filepath.Join(dir, filepath.FromSlash(file.Name)), file.edited()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *importer) create(tool Tool, api string) Outcome {
+	const version = "1.0.0"
+	name, permission := im.Prefix+tool.Name, contract.Write
+	if tool.ReadOnly {
+		permission = contract.Read
+	}
+	text := yamlDocument(mapNode(
+		entry("name", textNode(name)),
+		entry("version", textNode(version)),
+		entry("description", textNode(tool.Description)),
+		entry("permission", textNode(string(permission))),
+		entry("upstream", im.upstreamNode(tool, api)),
+		entry("input_schema", tool.Input),
+		entry("output_schema", tool.Output),
+	))
+	file := im.paths.choose(contractsDir, name, ".yaml")
+	if err := loads(file, text); err != nil {
+		return Outcome{Tool: name, Status: StatusSkipped, Reason: err.Error()}
+	}
+	im.created[file] = text
+	return Outcome{Tool: name, Status: StatusAdded, File: file, Version: version}
+}
+
+func (im *importer) upstreamNode(tool Tool, api string) *source.Node {
+	optional := func(text string) *source.Node {
+		if text == "" {
+			return nil
+		}
+		return textNode(text)
+	}
+	switch route := tool.Route; {
+	case route != nil:
+		var query *source.Node
+		if len(route.Query) > 0 {
+			query = textsNode(route.Query)
+		}
+		return mapNode(entry("name", textNode(cmp.Or(im.Upstream, api))), entry("method", textNode(route.Method)),
+			entry("path", textNode(route.Path)), entry("query", query), entry("body", optional(route.Body)))
+	case im.Prefix != "":
+		return mapNode(entry("name", optional(im.Upstream)), entry("tool", textNode(tool.Name)))
+	}
+	return optional(im.Upstream)
+}
+
+func (im *importer) update(tool Tool, old *existing) Outcome {
+	name := im.Prefix + tool.Name
+	outcome := Outcome{Tool: name, File: old.file.Name, Version: old.version.String()}
+	end := func(status, reason string) Outcome {
+		outcome.Status, outcome.Reason = status, reason
+		return outcome
+	}
+	if other := old.upstream("name"); other != "" && im.Upstream != "" && other != im.Upstream {
+		return end(StatusSkipped, fmt.Sprintf("a tool of the upstream %s has this name: use --prefix to keep both", other))
+	}
+	im.warnOfDrift(tool, old)
+	want := refreshed(old.node, tool)
+	switch {
+	case same(want, old.node):
+		return end(StatusUnchanged, "")
+	case !im.Update:
+		return end(StatusDiffers, "")
+	}
+	published, next := im.Published(name, old.version), nextVersion(old.version, old.node, want)
+	if published {
+		want = with(want, "version", textNode(next.String()))
+	}
+	text, ok := old.file.rewritten(old.index, want)
+	if !ok {
+		return end(StatusSkipped, "its YAML cannot be edited safely, as anchors or merge keys share what changed: update it by hand")
+	}
+	if err := loads(old.file.Name, text); err != nil {
+		return end(StatusSkipped, err.Error())
+	}
+	if published {
+		outcome.Version = next.String()
+		outcome.File = im.paths.choose(path.Dir(old.file.Name), name+".v"+outcome.Version, path.Ext(old.file.Name))
+		im.created[outcome.File] = text
+		return end(StatusNewVersion, old.version.String()+" is published")
+	}
+	if old.file.edits == nil {
+		old.file.edits, im.edited = map[int]string{}, append(im.edited, old.file)
+	}
+	old.file.edits[old.index] = text
+	return end(StatusUpdated, "")
+}
+
+// warnOfDrift points out changes that matter and that an update leaves to a person.
+func (im *importer) warnOfDrift(tool Tool, old *existing) {
+	warn := func(format string, args ...any) {
+		im.report.Warnings = append(im.report.Warnings, old.file.Name+": "+fmt.Sprintf(format, args...))
+	}
+	if tool.Writes && strings.EqualFold(textOf(old.node.Get("permission")), string(contract.Read)) {
+		warn("%s has permission: read, but the source says that it is not read-only", im.Prefix+tool.Name)
+	}
+	if im.Upstream != "" && old.node.Get("upstream") == nil {
+		warn("it names no upstream, and an import changes only descriptions and schemas: add upstream: %s", im.Upstream)
+	}
+	if tool.Route != nil && old.upstream("path") != "" {
+		route := im.upstreamNode(tool, "")
+		if !same(without(route, "name"), without(old.node.Get("upstream"), "name", "tool")) {
+			warn("its upstream differs from the source's, which is %s", without(route, "name").JSON())
+		}
+	}
+}
+
+// findRemoved lists the contracts that seem to come from this source, by prefix
+// and upstream, and that it no longer has.
+func (im *importer) findRemoved(list *ToolList) {
+	listed, upstreams := map[string]bool{}, []string{cmp.Or(im.Upstream, list.API)}
+	for _, skipped := range list.Skipped {
+		listed[skipped.Tool] = true
+	}
+	var matched []string
+	for _, tool := range list.Tools {
+		listed[tool.Name] = true
+		if old := im.latest[im.Prefix+tool.Name]; old != nil && !slices.Contains(matched, old.upstream("name")) {
+			matched = append(matched, old.upstream("name"))
+		}
+	}
+	if im.Upstream == "" && len(matched) > 0 {
+		upstreams = matched
+	}
+	for _, name := range jsonvalue.Keys(im.latest) {
+		old := im.latest[name]
+		bare, prefixed := strings.CutPrefix(name, im.Prefix)
+		if prefixed && !listed[bare] && !listed[old.upstream("tool")] && slices.Contains(upstreams, old.upstream("name")) {
+			im.report.add(Outcome{Tool: name, Status: StatusRemoved, File: old.file.Name, Version: old.version.String()})
+		}
+	}
+}
+
+// loads keeps one bad schema in a source from stopping the whole workspace.
+func loads(name, text string) error {
+	file, problems := source.Read(name, strings.NewReader(text))
+	if file != nil {
+		_, problems = source.Parse(file)
+	}
+	for _, problem := range problems {
+		if problem.Severity == source.Error {
+			return fmt.Errorf("its contract would not load: %s", problem.Message)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,223 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// target returns what a $ref points to.
+func (api *openAPI) target(ref string) (*source.Node, error) {
+	if known := api.targets[ref]; known != nil {
+		return known, nil
+	}
+	pointer, local := strings.CutPrefix(ref, "#/")
+	if !local {
+		return nil, fmt.Errorf("it refers to %.100q, outside this file: bundle the document into one file first", ref)
+	}
+	if unescaped, err := url.PathUnescape(pointer); err == nil {
+		pointer = unescaped
+	}
+	n := api.root
+	for step := range strings.SplitSeq(pointer, "/") {
+		if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(items(n)) {
+			n = n.Items[index]
+		} else {
+			n = n.Get(pointerEscapes.Replace(step))
+		}
+	}
+	if n == nil {
+		return nil, fmt.Errorf("it refers to %.100q, which the document does not have", ref)
+	}
+	api.targets[ref] = n
+	return n, nil
+}
+
+func refOf(n *source.Node) string {
+	if ref := n.Get("$ref"); ref.Is(source.String) {
+		return ref.Text
+	}
+	return ""
+}
+
+// resolve follows a chain of references to its end.
+func (api *openAPI) resolve(n *source.Node) (*source.Node, error) {
+	const longestChain = 32
+	for range longestChain {
+		if refOf(n) == "" {
+			return n, nil
+		}
+		var err error
+		if n, err = api.target(refOf(n)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%.100q refers to itself", refOf(n))
+}
+
+// references counts the uses of each reference that a schema reaches, up to a
+// number of different ones.
+func (api *openAPI) references(schema *source.Node, most int) map[string]int {
+	uses, queue := map[string]int{}, []*source.Node{schema}
+	var count func(*source.Node) *source.Node
+	count = func(n *source.Node) *source.Node {
+		if ref := refOf(n); ref != "" {
+			if uses[ref]++; uses[ref] == 1 {
+				target, _ := api.target(ref) // A broken one is reported when it is converted.
+				queue = append(queue, target)
+			}
+		}
+		return mapSubschemas(n, count)
+	}
+	for ; len(queue) > 0 && len(uses) < most; queue = queue[1:] {
+		count(queue[0])
+	}
+	return uses
+}
+
+// standalone makes JSON Schema of an OpenAPI schema. What is referred to once is
+// written in place, and the rest goes to $defs. Properties marked with the hidden
+// keyword, readOnly or writeOnly, do not travel in this direction.
+func (api *openAPI) standalone(schema *source.Node, hidden string) (*source.Node, error) {
+	b := &bundler{api: api, hidden: hidden, uses: api.references(schema, math.MaxInt), names: map[string]string{}, taken: map[string]bool{}}
+	if ref := refOf(schema); b.uses[ref] > 1 {
+		schema, b.err = api.resolve(schema) // The root keeps its type in view.
+	}
+	schema = b.convert(schema, 0)
+	defs := mapNode(slices.Clone(entries(schema.Get("$defs")))...)
+	for i := 0; i < len(b.shared) && b.err == nil; i++ {
+		target, _ := api.target(b.shared[i])
+		defs.Fields = append(defs.Fields, entry(b.names[b.shared[i]], b.convert(target, 0)))
+	}
+	if len(b.shared) > 0 {
+		schema = with(schema, "$defs", defs)
+	}
+	return schema, b.err
+}
+
+type bundler struct {
+	api    *openAPI
+	hidden string
+	uses   map[string]int
+	shared []string          // the references that go to $defs
+	names  map[string]string // their names there
+	taken  map[string]bool
+	err    error
+}
+
+func (b *bundler) convert(schema *source.Node, depth int) *source.Node {
+	if !schema.Is(source.Map) || b.err != nil {
+		return schema
+	}
+	ref := refOf(schema)
+	schema = b.withoutHidden(without(schema, "discriminator", "xml", "externalDocs"))
+	schema = mapSubschemas(schema, func(inner *source.Node) *source.Node { return b.convert(inner, depth+1) })
+	if ref != "" {
+		schema = b.reference(schema, ref, depth)
+	}
+	if b.api.legacy {
+		schema = withExamples(withExclusiveBounds(schema))
+	}
+	// Many 3.1 documents still say nullable, and mean it.
+	return withNull(schema)
+}
+
+func (b *bundler) reference(schema *source.Node, ref string, depth int) *source.Node {
+	target, err := b.api.target(ref)
+	if err == nil {
+		_, err = b.api.resolve(target)
+	}
+	if err != nil {
+		b.err = err
+		return schema
+	}
+	const deepestInPlace = 16
+	beside := without(schema, "$ref")
+	onlyNotes := len(without(beside, "description", "title", "default", "example", "examples", "deprecated", "nullable").Fields) == 0
+	if b.uses[ref] == 1 && depth < deepestInPlace && onlyNotes && target.Is(source.Map) {
+		inPlace := b.convert(target, depth+1)
+		for _, note := range beside.Fields {
+			inPlace = with(inPlace, note.Name, note.Value)
+		}
+		return inPlace
+	}
+	if b.names[ref] == "" {
+		stem := cmp.Or(identifier(path.Base(ref), 100), "schema")
+		name := stem
+		for n := 2; b.taken[name]; n++ {
+			name = stem + strconv.Itoa(n)
+		}
+		b.names[ref], b.taken[name], b.shared = name, true, append(b.shared, ref)
+	}
+	return with(schema, "$ref", textNode("#/$defs/"+b.names[ref]))
+}
+
+func (b *bundler) withoutHidden(schema *source.Node) *source.Node {
+	var hidden []string
+	for _, property := range entries(schema.Get("properties")) {
+		resolved, _ := b.api.resolve(property.Value)
+		if isTrue(property.Value.Get(b.hidden)) || isTrue(resolved.Get(b.hidden)) {
+			hidden = append(hidden, property.Name)
+		}
+	}
+	if len(hidden) == 0 {
+		return schema
+	}
+	schema = with(schema, "properties", without(schema.Get("properties"), hidden...))
+	required := slices.DeleteFunc(slices.Clone(items(schema.Get("required"))), func(name *source.Node) bool { return slices.Contains(hidden, name.Text) })
+	if len(required) == 0 {
+		return without(schema, "required")
+	}
+	return with(schema, "required", listNode(required...))
+}
+
+// withExclusiveBounds turns "minimum: 0, exclusiveMinimum: true" into "exclusiveMinimum: 0".
+func withExclusiveBounds(schema *source.Node) *source.Node {
+	for bound, exclusive := range map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"} {
+		switch flag := schema.Get(exclusive); {
+		case isTrue(flag) && schema.Get(bound) != nil:
+			schema = without(with(schema, exclusive, schema.Get(bound)), bound)
+		case flag.Is(source.Bool):
+			schema = without(schema, exclusive)
+		}
+	}
+	return schema
+}
+
+func withExamples(schema *source.Node) *source.Node {
+	if example := schema.Get("example"); example != nil {
+		return with(without(schema, "example"), "examples", listNode(example))
+	}
+	return schema
+}
+
+func withNull(schema *source.Node) *source.Node {
+	nullable := schema.Get("nullable")
+	if !nullable.Is(source.Bool) {
+		return schema
+	}
+	schema = without(schema, "nullable")
+	if !isTrue(nullable) {
+		return schema
+	}
+	if firstOf(schema, "$ref", "allOf", "anyOf", "oneOf", "not", "const") != nil {
+		either := listNode(without(schema, "description", "default"), mapNode(entry("type", textNode("null"))))
+		return mapNode(entry("description", schema.Get("description")), entry("anyOf", either), entry("default", schema.Get("default")))
+	}
+	if kind := schema.Get("type"); kind.Is(source.String) && kind.Text != "null" {
+		schema = with(schema, "type", listNode(kind, textNode("null")))
+	}
+	if choices := items(schema.Get("enum")); len(choices) > 0 && !slices.ContainsFunc(choices, (*source.Node).Absent) {
+		schema = with(schema, "enum", listNode(append(slices.Clone(choices), &source.Node{})...))
+	}
+	return schema
+}

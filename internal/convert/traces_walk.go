@@ -1,0 +1,217 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+var (
+	// historyKeys hold the messages of one conversation.
+	historyKeys = []string{"messages", "traj", "trajectory", "history", "chat_history", "conversation"}
+	// collectionKeys hold a list of conversations or spans, or of further envelopes.
+	collectionKeys = []string{
+		"conversations", "simulations", "sessions", "runs", "results", "data", "traces", "spans", "batches",
+		"resourceSpans", "scopeSpans", "instrumentationLibrarySpans", "resource_spans", "scope_spans", "instrumentation_library_spans",
+	}
+	// envelopeKeys hold one envelope, as in the answers of Tempo and Jaeger.
+	envelopeKeys = []string{"trace", "result"}
+)
+
+// traceFile walks the JSON of one file. It enters the lists that can be of any
+// length, and holds only one of their items at a time.
+type traceFile struct {
+	importer *TraceImporter
+	name     string
+	label    string
+	text     *window
+	decoder  *jsontext.Decoder
+	spans    spanSet
+
+	conversations int
+	found         int // messages, spans and conversations
+	skipped       tally
+	nameless      tally
+	orphans       tally
+}
+
+// tally counts things that were left out, and remembers where the first was.
+type tally struct{ count, line int }
+
+func (f *traceFile) note(t *tally) {
+	if t.count++; t.count == 1 {
+		t.line = f.text.position(f.decoder.InputOffset()).line
+	}
+}
+
+func (f *traceFile) warn() {
+	for _, left := range []struct {
+		tally
+		what string
+	}{
+		{f.skipped, "values in no known format"},
+		{f.nameless, "calls that name no tool"},
+		{f.orphans, "results that answer no call"},
+	} {
+		if left.count > 0 {
+			f.importer.warn(f.name, fmt.Sprintf("left out %s: %d, the first ending on line %d", left.what, left.count, left.line))
+		}
+	}
+	if n := f.spans.withoutArguments; n > 0 {
+		f.importer.warn(f.name, fmt.Sprintf("tool spans that do not record their arguments: %d; turn on content capture in the instrumentation", n))
+	}
+}
+
+func newTraceFile(importer *TraceImporter, name string, r io.Reader) *traceFile {
+	f := &traceFile{importer: importer, name: name, label: importer.label(name)}
+	f.text = &window{reader: source.Decode(r), start: place{line: 1, column: 1}}
+	f.decoder = jsontext.NewDecoder(f.text, lenient)
+	f.text.consumed = f.decoder.InputOffset
+	return f
+}
+
+func (f *traceFile) read() error {
+	// Messages that stand one to a line are one conversation.
+	loose := &conversation{file: f}
+	for f.decoder.PeekKind() != 0 {
+		if err := f.value(loose); err != nil {
+			return f.explain(err)
+		}
+	}
+	if _, err := f.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return f.explain(err)
+	}
+	if err := loose.end(); err != nil {
+		return err
+	}
+	return f.spans.write(f)
+}
+
+var errNotUTF8 = errors.New("the file is not UTF-8 text")
+
+func (f *traceFile) explain(err error) error {
+	_, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	rule, fix := "syntax", "correct the JSON here"
+	switch {
+	case errors.Is(err, errNotUTF8):
+		rule, fix = "file-encoding", "save it as UTF-8"
+	case errors.Is(err, jsonvalue.ErrTooDeep):
+		rule, fix = "file-limit", "flatten the value"
+	case !isSyntax && !errors.Is(err, io.ErrUnexpectedEOF):
+		return err
+	case f.found == 0:
+		fix += "; dogwood imports " + TraceFormats
+	}
+	syntax := jsonvalue.Explain(err, int(f.decoder.InputOffset()))
+	at := f.text.position(int64(syntax.Offset))
+	return source.Diagnostics{{
+		Rule: rule, Severity: source.Error, File: f.name, Line: at.line, Column: at.column,
+		Message: syntax.Error(), Fix: fix, SourceLine: f.text.lineAt(int64(syntax.Offset)),
+	}}
+}
+
+// value reads the next value. If it is a message, it belongs to the conversation around it.
+func (f *traceFile) value(around *conversation) error {
+	switch f.decoder.PeekKind() {
+	case '[':
+		own := &conversation{file: f}
+		if err := f.list(own); err != nil {
+			return err
+		}
+		return own.end()
+	case '{':
+		return f.object(around)
+	}
+	if err := f.decoder.SkipValue(); err != nil {
+		return err
+	}
+	f.note(&f.skipped)
+	return nil
+}
+
+// each enters a list or an object, and calls read until its end.
+func (f *traceFile) each(end jsontext.Kind, read func() error) error {
+	if _, err := f.decoder.ReadToken(); err != nil {
+		return err
+	}
+	if f.decoder.StackDepth() > jsonvalue.MaxDepth {
+		return jsonvalue.ErrTooDeep
+	}
+	for f.decoder.PeekKind() != end {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	_, err := f.decoder.ReadToken()
+	return err
+}
+
+func (f *traceFile) list(into *conversation) error {
+	return f.each(']', func() error { return f.value(into) })
+}
+
+func (f *traceFile) object(around *conversation) error {
+	object, own, before, entered := fields{}, &conversation{file: f}, f.found, false
+	err := f.each('}', func() error {
+		token, err := f.decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		name := token.String()
+		switch kind := f.decoder.PeekKind(); {
+		case kind == '[' && slices.Contains(historyKeys, name):
+			entered = true
+			return f.list(own)
+		case kind == '[' && slices.Contains(collectionKeys, name):
+			entered = true
+			return f.value(own)
+		case kind == '{' && slices.Contains(envelopeKeys, name):
+			return f.envelope(own)
+		}
+		raw, err := f.decoder.ReadValue()
+		if err == nil && !utf8.Valid(raw) {
+			err = errNotUTF8
+		}
+		object[name] = raw.Clone()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if isSpan(object) {
+		f.found++
+		return f.spans.add(object)
+	}
+	if events, ok := readMessage(object); ok && f.found == before {
+		f.found++
+		return around.add(events)
+	}
+	if events, ok := readExchange(object, 0); ok {
+		f.found++
+		if err := own.add(events); err != nil {
+			return err
+		}
+	}
+	if f.found == before && !entered {
+		f.note(&f.skipped)
+	}
+	return own.end()
+}
+
+// envelope looks inside a member whose name is too common for it to count as
+// left out when it holds something else.
+func (f *traceFile) envelope(around *conversation) error {
+	found, skipped := f.found, f.skipped
+	err := f.object(around)
+	if f.found == found {
+		f.skipped = skipped
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/convert"
+)
+
+// ImportWarnings writes what an import left out or wants looked at, and flushes.
+func ImportWarnings(p *Printer, warnings []string) error {
+	for _, warning := range warnings {
+		p.Linef("%s: %s", p.paint(wary, "warning"), Clip(warning, 600))
+	}
+	return p.Flush()
+}
+
+// ImportedTraces sums up an import of traces, and flushes.
+func ImportedTraces(p *Printer, summary convert.TraceSummary, out string) error {
+	line := fmt.Sprintf("Imported %s in %s", Count(summary.Calls, "call"), Count(summary.Traces, "trace"))
+	if out != "" && out != "-" {
+		line += " to " + Safe(out)
+	}
+	if summary.Failed+summary.Unanswered > 0 {
+		line += fmt.Sprintf(" (%d failed, %d unanswered)", summary.Failed, summary.Unanswered)
+	}
+	p.Linef("%s.", line)
+	return p.Flush()
+}
+
+// ImportedTools lists what an import of tools did, and flushes. Tools that were
+// already up to date are only counted.
+func ImportedTools(p *Printer, result *convert.ImportReport) error {
+	for _, tool := range result.Tools {
+		style, note := good, tool.Reason
+		switch tool.Status {
+		case convert.StatusUnchanged:
+			continue
+		case convert.StatusSkipped:
+			style = bad
+		case convert.StatusDiffers, convert.StatusRemoved:
+			style = wary
+		case convert.StatusNewVersion:
+			note = tool.Version + ", as " + note
+		}
+		line := Clip(tool.Tool, 130)
+		if tool.File != "" {
+			line += "  " + p.paint(faint, Safe(tool.File))
+		}
+		if note != "" {
+			line += ": " + Clip(note, 600)
+		}
+		p.Linef("%s %s", p.paint(style, fmt.Sprintf("%-11s", strings.ReplaceAll(tool.Status, "_", " "))), line)
+	}
+	var counts []string
+	for _, count := range [][2]string{
+		{convert.StatusAdded, "added"}, {convert.StatusUpdated, "updated"}, {convert.StatusNewVersion, "in a new version"},
+		{convert.StatusUnchanged, "unchanged"}, {convert.StatusDiffers, "left alone (--update rewrites them)"},
+		{convert.StatusRemoved, "gone from the source (their contracts are kept)"}, {convert.StatusSkipped, "skipped"},
+	} {
+		if n := result.Summary[count[0]]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, count[1]))
+		}
+	}
+	p.Linef("%s: %s.", Count(len(result.Tools), "tool"), strings.Join(counts, ", "))
+	upstreamNotice(p, result.Upstream)
+	return p.Flush()
+}
+
+func upstreamNotice(p *Printer, notice *convert.UpstreamNotice) {
+	switch {
+	case notice == nil:
+		return
+	case notice.Added:
+		p.Linef("\nAdded to dogwood.yaml:\n")
+	default:
+		p.Linef("\ndogwood.yaml has no upstream named %s. Add it, with your server's address:\n", Safe(notice.Name))
+	}
+	for line := range strings.Lines(notice.YAML) {
+		p.Linef("%s", Safe(strings.TrimSuffix(line, "\n")))
+	}
+}
