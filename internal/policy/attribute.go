@@ -1,0 +1,141 @@
+package policy
+
+import (
+	"fmt"
+
+	"github.com/cedar-policy/cedar-go/types"
+)
+
+const deriveFix = "compute the value under derive in the tool's contract, and use that in the policy"
+
+// attributesOf returns the record whose attribute e names, or nil if it has none.
+func (c *checker) attributesOf(e, subject *expr) *Type {
+	switch {
+	case subject.isVariable("principal"):
+		return c.principal
+	case subject.isVariable("resource"):
+		return resourceType
+	case subject.typ.Kind == Record:
+		return subject.typ
+	case subject.typ.Kind == entity:
+		c.fail(e, ruleUnknownAttribute, c.policy.show(e.args[0])+" has no attributes that a policy can read",
+			"use those of principal, resource or context")
+	case subject.typ.Kind != unknown:
+		c.fail(e, ruleType, c.describe(e.args[0], subject.typ)+", so it has no attribute "+clip(nameText(e.name)), deriveFix)
+	}
+	return nil
+}
+
+// usable reports whether a policy may mention an attribute.
+func (c *checker) usable(e *expr, attribute Attribute) bool {
+	if !attribute.Type.untyped() {
+		return true
+	}
+	name := pathText(c.policy.show(e.args[0]), []string{e.name})
+	if root, _ := e.args[0].path(); root == "principal" {
+		c.fail(e, ruleUntypedAttribute, name+" has no Cedar type",
+			"give it a value, with at most four decimal places and one type in a list; or "+deriveFix)
+	} else {
+		c.fail(e, ruleUntypedAttribute, fmt.Sprintf("%s has no Cedar type in %s", name, c.toolName(c.tool)), deriveFix)
+	}
+	return false
+}
+
+func (c *checker) access(e, subject *expr, held guards) *expr {
+	record := c.attributesOf(e, subject)
+	if record == nil {
+		return invalid(e)
+	}
+	attribute, found := record.Attributes[e.name]
+	switch {
+	case !found:
+		c.missing(e, record)
+		return invalid(e)
+	case !c.usable(e, attribute):
+		return invalid(e)
+	case attribute.Optional && !held.cover(e):
+		c.fail(e, ruleOptionalAttribute, fmt.Sprintf("%s may be absent in %s", c.policy.show(e), c.toolName(c.tool)),
+			fmt.Sprintf("test for it first: %s has %s && %s ...", c.policy.show(e.args[0]), nameText(e.name), c.policy.show(e)))
+	case subject.isVariable("resource"):
+		return constant(e, c.tool.attribute(e.name), attribute.Type)
+	}
+	out := rebuild(e, attribute.Type, subject)
+	if subject.op == opValue {
+		return c.fold(out)
+	}
+	out.fallible = out.fallible || record.loose
+	return out
+}
+
+func (c *checker) has(e, subject *expr, held guards) *expr {
+	record := c.attributesOf(e, subject)
+	if record == nil {
+		return invalid(e)
+	}
+	attribute, found := record.Attributes[e.name]
+	if root, _ := e.args[0].path(); !found && (root == "principal" || root == "resource") {
+		c.missing(e, record)
+		return invalid(e)
+	}
+	c.probe(e, record, found)
+	out := rebuild(e, booleanType, subject)
+	switch {
+	case !found && !subject.fallible:
+		return constant(e, types.False, booleanType)
+	case !found:
+		out.truth = never
+	case !c.usable(e, attribute):
+		return invalid(e)
+	case subject.op == opValue || subject.typ.Kind == entity:
+		return constant(e, types.True, booleanType)
+	case !attribute.Optional && !record.loose || held.cover(e):
+		// It stays in the tree, so that a call which lacks the value is refused.
+		out.truth = always
+	}
+	return out
+}
+
+func inVars(e *expr) bool {
+	root, path := e.path()
+	return root == "principal" && len(path) > 0 && path[0] == "vars"
+}
+
+func (c *checker) tag(e *expr, args []*expr, held guards) *expr {
+	switch {
+	case args[0].typ.Kind == unknown:
+		return invalid(e)
+	case !args[0].isVariable("principal"):
+		c.fail(e, ruleType, c.policy.show(e.args[0])+" has no tags", fmt.Sprintf("write principal.%s(%s)", e.op, c.policy.show(e.args[1])))
+		return invalid(e)
+	case !args[1].is(String):
+		c.mismatch(e.args[1], args[1], stringType, "name the tag with a string")
+	case e.op == opGetTag && !held.cover(e):
+		key := c.policy.show(e.args[1])
+		c.fail(e, ruleOptionalAttribute, "the tag "+key+" may be absent",
+			fmt.Sprintf("test for it first: principal.hasTag(%s) && principal.getTag(%s) ...", key, key))
+	}
+	if e.op == opGetTag {
+		return rebuild(e, stringType, args...)
+	}
+	return rebuild(e, booleanType, args...)
+}
+
+// attribute returns one of resourceType's attributes.
+func (t *Tool) attribute(name string) types.Value {
+	switch name {
+	case "name":
+		return types.String(t.Name)
+	case "permission":
+		return types.String(t.Permission)
+	}
+	return types.NewRecord(types.RecordMap{"major": types.Long(t.Major), "minor": types.Long(t.Minor), "patch": types.Long(t.Patch)})
+}
+
+// entity is the tool without its attributes, which specialising has folded away.
+func (t *Tool) entity() types.Entity {
+	groups := make([]types.EntityUID, len(t.Groups))
+	for i, group := range t.Groups {
+		groups[i] = types.NewEntityUID(groupEntity, types.String(group))
+	}
+	return types.Entity{UID: types.NewEntityUID(toolEntity, types.String(t.Name)), Parents: types.NewEntityUIDSet(groups...)}
+}

@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cedar-policy/cedar-go/types"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// batch is some policies, specialised for one tool or for several that they
+// cannot tell apart.
+type batch struct {
+	program  *Program // of the first such tool
+	policies []int
+
+	rules  map[string][]*rule // by agent, or otherAgent; in file order
+	faults []fault
+}
+
+// schedule gives each program two batches: its own, of the policies that can
+// pick out its tool, and one that it shares with all tools that look the same
+// to the other policies. This keeps the work from growing as policies times tools.
+func (c *compiler) schedule(programs []*Program) []*batch {
+	var own, shared targetIndex
+	likeness := likeness{attributes: map[string]bool{}, ids: map[*Type]int{}, shapes: map[string]int{}}
+	for order, p := range c.policies {
+		if p.reach.perTool {
+			own.add(order, p.reach.targets)
+			continue
+		}
+		shared.add(order, p.reach.targets)
+		likeness.version = likeness.version || p.reach.version
+		for _, name := range p.reach.attributes {
+			likeness.attributes[name] = true
+		}
+	}
+	var batches []*batch
+	alike := map[string]*batch{}
+	for _, p := range programs {
+		key := likeness.key(p)
+		if alike[key] == nil {
+			alike[key] = &batch{program: p, policies: shared.find(p.resource)}
+			batches = append(batches, alike[key])
+		}
+		p.batches = [2]*batch{alike[key], {program: p, policies: own.find(p.resource)}}
+		batches = append(batches, p.batches[1])
+	}
+	return batches
+}
+
+// targetIndex finds the policies that can apply to a tool.
+type targetIndex struct {
+	everywhere []int
+	targeted   map[types.EntityUID][]int
+}
+
+func (x *targetIndex) add(order int, targets []types.EntityUID) {
+	if targets == nil {
+		x.everywhere = append(x.everywhere, order)
+	}
+	if x.targeted == nil {
+		x.targeted = map[types.EntityUID][]int{}
+	}
+	for _, target := range targets {
+		x.targeted[target] = append(x.targeted[target], order)
+	}
+}
+
+func (x *targetIndex) find(tool types.Entity) []int {
+	found := slices.Concat(x.everywhere, x.targeted[tool.UID])
+	for group := range tool.Parents.All() {
+		found = append(found, x.targeted[group]...)
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// likeness is what the shared policies can see of a tool.
+type likeness struct {
+	attributes map[string]bool
+	version    bool
+
+	ids    map[*Type]int
+	shapes map[string]int
+}
+
+// key is equal for tools that those policies cannot tell apart.
+func (l *likeness) key(p *Program) string {
+	tool := p.tool
+	key := fmt.Appendf(nil, "%q %q ", tool.Permission, tool.Groups)
+	if l.version {
+		key = fmt.Appendf(key, "%d.%d.%d ", tool.Major, tool.Minor, tool.Patch)
+	}
+	for _, served := range p.served {
+		key = append(key, byte(truthOf(served)))
+	}
+	var seen []string
+	for name := range tool.contextType().Attributes {
+		if l.attributes[name] {
+			seen = append(seen, name)
+		}
+	}
+	slices.Sort(seen)
+	return string(l.appendAttributes(key, tool.contextType(), seen))
+}
+
+func (l *likeness) appendAttributes(key []byte, record *Type, names []string) []byte {
+	for _, name := range names {
+		attribute := record.Attributes[name]
+		key = fmt.Appendf(key, "%q %t %d ", name, attribute.Optional, l.id(attribute.Type))
+	}
+	return key
+}
+
+// id numbers types, so that equal ones have one number.
+func (l *likeness) id(t *Type) int {
+	if t.kind() != SetOf && t.kind() != Record {
+		return -1 - int(t.kind())
+	}
+	if id, seen := l.ids[t]; seen {
+		return id
+	}
+	shape := string(l.appendAttributes(fmt.Appendf(nil, "%d %d ", t.Kind, l.id(t.Element)), t, jsonvalue.Keys(t.Attributes)))
+	if _, seen := l.shapes[shape]; !seen {
+		l.shapes[shape] = len(l.shapes)
+	}
+	l.ids[t] = l.shapes[shape]
+	return l.ids[t]
+}

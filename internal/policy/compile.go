@@ -1,0 +1,182 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/cedar-policy/cedar-go/types"
+	"github.com/cedar-policy/cedar-go/x/exp/eval"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Environment is all that policies can name.
+type Environment struct {
+	Tools  []*Tool
+	Agents []string // nil: any id, with every tool
+
+	// Serves reports whether one of Agents can call a tool; nil means that all can.
+	// Policies are not checked for other pairs, whose calls are always denied.
+	// It is called from several goroutines.
+	Serves func(agent string, tool *Tool) bool
+
+	Vars jsonvalue.Object
+
+	// Incomplete says that some contracts did not load, so that a name which
+	// seems unknown may not be.
+	Incomplete bool
+}
+
+// compiler holds what all the tools of one Compile share.
+type compiler struct {
+	env      Environment
+	policies []*Policy
+
+	tools, groups map[string][]*Tool
+	agents        map[string]int  // the index in env.Agents
+	named         map[string]bool // the agents that some policy names
+	principal     *Type
+	vars          types.Value
+
+	probes map[*expr]*probe
+	broken bool
+}
+
+// Compile specialises and type-checks the policies for each tool, and returns a
+// program for each, in order. If there are errors, the programs refuse every call.
+func (s *Set) Compile(env Environment) ([]*Program, source.Diagnostics) {
+	c := newCompiler(s, env)
+	named := make([]source.Diagnostics, len(s.Policies))
+	inParallel(len(named), func(i int) { named[i] = c.checkNames(s.Policies[i]) })
+
+	programs := make([]*Program, len(env.Tools))
+	inParallel(len(programs), func(i int) { programs[i] = c.newProgram(env.Tools[i]) })
+	batches := c.schedule(programs)
+	inParallel(len(batches), func(i int) { c.specialise(batches[i]) })
+
+	problems := append(slices.Concat(named...), c.faultsOf(batches)...)
+	c.broken = s.broken || len(problems) > 0
+	c.probes = nil
+	return programs, problems.Sorted()
+}
+
+func newCompiler(s *Set, env Environment) *compiler {
+	c := &compiler{
+		env: env, policies: s.Policies, principal: principalType(env.Vars),
+		tools: map[string][]*Tool{}, groups: map[string][]*Tool{},
+		agents: map[string]int{}, named: map[string]bool{}, probes: map[*expr]*probe{},
+	}
+	c.vars, _ = convert(env.Vars, c.principal.Attributes["vars"].Type)
+	for _, tool := range env.Tools {
+		c.tools[tool.Name] = append(c.tools[tool.Name], tool)
+		for _, group := range tool.Groups {
+			c.groups[group] = append(c.groups[group], tool)
+		}
+	}
+	for i, agent := range env.Agents {
+		c.agents[agent] = i
+	}
+	for _, p := range s.Policies {
+		for _, agent := range p.reach.agents {
+			c.named[agent] = true
+		}
+		p.body.walk(func(e *expr) {
+			if e.op == opHas {
+				c.probes[e] = &probe{}
+			}
+		})
+	}
+	return c
+}
+
+func (c *compiler) newProgram(tool *Tool) *Program {
+	p := &Program{compiler: c, tool: tool, resource: tool.entity(), served: make([]bool, len(c.env.Agents))}
+	for i, agent := range c.env.Agents {
+		p.served[i] = c.env.Serves == nil || c.env.Serves(agent, tool)
+	}
+	return p
+}
+
+// toolsOf returns the tools that a policy's text does not rule out.
+func (c *compiler) toolsOf(p *Policy) []*Tool {
+	if p.reach.targets == nil {
+		return c.env.Tools
+	}
+	var tools []*Tool
+	for _, target := range p.reach.targets {
+		if target.Type == toolEntity {
+			tools = append(tools, c.tools[string(target.ID)]...)
+		} else {
+			tools = append(tools, c.groups[string(target.ID)]...)
+		}
+	}
+	return tools
+}
+
+// otherAgent stands for every agent that a policy does not name. No literal can
+// equal it, as it is not UTF-8.
+const otherAgent = "\xff"
+
+// specialise turns a batch's policies into rules: one for each agent that a
+// policy names, and one for all other agents.
+func (c *compiler) specialise(b *batch) {
+	p := b.program
+	check := checker{compiler: c, tool: p.tool, known: eval.Env{
+		Entities: types.EntityMap{p.resource.UID: p.resource}, Action: invokeTool, Resource: p.resource.UID,
+	}}
+	add := func(order int, agent string) {
+		check.policy = c.policies[order]
+		check.known.Principal = types.NewEntityUID(agentEntity, types.String(agent))
+		body, _ := check.test(check.policy.body, nil)
+		if body.op != opValue || body.truth != never {
+			if b.rules == nil {
+				b.rules = map[string][]*rule{}
+			}
+			b.rules[agent] = append(b.rules[agent], &rule{policy: check.policy, order: order, body: body})
+		}
+	}
+	for _, order := range b.policies {
+		reach := c.policies[order].reach
+		for _, agent := range reach.agents {
+			if p.serves(agent) {
+				add(order, agent)
+			}
+		}
+		if !reach.agentOnly && p.servesOtherThan(reach.agents) {
+			add(order, otherAgent)
+		}
+	}
+	b.faults = check.faults
+}
+
+// faultsOf reports each fault once, however many tools have it.
+func (c *compiler) faultsOf(batches []*batch) source.Diagnostics {
+	type place struct {
+		policy *Policy
+		mark   span
+	}
+	var problems source.Diagnostics
+	seen := map[place]bool{}
+	add := func(f fault) {
+		if at := (place{f.policy, f.at.mark}); !seen[at] {
+			seen[at] = true
+			problems = append(problems, c.report(f))
+		}
+	}
+	for _, b := range batches {
+		for _, f := range b.faults {
+			add(f)
+		}
+	}
+	if c.env.Incomplete || len(c.probes) == 0 {
+		return problems
+	}
+	for _, p := range c.policies {
+		p.body.walk(func(e *expr) {
+			if probe := c.probes[e]; probe != nil && !probe.held.Load() && probe.missed.Load() != nil {
+				add(fault{policy: p, at: e, rule: ruleUnknownAttribute, record: probe.missed.Load()})
+			}
+		})
+	}
+	return problems
+}

@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cedar-policy/cedar-go/types"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+const decimalPlaces = 4
+
+// badValue is a JSON value that does not convert to its Cedar type.
+type badValue struct {
+	steps   []any // the names and indexes that lead to it
+	want    string
+	missing bool // it is absent although its type says that it is always there
+}
+
+func (b *badValue) under(step any) *badValue {
+	b.steps = slices.Insert(b.steps, 0, step)
+	return b
+}
+
+func (b *badValue) path() string {
+	var path strings.Builder
+	for _, step := range b.steps {
+		if index, ok := step.(int); ok {
+			fmt.Fprintf(&path, "[%d]", index)
+		} else {
+			fmt.Fprintf(&path, ".%s", step)
+		}
+	}
+	return strings.TrimPrefix(path.String(), ".")
+}
+
+// absent returns what is wrong with a record that lacks an attribute, if anything.
+// Rules were simplified on the promise that it is there, so they must not run.
+func absent(record *Type, attribute Attribute) *badValue {
+	if attribute.Optional || record.loose {
+		return nil
+	}
+	return &badValue{want: "present", missing: true}
+}
+
+// convert makes a Cedar value. The type alone decides which sort, so no argument
+// can pass itself off as an entity, and a number is never rounded.
+func convert(value any, typ *Type) (types.Value, *badValue) {
+	kind := typ.kind()
+	if kind == unknown {
+		return convert(value, typeOfVar(value))
+	}
+	switch v := value.(type) {
+	case string:
+		if kind == String {
+			return types.String(v), nil
+		}
+	case bool:
+		if kind == Boolean {
+			return types.Boolean(v), nil
+		}
+	case jsonvalue.Number:
+		if kind == Long || kind == Decimal {
+			return convertNumber(v, kind)
+		}
+	case []any:
+		if kind == SetOf {
+			return convertSet(v, typ.Element)
+		}
+	case jsonvalue.Object:
+		if kind == Record {
+			return convertRecord(v, typ)
+		}
+	}
+	return nil, &badValue{want: jsonNames[kind]}
+}
+
+var jsonNames = map[Kind]string{
+	None: "a value that Cedar can hold", String: "a string", Long: "a whole number", Decimal: "a number",
+	Boolean: "true or false", SetOf: "a list", Record: "an object",
+}
+
+func convertNumber(n jsonvalue.Number, kind Kind) (types.Value, *badValue) {
+	if kind == Long {
+		if whole, ok := jsonvalue.Int(n); ok {
+			return types.Long(whole), nil
+		}
+		return nil, &badValue{want: "a whole number from -9223372036854775808 to 9223372036854775807"}
+	}
+	if number, ok := toDecimal(n); ok {
+		return number, nil
+	}
+	if jsonvalue.Decimal(n).Shift(decimalPlaces).IsInteger() {
+		return nil, &badValue{want: "a number from -922337203685477.5808 to 922337203685477.5807"}
+	}
+	return nil, &badValue{want: "a number with at most four decimal places"}
+}
+
+// toDecimal returns a number if a Cedar decimal holds it exactly.
+func toDecimal(n jsonvalue.Number) (types.Decimal, bool) {
+	if !strings.ContainsAny(string(n), ".eE") {
+		whole, fits := jsonvalue.Int(n)
+		number, err := types.NewDecimalFromInt(whole)
+		return number, fits && err == nil
+	}
+	if number, err := types.ParseDecimal(string(n)); err == nil {
+		return number, true
+	}
+	scaled := jsonvalue.Decimal(n).Shift(decimalPlaces)
+	if !scaled.IsInteger() || !scaled.BigInt().IsInt64() {
+		return types.Decimal{}, false
+	}
+	number, err := types.NewDecimal(scaled.IntPart(), -decimalPlaces)
+	return number, err == nil
+}
+
+func convertSet(items []any, element *Type) (types.Value, *badValue) {
+	values := make([]types.Value, len(items))
+	for i, item := range items {
+		var bad *badValue
+		if values[i], bad = convert(item, element); bad != nil {
+			return nil, bad.under(i)
+		}
+	}
+	return types.NewSet(values...), nil
+}
+
+func convertRecord(object jsonvalue.Object, typ *Type) (types.Record, *badValue) {
+	fields := make(types.RecordMap, len(typ.Attributes))
+	for _, name := range jsonvalue.Keys(typ.Attributes) {
+		var bad *badValue
+		switch attribute := typ.Attributes[name]; {
+		case attribute.Type.untyped():
+		case object[name] == nil:
+			bad = absent(typ, attribute)
+		default:
+			fields[types.String(name)], bad = convert(object[name], attribute.Type)
+		}
+		if bad != nil {
+			return types.Record{}, bad.under(name)
+		}
+	}
+	return types.NewRecord(fields), nil
+}

@@ -1,0 +1,220 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cedar-policy/cedar-go/types"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// fault is an error in a policy, for one tool. Of those at one place, only the
+// first tool's is reported.
+type fault struct {
+	policy             *Policy
+	at                 *expr
+	rule, message, fix string
+
+	// An unknown attribute is worded only if it is reported, as that takes a look at every tool.
+	tool   *Tool
+	record *Type
+}
+
+func (c *checker) fail(e *expr, rule, message, fix string) {
+	c.faults = append(c.faults, fault{policy: c.policy, at: e, rule: rule, message: message, fix: fix})
+}
+
+func (c *checker) missing(e *expr, record *Type) {
+	c.faults = append(c.faults, fault{policy: c.policy, at: e, rule: ruleUnknownAttribute, tool: c.tool, record: record})
+}
+
+// probe is what became of one `has` over all tools. It may be false for many,
+// but if it is true for none, it is a misspelling that turns the policy off.
+type probe struct {
+	held   atomic.Bool
+	missed atomic.Pointer[Type] // a record that lacked the attribute
+}
+
+func (c *checker) probe(has *expr, record *Type, found bool) {
+	if found {
+		c.probes[has].held.Store(true)
+	} else {
+		c.probes[has].missed.Store(record)
+	}
+}
+
+// skip credits the `has` tests of a branch that is dead only because an argument
+// is required, as in `context has path || context has file`.
+func (c *checker) skip(because, dead *expr) {
+	if because.op == opValue {
+		return
+	}
+	dead.walk(func(e *expr) {
+		if e.op != opHas {
+			return
+		}
+		if root, path := e.args[0].path(); root == "context" && c.tool.contextType().at(append(path, e.name)) != nil {
+			c.probe(e, nil, true)
+		}
+	})
+}
+
+// at returns the type at a path of attributes, or nil.
+func (t *Type) at(path []string) *Type {
+	for _, name := range path {
+		if t == nil {
+			break
+		}
+		t = t.Attributes[name].Type
+	}
+	return t
+}
+
+// describe says what type an expression has, and for which tool if that matters.
+func (c *checker) describe(e *expr, typ *Type) string {
+	text := c.policy.show(e) + " is " + typ.describe()
+	if root, _ := e.path(); root == "context" {
+		text += " in " + c.toolName(c.tool)
+	}
+	return text
+}
+
+func (c *checker) mismatch(e, got *expr, want *Type, fix string) {
+	if want.Kind == Record && got.typ.Kind == Record {
+		c.fail(e, ruleType, c.describe(e, got.typ)+" with other attributes than it is compared with", recordFix)
+		return
+	}
+	c.fail(e, ruleType, fmt.Sprintf("%s, where %s is needed", c.describe(e, got.typ), want.describe()), fix)
+}
+
+const recordFix = "compare the attributes one by one, or " + deriveFix
+
+// differ reports that the operands a and b of e should have one type.
+func (c *checker) differ(e, a, b *expr, left, right *Type) {
+	if a.op == opValue || b.op == opVariable {
+		a, b, left, right = b, a, right, left
+	}
+	message, fix := c.describe(a, left)+", but "+c.describe(b, right), c.convertFix(b, left)
+	switch {
+	case a.op == opVariable && left.Kind == entity:
+		fix = entityFix(a.name)
+	case left.Kind == Record && right.Kind == Record:
+		message, fix = "the two records differ in their attributes, or have one with no Cedar type", recordFix
+	case left.Kind == SetOf && common(left.Element, right) != nil:
+		fix = fmt.Sprintf("write %s.contains(%s)", c.policy.show(a), c.policy.show(b))
+	case right.Kind == SetOf && common(right.Element, left) != nil:
+		fix = fmt.Sprintf("write %s.contains(%s)", c.policy.show(b), c.policy.show(a))
+	}
+	c.fail(e, ruleType, message, fix)
+}
+
+// convertFix says how to write an operand so that it has the wanted type.
+func (c *checker) convertFix(e *expr, want *Type) string {
+	text, isString := e.value.(types.String)
+	switch {
+	case want.Kind == Decimal && decimalMeant(e.value) != "":
+		return "write " + decimalMeant(e.value)
+	case want.Kind == String && e.op == opValue:
+		if id, ok := e.value.(types.EntityUID); ok {
+			return "write " + clip(quote(string(id.ID)))
+		}
+		return "write " + quote(e.value.String())
+	case want.Kind == Long && isString && text != "" && strings.Trim(string(text), "0123456789") == "",
+		want.Kind == Boolean && (text == "true" || text == "false"):
+		return "write " + clip(string(text)) + " without quotes"
+	case want.Kind == Long && e.op == opCall && e.name == "decimal":
+		return "write a whole number, without decimal(...)"
+	}
+	for name, made := range constructors {
+		if made.result == want && e.op == opValue {
+			return fmt.Sprintf("write it like %s(%q)", name, made.example)
+		}
+	}
+	if want.Kind == Decimal && inVars(e) {
+		return "write the value in vars with a decimal point, as in 500.0"
+	}
+	return fmt.Sprintf("use %s there, or %s", want.describe(), deriveFix)
+}
+
+// toolName names a tool, with its version if it has several.
+func (c *compiler) toolName(tool *Tool) string {
+	if len(c.tools[tool.Name]) > 1 {
+		return fmt.Sprintf("%s@%d.%d.%d", tool.Name, tool.Major, tool.Minor, tool.Patch)
+	}
+	return tool.Name
+}
+
+// report words a fault.
+func (c *compiler) report(f fault) source.Diagnostic {
+	if f.record != nil {
+		f.message, f.fix = c.unknownAttribute(f)
+	}
+	return f.at.mark.fail(f.policy.Pos.File, f.rule, f.message, f.fix)
+}
+
+// unknownAttribute words an access that f.tool cannot satisfy or, without a
+// tool, a `has` that none can.
+func (c *compiler) unknownAttribute(f fault) (message, fix string) {
+	name, subject := f.at.name, f.policy.show(f.at.args[0])
+	root, path := f.at.args[0].path()
+	message = subject + " has no attribute " + clip(nameText(name))
+	known := f.record.Attributes
+	if root == "context" {
+		known = map[string]Attribute{}
+		tools := c.toolsOf(f.policy)
+		for _, tool := range tools {
+			if record := tool.contextType().at(path); record != nil {
+				for name, attribute := range record.Attributes {
+					known[name] = attribute
+				}
+			}
+		}
+		what := "argument " + clip(nameText(name))
+		if len(path) > 0 {
+			what = pathText(subject, []string{name})
+		}
+		switch {
+		case f.tool != nil:
+			message = c.toolName(f.tool) + " has no " + what
+		case !slices.ContainsFunc(tools, func(t *Tool) bool { return t.Name != tools[0].Name }):
+			message = tools[0].Name + " has no " + what
+		default:
+			message = "no tool that the policy applies to has " + strings.Replace(what, "argument", "an argument", 1)
+		}
+	}
+	if _, elsewhere := known[name]; elsewhere && f.tool != nil {
+		return message, fmt.Sprintf("test for it first, with %s has %s && ...; or test resource first, to leave this tool out", subject, nameText(name))
+	}
+	names := slices.DeleteFunc(jsonvalue.Keys(known), func(other string) bool { return other == name })
+	switch meant := source.Nearest(name, names); {
+	case len(path) == 0 && homes[root+"."+name] != "":
+		return message, homes[root+"."+name]
+	case meant != "" && f.at.op == opHas:
+		return message, fmt.Sprintf("write %s has %s", subject, nameText(meant))
+	case meant != "":
+		return message, "write " + pathText(subject, []string{meant})
+	case inVars(f.at.args[0]):
+		return message, "add it to vars in dogwood.yaml"
+	case len(names) == 0:
+		return message, "declare it in the contract, or remove the test"
+	}
+	return message, source.Suggest(name, names)
+}
+
+// homes say where to find what users look for in the wrong place.
+var homes = map[string]string{
+	"principal.id":     `write principal == Agent::"id" for the agent, or principal.user.id for the user`,
+	"principal.name":   `write principal == Agent::"id"`,
+	"principal.role":   `write principal.user.roles.contains("role")`,
+	"principal.roles":  "write principal.user.roles",
+	"principal.tenant": "write principal.user.tenant",
+	"principal.tags":   `write principal.hasTag("name") && principal.getTag("name") == ...`,
+	"resource.groups":  `write resource in ToolGroup::"group"`,
+	"context.args":     "leave out .args: the arguments are directly in context",
+	"context.now":      "write principal.now",
+	"context.vars":     "write principal.vars",
+}

@@ -1,0 +1,98 @@
+// Package policy parses Cedar policies, checks them against tools, and decides calls.
+//
+// [Parse] lets cedar-go parse each policy and lines its syntax tree up with the
+// text, which gives a tree of expr with positions. [Set.Compile] type-checks
+// that tree for each tool and agent and, in the same pass, folds away all that
+// the pair fixes. What is left is a rule, which [Program.Decide] has cedar-go
+// evaluate on only the values that it mentions.
+package policy
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// The ids of the diagnostics that this package reports.
+const (
+	ruleSyntax            = "policy-syntax"
+	ruleLimit             = "policy-limit"
+	ruleDuplicateID       = "policy-duplicate-id"
+	ruleAnnotation        = "policy-annotation"
+	ruleUnknownTool       = "policy-unknown-tool"
+	ruleUnknownAgent      = "policy-unknown-agent"
+	ruleUnknownGroup      = "policy-unknown-group"
+	ruleUnknownAction     = "policy-unknown-action"
+	ruleUnknownType       = "policy-unknown-type"
+	ruleUnknownAttribute  = "policy-unknown-attribute"
+	ruleUntypedAttribute  = "policy-untyped-attribute"
+	ruleOptionalAttribute = "policy-optional-attribute"
+	ruleType              = "policy-type"
+)
+
+// Policy is one permit or forbid. It is not changed once parsed.
+type Policy struct {
+	ID         string // its @id, or FILE#N
+	Reason     string
+	Suggestion string
+	Forbid     bool
+	Confirm    bool            // a forbid that a person can overrule
+	Pos        source.Position // of its first annotation, or else of its effect
+
+	span    span     // the whole policy, with its annotations and semicolon
+	effect  span     // the word permit or forbid
+	clauses []clause // in the order of evaluation
+	body    *expr    // the clauses joined by &&: true when the policy matches
+	reach   reach
+}
+
+// clause is one test of a policy: a constraint in its scope, or a condition.
+type clause struct {
+	keyword string // principal, action, resource, when or unless
+	span    span   // with the keyword and the braces
+	test    *expr  // as written: that of an unless is not negated
+}
+
+// Set is the policies of a workspace.
+type Set struct {
+	Policies []*Policy // in file order
+
+	broken bool // Parse reported an error, so a forbid may be missing
+}
+
+// Text returns the policy as it was written, with its annotations.
+func (p *Policy) Text() string { return p.span.text(p.Pos.File) }
+
+// show returns an expression as the user wrote it, short enough for a message.
+func (p *Policy) show(e *expr) string {
+	if root, path := e.path(); root != "" {
+		return pathText(root, path)
+	}
+	return clip(e.span.text(p.Pos.File))
+}
+
+// span is a range of bytes in a policy's file.
+type span struct{ start, end int }
+
+func (s span) text(file *source.File) string { return file.Text[s.start:s.end] }
+
+// fail makes an error that underlines the span, or its first line.
+func (s span) fail(file *source.File, rule, message, fix string) source.Diagnostic {
+	problem := file.At(s.start).Error(rule, message, fix)
+	line, _, _ := strings.Cut(s.text(file), "\n")
+	problem.Width = utf8.RuneCountInString(line)
+	return problem
+}
+
+// clip puts text on one line of bounded length.
+func clip(text string) string {
+	const longest = 80
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	if strings.Contains(text, "\n") {
+		return strings.Join(strings.Fields(text), " ")
+	}
+	return text
+}

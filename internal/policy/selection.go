@@ -1,0 +1,125 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/cedar-policy/cedar-go/types"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// needs is the parts of a request that some rules mention.
+type needs struct {
+	context, principal selection
+	tags               bool
+}
+
+// selection is the mentioned parts of a value. One with no fields that is not
+// whole is only tested for with `has`.
+type selection struct {
+	name   string
+	whole  bool
+	fields []*selection
+}
+
+// add notes all that a specialised expression mentions.
+func (n *needs) add(e *expr) {
+	subject := e
+	if e.op == opHas {
+		subject = e.args[0]
+	}
+	root, path := subject.path()
+	var at *selection
+	switch root {
+	case "context":
+		at = &n.context
+	case "principal":
+		at = &n.principal
+	default:
+		n.tags = n.tags || e.op == opHasTag || e.op == opGetTag
+		for _, arg := range e.args {
+			n.add(arg)
+		}
+		return
+	}
+	for _, name := range path {
+		at = at.field(name)
+	}
+	if e.op == opHas {
+		at.field(e.name)
+	} else {
+		at.whole = true
+	}
+}
+
+func (s *selection) find(name string) *selection {
+	for _, field := range s.fields {
+		if field.name == name {
+			return field
+		}
+	}
+	return nil
+}
+
+func (s *selection) field(name string) *selection {
+	field := s.find(name)
+	if field == nil {
+		field = &selection{name: name}
+		s.fields = append(s.fields, field)
+	}
+	return field
+}
+
+// paths lists the ends of the selection, each after a prefix.
+func (s *selection) paths(prefix []string) [][]string {
+	if s.whole || len(s.fields) == 0 && len(prefix) > 0 {
+		return [][]string{prefix}
+	}
+	var paths [][]string
+	for _, field := range s.fields {
+		paths = append(paths, field.paths(slices.Concat(prefix, []string{field.name}))...)
+	}
+	return slices.Clip(paths)
+}
+
+// mentions reports whether the selection takes in the value at a path.
+func (s *selection) mentions(steps []any) bool {
+	for _, step := range steps {
+		if s.whole {
+			break
+		}
+		name, _ := step.(string)
+		if s = s.find(name); s == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// record converts the selected parts of an object.
+func (s *selection) record(object jsonvalue.Object, typ *Type) (types.Record, *badValue) {
+	if s.whole {
+		return convertRecord(object, typ)
+	}
+	fields := make(types.RecordMap, len(s.fields))
+	for _, field := range s.fields {
+		attribute, declared := typ.Attributes[field.name]
+		value := object[field.name]
+		var bad *badValue
+		switch inner, isObject := value.(jsonvalue.Object); {
+		case !declared:
+		case value == nil:
+			bad = absent(typ, attribute)
+		case field.whole || len(field.fields) > 0 && !isObject:
+			fields[types.String(field.name)], bad = convert(value, attribute.Type)
+		case len(field.fields) > 0:
+			fields[types.String(field.name)], bad = field.record(inner, attribute.Type)
+		default:
+			fields[types.String(field.name)] = types.True
+		}
+		if bad != nil {
+			return types.Record{}, bad.under(field.name)
+		}
+	}
+	return types.NewRecord(fields), nil
+}
