@@ -1,0 +1,182 @@
+package audit
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path"
+	"slices"
+	"sync"
+)
+
+// chain is the right to extend one chain, held by a file lock. A gateway takes
+// over an idle chain when there is one, so that restarts leave no loose ends
+// which could be removed unseen.
+type chain struct {
+	dir     folder
+	id      string
+	logger  *slog.Logger
+	release func()
+
+	mu    sync.Mutex
+	state state
+}
+
+func newChainID() string {
+	var id [8]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	return hex.EncodeToString(id[:])
+}
+
+// takeChain locks a chain and seals the journals that its last holder left. It
+// returns errBusy if a running gateway has it.
+func takeChain(ctx context.Context, dir folder, id string, logger *slog.Logger) (*chain, error) {
+	if err := os.MkdirAll(dir.name(chainDir), dirMode); err != nil {
+		return nil, err
+	}
+	release, err := dir.tryLock(chainDir + "/" + id + ".lock")
+	if err != nil {
+		return nil, err
+	}
+	c := &chain{dir: dir, id: id, logger: logger, release: release}
+	if err := c.recover(ctx); err != nil {
+		release()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *chain) recover(ctx context.Context) error {
+	unpin, err := c.dir.pin(ctx)
+	if err != nil {
+		return err
+	}
+	defer unpin()
+	h, err := c.history(ctx)
+	if err != nil {
+		return err
+	}
+	c.state = h.state
+	c.state.V = formatVersion
+	for _, p := range h.parts {
+		if p.journal {
+			err = c.sealLeftover(ctx, p)
+		} else if p.last > c.state.Sealed.Segment {
+			err = c.catchUp(ctx, p)
+		}
+		if err != nil {
+			return p.fault(err)
+		}
+	}
+	for _, p := range h.spare {
+		if p.journal {
+			err = errors.Join(err, c.dir.remove(ctx, p.key))
+		}
+	}
+	return err
+}
+
+func (c *chain) history(ctx context.Context) (*history, error) {
+	inv, err := takeInventory(ctx, c.dir)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(inv.chains, func(h *history) bool { return h.id == c.id }); i >= 0 {
+		return inv.chains[i], inv.chains[i].broken
+	}
+	return &history{id: c.id}, nil
+}
+
+// catchUp notes a file whose sealer died before it could.
+func (c *chain) catchUp(ctx context.Context, p *part) error {
+	t, err := openTable(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	return c.update(ctx, func(s *state) { s.Sealed = t.After })
+}
+
+func (c *chain) sealLeftover(ctx context.Context, p *part) error {
+	if p.last <= c.state.Sealed.Segment {
+		return errors.New("the file that it was sealed into is missing")
+	}
+	file, err := os.Open(p.name())
+	if err != nil {
+		return err
+	}
+	damaged, err := c.seal(ctx, file, p)
+	file.Close()
+	if err != nil {
+		return err
+	}
+	c.logger.Info("sealed the audit journal of a gateway that did not stop cleanly", "journal", p.name())
+	return c.discard(ctx, p, damaged)
+}
+
+// seal turns the chain's next journal into a Parquet file. It can be repeated
+// after any failure.
+func (c *chain) seal(ctx context.Context, file io.ReaderAt, p *part) (damaged bool, err error) {
+	foot := &footer{V: formatVersion, Chain: c.id, Day: p.day, Before: c.current().Sealed}
+	// If a journal was removed, its number stays missing, for verify to report.
+	foot.Before.Segment = p.first - 1
+	scratch := c.dir.scratch(c.id)
+	err = writeTable(scratch, func(add func(payload) error) (*footer, error) {
+		h := hasher{link: foot.Before}
+		err := readJournal(file, p.size, func(row payload, _ bool) error {
+			h.add(row)
+			return add(row)
+		})
+		if _, damaged = errors.AsType[*damageError](err); damaged {
+			c.logger.Error("an audit journal is damaged; its sound records are kept", "journal", p.name(), "error", err)
+			err = nil
+		}
+		foot.After = link{p.last, h.Rows, h.Hash}
+		return foot, err
+	})
+	if err == nil {
+		err = c.dir.put(ctx, foot.key(), scratch)
+	}
+	if err == nil {
+		err = c.update(ctx, func(s *state) { s.Sealed = foot.After })
+	}
+	if err != nil {
+		return false, fmt.Errorf("seal %s: %w", p.name(), err)
+	}
+	return damaged, nil
+}
+
+// discard removes a sealed journal, or keeps a damaged one as evidence.
+func (c *chain) discard(ctx context.Context, p *part, damaged bool) error {
+	if !damaged {
+		return c.dir.remove(ctx, p.key)
+	}
+	if err := c.dir.put(ctx, damagedDir+"/"+path.Base(p.key), p.name()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (c *chain) current() state {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state
+}
+
+func (c *chain) update(ctx context.Context, change func(*state)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	next := c.state
+	change(&next)
+	if err := writeJSON(ctx, c.dir, stateKey(c.id), next); err != nil {
+		return err
+	}
+	c.state = next
+	return nil
+}

@@ -1,0 +1,106 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// Files is a log laid out for a query engine. Its calls are the rows of these
+// Parquet files in which IntentColumn is NULL, each once.
+type Files struct {
+	Paths []string
+	// Mixed is true if some files lack the newest columns.
+	Mixed bool
+}
+
+// Files lays out the rows of a window, and perhaps more. The journals, the calls
+// without an outcome, and files from an archive are written to scratch.
+func (s *Source) Files(ctx context.Context, w Window, scratch string) (*Files, error) {
+	parts, err := s.within(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	files := &Files{Paths: []string{filepath.Join(scratch, "unsealed.parquet")}}
+	if err := s.writeUnsealed(ctx, parts, files.Paths[0]); err != nil {
+		return nil, err
+	}
+	copies := map[*part]string{}
+	var remote []*part
+	for _, p := range sealedOnly(parts) {
+		t := s.tables[p]
+		oldest, newest := t.span()
+		if len(t.groups) == 0 || !w.Since.IsZero() && newest < trace.At(w.Since) || !w.Until.IsZero() && oldest > trace.At(w.Until) {
+			continue
+		}
+		path := p.name()
+		if _, local := p.store.(folder); !local {
+			path = filepath.Join(scratch, filepath.Base(p.key))
+			copies[p], remote = path, append(remote, p)
+		}
+		if path, err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+		files.Paths = append(files.Paths, path)
+		files.Mixed = files.Mixed || t.leaves < len(leaves)
+	}
+	return files, s.eachPart(ctx, remote, func(p *part) error {
+		file, err := os.OpenFile(copies[p], os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+		if err != nil {
+			return err
+		}
+		return errors.Join(p.store.(*bucket).download(ctx, p.key, minio.GetObjectOptions{}, file), file.Close())
+	})
+}
+
+func (s *Source) writeUnsealed(ctx context.Context, parts []*part, path string) error {
+	open, err := s.unsettled(ctx, parts, func(*entry) bool { return true })
+	if err == nil {
+		err = s.settle(ctx, parts, open)
+	}
+	if err != nil {
+		return err
+	}
+	return writeTable(path, func(add func(payload) error) (*footer, error) {
+		for _, p := range parts {
+			if !p.journal {
+				continue
+			}
+			err := s.readJournal(p, func(row payload, intent bool) error {
+				if intent {
+					return nil
+				}
+				return add(row)
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+		for _, id := range slices.Sorted(maps.Keys(open)) {
+			if err := add(encode(nil, &entry{Record: open[id].Record})); err != nil {
+				return nil, fmt.Errorf("write %s: %w", path, err)
+			}
+		}
+		return nil, nil
+	})
+}
+
+// Diagnose names a damaged file of the window, for when a query engine could
+// not read one and did not say which. It returns nil if all are sound.
+func (s *Source) Diagnose(ctx context.Context, w Window) error {
+	parts, err := s.within(ctx, w)
+	if err != nil {
+		return err
+	}
+	return s.eachPart(ctx, sealedOnly(parts), func(p *part) error {
+		return s.tables[p].check(ctx, func(payload, link) error { return nil })
+	})
+}

@@ -1,0 +1,281 @@
+// Package audit keeps the log of calls: a journal that is sealed into Parquet
+// files, chained by hash, merged as they age and optionally moved to an archive.
+// A Log writes it and a Source reads it. Any number of processes may do both in
+// one folder.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// Options configures a Log.
+type Options struct {
+	Dir string
+	// Retention is how long records are kept; zero is for ever.
+	Retention time.Duration
+	// Archive is an s3://bucket/prefix that sealed files move to.
+	Archive string
+	Logger  *slog.Logger
+}
+
+// tuning holds what tests change.
+type tuning struct {
+	// A journal is retired at rotateAfter and sealed at most linger later.
+	rotateAfter, linger time.Duration
+	rotateBytes         int64
+	tick, upkeepEvery   time.Duration
+	create              func(path string) (journalFile, error)
+}
+
+var defaultTuning = tuning{
+	rotateAfter: 30 * time.Second, linger: 15 * time.Second, rotateBytes: 64 << 20,
+	tick: 250 * time.Millisecond, upkeepEvery: time.Minute, create: createJournal,
+}
+
+const (
+	// maxUnsealed is how many journals may wait before callers do.
+	maxUnsealed = 8
+	// maxHeld bounds the records kept in memory while the disk refuses them.
+	maxHeld = 32 << 20
+)
+
+var errClosed = errors.New("the audit log is closed")
+
+// Log writes records. Its methods are safe for concurrent use.
+type Log struct {
+	options Options
+	tuning  tuning
+	dir     folder
+	chain   *chain
+	archive store
+
+	mu        sync.Mutex
+	changed   sync.Cond
+	segments  []*segment // not yet sealed, oldest first
+	last      int64      // the newest journal's number
+	held      []*pending
+	heldBytes int
+	writeErr  error
+	sealErr   error
+	closed    bool
+
+	unready atomic.Pointer[error]
+	backlog atomic.Int64
+
+	sealNow, uploadNow chan struct{}
+	stop               context.CancelFunc
+	workers            sync.WaitGroup
+}
+
+// pending is a record on its way to a journal.
+type pending struct {
+	entry entry // only while it is encoded
+	frame []byte
+
+	callID string
+	at     trace.Millis
+	intent bool
+}
+
+var pendings = sync.Pool{New: func() any { return &pending{frame: make([]byte, frameHeader, 1024)} }}
+
+func newPending(r *trace.Record, intent bool) *pending {
+	p := pendings.Get().(*pending)
+	p.entry = entry{*r, intent}
+	if intent {
+		p.entry.ExecutionStatus = trace.Unknown
+	}
+	p.frame = encode(p.frame[:frameHeader], &p.entry)
+	p.entry = entry{}
+	p.callID, p.at, p.intent = r.CallID, r.Timestamp, intent
+	const year10000 = 253_402_300_800_000
+	if p.at <= 0 || p.at >= year10000 {
+		p.at = trace.At(time.Now())
+	}
+	return p
+}
+
+func (p *pending) free() {
+	if cap(p.frame) <= 64<<10 {
+		pendings.Put(p)
+	}
+}
+
+// Open starts a log in a folder, after sealing the journals of dead gateways.
+func Open(options Options) (*Log, error) { return open(options, defaultTuning) }
+
+func open(options Options, tuned tuning) (*Log, error) {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	l := &Log{
+		options: options, tuning: tuned, dir: folder(options.Dir),
+		sealNow: make(chan struct{}, 1), uploadNow: make(chan struct{}, 1),
+	}
+	l.changed.L = &l.mu
+	if options.Archive != "" {
+		archive, err := openBucket(options.Archive)
+		if err != nil {
+			return nil, err
+		}
+		l.archive = archive
+	}
+	if err := l.claimChain(context.Background()); err != nil {
+		return nil, fmt.Errorf("open the audit log in %s: %w", options.Dir, err)
+	}
+	l.last = l.chain.current().Sealed.Segment
+	ctx, stop := context.WithCancel(context.Background())
+	l.stop = stop
+	l.workers.Go(func() { l.sealLoop(ctx) })
+	if tuned.upkeepEvery > 0 {
+		l.workers.Go(func() { l.upkeepLoop(ctx) })
+	}
+	if l.archive != nil {
+		l.workers.Go(func() { l.uploadLoop(ctx) })
+	}
+	return l, nil
+}
+
+// claimChain recovers every idle chain and keeps the first, or starts one.
+func (l *Log) claimChain(ctx context.Context) error {
+	if err := writeSynced(l.dir.name(readersLock), nil); err != nil && !exists(l.dir.name(readersLock)) {
+		return err
+	}
+	inv, err := takeInventory(ctx, l.dir)
+	if err != nil {
+		return err
+	}
+	for _, h := range inv.chains {
+		if l.chain != nil && !h.hasJournals() {
+			continue
+		}
+		c, err := takeChain(ctx, l.dir, h.id, l.options.Logger)
+		switch {
+		case errors.Is(err, errBusy):
+		case err != nil:
+			l.options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
+		// Half a chain in another archive would verify in neither.
+		case l.chain == nil && (c.state.Archived.Segment == 0 || c.state.Archive == l.options.Archive):
+			l.chain = c
+		default:
+			c.release()
+		}
+	}
+	for l.chain == nil {
+		if l.chain, err = takeChain(ctx, l.dir, newChainID(), l.options.Logger); err != nil {
+			return err
+		}
+	}
+	if err := l.chain.update(ctx, func(s *state) { s.Archive = l.options.Archive }); err != nil {
+		l.chain.release()
+		return err
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Intent records that a tool is about to run, and returns once that is on disk.
+// The call shows as UNKNOWN until a Record with its call id follows, through any
+// gateway. After an error, the tool must not run.
+func (l *Log) Intent(_ context.Context, r *trace.Record) error {
+	if r.CallID == "" {
+		return errors.New("an intent needs a call id")
+	}
+	p := newPending(r, true)
+	defer p.free()
+	l.mu.Lock()
+	l.awaitRoom(false)
+	s, err := l.write(p)
+	if err != nil {
+		l.mu.Unlock()
+		return err
+	}
+	end := s.size
+	l.mu.Unlock()
+	if err := s.sync(end); err != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		s.finished = true
+		return l.fail(err)
+	}
+	return nil
+}
+
+// Record returns once the operating system has the record, and waits while
+// sealing is behind, whatever becomes of ctx. If the disk refuses the record, it
+// is kept in memory and written when the disk recovers, and the error is
+// returned: the caller must not send it again.
+func (l *Log) Record(_ context.Context, r *trace.Record) error {
+	p := newPending(r, false)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.awaitRoom(true)
+	_, err := l.write(p)
+	if err == nil || l.closed {
+		p.free()
+		return err
+	}
+	l.held = append(l.held, p)
+	l.heldBytes += cap(p.frame)
+	l.backlog.Add(1)
+	return err
+}
+
+// Ready returns why records cannot be written now, or nil. The log recovers by itself.
+func (l *Log) Ready() error {
+	if err := l.unready.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Backlog counts the records that are not yet sealed into Parquet.
+func (l *Log) Backlog() int { return int(l.backlog.Load()) }
+
+// Close seals the journal and, with an archive, tries briefly to upload what is
+// left. Whatever remains is taken up by the next gateway in the folder.
+func (l *Log) Close() error {
+	l.mu.Lock()
+	if l.closed {
+		l.mu.Unlock()
+		return nil
+	}
+	l.closed = true
+	l.publish()
+	l.mu.Unlock()
+	l.stop()
+	l.workers.Wait()
+	defer l.chain.release()
+
+	ctx := context.Background()
+	// Sealing first may free the room that held records need.
+	_ = l.sealDue(ctx, true)
+	l.resume()
+	err := l.sealDue(ctx, true)
+	for _, s := range l.segments {
+		s.file.Close()
+	}
+	if len(l.held) > 0 {
+		err = errors.Join(err, fmt.Errorf("%d audit records could not be written: %w", len(l.held), l.writeErr))
+	}
+	if l.archive != nil {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		if err := l.chain.upload(ctx, l.archive); err != nil {
+			l.options.Logger.Warn("audit files stay in the folder until the next start", "error", err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,242 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+// The functions in this file, up to sealLoop, run with the Log's mutex held.
+
+// awaitRoom holds a caller while sealing is behind and still making progress,
+// or while memory for held records is used up.
+func (l *Log) awaitRoom(mayHold bool) {
+	for !l.closed && (len(l.segments) > maxUnsealed && l.sealErr == nil || mayHold && l.heldBytes > maxHeld) {
+		l.changed.Wait()
+	}
+}
+
+func (l *Log) write(p *pending) (*segment, error) {
+	if l.closed {
+		return nil, errClosed
+	}
+	if l.writeErr != nil {
+		return nil, l.writeErr
+	}
+	s, err := l.append(p)
+	if err != nil {
+		return nil, l.fail(err)
+	}
+	return s, nil
+}
+
+func (l *Log) append(p *pending) (*segment, error) {
+	s, settles := l.segmentFor(p)
+	if s == nil {
+		var err error
+		if s, err = l.rotate(p); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.append(p.frame); err != nil {
+		return nil, err
+	}
+	if settles {
+		delete(s.open, p.callID)
+		return s, nil
+	}
+	if p.intent {
+		s.open[p.callID] = struct{}{}
+	}
+	s.calls++
+	l.backlog.Add(1)
+	return s, nil
+}
+
+// segmentFor prefers the journal that holds the record's intent.
+func (l *Log) segmentFor(p *pending) (s *segment, settles bool) {
+	if len(l.segments) == 0 {
+		return nil, false
+	}
+	for _, s := range l.segments[max(0, len(l.segments)-2):] {
+		if _, open := s.open[p.callID]; open && !p.intent && !s.finished && p.at < s.midnight+dayMillis {
+			return s, true
+		}
+	}
+	s = l.segments[len(l.segments)-1]
+	if s.finished || !s.retired.IsZero() || s.size >= l.tuning.rotateBytes || !s.takes(p.at) {
+		return nil, false
+	}
+	return s, false
+}
+
+// rotate starts a journal for the record's day.
+func (l *Log) rotate(p *pending) (*segment, error) {
+	day := p.at.Time().Format(time.DateOnly)
+	s := &segment{
+		part:     part{object{journalKey(l.chain.id, l.last+1, day), int64(len(journalHeader))}, l.dir, day, l.last + 1, l.last + 1, true},
+		midnight: p.at - p.at%dayMillis, opened: time.Now(), open: map[string]struct{}{},
+	}
+	if err := os.MkdirAll(l.dir.name(journalDir), dirMode); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.file, err = l.tuning.create(s.name()); err != nil {
+		return nil, err
+	}
+	if _, err := io.WriteString(s.file, journalHeader); err != nil {
+		s.file.Close()
+		_ = os.Remove(s.name())
+		return nil, err
+	}
+	for i, older := range l.segments {
+		if older.retired.IsZero() {
+			older.retired = s.opened
+		}
+		older.finished = older.finished || i < len(l.segments)-1
+	}
+	l.last++
+	l.segments = append(l.segments, s)
+	l.publish()
+	nudge(l.sealNow)
+	return s, nil
+}
+
+// fail refuses records until resume finds that the disk takes them again.
+func (l *Log) fail(cause error) error {
+	if l.writeErr == nil {
+		l.options.Logger.Error("the audit log cannot be written, so calls are refused", "error", cause)
+	}
+	l.writeErr = fmt.Errorf("the audit log cannot be written: %w", cause)
+	l.publish()
+	return l.writeErr
+}
+
+// publish tells Ready, and those who wait, of a change.
+func (l *Log) publish() {
+	err := l.writeErr
+	if l.closed {
+		err = errClosed
+	} else if err == nil && len(l.segments) > maxUnsealed {
+		err = l.sealErr
+	}
+	l.unready.Store(&err)
+	l.changed.Broadcast()
+}
+
+func nudge(worker chan struct{}) {
+	select {
+	case worker <- struct{}{}:
+	default:
+	}
+}
+
+func (l *Log) sealLoop(ctx context.Context) {
+	ticker := time.NewTicker(l.tuning.tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-l.sealNow:
+		}
+		l.resume()
+		if l.sealDue(ctx, false) != nil {
+			// A failed seal can take a whole journal's work, so it is not retried at once.
+			select {
+			case <-ctx.Done():
+			case <-time.After(4 * l.tuning.tick):
+			}
+		}
+	}
+}
+
+// sealDue seals, in order, the journals whose time has come, or all of them.
+func (l *Log) sealDue(ctx context.Context, all bool) error {
+	for s := l.nextDue(all); s != nil; s = l.nextDue(all) {
+		damaged, err := l.chain.seal(ctx, s.file, &s.part)
+		l.mu.Lock()
+		if err != nil && l.sealErr == nil {
+			l.options.Logger.Error("an audit journal cannot be sealed; trying again", "error", err)
+		}
+		if l.sealErr = err; err == nil {
+			l.segments = l.segments[1:]
+			l.backlog.Add(-int64(s.calls))
+		}
+		l.publish()
+		l.mu.Unlock()
+		if err != nil {
+			return err
+		}
+		s.closeSealed()
+		if err := l.chain.discard(ctx, &s.part, damaged); err != nil {
+			l.options.Logger.Warn("a sealed audit journal stays until the next start", "error", err)
+		}
+		nudge(l.uploadNow)
+	}
+	return nil
+}
+
+func (l *Log) nextDue(all bool) *segment {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.segments) == 0 {
+		return nil
+	}
+	s, now := l.segments[0], time.Now()
+	if s.retired.IsZero() && now.Sub(s.opened) >= l.tuning.rotateAfter {
+		s.retired = now
+	}
+	if all || !s.retired.IsZero() && (len(s.open) == 0 || now.Sub(s.retired) >= l.tuning.linger) {
+		s.finished = true
+	}
+	if !s.finished {
+		return nil
+	}
+	return s
+}
+
+// resume ends an outage once the disk takes a probe and all the held records.
+func (l *Log) resume() {
+	l.mu.Lock()
+	failing := l.writeErr != nil
+	l.mu.Unlock()
+	if !failing || l.probe() != nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for len(l.held) > 0 {
+		p := l.held[0]
+		if _, err := l.append(p); err != nil {
+			_ = l.fail(err)
+			return
+		}
+		l.held, l.heldBytes = l.held[1:], l.heldBytes-cap(p.frame)
+		l.backlog.Add(-1)
+	}
+	l.held, l.writeErr = nil, nil
+	l.publish()
+	l.options.Logger.Info("the audit log can be written again")
+}
+
+// probe asks for some room, so that a disk with one free block does not let
+// calls in only to fail again.
+func (l *Log) probe() error {
+	if err := os.MkdirAll(l.dir.name(journalDir), dirMode); err != nil {
+		return err
+	}
+	path := l.dir.name(journalDir + "/" + l.chain.id + ".probe")
+	file, err := l.tuning.create(path)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(make([]byte, 64<<10)); err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close(), os.Remove(path))
+}

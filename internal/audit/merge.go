@@ -1,0 +1,97 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	smallFile   = 16 << 20
+	mergedBytes = 128 << 20
+	// mergeAt is how many small files of the current day are worth a merge.
+	mergeAt = 16
+)
+
+// runs picks the files to merge: small neighbours of one day, with no gap between.
+func (u upkeep) runs(tables []*part) (runs [][]*part) {
+	today := time.Now().UTC().Format(time.DateOnly)
+	for len(tables) > 0 {
+		n, size := 1, tables[0].size
+		for tables[0].size < smallFile && n < len(tables) && size < mergedBytes {
+			next := tables[n]
+			if next.size >= smallFile || next.day != tables[0].day || next.first != tables[n-1].last+1 {
+				break
+			}
+			n, size = n+1, size+next.size
+		}
+		if n >= mergeAt || n > 1 && (u.eager || n < len(tables) || tables[0].day < today) {
+			runs = append(runs, tables[:n])
+		}
+		tables = tables[n:]
+	}
+	return runs
+}
+
+// merge replaces neighbouring files by one with the same rows in the same order.
+// It checks them as it goes, so it never hides that one was tampered with.
+func merge(ctx context.Context, s store, chain string, run []*part) error {
+	var scratch string
+	if dir, local := s.(folder); local {
+		scratch = dir.scratch("merge")
+		defer os.Remove(scratch)
+	} else {
+		temp, err := os.MkdirTemp("", "dogwood-merge-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(temp)
+		scratch = filepath.Join(temp, "merge.parquet")
+	}
+	foot := &footer{V: formatVersion, Chain: chain, Day: run[0].day}
+	err := writeTable(scratch, func(add func(payload) error) (*footer, error) {
+		for i, p := range run {
+			var writeErr error
+			found, err := checkPart(ctx, p, func(row payload, _ link) error {
+				writeErr = add(row)
+				return writeErr
+			})
+			switch {
+			case writeErr != nil:
+				return nil, writeErr
+			case err != nil:
+				return nil, err
+			case i == 0:
+				foot.Before = found.Before
+			case found.Before != foot.After:
+				return nil, p.fault(errUnlinked)
+			}
+			foot.After = found.After
+		}
+		return foot, nil
+	})
+	if err != nil {
+		return err
+	}
+	return removeParts(ctx, s, run, func() error { return s.put(ctx, foot.key(), scratch) })
+}
+
+var errUnlinked = errors.New("it does not follow from the file before it: one of the two was replaced")
+
+// checkPart reads a sealed file through. It returns the footer if that can be
+// read, whatever is wrong with the rows.
+func checkPart(ctx context.Context, p *part, each func(payload, link) error) (*footer, error) {
+	t, err := openTable(ctx, p)
+	if err != nil {
+		return nil, p.fault(err)
+	}
+	defer t.Close()
+	return &t.footer, p.fault(t.check(ctx, func(row payload, after link) error {
+		if _, _, err := row.inspect(); err != nil {
+			return err
+		}
+		return each(row, after)
+	}))
+}

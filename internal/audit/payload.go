@@ -1,0 +1,283 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// A payload is a row as bytes: for each value that is present, in the schema's
+// order, its leaf's number and then the value. The journal stores payloads and
+// the chain hashes them. They map to Parquet values one to one, so sealing,
+// merging and verifying never build a Record.
+type payload []byte
+
+var errPayload = errors.New("a record is malformed")
+
+// encode appends an entry's payload.
+func encode(p payload, e *entry) payload {
+	for i := range columns {
+		id := firstLeaf[i]
+		switch field := columns[i].field(e).(type) {
+		case *string:
+			if *field != "" {
+				p = p.text(id, *field)
+			}
+		case *jsonvalue.Raw:
+			if len(*field) > 0 && utf8.Valid(*field) {
+				p = p.bytes(id, *field)
+			} else if len(*field) > 0 {
+				p = p.text(id, string(*field))
+			}
+		case *int:
+			p = p.nonZero(id, int64(*field))
+		case *int64:
+			p = p.nonZero(id, *field)
+		case *trace.Millis:
+			p = p.nonZero(id, int64(*field))
+		case *float64:
+			if *field != 0 {
+				p = p.float(id, *field)
+			}
+		case *bool:
+			if *field {
+				p = p.boolean(id, true)
+			}
+		case **bool:
+			if *field != nil {
+				p = p.boolean(id, **field)
+			}
+		case *[]string:
+			for _, item := range *field {
+				p = p.text(id, item)
+			}
+		case *map[string]string:
+			if len(*field) > 0 {
+				p = p.tags(id, *field)
+			}
+		case **trace.BudgetUsed:
+			if *field != nil {
+				for member, value := range budgetValues(*field) {
+					p = p.integer(id+byte(member), *value)
+				}
+			}
+		}
+	}
+	return p
+}
+
+// text replaces invalid UTF-8, for which query engines refuse a whole file.
+func (p payload) text(id byte, text string) payload {
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return append(binary.AppendUvarint(append(p, id), uint64(len(text))), text...)
+}
+
+func (p payload) tags(id byte, tags map[string]string) payload {
+	// Two invalid keys can become one, and a Parquet map's keys are unique.
+	valid := make(map[string]string, len(tags))
+	for key, value := range tags {
+		valid[strings.ToValidUTF8(key, "\uFFFD")] = value
+	}
+	keys := jsonvalue.Keys(valid)
+	for _, key := range keys {
+		p = p.text(id, key)
+	}
+	for _, key := range keys {
+		p = p.text(id+1, valid[key])
+	}
+	return p
+}
+
+func (p payload) bytes(id byte, data []byte) payload {
+	return append(binary.AppendUvarint(append(p, id), uint64(len(data))), data...)
+}
+
+func (p payload) integer(id byte, n int64) payload { return binary.AppendVarint(append(p, id), n) }
+
+func (p payload) nonZero(id byte, n int64) payload {
+	if n == 0 {
+		return p
+	}
+	return p.integer(id, n)
+}
+
+func (p payload) float(id byte, f float64) payload {
+	return binary.LittleEndian.AppendUint64(append(p, id), math.Float64bits(f))
+}
+
+func (p payload) boolean(id byte, b bool) payload {
+	if b {
+		return append(p, id, 1)
+	}
+	return append(p, id, 0)
+}
+
+// value appends a Parquet value of a leaf's kind.
+func (p payload) value(id int, v parquet.Value) payload {
+	switch leaves[id].kind {
+	case parquet.ByteArray:
+		return p.bytes(byte(id), v.ByteArray())
+	case parquet.Double:
+		return p.float(byte(id), v.Double())
+	case parquet.Boolean:
+		return p.boolean(byte(id), v.Boolean())
+	default:
+		return p.integer(byte(id), v.Int64())
+	}
+}
+
+// next splits off the first value of a payload that is not empty. Text points
+// into the payload. The id is negative if the payload is malformed.
+func (p payload) next() (id int, v parquet.Value, rest payload) {
+	id, p = int(p[0]), p[1:]
+	if id >= len(leaves) {
+		return -1, v, nil
+	}
+	switch leaves[id].kind {
+	case parquet.ByteArray:
+		if size, n := binary.Uvarint(p); n > 0 && size <= uint64(len(p)-n) {
+			return id, parquet.ByteArrayValue(p[n : n+int(size)]), p[n+int(size):]
+		}
+	case parquet.Double:
+		if len(p) >= 8 {
+			return id, parquet.DoubleValue(math.Float64frombits(binary.LittleEndian.Uint64(p))), p[8:]
+		}
+	case parquet.Boolean:
+		if len(p) >= 1 {
+			return id, parquet.BooleanValue(p[0] != 0), p[1:]
+		}
+	default:
+		if value, n := binary.Varint(p); n > 0 {
+			return id, parquet.Int64Value(value), p[n:]
+		}
+	}
+	return -1, v, nil
+}
+
+// inspect checks that a payload is one whole row, and returns what pairs an
+// intent with its outcome.
+func (p payload) inspect() (callID []byte, intent bool, err error) {
+	previous := -1
+	// Every leaf of a map or struct holds as many values as its first.
+	count, want := 0, 0
+	complete := func(next int) bool {
+		if previous < 0 {
+			return next == len(leaves) || leaves[next].member == 0
+		}
+		if leaves[previous].member == 0 {
+			want = count
+		}
+		if previous+1 < len(leaves) && leaves[previous+1].member > 0 {
+			return count == want && next == previous+1
+		}
+		return count == want && (next == len(leaves) || leaves[next].member == 0)
+	}
+	for len(p) > 0 {
+		id, v, rest := p.next()
+		if id < 0 || id < previous || id == previous && !leaves[id].repeated {
+			return nil, false, errPayload
+		}
+		if id != previous {
+			if !complete(id) {
+				return nil, false, errPayload
+			}
+			count = 0
+		}
+		switch id {
+		case callLeaf:
+			callID = v.ByteArray()
+		case intentLeaf:
+			intent = v.Boolean()
+		}
+		count++
+		previous, p = id, rest
+	}
+	if !complete(len(leaves)) {
+		return nil, false, errPayload
+	}
+	return callID, intent, nil
+}
+
+// keys are the values that rows are picked by. They point into a payload.
+type keys struct {
+	trace, session, call []byte
+	at                   trace.Millis
+}
+
+func (p payload) keys() (k keys) {
+	for len(p) > 0 && int(p[0]) <= timeLeaf {
+		id, v, rest := p.next()
+		switch p = rest; id {
+		case traceLeaf:
+			k.trace, k.session = v.ByteArray(), v.ByteArray()
+		case sessionLeaf:
+			k.session = v.ByteArray()
+		case callLeaf:
+			k.call = v.ByteArray()
+		case timeLeaf:
+			k.at = trace.Millis(v.Int64())
+		}
+	}
+	return k
+}
+
+// decode returns an entry that shares no memory with the payload.
+func (p payload) decode() (*entry, error) {
+	e := &entry{}
+	var names []string
+	for len(p) > 0 {
+		id, v, rest := p.next()
+		if id < 0 {
+			return nil, errPayload
+		}
+		p = rest
+		switch field := columns[leaves[id].column].field(e).(type) {
+		case *string:
+			*field = string(v.ByteArray())
+		case *jsonvalue.Raw:
+			*field = bytes.Clone(v.ByteArray())
+		case *int:
+			*field = int(v.Int64())
+		case *int64:
+			*field = v.Int64()
+		case *trace.Millis:
+			*field = trace.Millis(v.Int64())
+		case *float64:
+			*field = v.Double()
+		case *bool:
+			*field = v.Boolean()
+		case **bool:
+			*field = new(v.Boolean())
+		case *[]string:
+			*field = append(*field, string(v.ByteArray()))
+		case *map[string]string:
+			if leaves[id].member == 0 {
+				names = append(names, string(v.ByteArray()))
+				continue
+			}
+			if len(names) == 0 {
+				return nil, errPayload
+			}
+			if *field == nil {
+				*field = make(map[string]string, len(names))
+			}
+			(*field)[names[0]], names = string(v.ByteArray()), names[1:]
+		case **trace.BudgetUsed:
+			if *field == nil {
+				*field = &trace.BudgetUsed{}
+			}
+			*budgetValues(*field)[leaves[id].member] = v.Int64()
+		}
+	}
+	return e, nil
+}

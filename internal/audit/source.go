@@ -1,0 +1,254 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Progress is told how many files a step has dealt with. A command may take
+// several steps, each of which counts from zero. It may be nil.
+type Progress func(done, total int)
+
+// Source is a log as it was at one moment. It holds each call once, whatever is
+// sealed or merged meanwhile; in a folder, merges wait until it is closed.
+// It is not safe for concurrent use.
+type Source struct {
+	*inventory
+	stores   []store
+	progress Progress
+	pins     []func()
+	journals map[*part]readerAtCloser
+
+	mu     sync.Mutex
+	tables map[*part]*table
+}
+
+// OpenSource reads the log in some places, each a folder or an s3://bucket/prefix:
+// usually one, or a gateway's folder and then its archive. A folder that does not
+// exist is an empty log.
+func OpenSource(ctx context.Context, places []string, progress Progress) (*Source, error) {
+	s := &Source{progress: progress, tables: map[*part]*table{}}
+	err := s.attach(ctx, places)
+	if err == nil {
+		err = s.snapshot(ctx)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Source) attach(ctx context.Context, places []string) error {
+	for _, place := range places {
+		found, err := openStore(place)
+		if err != nil {
+			return err
+		}
+		s.stores = append(s.stores, found)
+		dir, local := found.(folder)
+		if !local {
+			continue
+		}
+		if info, err := os.Stat(place); err == nil && !info.IsDir() {
+			return fmt.Errorf("%s is a file: name the audit log's folder", place)
+		}
+		unpin, err := dir.pin(ctx)
+		if err != nil {
+			return err
+		}
+		s.pins = append(s.pins, unpin)
+	}
+	return nil
+}
+
+// snapshot lists the files and opens the journals, which stay readable once they
+// are sealed and removed. A listing takes time, so one that shows a gap is taken
+// again: a gap that is in two listings is real.
+func (s *Source) snapshot(ctx context.Context) error {
+	var before []string
+	for range 50 {
+		s.closeJournals()
+		var err error
+		if s.inventory, err = takeInventory(ctx, s.stores...); err != nil {
+			return err
+		}
+		if err := s.openJournals(ctx); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		gaps := s.missing()
+		if len(gaps) == 0 || slices.Equal(gaps, before) {
+			return nil
+		}
+		before = gaps
+	}
+	return errors.New("the audit log changes faster than it can be listed")
+}
+
+func (s *Source) openJournals(ctx context.Context) error {
+	for _, h := range s.chains {
+		for _, p := range h.parts {
+			if p.journal {
+				file, err := p.store.open(ctx, p.object)
+				if err != nil {
+					return err
+				}
+				s.journals[p] = file
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Source) closeJournals() {
+	for _, file := range s.journals {
+		file.Close()
+	}
+	s.journals = map[*part]readerAtCloser{}
+}
+
+// Close lets go of the files.
+func (s *Source) Close() {
+	s.closeJournals()
+	for _, t := range s.tables {
+		t.Close()
+	}
+	for _, unpin := range s.pins {
+		unpin()
+	}
+	s.tables, s.pins = nil, nil
+}
+
+// String names the places, for messages.
+func (s *Source) String() string {
+	var names []string
+	for _, place := range s.stores {
+		names = append(names, strings.TrimSuffix(place.name(""), "/"))
+	}
+	return strings.Join(names, " and ")
+}
+
+// Exists reports whether a gateway has ever written to these places.
+func (s *Source) Exists() bool { return len(s.chains)+len(s.strays) > 0 }
+
+func (s *Source) missing() (gaps []string) {
+	for _, h := range s.chains {
+		for _, gap := range h.gaps() {
+			gaps = append(gaps, describeGap(h.id, gap))
+		}
+	}
+	return gaps
+}
+
+func describeGap(chain string, gap [2]int64) string {
+	if gap[0] == gap[1] {
+		return fmt.Sprintf("file %s-%08d-%08d.parquet is missing", chain, gap[0], gap[1])
+	}
+	return fmt.Sprintf("the files of chain %s from %08d to %08d are missing", chain, gap[0], gap[1])
+}
+
+// Warnings says why answers from this source may be incomplete.
+func (s *Source) Warnings() []string {
+	warnings := s.missing()
+	for _, name := range s.damaged {
+		warnings = append(warnings, name+" was damaged, so some of its records may be missing")
+	}
+	for _, h := range s.chains {
+		if h.broken != nil {
+			warnings = append(warnings, h.broken.Error())
+		}
+		if note := h.archivedNote(); note != "" && !slices.Contains(warnings, note) {
+			warnings = append(warnings, note)
+		}
+	}
+	return warnings
+}
+
+func (h *history) archivedNote() string {
+	if h.start.Segment <= h.expiry.Through.Segment {
+		return ""
+	}
+	return strings.TrimSpace("older records were not read, because they have moved to the archive " + h.state.Archive)
+}
+
+var errStray = errors.New("the log has no file of this name: move it out of the folder")
+
+// Window is a span of time, from Since up to but not including Until. A zero
+// end is open.
+type Window struct{ Since, Until time.Time }
+
+// mayHold reports whether a day's files can hold a row of the window, or the
+// outcome of one.
+func (w Window) mayHold(day string) bool {
+	return (w.Since.IsZero() || day >= w.Since.UTC().Format(time.DateOnly)) &&
+		(w.Until.IsZero() || day <= w.Until.Add(25*time.Hour).UTC().Format(time.DateOnly))
+}
+
+// within returns the parts of a window's days, with the sealed ones open.
+func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
+	if len(s.strays) > 0 {
+		return nil, &FileError{s.strays[0], errStray}
+	}
+	var parts, unopened []*part
+	for _, h := range s.chains {
+		for i, p := range h.parts {
+			if i > 0 && p.first <= h.parts[i-1].last {
+				return nil, p.fault(errOverlap)
+			}
+			if w.mayHold(p.day) {
+				parts = append(parts, p)
+				if !p.journal && s.tables[p] == nil {
+					unopened = append(unopened, p)
+				}
+			}
+		}
+	}
+	return parts, s.eachPart(ctx, unopened, func(p *part) error {
+		t, err := openTable(ctx, p)
+		if err == nil {
+			s.mu.Lock()
+			s.tables[p] = t
+			s.mu.Unlock()
+		}
+		return err
+	})
+}
+
+var errOverlap = errors.New("it holds some of the same records as the file before it")
+
+// eachPart works on several parts at a time, which hides an archive's latency.
+func (s *Source) eachPart(ctx context.Context, parts []*part, work func(*part) error) error {
+	tasks, running := errgroup.WithContext(ctx)
+	tasks.SetLimit(8)
+	done := 0
+	for _, p := range parts {
+		tasks.Go(func() error {
+			if err := running.Err(); err != nil {
+				return err
+			}
+			err := work(p)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if done++; s.progress != nil {
+				s.progress(done, len(parts))
+			}
+			return p.fault(err)
+		})
+	}
+	return tasks.Wait()
+}
+
+func (s *Source) readJournal(p *part, each func(row payload, intent bool) error) error {
+	return p.fault(readJournal(s.journals[p], p.size, each))
+}

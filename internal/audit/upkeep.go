@@ -1,0 +1,230 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+// Tidied says what Compact did.
+type Tidied struct {
+	FilesBefore int `json:"files_before"`
+	FilesAfter  int `json:"files_after"`
+	// Sealed counts the journals of dead gateways, and Expired the files past retention.
+	Sealed  int `json:"journals_sealed"`
+	Expired int `json:"files_expired"`
+}
+
+// Compact seals the journals of dead gateways, removes files that are past the
+// retention, if there is one, and merges small files. Gateways may be running.
+func Compact(ctx context.Context, place string, retention time.Duration) (Tidied, error) {
+	var done Tidied
+	s, err := openStore(place)
+	if err != nil {
+		return done, err
+	}
+	before, err := takeInventory(ctx, s)
+	if err != nil || len(before.chains) == 0 {
+		return done, err
+	}
+	if dir, local := s.(folder); local {
+		done.Sealed, err = adopt(ctx, dir, nil, "", slog.New(slog.DiscardHandler))
+	}
+	job := upkeep{store: s, retention: retention, eager: true, done: &done}
+	return done, errors.Join(err, job.run(ctx))
+}
+
+func openStore(place string) (store, error) {
+	if IsArchive(place) {
+		return openBucket(place)
+	}
+	return folder(place), nil
+}
+
+// adopt seals, and uploads to the archive if there is one, what gateways that
+// are no longer running left in the folder. It counts the journals.
+func adopt(ctx context.Context, dir folder, archive store, address string, logger *slog.Logger) (sealed int, err error) {
+	inv, err := takeInventory(ctx, dir)
+	if err != nil {
+		return 0, err
+	}
+	for _, h := range inv.chains {
+		unsent := archive != nil && len(h.parts)+len(h.spare) > 0 && (h.state.Archived.Segment == 0 || h.state.Archive == address)
+		if !unsent && !h.hasJournals() {
+			continue
+		}
+		c, failure := takeChain(ctx, dir, h.id, logger)
+		if failure == nil {
+			for _, p := range h.parts {
+				sealed += rank(p)
+			}
+			if unsent {
+				if failure = c.update(ctx, func(s *state) { s.Archive = address }); failure == nil {
+					failure = c.upload(ctx, archive)
+				}
+			}
+			c.release()
+		}
+		if !errors.Is(failure, errBusy) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return sealed, err
+}
+
+func (l *Log) upkeepLoop(ctx context.Context) {
+	// Listing an archive costs money, so it is tidied less often than the folder.
+	const archiveEvery = 10
+	for round := 1; ; round++ {
+		_, err := adopt(ctx, l.dir, l.archive, l.options.Archive, l.options.Logger)
+		job := upkeep{store: l.dir, retention: l.options.Retention, done: &Tidied{}}
+		if l.archive != nil {
+			job.store = l.archive
+		}
+		if l.archive == nil || round%archiveEvery == 0 {
+			if failure := job.run(ctx); !errors.Is(failure, errBusy) {
+				err = errors.Join(err, failure)
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			l.options.Logger.Warn("the audit log could not be tidied", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(l.tuning.upkeepEvery):
+		}
+	}
+}
+
+// upkeep expires and merges the sealed files of one store.
+type upkeep struct {
+	store     store
+	retention time.Duration
+	// eager merges all that can be merged, rather than what is worth the work.
+	eager bool
+	done  *Tidied
+}
+
+func (u upkeep) run(ctx context.Context) error {
+	release, err := u.store.lockUpkeep(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if _, local := u.store.(folder); !local {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, leaseTime/2)
+		defer cancel()
+	}
+	inv, err := takeInventory(ctx, u.store)
+	if err != nil {
+		return err
+	}
+	for _, h := range inv.chains {
+		tables := sealedOnly(h.parts)
+		u.done.FilesBefore += len(tables)
+		u.done.FilesAfter += len(tables)
+		// Files on their way to an archive are tidied there.
+		if h.broken != nil || h.state.Archive != "" {
+			err = errors.Join(err, h.broken)
+			continue
+		}
+		err = errors.Join(err, u.tidy(ctx, h, tables))
+	}
+	return err
+}
+
+func sealedOnly(parts []*part) (tables []*part) {
+	for _, p := range parts {
+		if !p.journal {
+			tables = append(tables, p)
+		}
+	}
+	return tables
+}
+
+func (u upkeep) tidy(ctx context.Context, h *history, tables []*part) error {
+	if err := u.removeSpares(ctx, h); err != nil {
+		return err
+	}
+	// The chain's holder has yet to note a file past this point.
+	for len(tables) > 0 && tables[len(tables)-1].last > h.state.Sealed.Segment {
+		tables = tables[:len(tables)-1]
+	}
+	tables, err := u.expire(ctx, h, tables)
+	for _, run := range u.runs(tables) {
+		if failure := merge(ctx, u.store, h.id, run); failure != nil {
+			err = errors.Join(err, failure)
+		} else {
+			u.done.FilesAfter -= len(run) - 1
+		}
+	}
+	return err
+}
+
+// removeSpares finishes a merge or an expiry that was cut short. A name alone
+// is no reason to remove a file: its replacement is read first.
+func (u upkeep) removeSpares(ctx context.Context, h *history) error {
+	spare := sealedOnly(h.spare)
+	for _, p := range sealedOnly(h.parts) {
+		for _, replaced := range spare {
+			if replaced.first >= p.first && replaced.last <= p.last {
+				if _, err := checkPart(ctx, p, func(payload, link) error { return nil }); err != nil {
+					return err
+				}
+				break
+			}
+		}
+	}
+	return removeParts(ctx, u.store, spare, nil)
+}
+
+// expire removes the files at a chain's start whose newest row is past the
+// retention, and returns the rest. It stops at a gap, which it would hide.
+func (u upkeep) expire(ctx context.Context, h *history, tables []*part) ([]*part, error) {
+	if u.retention <= 0 {
+		return tables, nil
+	}
+	mark := expiry{formatVersion, h.start, time.Now().Add(-u.retention).UTC().Truncate(time.Millisecond)}
+	count := 0
+	for _, p := range tables {
+		t, err := openTable(ctx, p)
+		if err != nil {
+			return tables, p.fault(err)
+		}
+		t.Close()
+		if _, newest := t.span(); t.Before != mark.Through || int64(newest) >= mark.Before.UnixMilli() {
+			break
+		}
+		mark.Through = t.After
+		count++
+	}
+	err := removeParts(ctx, u.store, tables[:count], func() error { return writeJSON(ctx, u.store, expiredKey(h.id), mark) })
+	if err == nil {
+		u.done.Expired += count
+		u.done.FilesAfter -= count
+	}
+	return tables[count:], err
+}
+
+// removeParts removes files once first has stored what stands in for them.
+func removeParts(ctx context.Context, s store, parts []*part, first func() error) error {
+	if len(parts) == 0 {
+		return nil
+	}
+	return s.withoutReaders(ctx, func() error {
+		if first != nil {
+			if err := first(); err != nil {
+				return err
+			}
+		}
+		for _, p := range parts {
+			if err := s.remove(ctx, p.key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,199 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Verdict is what Verify found.
+type Verdict struct {
+	OK bool `json:"ok"`
+	// Head holds the newest hash of each chain, joined by dots.
+	Head     string         `json:"head"`
+	Rows     int64          `json:"rows"`
+	Files    int            `json:"files"`
+	Chains   []ChainVerdict `json:"chains"`
+	Problems []Problem      `json:"problems"`
+	// Notes says which parts of the log were not there to be checked, and why.
+	Notes []string `json:"notes"`
+}
+
+// ChainVerdict describes one chain: the records of one gateway and its successors.
+type ChainVerdict struct {
+	ID   string `json:"id"`
+	Rows int64  `json:"rows"`
+	Head string `json:"head"`
+}
+
+// Problem is a sign that the log was damaged or changed.
+type Problem struct {
+	File    string `json:"file,omitzero"`
+	Message string `json:"message"`
+}
+
+// verifier gathers a verdict. The Source's mutex guards it while files are read.
+type verifier struct {
+	*Source
+	Verdict
+	// unseen holds the digests of the kept head. Its keys are fixed.
+	unseen  map[digest]*bool
+	checked map[*part]checkedPart
+}
+
+type checkedPart struct {
+	footer *footer
+	err    error
+}
+
+// Verify reads every row and follows every chain. A head that an earlier Verify
+// gave must still be in the log, however far it has grown; "" checks none. The
+// error is for a log that could not be reached, not for one that is damaged.
+func (s *Source) Verify(ctx context.Context, head string) (*Verdict, error) {
+	v := &verifier{Source: s, unseen: map[digest]*bool{}, checked: map[*part]checkedPart{}}
+	var kept []digest
+	for text := range strings.FieldsFuncSeq(head, func(r rune) bool { return strings.ContainsRune(". ,\t\r\n", r) }) {
+		var d digest
+		if err := d.UnmarshalText([]byte(text)); err != nil {
+			return nil, fmt.Errorf("%.80q is not a head that verify printed: %w", text, err)
+		}
+		kept, v.unseen[d] = append(kept, d), new(true)
+	}
+	if !s.Exists() && len(kept) == 0 {
+		return nil, fmt.Errorf("there is no audit log in %s", s)
+	}
+	if err := v.checkTables(ctx); err != nil {
+		return nil, err
+	}
+	for _, name := range s.strays {
+		v.report(&FileError{name, errStray})
+	}
+	for _, name := range s.damaged {
+		v.report(&FileError{name, errors.New("this journal was found damaged; remove it once you have looked into that")})
+	}
+	var heads []string
+	for _, h := range s.chains {
+		end := v.follow(h)
+		v.Verdict.Chains = append(v.Verdict.Chains, ChainVerdict{h.id, end.Rows, end.Hash.String()})
+		if end.Rows > 0 {
+			heads = append(heads, end.Hash.String())
+		}
+	}
+	for _, d := range kept {
+		if *v.unseen[d] {
+			v.report(fmt.Errorf("the head %s is not in the log: the log was rewritten or cut short, or that head is among records that have left it", d))
+		}
+	}
+	v.Head, v.OK = strings.Join(heads, "."), len(v.Problems) == 0
+	return &v.Verdict, nil
+}
+
+func (v *verifier) checkTables(ctx context.Context) error {
+	var tables []*part
+	for _, h := range v.chains {
+		tables = append(tables, sealedOnly(h.parts)...)
+	}
+	return v.eachPart(ctx, tables, func(p *part) error {
+		foot, err := checkPart(ctx, p, func(_ payload, after link) error {
+			v.see(after)
+			return nil
+		})
+		if _, away := errors.AsType[*unreachableError](err); away || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.checked[p] = checkedPart{foot, err}
+		return nil
+	})
+}
+
+func (v *verifier) see(at link) {
+	if unseen := v.unseen[at.Hash]; unseen != nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		*unseen = false
+	}
+}
+
+func (v *verifier) report(err error) {
+	if named, ok := errors.AsType[*FileError](err); ok {
+		v.Problems = append(v.Problems, Problem{named.File, named.Err.Error()})
+	} else if err != nil {
+		v.Problems = append(v.Problems, Problem{Message: err.Error()})
+	}
+}
+
+// follow checks that each file of a chain starts where the one before it ends,
+// and returns the chain's head.
+func (v *verifier) follow(h *history) link {
+	v.describe(h)
+	at, known := h.start, true // after a file that cannot be read, its hash is not known
+	v.see(at)
+	head := at
+	for _, p := range h.parts {
+		v.Verdict.Files++
+		if p.first <= at.Segment {
+			v.report(p.fault(errOverlap))
+		}
+		known = known && p.first == at.Segment+1
+		if p.journal {
+			head = v.followJournal(p, head, known)
+			at.Segment, known = p.last, false
+			continue
+		}
+		found := v.checked[p]
+		v.report(found.err)
+		if found.footer == nil {
+			at.Segment, known = p.last, false
+			continue
+		}
+		if known && found.footer.Before != at {
+			v.report(p.fault(errUnlinked))
+		}
+		at, head, known = found.footer.After, found.footer.After, true
+		v.Rows += at.Rows - found.footer.Before.Rows
+		if at.Segment == h.state.Sealed.Segment && at != h.state.Sealed {
+			v.report(p.fault(fmt.Errorf("it is not the file that %s says was sealed", stateKey(h.id))))
+		}
+	}
+	return head
+}
+
+// followJournal checks a journal. If it is the chain's next, the head moves over
+// its outcomes, which will be sealed in this order; the place of any other
+// unsealed row is not yet fixed.
+func (v *verifier) followJournal(p *part, head link, next bool) link {
+	h := hasher{link: head}
+	v.report(v.readJournal(p, func(row payload, intent bool) error {
+		if v.Rows++; next && !intent {
+			h.add(row)
+			v.see(h.link)
+		}
+		return nil
+	}))
+	return h.link
+}
+
+func (v *verifier) describe(h *history) {
+	v.report(h.broken)
+	for _, gap := range h.gaps() {
+		v.report(errors.New(describeGap(h.id, gap)))
+	}
+	// An archive gets a chain's first file a moment before the chain's own.
+	if tables := sealedOnly(h.parts); !h.hasState && len(h.parts) > 0 {
+		if _, local := h.parts[0].store.(folder); local || len(tables) > 1 {
+			v.report(&FileError{h.parts[0].store.name(stateKey(h.id)), errors.New("it is missing, so the end of its chain is not known")})
+		}
+	}
+	if through := h.expiry.Through; through.Segment > 0 {
+		v.Notes = append(v.Notes, fmt.Sprintf("retention removed the first %d rows of chain %s, from before %s",
+			through.Rows, h.id, h.expiry.Before.Format(time.RFC3339)))
+	}
+	if note := h.archivedNote(); note != "" && !slices.Contains(v.Notes, note) {
+		v.Notes = append(v.Notes, note)
+	}
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// auditOptions says where and how a workspace keeps its log.
+func auditOptions(root string, settings workspace.Audit) audit.Options {
+	dir := settings.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(root, dir)
+	}
+	return audit.Options{Dir: dir, Archive: settings.Archive, Retention: settings.Retention}
+}
+
+// auditFromFlag gives a command --from.
+func auditFromFlag(cmd *cobra.Command, from *string) {
+	cmd.Flags().StringVar(from, "from", "", "the audit log's `folder`, or s3://bucket/prefix (default: the workspace's folder and archive)")
+}
+
+// auditPlaces returns the place that --from names, or else the workspace's own
+// with their retention.
+func (a *app) auditPlaces(from string) (places []string, retention time.Duration, err error) {
+	if from != "" {
+		if _, err := os.Stat(from); !audit.IsArchive(from) && errors.Is(err, fs.ErrNotExist) {
+			return nil, 0, fmt.Errorf("--from %s: there is no such folder", from)
+		}
+		return []string{from}, 0, nil
+	}
+	root, settings, err := a.settings()
+	if err != nil {
+		return nil, 0, err
+	}
+	options := auditOptions(root, settings.Audit)
+	if places = []string{options.Dir}; options.Archive != "" {
+		places = append(places, options.Archive)
+	}
+	return places, options.Retention, nil
+}
+
+// openAudit opens the log for reading, and warns of what is missing from it.
+func (a *app) openAudit(ctx context.Context, from string) (*audit.Source, error) {
+	log, err := a.openAuditQuietly(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	warnings := log.Warnings()
+	if from != "" && !log.Exists() {
+		warnings = append(warnings, fmt.Sprintf("there is no audit log in %s", log))
+	}
+	report.AuditWarnings(report.NewPrinter(a.Err), warnings)
+	return log, nil
+}
+
+func (a *app) openAuditQuietly(ctx context.Context, from string) (*audit.Source, error) {
+	places, _, err := a.auditPlaces(from)
+	if err != nil {
+		return nil, err
+	}
+	log, err := audit.OpenSource(ctx, places, report.AuditProgress(a.Err))
+	if err != nil && len(places) > 1 {
+		err = fmt.Errorf("%w; --from %s reads the folder without its archive", err, places[0])
+	}
+	return log, err
+}
+
+// auditMoment is a flag that takes a time, or a duration before now.
+type auditMoment struct{ at *time.Time }
+
+func (m auditMoment) Type() string { return "time" }
+
+func (m auditMoment) String() string {
+	if m.at.IsZero() {
+		return ""
+	}
+	return m.at.Format(time.RFC3339)
+}
+
+func (m auditMoment) Set(text string) error {
+	if at, err := source.ParseTime(text); err == nil {
+		*m.at = at
+	} else if ago, err := source.ParseDuration(text); err == nil {
+		*m.at = time.Now().Add(-ago)
+	} else {
+		return errors.New("use a duration such as 24h or 7d, or a time such as 2026-01-31T12:00:00Z")
+	}
+	return nil
+}
