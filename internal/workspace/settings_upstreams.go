@@ -1,6 +1,15 @@
 package workspace
 
-import "github.com/dogwood-cli/dogwood/internal/source"
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
 
 // Upstream is a server that runs tools. Exactly one of HTTP, MCP and GRPC is
 // set. Its texts still hold their ${VAR}s, which are expanded when they are used.
@@ -42,16 +51,18 @@ func readUpstreams(r *source.Reader, list *source.Node) []Upstream {
 		if n := item.Get("http"); r.Map(n, "url", "health", "headers") {
 			kinds++
 			r.Require(n, "url")
-			upstream.HTTP = &HTTPUpstream{URL: r.String(n.Get("url")), Health: r.String(n.Get("health")), Headers: r.StringMap(n.Get("headers"))}
+			upstream.HTTP = &HTTPUpstream{URL: readServerURL(r, n.Get("url"), "http", "https"), Health: r.String(n.Get("health")), Headers: r.StringMap(n.Get("headers"))}
 		}
 		if n := item.Get("mcp"); r.Map(n, "command", "env", "url", "headers") {
 			kinds++
 			upstream.MCP = &MCPUpstream{
 				Command: r.Strings(n.Get("command")), Env: r.StringMap(n.Get("env")),
-				URL: r.String(n.Get("url")), Headers: r.StringMap(n.Get("headers")),
+				URL: readServerURL(r, n.Get("url"), "http", "https"), Headers: r.StringMap(n.Get("headers")),
 			}
 			if (len(upstream.MCP.Command) == 0) == (upstream.MCP.URL == "") {
 				r.Fail(n.Pos, "invalid-value", "an MCP upstream has either a command or a url", "give one of them")
+			} else if mcp := upstream.MCP; mcp.URL == "" && len(mcp.Headers) > 0 || mcp.URL != "" && len(mcp.Env) > 0 {
+				r.Fail(n.Pos, "invalid-value", "env goes with a command, and headers go with a url", "remove the one that does not apply")
 			}
 		}
 		if n := item.Get("grpc"); r.Map(n, "target", "plaintext", "descriptor_set", "headers") {
@@ -68,4 +79,68 @@ func readUpstreams(r *source.Reader, list *source.Node) []Upstream {
 		upstreams = append(upstreams, upstream)
 	}
 	return upstreams
+}
+
+// readServerURL checks the form of a URL, unless that depends on a variable. The
+// message leaves the URL out, since it may hold a password.
+func readServerURL(r *source.Reader, n *source.Node, schemes ...string) string {
+	text := r.String(n)
+	if text != "" && !variable.MatchString(text) {
+		if _, err := ParseServerURL(text, schemes...); err != nil {
+			r.Fail(n.Pos, "invalid-value", err.Error(), fmt.Sprintf("write it as %s://HOST:PORT", schemes[0]))
+		}
+	}
+	return text
+}
+
+// ParseServerURL parses a URL that has a host and one of the schemes. Its error
+// does not quote the URL.
+func ParseServerURL(text string, schemes ...string) (*url.URL, error) {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Host == "" || !slices.Contains(schemes, parsed.Scheme) {
+		return nil, fmt.Errorf("the url is not a valid %s:// URL", strings.Join(schemes, ":// or "))
+	}
+	return parsed, nil
+}
+
+var variable = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+
+// UnsetVariable is the name of a variable that a setting uses and the environment lacks.
+type UnsetVariable string
+
+func (name UnsetVariable) Error() string {
+	return fmt.Sprintf("the environment variable %s is not set", string(name))
+}
+
+// ExpandVariables replaces each ${VAR} with its value; $${VAR} stands for the text
+// ${VAR}. Unlike os.Expand, it leaves a bare $ alone, which passwords and shell
+// commands hold. Its error is an UnsetVariable.
+func ExpandVariables(text string) (string, error) {
+	if !strings.Contains(text, "${") {
+		return text, nil
+	}
+	var err error
+	text = variable.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasPrefix(match, "$$") {
+			return match[1:]
+		}
+		name := match[2 : len(match)-1]
+		value, set := os.LookupEnv(name)
+		if !set && err == nil {
+			err = UnsetVariable(name)
+		}
+		return value
+	})
+	return text, err
+}
+
+// VariableValues returns what the ${VAR}s in a text stand for.
+func VariableValues(text string) []string {
+	var values []string
+	for _, match := range variable.FindAllString(text, -1) {
+		if !strings.HasPrefix(match, "$$") {
+			values = append(values, os.Getenv(match[2:len(match)-1]))
+		}
+	}
+	return values
 }

@@ -1,0 +1,110 @@
+package upstream
+
+import (
+	"crypto/sha256"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// Drift is a tool that its MCP server no longer lists as the contract has it. The
+// model goes on seeing the contract.
+type Drift struct {
+	Upstream string
+	Tool     string // the contract's name
+	What     string // "missing", or those of description, input_schema and output_schema that differ
+}
+
+// driftWatch compares one server's tools with their contracts, whenever either
+// side changes, and reports each new difference once.
+type driftWatch struct {
+	upstream string
+	log      *slog.Logger
+	report   func(Drift)
+
+	mu       sync.Mutex
+	expected map[string][]*contract.Contract // the versions of each tool
+	listed   map[string]jsonvalue.Object     // by the server's names; nil until it has listed them
+	reported map[string][sha256.Size]byte    // what the server listed then
+}
+
+func (w *driftWatch) expect(tools []*contract.Contract) {
+	expected := map[string][]*contract.Contract{}
+	for _, tool := range tools {
+		if tool.Upstream.Name == w.upstream {
+			expected[tool.Name] = append(expected[tool.Name], tool)
+		}
+	}
+	w.change(func() { w.expected = expected })
+}
+
+func (w *driftWatch) observe(tools []jsonvalue.Raw) {
+	listed := make(map[string]jsonvalue.Object, len(tools))
+	for _, raw := range tools {
+		value, _ := jsonvalue.Parse(raw) // A tool that cannot be read counts as missing.
+		tool, _ := value.(jsonvalue.Object)
+		if name, ok := tool["name"].(string); ok {
+			listed[name] = tool
+		}
+	}
+	w.change(func() { w.listed = listed })
+}
+
+// inputSchema is the server's own schema for a tool, or nil.
+func (w *driftWatch) inputSchema(name string) any {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.listed[name]["inputSchema"]
+}
+
+func (w *driftWatch) change(apply func()) {
+	w.mu.Lock()
+	apply()
+	found := w.compare()
+	w.mu.Unlock()
+	for _, drift := range found {
+		w.log.Warn("drift: the upstream's tool differs from its contract", "tool", drift.Tool, "what", drift.What)
+		if w.report != nil {
+			w.report(drift)
+		}
+	}
+}
+
+func (w *driftWatch) compare() (found []Drift) {
+	if w.listed == nil {
+		return nil
+	}
+	reported := map[string][sha256.Size]byte{}
+	for _, name := range jsonvalue.Keys(w.expected) {
+		// Old versions are bound to differ, so it is enough that one agrees.
+		var newest *contract.Contract
+		agrees := false
+		for _, tool := range w.expected[name] {
+			agrees = agrees || differences(tool, w.listed[nameUpstream(tool)]) == ""
+			if newest == nil || tool.Version.Compare(newest.Version) > 0 {
+				newest = tool
+			}
+		}
+		if agrees {
+			continue
+		}
+		listed := w.listed[nameUpstream(newest)]
+		reported[name] = sha256.Sum256(jsonvalue.Canonical(listed))
+		if reported[name] != w.reported[name] {
+			found = append(found, Drift{Upstream: w.upstream, Tool: name, What: differences(newest, listed)})
+		}
+	}
+	w.reported = reported
+	return found
+}
+
+func differences(tool *contract.Contract, listed jsonvalue.Object) string {
+	if listed == nil {
+		return "missing"
+	}
+	var differing []string
+	return strings.Join(differing, ", ")
+}

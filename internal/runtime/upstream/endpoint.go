@@ -1,0 +1,154 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// endpoint is a URL with its headers and its connections. It uses the transport
+// with no http.Client, so no redirect is followed.
+type endpoint struct {
+	// target expands the variables on first use; the environment does not change.
+	target    func() (target, error)
+	transport *http.Transport
+}
+
+type target struct {
+	url    url.URL
+	header http.Header
+}
+
+func newEndpoint(address string, headers map[string]string) *endpoint {
+	return &endpoint{
+		target: sync.OnceValues(func() (target, error) { return resolveTarget(address, headers) }),
+		transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment, // which passes over loopback
+			DialContext:         (&net.Dialer{Timeout: checkTimeout}).DialContext,
+			TLSHandshakeTimeout: checkTimeout,
+			ForceAttemptHTTP2:   true,
+			DisableCompression:  true,
+			MaxIdleConnsPerHost: 512,
+			// Node and uvicorn close an idle connection after 5 seconds. A write that
+			// crosses that close has an unknown outcome, so this side closes first.
+			IdleConnTimeout:        4 * time.Second,
+			MaxResponseHeaderBytes: 1 << 20,
+		},
+	}
+}
+
+func resolveTarget(address string, headers map[string]string) (target, error) {
+	address, err := workspace.ExpandVariables(address)
+	if err != nil {
+		return target{}, err
+	}
+	parsed, err := workspace.ParseServerURL(address, "http", "https")
+	if err != nil {
+		return target{}, err
+	}
+	request := http.Request{Header: http.Header{"User-Agent": {"dogwood"}}}
+	if parsed.User != nil {
+		password, _ := parsed.User.Password()
+		request.SetBasicAuth(parsed.User.Username(), password)
+		parsed.User = nil
+	}
+	// A secret that was read from a file often ends in a newline.
+	err = expandAll(headers, func(name, value string) { request.Header.Set(name, strings.TrimSpace(value)) })
+	return target{url: *parsed, header: request.Header}, err
+}
+
+// request starts a request to the endpoint's own URL, with a JSON body or none.
+func (e *endpoint) request(method string, body []byte) (*http.Request, error) {
+	to, err := e.target()
+	if err != nil {
+		return nil, unsent{err}
+	}
+	request := &http.Request{Method: method, URL: &to.url, Host: to.header.Get("Host"), Header: make(http.Header, len(to.header)+9)}
+	if body != nil {
+		// With no GetBody, net/http cannot send this request a second time.
+		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		request.Header["Content-Type"] = jsonType
+	}
+	for name, values := range to.header {
+		request.Header[name] = values
+	}
+	return request, nil
+}
+
+var jsonType = []string{"application/json"}
+
+// send makes one request. Its error is an unsent if there never was a connection.
+func (e *endpoint) send(ctx context.Context, request *http.Request) (*http.Response, error) {
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	response, err := e.transport.RoundTrip(request.WithContext(ctx))
+	if err != nil && !connected.Load() {
+		err = unsent{err}
+	}
+	return response, err
+}
+
+func (e *endpoint) close() { e.transport.CloseIdleConnections() }
+
+// describeCall gives the headers that say who calls, and in which trace. An empty
+// value is left out.
+func describeCall(call *runtime.Invocation) [7][2]string {
+	return [...][2]string{
+		{"X-Trace-Id", call.TraceID},
+		{"Traceparent", call.Traceparent},
+		{"X-Dogwood-Agent", call.Caller.Agent},
+		{"X-Dogwood-User", call.Caller.User},
+		{"X-Dogwood-Tenant", call.Caller.Tenant},
+		{"X-Dogwood-Roles", strings.Join(call.Caller.Roles, ",")},
+		{"Idempotency-Key", call.IdempotencyKey},
+	}
+}
+
+func setCallHeaders(header http.Header, call *runtime.Invocation) error {
+	for _, pair := range describeCall(call) {
+		// A caller's fault must not look like an outage, which would open the breaker for all.
+		if strings.ContainsFunc(pair[1], func(r rune) bool { return r < ' ' || r == 0x7f }) {
+			return unsendable(runtime.ParamInvalid, "The value for %s holds a control character.", pair[0])
+		}
+		if pair[1] != "" {
+			header[pair[0]] = []string{pair[1]}
+		}
+	}
+	return nil
+}
+
+// readBody reads no more than a result may hold.
+func readBody(response *http.Response) ([]byte, error) {
+	switch length := response.ContentLength; {
+	case response.Body == http.NoBody || response.Request.Method == http.MethodHead:
+		return nil, nil
+	case length > trace.MaxLine:
+		return nil, errTooLarge
+	case length >= 0:
+		body := make([]byte, length)
+		_, err := io.ReadFull(response.Body, body)
+		return body, err
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, trace.MaxLine+1))
+	if len(body) > trace.MaxLine {
+		return nil, errTooLarge
+	}
+	return body, err
+}
+
+func mediaType(response *http.Response) string {
+	name, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
+}

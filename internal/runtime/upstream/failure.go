@@ -1,0 +1,113 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// unsent marks an error that came before any byte of a request left.
+type unsent struct{ error }
+
+func (u unsent) Unwrap() error { return u.error }
+
+func wasUnsent(err error) bool { return errors.As(err, new(unsent)) }
+
+// notReached words a cause for the model. The cause itself is for the log, since
+// it usually holds an address.
+func notReached(cause error) *runtime.ToolError {
+	failure := &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Transient: true, Message: "The tool's server cannot be reached."}
+	if unset, ok := errors.AsType[workspace.UnsetVariable](cause); ok {
+		failure.Transient, failure.Message = false, fmt.Sprintf("The tool's server is not set up: %v.", unset)
+	}
+	return failure
+}
+
+func lost(ctx context.Context) *runtime.ToolError {
+	message := "The connection to the tool's server ended before it answered."
+	if ctx.Err() != nil {
+		message = "The call ended before the tool answered."
+	}
+	return &runtime.ToolError{Reach: runtime.Lost, Type: runtime.ServiceDown, Transient: true, Message: message}
+}
+
+// unusable is an answer that cannot be passed on. The tool may well have acted.
+func unusable(message string) *runtime.ToolError {
+	return &runtime.ToolError{Reach: runtime.Lost, Type: runtime.UnknownError, Message: message}
+}
+
+// unsendable is a call that cannot be put into a request.
+func unsendable(errorType, format string, args ...any) *runtime.ToolError {
+	return &runtime.ToolError{Reach: runtime.NotReached, Type: errorType, Message: fmt.Sprintf(format, args...)}
+}
+
+var (
+	errTooLarge = unusable(fmt.Sprintf("Ask for less. The tool's result is past the limit of %d MiB.", trace.MaxLine>>20))
+	errNotJSON  = unusable("The tool's answer is not valid JSON.")
+	errNotMCP   = unusable("The server's answer is not a valid MCP message.")
+)
+
+// maxErrorText bounds a tool's own words in an error. Longer text is left out and
+// not cut, because half of a sensitive value would get past the masks.
+const maxErrorText = 64 << 10
+
+func errorText(text, otherwise string) string {
+	if text = strings.TrimSpace(text); text == "" || len(text) > maxErrorText {
+		return otherwise
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// statusError sorts a response that is not a success. Only a 4xx passes its body
+// on, whole, so that JSON is masked by field: it tells the model what to change,
+// where a 5xx tends to hold a stack trace.
+func statusError(response *http.Response) *runtime.ToolError {
+	code := response.StatusCode
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxErrorText+1))
+	failure := &runtime.ToolError{
+		Reach:      runtime.Failed,
+		Type:       runtime.UnknownError,
+		Message:    strings.TrimSpace(fmt.Sprintf("The tool answered %d %s", code, http.StatusText(code))) + ".",
+		RetryAfter: retryAfter(response.Header.Get("Retry-After"), time.Now()),
+	}
+	switch {
+	case code >= 500:
+		failure.Type, failure.Transient = runtime.ServiceDown, code != http.StatusNotImplemented
+		return failure
+	case code < 400: // A 303 follows a success, so a redirect does not show that nothing was done.
+		failure.Message += " Redirects are not followed."
+		return failure
+	case code == http.StatusTooManyRequests:
+		failure.Type, failure.Transient = runtime.ToolRateLimited, true
+	case code == http.StatusUnauthorized, code == http.StatusForbidden, code == http.StatusProxyAuthRequired:
+		failure.Type = runtime.ToolPermission
+	default:
+		failure.Type = runtime.ParamInvalid
+	}
+	failure.Reach = runtime.Refused
+	if err == nil && len(body) <= maxErrorText && mediaType(response) != "text/html" {
+		failure.Message = errorText(string(body), failure.Message)
+	}
+	return failure
+}
+
+// retryAfter reads seconds or an HTTP date.
+func retryAfter(header string, now time.Time) time.Duration {
+	const longest = 24 * time.Hour
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second))
+	}
+	if moment, err := http.ParseTime(header); err == nil {
+		return min(max(0, moment.Sub(now)), longest)
+	}
+	return 0
+}

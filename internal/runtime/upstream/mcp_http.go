@@ -1,0 +1,236 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// httpLink is MCP's streamable HTTP. Each request has its own response, so a
+// fault in one touches no other.
+type httpLink struct {
+	endpoint  *endpoint
+	notified  func(method string)
+	alive     context.Context
+	end       context.CancelCauseFunc
+	sessionID atomic.Value // a string
+	revision  atomic.Value // a string
+	listening sync.Once
+}
+
+var errForgotten = errors.New("the server has forgotten the session")
+
+func newHTTPLink(settings *workspace.MCPUpstream, notified func(string)) *httpLink {
+	l := &httpLink{endpoint: newEndpoint(settings.URL, settings.Headers), notified: notified}
+	l.alive, l.end = context.WithCancelCause(context.Background())
+	return l
+}
+
+func (l *httpLink) ready(revision string) { l.revision.Store(revision) }
+func (l *httpLink) ended() error          { return context.Cause(l.alive) }
+
+func (l *httpLink) close() {
+	wasAlive := l.ended() == nil
+	l.end(errClosed)
+	if wasAlive && l.sessionID.Load() != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		if response, err := l.send(ctx, http.MethodDelete, nil, nil); err == nil {
+			_ = response.Body.Close()
+		}
+	}
+	l.endpoint.close()
+}
+
+func (l *httpLink) send(ctx context.Context, method string, body []byte, header http.Header) (*http.Response, error) {
+	request, err := l.endpoint.request(method, body)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(request.Header, header)
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	if id, ok := l.sessionID.Load().(string); ok {
+		request.Header.Set("Mcp-Session-Id", id)
+	}
+	if revision, ok := l.revision.Load().(string); ok {
+		request.Header.Set("Mcp-Protocol-Version", revision)
+	}
+	return l.endpoint.send(ctx, request)
+}
+
+func (l *httpLink) tell(ctx context.Context, message []byte) error {
+	response, err := l.send(ctx, http.MethodPost, message, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return statusError(response)
+	}
+	if l.sessionID.Load() != nil { // The first message told is the one that ends the handshake.
+		l.listening.Do(func() { go l.listen() })
+	}
+	return nil
+}
+
+func (l *httpLink) ask(ctx context.Context, r *request) (jsonvalue.Raw, error) {
+	// The response may outlive the call by a moment: see release.
+	reading, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, stop)()
+	if err := ctx.Err(); err != nil {
+		return nil, unsent{err}
+	}
+	response, err := l.send(reading, http.MethodPost, r.encode(), r.header)
+	if err != nil {
+		stop()
+		return nil, errors.Join(err, ctx.Err())
+	}
+	result, err := l.receive(reading, r, response)
+	if err != nil {
+		stop()
+		_ = response.Body.Close()
+		return nil, errors.Join(err, ctx.Err())
+	}
+	go release(response, stop)
+	return result, nil
+}
+
+// release waits briefly for the end of a stream that has given its answer, since a
+// connection is used again only if it was read to the end.
+func release(response *http.Response, stop context.CancelFunc) {
+	defer stop()
+	defer time.AfterFunc(grace, stop).Stop()
+	_, _ = io.CopyN(io.Discard, response.Body, maxErrorText)
+	_ = response.Body.Close()
+}
+
+func (l *httpLink) receive(ctx context.Context, r *request, response *http.Response) (jsonvalue.Raw, error) {
+	if response.StatusCode/100 != 2 {
+		return nil, l.refusal(r, response)
+	}
+	if id := response.Header.Get("Mcp-Session-Id"); id != "" && r.method == "initialize" {
+		l.sessionID.Store(id)
+	}
+	if mediaType(response) == "text/event-stream" {
+		return l.await(ctx, r.id, response)
+	}
+	body, err := readBody(response)
+	if err != nil {
+		return nil, err
+	}
+	if m, ok := parseMessage(body); ok && (m.answers() == r.id || m.Error != nil) {
+		return m.outcome()
+	}
+	return nil, errNotMCP
+}
+
+// refusal sorts an HTTP error. The protocol's sign of an unknown session is 404,
+// and many servers say 400; either way the request was not taken.
+func (l *httpLink) refusal(r *request, response *http.Response) error {
+	failure, code := statusError(response), response.StatusCode
+	m, isMessage := parseMessage([]byte(failure.Message))
+	if isMessage && m.Error != nil && m.answers() == r.id && code == http.StatusBadRequest && m.Error.Code == codeBadParams {
+		return m.Error
+	}
+	aboutSession := code == http.StatusNotFound || code == http.StatusBadRequest && (r.method == "ping" || sessionWords.MatchString(failure.Message))
+	if aboutSession && l.sessionID.Load() != nil {
+		l.end(errForgotten)
+		return unsent{errForgotten}
+	}
+	if isMessage && m.Error != nil {
+		if m.answers() == r.id && failure.Type == runtime.ParamInvalid {
+			return m.Error
+		}
+		failure.Message = errorText(m.Error.Message, failure.Message)
+	}
+	if r.method != "tools/call" { // These errors are read by people, who need the status.
+		failure.Message = fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))
+	}
+	return failure
+}
+
+var sessionWords = regexp.MustCompile(`(?i)session|not initialized`)
+
+// await reads a stream until the answer. A server may end a stream early and
+// expect to be polled from the last event; that never sends the request again.
+func (l *httpLink) await(ctx context.Context, id int64, response *http.Response) (jsonvalue.Raw, error) {
+	stream := eventStream{retry: recheckAfter}
+	for {
+		m, err := l.readUntil(id, &stream, response.Body)
+		if err == nil {
+			return m.outcome()
+		}
+		if stream.lastID == "" || errors.As(err, new(*runtime.ToolError)) {
+			return nil, err
+		}
+		_ = response.Body.Close()
+		sleep(ctx, stream.retry, nil)
+		resumed, resumeErr := l.send(ctx, http.MethodGet, nil, http.Header{"Last-Event-Id": {stream.lastID}})
+		if resumeErr != nil {
+			return nil, err // Not resumeErr, which may be an unsent.
+		}
+		response.Body = resumed.Body // for the caller to close
+		if resumed.StatusCode != http.StatusOK {
+			return nil, err
+		}
+		stream.lastID = "" // A server that has nothing new to give is not asked again.
+	}
+}
+
+// readUntil handles the messages of a stream up to the answer to a request.
+func (l *httpLink) readUntil(id int64, stream *eventStream, body io.Reader) (message, error) {
+	reader := bufio.NewReader(body)
+	for {
+		data, err := stream.next(reader)
+		if err != nil {
+			return message{}, err
+		}
+		m, ok := parseMessage(data)
+		switch {
+		case len(bytes.TrimSpace(data)) == 0:
+		case !ok:
+			return m, errNotMCP
+		case m.Method == "":
+			if m.answers() == id {
+				return m, nil
+			}
+		case present(m.ID):
+			ctx, cancel := context.WithTimeout(l.alive, checkTimeout)
+			_ = l.tell(ctx, m.reply()) // If the server minds, it says so in its answer.
+			cancel()
+		default:
+			l.notified(m.Method)
+		}
+	}
+}
+
+// listen reads the stream on which a server says that its tools changed, for as
+// long as the server offers one.
+func (l *httpLink) listen() {
+	for l.ended() == nil {
+		response, err := l.send(l.alive, http.MethodGet, nil, nil)
+		if err == nil {
+			offered := response.StatusCode == http.StatusOK && mediaType(response) == "text/event-stream"
+			if offered {
+				_, _ = l.readUntil(-1, new(eventStream), response.Body) // It is opened again however it ends.
+			}
+			if _ = response.Body.Close(); !offered {
+				return
+			}
+		}
+		sleep(l.alive, checkEvery, nil)
+	}
+}

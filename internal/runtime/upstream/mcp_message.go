@@ -1,0 +1,174 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+)
+
+// The MCP SDK's client is not used here. It rounds large numbers in results, ends
+// the connection with all its calls on one stray or oversized message, and does
+// not say whether a failed request was sent, which decides if a write may be
+// tried again.
+
+// link carries JSON-RPC to one MCP server.
+type link interface {
+	// ask sends a request and returns the result. Its error is an *rpcError if the
+	// server answered with one, and an unsent if the server never took the request.
+	ask(ctx context.Context, request *request) (jsonvalue.Raw, error)
+	// tell sends a message that has no answer.
+	tell(ctx context.Context, message []byte) error
+	// ready says which revision the handshake chose.
+	ready(revision string)
+	// ended is why the link can take no more requests, or nil.
+	ended() error
+	close()
+}
+
+type request struct {
+	id     int64
+	method string
+	params jsonvalue.Object
+	header http.Header // used over HTTP only
+}
+
+func (r *request) encode() []byte {
+	return jsonvalue.Encode(jsonvalue.Object{"jsonrpc": "2.0", "id": jsonvalue.FromInt(r.id), "method": r.method, "params": r.params})
+}
+
+func notification(method string, params jsonvalue.Object) []byte {
+	return jsonvalue.Encode(jsonvalue.Object{"jsonrpc": "2.0", "method": method, "params": params})
+}
+
+// message is anything that a server sends.
+type message struct {
+	Version string        `json:"jsonrpc"`
+	ID      jsonvalue.Raw `json:"id"`
+	Method  string        `json:"method"`
+	Result  jsonvalue.Raw `json:"result"`
+	Error   *rpcError     `json:"error"`
+}
+
+// parseMessage is lenient, so that a faulty result still finds its call and fails that one.
+func parseMessage(text []byte) (m message, ok bool) {
+	err := json.Unmarshal(text, &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return m, err == nil && m.Version == "2.0"
+}
+
+// answers returns the id of the request that the message answers, or 0.
+func (m *message) answers() int64 {
+	if m.Method != "" {
+		return 0
+	}
+	id, _ := strconv.ParseInt(string(bytes.Trim(m.ID, `"`)), 10, 64)
+	return id
+}
+
+func (m *message) outcome() (jsonvalue.Raw, error) {
+	switch {
+	case m.Error != nil:
+		return nil, m.Error
+	case m.Result.Kind() != '{':
+		return nil, errNotMCP
+	case !compact(&m.Result):
+		return nil, errNotJSON
+	}
+	return m.Result, nil
+}
+
+// reply answers a request from the server. The gateway offers no capability, so
+// it knows only ping.
+func (m *message) reply() []byte {
+	if m.Method == "ping" {
+		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{}}`, m.ID)
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Method not found"}}`, m.ID, codeNoMethod)
+}
+
+const toolsChanged = "notifications/tools/list_changed"
+
+// JSON-RPC's codes for a request that was turned down unread.
+const (
+	codeNotJSON    = -32700
+	codeBadRequest = -32600
+	codeNoMethod   = -32601
+	codeBadParams  = -32602
+)
+
+type rpcError struct {
+	Code    int64  `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *rpcError) Error() string {
+	return fmt.Sprintf("the server answered error %d: %.300q", e.Code, e.Message)
+}
+
+func (e *rpcError) toolError() *runtime.ToolError {
+	failure := &runtime.ToolError{Reach: runtime.Failed, Type: runtime.UnknownError, Message: errorText(e.Message, fmt.Sprintf("The tool answered error %d.", e.Code))}
+	switch e.Code {
+	case codeBadParams:
+		failure.Reach, failure.Type = runtime.Refused, runtime.ParamInvalid
+	case codeNotJSON, codeBadRequest, codeNoMethod:
+		failure.Reach = runtime.Refused
+	}
+	return failure
+}
+
+// replyOf reads the result of tools/call.
+func replyOf(raw jsonvalue.Raw) (runtime.Reply, error) {
+	var result struct {
+		Content    jsonvalue.Raw `json:"content"`
+		Structured jsonvalue.Raw `json:"structuredContent"`
+		IsError    bool          `json:"isError"`
+		Type       string        `json:"resultType"`
+	}
+	var parts []struct {
+		Type  string        `json:"type"`
+		Text  string        `json:"text"`
+		Notes jsonvalue.Raw `json:"annotations"`
+		Meta  jsonvalue.Raw `json:"_meta"`
+	}
+	if json.Unmarshal(raw, &result) != nil || result.Content != nil && json.Unmarshal(result.Content, &parts) != nil {
+		return runtime.Reply{}, errNotMCP
+	}
+	if result.Type != "" && result.Type != "complete" {
+		return runtime.Reply{}, unusable("The tool needs more than one exchange with its client, which the gateway does not offer.")
+	}
+	var texts []string
+	onlyText := true
+	for _, part := range parts {
+		if part.Type == "text" {
+			texts = append(texts, part.Text)
+		}
+		onlyText = onlyText && part.Type == "text" && !present(part.Notes) && !present(part.Meta)
+	}
+	text := strings.Join(texts, "\n")
+	switch {
+	case result.IsError:
+		if text == "" && present(result.Structured) {
+			text = string(result.Structured)
+		}
+		return runtime.Reply{}, &runtime.ToolError{Reach: runtime.Refused, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error.")}
+	case present(result.Structured) && len(parts) == 0:
+		return runtime.Reply{Result: result.Structured}, nil
+	case present(result.Structured):
+		return runtime.Reply{Result: result.Structured, Content: result.Content}, nil
+	case result.Content == nil:
+		return runtime.Reply{}, errNotMCP
+	case onlyText:
+		return runtime.Reply{Result: jsonvalue.Quote(text)}, nil
+	}
+	return runtime.Reply{Result: jsonvalue.Quote(text), Content: result.Content}, nil
+}
+
+func present(value jsonvalue.Raw) bool { return len(value) > 0 && value.Kind() != 'n' }

@@ -1,0 +1,57 @@
+package upstream
+
+import (
+	"encoding/base64"
+	"net/http"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// makeStateless adds what the stateless revision wants on every request.
+func (r *request) makeStateless() {
+	if r.params == nil {
+		r.params = jsonvalue.Object{}
+	}
+	meta, ok := r.params["_meta"].(jsonvalue.Object)
+	if !ok {
+		meta = jsonvalue.Object{}
+		r.params["_meta"] = meta
+	}
+	meta["io.modelcontextprotocol/protocolVersion"] = statelessRevision
+	meta["io.modelcontextprotocol/clientInfo"] = clientInfo
+	meta["io.modelcontextprotocol/clientCapabilities"] = jsonvalue.Object{}
+	if r.header == nil {
+		r.header = http.Header{}
+	}
+	r.header.Set("Mcp-Method", r.method)
+	if name, ok := r.params["name"].(string); ok {
+		r.header.Set("Mcp-Name", name)
+	}
+}
+
+// mirrorArguments copies into headers the arguments that the server's schema
+// marks with x-mcp-header, without which a stateless server refuses the call.
+func mirrorArguments(header http.Header, schema, value any) {
+	keywords, _ := schema.(jsonvalue.Object)
+	if name, ok := keywords["x-mcp-header"].(string); ok {
+		if number, ok := value.(jsonvalue.Number); ok {
+			value = string(jsonvalue.Canonical(number))
+		}
+		if text, ok := scalarText(value); ok {
+			if !printable(text) || text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") {
+				text = "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
+			}
+			header.Set("Mcp-Param-"+name, text)
+		}
+	}
+	properties, _ := keywords["properties"].(jsonvalue.Object)
+	object, _ := value.(jsonvalue.Object)
+	for name, item := range object {
+		mirrorArguments(header, properties[name], item)
+	}
+}
+
+func printable(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}

@@ -1,0 +1,84 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Bounds on a tool list, for a server whose cursors never end.
+const (
+	maxPages     = 1000
+	maxListBytes = 64 << 20
+)
+
+// ListTools connects to an MCP server and returns its tools from every page, with
+// the server's own key order and digits. A command runs in the current folder.
+// The error is for people: it may hold an address.
+func ListTools(ctx context.Context, settings workspace.Upstream) ([]jsonvalue.Raw, error) {
+	return ListToolsIn(ctx, "", settings)
+}
+
+// ListToolsIn is ListTools with the folder in which a command runs.
+func ListToolsIn(ctx context.Context, dir string, settings workspace.Upstream) ([]jsonvalue.Raw, error) {
+	if settings.MCP == nil {
+		return nil, fmt.Errorf("upstream %s is not an MCP server, so it has no tool list", settings.Name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	s, err := openSession(ctx, settings.MCP, dir, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, &hiddenError{fmt.Errorf("connect to the MCP server: %w", err), secrets(settings)}
+	}
+	tools, err := s.listTools(ctx)
+	if err != nil {
+		return nil, &hiddenError{fmt.Errorf("list the MCP server's tools: %w", s.abandon(err)), secrets(settings)}
+	}
+	s.close()
+	return tools, nil
+}
+
+// hiddenError is an error whose text leaves out some secrets.
+type hiddenError struct {
+	err     error
+	secrets []string
+}
+
+func (e *hiddenError) Error() string { return hide(e.err.Error(), e.secrets) }
+func (e *hiddenError) Unwrap() error { return e.err }
+
+func (s *session) listTools(ctx context.Context) ([]jsonvalue.Raw, error) {
+	var tools []jsonvalue.Raw
+	params, seen, size := jsonvalue.Object{}, map[string]bool{}, 0
+	for range maxPages {
+		raw, err := s.request(ctx, "tools/list", params, nil)
+		if errors.Is(err, errTooLarge) || size+len(raw) > maxListBytes {
+			return nil, fmt.Errorf("the list is past the limit of 16 MiB a page or %d MiB in all", maxListBytes>>20)
+		} else if err != nil {
+			return nil, err
+		}
+		size += len(raw)
+		var page struct {
+			Tools  []jsonvalue.Raw `json:"tools"`
+			Cursor string          `json:"nextCursor"`
+		}
+		if json.Unmarshal(raw, &page) != nil || page.Tools == nil {
+			return nil, errors.New("the answer has no list of tools")
+		}
+		tools = append(tools, page.Tools...)
+		if page.Cursor == "" {
+			return tools, nil
+		}
+		if seen[page.Cursor] {
+			return nil, fmt.Errorf("the server gave the cursor %.40q twice, so its list never ends", page.Cursor)
+		}
+		seen[page.Cursor], params = true, jsonvalue.Object{"cursor": page.Cursor}
+	}
+	return nil, fmt.Errorf("the list is past the limit of %d pages", maxPages)
+}

@@ -1,0 +1,171 @@
+// Package upstream runs tools on the servers that have them: HTTP services, MCP
+// servers and gRPC services.
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Options are what a Pool needs beside its upstreams.
+type Options struct {
+	Dir     string       // the workspace's folder: where commands run and descriptor sets are found
+	Logger  *slog.Logger // nil logs nothing
+	OnDrift func(Drift)  // may be nil; it is called from any goroutine
+}
+
+// Pool is a runtime.Backend over a workspace's upstreams.
+type Pool struct {
+	options Options
+	open    context.Context // done once Close is called
+	shut    context.CancelFunc
+	closing sync.WaitGroup
+
+	mu      sync.RWMutex
+	servers map[string]*server
+}
+
+// New starts the upstreams in the background and returns at once. Drift is
+// looked for once Update has named the tools.
+func New(upstreams []workspace.Upstream, options Options) *Pool {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	p := &Pool{options: options}
+	p.open, p.shut = context.WithCancel(context.Background())
+	p.Update(upstreams, nil)
+	return p
+}
+
+// Update replaces the upstreams and the tools that they serve. An upstream whose
+// settings are the same keeps its connection; any other is closed once its calls
+// have finished.
+func (p *Pool) Update(upstreams []workspace.Upstream, tools []*contract.Contract) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open.Err() != nil {
+		return
+	}
+	servers := make(map[string]*server, len(upstreams))
+	for _, settings := range upstreams {
+		s := p.servers[settings.Name]
+		if s != nil && sameSettings(s.settings, settings) {
+			delete(p.servers, settings.Name)
+		} else {
+			s = startServer(settings, p.options)
+		}
+		s.drift.expect(tools)
+		servers[settings.Name] = s
+	}
+	p.replace(servers)
+}
+
+func (p *Pool) replace(servers map[string]*server) {
+	for _, s := range p.servers {
+		p.closing.Go(func() { s.retire(p.open) })
+	}
+	p.servers = servers
+}
+
+func sameSettings(a, b workspace.Upstream) bool {
+	a.Pos = b.Pos
+	return reflect.DeepEqual(a, b)
+}
+
+// Close ends every connection and command, and waits until they are gone. It
+// does not wait for calls, so drain them first.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.shut()
+	p.replace(nil)
+	p.mu.Unlock()
+	p.closing.Wait()
+}
+
+// Available implements runtime.Backend. An upstream that is still starting counts
+// as available, and its calls wait for it.
+func (p *Pool) Available(tool *contract.Contract) error {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	s, err := p.serverOf(tool)
+	if err != nil {
+		return err
+	}
+	if down := s.down.Load(); down != nil {
+		return down
+	}
+	return nil
+}
+
+// Call implements runtime.Backend.
+func (p *Pool) Call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+	p.mu.RLock()
+	s, err := p.serverOf(call.Tool)
+	if err == nil {
+		s.calls.Add(1)
+		defer s.calls.Done()
+	}
+	p.mu.RUnlock()
+	if err != nil {
+		return runtime.Reply{}, err
+	}
+	return s.call(ctx, call)
+}
+
+func (p *Pool) serverOf(tool *contract.Contract) (*server, error) {
+	if s := p.servers[tool.Upstream.Name]; s != nil {
+		return s, nil
+	}
+	reason := fmt.Sprintf("%s has no upstream to run it.", tool.Name)
+	if p.open.Err() != nil {
+		reason = "The gateway is stopping."
+	}
+	return nil, &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Message: reason}
+}
+
+// Status is the health of one upstream. It holds no address and no secret.
+type Status struct {
+	Name   string `json:"name"`
+	State  string `json:"state"`            // Starting, Up or Down
+	Reason string `json:"reason,omitempty"` // why it is down
+}
+
+// The states of an upstream.
+const (
+	Starting = "starting"
+	Up       = "up"
+	Down     = "down"
+)
+
+// Status returns the health of each upstream, by name.
+func (p *Pool) Status() []Status {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	all := make([]Status, 0, len(p.servers))
+	for name, s := range p.servers {
+		status := Status{Name: name, State: Starting}
+		select {
+		case <-s.checked:
+			status.State = Up
+		default:
+		}
+		if down := s.down.Load(); down != nil {
+			status.State, status.Reason = Down, down.Message
+		}
+		all = append(all, status)
+	}
+	slices.SortFunc(all, func(a, b Status) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+var errClosed = errors.New("the connection is closed")
