@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -45,4 +46,28 @@ func (a *app) settings() (dir string, settings *workspace.Settings, err error) {
 		return "", nil, err
 	}
 	return dir, settings, overrideFromEnvironment(settings)
+}
+
+// loadAnyway reads the workspace with its problems, for commands that report them.
+func (a *app) loadAnyway() (*workspace.Workspace, source.Diagnostics, error) {
+	dir, err := a.root()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, config := range a.configs {
+		if _, err := os.Stat(config); err != nil {
+			return nil, nil, fmt.Errorf("--config: %w", err)
+		}
+	}
+	ws, problems := workspace.Load(dir, a.configs)
+	return ws, problems, overrideFromEnvironment(ws.Settings)
+}
+
+// load reads the workspace. If it has errors, the command cannot run.
+func (a *app) load() (*workspace.Workspace, error) {
+	ws, problems, err := a.loadAnyway()
+	if err != nil {
+		return nil, err
+	}
+	return ws, problems.Err()
 }

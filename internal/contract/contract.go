@@ -3,9 +3,15 @@
 package contract
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/sqlguard"
 )
 
 // Permission says what a tool does to the world.
@@ -20,12 +26,120 @@ const (
 
 // Contract is one version of a tool. It is never changed once it is loaded.
 type Contract struct {
-	Name       string
-	Version    Version
-	Permission Permission
-	Idempotent bool
-	Timeout    time.Duration
-	Upstream   Upstream
+	Name        string
+	Version     Version
+	Description string
+	Permission  Permission
+	Input       *Schema
+	Output      *Schema // nil if there is none
+
+	Own  *source.Node // the tool's own document
+	Node *source.Node // the same, with the keys that match documents add
+
+	// What decides a call.
+	AllowedRoles []string
+	Tenant       *Ownership
+	Owner        *Ownership
+	Paths        []Path
+	Rules        []*Rule
+	SQL          *SQL
+	Derive       []*Derived
+	Totals       []*Total
+	Groups       []string
+	Confirm      Confirmation
+	Approvals    Approvals
+	Idempotent   bool
+
+	// What happens to a result.
+	ErrorWhen     *Expr
+	Remember      []*Memory
+	Masking       output.Config
+	Filter        *output.Filter
+	RecordResults *bool // nil: as the workspace says
+
+	// How the tool is run.
+	Upstream       Upstream
+	Mocks          []*Mock
+	Fallback       string
+	Timeout        time.Duration
+	Retries        int
+	RateLimit      RateLimit
+	RateLimitKey   string
+	MaxConcurrency int
+	Cache          time.Duration
+	Breaker        Breaker
+
+	LintDisable []string
+}
+
+// ID names this version of the tool: refund_order@2.1.0.
+func (c *Contract) ID() string { return c.Name + "@" + c.Version.String() }
+
+// Pos is where the contract is written.
+func (c *Contract) Pos() source.Position { return c.Own.Get("name").Pos }
+
+// Allows reports whether a user with these roles may call the tool.
+func (c *Contract) Allows(roles []string) bool {
+	return len(c.AllowedRoles) == 0 || overlap(c.AllowedRoles, roles)
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
+}
+
+// Digest covers what publishing freezes: the description, schemas and permission.
+func (c *Contract) Digest() string {
+	frozen := jsonvalue.Object{"description": c.Description, "permission": string(c.Permission), "input_schema": c.Input.Node.Value()}
+	if c.Output != nil {
+		frozen["output_schema"] = c.Output.Node.Value()
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(jsonvalue.Canonical(frozen)))
+}
+
+// Ownership ties a call to the caller's user or tenant.
+type Ownership struct {
+	Value       *Expr
+	ExceptRoles []string
+}
+
+// Exempts reports whether one of the roles is excepted.
+func (o *Ownership) Exempts(roles []string) bool { return overlap(o.ExceptRoles, roles) }
+
+// Rule is a condition that every call must meet.
+type Rule struct {
+	ID    string // TOOL#N if it has none of its own
+	Check *Expr
+	Fix   string
+	Node  *source.Node // shared by every tool that a match document gives the rule to
+}
+
+// SQL guards an argument that holds a statement.
+type SQL struct {
+	Argument string
+	Config   sqlguard.Config
+	Guard    *sqlguard.Guard
+}
+
+// Confirmation says when a person must agree to a call.
+type Confirmation struct {
+	Always bool
+	When   *Expr
+}
+
+// Mock is a made-up answer.
+type Mock struct {
+	When   *Expr         // nil: always
+	Result jsonvalue.Raw // nil if the mock fails the call
+	Error  string
+	Node   *source.Node
+}
+
+// Breaker says when a failing tool is left alone.
+type Breaker struct {
+	FailureRate float64
+	MinRequests int
+	Window      time.Duration
+	OpenFor     time.Duration
 }
 
 // Upstream says where a tool runs.

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -40,4 +41,51 @@ func isZero(n *source.Node) bool {
 func ReadApprovals(r *source.Reader, n *source.Node, base Approvals, moreKeys ...string) Approvals {
 	r.Map(n, append(moreKeys, "by", "ttl")...)
 	return Approvals{By: r.Choice(n.Get("by"), base.By, ByUser, ByApprover), TTL: r.Duration(n.Get("ttl"), base.TTL)}
+}
+
+// readLimits reads the keys that say how the tool is run.
+func (r *reader) readLimits(c *Contract, n *source.Node) {
+	rate := 10.0
+	if c.Permission == Read {
+		rate = 100
+	}
+	c.RateLimit = ReadRateLimit(r.Reader, n.Get("rate_limit"), rate)
+	c.RateLimitKey = r.String(n.Get("rate_limit_key"))
+	c.Timeout = r.Duration(n.Get("timeout"), 10*time.Second)
+	c.Retries = r.Int(n.Get("retries"), 2, 0)
+	c.MaxConcurrency = r.Int(n.Get("max_concurrency"), 32, 1)
+
+	switch cache := n.Get("cache"); {
+	case isZero(cache):
+	case c.Permission != Read:
+		r.Fail(cache.Pos, "invalid-value", c.Name+" is not a read tool, so its results cannot be cached", "remove cache, or match only permission: read")
+	case cache.Is(source.Bool):
+		c.Cache = 5 * time.Minute
+	default:
+		c.Cache = r.Duration(cache, 0)
+	}
+
+	breaker := n.Get("breaker")
+	r.Map(breaker, "failure_rate", "min_requests", "window", "open_for")
+	c.Breaker = Breaker{
+		FailureRate: r.Float(breaker.Get("failure_rate"), 0.5, 0, 1),
+		MinRequests: r.Int(breaker.Get("min_requests"), 20, 1),
+		Window:      r.Duration(breaker.Get("window"), time.Minute),
+		OpenFor:     r.Duration(breaker.Get("open_for"), 30*time.Second),
+	}
+}
+
+func (r *reader) upstream(n *source.Node, tool string) Upstream {
+	if n.Absent() {
+		return Upstream{Tool: tool}
+	}
+	if !n.Is(source.Map) {
+		return Upstream{Name: r.String(n), Tool: tool, Pos: n.Pos}
+	}
+	r.Map(n, "name", "tool", "method", "path", "query", "body")
+	return Upstream{
+		Name: r.String(n.Get("name")), Tool: cmp.Or(r.String(n.Get("tool")), tool),
+		Method: r.String(n.Get("method")), Path: r.String(n.Get("path")),
+		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Pos: n.Pos,
+	}
 }

@@ -1,4 +1,109 @@
 package contract
 
-// Scope is what an expression sees.
-type Scope struct{}
+import (
+	"errors"
+	"maps"
+	"time"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// Unknown stands, in arguments, facts and results, for a value that was masked
+// or not recorded. An expression that reads it ends with ErrUnknown.
+var Unknown any = unknown{}
+
+type unknown struct{}
+
+func (unknown) String() string { return "(unknown)" }
+
+// ErrUnknown means that an expression read Unknown.
+var ErrUnknown = errors.New("it reads a value that was masked or not recorded")
+
+// Scope is what the expressions of one call see. It is for one goroutine.
+type Scope struct {
+	Args   jsonvalue.Object
+	Shape  *Shape // of Args; it says which numbers are doubles
+	Agent  string
+	User   string
+	Tenant string
+	Roles  []string
+	Tags   map[string]string
+	Vars   jsonvalue.Object
+	Called []string
+	Now    time.Time
+	Result any
+
+	Facts      func() *Facts // called only if an expression reads facts
+	KeyedFacts []string      // these start as empty maps
+
+	args, facts ref.Val
+	fault       error // the first value that the running expression could not read
+}
+
+// With returns a scope like this one, for other arguments or facts.
+func (s *Scope) With(args jsonvalue.Object, facts func() *Facts) *Scope {
+	other := *s
+	other.Args, other.Facts, other.args, other.facts = args, facts, nil, nil
+	return &other
+}
+
+// Parent implements interpreter.Activation.
+func (s *Scope) Parent() interpreter.Activation { return nil }
+
+// ResolveName implements interpreter.Activation.
+func (s *Scope) ResolveName(name string) (any, bool) {
+	switch name {
+	case "args":
+		if s.args == nil {
+			typed, _ := typeNumbers(s.Args, s.Shape, make([]string, 0, 8))
+			s.args = s.NativeToValue(typed)
+		}
+		return s.args, true
+	case "facts":
+		if s.facts == nil {
+			s.facts = s.NativeToValue(s.allFacts())
+		}
+		return s.facts, true
+	case "user":
+		return s.NativeToValue(jsonvalue.Object{"id": s.User, "tenant": s.Tenant, "roles": s.Roles}), true
+	case "agent":
+		return types.String(s.Agent), true
+	case "tags":
+		return types.NewStringStringMap(s, s.Tags), true
+	case "vars":
+		return s.NativeToValue(s.Vars), true
+	case "called":
+		return s.NativeToValue(s.Called), true
+	case "now":
+		return types.Timestamp{Time: s.Now}, true
+	case "result":
+		return s.NativeToValue(s.Result), true
+	}
+	return nil, false
+}
+
+func (s *Scope) allFacts() jsonvalue.Object {
+	all := make(jsonvalue.Object, len(s.KeyedFacts))
+	for _, name := range s.KeyedFacts {
+		all[name] = jsonvalue.Object(nil)
+	}
+	maps.Copy(all, s.Facts().Values)
+	return all
+}
+
+// brokenFact returns a fact that the expression reads and that is in doubt.
+func (s *Scope) brokenFact(e *Expr) string {
+	if !e.ReadsVariable("facts") || len(s.Facts().Broken) == 0 {
+		return ""
+	}
+	for _, fact := range jsonvalue.Keys(s.Facts().Broken) {
+		if e.ReadsFact(fact) {
+			return fact
+		}
+	}
+	return ""
+}

@@ -1,0 +1,65 @@
+package contract
+
+import (
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/policy"
+)
+
+var (
+	scalarTypes = map[string]*policy.Type{
+		TypeString: {Kind: policy.String}, TypeInteger: {Kind: policy.Long},
+		TypeNumber: {Kind: policy.Decimal}, TypeBoolean: {Kind: policy.Boolean},
+		TypeStrings: {Kind: policy.SetOf, Element: &policy.Type{Kind: policy.String}},
+	}
+	noType = &policy.Type{Kind: policy.None}
+)
+
+// PolicyTool describes the tool as policies see it.
+func (c *Contract) PolicyTool() *policy.Tool {
+	context := cedarTypes{}.record(c.Input.Shape)
+	for _, derived := range c.Derive {
+		context.Attributes[derived.Name] = policy.Attribute{Type: scalarTypes[derived.Type], Optional: derived.When != nil}
+	}
+	if c.SQL != nil {
+		context.Attributes[QueryTypeName] = policy.Attribute{Type: scalarTypes[TypeString]}
+		context.Attributes[TablesName] = policy.Attribute{Type: scalarTypes[TypeStrings]}
+	}
+	totals := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
+	for _, total := range c.Totals {
+		totals.Attributes[total.Name] = policy.Attribute{Type: scalarTypes[total.Type]}
+	}
+	context.Attributes[TotalsName] = policy.Attribute{Type: totals}
+	return &policy.Tool{
+		Name: c.Name, Permission: string(c.Permission), Groups: c.Groups, Context: context,
+		Major: c.Version.Major, Minor: c.Version.Minor, Patch: c.Version.Patch,
+	}
+}
+
+type cedarTypes map[*Shape]*policy.Type
+
+func (known cedarTypes) of(s *Shape) *policy.Type {
+	if kind, ok := known[s]; ok {
+		return kind
+	}
+	known[s] = noType // Cedar has no recursive types.
+	switch name := s.Type(); {
+	case name == "object" && len(s.Properties) > 0:
+		known[s] = known.record(s)
+	case name == "array" && s.Items != nil && !s.tuple && known.of(s.Items) != noType:
+		known[s] = &policy.Type{Kind: policy.SetOf, Element: known.of(s.Items)}
+	case scalarTypes[name] != nil:
+		known[s] = scalarTypes[name]
+	}
+	return known[s]
+}
+
+func (known cedarTypes) record(s *Shape) *policy.Type {
+	record := &policy.Type{Kind: policy.Record, Attributes: make(map[string]policy.Attribute, len(s.Properties))}
+	for _, name := range s.Names() {
+		property := s.Properties[name]
+		always := slices.Contains(s.Required, name) || property.Default != nil
+		record.Attributes[name] = policy.Attribute{Type: known.of(property), Optional: !always || property.Nullable()}
+	}
+	return record
+}

@@ -1,0 +1,130 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/sqlguard"
+)
+
+// Names that a contract adds to a policy's context.
+const (
+	TotalsName    = "totals"
+	QueryTypeName = "query_type"
+	TablesName    = "tables"
+)
+
+// readChecks reads the keys that decide a call.
+func (r *reader) readChecks(c *Contract, n *source.Node) {
+	c.AllowedRoles = r.Strings(n.Get("allowed_roles"))
+	c.Groups = r.Strings(n.Get("groups"))
+	c.Idempotent = r.Bool(n.Get("idempotent"), false)
+	c.Tenant, c.Owner = r.ownership(n.Get("tenant")), r.ownership(n.Get("owner"))
+	c.Rules = r.rules(n.Get("rules"), c.Name)
+	c.SQL = r.sql(n.Get("sql"), c.Permission)
+	for _, item := range r.List(n.Get("paths")) {
+		c.Paths = append(c.Paths, Path{Names: strings.Split(r.String(item), "."), Node: item})
+	}
+	for _, field := range r.Fields(n.Get("derive")) {
+		c.Derive = append(c.Derive, r.derived(field))
+	}
+	for _, field := range r.Fields(n.Get("totals")) {
+		c.Totals = append(c.Totals, r.total(field))
+	}
+	if confirm := n.Get("confirm"); confirm.Absent() || confirm.Is(source.Bool) {
+		c.Confirm.Always = r.Bool(confirm, c.Permission != Read)
+	} else {
+		c.Confirm.When = r.expr(confirm, condition)
+	}
+}
+
+func (r *reader) ownership(n *source.Node) *Ownership {
+	if n.Absent() {
+		return nil
+	}
+	if !n.Is(source.Map) {
+		return &Ownership{Value: r.expr(n, anyValue)}
+	}
+	r.Map(n, "value", "except_roles")
+	r.Require(n, "value")
+	return &Ownership{Value: r.expr(n.Get("value"), anyValue), ExceptRoles: r.Strings(n.Get("except_roles"))}
+}
+
+func (r *reader) rules(list *source.Node, tool string) []*Rule {
+	var rules []*Rule
+	for i, n := range r.List(list) {
+		if !r.Map(n, "id", "check", "fix") || !r.Require(n, "check") {
+			continue
+		}
+		rule := &Rule{
+			ID:    cmp.Or(r.String(n.Get("id")), fmt.Sprintf("%s#%d", tool, i+1)),
+			Check: r.expr(n.Get("check"), condition),
+			Fix:   strings.TrimSpace(r.String(n.Get("fix"))),
+			Node:  n,
+		}
+		if at := slices.IndexFunc(rules, func(earlier *Rule) bool { return earlier.ID == rule.ID }); at >= 0 {
+			r.Fail(n.Pos, "duplicate-key", fmt.Sprintf("the rule %s is also at %s", rule.ID, rules[at].Node.Pos), "give one of them another id")
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func (r *reader) sql(n *source.Node, permission Permission) *SQL {
+	if !r.Map(n, "argument", "tables", "functions") || !r.Require(n, "argument") {
+		return nil
+	}
+	config := sqlguard.Config{Functions: r.Strings(n.Get("functions")), ReadOnly: permission == Read}
+	if tables := n.Get("tables"); tables != nil {
+		config.Tables = append([]string{}, r.Strings(tables)...) // An empty list allows no table.
+	}
+	return &SQL{Argument: r.String(n.Get("argument")), Config: config, Guard: sqlguard.New(config)}
+}
+
+// Reserved returns the names in a policy's context that no argument may take.
+func (c *Contract) Reserved() []string {
+	names := []string{TotalsName}
+	if c.SQL != nil {
+		names = append(names, QueryTypeName, TablesName)
+	}
+	for _, derived := range c.Derive {
+		names = append(names, derived.Name)
+	}
+	return names
+}
+
+// checkNames checks the keys that name arguments against the schema.
+func (r *reader) checkNames(c *Contract) {
+	arguments := c.Input.Shape
+	seen := map[string]bool{}
+	for _, name := range c.Reserved() {
+		at := c.Pos()
+		if field := c.Node.Get("derive").Field(name); field != nil {
+			at = field.Pos
+		} else if field := c.Input.Node.Get("properties").Field(name); field != nil {
+			at = field.Pos
+		}
+		if arguments.Properties[name] != nil {
+			r.Fail(at, "reserved-name", fmt.Sprintf("%s has an argument %s, so the model could set a value that policies trust", c.Name, name),
+				"rename the argument or the derived value")
+		} else if seen[name] {
+			r.Fail(at, "reserved-name", "context."+name+" is already set by the contract", "rename the derived value")
+		}
+		seen[name] = true
+	}
+	if c.SQL != nil && arguments.Properties[c.SQL.Argument] == nil {
+		r.Fail(c.Node.Get("sql").Get("argument").Pos, "unknown-argument",
+			fmt.Sprintf("%s has no argument %s", c.Name, c.SQL.Argument), source.Suggest(c.SQL.Argument, arguments.Names()))
+	}
+	own := r.List(c.Own.Get("paths"))
+	for _, path := range c.Paths {
+		// A match document's paths need only fit some of its tools: see Match.Check.
+		if missing, known := arguments.lookUp(path.Names); missing != "" && slices.Contains(own, path.Node) {
+			r.Fail(path.Node.Pos, "unknown-argument", fmt.Sprintf("%s has no argument %s", c.Name, path.Node.Text), source.Suggest(missing, known))
+		}
+	}
+	r.checkMemories(c)
+}

@@ -1,0 +1,146 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Memory is one entry of `remember`.
+type Memory struct {
+	Fact  string
+	Key   *Expr // nil: the fact is one value
+	Value *Expr // nil: forget
+	When  *Expr // nil: always
+	Pos   source.Position
+}
+
+var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+
+func (r *reader) memory(n *source.Node) *Memory {
+	memory := &Memory{
+		Fact:  r.String(n.Get("fact")),
+		Key:   r.expr(n.Get("key"), afterCall),
+		Value: r.expr(n.Get("value"), afterCall),
+		When:  r.expr(n.Get("when"), condition|afterCall),
+		Pos:   n.Pos,
+	}
+	if !identifier.MatchString(memory.Fact) {
+		r.Expected(n.Get("fact"), "a fact's name", "use letters, digits and underscores")
+	}
+	if n.Get("value") == nil {
+		r.Require(n, "value")
+	}
+	return memory
+}
+
+// checkMemories refuses a `remember` that names a sensitive field: it would store the mask.
+func (r *reader) checkMemories(c *Contract) {
+	for _, memory := range c.Remember {
+		for _, expr := range []*Expr{memory.Key, memory.Value, memory.When} {
+			for _, field := range c.Masking.Fields {
+				if expr != nil && expr.names(field.Path) {
+					r.Fail(expr.Pos, "sensitive-fact",
+						fmt.Sprintf("%s is a sensitive field of %s, and remember sees only its mask", strings.Join(field.Path, "."), c.Name),
+						"remember another field, or take this one out of sensitive_fields")
+				}
+			}
+		}
+	}
+}
+
+// FactChange is what one Memory does to a session's facts.
+type FactChange struct {
+	Fact   string
+	Keyed  bool // Key says which entry changes; without it, the whole fact does
+	Key    string
+	Value  any   // nil forgets; Unknown if it rests on something that was not recorded
+	Skip   bool  // `when` was false
+	Broken error // the entry could not be computed
+}
+
+// Change computes what a call that succeeded does to the fact.
+func (m *Memory) Change(scope *Scope) FactChange {
+	change := FactChange{Fact: m.Fact}
+	applies, err := m.When.Holds(scope)
+	if err == nil && !applies {
+		change.Skip = true
+		return change
+	}
+	if m.Key != nil {
+		key, keyErr := m.Key.Text(scope)
+		change.Key, change.Keyed = key, keyErr == nil && err == nil
+		err = errors.Join(err, keyErr)
+	}
+	if err == nil && m.Value != nil {
+		change.Value, err = m.Value.Value(scope)
+	}
+	if errors.Is(err, ErrUnknown) {
+		change.Value = Unknown
+	} else {
+		change.Broken = err
+	}
+	return change
+}
+
+// Facts is what a session remembers.
+type Facts struct {
+	Values jsonvalue.Object
+	// Broken has, for each fact that failed to be stored, the entries that are in
+	// doubt. WholeFact among them means any.
+	Broken map[string][]string
+}
+
+// WholeFact marks a failure that cannot be tied to one key.
+const WholeFact = "\x00"
+
+// Apply makes a change.
+func (f *Facts) Apply(change FactChange) {
+	if change.Skip {
+		return
+	}
+	if f.Values == nil {
+		f.Values = jsonvalue.Object{}
+	}
+	target, key, mark := f.Values, change.Fact, WholeFact
+	if change.Keyed {
+		if f.Values[change.Fact] == Unknown {
+			return // One known entry says nothing of the others.
+		}
+		entries, ok := f.Values[change.Fact].(jsonvalue.Object)
+		if !ok {
+			entries = jsonvalue.Object{}
+			f.Values[change.Fact] = entries
+		}
+		target, key, mark = entries, change.Key, change.Key
+	}
+	f.mark(change.Fact, mark, change.Broken != nil)
+	if change.Broken != nil {
+		return
+	}
+	if change.Value == nil {
+		delete(target, key)
+	} else {
+		target[key] = change.Value
+	}
+}
+
+func (f *Facts) mark(fact, key string, broken bool) {
+	keys := slices.DeleteFunc(f.Broken[fact], func(marked string) bool { return marked == key })
+	if broken {
+		keys = append(keys, key)
+	}
+	switch {
+	case len(keys) == 0:
+		delete(f.Broken, fact)
+	case f.Broken == nil:
+		f.Broken = map[string][]string{fact: keys}
+	default:
+		f.Broken[fact] = keys
+	}
+}

@@ -1,0 +1,102 @@
+package contract
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Loader compiles the contracts of one workspace. It is safe for concurrent use.
+type Loader struct {
+	Files     fs.FS     // the workspace, which $ref may reach
+	Approvals Approvals // the workspace's settings
+
+	expressions sync.Map // exprKey to *program; match documents repeat them for every tool
+	referenced  sync.Map // file name to func() (*source.Node, error)
+}
+
+// reader reads one document.
+type reader struct {
+	*source.Reader
+	loader *Loader
+}
+
+// identityKeys are the keys that only a tool's own document can set.
+var identityKeys = []string{"name", "version", "description", "permission", "input_schema", "inputSchema", "output_schema", "outputSchema"}
+
+// sharedKeys are the keys that a match document can set too.
+var sharedKeys = []string{
+	"allowed_roles", "owner", "tenant", "rules", "derive", "totals", "remember", "confirm", "sensitive_fields",
+	"idempotent", "timeout", "upstream", "fallback", "mocks", "error_when", "paths", "sql", "output", "rate_limit",
+	"rate_limit_key", "max_concurrency", "cache", "retries", "breaker", "groups", "record_results", "approvals", "lint",
+	"$schema",
+}
+
+// Keys returns every key of a contract.
+func Keys() []string { return slices.Concat(identityKeys, sharedKeys) }
+
+// Load compiles a tool's document, with the match documents that apply to it.
+// There is always a contract, but one with problems must not be served. It also
+// returns the match documents that applied.
+func (l *Loader) Load(document *source.Node, matches []*Match) (*Contract, []*Match, source.Diagnostics) {
+	r := &reader{Reader: &source.Reader{}, loader: l}
+	c := &Contract{Own: document}
+	r.Map(document, Keys()...)
+	r.readIdentity(c, document)
+	applied := applicable(r, c, matches)
+	c.Node = merge(r, c, applied)
+	r.readShared(c, c.Node)
+	if !r.Problems.HasErrors() {
+		r.checkNames(c)
+	}
+	return c, applied, r.Problems
+}
+
+func (r *reader) readIdentity(c *Contract, n *source.Node) {
+	r.Require(n, "name", "version", "description", "permission")
+	c.Name = r.String(n.Get("name"))
+	if name := n.Get("name"); name.Is(source.String) && (c.Name == "" || c.Name != strings.TrimSpace(c.Name)) {
+		r.Expected(name, "a tool's name", "write a name with no spaces around it")
+	}
+	c.Version = ReadPin(r.Reader, n.Get("version")).Version
+	c.Description = strings.TrimSpace(r.String(n.Get("description")))
+	c.Permission = Permission(r.Choice(n.Get("permission"), string(Write), string(Read), string(Write), string(Exec)))
+
+	input := r.either(n, "input_schema", "inputSchema")
+	if input.Absent() {
+		r.Require(n, "input_schema")
+	}
+	c.Input = r.schema(input)
+	c.Output = r.schema(r.either(n, "output_schema", "outputSchema"))
+}
+
+// either reads a key that has two spellings.
+func (r *reader) either(n *source.Node, key, alias string) *source.Node {
+	if n.Get(key) == nil {
+		return n.Get(alias)
+	}
+	if twice := n.Field(alias); twice != nil {
+		r.Fail(twice.Pos, "duplicate-key", alias+" and "+key+" are the same key", "keep one of them")
+	}
+	return n.Get(key)
+}
+
+func (r *reader) readShared(c *Contract, n *source.Node) {
+	// An empty guard is a slip of indentation, and passing over it would allow calls.
+	for _, key := range []string{"owner", "tenant", "sql", "error_when"} {
+		if field := n.Field(key); field != nil && field.Value.Absent() {
+			r.Fail(field.Pos, "invalid-value", key+" is empty", "give it a value, indented under it, or remove it")
+		}
+	}
+	r.readChecks(c, n)
+	r.readResult(c, n)
+	r.readLimits(c, n)
+	c.Upstream = r.upstream(n.Get("upstream"), c.Name)
+	c.Fallback = strings.TrimSpace(r.String(n.Get("fallback")))
+	c.Approvals = ReadApprovals(r.Reader, n.Get("approvals"), r.loader.Approvals)
+	r.Map(n.Get("lint"), "disable")
+	c.LintDisable = r.Strings(n.Get("lint").Get("disable"))
+}

@@ -1,0 +1,172 @@
+package contract
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Match is a document that adds its keys to every tool that it matches.
+type Match struct {
+	Node *source.Node
+
+	tools       []toolPattern
+	permissions []string
+	upstreams   []string
+	hasArgs     []string
+}
+
+type toolPattern struct {
+	glob string
+	pin  Pin
+	pos  source.Position
+}
+
+// IsPattern reports whether a tool's name holds wildcards.
+func IsPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// MatchName reports whether a name, or a pattern with * and ?, stands for a tool.
+func MatchName(pattern, name string) bool {
+	if !IsPattern(pattern) || pattern == name {
+		return pattern == name
+	}
+	// A slash is an ordinary character in a name, and path.Match stops * at one.
+	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	return matched
+}
+
+// LoadMatch reads a match document, and checks its keys apart from any tool.
+func (l *Loader) LoadMatch(document *source.Node) (*Match, source.Diagnostics) {
+	r := &reader{Reader: &source.Reader{}, loader: l}
+	r.Map(document, append(Keys(), "match")...)
+	for _, key := range identityKeys {
+		if field := document.Field(key); field != nil {
+			r.Fail(field.Pos, "match", "a match document cannot set "+key, "move it to the tool's own contract, or under match: to select by it")
+		}
+	}
+	n := document.Get("match")
+	r.Require(document, "match")
+	r.Map(n, "tools", "permission", "upstream", "has_args")
+	m := &Match{Node: document, upstreams: r.Strings(n.Get("upstream")), hasArgs: r.Strings(n.Get("has_args"))}
+	for _, item := range r.List(n.Get("permission")) {
+		m.permissions = append(m.permissions, r.Choice(item, "", string(Read), string(Write), string(Exec)))
+	}
+	for _, item := range r.List(n.Get("tools")) {
+		glob, pin, err := SplitPin(r.String(item))
+		if err == nil {
+			_, err = path.Match(glob, "")
+		}
+		if err != nil {
+			r.Fail(item.Pos, "match", err.Error(), `write a name, a pattern such as "update_*", or a pin such as query_order@3`)
+		}
+		m.tools = append(m.tools, toolPattern{glob: glob, pin: pin, pos: item.Pos})
+	}
+	for _, field := range r.Fields(n) {
+		if len(r.List(field.Value)) == 0 {
+			r.Fail(field.Pos, "match", field.Name+" is empty, so the document matches no tool", "list what it matches, or remove "+field.Name)
+		}
+	}
+	r.readShared(&Contract{Permission: Read}, document)
+	return m, r.Problems
+}
+
+func (m *Match) matches(c *Contract, upstream string) bool {
+	named := func(tool toolPattern) bool { return MatchName(tool.glob, c.Name) && tool.pin.Matches(c.Version) }
+	lacks := func(name string) bool { return c.Input == nil || c.Input.Shape.Properties[name] == nil }
+	return (m.tools == nil || slices.ContainsFunc(m.tools, named)) &&
+		(m.permissions == nil || slices.Contains(m.permissions, string(c.Permission))) &&
+		(m.upstreams == nil || slices.Contains(m.upstreams, upstream)) &&
+		!slices.ContainsFunc(m.hasArgs, lacks)
+}
+
+// Check reports what the document names that is not there, given the tools that
+// it applied to and the names of all tools. A misspelt name would otherwise
+// leave a tool without its rules.
+func (m *Match) Check(applied []*Contract, names []string) source.Diagnostics {
+	r := &source.Reader{}
+	for _, tool := range m.tools {
+		if _, found := slices.BinarySearch(names, tool.glob); !found && !IsPattern(tool.glob) {
+			r.Fail(tool.pos, "match", "there is no tool "+tool.glob, source.Suggest(tool.glob, names))
+		}
+	}
+	if len(applied) == 0 {
+		if len(r.Problems) == 0 {
+			r.Fail(m.Node.Field("match").Pos, "match", "the document matches no tool", "correct its conditions, all of which must hold, or remove it")
+		}
+		return r.Problems
+	}
+	for _, item := range r.List(m.Node.Get("paths")) {
+		if !slices.ContainsFunc(applied, func(c *Contract) bool {
+			missing, _ := c.Input.Shape.lookUp(strings.Split(item.Text, "."))
+			return missing == ""
+		}) {
+			r.Fail(item.Pos, "unknown-argument", "no tool that the document matches has an argument "+item.Text,
+				source.Suggest(item.Text, applied[0].Input.Shape.Names()))
+		}
+	}
+	return r.Problems
+}
+
+// applicable returns the documents that match a tool. One of them may give the
+// tool the upstream that another selects by.
+func applicable(r *reader, c *Contract, matches []*Match) []*Match {
+	upstream := r.upstream(c.Own.Get("upstream"), "").Name
+	for _, m := range matches {
+		if given := m.Node.Get("upstream"); upstream == "" && given != nil && m.matches(c, "") {
+			upstream = r.upstream(given, "").Name
+		}
+	}
+	var applied []*Match
+	for _, m := range matches {
+		if m.matches(c, upstream) {
+			applied = append(applied, m)
+		}
+	}
+	return applied
+}
+
+// merge returns the tool's own document with the keys of the match documents.
+func merge(r *reader, c *Contract, matches []*Match) *source.Node {
+	merged := copyMap(c.Own)
+	for _, m := range matches {
+		for _, field := range m.Node.Fields {
+			under := merged.Field(field.Name)
+			switch {
+			case field.Name == "match" || field.Name == "$schema" || strings.HasPrefix(field.Name, "x-") || field.Value.Absent():
+			case under == nil:
+				merged.Fields = append(merged.Fields, field)
+			case under.Value.Absent():
+				*under = field
+			case slices.Contains([]string{"rules", "remember", "sensitive_fields", "paths", "groups"}, field.Name):
+				under.Value = &source.Node{Kind: source.List, Pos: under.Value.Pos, Items: slices.Concat(r.List(under.Value), r.List(field.Value))}
+			case (field.Name == "derive" || field.Name == "totals") && under.Value.Is(source.Map):
+				under.Value = copyMap(under.Value)
+				for _, entry := range field.Value.Fields {
+					if earlier := under.Value.Field(entry.Name); earlier == nil {
+						under.Value.Fields = append(under.Value.Fields, entry)
+					} else if c.Own.Get(field.Name).Get(entry.Name) == nil {
+						r.agree(c, *earlier, entry)
+					}
+				}
+			case c.Own.Get(field.Name).Absent():
+				r.agree(c, *under, field)
+			}
+		}
+	}
+	return merged
+}
+
+func copyMap(n *source.Node) *source.Node {
+	return &source.Node{Kind: source.Map, Pos: n.Pos, Fields: slices.Clone(n.Fields)}
+}
+
+func (r *reader) agree(c *Contract, earlier, later source.Field) {
+	if !jsonvalue.Equal(earlier.Value.Value(), later.Value.Value()) {
+		r.Fail(later.Pos, "match", fmt.Sprintf("%s gets one %s here and another at %s", c.Name, later.Name, earlier.Pos),
+			"narrow one match, or set "+later.Name+" in the tool's own contract")
+	}
+}

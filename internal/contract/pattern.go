@@ -1,0 +1,57 @@
+package contract
+
+import (
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+const patternTimeLimit = 250 * time.Millisecond
+
+// pattern is an ECMA-262 regular expression. Go's own engine, which takes linear
+// time, stands in wherever the two are known to agree.
+type pattern struct {
+	ecma   *regexp2.Regexp
+	linear *regexp.Regexp // nil if Go lacks the syntax, or gives it another meaning
+}
+
+// slowPattern is the panic that ends a validation at the time limit. A plain
+// "no match" would count as a pass under `not`.
+type slowPattern struct{}
+
+var readsDifferently = regexp.MustCompile(`\[:|\[\^?\]|\\[aAzQEC0-9]|\(\?[^:]`)
+
+func compilePattern(text string) (jsonschema.Regexp, error) {
+	ecma, err := regexp2.Compile(text, regexp2.ECMAScript|regexp2.Unicode)
+	if err != nil {
+		// Many real patterns have escapes, such as \-, that only the older syntax takes.
+		if ecma, err = regexp2.Compile(text, regexp2.ECMAScript); err != nil {
+			return nil, err
+		}
+	}
+	ecma.MatchTimeout = patternTimeLimit
+	p := &pattern{ecma: ecma}
+	if !readsDifferently.MatchString(text) {
+		p.linear, _ = regexp.Compile(text)
+	}
+	return p, nil
+}
+
+func (p *pattern) String() string { return p.ecma.String() }
+
+func (p *pattern) MatchString(text string) bool {
+	// The engines differ on which of these are spaces and line ends.
+	disputed := func(r rune) bool { return r >= utf8.RuneSelf || r == '\r' || r == '\v' }
+	if p.linear != nil && !strings.ContainsFunc(text, disputed) {
+		return p.linear.MatchString(text)
+	}
+	matched, err := p.ecma.MatchString(text)
+	if err != nil {
+		panic(slowPattern{})
+	}
+	return matched
+}

@@ -1,0 +1,98 @@
+package contract
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Whom a total is kept for.
+const (
+	PerSession = "session"
+	PerUser    = "user"
+	PerTenant  = "tenant"
+	Global     = "global"
+)
+
+// Total is a running sum that policies read.
+type Total struct {
+	Name   string
+	Type   string // TypeInteger or TypeNumber
+	Add    *Expr
+	Key    *Expr // nil: one total
+	Scope  string
+	Window time.Duration // 0: it never forgets
+	Pos    source.Position
+}
+
+func (r *reader) total(field source.Field) *Total {
+	n := field.Value
+	total := &Total{Name: field.Name, Pos: field.Pos}
+	if !n.Is(source.Map) {
+		r.Expected(n, "a map", "write {add: EXPRESSION}")
+		return total
+	}
+	r.Map(n, "type", "add", "key", "scope", "window")
+	r.Require(n, "add")
+	total.Type = r.Choice(n.Get("type"), TypeInteger, TypeInteger, TypeNumber)
+	total.Scope = r.Choice(n.Get("scope"), PerSession, PerSession, PerUser, PerTenant, Global)
+	total.Window = r.Duration(n.Get("window"), 0)
+	total.Add, total.Key = r.expr(n.Get("add"), anyValue), r.expr(n.Get("key"), anyValue)
+	r.checkType(total.Add, total.Type)
+	return total
+}
+
+// SameAs reports whether two tools mean the same total by one name.
+func (t *Total) SameAs(other *Total) bool {
+	return t.Type == other.Type && t.Scope == other.Scope && t.Window == other.Window && (t.Key == nil) == (other.Key == nil)
+}
+
+// Cedar's decimals have four places, and count ten-thousandths in 64 bits.
+const decimalPlaces = 4
+
+// Addend returns what a call adds. The error is an *ArgumentError if that is
+// negative, or more precise than the total.
+func (t *Total) Addend(scope *Scope) (decimal.Decimal, error) {
+	value, err := t.Add.Value(scope)
+	if err != nil {
+		return decimal.Zero, err
+	}
+	number, ok := value.(jsonvalue.Number)
+	if !ok {
+		return decimal.Zero, fmt.Errorf("it adds a value of type %s, not a number", jsonvalue.TypeName(value))
+	}
+	addend := jsonvalue.Decimal(number)
+	switch {
+	case addend.IsNegative():
+		return addend, t.refuse("a number that is not negative")
+	case t.Type == TypeInteger && !addend.IsInteger():
+		return addend, t.refuse("a whole number")
+	case !addend.Shift(decimalPlaces).IsInteger():
+		return addend, t.refuse("a number with at most four decimal places")
+	}
+	return addend, nil
+}
+
+// Holds returns an *ArgumentError if the sum is past what a policy can read.
+func (t *Total) Holds(sum decimal.Decimal) error {
+	largest := decimal.New(math.MaxInt64, 0)
+	if t.Type == TypeNumber {
+		largest = largest.Shift(-decimalPlaces)
+	}
+	if sum.GreaterThan(largest) {
+		return t.refuse("a smaller number")
+	}
+	return nil
+}
+
+func (t *Total) refuse(want string) error {
+	if path := t.Add.Argument(); path != nil {
+		return setTo(path, want)
+	}
+	return &ArgumentError{Fix: fmt.Sprintf("Change the arguments so that they add %s to %s.", want, t.Name)}
+}

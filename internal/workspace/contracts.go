@@ -1,0 +1,185 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// contractSet gathers a workspace's contracts, and sorts their problems into
+// those that cost one tool and those that stop everything.
+type contractSet struct {
+	fatal    *source.Reader
+	problems source.Diagnostics
+	withheld map[string]bool
+	// incomplete means that some tool's name is not known.
+	incomplete bool
+}
+
+type parsedFile struct {
+	file      *source.File
+	documents []*source.Node
+	problems  source.Diagnostics
+}
+
+type loadedTool struct {
+	tool     *Tool
+	matches  []*contract.Match
+	problems source.Diagnostics
+}
+
+// loadContracts returns the problems that only withhold a tool.
+func (w *Workspace) loadContracts(fatal *source.Reader) source.Diagnostics {
+	set := &contractSet{fatal: fatal, withheld: map[string]bool{}}
+	loader := &contract.Loader{Files: w.Files, Approvals: w.Settings.Approvals}
+	var documents []*source.Node
+	for _, document := range set.read(w) {
+		if document.Get("match") == nil {
+			documents = append(documents, document)
+			continue
+		}
+		match, problems := loader.LoadMatch(document)
+		if fatal.Problems = append(fatal.Problems, problems...); !problems.HasErrors() {
+			w.Matches = append(w.Matches, match)
+		}
+	}
+
+	applied := map[*contract.Match][]*contract.Contract{}
+	for _, loaded := range inParallel(documents, func(document *source.Node) loadedTool {
+		c, matches, problems := loader.Load(document, w.Matches)
+		loaded := loadedTool{tool: &Tool{Contract: c}, matches: matches, problems: problems}
+		if !problems.HasErrors() {
+			loaded.tool.Cedar = c.PolicyTool()
+		}
+		return loaded
+	}) {
+		if loaded.problems.HasErrors() {
+			set.withhold(loaded.tool.Name, loaded.problems...)
+			continue
+		}
+		w.Tools = append(w.Tools, loaded.tool)
+		for _, match := range loaded.matches {
+			applied[match] = append(applied[match], loaded.tool.Contract)
+		}
+	}
+	slices.SortStableFunc(w.Tools, func(a, b *Tool) int { return cmp.Or(strings.Compare(a.Name, b.Name), a.Version.Compare(b.Version)) })
+	set.checkVersions(w.Tools)
+	w.KeyedFacts = checkSharedNames(fatal, w.Tools)
+	w.withhold(set.withheld)
+	w.unservable = set.incomplete
+
+	if len(w.Withheld) == 0 && !set.incomplete { // Else it may be the broken tools that a document is for.
+		names := w.Names()
+		for _, match := range w.Matches {
+			fatal.Problems = append(fatal.Problems, match.Check(applied[match], names)...)
+		}
+	}
+	return set.problems
+}
+
+// withhold records a tool's problems. Without a name there is no telling which
+// tool they are about, or whether the document was meant as a match.
+func (s *contractSet) withhold(name string, problems ...source.Diagnostic) {
+	if name == "" {
+		s.fatal.Problems, s.incomplete = append(s.fatal.Problems, problems...), true
+		return
+	}
+	s.problems, s.withheld[name] = append(s.problems, problems...), true
+}
+
+// read returns the documents of every contract file.
+func (s *contractSet) read(w *Workspace) []*source.Node {
+	names, problems := List(w.Files, "contracts", ".yaml", ".yml", ".json")
+	if len(problems) > 0 {
+		s.withhold("", problems...)
+	}
+	var documents []*source.Node
+	for _, parsed := range inParallel(names, func(name string) (parsed parsedFile) {
+		if parsed.file, parsed.problems = source.ReadFile(w.Files, name); parsed.file != nil {
+			parsed.documents, parsed.problems = source.Parse(parsed.file)
+		}
+		return parsed
+	}) {
+		if len(parsed.problems) > 0 {
+			for _, name := range toolsIn(parsed.file) {
+				s.withhold(name, parsed.problems...)
+			}
+		}
+		for _, document := range parsed.documents {
+			if !document.Is(source.Map) {
+				s.withhold("", document.Pos.Error("invalid-value", "expected a contract, got "+document.Kind.String(),
+					"write one contract a document, with --- between them; for a list of tools, run dogwood import tools"))
+			} else if !isSchemaFile(document) {
+				documents = append(documents, document)
+			}
+		}
+	}
+	return documents
+}
+
+var (
+	matchKey = regexp.MustCompile(`(?m)(?:^|[\s{,"'])match["']?\s*:`)
+	nameKey  = regexp.MustCompile(`(?m)(?:^name|^[\s{]*"name")\s*:[ \t]*["']?([\pL\pN_.-]+)["']?[ \t]*(?:,|#|$)`)
+)
+
+// toolsIn guesses which tools a file that does not parse is about. It gives ""
+// if it cannot tell, or if the file may hold a match document.
+func toolsIn(file *source.File) []string {
+	var names []string
+	if file != nil && !matchKey.MatchString(file.Text) {
+		for _, found := range nameKey.FindAllStringSubmatch(file.Text, -1) {
+			names = append(names, found[1])
+		}
+	}
+	if names == nil {
+		return []string{""}
+	}
+	return names
+}
+
+// isSchemaFile tells a JSON Schema that is kept beside the contracts for $ref.
+func isSchemaFile(document *source.Node) bool {
+	has := func(key string) bool { return key != "$schema" && key != "description" && document.Get(key) != nil }
+	return slices.ContainsFunc([]string{"$defs", "definitions", "$id", "type", "properties"}, has) &&
+		!slices.ContainsFunc(append(contract.Keys(), "match"), has)
+}
+
+func (s *contractSet) checkVersions(sorted []*Tool) {
+	for i := 1; i < len(sorted); i++ {
+		if first, second := sorted[i-1], sorted[i]; first.ID() == second.ID() {
+			s.withhold(second.Name, second.Pos().Error("duplicate-tool", fmt.Sprintf("%s is also at %s", second.ID(), first.Pos()),
+				"give this one another version, or remove it"))
+		}
+	}
+}
+
+// checkSharedNames checks that tools agree on each total and fact that
+// they share. It returns the facts that have keys.
+func checkSharedNames(r *source.Reader, tools []*Tool) (keyedFacts []string) {
+	totals, facts := map[string]*contract.Total{}, map[string]*contract.Memory{}
+	for _, tool := range tools {
+		for _, total := range tool.Totals {
+			if first := totals[total.Name]; first == nil {
+				totals[total.Name] = total
+			} else if !first.SameAs(total) {
+				r.Fail(total.Pos, "conflicting-total", fmt.Sprintf("the total %s has another type, scope, window or key at %s", total.Name, first.Pos),
+					"make the two agree, or rename one: a total is named across the workspace")
+			}
+		}
+		for _, memory := range tool.Remember {
+			if first := facts[memory.Fact]; first == nil {
+				facts[memory.Fact] = memory
+			} else if (first.Key == nil) != (memory.Key == nil) {
+				r.Fail(memory.Pos, "conflicting-fact", fmt.Sprintf("the fact %s has a key in only one of this place and %s", memory.Fact, first.Pos),
+					"make the two agree, or rename one: a fact is named across the workspace")
+			}
+		}
+	}
+	return slices.DeleteFunc(jsonvalue.Keys(facts), func(name string) bool { return facts[name].Key == nil })
+}

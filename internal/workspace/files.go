@@ -1,0 +1,91 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// maxFolderDepth ends a loop of symbolic links.
+const maxFolderDepth = 32
+
+// List returns the files under a folder that have one of the extensions, at any
+// depth and in order. It follows links and passes over hidden names. The folder
+// may be absent.
+func List(files fs.FS, dir string, extensions ...string) ([]string, source.Diagnostics) {
+	if _, err := fs.Lstat(files, dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	l := lister{files: files, extensions: extensions}
+	l.walk(dir, 0)
+	slices.Sort(l.names)
+	return l.names, l.problems
+}
+
+type lister struct {
+	files      fs.FS
+	extensions []string
+	names      []string
+	problems   source.Diagnostics
+	looped     bool
+}
+
+func (l *lister) fail(name, rule, message, fix string) {
+	l.problems = append(l.problems, source.Position{File: &source.File{Name: name}, Line: 1, Column: 1}.Error(rule, message, fix))
+}
+
+func (l *lister) wanted(name string) bool {
+	return slices.Contains(l.extensions, strings.ToLower(path.Ext(name)))
+}
+
+func (l *lister) walk(dir string, depth int) {
+	if l.looped = depth > maxFolderDepth; l.looped {
+		l.fail(dir, "file-limit", "folders are nested past the limit of 32 levels", "remove the link that leads back to a folder above it")
+		return
+	}
+	entries, err := fs.ReadDir(l.files, dir)
+	if err != nil {
+		l.fail(dir, "file-unreadable", "cannot read the folder: "+err.Error(), "check that it is a folder, and its permissions")
+	}
+	for _, entry := range entries {
+		name, isDir := path.Join(dir, entry.Name()), entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			target, err := fs.Stat(l.files, name)
+			isDir = err == nil && target.IsDir()
+		}
+		switch intended, isText := strings.CutSuffix(name, ".txt"); {
+		case l.looped || strings.HasPrefix(entry.Name(), "."):
+		case isDir:
+			l.walk(name, depth+1)
+		case l.wanted(name):
+			l.names = append(l.names, name)
+		case isText && l.wanted(intended):
+			// Some editors add .txt unasked; passing over the file would drop its rules.
+			l.fail(name, "file-name", "the file's name ends in .txt, so it would not be read", "rename it to "+path.Base(intended))
+		}
+	}
+}
+
+// inParallel maps items on every core, keeping their order.
+func inParallel[In, Out any](items []In, each func(In) Out) []Out {
+	results := make([]Out, len(items))
+	workers := min(runtime.GOMAXPROCS(0), len(items))
+	var group errgroup.Group
+	for worker := range workers {
+		group.Go(func() error {
+			for i := worker; i < len(items); i += workers {
+				results[i] = each(items[i])
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // The workers return no error.
+	return results
+}

@@ -1,0 +1,55 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Load reads the workspace in a folder, with each of configs merged over its
+// settings, and returns every problem in every file. There is always a
+// workspace, for lint to look at; if there are errors, only a gateway may
+// decide calls with it, and only if it is Servable.
+func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
+	return LoadFS(os.DirFS(dir), dir, configs)
+}
+
+// LoadFS is Load for files that need not be on disk, such as a git revision.
+func LoadFS(files fs.FS, dir string, configs []string) (*Workspace, source.Diagnostics) {
+	w := &Workspace{Dir: dir, Files: files}
+	w.digest = w.lazyDigest()
+
+	// Problems that go to r stop everything; the others each withhold a tool.
+	r := &source.Reader{}
+	w.Settings, r.Problems = LoadSettings(files, configs)
+	w.indexSettings(r)
+	lock, lockProblems := LoadLock(files)
+	w.Lock, r.Problems = lock, append(r.Problems, lockProblems...)
+	toolProblems := w.loadContracts(r)
+	if !w.unservable {
+		w.checkSettings(r)
+	}
+	w.loadPolicies(r)
+	w.unservable = r.Problems.HasErrors()
+	return w, slices.Concat(r.Problems, toolProblems).Sorted()
+}
+
+func (w *Workspace) loadPolicies(r *source.Reader) {
+	names, problems := List(w.Files, "policies", ".cedar")
+	r.Problems = append(r.Problems, problems...)
+	for _, name := range names {
+		file, problems := source.ReadFile(w.Files, name)
+		if r.Problems = append(r.Problems, problems...); file != nil {
+			w.PolicyFiles = append(w.PolicyFiles, file)
+		}
+	}
+	w.Policies, problems = policy.Parse(w.PolicyFiles)
+	programs, typeProblems := w.Policies.Compile(w.PolicyEnvironment())
+	r.Problems = slices.Concat(r.Problems, problems, typeProblems)
+	for i, tool := range w.Tools {
+		tool.Policy = programs[i]
+	}
+}
