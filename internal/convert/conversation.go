@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -92,6 +93,13 @@ func (c *conversation) answeredBy(answer call) *call {
 		}
 	}
 	return nil
+}
+
+// date gives the conversation's time to the calls that have none.
+func (c *conversation) date(at time.Time) {
+	for _, made := range c.queue {
+		made.at = firstTime(made.at, at)
+	}
 }
 
 func (c *conversation) end() error { return c.write(len(c.queue)) }

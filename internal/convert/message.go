@@ -1,8 +1,16 @@
 package convert
 
 import (
+	"slices"
+
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+var (
+	timeKeys = []string{"timestamp", "created_at", "created"}
+	// exchangeKeys hold messages, or objects that do, in the order in which they were said.
+	exchangeKeys = slices.Concat(historyKeys, []string{"values", "request", "body", "input", "inputs", "response", "output", "outputs", "choices"})
 )
 
 // event is a call that a message makes, or an answer that it gives to one.
@@ -49,7 +57,7 @@ func readExchange(object fields, depth int) (events []event, found bool) {
 		}
 		events, found = append(events, more...), found || ok
 	}
-	for _, key := range append(historyKeys[:len(historyKeys):len(historyKeys)], "values", "request", "body", "input", "response", "output", "choices") {
+	for _, key := range exchangeKeys {
 		start := len(events)
 		for _, item := range object.objects(key) {
 			take(item, true)
@@ -78,8 +86,8 @@ func withoutRepeats(input, output []event) []event {
 
 // dated gives the object's time to the events that have none.
 func dated(events []event, object fields) []event {
-	if names := []string{"timestamp", "created_at", "created"}; len(events) > 0 && object.has(names...) {
-		at := object.time(names...)
+	if len(events) > 0 && object.has(timeKeys...) {
+		at := object.time(timeKeys...)
 		for i := range events {
 			events[i].at = firstTime(events[i].at, at)
 		}

@@ -202,6 +202,9 @@ func (f *traceFile) object(around *conversation) error {
 	if f.found == before && !entered {
 		f.note(&f.skipped)
 	}
+	if object.has(timeKeys...) {
+		own.date(object.time(timeKeys...))
+	}
 	return own.end()
 }
 

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -48,7 +49,7 @@ func (w *yamlWriter) field(field source.Field, indent int) {
 		key = ""
 	}
 	// Arguments read best one to a line.
-	spread := field.Name == "properties" || field.Name == "$defs" || strings.HasSuffix(field.Name, "_schema")
+	spread := slices.Contains([]string{"properties", "$defs", "input_schema", "output_schema", "upstreams"}, field.Name)
 	w.value(key+":", field.Value, indent, spread)
 }
 
@@ -113,16 +114,46 @@ func flow(n *source.Node, room, depth int) (string, bool) {
 
 func (w *yamlWriter) text(lead, text string, indent, room int) {
 	body := strings.TrimSuffix(text, "\n")
-	fits := !strings.Contains(text, "\n") && (utf8.RuneCountInString(text) <= room || !strings.Contains(text, " "))
-	if fits || !suitsBlock(body) {
+	fits := text == "" || !strings.Contains(text, "\n") && (utf8.RuneCountInString(text) <= room || !strings.Contains(text, " "))
+	width := max(lineWidth-indent-2, 40)
+	switch {
+	case fits || !suitsBlock(body) && utf8.RuneCountInString(text) <= room:
 		w.line(indent, lead+" "+scalar(text, false))
-		return
+	case suitsBlock(body):
+		w.block(lead, text, indent, width)
+	default:
+		w.quoted(lead, text, indent, width)
 	}
+}
+
+// quoted spreads long text that needs escapes over lines that end in a backslash.
+func (w *yamlWriter) quoted(lead, text string, indent, width int) {
+	var lines []string
+	for line := range strings.Lines(text) {
+		parts := wrap(line, width-2)
+		for i, part := range parts {
+			if i < len(parts)-1 {
+				part += " "
+			}
+			escaped := strconv.Quote(part)
+			escaped = escaped[1 : len(escaped)-1]
+			if escaped[0] == ' ' {
+				escaped = `\` + escaped
+			}
+			lines = append(lines, escaped)
+		}
+	}
+	w.line(indent, lead)
+	w.line(indent+2, `"`+strings.Join(lines, "\\\n"+strings.Repeat(" ", indent+2))+`"`)
+}
+
+func (w *yamlWriter) block(lead, text string, indent, width int) {
+	body := strings.TrimSuffix(text, "\n")
 	chomping := "-"
 	if body != text {
 		chomping = ""
 	}
-	lines, width := strings.Split(body, "\n"), max(lineWidth-indent-2, 40)
+	lines := strings.Split(body, "\n")
 	long, indented := false, false
 	for _, line := range lines {
 		long = long || len(wrap(line, width)) > 1
