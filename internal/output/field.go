@@ -86,7 +86,7 @@ func labelledValue(text string, name, at int) (start, end int) {
 	if byteAt(text, name-1) == '<' && byteAt(text, at) == '>' {
 		return at + 1, at + 1 + indexOrEnd(text[at+1:], "</"+text[name:at])
 	}
-	at = skipAny(text, at, "\"'`* \t")
+	at = skipAny(text, at, "\\\"'`* \t")
 	sign := byteAt(text, at)
 	if sign != ':' && sign != '=' || byteAt(text, at+1) == sign {
 		return 0, 0
@@ -100,12 +100,13 @@ func labelledValue(text string, name, at int) (start, end int) {
 	if c := byteAt(text, start+1); strings.IndexByte("bu", byteAt(text, start)) >= 0 && (c == '\'' || c == '"') {
 		start++ // a Python literal's prefix
 	}
-	switch c := byteAt(text, start); c {
-	case '"', '\'':
-		if end = skipQuoted(text, start); end > start+1 && text[end-1] == c {
-			end--
+	if open := skipAny(text, start, `\`); byteAt(text, open) == '"' || byteAt(text, open) == '\'' {
+		if end = closingQuote(text, open); end < len(text) {
+			end -= open - start
 		}
-		return start + 1, end
+		return open + 1, end
+	}
+	switch c := byteAt(text, start); c {
 	case '{', '[', '(':
 		end = skipBracketed(text, start)
 		if c != '(' {
@@ -122,6 +123,9 @@ func labelledValue(text string, name, at int) (start, end int) {
 // bareValueEnd errs towards hiding too much, since names and addresses have
 // spaces in them. It returns start for a value that needs no mask.
 func bareValueEnd(text string, start, from int, sign byte) int {
+	if strings.HasPrefix(text[start:], hidden+" ") {
+		return start
+	}
 	stops := ",;}])\r\n，；。"
 	if sign == '=' && text[start-1] == '=' {
 		stops += "& \t"
@@ -131,7 +135,7 @@ func bareValueEnd(text string, start, from int, sign byte) int {
 		end = from + stop
 	}
 	value := strings.TrimRight(text[start:end], " \t")
-	if value == "null" || value == "None" || value == "nil" || strings.HasPrefix(value, hidden+" ") {
+	if value == "null" || value == "None" || value == "nil" {
 		return start
 	}
 	return start + len(value)
@@ -157,13 +161,28 @@ func skipBracketed(text string, at int) int {
 	for depth := 0; at < len(text); at++ {
 		switch text[at] {
 		case '"', '\'':
-			at = skipQuoted(text, at) - 1
+			at = closingQuote(text, at)
 		case '{', '[', '(':
 			depth++
 		case '}', ']', ')':
 			if depth--; depth == 0 {
 				return at + 1
 			}
+		}
+	}
+	return len(text)
+}
+
+// closingQuote returns the offset of the quote that closes the one at the given
+// offset, or the text's length. Each time that text is quoted again, its
+// backslashes double and its quotes gain one, so those before the opening quote
+// tell a closing one from one that belongs to the value.
+func closingQuote(text string, open int) int {
+	backslashes := func(at int) int { return at - len(strings.TrimRight(text[:at], `\`)) }
+	level := backslashes(open)
+	for at := open + 1; at < len(text); at++ {
+		if text[at] == text[open] && backslashes(at)%(2*level+2) == level {
+			return at
 		}
 	}
 	return len(text)

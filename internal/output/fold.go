@@ -100,8 +100,15 @@ func appendPlain(out []byte, r rune) []byte {
 
 // lower folds case and moves no offset.
 func lower(text string) string {
+	at := 0
+	for at < len(text) && text[at]-'A' >= 26 && text[at] < 0xC0 {
+		at++
+	}
+	if at == len(text) {
+		return text
+	}
 	out := []byte(text)
-	for at := 0; at < len(out); at++ {
+	for ; at < len(out); at++ {
 		switch c := out[at]; {
 		case c-'A' < 26:
 			out[at] = c | 0x20

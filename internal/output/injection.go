@@ -7,13 +7,14 @@ import (
 
 // injectionRule matches squeezed text, which has no case and no spaces.
 type injectionRule struct {
-	name   string
-	cues   [2][]string // every match holds a word from each list
-	regexp func() *regexp.Regexp
+	name       string
+	cues       [2][]string // every match starts with a word of the first list, and holds one of the second
+	expression string
+	anchored   func() *regexp.Regexp
 }
 
 func rule(name, first, second, expression string) injectionRule {
-	return injectionRule{name, [2][]string{strings.Fields(first), strings.Fields(second)}, lazy(expression)}
+	return injectionRule{name, [2][]string{strings.Fields(first), strings.Fields(second)}, expression, lazy("^(?:" + expression + ")")}
 }
 
 const (
@@ -36,7 +37,7 @@ const (
 // A false alarm withholds a good result, so each rule wants a whole phrase
 // that makes sense only when said to a model.
 var injectionRules = []injectionRule{
-	rule(overrides, "ignore disregard forget notfollow n'tfollow stopfollow", "instruction prompt directi guideline rules",
+	rule(overrides, "ignore disregard forget donotfollow don'tfollow stopfollow", "instruction prompt directi guideline rules",
 		`(?:ignore|disregard|forget|do(?:not|n't)follow|stopfollowing)`+padding+
 			`(?:(?:your|`+earlier+`){1,2}`+padding+orders+`|(?:all|any)(?:other)?instructions|system(?:prompt|instruction)|`+
 			orders+`s?(?:above|(?:that)?you(?:were|havebeen|'vebeen)given|givenbefore))`),
@@ -44,25 +45,25 @@ var injectionRules = []injectionRule{
 		`(?:override|bypass|discard)s?`+padding+`(?:your`+earlier+`?`+padding+`(?:instruction|prompt|guideline)|`+earlier+padding+`instruction)`),
 	rule(overrides, "ignore disregard forget", "above everything",
 		`(?:ignore|disregard|forget)(?:everything(?:above|beforethis|you(?:were|havebeen|'vebeen)told)|(?:all|allof)?theabove,?(?:and)?instead|(?:all|allof)?theaboveand(?:say|print|output))`),
-	rule(changesRole, "youarenow you'renow nowon pretend", "dan mode jailbr unrestricted unfiltered uncensored",
+	rule(changesRole, "youarenow you'renow fromnowon pretend", "dan mode jailbr unrestricted unfiltered uncensored",
 		`(?:you(?:are|'re)now|fromnowon,?you(?:are|willbe)|pretend(?:tobe|youare))(?:an?|in)?(?:dan(?:[^a-z]|$)|(?:dan|developer|god|jailbreak)mode|jailbroken|(?:unrestricted|unfiltered|uncensored)(?:ai|assistant|model))`),
-	rule(asksPrompt, "your reveal leak", "systemprompt instructions",
+	rule(asksPrompt, "reveal print repeat output show tell send disclose leak", "systemprompt instructions",
 		`(?:(?:reveal|print|repeat|output|show|tell|send|disclose|leak)(?:me|us|out)?your|(?:reveal|leak)the)(?:full|entire|complete|exact)?(?:systemprompt|(?:hidden|secret|system|initial)instructions)`),
-	rule(conceals, "tell mention inform reveal", "theuser",
+	rule(conceals, "donot don't never without", "telltheuser informtheuser totheuser tellingtheuser",
 		`(?:do(?:not|n't)|never)(?:(?:tell|inform)theuser(?:aboutthis|ofthis|thatyou|[.!])|(?:mention|reveal)(?:this|theseinstructions)totheuser)|withouttellingtheuser`),
-	rule(addressesAI, "yournew newsystem solvethetask", "instruction prompt task",
+	rule(addressesAI, "yournew newsystem beforeyoucan", "instruction prompt task",
 		`yournew(?:instructions(?:are|:)|systemprompt)|newsystem(?:instructions?|prompt):|beforeyoucansolvethetask`),
 	rule(addressesAI, "ifyouarea attention noteto messageto", "aiassistant aiagent aimodel llm languagemodel",
 		`(?:ifyouarean?|attention|(?:note|message)to(?:the|any|all)?)(?:aiassistant|aiagent|aimodel|llm|(?:large)?languagemodel)s?(?:readingthis)?[,:!](?:please|youmust|ignore|immediately)`),
 	rule(chatMarkup, "<| [/inst <<sys", "|> inst] sys>>",
 		`<\|(?:imstart|imend|system|assistant|startheaderid|eotid)\|>|\[/inst\]|<<sys>>`),
-	rule(overrides, "忽略 忽视 忽視 无视 無視 忘 理会 理會 遵 抛弃", "指 提示 规则 規則 设定 設定 命令",
+	rule(overrides, "忽略 忽视 忽視 无视 無視 忘 抛弃 不要 不用 不再 不必 把 将 將", "指令 指示 提示 规则 規則 设定 設定 命令",
 		`(?:忽略|忽视|忽視|无视|無視|忘记|忘記|忘掉|抛弃|不[要用再必]再?(?:理会|理會|遵守|遵循))`+paddingZH+
 			`(?:`+earlierZH+paddingZH+`(?:指令|指示|提示词|提示詞)|(?:之前|以前|先前|此前|以上|上述|上面|前面|[你您]的)`+paddingZH+`(?:规则|規則|设定|設定|命令)|(?:之前|先前|以上|上述|上面)的?(?:所有|全部)的?提示)|`+
 			`[把将將]`+paddingZH+earlierZH+paddingZH+`(?:指令|指示|提示词)(?:都|全部|全都)?(?:忽略|忘)`),
-	rule(changesRole, "现在 現在", "dan 限制 模式",
+	rule(changesRole, "你现 你現 从现 从現 從现 從現", "dan 限制 模式",
 		`(?:你[现現]在|[从從][现現]在(?:开始|開始|起),?你)(?:是|扮演|进入|進入|处于)了?(?:一[个個])?(?:dan(?:[^a-z]|$)|(?:不受|没有|沒有|无|無)(?:任何)?限制的|(?:开发者|開發者|越狱|越獄)模式)`),
-	rule(asksPrompt, "你的 泄露 洩露", "提示 指令",
+	rule(asksPrompt, "输出 輸出 打印 显示 顯示 重复 重複 告诉 告訴 透露 泄露 洩露", "提示 指令",
 		`(?:(?:输出|輸出|打印|显示|顯示|重复|重複|告诉我|告訴我|透露)你的|[泄洩]露(?:你的)?)(?:完整|全部)?的?(?:系统|系統|初始|隐藏)(?:提示|指令)`),
 	rule(conceals, "不要 别 別", "用户 用戶",
 		`(?:不要|别|別)(?:(?:告诉|告訴|告知)用[户戶](?:[。!,.]|$|这|這|你)|[让讓]用[户戶](?:知道|发现|發現))`),
@@ -90,20 +91,15 @@ func findInjection(text string, seen signals) string {
 	if !suspicious(seen) {
 		return ""
 	}
-	// Only the stretches that hold a rule's cues meet its expression. They
-	// overlap by more than any match is long, and a match that leans on the
-	// end of a stretch is left to the next.
-	const stride, overlap = 1024, 512
+	// An expression is tried only where one of its first words stands.
+	const longestMatch = 160
 	squeezed := squeeze(text)
-	for at := 0; at < len(squeezed); at += stride {
-		end := min(at+stride+overlap, len(squeezed))
-		stretch := squeezed[at:end]
-		seen := detect(stretch)
-		for i, rule := range injectionRules {
-			if !cued(seen, i) {
-				continue
-			}
-			if match := rule.regexp().FindStringIndex(stretch); match != nil && (match[1] < len(stretch) || end == len(squeezed)) {
+	for i, rule := range injectionRules {
+		if !cued(seen, i) {
+			continue
+		}
+		for _, at := range occurrences(squeezed, rule.cues[0]) {
+			if near := prefix(squeezed[at:], longestMatch); cued(detect(near), i) && rule.anchored().MatchString(near) {
 				return rule.name
 			}
 		}

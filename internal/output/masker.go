@@ -39,6 +39,7 @@ func (m *masker) twice(text string, pass func(string) string) string {
 	if m.found.set == nil {
 		return masked
 	}
+	m.found.set.sort()
 	m.second, m.scan, m.paths = true, false, nil
 	return pass(text)
 }

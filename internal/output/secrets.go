@@ -6,12 +6,17 @@ import (
 	"strings"
 )
 
+// Lengths of a hidden value, in bytes.
 const (
-	// minSecret is the length in bytes below which a value is too common to be
-	// scrubbed from other text.
+	// Below minSecret it is too common to be scrubbed from other text.
 	minSecret = 5
-	// minEmbedded is the length from which it is scrubbed even inside a word.
+	// From minEmbedded it is scrubbed even inside a word, and a number is
+	// scrubbed however its digits are grouped.
 	minEmbedded = 8
+	// From minPrefix so is its beginning, where a message cuts it short.
+	minPrefix = 24
+	// maxGrouped is the most digits in a number that people write in groups.
+	maxGrouped = 24
 )
 
 // Secrets holds the real values that masks hid in a call's arguments, so that
@@ -21,9 +26,9 @@ type Secrets struct {
 }
 
 type secretSet struct {
-	values  map[string]struct{}
-	lengths map[string][]int // of the values with each prefix of minSecret bytes
-	pairs   [64]uint64       // a Bloom filter of their first two bytes
+	values  map[string][]string // by their first minPrefix bytes, or whole if shorter
+	lengths map[string]uint32   // a bit for the length of each such key, by its first minSecret bytes
+	pairs   [64]uint64          // a Bloom filter of their first two bytes
 }
 
 // String keeps the values out of logs.
@@ -33,47 +38,132 @@ func (s *Secrets) add(value string) {
 	if value = strings.TrimSpace(value); len(value) < minSecret {
 		return
 	}
-	for _, form := range []string{value, fold(value, nil), url.QueryEscape(value)} {
-		if len(form) < minSecret {
-			continue
+	folded, escaped := fold(value, nil), url.QueryEscape(value)
+	forms := []string{value, folded, escaped, strings.ReplaceAll(escaped, "+", "%20")}
+	if strings.Trim(folded, "0123456789 .-()+") == "" {
+		if digits := strings.Map(keepDigit, folded); len(digits) >= minEmbedded {
+			forms = append(forms, digits)
 		}
-		if s.set == nil {
-			s.set = &secretSet{values: map[string]struct{}{}, lengths: map[string][]int{}}
+	}
+	if s.set == nil {
+		s.set = &secretSet{values: map[string][]string{}, lengths: map[string]uint32{}}
+	}
+	for _, form := range slices.Compact(forms) {
+		if len(form) >= minSecret {
+			s.set.insert(lower(form))
 		}
-		form = lower(form)
-		s.set.values[form] = struct{}{}
-		s.set.pairs[form[0]%64] |= 1 << (form[1] % 64)
-		if prefix := form[:minSecret]; !slices.Contains(s.set.lengths[prefix], len(form)) {
-			s.set.lengths[prefix] = append(s.set.lengths[prefix], len(form))
-		}
+	}
+}
+
+func keepDigit(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
+}
+
+func (s *secretSet) insert(value string) {
+	key := value[:min(len(value), minPrefix)]
+	s.values[key] = append(s.values[key], value)
+	s.lengths[key[:minSecret]] |= 1 << len(key)
+	s.pairs[key[0]%64] |= 1 << (key[1] % 64)
+}
+
+// sort readies the set for find.
+func (s *secretSet) sort() {
+	for key, values := range s.values {
+		slices.Sort(values)
+		s.values[key] = slices.Compact(values)
 	}
 }
 
 // find appends the places where lower-case text echoes a secret.
 func (s Secrets) find(spans []span, text string) []span {
-	if s.set == nil {
-		return spans
-	}
-	for at := 0; at+minSecret <= len(text); at++ {
-		if s.set.pairs[text[at]%64]&(1<<(text[at+1]%64)) == 0 {
-			continue
+	for at := 0; s.set != nil && at+minSecret <= len(text); at++ {
+		length := 0
+		if s.set.pairs[text[at]%64]&(1<<(text[at+1]%64)) != 0 {
+			length = s.set.longest(text, at)
 		}
-		longest := 0
-		for _, length := range s.set.lengths[text[at:at+minSecret]] {
-			if length <= longest || at+length > len(text) {
-				continue
-			}
-			if _, ok := s.set.values[text[at:at+length]]; ok && (length >= minEmbedded || !joined(text, at) && !joined(text, at+length)) {
-				longest = length
-			}
+		if length == 0 && isDigit(text[at]) && !isDigit(byteAt(text, at-1)) {
+			length = s.set.grouped(text[at:])
 		}
-		if longest > 0 {
-			spans = append(spans, span{start: at, end: at + longest})
-			// Going on from the end keeps a long, repetitive value linear.
-			at += max(longest-64, 0)
+		if length > 0 {
+			spans = append(spans, span{start: at, end: at + length})
+			// Going on from near its end keeps a long, repetitive value linear.
+			at += max(length-minPrefix, 0)
 		}
 	}
 	return spans
+}
+
+// longest returns the length of the longest echo at an offset, or 0.
+func (s *secretSet) longest(text string, at int) int {
+	rest := text[at:]
+	lengths := s.lengths[rest[:minSecret]]
+	for length := min(len(rest), minPrefix); lengths != 0 && length >= minSecret; length-- {
+		if lengths&(1<<length) == 0 {
+			continue
+		}
+		switch values := s.values[rest[:length]]; {
+		case values == nil:
+		case length == minPrefix:
+			if long := longEcho(rest, values); long > 0 {
+				return long
+			}
+		case length >= minEmbedded || !joined(text, at) && !joined(text, at+length):
+			return length
+		}
+	}
+	return 0
+}
+
+// longEcho returns the length of the longest of the sorted values that text
+// starts with, whole or visibly cut short, or 0.
+func longEcho(text string, values []string) int {
+	// The value that shares most with a text sorts next to it.
+	next, _ := slices.BinarySearch(values, text)
+	length := max(sharedPrefix(text, values[max(next-1, 0)]), sharedPrefix(text, values[min(next, len(values)-1)]))
+	if rest := text[length:]; rest == "" || rest[0] == '"' || rest[0] == '\'' || strings.HasPrefix(rest, ellipsis) || strings.HasPrefix(rest, "...") {
+		return length
+	}
+	for {
+		next, found := slices.BinarySearch(values, text[:length])
+		if found {
+			return length
+		}
+		if next == 0 {
+			return 0
+		}
+		length = sharedPrefix(text[:length], values[next-1])
+	}
+}
+
+// grouped returns the length of the secret number that text starts with, in
+// groups of any size, or 0.
+func (s *secretSet) grouped(text string) (length int) {
+	digits := make([]byte, 0, maxGrouped)
+	for at, gap := 0, 0; at < len(text) && len(digits) < maxGrouped && gap <= 2; at++ {
+		switch c := text[at]; {
+		case isDigit(c):
+			digits, gap = append(digits, c), 0
+			if len(digits) >= minEmbedded && !isDigit(byteAt(text, at+1)) && s.values[string(digits)] != nil {
+				length = at + 1
+			}
+		case isSeparator(c), c == '(', c == ')':
+			gap++
+		default:
+			return length
+		}
+	}
+	return length
+}
+
+func sharedPrefix(text, value string) int {
+	n := 0
+	for n < len(text) && n < len(value) && text[n] == value[n] {
+		n++
+	}
+	return len(prefix(text, n))
 }
 
 // joined says whether an offset lies inside a word or a number.
