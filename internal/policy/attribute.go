@@ -10,10 +10,11 @@ const deriveFix = "compute the value under derive in the tool's contract, and us
 
 // attributesOf returns the record whose attribute e names, or nil if it has none.
 func (c *checker) attributesOf(e, subject *expr) *Type {
+	// The variable must be written there: reachOf could not see through an `if` that yields it.
 	switch {
-	case subject.isVariable("principal"):
+	case e.args[0].isVariable("principal"):
 		return c.principal
-	case subject.isVariable("resource"):
+	case e.args[0].isVariable("resource"):
 		return resourceType
 	case subject.typ.Kind == Record:
 		return subject.typ

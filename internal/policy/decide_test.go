@@ -33,6 +33,7 @@ func TestDecisions(t *testing.T) {
 		{"confirm", permitAll + ask, shell, `{}`, "confirm ask"},
 		{"confirm never grants", ask, shell, `{}`, "deny"},
 		{"a forbid outranks confirm", permitAll + ask + forbid("shell", `context.cmd == "rm"`), shell, `{"cmd": "rm"}`, "deny no"},
+		{"a comment ends at a carriage return", permitAll + "// a\r" + forbid("shell", "false // b\r|| true"), shell, `{}`, "deny no"},
 		{"integer 10", rowsAre10, query, `{"max_rows": 10}`, "deny no"},
 		{"integer 10.0", rowsAre10, query, `{"max_rows": 10.0}`, "deny no"},
 		{"integer 1e1", rowsAre10, query, `{"max_rows": 1e1}`, "deny no"},

@@ -186,10 +186,13 @@ func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 			message = "no tool that the policy applies to has " + strings.Replace(what, "argument", "an argument", 1)
 		}
 	}
-	if _, elsewhere := known[name]; elsewhere && f.tool != nil {
+	if _, elsewhere := known[name]; elsewhere {
+		if f.tool == nil {
+			return "no tool that gets this far in the policy has " + pathText(subject, []string{name}), "remove this test, or correct those before it"
+		}
 		return message, fmt.Sprintf("test for it first, with %s has %s && ...; or test resource first, to leave this tool out", subject, nameText(name))
 	}
-	names := slices.DeleteFunc(jsonvalue.Keys(known), func(other string) bool { return other == name })
+	names := jsonvalue.Keys(known)
 	switch meant := source.Nearest(name, names); {
 	case len(path) == 0 && homes[root+"."+name] != "":
 		return message, homes[root+"."+name]

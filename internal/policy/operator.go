@@ -128,7 +128,11 @@ func (c *checker) call(e *expr, args []*expr) *Type {
 	}
 	signature := methods[e.name]
 	if len(args) != len(signature)-1 {
-		c.fail(e, ruleType, fmt.Sprintf("%s takes %d argument(s), not %d", e.name, max(len(signature)-2, 0), len(args)-1), "correct the call")
+		takes, fix := "no argument", "write ."+e.name+"()"
+		if len(signature) == 3 {
+			takes, fix = "one argument", "pass it "+signature[1].describe()
+		}
+		c.fail(e, ruleType, e.name+" takes "+takes, fix)
 		return unknownType
 	}
 	for i, arg := range args {
@@ -140,7 +144,9 @@ func (c *checker) call(e *expr, args []*expr) *Type {
 			if i == 0 && method == e.name && arg.typ.Kind != String {
 				bound := c.policy.show(e.args[1])
 				if number, ok := args[1].value.(types.Decimal); ok {
-					bound, _, _ = strings.Cut(number.String(), ".")
+					if bound, ok = strings.CutSuffix(number.String(), ".0"); !ok {
+						bound = "a whole number"
+					}
 				}
 				fix = fmt.Sprintf("write %s %s %s", c.policy.show(e.args[0]), operator, bound)
 			}

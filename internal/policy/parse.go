@@ -59,6 +59,10 @@ func (p *parser) fail(at span, rule, message, fix string) {
 	p.problems = append(p.problems, at.fail(p.file, rule, message, fix))
 }
 
+// text returns the statement for cedar-go. Unlike Cedar's own parser, it does not
+// end a comment at a lone carriage return, and would drop the code after one.
+func (p *parser) text() string { return strings.ReplaceAll(p.span().text(p.file), "\r", "\n") }
+
 func (p *parser) parse() {
 	if p.limits.passed != "" {
 		p.fail(p.at(len(p.tokens)-1).span(), ruleLimit, p.limits.passed,
@@ -71,7 +75,7 @@ func (p *parser) parse() {
 		return
 	}
 	var parsed cedar.Policy
-	if err := parsed.UnmarshalCedar([]byte(p.span().text(p.file))); err != nil {
+	if err := parsed.UnmarshalCedar([]byte(p.text())); err != nil {
 		p.explain(err)
 		return
 	}

@@ -87,7 +87,7 @@ func (p *parser) culprit(err error) (int, string) {
 	}
 	line, _ := strconv.Atoi(match[1])
 	column, _ := strconv.Atoi(match[2])
-	rest := p.span().text(p.file)
+	rest := p.text()
 	for range line - 1 {
 		_, rest, _ = strings.Cut(rest, "\n")
 	}

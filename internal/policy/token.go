@@ -73,8 +73,10 @@ func tokenSize(text string) int {
 	case "==", "!=", "<=", ">=", "&&", "||", "::":
 		return 2
 	case "//":
-		line, _, _ := strings.Cut(text, "\n")
-		return len(line)
+		if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+			return end
+		}
+		return len(text)
 	case "/*":
 		if end := strings.Index(text[2:], "*/"); end >= 0 {
 			return end + len("/**/")
