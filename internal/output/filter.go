@@ -86,11 +86,12 @@ func (f *Filter) Result(result jsonvalue.Raw, secrets Secrets) (Shaped, error) {
 	if err := validate(result); err != nil {
 		return Shaped{}, err
 	}
-	m := masker{Filter: f, known: secrets, scan: f.config.Injection != "off"}
-	if !m.concerns(borrow(result)) {
+	glance := masker{Filter: f, known: secrets, scan: f.config.Injection != "off"}
+	if !glance.concerns(borrow(result)) {
 		return Shaped{Masked: result}, nil
 	}
-	text := string(result)
+	// Only this copy escapes to the heap.
+	m, text := glance, string(result)
 	m.envelope = readEnvelope(text)
 	if masked := m.twice(text, m.document); masked != text {
 		result = jsonvalue.Raw(masked)
@@ -102,11 +103,10 @@ func (f *Filter) Result(result jsonvalue.Raw, secrets Secrets) (Shaped, error) {
 // items.0.card, name every value that changed; where a key changed they name
 // its object, and "" is the root. Text that is not JSON is hidden whole.
 func (f *Filter) MaskArguments(args jsonvalue.Raw) (masked jsonvalue.Raw, paths []string, secrets Secrets) {
-	m := masker{Filter: f, listPaths: true}
-	if !m.concerns(borrow(args)) {
+	if glance := (masker{Filter: f}); !glance.concerns(borrow(args)) {
 		return args, nil, Secrets{}
 	}
-	text := string(args)
+	m, text := masker{Filter: f, listPaths: true}, string(args)
 	if !wellFormed(text) {
 		return jsonvalue.Quote(hidden), []string{""}, Secrets{}
 	}

@@ -1,6 +1,9 @@
 package output
 
-import "sync"
+import (
+	"math/bits"
+	"sync"
+)
 
 // signals is a set of things seen in a text, each of which some pattern needs
 // in order to match. One cheap pass finds them all, and for most texts shows
@@ -20,7 +23,7 @@ const (
 // minDigits is the fewest digits in any of numberPatterns.
 const minDigits = 9
 
-// An automaton reads a byte at a time, with no branches.
+// An automaton reads a byte at a time.
 type automaton []state
 
 type state struct {
@@ -28,7 +31,55 @@ type state struct {
 	next [256]uint16
 }
 
-type automata struct{ numbers, literals, cues automaton }
+// automata holds three of them in one table, laid out so that a step is one
+// addition and one load: a state is the offset of its row.
+type automata struct {
+	next  []uint32
+	start [3]uint32
+	loud  uint32    // a power of two: the states from here on have signals
+	seen  []signals // for each of those
+}
+
+func join(parts [3]automaton) *automata {
+	t := new(automata)
+	var quiet uint32
+	for _, part := range parts {
+		for at := range part {
+			if part[at].seen == 0 {
+				quiet += 256
+			} else {
+				t.seen = append(t.seen, part[at].seen)
+			}
+		}
+	}
+	t.loud = 1 << bits.Len32(quiet)
+	t.next = make([]uint32, int(t.loud)+256*len(t.seen))
+	quiet, loud := 0, t.loud
+	for i, part := range parts {
+		rows := make([]uint32, len(part))
+		for at := range part {
+			if part[at].seen == 0 {
+				rows[at], quiet = quiet, quiet+256
+			} else {
+				rows[at], loud = loud, loud+256
+			}
+		}
+		for at, row := range rows {
+			for c, next := range &part[at].next {
+				t.next[int(row)+c] = rows[next]
+			}
+		}
+		t.start[i] = rows[0]
+	}
+	return t
+}
+
+func (t *automata) signals(state uint32) signals {
+	if state < t.loud {
+		return 0
+	}
+	return t.seen[(state-t.loud)/256]
+}
 
 var tables = sync.OnceValue(func() *automata {
 	literals, cues := map[string]signals{}, map[string]signals{}
@@ -44,23 +95,21 @@ var tables = sync.OnceValue(func() *automata {
 			}
 		}
 	}
-	return &automata{
-		numbers:  countDigits(),
-		literals: findWords(literals, func(byte) bool { return false }),
-		cues:     findWords(cues, isFiller),
-	}
+	return join([3]automaton{countDigits(), findWords(literals, func(byte) bool { return false }), findWords(cues, isFiller)})
 })
 
 // detect steps the three automata in one loop, where their loads overlap.
 func detect(text string) signals {
 	t := tables()
-	numbers, literals, cues := t.numbers, t.literals, t.cues
-	a, b, c := &numbers[0], &literals[0], &cues[0]
+	next, loud := t.next, t.loud
+	a, b, c := t.start[0], t.start[1], t.start[2]
 	var seen signals
 	for i := range len(text) {
-		char := text[i]
-		a, b, c = &numbers[a.next[char]], &literals[b.next[char]], &cues[c.next[char]]
-		seen |= a.seen | b.seen | c.seen
+		char := uint32(text[i])
+		a, b, c = next[a+char], next[b+char], next[c+char]
+		if a|b|c >= loud {
+			seen |= t.signals(a) | t.signals(b) | t.signals(c)
+		}
 	}
 	return seen
 }
