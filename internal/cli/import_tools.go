@@ -2,56 +2,163 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/convert"
 	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
+type importToolsOptions struct {
+	convert.ImportOptions
+	format *format
+	// At most one of these is set. With neither, the source is the upstream in the settings.
+	file   string
+	server *workspace.MCPUpstream
+}
+
 func newImportTools(a *app) *cobra.Command {
-	var o convert.ImportOptions
+	var o importToolsOptions
 	cmd := &cobra.Command{
-		Use:     "tools FILE",
-		Short:   "Write a contract for each tool of a list, an API or an MCP server",
-		Example: `  dogwood import tools tools.json`,
-		Args:    cobra.ExactArgs(1),
+		Use:   "tools [FILE | URL | -- COMMAND...]",
+		Short: "Write a contract for each tool of an MCP server, a tool list or an API",
+		Long: `Writes contracts/NAME.yaml for each tool, and overwrites nothing unless you give --update.
+
+FILE is an MCP, OpenAI, Anthropic or Gemini tool list, or an OpenAPI 3 document;
+- is standard input. URL and COMMAND are MCP servers. With --upstream and no
+source, the tools come from that upstream in dogwood.yaml.
+
+The exit code is 1 if some tool could not be imported.`,
+		Example: `  dogwood import tools tools.json
+  dogwood import tools http://127.0.0.1:9000/mcp --upstream orders
+  dogwood import tools --upstream files -- npx -y @modelcontextprotocol/server-filesystem /srv/docs
+  dogwood import tools --upstream files --update`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := o.chooseSource(args, cmd.ArgsLenAtDash()); err != nil {
+				return err
+			}
+			return a.importTools(cmd.Context(), o)
+		},
 	}
-	cmd.Flags().StringVar(&o.Upstream, "upstream", "", "the `name` of the upstream that runs these tools")
+	cmd.Flags().StringVar(&o.Upstream, "upstream", "", "the `name` of the upstream that runs these tools; a live server is added to dogwood.yaml")
 	cmd.Flags().StringVar(&o.Prefix, "prefix", "", "`text` to put before each tool's name")
 	cmd.Flags().BoolVar(&o.Update, "update", false, "rewrite the descriptions and schemas of existing contracts")
-	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		dir, settings, err := a.settings()
-		if err != nil {
-			return err
-		}
-		if o.Update {
-			return errors.New("--update is not built yet")
-		}
-		o.Published = func(string, contract.Version) bool { return true }
-		var list *convert.ToolList
-		if err := a.readImport(args[0], func(name string, r io.Reader) (err error) { list, err = convert.ReadTools(name, r); return err }); err != nil {
-			return err
-		}
-		result, err := convert.Import(dir, list, o)
-		if err != nil {
-			return err
-		}
-		if name := cmp.Or(o.Upstream, list.API); name != "" && !slices.ContainsFunc(settings.Upstreams, func(u workspace.Upstream) bool { return u.Name == name }) {
-			result.Upstream = convert.SuggestUpstream(name, list)
-		}
-		if format.name == "json" {
-			err = a.printer().JSON(result)
-		} else {
-			err = errors.Join(report.ImportWarnings(report.NewPrinter(a.Err), result.Warnings), report.ImportedTools(a.printer(), result))
-		}
-		return cmp.Or(err, foundUnless(result.Summary[convert.StatusSkipped] == 0))
-	}
+	o.format = formatFlag(cmd)
 	return cmd
+}
+
+var webAddress = regexp.MustCompile(`(?i)^https?://`)
+
+func (o *importToolsOptions) chooseSource(args []string, dash int) error {
+	switch {
+	case dash == 0 && len(args) > 0:
+		o.server = &workspace.MCPUpstream{Command: args}
+	case len(args) == 1 && webAddress.MatchString(args[0]):
+		o.server = &workspace.MCPUpstream{URL: args[0]}
+	case len(args) == 1 && args[0] != "":
+		o.file = args[0]
+	case len(args) > 0 || o.Upstream == "":
+		return errors.New("give one source: a file, the URL of an MCP server, or -- and the command that starts one")
+	}
+	return nil
+}
+
+func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
+	dir, settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	list, err := a.listTools(ctx, dir, findUpstream(settings, o.Upstream), o)
+	if err != nil {
+		return err
+	}
+	result, err := convert.Import(dir, list, o.ImportOptions)
+	if err != nil {
+		return err
+	}
+	switch name := cmp.Or(o.Upstream, list.API); {
+	case name == "" && o.server != nil && result.Summary[convert.StatusAdded] > 0:
+		result.Warnings = append(result.Warnings, "the new contracts name no upstream, so the gateway will not call this server: --upstream NAME sets that up")
+	case name == "" || findUpstream(settings, name) != nil:
+	case o.server != nil:
+		result.Upstream, err = convert.AddUpstream(dir, name, seenFrom(dir, *o.server))
+	case o.Upstream != "" || result.Summary[convert.StatusAdded] > 0:
+		result.Upstream = convert.SuggestUpstream(name, list)
+	}
+	if o.format.name == "json" {
+		err = errors.Join(err, a.printer().JSON(result))
+	} else {
+		err = errors.Join(err, report.ImportWarnings(report.NewPrinter(a.Err), result.Warnings), report.ImportedTools(a.printer(), result))
+	}
+	return cmp.Or(err, foundUnless(result.Summary[convert.StatusSkipped] == 0))
+}
+
+func findUpstream(settings *workspace.Settings, name string) *workspace.Upstream {
+	if at := slices.IndexFunc(settings.Upstreams, func(u workspace.Upstream) bool { return u.Name == name }); at >= 0 {
+		return &settings.Upstreams[at]
+	}
+	return nil
+}
+
+func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstream, o importToolsOptions) (list *convert.ToolList, err error) {
+	if o.file != "" {
+		err = a.readImport(o.file, func(name string, r io.Reader) error {
+			list, err = convert.ReadTools(name, r)
+			return err
+		})
+		return list, err
+	}
+	server := workspace.Upstream{Name: o.Upstream, MCP: o.server}
+	switch {
+	case o.server == nil && known == nil:
+		return nil, fmt.Errorf("%s has no upstream named %s: give its URL, or -- and its command", workspace.SettingsFile, o.Upstream)
+	case o.server == nil || known != nil && known.MCP != nil && sameServer(known.MCP, seenFrom(dir, *o.server)):
+		// The upstream's headers and environment go to that upstream and to no other.
+		server = *known
+	default:
+		dir = ""
+	}
+	tools, err := upstream.ListToolsIn(ctx, dir, server)
+	if err != nil {
+		return nil, err
+	}
+	return convert.ListedTools("the MCP server", tools)
+}
+
+func sameServer(a, b *workspace.MCPUpstream) bool {
+	return a.URL == b.URL && slices.Equal(a.Command, b.Command)
+}
+
+// seenFrom respells the relative paths in a command that was typed in the current
+// folder, since the gateway will run it in the workspace's.
+func seenFrom(dir string, server workspace.MCPUpstream) *workspace.MCPUpstream {
+	here, err := os.Getwd()
+	if err != nil || here == dir {
+		return &server
+	}
+	server.Command = slices.Clone(server.Command)
+	for i, word := range server.Command {
+		// A bare word may be a program on the PATH or a subcommand, whatever files are around.
+		looksLikePath := strings.ContainsAny(word, `/\`) || i > 0 && strings.Contains(word, ".")
+		if _, err := os.Stat(word); err != nil || filepath.IsAbs(word) || !looksLikePath {
+			continue
+		}
+		if relative, err := filepath.Rel(dir, filepath.Join(here, word)); err == nil {
+			if server.Command[i] = filepath.ToSlash(relative); !strings.HasPrefix(relative, "..") && relative != "." {
+				server.Command[i] = "./" + server.Command[i]
+			}
+		}
+	}
+	return &server
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 const contractsDir = "contracts"
@@ -40,15 +41,10 @@ func (e *existing) upstream(key string) string {
 // scanContracts finds the highest version of each tool, and the paths in use.
 func scanContracts(dir string) (map[string]*existing, fileNames, error) {
 	latest, taken, files := map[string]*existing{}, fileNames{}, os.DirFS(dir)
-	var reader source.Reader
-	err := fs.WalkDir(files, contractsDir, func(name string, info fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
+	names, problems := workspace.List(files, contractsDir, ".yaml", ".yml", ".json")
+	reader := source.Reader{Problems: problems}
+	for _, name := range names {
 		taken.take(name)
-		if info.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) {
-			return nil
-		}
 		text, problems := source.ReadFile(files, name)
 		file := &contractFile{File: text}
 		if text != nil {
@@ -56,17 +52,13 @@ func scanContracts(dir string) (map[string]*existing, fileNames, error) {
 		}
 		reader.Problems = append(reader.Problems, problems...)
 		for i, node := range file.documents {
-			if tool := textOf(node.Get("name")); tool != "" {
+			if tool := reader.String(node.Get("name")); tool != "" {
 				found := &existing{file: file, index: i, node: node, version: contract.ReadPin(&reader, node.Get("version")).Version}
 				if latest[tool] == nil || found.version.Compare(latest[tool].version) > 0 {
 					latest[tool] = found
 				}
 			}
 		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, err
 	}
 	// A file that cannot be read may hold any tool.
 	return latest, taken, reader.Problems.Err()

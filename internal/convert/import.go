@@ -2,7 +2,9 @@ package convert
 
 import (
 	"cmp"
+	"embed"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // ImportOptions say how tools become contracts.
@@ -18,8 +21,6 @@ type ImportOptions struct {
 	Upstream string // where the tools run
 	Prefix   string // put before each name
 	Update   bool   // bring existing contracts up to date
-	// Published reports whether a version is frozen. It is needed with Update.
-	Published func(name string, version contract.Version) bool
 }
 
 // What an import did with a tool.
@@ -59,6 +60,8 @@ func (r *ImportReport) add(outcome Outcome) {
 // importer plans an import in memory, so that nothing is written until all is known.
 type importer struct {
 	ImportOptions
+	api     string
+	lock    *workspace.Lock
 	report  *ImportReport
 	latest  map[string]*existing
 	paths   fileNames
@@ -72,16 +75,20 @@ func Import(dir string, list *ToolList, options ImportOptions) (*ImportReport, e
 	if err != nil {
 		return nil, err
 	}
+	lock, problems := workspace.LoadLock(os.DirFS(dir))
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
 	report := &ImportReport{Summary: map[string]int{}, Warnings: append([]string{}, list.Warnings...)}
 	for _, status := range []string{StatusAdded, StatusUnchanged, StatusDiffers, StatusUpdated, StatusNewVersion, StatusRemoved, StatusSkipped} {
 		report.Summary[status] = 0
 	}
-	im := &importer{ImportOptions: options, report: report, latest: latest, paths: paths, created: map[string]string{}}
+	im := &importer{ImportOptions: options, api: list.API, lock: lock, report: report, latest: latest, paths: paths, created: map[string]string{}}
 	for _, tool := range list.Tools {
 		if old := latest[im.Prefix+tool.Name]; old != nil {
 			report.add(im.update(tool, old))
 		} else {
-			report.add(im.create(tool, list.API))
+			report.add(im.create(tool))
 		}
 	}
 	for _, skipped := range list.Skipped {
@@ -107,30 +114,35 @@ func (im *importer) save(dir string) error {
 	return nil
 }
 
-func (im *importer) create(tool Tool, api string) Outcome {
-	const version = "1.0.0"
-	name, permission := im.Prefix+tool.Name, contract.Write
+const firstVersion = "1.0.0"
+
+func (im *importer) create(tool Tool) Outcome {
+	name, text := im.Prefix+tool.Name, im.contractText(tool)
+	if err := loads(text); err != nil {
+		return Outcome{Tool: name, Status: StatusSkipped, Reason: err.Error()}
+	}
+	file := im.paths.choose(contractsDir, name, ".yaml")
+	im.created[file] = text
+	return Outcome{Tool: name, Status: StatusAdded, File: file, Version: firstVersion}
+}
+
+func (im *importer) contractText(tool Tool) string {
+	permission := contract.Write
 	if tool.ReadOnly {
 		permission = contract.Read
 	}
-	text := yamlDocument(mapNode(
-		entry("name", textNode(name)),
-		entry("version", textNode(version)),
+	return yamlDocument(mapNode(
+		entry("name", textNode(im.Prefix+tool.Name)),
+		entry("version", textNode(firstVersion)),
 		entry("description", textNode(tool.Description)),
 		entry("permission", textNode(string(permission))),
-		entry("upstream", im.upstreamNode(tool, api)),
+		entry("upstream", im.upstreamNode(tool)),
 		entry("input_schema", tool.Input),
 		entry("output_schema", tool.Output),
 	))
-	file := im.paths.choose(contractsDir, name, ".yaml")
-	if err := loads(file, text); err != nil {
-		return Outcome{Tool: name, Status: StatusSkipped, Reason: err.Error()}
-	}
-	im.created[file] = text
-	return Outcome{Tool: name, Status: StatusAdded, File: file, Version: version}
 }
 
-func (im *importer) upstreamNode(tool Tool, api string) *source.Node {
+func (im *importer) upstreamNode(tool Tool) *source.Node {
 	optional := func(text string) *source.Node {
 		if text == "" {
 			return nil
@@ -143,7 +155,7 @@ func (im *importer) upstreamNode(tool Tool, api string) *source.Node {
 		if len(route.Query) > 0 {
 			query = textsNode(route.Query)
 		}
-		return mapNode(entry("name", textNode(cmp.Or(im.Upstream, api))), entry("method", textNode(route.Method)),
+		return mapNode(entry("name", textNode(cmp.Or(im.Upstream, im.api))), entry("method", textNode(route.Method)),
 			entry("path", textNode(route.Path)), entry("query", query), entry("body", optional(route.Body)))
 	case im.Prefix != "":
 		return mapNode(entry("name", optional(im.Upstream)), entry("tool", textNode(tool.Name)))
@@ -169,7 +181,7 @@ func (im *importer) update(tool Tool, old *existing) Outcome {
 	case !im.Update:
 		return end(StatusDiffers, "")
 	}
-	published, next := im.Published(name, old.version), nextVersion(old.version, old.node, want)
+	published, next := im.lock.Published[name+"@"+old.version.String()] != "", nextVersion(old.version, old.node, want)
 	if published {
 		want = with(want, "version", textNode(next.String()))
 	}
@@ -177,7 +189,7 @@ func (im *importer) update(tool Tool, old *existing) Outcome {
 	if !ok {
 		return end(StatusSkipped, "its YAML cannot be edited safely, as anchors or merge keys share what changed: update it by hand")
 	}
-	if err := loads(old.file.Name, text); err != nil {
+	if err := loads(im.contractText(tool)); err != nil {
 		return end(StatusSkipped, err.Error())
 	}
 	if published {
@@ -205,7 +217,7 @@ func (im *importer) warnOfDrift(tool Tool, old *existing) {
 		warn("it names no upstream, and an import changes only descriptions and schemas: add upstream: %s", im.Upstream)
 	}
 	if tool.Route != nil && old.upstream("path") != "" {
-		route := im.upstreamNode(tool, "")
+		route := im.upstreamNode(tool)
 		if !same(without(route, "name"), without(old.node.Get("upstream"), "name", "tool")) {
 			warn("its upstream differs from the source's, which is %s", without(route, "name").JSON())
 		}
@@ -238,11 +250,16 @@ func (im *importer) findRemoved(list *ToolList) {
 	}
 }
 
-// loads keeps one bad schema in a source from stopping the whole workspace.
-func loads(name, text string) error {
-	file, problems := source.Read(name, strings.NewReader(text))
+// loads keeps one bad schema in a source from stopping the whole workspace. It
+// offers $ref no files: a source has no business pulling in the workspace's.
+func loads(text string) error {
+	var documents []*source.Node
+	file, problems := source.Read(path.Join(contractsDir, "imported.yaml"), strings.NewReader(text))
 	if file != nil {
-		_, problems = source.Parse(file)
+		documents, problems = source.Parse(file)
+	}
+	if len(documents) > 0 {
+		_, _, problems = (&contract.Loader{Files: embed.FS{}}).Load(documents[0], nil)
 	}
 	for _, problem := range problems {
 		if problem.Severity == source.Error {

@@ -48,9 +48,6 @@ func readTree(tb testing.TB, dir string) tree {
 // runImport returns a line for each tool: its name, status, file and version.
 func runImport(tb testing.TB, dir, tools string, options ImportOptions) (string, *ImportReport) {
 	tb.Helper()
-	if options.Published == nil {
-		options.Published = func(string, contract.Version) bool { return false }
-	}
 	report, err := Import(dir, readTools(tb, tools), options)
 	if err != nil {
 		tb.Fatal(err)
@@ -131,8 +128,8 @@ func TestUpdateKeepsWhatTheUserWrote(t *testing.T) {
 }
 
 func TestUpdateOfAPublishedVersionMakesANewOne(t *testing.T) {
-	dir := tree{"contracts/team/all.yml": ownContracts}.write(t)
-	options := ImportOptions{Update: true, Published: func(_ string, v contract.Version) bool { return v.Major == 1 }}
+	dir := tree{"contracts/team/all.yml": ownContracts, "dogwood.lock": "published: {a@1.2.0: sha256:00}"}.write(t)
+	options := ImportOptions{Update: true}
 	if got, _ := runImport(t, dir, newTools, options); !strings.HasPrefix(got, "a new_version contracts/team/a.v2.0.0.yml 2.0.0\n") {
 		t.Fatalf("got\n%s", got)
 	}
@@ -221,5 +218,16 @@ func TestAddUpstreamKeepsTheSettings(t *testing.T) {
 	notice, err := AddUpstream(dir, "a", &workspace.MCPUpstream{URL: "https://example.com/mcp?key=s3cret"})
 	if err != nil || notice.Added || strings.Contains(notice.YAML, "s3cret") || len(readTree(t, dir)) > 0 {
 		t.Errorf("a URL with a key gave %+v, %v", notice, err)
+	}
+}
+
+func TestAToolThatWouldNotLoadIsSkipped(t *testing.T) {
+	dir := tree{"dogwood.yaml": "vars: {key: s3cret}\n"}.write(t)
+	runImport(t, dir, mcpTool, ImportOptions{})
+	before := readTree(t, dir)
+	got, _ := runImport(t, dir, `[{"name":"a","inputSchema":{"required":true}},{"name":"b","inputSchema":{"$ref":"../dogwood.yaml"}},
+		{"name":"c","inputSchema":{"properties":{"p":{"pattern":"("}}}}]`, ImportOptions{Update: true})
+	if got != "a skipped contracts/a.yaml 1.0.0\nb skipped\nc skipped" || !maps.Equal(readTree(t, dir), before) {
+		t.Errorf("got\n%s", got)
 	}
 }

@@ -69,7 +69,9 @@ func TestRealTracesImportWithAllTheirCalls(t *testing.T) {
 type airlineChat struct {
 	Traj []struct {
 		Content   string
-		ToolCalls []struct{ Function struct{ Name, Arguments string } } `json:"tool_calls"`
+		ToolCalls []struct {
+			Function struct{ Name, Arguments string }
+		} `json:"tool_calls"`
 	}
 }
 

@@ -1,0 +1,85 @@
+package convert
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// ExportFormats are the formats of Export.
+var ExportFormats = []string{"openai", "anthropic", "gemini", "mcp"}
+
+// Export writes tools as a provider takes them: the value of a request's tools
+// for openai, anthropic and gemini, and a tools/list result for mcp. Keys keep
+// the contract's order.
+func Export(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
+	each := func(define func(*contract.Contract) *source.Node) *source.Node {
+		list := listNode()
+		for _, tool := range tools {
+			list.Items = append(list.Items, define(tool))
+		}
+		return list
+	}
+	switch format {
+	case "openai":
+		return each(openAITool).JSON(), nil
+	case "anthropic":
+		return each(anthropicTool).JSON(), nil
+	case "gemini":
+		if len(tools) == 0 {
+			return listNode().JSON(), nil // Gemini refuses a Tool that declares nothing.
+		}
+		return listNode(mapNode(entry("functionDeclarations", each(geminiTool)))).JSON(), nil
+	case "mcp":
+		return mapNode(entry("tools", each(mcpDefinition))).JSON(), nil
+	}
+	return nil, fmt.Errorf("%.40q is not a format of tool lists: use one of %s", format, strings.Join(ExportFormats, ", "))
+}
+
+func definition(tool *contract.Contract, more ...source.Field) *source.Node {
+	return mapNode(append([]source.Field{entry("name", textNode(tool.Name)), entry("description", textNode(tool.Description))}, more...)...)
+}
+
+// argumentsSchema says outright that arguments are an object, as every provider demands.
+func argumentsSchema(tool *contract.Contract) *source.Node {
+	return with(tool.Input.Node, "type", textNode("object"))
+}
+
+func openAITool(tool *contract.Contract) *source.Node {
+	schema := argumentsSchema(tool)
+	if schema.Get("properties") == nil {
+		schema = with(schema, "properties", mapNode()) // OpenAI refuses an object without them.
+	}
+	return mapNode(entry("type", textNode("function")), entry("function", definition(tool, entry("parameters", schema))))
+}
+
+func anthropicTool(tool *contract.Contract) *source.Node {
+	return definition(tool, entry("input_schema", argumentsSchema(tool)))
+}
+
+// geminiTool uses parametersJsonSchema, since parameters takes only a part of
+// OpenAPI's schemas, without additionalProperties or $ref.
+func geminiTool(tool *contract.Contract) *source.Node {
+	return definition(tool, entry("parametersJsonSchema", withoutDialect(argumentsSchema(tool))))
+}
+
+func withoutDialect(schema *source.Node) *source.Node {
+	if !schema.Is(source.Map) {
+		return schema
+	}
+	return mapSubschemas(without(schema, "$schema"), withoutDialect)
+}
+
+func mcpDefinition(tool *contract.Contract) *source.Node {
+	var output *source.Node
+	// Most revisions of MCP allow only an object as structured content.
+	if tool.Output != nil && textOf(tool.Output.Node.Get("type")) == "object" {
+		output = tool.Output.Node
+	}
+	readOnly := &source.Node{Kind: source.Bool, Text: fmt.Sprint(tool.Permission == contract.Read)}
+	return definition(tool, entry("inputSchema", argumentsSchema(tool)), entry("outputSchema", output),
+		entry("annotations", mapNode(entry("readOnlyHint", readOnly))))
+}
