@@ -89,7 +89,7 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 	}
 	switch name := cmp.Or(o.Upstream, list.API); {
 	case name == "" && o.server != nil && result.Summary[convert.StatusAdded] > 0:
-		result.Warnings = append(result.Warnings, "the new contracts name no upstream, so the gateway will not call this server: --upstream NAME sets that up")
+		result.Warnings = append(result.Warnings, "the new contracts name no upstream, so the gateway will not call this server: delete them and import again with --upstream NAME")
 	case name == "" || findUpstream(settings, name) != nil:
 	case o.server != nil:
 		result.Upstream, err = convert.AddUpstream(dir, name, seenFrom(dir, *o.server))

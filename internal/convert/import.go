@@ -60,13 +60,14 @@ func (r *ImportReport) add(outcome Outcome) {
 // importer plans an import in memory, so that nothing is written until all is known.
 type importer struct {
 	ImportOptions
-	api     string
-	lock    *workspace.Lock
-	report  *ImportReport
-	latest  map[string]*existing
-	paths   fileNames
-	created map[string]string
-	edited  []*contractFile
+	api      string
+	lock     *workspace.Lock
+	report   *ImportReport
+	latest   map[string]*existing
+	paths    fileNames
+	created  map[string]string
+	edited   []*contractFile
+	unrouted []string // existing contracts that name no upstream
 }
 
 // Import writes the tools as contracts in the workspace at dir.
@@ -93,6 +94,10 @@ func Import(dir string, list *ToolList, options ImportOptions) (*ImportReport, e
 	}
 	for _, skipped := range list.Skipped {
 		report.add(Outcome{Tool: skipped.Tool, Status: StatusSkipped, Reason: skipped.Reason})
+	}
+	if len(im.unrouted) > 0 {
+		report.Warnings = append(report.Warnings, fmt.Sprintf("existing contracts keep their keys, so set upstream: %s yourself, in each or in a match document, for %s",
+			im.Upstream, someOf(im.unrouted)))
 	}
 	if im.Update {
 		im.findRemoved(list)
@@ -214,7 +219,7 @@ func (im *importer) warnOfDrift(tool Tool, old *existing) {
 		warn("%s has permission: read, but the source says that it is not read-only", im.Prefix+tool.Name)
 	}
 	if im.Upstream != "" && old.node.Get("upstream") == nil {
-		warn("it names no upstream, and an import changes only descriptions and schemas: add upstream: %s", im.Upstream)
+		im.unrouted = append(im.unrouted, im.Prefix+tool.Name)
 	}
 	if tool.Route != nil && old.upstream("path") != "" {
 		route := im.upstreamNode(tool)
