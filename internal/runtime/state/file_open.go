@@ -1,0 +1,176 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+)
+
+// fileVersion covers the tables and the layout of the marks. applicationID tells
+// our files from other SQLite databases.
+const (
+	fileVersion   = 1
+	applicationID = 0x444f4757 // DOGW
+)
+
+const schema = `
+CREATE TABLE entries (
+	key     TEXT NOT NULL PRIMARY KEY,
+	version INTEGER NOT NULL,
+	expires INTEGER NOT NULL, -- microseconds since 1970
+	listed  TEXT NOT NULL,    -- the index that lists it, or ''
+	value   BLOB
+);
+CREATE INDEX by_expiry ON entries (expires);
+CREATE INDEX by_list ON entries (listed, key) WHERE listed != '';
+CREATE TABLE commits (latest INTEGER NOT NULL);
+INSERT INTO commits VALUES (0);`
+
+const (
+	recentBytes = 16 << 20
+	sweepEvery  = time.Minute
+)
+
+func openFile(path string, fsync bool) (*file, error) {
+	path, err := createPrivate(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{recent: otter.Must(&otter.Options[string, row]{
+		MaximumWeight: recentBytes,
+		Weigher:       func(key string, r row) uint32 { return uint32(min(recentBytes, 150+len(key)+len(r.value))) },
+	})}
+	if f.writer, err = openWriter(path, fsync); err != nil {
+		return nil, err
+	}
+	if f.readers, err = sql.Open("sqlite", dataSource(path, "busy_timeout(5000)", "query_only(1)")); err != nil {
+		return nil, errors.Join(err, f.writer.close())
+	}
+	f.readers.SetMaxOpenConns(4)
+	f.readers.SetMaxIdleConns(4)
+	if err := f.openMarks(path + "-marks"); err != nil {
+		return nil, errors.Join(err, f.readers.Close(), f.writer.close())
+	}
+	var ctx context.Context
+	ctx, f.stopSweeping = context.WithCancel(context.Background())
+	f.sweeping.Go(func() {
+		for ctx.Err() == nil {
+			_ = f.writer.sweep(ctx) // A lasting fault also fails commits, which are reported.
+			select {
+			case <-ctx.Done():
+			case <-time.After(sweepEvery):
+			}
+		}
+	})
+	return f, nil
+}
+
+var creating sync.Mutex
+
+// createPrivate makes the file for its owner alone, and SQLite copies that mode to
+// the files beside it. It returns the path without links, so that every process
+// finds the same marks.
+func createPrivate(path string) (string, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	// Closing any descriptor of a file drops all the process's POSIX locks on it, so
+	// a file that exists, or that another goroutine is opening, is never opened here.
+	creating.Lock()
+	defer creating.Unlock()
+	created, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = created.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func dataSource(path string, pragmas ...string) string {
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": pragmas}.Encode()}).String()
+}
+
+// setUp checks whose file it is before it changes anything, and then makes the
+// tables if no other process has.
+func (w *writer) setUp(ctx context.Context, fsync bool) error {
+	var empty bool
+	if err := whileBusy(ctx, func() (err error) { empty, err = w.identify(ctx); return err }); err != nil {
+		return err
+	}
+	settings := "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608; PRAGMA synchronous = NORMAL;"
+	if empty {
+		settings = "PRAGMA auto_vacuum = INCREMENTAL;" + settings
+	}
+	if fsync {
+		settings += "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+	}
+	if err := whileBusy(ctx, func() error { return w.exec(settings) }); err != nil {
+		return err
+	}
+	return w.transact(ctx, func() error {
+		if empty, err := w.identify(ctx); err != nil || !empty {
+			return err
+		}
+		return w.exec(fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d;", schema, applicationID, fileVersion))
+	})
+}
+
+func (w *writer) identify(ctx context.Context) (empty bool, err error) {
+	var id, version, tables int64
+	err = w.conn.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &tables)
+	switch {
+	case err != nil:
+		return false, err
+	case id == 0 && tables == 0:
+		return true, nil
+	case id != applicationID:
+		return false, errors.New("it is another program's database: set state.file to a path of its own")
+	case version > fileVersion:
+		return false, fmt.Errorf("it is in format version %d, and this dogwood reads up to %d: upgrade dogwood", version, fileVersion)
+	}
+	return false, nil
+}
+
+// openMarks maps the marks and makes them cover every row, since they are not
+// written to disk in step with the database, and may have been deleted.
+func (f *file) openMarks(path string) error {
+	err := f.writer.transact(context.Background(), func() (err error) {
+		if f.marks, err = mapMarks(path); err != nil {
+			return err
+		}
+		// A new commit's number is past any that stayed in the marks of an earlier file.
+		_, err = f.writer.nextCommit(time.Now())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	found, err := f.readers.Query(`SELECT key, expires FROM entries WHERE expires > ?`, time.Now().UnixMicro())
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	for found.Next() {
+		var key string
+		var expires int64
+		if err := found.Scan(&key, &expires); err != nil {
+			return err
+		}
+		f.marks.raise(key, 0, expires)
+	}
+	return found.Err()
+}

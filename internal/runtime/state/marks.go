@@ -1,0 +1,57 @@
+package state
+
+import (
+	"hash/crc32"
+	"sync/atomic"
+)
+
+// marks let a process tell, with no system call, that a key is absent or that the
+// row it read earlier still holds. They are a table in memory that all processes of
+// a file share. Keys hash to slots, and each slot has two numbers that only rise.
+//
+// A writer raises them before it commits, while it has the write lock. So there is
+// no moment at which a commit is visible and its marks are not, even if the writer
+// is killed half-way. A mark that is too high, because the commit never came or
+// because two keys share a slot, only sends the reader to SQLite.
+type marks struct {
+	slots    *[markSlots]mark // nil where memory cannot be shared
+	disabled atomic.Bool
+}
+
+const markSlots = 1 << 17
+
+type mark struct {
+	changed atomic.Int64 // the latest commit that wrote one of its keys
+	until   atomic.Int64 // when the last of its keys expires
+}
+
+func (m *marks) slot(key string) *mark {
+	return &m.slots[crc32.ChecksumIEEE([]byte(key))%markSlots]
+}
+
+func (m *marks) read(key string) (changed, until int64, ok bool) {
+	if m.slots == nil || m.disabled.Load() {
+		return 0, 0, false
+	}
+	slot := m.slot(key)
+	changed, until = slot.changed.Load(), slot.until.Load()
+	return changed, until, !m.disabled.Load() // This use of m also keeps the mapping until here.
+}
+
+func (m *marks) raise(key string, commit, expires int64) {
+	if m.slots != nil {
+		slot := m.slot(key)
+		raise(&slot.changed, commit)
+		raise(&slot.until, expires)
+	}
+}
+
+func raise(number *atomic.Int64, to int64) {
+	for was := number.Load(); was < to && !number.CompareAndSwap(was, to); {
+		was = number.Load()
+	}
+}
+
+// disable sends every read to SQLite. The memory stays mapped until the marks are
+// collected, so a Load that races with Close cannot fault.
+func (m *marks) disable() { m.disabled.Store(true) }

@@ -1,0 +1,36 @@
+//go:build unix
+
+package state
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+// mapMarks is called with the database's write lock, which orders those who create the file.
+func mapMarks(path string) (*marks, error) {
+	const size = int64(unsafe.Sizeof([markSlots]mark{}))
+	shared, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer shared.Close()
+	info, err := shared.Stat()
+	if err != nil {
+		return nil, err
+	}
+	// Real zeros and not a hole, which on a full disk would fault when it is first written.
+	if _, err := shared.WriteAt(make([]byte, max(0, size-info.Size())), info.Size()); err != nil {
+		return nil, err
+	}
+	memory, err := syscall.Mmap(int(shared.Fd()), 0, int(size), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	if err != nil {
+		return nil, fmt.Errorf("map %s: %w", path, err)
+	}
+	m := &marks{slots: (*[markSlots]mark)(unsafe.Pointer(&memory[0]))}
+	runtime.AddCleanup(m, func(memory []byte) { _ = syscall.Munmap(memory) }, memory)
+	return m, nil
+}

@@ -1,0 +1,49 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Store is a store that outlives the process. Its errors are for the log: they may
+// hold a path or an address, though never a password.
+type Store interface {
+	runtime.Store
+	// Ping says why the store cannot be used now.
+	Ping(ctx context.Context) error
+	Close() error
+}
+
+// Open returns the store that the settings name; relative paths start at dir. A
+// server that cannot be reached is no error here, but one of each use until it is back.
+func Open(settings workspace.State, dir string) (Store, error) {
+	if settings.URL != "" {
+		store, err := openValkey(settings, dir)
+		if err != nil {
+			return nil, fmt.Errorf("state.url: %w", err)
+		}
+		return store, nil
+	}
+	path, err := resolve(cmp.Or(settings.File, workspace.DefaultStateFile), dir)
+	if err != nil {
+		return nil, fmt.Errorf("state.file: %w", err)
+	}
+	store, err := openFile(path, settings.Fsync)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return store, nil
+}
+
+func resolve(path, dir string) (string, error) {
+	path, err := workspace.ExpandVariables(path)
+	if err != nil || filepath.IsAbs(path) {
+		return path, err
+	}
+	return filepath.Abs(filepath.Join(dir, path))
+}

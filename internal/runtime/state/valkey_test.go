@@ -1,0 +1,181 @@
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+func TestServiceResumesAfterTheServerIsKilled(t *testing.T) {
+	server := valkeytest.Start(t, valkeytest.Options{TLS: true, Password: "secret"})
+	before := open(t, server.Settings(), "")
+	var callers sync.WaitGroup
+	for range 8 { // Several connections are then stale after the restart.
+		callers.Go(func() {
+			if _, err := increment(t, before, 100); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	server.Restart()
+	if count, err := increment(t, before, 100); err != nil || count != 9 {
+		t.Fatalf("after a restart, which loses the script, the count is %d, %v", count, err)
+	}
+
+	server.Stop()
+	during := open(t, server.Settings(), "")
+	for range 2 * poolSize { // This is enough for the client to stop dialling.
+		if _, err := increment(t, during, 100); err == nil || during.Ping(t.Context()) == nil {
+			t.Fatal("a stopped server answers")
+		}
+	}
+	server.Restart()
+	for late := time.Now().Add(10 * time.Second); during.Ping(t.Context()) != nil && time.Now().Before(late); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	if count, err := increment(t, during, 100); err != nil || count != 10 {
+		t.Fatalf("the count is %d, %v", count, err)
+	}
+}
+
+// relay stands between a store and its server. It counts the requests, and can lose a reply.
+type relay struct {
+	url      string
+	requests atomic.Int64
+	loseNext atomic.Bool
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
+func startRelay(t *testing.T) *relay {
+	server := valkeytest.Start(t, valkeytest.Options{Args: unsynced})
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	r := &relay{url: "redis://" + listener.Addr().String()}
+	pipe := func(to, from net.Conn, pass func() bool) {
+		_, _ = io.Copy(writerFunc(func(data []byte) (int, error) {
+			if !pass() {
+				return 0, io.ErrClosedPipe
+			}
+			return to.Write(data)
+		}), from)
+		_, _ = to.Close(), from.Close()
+	}
+	go func() {
+		for front, err := listener.Accept(); err == nil; front, err = listener.Accept() {
+			if back, err := net.Dial("tcp", server.Addr); err == nil {
+				go pipe(back, front, func() bool { return r.requests.Add(1) > 0 })
+				go pipe(front, back, func() bool { return !r.loseNext.Swap(false) })
+			}
+		}
+	}()
+	return r
+}
+
+func TestALoadAndACommitAreOneRoundTripEach(t *testing.T) {
+	relay := startRelay(t)
+	store := open(t, workspace.State{URL: relay.url}, "")
+	for range 2 { // The first also greets the server and sends the script.
+		relay.requests.Store(0)
+		_, err := increment(t, store, 100)
+		must(t, err)
+	}
+	if got := relay.requests.Load(); got != 2 {
+		t.Errorf("%d round trips", got)
+	}
+}
+
+func TestACommitWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
+	relay := startRelay(t)
+	store := open(t, workspace.State{URL: relay.url + "?max_retries=5"}, "")
+	_, err := increment(t, store, 100)
+	must(t, err)
+	relay.requests.Store(0)
+	relay.loseNext.Store(true)
+	err = store.Commit(t.Context(), writes(runtime.Put{Key: "k", Version: 1, Value: []byte("x")}))
+	if err == nil || errors.Is(err, runtime.ErrConflict) || relay.requests.Load() != 1 {
+		t.Errorf("got %v after %d requests", err, relay.requests.Load())
+	}
+	if load(t, store, "k").Version != 1 {
+		t.Error("the change did not reach the server")
+	}
+}
+
+func TestAFullServerMakesNoPartOfAChange(t *testing.T) {
+	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings(), "").(*valkey)
+	must(t, store.Commit(t.Context(), writes(runtime.Put{Key: "old", Version: 1, Value: []byte("x")})))
+	must(t, store.client.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	err := store.Commit(t.Context(), writes(runtime.Put{Key: "new", Version: 1, Value: []byte("x")}, runtime.Put{Key: "old", Expect: 1}))
+	if err == nil || !strings.Contains(err.Error(), "OOM") || load(t, store, "old").Version != 1 || load(t, store, "new").Version != 0 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEveryKeyOnTheServerExpires(t *testing.T) {
+	settings := valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings()
+	settings.Prefix = "staging"
+	store := open(t, settings, "").(*valkey)
+	must(t, store.Commit(t.Context(), runtime.Change{
+		Writes:  []runtime.Put{{Key: "k", Version: 1, Value: []byte("x"), TTL: time.Hour, Index: "queue"}},
+		Buckets: []runtime.Bucket{{Key: "k", Rate: 0.01, Burst: 5}},
+	}))
+	for _, key := range []string{"staging:v1:e:k", "staging:v1:i:queue", "staging:v1:b:k"} {
+		if left := store.client.TTL(t.Context(), key).Val(); left <= 0 || left > time.Hour {
+			t.Errorf("%s lives for %v", key, left)
+		}
+	}
+}
+
+func TestFrozenKeysAreRead(t *testing.T) {
+	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings(), "").(*valkey)
+	text, err := os.ReadFile("testdata/frozen/valkey-v1.jsonl")
+	must(t, err)
+	for line := range bytes.Lines(text) {
+		var command []any
+		must(t, json.Unmarshal(line, &command))
+		must(t, store.client.Do(t.Context(), command...).Err())
+	}
+	holdsFrozen(t, store)
+	if err := store.Commit(t.Context(), runtime.Change{Buckets: []runtime.Bucket{{Key: "empty", Rate: 1, Burst: 5}}}); !errors.As(err, new(*runtime.Limited)) {
+		t.Errorf("an empty bucket gave %v", err)
+	}
+}
+
+func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
+	server := valkeytest.Start(t, valkeytest.Options{TLS: true, Password: "hunter2", Args: unsynced})
+	t.Setenv("STATE_PASSWORD", "hunter2")
+	must(t, open(t, workspace.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: server.CAFile}, "").Ping(t.Context()))
+	for want, settings := range map[string]workspace.State{
+		"STATE_UNSET is not set": {URL: "redis://:${STATE_UNSET}@" + server.Addr},
+		"%2F":                    {URL: "redis://:hunter2/x@" + server.Addr},
+		"after its host":         {URL: "redis://:1/hunter2@" + server.Addr},
+		"rediss://, so nothing":  {URL: "redis://" + server.Addr, CAFile: server.CAFile},
+		"no PEM certificate":     {URL: server.URL, CAFile: "commit.lua"},
+		"certificate":            {URL: server.URL},
+		"WRONGPASS":              {URL: "rediss://:hunter2x@" + server.Addr, CAFile: server.CAFile},
+	} {
+		store, err := Open(settings, ".")
+		if err == nil {
+			err = errors.Join(store.Ping(t.Context()), store.Close())
+		}
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
