@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -70,7 +69,7 @@ func (w *Workspace) loadContracts(fatal *source.Reader) source.Diagnostics {
 	}
 	slices.SortStableFunc(w.Tools, func(a, b *Tool) int { return cmp.Or(strings.Compare(a.Name, b.Name), a.Version.Compare(b.Version)) })
 	set.checkVersions(w.Tools)
-	w.KeyedFacts = checkSharedNames(fatal, w.Tools)
+	w.indexSharedNames(fatal)
 	w.withhold(set.withheld)
 	w.unservable = set.incomplete
 
@@ -157,29 +156,4 @@ func (s *contractSet) checkVersions(sorted []*Tool) {
 				"give this one another version, or remove it"))
 		}
 	}
-}
-
-// checkSharedNames checks that tools agree on each total and fact that
-// they share. It returns the facts that have keys.
-func checkSharedNames(r *source.Reader, tools []*Tool) (keyedFacts []string) {
-	totals, facts := map[string]*contract.Total{}, map[string]*contract.Memory{}
-	for _, tool := range tools {
-		for _, total := range tool.Totals {
-			if first := totals[total.Name]; first == nil {
-				totals[total.Name] = total
-			} else if !first.SameAs(total) {
-				r.Fail(total.Pos, "conflicting-total", fmt.Sprintf("the total %s has another type, scope, window or key at %s", total.Name, first.Pos),
-					"make the two agree, or rename one: a total is named across the workspace")
-			}
-		}
-		for _, memory := range tool.Remember {
-			if first := facts[memory.Fact]; first == nil {
-				facts[memory.Fact] = memory
-			} else if (first.Key == nil) != (memory.Key == nil) {
-				r.Fail(memory.Pos, "conflicting-fact", fmt.Sprintf("the fact %s has a key in only one of this place and %s", memory.Fact, first.Pos),
-					"make the two agree, or rename one: a fact is named across the workspace")
-			}
-		}
-	}
-	return slices.DeleteFunc(jsonvalue.Keys(facts), func(name string) bool { return facts[name].Key == nil })
 }

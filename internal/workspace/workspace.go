@@ -26,7 +26,9 @@ type Workspace struct {
 	Matches     []*contract.Match
 	Policies    *policy.Set
 	PolicyFiles []*source.File
-	KeyedFacts  []string // the facts that are maps
+	Totals      map[string]*contract.Total // one tool's definition of each
+	Facts       []string                   // every fact that a contract remembers or reads
+	KeyedFacts  []string                   // those that are maps
 
 	// Withheld names the tools that are left out because a contract of theirs is
 	// broken. All versions go, so that an old one never stands in for a new one.

@@ -1,0 +1,210 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// The states of an approval.
+const (
+	Pending  = "pending"
+	Approved = "approved"
+	Rejected = "rejected"
+)
+
+// Approval is a call that waits for a person. It covers one caller, session,
+// tool version and set of arguments, once.
+type Approval struct {
+	ID          string `json:"id"`
+	Status      string `json:"status"`
+	ToolName    string `json:"tool_name"`
+	ToolVersion string `json:"tool_version"`
+	// Parameters are not masked, since the approver must see what they approve.
+	// They are dropped as soon as there is an answer.
+	Parameters jsonvalue.Raw `json:"parameters,omitzero"`
+
+	AgentID   string `json:"agent_id"`
+	UserID    string `json:"user_id"`
+	TenantID  string `json:"tenant_id"`
+	SessionID string `json:"session_id"`
+	TraceID   string `json:"trace_id"`
+
+	Reason    string    `json:"reason"` // why it needs approval
+	By        string    `json:"by"`     // contract.ByUser or contract.ByApprover
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+
+	SettledBy string `json:"settled_by,omitzero"`
+	Note      string `json:"note,omitzero"` // the approver's reason, which the model is told of a rejection
+}
+
+// Approver is a person who answers approvals. An agent never is one.
+type Approver struct {
+	User, Tenant string
+	Own          bool // may confirm their own calls, where the user confirms
+	Any          bool // may answer for the whole tenant
+	Local        bool // holds a local gateway's token, and may answer every call
+}
+
+// Why an approval cannot be answered.
+var (
+	ErrNoApproval  = errors.New("there is no such approval; it may have expired or been used")
+	ErrNotApprover = errors.New("this approval needs someone else in the tenant, with the scope dogwood:approve:any")
+	ErrSettled     = errors.New("the approval has already been answered")
+)
+
+const approvalIndex = "approvals"
+
+func (a Approver) sees(approval *Approval) bool {
+	return a.Local || (a.Tenant == approval.TenantID && (a.Any || (a.Own && a.User == approval.UserID)))
+}
+
+func (a Approver) answers(approval *Approval) bool {
+	return a.Local || (a.sees(approval) && (approval.By == contract.ByUser || (a.Any && a.User != approval.UserID)))
+}
+
+func (f *flight) approvalKey() string {
+	tool, caller := f.tool(), f.call.Caller
+	return caller.key("approval", caller.Agent, f.call.SessionID, tool.ID(), tool.Approvals.By, f.admitted.Fingerprint())
+}
+
+func (f *flight) storedApproval(now time.Time) *Approval {
+	var approval Approval
+	if !f.state.read(f.approvalKey(), &approval) || !now.Before(approval.ExpiresAt) {
+		return nil
+	}
+	return &approval
+}
+
+func (e *Engine) putApproval(state *snapshot, key string, approval *Approval) {
+	ttl := max(approval.ExpiresAt.Sub(e.now()), time.Millisecond)
+	state.put(key, encode(approval), e.lifetime(ttl)).Index = approvalIndex
+}
+
+// confirm lets the call go on if a person has approved it, and else asks.
+func (f *flight) confirm(ctx context.Context) (step next, waits bool) {
+	d := f.decision
+	approval := f.storedApproval(d.Now)
+	if approval == nil {
+		approval = f.newApproval()
+		f.putApproval(f.state, f.approvalKey(), approval)
+		if err := f.state.commit(ctx); err != nil {
+			return f.storeFailed(err), true
+		}
+		if f.options.OnApproval != nil {
+			f.options.OnApproval(approval)
+		}
+	}
+	if approval.Status == Approved {
+		f.approval = approval
+		return next{}, false
+	}
+	f.answer.ApprovalID = approval.ID
+	if approval.Status == Rejected {
+		refusal := "Do not send this call again: a person rejected it."
+		if approval.Note != "" {
+			refusal += " Their reason: " + d.Scrub(approval.Note)
+		}
+		f.stop(ConfirmationRejected, sentences(refusal))
+		return next{}, true
+	}
+	who := "the user must confirm"
+	if approval.By == contract.ByApprover {
+		who = "an approver must confirm"
+	}
+	f.answer.Approval = approval
+	f.stopForNow(ConfirmationRequired, sentences(fmt.Sprintf(
+		"Wait for approval %s, then send the same call again: %s this call to %s, which has not run.", approval.ID, who, d.Tool.Name), d.Message), 0)
+	return next{}, true
+}
+
+func (f *flight) newApproval() *Approval {
+	d, caller := f.decision, f.call.Caller
+	reason := d.Message
+	switch confirm := d.Tool.Confirm; {
+	case reason != "":
+	case confirm.Always:
+		reason = fmt.Sprintf("Every call to %s needs approval.", d.Tool.Name)
+	case confirm.When != nil && !slices.ContainsFunc(d.Tool.Policy.Policies(caller.Agent), d.askedBy):
+		reason = fmt.Sprintf("%s needs approval when %s.", d.Tool.Name, strings.Join(strings.Fields(confirm.When.Source), " "))
+	default:
+		reason = fmt.Sprintf("The policy %s asks for approval.", strings.Join(d.Policies, ", "))
+	}
+	return &Approval{
+		ID: newID(), Status: Pending, ToolName: d.Tool.Name, ToolVersion: d.Tool.Version.String(), Parameters: jsonvalue.Encode(d.Arguments),
+		AgentID: caller.Agent, UserID: caller.User, TenantID: caller.Tenant, SessionID: f.call.SessionID, TraceID: f.call.TraceID,
+		Reason: reason, By: d.Tool.Approvals.By, CreatedAt: d.Now, ExpiresAt: d.Now.Add(d.Tool.Approvals.TTL),
+	}
+}
+
+// approvals returns the live approvals that an approver can see, by key.
+func (e *Engine) approvals(ctx context.Context, approver Approver) (map[string]*Approval, error) {
+	entries, err := e.options.Store.List(ctx, approvalIndex)
+	visible := map[string]*Approval{}
+	for _, entry := range entries {
+		approval := &Approval{}
+		if json.Unmarshal(entry.Value, approval) == nil && approver.sees(approval) && e.now().Before(approval.ExpiresAt) {
+			visible[entry.Key] = approval
+		}
+	}
+	return visible, err
+}
+
+// Approvals returns the pending approvals that an approver can answer, oldest first.
+func (e *Engine) Approvals(ctx context.Context, approver Approver) ([]*Approval, error) {
+	visible, err := e.approvals(ctx, approver)
+	pending := []*Approval{}
+	for _, approval := range visible {
+		if approval.Status == Pending && approver.answers(approval) {
+			pending = append(pending, approval)
+		}
+	}
+	slices.SortFunc(pending, func(a, b *Approval) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	return pending, err
+}
+
+// Settle approves or rejects. Giving the same answer twice is no error.
+func (e *Engine) Settle(ctx context.Context, approver Approver, id string, approve bool, reason string) (*Approval, error) {
+	visible, err := e.approvals(ctx, approver)
+	if err != nil {
+		return nil, err
+	}
+	for key, approval := range visible {
+		if approval.ID != id {
+			continue
+		}
+		if !approver.answers(approval) {
+			return nil, ErrNotApprover
+		}
+		status := Rejected
+		if approve {
+			status = Approved
+		}
+		state := &snapshot{store: e.options.Store, keys: []string{key}}
+		return approval, state.update(ctx, func() error {
+			switch *approval = (Approval{}); {
+			case !state.read(key, approval) || approval.ID != id:
+				return ErrNoApproval
+			case approval.Status == status:
+				return nil
+			case approval.Status != Pending:
+				return ErrSettled
+			}
+			approval.Status, approval.Parameters = status, nil
+			approval.SettledBy, approval.Note = cmp.Or(approver.User, "local"), clip(reason, 4*MaxMessage)
+			e.putApproval(state, key, approval)
+			return nil
+		})
+	}
+	return nil, ErrNoApproval
+}

@@ -1,0 +1,92 @@
+// Package runtime is the engine. Decide says whether a call may run; Run wraps
+// it with all that has state or effects. Every command that judges a call does
+// so through this package.
+package runtime
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Audit takes the record of every call. It does not keep a record after it returns.
+type Audit interface {
+	// Ready returns an error while records cannot be written.
+	Ready() error
+	// Intent returns once it is on disk that a call is about to act.
+	Intent(ctx context.Context, record *trace.Record) error
+	// Record takes a call's outcome, which replaces any intent with its call id.
+	Record(ctx context.Context, record *trace.Record) error
+}
+
+// Options are an engine's surroundings.
+type Options struct {
+	Store   Store
+	Backend Backend
+	Audit   Audit            // nil: no records
+	Now     func() time.Time // nil: the real clock
+	Logger  *slog.Logger     // nil: no logs
+
+	// OnApproval is told of each new approval, and must not block.
+	OnApproval func(*Approval)
+	// Unguarded leaves out what only protects a real tool or a real store: rate
+	// limits, concurrency caps, the breaker, the cache, retries, time-outs and expiry.
+	Unguarded bool
+}
+
+// Engine runs calls. It is safe for concurrent use.
+type Engine struct {
+	options   Options
+	workspace atomic.Pointer[workspace.Workspace]
+
+	guards    sync.Map // guardKey to *guard
+	contended [64]sync.Mutex
+	cache     resultCache
+	waiting   waitingCalls
+	prompts   atomic.Pointer[promptFilter]
+}
+
+// New makes an engine. It is cheap, and starts nothing.
+func New(ws *workspace.Workspace, options Options) *Engine {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	e := &Engine{options: options}
+	e.SetWorkspace(ws)
+	return e
+}
+
+// Workspace returns the workspace that decides new calls.
+func (e *Engine) Workspace() *workspace.Workspace { return e.workspace.Load() }
+
+// SetWorkspace replaces it. A call under way ends on the workspace that it began with.
+func (e *Engine) SetWorkspace(ws *workspace.Workspace) { e.workspace.Store(ws) }
+
+// now is as precise as a record's timestamp, so that replay sees the same time.
+func (e *Engine) now() time.Time { return e.options.Now().UTC().Truncate(time.Millisecond) }
+
+// lifetime is how long the store keeps an entry.
+func (e *Engine) lifetime(ttl time.Duration) time.Duration {
+	if e.options.Unguarded {
+		return 0
+	}
+	return ttl
+}
+
+// Run decides a call and, if it may run, runs it.
+func (e *Engine) Run(ctx context.Context, call *Call) *Answer {
+	f := e.newFlight(call, false)
+	if f.admit(ctx) {
+		reply, failure := f.execute(ctx)
+		f.complete(ctx, reply, failure)
+	}
+	return f.land(ctx)
+}

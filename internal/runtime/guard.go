@@ -1,0 +1,113 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+)
+
+// guard protects one version of a tool in this process: it caps the calls in
+// flight, and counts recent failures for the breaker.
+type guard struct {
+	slots chan struct{}
+
+	mu     sync.Mutex
+	slices [10]struct{ number, calls, failures int64 } // of the breaker's window
+}
+
+type guardKey struct {
+	name    string
+	version contract.Version
+	slots   int
+}
+
+func (f *flight) toolGuard() *guard {
+	tool := f.tool()
+	key := guardKey{tool.Name, tool.Version, tool.MaxConcurrency}
+	known, ok := f.guards.Load(key)
+	if !ok {
+		known, _ = f.guards.LoadOrStore(key, &guard{slots: make(chan struct{}, tool.MaxConcurrency)})
+	}
+	return known.(*guard)
+}
+
+// passGuards checks the breaker and the tool's health, takes a slot, and adds the
+// token buckets to the reservation: so a call that is refused spends no token.
+func (f *flight) passGuards(ctx context.Context) (step next, stopped bool) {
+	if !f.passBreaker() {
+		return next{}, true
+	}
+	if !f.twoStep {
+		if err := f.options.Backend.Available(f.tool().Contract); err != nil {
+			f.stopForNow(Unavailable, sentences(fmt.Sprintf("Try again later: %s is not available.", f.tool().Name), fullStop(err.Error())), time.Second)
+			return next{}, true
+		}
+	}
+	if guard := f.toolGuard(); f.guard == nil {
+		select {
+		case guard.slots <- struct{}{}:
+			f.guard = guard
+		default:
+			return next{wait: func() error { return f.waitForSlot(ctx, guard) }}, true
+		}
+	}
+	for _, bucket := range f.buckets() {
+		if bucket.limit.Rate > 0 {
+			f.state.change.Buckets = append(f.state.change.Buckets, Bucket{Key: bucket.key, Rate: bucket.limit.Rate, Burst: bucket.limit.Burst})
+		}
+	}
+	return next{}, false
+}
+
+func (f *flight) waitForSlot(ctx context.Context, guard *guard) error {
+	ctx, cancel := context.WithDeadline(ctx, f.deadline)
+	defer cancel()
+	select {
+	case guard.slots <- struct{}{}:
+		if f.guard = guard; ctx.Err() == nil {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	f.stopForNow(RateLimited, fmt.Sprintf("Try again later: %s is busy with other calls, and this one did not run.", f.tool().Name), time.Second)
+	return ctx.Err()
+}
+
+func (f *flight) leaveSlot() {
+	if f.guard != nil {
+		<-f.guard.slots
+		f.guard = nil
+	}
+}
+
+// count adds a call to the window, and reports whether the breaker should open.
+func (g *guard) count(now time.Time, failed bool, breaker contract.Breaker) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	parts := int64(len(g.slices))
+	number := now.UnixMilli() / max(1, breaker.Window.Milliseconds()/parts)
+	current := &g.slices[number%parts]
+	if current.number != number {
+		current.number, current.calls, current.failures = number, 0, 0
+	}
+	if current.calls++; !failed {
+		return false
+	}
+	current.failures++
+	var calls, failures int64
+	for _, slice := range g.slices {
+		if number-slice.number < parts {
+			calls, failures = calls+slice.calls, failures+slice.failures
+		}
+	}
+	return calls >= int64(breaker.MinRequests) && float64(failures) >= breaker.FailureRate*float64(calls)
+}
+
+func (g *guard) forget() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	clear(g.slices[:])
+}

@@ -1,0 +1,30 @@
+package runtime
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// stackFrame matches the lines of Python, Java, JavaScript, .NET and Go stack traces.
+	stackFrame = regexp.MustCompile(`^(?:Traceback \(most recent call last\)|\s+File ".*", line \d+|\s+at \S.*[:(]|goroutine \d+ \[|\t/.*\.go:\d+|[\w./*()-]+\.\w+\(.*\)$)`)
+	// address matches a host with a port, or an IP address, with any URL around it.
+	address = regexp.MustCompile(`(?:\w+://(?:[^\s/@]*@)?)?(?:\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\[[0-9a-fA-F:]+\]:\d+|\b(?:localhost|[a-zA-Z][\w-]*(?:\.[\w-]+)+):\d{2,5}\b)[^\s"',;)]*|\w+://[\w.@:-]+:\d+[^\s"',;)]*`)
+)
+
+// withoutInternals takes stack traces and addresses out of a tool's error,
+// which are no help to a model and a gift to whoever steers it.
+func withoutInternals(text string) string {
+	const enough = 64 << 10
+	var kept []string
+	inTrace := false
+	for line := range strings.Lines(text[:min(len(text), enough)]) {
+		line = strings.TrimRight(line, "\r\n")
+		if stackFrame.MatchString(line) {
+			inTrace = true
+		} else if indented := line != strings.TrimLeft(line, " \t"); !inTrace || !indented {
+			kept = append(kept, line)
+		}
+	}
+	return strings.Join(strings.Fields(address.ReplaceAllString(strings.Join(kept, " "), "(address)")), " ")
+}

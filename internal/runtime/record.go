@@ -1,0 +1,82 @@
+package runtime
+
+import (
+	"fmt"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// finalRecord completes the call's record from its decision and answer.
+func (f *flight) finalRecord() *trace.Record {
+	r, d, call := &f.record, f.decision, &f.call
+	r.V, r.Kind = trace.Version, trace.KindCall
+	r.TraceID, r.SessionID, r.CallID, r.Timestamp = call.TraceID, call.SessionID, f.answer.CallID, trace.At(d.Now)
+	r.AgentID, r.UserID, r.TenantID, r.Roles = call.Caller.Agent, call.Caller.User, call.Caller.Tenant, call.Caller.Roles
+	r.ContextTags, r.RequestID, r.WorkspaceDigest = call.Tags, d.RequestID, f.ws.Digest()
+	r.Code, r.ErrorType, r.ApprovalID = string(f.answer.Code), f.answer.ErrorType, f.answer.ApprovalID
+	r.Policies, r.BudgetUsed, r.Totals = d.Policies, d.Spent, d.KnownTotals()
+
+	if d.Tool == nil {
+		r.ToolName, r.ToolVersion = toolName(call.Tool), toolName(call.Version)
+		r.Parameters, r.Masked = shapeOfArguments(call.Arguments)
+	} else {
+		r.ToolName, r.ToolVersion = d.Tool.Name, d.Tool.Version.String()
+		r.Parameters, r.Masked = d.argumentMasks().masked, d.argumentMasks().paths
+		if !d.parsed {
+			r.Parameters = lengthOnly(call.Arguments)
+		} else if r.RequestID != "" {
+			r.RequestID = d.Scrub(r.RequestID)
+		}
+	}
+
+	switch undecided := d.Code == ""; {
+	case d.Code.FromDecide() || (undecided && f.answer.Code == Unavailable):
+		r.PolicyDecision, r.DenyReason = trace.Deny, f.answer.Message
+	case undecided: // The request id was a repeat.
+		r.PolicyDecision = trace.Permit
+	default:
+		r.PolicyDecision, r.NeedsConfirmation = trace.Permit, new(d.Effect == policy.Confirm)
+	}
+	if r.PolicyDecision == trace.Permit && f.answer.Code != OK {
+		r.Message = f.answer.Message
+	}
+	return r
+}
+
+// KnownTotals writes the totals that the decision saw, as a record holds them.
+func (d *Decision) KnownTotals() jsonvalue.Raw {
+	known := jsonvalue.Object{}
+	for name, sum := range d.Totals {
+		if sum != contract.Unknown {
+			known[name] = sum
+		}
+	}
+	if len(known) == 0 {
+		return nil
+	}
+	return jsonvalue.Encode(known)
+}
+
+// lengthOnly stands for arguments that did not parse, in which no field can be
+// found to mask. As a model's text, it does not parse either.
+func lengthOnly(arguments jsonvalue.Raw) jsonvalue.Raw {
+	return jsonvalue.Quote(fmt.Sprintf("(%d bytes that are not one JSON object)", len(arguments)))
+}
+
+// shapeOfArguments stands for an unknown tool's arguments, of which no contract
+// says what is sensitive.
+func shapeOfArguments(arguments jsonvalue.Raw) (shape jsonvalue.Raw, masked []string) {
+	const mostNames = 64
+	object, err := parseArguments(arguments)
+	if err != nil {
+		return lengthOnly(arguments), nil
+	}
+	types := jsonvalue.Object{}
+	for _, name := range jsonvalue.Keys(object)[:min(len(object), mostNames)] {
+		types[toolName(name)] = "(" + jsonvalue.TypeName(object[name]) + ")"
+	}
+	return jsonvalue.Encode(types), jsonvalue.Keys(types)
+}
