@@ -28,7 +28,7 @@ var (
 )
 
 func isSpan(object fields) bool {
-	return object.has("name", "operationName") && (object.has(spanIDKeys...) || object.object("context").has(spanIDKeys...))
+	return object.has("name", "operationName", "attributes") && !object.has("role") && (object.has(spanIDKeys...) || object.object("context").has(spanIDKeys...))
 }
 
 func readSpan(object fields) span {

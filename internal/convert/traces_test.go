@@ -131,6 +131,8 @@ var traceCases = []struct{ name, input, want string }{
 		toolSpan("t1", "s2", 1700000002, "b", ""), toolSpan("t2", "s3", 1700000003, "c", ""), toolSpan("t1", "s1", 1700000001, "a", ""),
 		`{"trace_id":"t1","span_id":"r","name":"root","attributes":{"session.id":"chat"}}`, `{"trace_id":"t2","span_id":"r","name":"root","attributes":{"session.id":"chat"}}`),
 		"1 a {} UNKNOWN\n1 b {} UNKNOWN\n1 c {} UNKNOWN"},
+	{"a span without a name", strings.Replace(toolSpan("t", "s", 0, "a", "ok"), `"name":"x",`, "", 1), `1 a {} SUCCESS "ok"`},
+	{"a message that names its span", `{"span_id":"s","name":"bot",` + ask("1", "a", "{}")[1:], "1 a {} UNKNOWN"},
 	{"Jaeger", `{"data":[{"traceID":"t","spans":[{"traceID":"t","spanID":"s","operationName":"a","tags":[{"key":"openinference.span.kind","value":"TOOL"},
 		{"key":"input.value","value":"{\"n\":1}"},{"key":"output.value","value":"ok"}]}]}]}`, oneCallBrief},
 	{"Phoenix, with Python's repr and a ToolMessage", `{"name":"a","context":{"trace_id":"0xab","span_id":"0xcd"},"span_kind":"TOOL","attributes":{

@@ -98,7 +98,7 @@ var errNotUTF8 = errors.New("the file is not UTF-8 text")
 
 func (f *traceFile) explain(err error) error {
 	_, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
-	rule, fix := "syntax", "correct the JSON here"
+	rule, fix := "syntax", "correct the JSON here, which allows no comments, trailing commas or NaN"
 	switch {
 	case errors.Is(err, errNotUTF8):
 		rule, fix = "file-encoding", "save it as UTF-8"
