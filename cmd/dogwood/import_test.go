@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -98,5 +100,56 @@ func TestImportFromACommandLeavesAnUpstreamThatRunsFromTheWorkspace(t *testing.T
 	}
 	if out := convertIn(t, dir, "import", "tools", "--upstream", "files", "--prefix", "fs_"); out != "1 tool: 1 unchanged.\n" {
 		t.Errorf("got %s", out)
+	}
+}
+
+const cedarValidate = `
+import json, sys
+import cedarpy
+
+for case in json.load(sys.stdin):
+    for error in cedarpy.validate_policies(case["policies"], case["schema"]).errors:
+        print(case["tool"], str(error).replace("\n", " "))
+`
+
+func TestCedarAcceptsEachToolsSchemaWithItsPolicies(t *testing.T) {
+	python := testenv.Program(t, "python3")
+	if exec.Command(python, "-c", "import cedarpy").Run() != nil {
+		testenv.Missing(t, "needs the Python package cedarpy")
+	}
+	airline := t.TempDir()
+	if err := os.CopyFS(airline, os.DirFS(testenv.Shared(t, "airline"))); err != nil {
+		t.Fatal(err)
+	}
+	convertIn(t, airline, "import", "tools", testenv.Shared(t, "data/traces/tau-bench/airline/tools.json"))
+
+	var cases []map[string]string
+	for _, dir := range []string{filepath.Join(testenv.Root(t), "examples"), airline} {
+		ws, validated := loadImported(t, dir), ""
+		for _, tool := range ws.Tools {
+			var exported map[string]string
+			if err := json.Unmarshal([]byte(convertIn(t, dir, "export", "cedar-schema", tool.ID(), "--format", "json")), &exported); err != nil {
+				t.Fatal(err)
+			}
+			cases, validated = append(cases, exported), validated+exported["policies"]
+		}
+		for _, policy := range ws.Policies.Policies {
+			if !strings.Contains(validated, policy.Text()) {
+				t.Errorf("%s was exported with no tool", policy.ID)
+			}
+		}
+	}
+	// The validator must object to this one, or it proves nothing.
+	cases = append(cases, map[string]string{"tool": "control", "schema": cases[0]["schema"],
+		"policies": "permit (principal, action, resource) when { context.misspelt == 1 };"})
+	input, err := json.Marshal(cases)
+	if err != nil {
+		t.Fatal(err)
+	}
+	validate := exec.Command(python, "-c", cedarValidate)
+	validate.Stdin = bytes.NewReader(input)
+	out, err := validate.CombinedOutput()
+	if err != nil || !strings.HasPrefix(string(out), "control ") || !strings.Contains(string(out), "misspelt") {
+		t.Errorf("%v\n%s", err, out)
 	}
 }

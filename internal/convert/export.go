@@ -2,11 +2,13 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // ExportFormats are the formats of Export.
@@ -37,6 +39,22 @@ func Export(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
 		return mapNode(entry("tools", each(mcpDefinition))).JSON(), nil
 	}
 	return nil, fmt.Errorf("%.40q is not a format of tool lists: use one of %s", format, strings.Join(ExportFormats, ", "))
+}
+
+// Catalogue returns the tools for no agent in particular: the highest version of
+// each that someone may be permitted, and that the roles allow, if there are any.
+// A workspace that has no policy yet gives all its tools.
+func Catalogue(ws *workspace.Workspace, roles []string) []*contract.Contract {
+	var tools []*contract.Contract
+	for _, name := range ws.Names() {
+		for _, tool := range slices.Backward(ws.Versions(name)) {
+			if (len(roles) == 0 || tool.Allows(roles)) && (len(ws.Policies.Policies) == 0 || tool.Policy.MayPermitAnyone()) {
+				tools = append(tools, tool.Contract)
+				break
+			}
+		}
+	}
+	return tools
 }
 
 func definition(tool *contract.Contract, more ...source.Field) *source.Node {
