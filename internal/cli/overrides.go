@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/viper"
 
+	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -15,16 +18,46 @@ func overrideFromEnvironment(s *workspace.Settings) error {
 	env := viper.NewWithOptions(viper.EnvKeyReplacer(strings.NewReplacer(".", "_")))
 	env.SetEnvPrefix("dogwood")
 	env.AutomaticEnv()
-	for key, setting := range map[string]*string{
-		"audit.dir":      &s.Audit.Dir,
-		"audit.archive":  &s.Audit.Archive,
-		"state.url":      &s.State.URL,
-		"state.file":     &s.State.File,
-		"telemetry.otlp": &s.Telemetry.OTLP,
-	} {
+	// The flag is --listen, so people guess the shorter name too.
+	if err := env.BindEnv("server.listen", "DOGWOOD_LISTEN"); err != nil {
+		return err
+	}
+	texts := map[string]*string{
+		"audit.dir":         &s.Audit.Dir,
+		"audit.archive":     &s.Audit.Archive,
+		"server.listen":     &s.Server.Listen,
+		"server.public_url": &s.Server.PublicURL,
+		"server.tls.cert":   &s.Server.TLSCert,
+		"server.tls.key":    &s.Server.TLSKey,
+		"state.url":         &s.State.URL,
+		"state.file":        &s.State.File,
+		"telemetry.otlp":    &s.Telemetry.OTLP,
+	}
+	if jwt := s.Auth.JWT; jwt != nil {
+		texts["auth.jwt.issuer"] = &jwt.Issuer
+		texts["auth.jwt.audience"] = &jwt.Audience
+		if jwt.JWKSURL != "" {
+			texts["auth.jwt.jwks_url"] = &jwt.JWKSURL
+		}
+	}
+	for key, setting := range texts {
 		if env.IsSet(key) {
 			*setting = env.GetString(key)
 		}
+	}
+	for key, setting := range map[string]*time.Duration{
+		"server.read_timeout":  &s.Server.ReadTimeout,
+		"server.drain_timeout": &s.Server.DrainTimeout,
+	} {
+		if !env.IsSet(key) {
+			continue
+		}
+		duration, err := source.ParseDuration(env.GetString(key))
+		if err != nil || duration <= 0 {
+			name := "DOGWOOD_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+			return fmt.Errorf("%s is %q; write a length of time, like 30s", name, env.GetString(key))
+		}
+		*setting = duration
 	}
 	return nil
 }

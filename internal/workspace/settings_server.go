@@ -1,36 +1,88 @@
 package workspace
 
-import "github.com/dogwood-cli/dogwood/internal/source"
+import (
+	"cmp"
+	"net/url"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
 
 // Auth says how callers prove who they are. Without JWT, the gateway is local.
 type Auth struct{ JWT *JWT }
 
-// JWT says which bearer tokens are accepted.
+// JWT says which bearer tokens are accepted. Exactly one of JWKSURL and SecretEnv is set.
 type JWT struct {
 	Issuer    string
 	Audience  string
 	JWKSURL   string
 	SecretEnv string
+	Claims    Claims
 }
 
-// Server is where the gateway listens.
-type Server struct{ Listen string }
+// Claims names the claims that hold each part of an identity.
+type Claims struct{ User, Tenant, Roles, Agent, Session, Scope string }
+
+// Server says where and how the gateway listens.
+type Server struct {
+	Listen       string
+	PublicURL    string // what clients use, if a proxy stands in front
+	TLSCert      string // relative to the workspace, unless it is absolute
+	TLSKey       string
+	ReadTimeout  time.Duration // for a whole request to arrive
+	DrainTimeout time.Duration // for running calls to end at shutdown
+}
+
+// DefaultListen is the gateway's address unless another is set.
+const DefaultListen = "127.0.0.1:8484"
 
 func readAuth(r *source.Reader, auth *source.Node) Auth {
 	if r.Map(auth, "jwt") {
 		r.Require(auth, "jwt")
 	}
 	n := auth.Get("jwt")
-	if !r.Map(n, "issuer", "audience", "jwks_url", "secret_env") {
+	if !r.Map(n, "issuer", "audience", "jwks_url", "secret_env", "claims") {
 		return Auth{}
 	}
-	return Auth{JWT: &JWT{
+	r.Map(n.Get("claims"), "user", "tenant", "roles", "agent", "session", "scope")
+	claim := func(key, otherwise string) string { return cmp.Or(r.String(n.Get("claims").Get(key)), otherwise) }
+	jwt := &JWT{
 		Issuer: r.String(n.Get("issuer")), Audience: r.String(n.Get("audience")),
-		JWKSURL: r.String(n.Get("jwks_url")), SecretEnv: r.String(n.Get("secret_env")),
-	}}
+		JWKSURL: readWebAddress(r, n.Get("jwks_url")), SecretEnv: r.String(n.Get("secret_env")),
+		Claims: Claims{
+			User: claim("user", "sub"), Tenant: claim("tenant", "tenant_id"), Roles: claim("roles", "roles"),
+			Agent: claim("agent", "agent_id"), Session: claim("session", "session_id"), Scope: claim("scope", "scope"),
+		},
+	}
+	switch {
+	case (jwt.JWKSURL == "") == (jwt.SecretEnv == ""):
+		r.Fail(n.Pos, "invalid-value", "auth.jwt has either a jwks_url or a secret_env", "give one of them")
+	case jwt.JWKSURL != "" && (jwt.Issuer == "" || jwt.Audience == ""):
+		r.Fail(n.Pos, "missing-key", "a provider's keys also sign tokens that are meant for other services", "add issuer and audience")
+	}
+	return Auth{JWT: jwt}
 }
 
 func readServer(r *source.Reader, n *source.Node) Server {
-	r.Map(n, "listen")
-	return Server{Listen: r.String(n.Get("listen"))}
+	r.Map(n, "listen", "public_url", "tls", "read_timeout", "drain_timeout")
+	tls := n.Get("tls")
+	if r.Map(tls, "cert", "key") {
+		r.Require(tls, "cert", "key")
+	}
+	return Server{
+		Listen:       cmp.Or(r.String(n.Get("listen")), DefaultListen),
+		PublicURL:    readWebAddress(r, n.Get("public_url")),
+		TLSCert:      r.String(tls.Get("cert")),
+		TLSKey:       r.String(tls.Get("key")),
+		ReadTimeout:  r.Duration(n.Get("read_timeout"), 5*time.Second),
+		DrainTimeout: r.Duration(n.Get("drain_timeout"), 25*time.Second),
+	}
+}
+
+func readWebAddress(r *source.Reader, n *source.Node) string {
+	text := r.String(n)
+	if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		r.Expected(n, "an http or https URL", "write it like https://example.com/path")
+	}
+	return text
 }
