@@ -1,0 +1,168 @@
+package identity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/MicahParks/keyfunc/v3"
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// The scopes that let a person approve their own calls, and anyone's in the tenant.
+const (
+	ScopeApprove    = "dogwood:approve"
+	ScopeApproveAny = "dogwood:approve:any"
+)
+
+const (
+	minSecret = 32 // bytes; RFC 7518, section 3.2
+	clockSkew = 5 * time.Second
+	// A signature costs more to check than a call to decide, so a token is checked this often.
+	recheckAfter = 30 * time.Second
+)
+
+// Each kind of key has its own algorithms, so that a public key is never taken for a secret.
+var (
+	secretAlgorithms = []string{"HS256", "HS384", "HS512"}
+	publicAlgorithms = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
+)
+
+// Tokens takes identities from bearer JWTs, and from nothing else.
+type Tokens struct {
+	settings workspace.JWT
+	parser   *jwt.Parser
+	key      jwt.Keyfunc
+	verified *otter.Cache[string, *claims]
+}
+
+// NewTokens makes an authenticator. A key set is kept fresh until ctx is done.
+func NewTokens(ctx context.Context, settings workspace.JWT, log *slog.Logger) (*Tokens, error) {
+	t := &Tokens{settings: settings, verified: otter.Must(&otter.Options[string, *claims]{
+		MaximumWeight:    8 << 20,
+		Weigher:          func(token string, _ *claims) uint32 { return uint32(len(token)) },
+		ExpiryCalculator: otter.ExpiryCreating[string, *claims](recheckAfter),
+	})}
+	algorithms := publicAlgorithms
+	var err error
+	if settings.SecretEnv != "" {
+		algorithms = secretAlgorithms
+		t.key, err = secretKey(settings.SecretEnv)
+	} else {
+		t.key, err = keySet(ctx, settings.JWKSURL, log)
+	}
+	if err != nil {
+		return nil, err
+	}
+	options := []jwt.ParserOption{
+		jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew),
+		jwt.WithIssuer(settings.Issuer), jwt.WithJSONNumber(),
+	}
+	if settings.Audience != "" {
+		options = append(options, jwt.WithAudience(settings.Audience))
+	}
+	t.parser = jwt.NewParser(options...)
+	return t, nil
+}
+
+func secretKey(variable string) (jwt.Keyfunc, error) {
+	secret := []byte(os.Getenv(variable))
+	if len(secret) < minSecret {
+		return nil, fmt.Errorf("auth.jwt.secret_env: set %s to a secret of at least %d bytes; it has %d", variable, minSecret, len(secret))
+	}
+	return func(*jwt.Token) (any, error) { return secret, nil }, nil
+}
+
+func keySet(ctx context.Context, url string, log *slog.Logger) (jwt.Keyfunc, error) {
+	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{url}, keyfunc.Override{
+		HTTPTimeout:     5 * time.Second,
+		RefreshInterval: 5 * time.Minute,
+		// A new key is fetched when it is first seen, but made-up key ids cannot
+		// flood the provider. The wait also bounds that fetch.
+		RefreshUnknownKID: rate.NewLimiter(rate.Every(5*time.Second), 3),
+		RateLimitWaitMax:  2 * time.Second,
+		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
+			return func(_ context.Context, err error) { log.Error("cannot fetch auth.jwt.jwks_url", "error", err) }
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("auth.jwt.jwks_url: %w", err)
+	}
+	return keys.Keyfunc, nil
+}
+
+// Caller implements Authenticator.
+func (t *Tokens) Caller(r *http.Request) (Identity, error) { return t.Identify(bearer(r)) }
+
+// Identify returns the agent that a token stands for.
+func (t *Tokens) Identify(token string) (Identity, error) {
+	c, err := t.verify(token)
+	if err != nil {
+		return Identity{}, err
+	}
+	if c.Agent == "" {
+		return Identity{}, refuse(http.StatusForbidden, "Use a token with the claim %s: only an agent calls tools.", t.settings.Claims.Agent)
+	}
+	return c.Identity, nil
+}
+
+// Approver implements Authenticator.
+func (t *Tokens) Approver(r *http.Request) (runtime.Approver, error) {
+	c, err := t.verify(bearer(r))
+	switch {
+	case err != nil:
+		return runtime.Approver{}, err
+	case c.ofAgent:
+		return runtime.Approver{}, refuse(http.StatusForbidden, "Use a person's token: one with the claim %s never approves.", t.settings.Claims.Agent)
+	case !c.approvesOwn && !c.approvesAny:
+		return runtime.Approver{}, refuse(http.StatusForbidden, "Use a token with the scope %s or %s.", ScopeApprove, ScopeApproveAny)
+	}
+	return runtime.Approver{User: c.User, Tenant: c.Tenant, Own: c.approvesOwn, Any: c.approvesAny}, nil
+}
+
+func (t *Tokens) verify(token string) (*claims, error) {
+	if token == "" {
+		return nil, refuse(http.StatusUnauthorized, "Send a bearer token in one Authorization header.")
+	}
+	if c, ok := t.verified.GetIfPresent(token); ok && time.Now().Before(c.expires) {
+		return c, nil
+	}
+	all := jwt.MapClaims{}
+	if _, err := t.parser.ParseWithClaims(token, all, t.key); err != nil {
+		return nil, refuse(http.StatusUnauthorized, "Send a valid token: %s.", whyInvalid(err))
+	}
+	c, err := readClaims(all, t.settings.Claims)
+	if err != nil {
+		return nil, refuse(http.StatusUnauthorized, "Send a valid token: %v.", err)
+	}
+	t.verified.Set(token, c)
+	return c, nil
+}
+
+// whyInvalid stands in for the library's text, which can quote the token and the provider's address.
+func whyInvalid(err error) string {
+	switch {
+	case errors.Is(err, jwt.ErrTokenMalformed):
+		return "this is not a JWT"
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return "this one has expired"
+	case errors.Is(err, jwt.ErrTokenNotValidYet):
+		return "this one is not valid yet"
+	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
+		return "this one is from another issuer"
+	case errors.Is(err, jwt.ErrTokenInvalidAudience):
+		return "this one is for another audience"
+	case errors.Is(err, jwt.ErrTokenInvalidClaims):
+		return "this one lacks a well-formed exp, iss or aud"
+	}
+	return "this one is not signed with a key and algorithm that the gateway accepts"
+}
