@@ -1,0 +1,153 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+)
+
+// answer is the body of every answer to a call, and of every error.
+type answer struct {
+	OK           bool          `json:"ok"`
+	Code         string        `json:"code"`
+	Message      string        `json:"message"`
+	Suggestion   string        `json:"suggestion,omitzero"`
+	Retryable    bool          `json:"retryable"`
+	RetryAfterMS int64         `json:"retry_after_ms,omitzero"`
+	ErrorType    string        `json:"error_type,omitzero"`
+	Result       jsonvalue.Raw `json:"result,omitzero"`
+	Content      jsonvalue.Raw `json:"content,omitzero"`
+	Truncated    bool          `json:"truncated"`
+	TraceID      string        `json:"trace_id,omitzero"`
+	CallID       string        `json:"call_id,omitzero"`
+	ApprovalID   string        `json:"approval_id,omitzero"`
+	Run          bool          `json:"run,omitzero"`
+	Parameters   jsonvalue.Raw `json:"parameters,omitzero"`
+}
+
+var statuses = map[runtime.Code]int{
+	runtime.OK:                   http.StatusOK,
+	runtime.Shadowed:             http.StatusOK,
+	runtime.ConfirmationRequired: http.StatusAccepted,
+	runtime.InvalidArguments:     http.StatusBadRequest,
+	runtime.PermissionDenied:     http.StatusForbidden,
+	runtime.TenantMismatch:       http.StatusForbidden,
+	runtime.OwnerMismatch:        http.StatusForbidden,
+	runtime.PolicyDenied:         http.StatusForbidden,
+	runtime.ConfirmationRejected: http.StatusForbidden,
+	runtime.UnknownTool:          http.StatusNotFound,
+	runtime.IdempotencyConflict:  http.StatusConflict,
+	runtime.OutcomeUnknown:       http.StatusConflict,
+	runtime.RuleViolation:        http.StatusUnprocessableEntity,
+	runtime.RateLimited:          http.StatusTooManyRequests,
+	runtime.BudgetExceeded:       http.StatusTooManyRequests,
+	runtime.LoopDetected:         http.StatusTooManyRequests,
+	runtime.ToolFailed:           http.StatusBadGateway,
+	runtime.OutputInvalid:        http.StatusBadGateway,
+	runtime.OutputBlocked:        http.StatusBadGateway,
+	runtime.Unavailable:          http.StatusServiceUnavailable,
+	runtime.Timeout:              http.StatusGatewayTimeout,
+}
+
+func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer) error {
+	g.logCall(a)
+	status, known := statuses[a.Code]
+	if !known {
+		status = http.StatusInternalServerError
+	}
+	if a.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.FormatInt(roundUp(a.RetryAfter, time.Second), 10))
+	}
+	return writeJSON(w, status, &answer{
+		OK: a.Code == runtime.OK, Code: string(a.Code), Message: a.Message, Suggestion: a.Suggestion,
+		Retryable: a.Retryable, RetryAfterMS: roundUp(a.RetryAfter, time.Millisecond), ErrorType: a.ErrorType,
+		Result: a.Result, Content: a.Content, Truncated: a.Truncated,
+		TraceID: a.TraceID, CallID: a.CallID, ApprovalID: a.ApprovalID, Run: a.Run, Parameters: a.Parameters,
+	})
+}
+
+func roundUp(d, unit time.Duration) int64 { return int64((d + unit - 1) / unit) }
+
+// logCall leaves out all that a model or a tool wrote. The ids lead to the audit log, which has the rest.
+func (g *Gateway) logCall(a *runtime.Answer) {
+	g.Logger.LogAttrs(context.Background(), slog.LevelDebug, "call",
+		slog.String("code", string(a.Code)), slog.String("trace_id", a.TraceID), slog.String("call_id", a.CallID))
+}
+
+var (
+	jsonType = []string{"application/json"}
+	// Results and arguments were checked where they came in.
+	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+)
+
+// writeJSON fails only before it has written anything.
+func writeJSON(w http.ResponseWriter, status int, value any) error {
+	body, err := json.Marshal(value, lenient)
+	if err != nil {
+		return fmt.Errorf("encode the answer: %w", err)
+	}
+	if len(body) > 32<<10 {
+		// More than a socket takes at once: a caller that stops reading would hold it for ever.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute))
+	}
+	w.Header()["Content-Type"] = jsonType
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // The caller has gone, and the call is recorded.
+	return nil
+}
+
+// requestError is a request that ends before the engine has a call to decide.
+type requestError struct {
+	status  int
+	message string
+}
+
+func (e *requestError) Error() string { return e.message }
+
+func fail(status int, format string, args ...any) error {
+	return &requestError{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(cause error) error { return fail(http.StatusBadRequest, "Fix the request: %v.", cause) }
+
+var requestCodes = map[int]string{
+	http.StatusBadRequest:            "INVALID_REQUEST",
+	http.StatusUnauthorized:          "UNAUTHENTICATED",
+	http.StatusForbidden:             "FORBIDDEN",
+	http.StatusNotFound:              "NOT_FOUND",
+	http.StatusRequestTimeout:        "INVALID_REQUEST",
+	http.StatusConflict:              "CONFLICT",
+	http.StatusRequestEntityTooLarge: "INVALID_REQUEST",
+	http.StatusUnsupportedMediaType:  "INVALID_REQUEST",
+	http.StatusServiceUnavailable:    "UNAVAILABLE",
+}
+
+const failedMessage = "Try again later. The gateway could not handle the request, and its log says why."
+
+// writeError shows the errors that were written for callers, and logs the others.
+func (g *Gateway) writeError(w http.ResponseWriter, r *http.Request, err error) {
+	status, message := http.StatusServiceUnavailable, failedMessage
+	if refusal, ok := errors.AsType[*identity.Refusal](err); ok {
+		status, message = refusal.Status, refusal.Message
+	} else if bad, ok := errors.AsType[*requestError](err); ok {
+		status, message = bad.status, bad.message
+	} else {
+		g.Logger.Error("a request failed", "route", r.Pattern, "error", err)
+	}
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", g.challenge(r))
+	}
+	g.Logger.Debug("request refused", "route", r.Pattern, "status", status)
+	_ = writeJSON(w, status, &answer{Code: requestCodes[status], Message: message, Retryable: status == http.StatusServiceUnavailable})
+}

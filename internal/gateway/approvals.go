@@ -1,0 +1,61 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+)
+
+// Queue is the answer to GET /v1/approvals.
+type Queue struct {
+	Approvals []*runtime.Approval `json:"approvals"`
+}
+
+// maxReason bounds an approver's reason, in bytes.
+const maxReason = 1024
+
+func (g *Gateway) listApprovals(w http.ResponseWriter, r *http.Request) error {
+	approver, err := g.Identity.Approver(r)
+	if err != nil {
+		return err
+	}
+	approvals, err := g.Engine.Approvals(r.Context(), approver)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Cache-Control", "no-store") // The arguments are not masked.
+	return writeJSON(w, http.StatusOK, Queue{approvals})
+}
+
+func (g *Gateway) settle(approve bool) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		approver, err := g.Identity.Approver(r)
+		if err != nil {
+			return err
+		}
+		var reason string
+		if r.ContentLength != 0 {
+			if err := readFields(w, r, maxRequest, field{"reason", &reason}); err != nil {
+				return err
+			}
+		}
+		if len(reason) > maxReason {
+			return invalid(fmt.Errorf("reason is past the limit of %d bytes", maxReason))
+		}
+		approval, err := g.Engine.Settle(r.Context(), approver, r.PathValue("id"), approve, reason)
+		switch {
+		case errors.Is(err, runtime.ErrNoApproval):
+			return fail(http.StatusNotFound, "No approval with this id waits for you. It may have expired.")
+		case errors.Is(err, runtime.ErrNotApprover):
+			return fail(http.StatusForbidden, "Ask someone else in the tenant, with the scope dogwood:approve:any, to settle this approval.")
+		case errors.Is(err, runtime.ErrSettled):
+			return fail(http.StatusConflict, "This approval has already been settled.")
+		case err != nil:
+			return err
+		}
+		g.Logger.Info("approval settled", "approval_id", approval.ID, "approved", approve, "by", approver.User)
+		return writeJSON(w, http.StatusOK, approval)
+	}
+}

@@ -1,0 +1,86 @@
+package gateway
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+//go:embed openapi.json
+var openAPI []byte
+
+func describeAPI(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, jsonvalue.Raw(openAPI))
+}
+
+func health(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, jsonvalue.Raw(`{"ok":true}`))
+}
+
+func (g *Gateway) readiness(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	if err := g.Ready(ctx); err != nil {
+		return fail(http.StatusServiceUnavailable, "Not ready: %v.", err)
+	}
+	return health(w, r)
+}
+
+// checkReady leaves upstreams out: one that is down costs its own tools, not the gateway's place in a pool.
+func checkReady(ctx context.Context, store func(context.Context) error, audit func() error, log *slog.Logger) error {
+	if audit() != nil {
+		return errors.New("the audit log cannot be written")
+	}
+	if err := store(ctx); err != nil {
+		log.Warn("the state store does not answer", "error", err)
+		return errors.New("the state store does not answer")
+	}
+	return nil
+}
+
+// metadataPath is where an MCP client learns who issues the gateway's tokens (RFC 9728).
+const metadataPath = "/.well-known/oauth-protected-resource"
+
+func (g *Gateway) describeResource(w http.ResponseWriter, r *http.Request) error {
+	metadata := oauthex.ProtectedResourceMetadata{
+		Resource:               g.publicURL(r) + strings.TrimPrefix(r.URL.Path, metadataPath),
+		ResourceName:           "Dogwood",
+		BearerMethodsSupported: []string{"header"},
+	}
+	if issuer := g.auth.JWT.Issuer; issuer != "" {
+		metadata.AuthorizationServers = []string{issuer}
+	}
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	return writeJSON(w, http.StatusOK, metadata)
+}
+
+// challenge is the WWW-Authenticate header of a 401.
+func (g *Gateway) challenge(r *http.Request) string {
+	if g.auth.JWT == nil {
+		return "Bearer"
+	}
+	metadata := g.publicURL(r) + metadataPath
+	if r.URL.Path == "/mcp" {
+		metadata += "/mcp"
+	}
+	return "Bearer resource_metadata=" + strconv.Quote(metadata)
+}
+
+func (g *Gateway) publicURL(r *http.Request) string {
+	switch {
+	case g.server.PublicURL != "":
+		return strings.TrimRight(g.server.PublicURL, "/")
+	case r.TLS != nil:
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}

@@ -1,0 +1,123 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+func (g *Gateway) invoke(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	call, err := readCall(w, r, who)
+	if err != nil {
+		return err
+	}
+	return g.writeAnswer(w, g.Engine.Run(r.Context(), call))
+}
+
+func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	call, err := readCall(w, r, who)
+	if err != nil {
+		return err
+	}
+	return g.writeAnswer(w, g.Engine.Authorize(r.Context(), call))
+}
+
+func readCall(w http.ResponseWriter, r *http.Request, who identity.Identity) (*runtime.Call, error) {
+	call := new(runtime.Call)
+	err := readFields(w, r, maxRequest,
+		field{"tool_name", &call.Tool}, field{"parameters", &call.Arguments}, field{"tool_version", &call.Version},
+		field{"session_id", &call.SessionID}, field{"trace_id", &call.TraceID}, field{"request_id", &call.RequestID},
+		field{"context_tags", &call.Tags})
+	if err != nil {
+		return nil, err
+	}
+	if call.Tool == "" {
+		return nil, invalid(errors.New("tool_name is missing"))
+	}
+	if err := completeCall(call, who, r.Header); err != nil {
+		return nil, invalid(err)
+	}
+	return call, nil
+}
+
+// complete is the second step of a call that ran in the caller's process.
+func (g *Gateway) complete(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	var result, failure jsonvalue.Raw
+	if err := readFields(w, r, trace.MaxLine, field{"result", &result}, field{"error", &failure}); err != nil {
+		return err
+	}
+	var toolError *runtime.ToolError
+	failed := failure != nil && failure.Kind() != 'n'
+	switch {
+	case !failed && result == nil, failed && result != nil && result.Kind() != 'n':
+		return invalid(errors.New("give either result or error"))
+	case failed:
+		var err error
+		if toolError, err = readToolError(failure); err != nil {
+			return invalid(err)
+		}
+		result = nil
+	}
+	answer, found := g.Engine.Complete(r.Context(), who.Caller, r.PathValue("call_id"), runtime.Reply{Result: result}, toolError)
+	if !found {
+		return fail(http.StatusNotFound, "No call of yours with this id waits for a result: it has had one, or its time-out has passed.")
+	}
+	return g.writeAnswer(w, answer)
+}
+
+var errorTypes = []string{runtime.ParamInvalid, runtime.ToolRateLimited, runtime.ToolPermission, runtime.ServiceDown, runtime.UnknownError}
+
+// readToolError reads a text, or {message, error_type, refused}. Unless the
+// caller says that the tool refused, it may have acted, and its totals stay spent.
+func readToolError(raw jsonvalue.Raw) (*runtime.ToolError, error) {
+	e := &runtime.ToolError{Reach: runtime.Failed, Type: runtime.UnknownError}
+	if raw.Kind() != '{' {
+		return e, field{"error", &e.Message}.decode(raw)
+	}
+	refused := false
+	if err := decodeFields(raw, []field{{"message", &e.Message}, {"error_type", &e.Type}, {"refused", &refused}}); err != nil {
+		return nil, fmt.Errorf("in error, %w", err)
+	}
+	if e.Type = cmp.Or(e.Type, runtime.UnknownError); !slices.Contains(errorTypes, e.Type) {
+		return nil, fmt.Errorf("error_type must be one of %s", strings.Join(errorTypes, ", "))
+	}
+	if refused {
+		e.Reach = runtime.Refused
+	}
+	e.Transient = e.Type == runtime.ToolRateLimited || e.Type == runtime.ServiceDown
+	return e, nil
+}
+
+func (g *Gateway) step(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	step := trace.Record{Kind: trace.KindModel, TraceID: r.PathValue("trace_id")}
+	err := readFields(w, r, maxRequest,
+		field{"model", &step.Model}, field{"input_tokens", &step.InputTokens}, field{"output_tokens", &step.OutputTokens},
+		field{"cost", &step.Cost}, field{"execution_duration_ms", &step.ExecutionDurationMS},
+		field{"query", &step.Query}, field{"prompt", &step.Prompt}, field{"response", &step.Response},
+		field{"session_id", &step.SessionID})
+	if err != nil {
+		return err
+	}
+	step.SessionID = sessionOf(who, step.SessionID, r.Header)
+	err = cmp.Or(identity.CheckID("trace_id", step.TraceID), identity.CheckID("session_id", step.SessionID), identity.CheckID("model", step.Model))
+	if err != nil {
+		return invalid(err)
+	}
+	if step.ExecutionDurationMS < 0 {
+		return invalid(errors.New("execution_duration_ms cannot be negative"))
+	}
+	if err := g.Engine.Step(r.Context(), who.Caller, step); errors.Is(err, runtime.ErrBadStep) {
+		return invalid(err)
+	} else if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, &answer{OK: true, Code: string(runtime.OK), TraceID: step.TraceID})
+}

@@ -1,0 +1,64 @@
+package gateway
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// listen binds the address in the settings, and returns its URL too.
+func listen(settings *workspace.Settings, certificate *certificate) (net.Listener, string, error) {
+	address := settings.Server.Listen
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, "", fmt.Errorf("cannot listen on %q; write a host and a port, like %s", address, workspace.DefaultListen)
+	}
+	if settings.Auth.JWT == nil && !identity.IsLoopback(address) {
+		return nil, "", fmt.Errorf("without auth the gateway believes every caller, so it listens only on loopback; use %s in place of %s, or set auth.jwt in %s",
+			workspace.DefaultListen, address, workspace.SettingsFile)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if certificate == nil {
+		return listener, "http://" + listener.Addr().String(), nil
+	}
+	config := &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}}
+	return tls.NewListener(listener, config), "https://" + listener.Addr().String(), nil
+}
+
+// HTTPServer returns a server for the gateway, with its limits on slow and large requests.
+func (g *Gateway) HTTPServer() *http.Server {
+	return &http.Server{
+		Handler:        g,
+		ReadTimeout:    g.server.ReadTimeout,
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		BaseContext:    func(net.Listener) context.Context { return g.aborted },
+		ErrorLog:       slog.NewLogLogger(g.Logger.Handler(), slog.LevelWarn),
+	}
+}
+
+// Shutdown stops the server, and lets running calls end. Those that outlast
+// server.drain_timeout are cancelled, and get a moment to be recorded.
+func (g *Gateway) Shutdown(server *http.Server) {
+	g.drain()
+	ctx, cancel := context.WithTimeout(context.Background(), g.server.DrainTimeout)
+	defer cancel()
+	if errors.Is(server.Shutdown(ctx), context.DeadlineExceeded) || !g.running.wait(ctx) {
+		g.Logger.Warn("cancelling the calls that outlasted server.drain_timeout")
+	}
+	g.abort()
+	ctx, cancel = context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	g.running.wait(ctx)
+	_ = server.Close() // Its listener is closed already.
+}

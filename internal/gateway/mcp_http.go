@@ -1,0 +1,99 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// Many clients never close their session, so sessions end when idle or when there are too many.
+const (
+	mcpIdleTimeout = 8 * time.Hour
+	maxMCPSessions = 2048
+)
+
+type identityKey struct{}
+
+const identityExtra = "identity"
+
+// httpHandler makes the SDK's handler for the revisions with sessions, or for those without.
+func (m *mcpServer) httpHandler(stateless bool) http.Handler {
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return m.sdk }, &mcp.StreamableHTTPOptions{
+		Stateless:                    stateless,
+		SessionTimeout:               mcpIdleTimeout,
+		MaxRequestBodyBytes:          maxRequest,
+		PropagateRequestCancellation: true,
+		// CheckLocal does this without auth. With auth, a proxy on this machine may pass any Host.
+		DisableLocalhostProtection: true,
+	})
+	// This is the SDK's only way to carry an identity to a handler, and to keep a
+	// session to the UserID that opened it.
+	carry := func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
+		who := ctx.Value(identityKey{}).(identity.Identity)
+		owner := strings.Join([]string{who.Tenant, who.User, who.Agent}, "\x00")
+		return &auth.TokenInfo{UserID: owner, Extra: map[string]any{identityExtra: who}}, nil
+	}
+	return auth.RequireBearerToken(carry, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(handler)
+}
+
+func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	ctx := context.WithValue(r.Context(), identityKey{}, who)
+	if r.Method == http.MethodGet {
+		var cancel context.CancelFunc
+		ctx, cancel = until(ctx, m.draining)
+		defer cancel()
+	}
+	r = r.Clone(ctx)
+	r.Header.Set("Authorization", "Bearer checked")
+	if r.Method == http.MethodPost {
+		body, err := readBody(w, r, maxRequest)
+		if err != nil {
+			return err
+		}
+		if err := checkEnvelopes(body); err != nil {
+			return writeJSON(w, http.StatusBadRequest, rpcRefusal(body, err))
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	if r.Header.Get("Mcp-Protocol-Version") >= statelessRevision {
+		m.stateless.ServeHTTP(w, r)
+		return nil
+	}
+	if r.Header.Get("Mcp-Session-Id") == "" {
+		m.makeRoom()
+	}
+	m.stateful.ServeHTTP(w, r)
+	return nil
+}
+
+func checkEnvelopes(body jsonvalue.Raw) error {
+	messages, _, err := splitBatch(body)
+	for _, message := range messages {
+		if err := checkEnvelope(message); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// makeRoom closes the oldest sessions past the limit. Their clients get a 404, and open new ones.
+func (m *mcpServer) makeRoom() {
+	var open []*mcp.ServerSession
+	for session := range m.sdk.Sessions() {
+		if session.ID() != "" {
+			open = append(open, session)
+		}
+	}
+	for _, session := range open[:max(0, len(open)-maxMCPSessions+1)] {
+		go func() { _ = session.Close() }() // It waits for the session's running calls.
+	}
+}

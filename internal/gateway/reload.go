@@ -1,0 +1,133 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// loaded is one reading of the workspace.
+type loaded struct {
+	*workspace.Workspace // as it is served
+	problems             source.Diagnostics
+	files                snapshot
+	err                  error // why it cannot be served
+}
+
+func (c *Config) load() loaded {
+	files := watchFiles(c.Dir, c.Configs)
+	ws, problems := workspace.LoadFS(files, c.Dir, c.Configs)
+	l := loaded{problems: slices.Concat(problems, ws.Edited()), files: files.snapshot(), err: c.Override(ws.Settings)}
+	switch {
+	case !ws.Servable():
+		l.err = problems.Err()
+	case ws.Empty():
+		l.err = fmt.Errorf("%s has no contracts or policies; name a workspace with -C, or make one with dogwood init", c.Dir)
+	default:
+		l.Workspace = ws.Serving()
+	}
+	return l
+}
+
+// report is the self-check's account of what is served, and what is not.
+func (s *service) report(event string, l loaded) {
+	s.logProblems(l.problems)
+	for _, name := range l.Withheld {
+		s.Logger.Error("a tool is withheld until its contract is fixed", "tool", name)
+	}
+	s.Logger.Info(event, "tools", len(l.Names()), "policies", len(l.Policies.Policies), "workspace_digest", l.Digest())
+}
+
+func (s *service) logProblems(problems source.Diagnostics) {
+	for _, d := range problems {
+		if d.Severity != source.Warning {
+			s.Logger.Error(d.Message, "at", fmt.Sprintf("%s:%d:%d", d.File, d.Line, d.Column), "rule", d.Rule, "fix", d.Fix)
+		}
+	}
+}
+
+// pollInterval is how often the files are looked at, unless there are very many.
+const pollInterval = 200 * time.Millisecond
+
+// watch reloads on request, and when the files have changed and then stayed the
+// same for one interval: a policy that is half written may parse, and allow more.
+func (s *service) watch(ctx context.Context, read snapshot) {
+	previous, pause := read, pollInterval
+	for {
+		asked := false
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.Reloads:
+			asked = true
+		case <-time.After(pause):
+		}
+		start := time.Now()
+		now := read.again()
+		pause = max(pollInterval, 20*time.Since(start))
+		if asked || !maps.Equal(now, read) && maps.Equal(now, previous) {
+			s.renewCertificate()
+			if next := s.load(); maps.Equal(next.files, next.files.again()) {
+				s.reload(next)
+				read = next.files
+			}
+		}
+		previous = now
+	}
+}
+
+// reload swaps in all of the next workspace, or none of it.
+func (s *service) reload(next loaded) {
+	current := s.gateway.Engine.Workspace()
+	if _, listed := errors.AsType[source.Diagnostics](next.err); listed {
+		next.err = errors.New("the workspace has errors")
+	}
+	if next.err == nil {
+		// At the start there is nothing better than to withhold a tool; now there is its last good contract.
+		if at := slices.IndexFunc(next.Withheld, func(name string) bool { return !slices.Contains(current.Withheld, name) }); at >= 0 {
+			next.err = fmt.Errorf("the contract of %s has errors", next.Withheld[at])
+		}
+	}
+	if next.err != nil {
+		s.logProblems(next.problems)
+		s.Logger.Error("reload failed; the old workspace is kept", "error", next.err)
+		return
+	}
+	s.updateUpstreams(next.Workspace)
+	s.gateway.SetWorkspace(next.Workspace)
+	s.warnOfFixedSettings(next.Settings)
+	s.report("reloaded", next)
+}
+
+func (s *service) warnOfFixedSettings(next *workspace.Settings) {
+	fixed := func(of *workspace.Settings) map[string]any {
+		return map[string]any{
+			"auth": of.Auth, "server": of.Server, "telemetry": of.Telemetry,
+			"state": [...]string{of.State.URL, of.State.File},
+			"audit": [...]any{of.Audit.Dir, of.Audit.Archive, of.Audit.Retention},
+		}
+	}
+	was, is := fixed(s.settings), fixed(next)
+	for _, name := range jsonvalue.Keys(was) {
+		if !reflect.DeepEqual(was[name], is[name]) {
+			s.Logger.Warn("a changed setting takes effect only after a restart", "setting", name)
+		}
+	}
+}
+
+func (s *service) renewCertificate() {
+	if s.certificate == nil {
+		return
+	}
+	if err := s.certificate.load(); err != nil {
+		s.Logger.Error("the old certificate is kept", "error", err)
+	}
+}

@@ -1,0 +1,189 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/state"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Config is what the command line says of a gateway.
+type Config struct {
+	Dir     string   // the workspace, as an absolute path
+	Configs []string // files of settings to merge over its own
+	// Override applies flags and variables to the settings, at each load.
+	Override func(*workspace.Settings) error
+	Mock     bool   // mocks answer, and no upstream is contacted
+	HTTP     bool   // listen at server.listen
+	Stdio    *Stdio // nil: no MCP on standard input and output
+	Reloads  <-chan os.Signal
+	Logger   *slog.Logger
+	Version  string
+}
+
+// Stdio is the MCP client that started the gateway.
+type Stdio struct {
+	In     io.Reader
+	Out    io.Writer
+	Caller *runtime.Caller // who it is without auth; nil if no flag says
+	Token  string          // who it is with auth
+}
+
+// service is a running gateway with all that it opened.
+type service struct {
+	Config
+	settings    *workspace.Settings // as they were at the start
+	certificate *certificate        // nil without TLS
+	audit       *audit.Log
+	upstreams   *upstream.Pool // nil with mocks
+	gateway     *Gateway
+}
+
+// Serve runs a gateway until ctx is done or its standard input ends, and then drains it.
+func Serve(ctx context.Context, config Config) (err error) {
+	first := config.load()
+	if first.err != nil {
+		return first.err
+	}
+	s := &service{Config: config, settings: first.Settings}
+	who, err := s.authenticator(ctx)
+	if err != nil {
+		return err
+	}
+	peer, err := s.Stdio.identifier(who)
+	if err != nil {
+		return err
+	}
+	if s.HTTP {
+		if s.certificate, err = openCertificate(s.path(s.settings.Server.TLSCert), s.path(s.settings.Server.TLSKey)); err != nil {
+			return err
+		}
+	}
+
+	store, err := state.Open(s.settings.State, s.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	kept := s.settings.Audit
+	if s.audit, err = audit.Open(audit.Options{Dir: s.path(kept.Dir), Archive: kept.Archive, Retention: kept.Retention, Logger: s.Logger}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.audit.Close()) }()
+	var backend runtime.Backend = upstream.Mocks{}
+	if !s.Mock {
+		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{Dir: s.Dir, Logger: s.Logger})
+		defer s.upstreams.Close()
+		s.updateUpstreams(first.Workspace)
+		backend = s.upstreams
+	}
+
+	// Whatever observes records wraps Audit here, and more routes are added with s.gateway.Handle.
+	engine := runtime.New(first.Workspace, runtime.Options{Store: store, Backend: backend, Audit: s.audit, Logger: s.Logger})
+	defer engine.Close(context.WithoutCancel(ctx))
+	ready := func(ctx context.Context) error { return checkReady(ctx, store.Ping, s.audit.Ready, s.Logger) }
+	s.gateway = New(Options{Engine: engine, Identity: who, Ready: ready, Logger: s.Logger, Version: s.Version})
+	s.report("loaded", first)
+	return s.run(ctx, first.files, peer)
+}
+
+func (s *service) run(ctx context.Context, files snapshot, peer func() (identity.Identity, error)) (err error) {
+	server, failed := s.gateway.HTTPServer(), make(chan error, 1)
+	defer s.gateway.Shutdown(server)
+	if s.HTTP {
+		listener, url, err := listen(s.settings, s.certificate)
+		if err != nil {
+			return err
+		}
+		go func() { failed <- server.Serve(listener) }()
+		s.Logger.Info("listening", "address", listener.Addr().String(), "url", url, "mock", s.Mock)
+	}
+	var inputEnded <-chan struct{}
+	if s.Stdio != nil {
+		if inputEnded, err = s.gateway.ServeStdio(s.Stdio.In, s.Stdio.Out, peer); err != nil {
+			return err
+		}
+		s.Logger.Info("serving MCP on standard input and output", "mock", s.Mock)
+	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watching.Go(func() { s.watch(ctx, files) })
+	select {
+	case <-ctx.Done():
+	case <-inputEnded:
+	case err = <-failed:
+	}
+	s.Logger.Info("stopping")
+	return err
+}
+
+// path finds a file that the settings name.
+func (s *service) path(name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.Dir, name)
+}
+
+func (s *service) updateUpstreams(ws *workspace.Workspace) {
+	if s.upstreams == nil {
+		return
+	}
+	tools := make([]*contract.Contract, len(ws.Tools))
+	for i, tool := range ws.Tools {
+		tools[i] = tool.Contract
+	}
+	s.upstreams.Update(ws.Settings.Upstreams, tools)
+}
+
+func (s *service) authenticator(ctx context.Context) (identity.Authenticator, error) {
+	if jwt := s.settings.Auth.JWT; jwt != nil {
+		return identity.NewTokens(ctx, *jwt, s.Logger)
+	}
+	if !s.HTTP {
+		return identity.Local{}, nil
+	}
+	token, where, err := identity.ApproverToken()
+	if err != nil {
+		s.Logger.Warn("nobody can approve calls over HTTP", "error", err)
+	} else {
+		s.Logger.Info("no auth is set, so this machine's callers are believed", "approver_token_in", where)
+	}
+	return identity.Local{ApproverToken: token}, nil
+}
+
+// identifier returns what tells who the client is, after trying it once.
+func (s *Stdio) identifier(who identity.Authenticator) (func() (identity.Identity, error), error) {
+	if s == nil {
+		return nil, nil
+	}
+	tokens, withAuth := who.(*identity.Tokens)
+	if !withAuth {
+		var named identity.Identity
+		if s.Caller != nil {
+			named.Caller = *s.Caller
+		}
+		return func() (identity.Identity, error) { return named, nil }, named.Check()
+	}
+	if s.Caller != nil || s.Token == "" {
+		return nil, errors.New("with auth.jwt, identity comes from a token alone: put the agent's token in DOGWOOD_TOKEN, and leave out --agent, --user, --tenant and --role")
+	}
+	if _, err := tokens.Identify(s.Token); err != nil {
+		return nil, fmt.Errorf("DOGWOOD_TOKEN: %w", err)
+	}
+	return func() (identity.Identity, error) { return tokens.Identify(s.Token) }, nil
+}
