@@ -1,0 +1,225 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// maxLinks ends a loop of symbolic links.
+const maxLinks = 40
+
+var (
+	errLeavesRepository = errors.New("a link leads out of the repository, where git keeps no history")
+	errSubmodule        = errors.New("it is a git submodule; check the revision out, and name that folder instead")
+)
+
+// tree is a workspace's folder in one commit, as a file system. It knows the
+// whole commit, since a link may lead anywhere in the repository.
+type tree struct {
+	repo *repository
+	root *entry
+
+	mu    sync.Mutex
+	blobs map[string][]byte
+}
+
+// entry is a file, link or folder in a commit.
+type entry struct {
+	name      string
+	id        string
+	mode      fs.FileMode
+	submodule bool
+	parent    *entry
+	children  map[string]*entry
+}
+
+func readTree(repo *repository, commit string) (*tree, error) {
+	out, err := repo.run("", "ls-tree", "-r", "-t", "-z", "--full-tree", commit)
+	if err != nil {
+		return nil, err
+	}
+	t := &tree{repo: repo, root: &entry{name: ".", mode: fs.ModeDir, children: map[string]*entry{}}, blobs: map[string][]byte{}}
+	folders := map[string]*entry{"": t.root}
+	for line := range strings.SplitSeq(string(out), "\x00") {
+		about, name, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(about) // mode, type, id
+		folder, base := path.Split(name)
+		if len(fields) != 3 || folders[folder] == nil {
+			continue
+		}
+		e := &entry{name: base, id: fields[2], parent: folders[folder]}
+		switch fields[0] {
+		case "040000":
+			e.mode, e.children, folders[name+"/"] = fs.ModeDir, map[string]*entry{}, e
+		case "160000":
+			e.mode, e.submodule = fs.ModeDir, true
+		case "120000":
+			e.mode = fs.ModeSymlink
+		}
+		e.parent.children[base] = e
+	}
+	return t, nil
+}
+
+// walk finds a path from the top of the repository.
+func (t *tree) walk(name string, followLast bool) (*entry, error) {
+	at, parts := t.root, strings.Split(name, "/")
+	for links := 0; len(parts) > 0; {
+		part := parts[0]
+		parts = parts[1:]
+		switch next := at.children[part]; {
+		case part == "." || part == "":
+		case part == ".." && at.parent == nil:
+			return nil, errLeavesRepository
+		case part == "..":
+			at = at.parent
+		case at.submodule:
+			return nil, errSubmodule
+		case next == nil:
+			return nil, fs.ErrNotExist
+		case next.mode == fs.ModeSymlink && (followLast || len(parts) > 0):
+			target, err := t.content(next)
+			if links++; err != nil {
+				return nil, err
+			} else if links > maxLinks {
+				return nil, errors.New("its links form a loop")
+			} else if path.IsAbs(string(target)) {
+				return nil, errLeavesRepository
+			}
+			parts = append(strings.Split(string(target), "/"), parts...)
+		default:
+			at = next
+		}
+	}
+	return at, nil
+}
+
+// find finds a path from the workspace's folder.
+func (t *tree) find(op, name string, followLast bool) (*entry, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
+	}
+	e, err := t.walk(t.repo.prefix+"/"+name, followLast)
+	if err != nil {
+		return nil, &fs.PathError{Op: op, Path: name, Err: err}
+	}
+	return e, nil
+}
+
+// prefetch reads many files at once, which saves running git for each.
+func (t *tree) prefetch(names []string) error {
+	var ids []string
+	for _, name := range names {
+		if e, err := t.find("open", name, true); err == nil && e.mode.IsRegular() {
+			ids = append(ids, e.id)
+		}
+	}
+	blobs, err := t.repo.blobs(ids)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.Copy(t.blobs, blobs)
+	return err
+}
+
+func (t *tree) content(e *entry) ([]byte, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, known := t.blobs[e.id]; !known {
+		blobs, err := t.repo.blobs([]string{e.id})
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(t.blobs, blobs)
+	}
+	return t.blobs[e.id], nil
+}
+
+// Open implements fs.FS, for files; folders are read with ReadDir.
+func (t *tree) Open(name string) (fs.File, error) {
+	e, err := t.find("open", name, true)
+	if err != nil {
+		return nil, err
+	}
+	if e.IsDir() {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("it is a folder")}
+	}
+	data, err := t.content(e)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return openEntry{bytes.NewReader(data), e}, nil
+}
+
+// ReadDir implements fs.ReadDirFS.
+func (t *tree) ReadDir(name string) ([]fs.DirEntry, error) {
+	e, err := t.find("readdir", name, true)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.submodule:
+		return nil, &fs.PathError{Op: "readdir", Path: name, Err: errSubmodule}
+	case !e.IsDir():
+		return nil, &fs.PathError{Op: "readdir", Path: name, Err: errors.New("not a directory")}
+	}
+	var entries []fs.DirEntry
+	for _, child := range jsonvalue.Keys(e.children) {
+		listed := *e.children[child]
+		if _, err := t.find("readdir", path.Join(name, child), true); errors.Is(err, errLeavesRepository) {
+			listed.mode = fs.ModeDir // It may be a folder of rules: have the caller open it, and fail.
+		}
+		entries = append(entries, fs.FileInfoToDirEntry(&listed))
+	}
+	return entries, nil
+}
+
+// Stat implements fs.StatFS.
+func (t *tree) Stat(name string) (fs.FileInfo, error) { return info(t.find("stat", name, true)) }
+
+// Lstat implements fs.ReadLinkFS.
+func (t *tree) Lstat(name string) (fs.FileInfo, error) { return info(t.find("lstat", name, false)) }
+
+// ReadLink implements fs.ReadLinkFS.
+func (t *tree) ReadLink(name string) (string, error) {
+	e, err := t.find("readlink", name, false)
+	if err != nil {
+		return "", err
+	} else if e.mode != fs.ModeSymlink {
+		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
+	}
+	target, err := t.content(e)
+	return string(target), err
+}
+
+func info(e *entry, err error) (fs.FileInfo, error) {
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// An entry is its own fs.FileInfo. Sizes are not known, since asking for them
+// would make a partial clone download every file.
+
+func (e *entry) Name() string       { return e.name }
+func (e *entry) Size() int64        { return 0 }
+func (e *entry) Mode() fs.FileMode  { return e.mode | 0o444 }
+func (e *entry) ModTime() time.Time { return time.Time{} }
+func (e *entry) IsDir() bool        { return e.mode.IsDir() }
+func (e *entry) Sys() any           { return nil }
+
+type openEntry struct {
+	io.Reader
+	entry *entry
+}
+
+func (f openEntry) Stat() (fs.FileInfo, error) { return f.entry, nil }
+func (f openEntry) Close() error               { return nil }
