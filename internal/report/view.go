@@ -14,6 +14,7 @@ type Section struct {
 	Name    string // the step: lint, test, replay, ...
 	Summary string // one line of plain text
 	OK      bool
+	Skipped bool // it had no input, or could not run; Summary says which
 	Cases   []Case
 }
 
@@ -48,5 +49,16 @@ func Render(p *Printer, format, workspaceDir string, view View) error {
 	case "json":
 		return p.JSON(view.Data)
 	}
-	return fmt.Errorf("there is no format %s", format)
+	write := ciFormats[format]
+	if write == nil || view.Sections == nil {
+		return fmt.Errorf("there is no format %s", format)
+	}
+	if err := write(p, forCI(view.Sections(), workspaceDir)); err != nil {
+		return err
+	}
+	return p.Flush()
+}
+
+var ciFormats = map[string]func(*Printer, []Section) error{
+	"junit": writeJUnit, "sarif": writeSARIF, "github": writeAnnotations, "markdown": writeMarkdown,
 }
