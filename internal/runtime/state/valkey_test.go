@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -160,7 +161,11 @@ func TestFrozenKeysAreRead(t *testing.T) {
 func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 	server := valkeytest.Start(t, valkeytest.Options{TLS: true, Password: "hunter2", Args: unsynced})
 	t.Setenv("STATE_PASSWORD", "hunter2")
-	must(t, open(t, workspace.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: server.CAFile}, "").Ping(t.Context()))
+	certificate, err := os.ReadFile(server.CAFile)
+	must(t, err)
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "notepad.pem"), []byte("\uFEFF"+strings.ReplaceAll(string(certificate), "\n", "\r\n")), 0o600))
+	must(t, open(t, workspace.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: "notepad.pem"}, dir).Ping(t.Context()))
 	for want, settings := range map[string]workspace.State{
 		"STATE_UNSET is not set": {URL: "redis://:${STATE_UNSET}@" + server.Addr},
 		"%2F":                    {URL: "redis://:hunter2/x@" + server.Addr},

@@ -3,6 +3,7 @@ package upstream
 import (
 	"crypto/sha256"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 
@@ -106,5 +107,15 @@ func differences(tool *contract.Contract, listed jsonvalue.Object) string {
 		return "missing"
 	}
 	var differing []string
+	// YAML folds lines, so white space is no difference.
+	if description, _ := listed["description"].(string); !slices.Equal(strings.Fields(description), strings.Fields(tool.Description)) {
+		differing = append(differing, "description")
+	}
+	if tool.Input != nil && !jsonvalue.Equal(listed["inputSchema"], tool.Input.Node.Value()) {
+		differing = append(differing, "input_schema")
+	}
+	if tool.Output != nil && !jsonvalue.Equal(listed["outputSchema"], tool.Output.Node.Value()) {
+		differing = append(differing, "output_schema")
+	}
 	return strings.Join(differing, ", ")
 }

@@ -51,6 +51,7 @@ func unsendable(errorType, format string, args ...any) *runtime.ToolError {
 }
 
 var (
+	errClosed   = errors.New("the connection is closed")
 	errTooLarge = unusable(fmt.Sprintf("Ask for less. The tool's result is past the limit of %d MiB.", trace.MaxLine>>20))
 	errNotJSON  = unusable("The tool's answer is not valid JSON.")
 	errNotMCP   = unusable("The server's answer is not a valid MCP message.")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -138,18 +139,15 @@ func (d *grpcDriver) call(ctx context.Context, call *runtime.Invocation) (runtim
 	return runtime.Reply{Result: result}, nil
 }
 
-// protoProblem keeps the field that protojson names, and drops the position before
-// it and the value after it, which may be sensitive.
+// aboutField is the part of protojson's error that names a field. The rest quotes
+// the value, which may be sensitive.
+var aboutField = regexp.MustCompile(`^[^)]*\): ((?:unknown|duplicate) field "\w+"|invalid value for \w+ field \w+)`)
+
 func protoProblem(err error) string {
-	_, text, found := strings.Cut(err.Error(), "): ")
-	if !found {
-		return "a value is missing or has the wrong type."
+	if match := aboutField.FindStringSubmatch(err.Error()); match != nil {
+		return match[1] + "."
 	}
-	text, _, _ = strings.Cut(text, ": ")
-	if !strings.Contains(text, "field") {
-		return "a value has the wrong type."
-	}
-	return text + "."
+	return "a value is missing or has the wrong form."
 }
 
 // grpcError sorts a status. As over HTTP, only a refusal passes on the server's words.
@@ -171,6 +169,7 @@ func grpcError(answer *status.Status) error {
 		return errors.New(answer.Code().String())
 	case codes.Unavailable: // also what a broken connection gives
 		failure.Reach, failure.Type, failure.Transient = runtime.Lost, runtime.ServiceDown, true
+		failure.Message = "The tool's server became unavailable."
 	case codes.Internal:
 		failure.Reach, failure.Type, failure.Transient = runtime.Failed, runtime.ServiceDown, true
 	default:

@@ -40,6 +40,9 @@ func secrets(settings workspace.Upstream) []string {
 			}
 		}
 	}
+	for i, secret := range found {
+		found[i] = strings.TrimSpace(secret) // as it is sent
+	}
 	return slices.DeleteFunc(found, func(secret string) bool { return len(secret) < shortestSecret })
 }
 

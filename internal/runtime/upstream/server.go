@@ -129,7 +129,7 @@ func (s *server) call(ctx context.Context, call *runtime.Invocation) (runtime.Re
 	if err == nil {
 		return reply, nil
 	}
-	if answer, ok := errors.AsType[*runtime.ToolError](err); ok {
+	if answer, ok := errors.AsType[*runtime.ToolError](err); ok && !wasUnsent(err) {
 		failure := *answer
 		failure.Message = hide(failure.Message, append(secrets(s.settings), addresses(s.settings)...))
 		return runtime.Reply{}, &failure
