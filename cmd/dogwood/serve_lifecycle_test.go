@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -46,12 +47,33 @@ func TestServeRefusesToStart(t *testing.T) {
 	}
 }
 
-func TestServeWithholdsABrokenContract(t *testing.T) {
+func TestServeWithholdsABrokenOrEditedContract(t *testing.T) {
 	shop := openShop(t, "")
-	g := startGateway(t, writeWorkspace(t, shop.Dir, "contracts/extra.yaml", brokenContract))
-	g.AwaitLog(`withheld.*extra`)
-	g.Invoke("extra", `{}`).Want(t, 404, "UNKNOWN_TOOL")
+	g := startGateway(t, writeWorkspace(t, shop.Dir,
+		"contracts/extra.yaml", brokenContract, "dogwood.lock", "published: {probe@1.0.0: 'sha256:of-another-text'}"))
+	for _, tool := range []string{"extra", "probe"} {
+		g.AwaitLog(`withheld.*tool=` + tool)
+		g.Invoke(tool, `{}`).Want(t, 404, "UNKNOWN_TOOL")
+	}
 	g.Invoke("lookup", `{}`).Want(t, 200, "OK")
+	// What was withheld from the start does not hold up a reload.
+	writeWorkspace(t, shop.Dir, "policies/more.cedar", forbidLookup)
+	eventually(t, "the new policy", func() bool { return g.Invoke("lookup", `{}`).Code == "POLICY_DENIED" })
+}
+
+func TestServeIsNotReadyWhileItsStoreIsDown(t *testing.T) {
+	shop := openShop(t, "")
+	store := valkeytest.Start(t, valkeytest.Options{})
+	g := startGatewayWith(t, shop.Dir, []string{"DOGWOOD_STATE_URL=" + store.URL})
+	g.Send("GET", "/readyz", "").Want(t, 200, "")
+	store.Stop()
+	g.Send("GET", "/readyz", "").Want(t, 503, "UNAVAILABLE", "state store")
+	g.Send("GET", "/healthz", "").Want(t, 200, "")
+	g.Invoke("refund", `{"amount":1}`).Want(t, 503, "UNAVAILABLE")
+	shop.WantCalls(t, "refund", 0)
+	store.Restart()
+	eventually(t, "the gateway to be ready again", func() bool { return g.Send("GET", "/readyz", "").Status == 200 })
+	g.Invoke("refund", `{"amount":1}`).Want(t, 200, "OK")
 }
 
 func TestServeReloads(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -51,7 +52,13 @@ func newListApprovals(a *app, connect func() (*gateway.Client, error)) *cobra.Co
 func newSettleApproval(a *app, connect func() (*gateway.Client, error), verb, short string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: verb + " ID", Short: short,
-		Example: "  dogwood approvals " + verb + ` ID --reason "checked with the customer"`, Args: cobra.ExactArgs(1),
+		Example: "  dogwood approvals " + verb + ` ID --reason "checked with the customer"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("%s takes one approval's id; dogwood approvals list shows them", verb)
+			}
+			return nil
+		},
 	}
 	format := formatFlag(cmd)
 	reason := cmd.Flags().String("reason", "", "why, in a few words of `text`")

@@ -87,13 +87,14 @@ func (g *Gateway) logCall(a *runtime.Answer) {
 
 var (
 	jsonType = []string{"application/json"}
-	// Results and arguments were checked where they came in.
-	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	// Results and arguments were checked where they came in. A tool list that
+	// kept changing its order would defeat a provider's prompt cache.
+	encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
 )
 
 // writeJSON fails only before it has written anything.
 func writeJSON(w http.ResponseWriter, status int, value any) error {
-	body, err := json.Marshal(value, lenient)
+	body, err := json.Marshal(value, encoding)
 	if err != nil {
 		return fmt.Errorf("encode the answer: %w", err)
 	}

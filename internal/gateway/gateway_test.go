@@ -129,9 +129,7 @@ func (s *shop) send(method, path, body string, headers ...string) (a answer, sta
 	text = response.Body.String()
 	_ = json.Unmarshal(response.Body.Bytes(), &a) // Not every route answers in this shape.
 	if path != "/mcp" {
-		if request.Body = http.NoBody; body != "" {
-			request.Body = io.NopCloser(strings.NewReader(body))
-		}
+		request.Body = io.NopCloser(strings.NewReader(body))
 		if err := fitsTheDocument(request, response.Result()); err != nil {
 			s.t.Errorf("%s %s: %v", method, path, err)
 		}
@@ -197,7 +195,7 @@ func TestParallelCallsCannotPassACapTogether(t *testing.T) {
 func TestAnApprovalOrRequestIDRunsOnce(t *testing.T) {
 	s := openShop(t)
 	waiting, _ := s.invoke("payout", `{"amount":1}`)
-	s.send("POST", "/v1/approvals/"+waiting.ApprovalID+"/approve", "")
+	s.send("POST", "/v1/approvals/"+waiting.ApprovalID+"/approve", "{}")
 	inParallel(20, func(int) {
 		s.invoke("payout", `{"amount":1}`)
 		s.send("POST", "/v1/invoke", `{"tool_name":"refund","parameters":{"amount":1},"request_id":"r1"}`)
@@ -283,7 +281,7 @@ func TestTheOpenAPIDocumentDescribesEveryRoute(t *testing.T) {
 	first := try("POST", "/v1/invoke", `{"tool_name":"payout","tool_version":"1.0.0","session_id":"s","trace_id":"t","request_id":"r","context_tags":{"a":"b"}}`)
 	second := try("POST", "/v1/invoke", `{"tool_name":"send_email"}`)
 	try("GET", "/v1/approvals", "")
-	try("POST", "/v1/approvals/"+first.ApprovalID+"/approve", "")
+	try("POST", "/v1/approvals/"+first.ApprovalID+"/approve", "{}")
 	try("POST", "/v1/approvals/"+second.ApprovalID+"/reject", `{"reason":"no"}`)
 	try("POST", "/v1/calls/"+try("POST", "/v1/authorize", `{"tool_name":"save_note"}`).CallID+"/result", `{"result":null}`)
 	try("POST", "/v1/traces/t/steps", `{"model":"m","input_tokens":1,"output_tokens":2,"cost":0.5,"prompt":"p"}`)

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,6 +24,9 @@ func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) 
 		return nil, err
 	}
 	call := &runtime.Call{Tool: ctx.Value(toolNameKey{}).(string), Arguments: jsonvalue.Raw(request.Params.Arguments)}
+	if call.Tool == "" {
+		return nil, invalidParams(errors.New("name is missing"))
+	}
 	if err := from.complete(call, request.Params.Meta); err != nil {
 		return nil, err
 	}
@@ -62,10 +66,14 @@ func (s sender) complete(call *runtime.Call, meta mcp.Meta) error {
 		}
 	}
 	if err = cmp.Or(err, completeCall(call, s.Identity, s.header)); err != nil {
-		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: invalid(err).Error()}
+		return invalidParams(err)
 	}
 	call.SessionID = cmp.Or(call.SessionID, s.connection)
 	return nil
+}
+
+func invalidParams(cause error) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: invalid(cause).Error()}
 }
 
 // toolResult words an answer for a model, which reads content and never _meta.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -73,9 +72,9 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 		start := time.Now()
 		now := read.again()
 		pause = max(pollInterval, 20*time.Since(start))
-		if asked || !maps.Equal(now, read) && maps.Equal(now, previous) {
+		if asked || !now.equal(read) && now.equal(previous) {
 			s.renewCertificate()
-			if next := s.load(); maps.Equal(next.files, next.files.again()) {
+			if next := s.load(); next.files.equal(next.files.again()) {
 				s.reload(next)
 				read = next.files
 			}

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,7 +12,7 @@ import (
 // snapshot is the state of some files and folders, by path. Looking at them by
 // name sees a save by rename, a new folder, a swapped link and a network share
 // alike, where the system's notifications need handling for each.
-type snapshot map[string]string
+type snapshot map[string]fileState
 
 // again looks at the same paths once more.
 func (s snapshot) again() snapshot {
@@ -24,23 +23,38 @@ func (s snapshot) again() snapshot {
 	return now
 }
 
-func stateOf(path string) string {
+func (s snapshot) equal(other snapshot) bool { return maps.EqualFunc(s, other, fileState.equal) }
+
+// fileState is zero for a path where there is nothing.
+type fileState struct {
+	file  os.FileInfo
+	names string // of a folder, whose own time would also change with each swap file of an editor
+}
+
+func (a fileState) equal(b fileState) bool {
+	if a.file == nil || b.file == nil {
+		return a == b
+	}
+	// Packaged releases often give every file one time, and then only its identity tells them apart.
+	return os.SameFile(a.file, b.file) && a.file.ModTime().Equal(b.file.ModTime()) && a.file.Size() == b.file.Size() && a.file.Mode() == b.file.Mode()
+}
+
+func stateOf(path string) fileState {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return "absent"
+		return fileState{}
 	case !info.IsDir():
-		return fmt.Sprint(info.Size(), info.Mode(), info.ModTime().UnixNano())
+		return fileState{file: info}
 	}
-	// A folder's own time would also change with each swap file of an editor.
 	entries, _ := os.ReadDir(path) // The load reports a folder that cannot be read.
-	var names strings.Builder
+	names := []string{"."}
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
-			names.WriteString(entry.Name() + "/")
+			names = append(names, entry.Name())
 		}
 	}
-	return names.String()
+	return fileState{names: strings.Join(names, "/")}
 }
 
 // watchedFiles is a folder that notes each path that is asked of it, present or
