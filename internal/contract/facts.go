@@ -64,6 +64,12 @@ type FactChange struct {
 	Broken error // the entry could not be computed
 }
 
+// Unknown reports whether the change rests on something that was not recorded.
+func (c FactChange) Unknown() bool {
+	_, is := c.Value.(unknown)
+	return is
+}
+
 // Change computes what a call that succeeded does to the fact.
 func (m *Memory) Change(scope *Scope) FactChange {
 	change := FactChange{Fact: m.Fact}

@@ -56,7 +56,7 @@ func (d *Decision) resolve() bool {
 	} else if err != nil || !pin.Matches(served.Version) {
 		d.Tool = nil
 	}
-	return d.Tool != nil || d.refuse(UnknownTool, fmt.Sprintf("Use version %s of %s, or leave the version out.", served.Version, served.Name))
+	return d.Tool != nil || d.refuse(UnknownTool, fmt.Sprintf(useVersion+"%s of %s, or leave the version out.", served.Version, served.Name))
 }
 
 // conclude runs the stages from budget on.
@@ -192,7 +192,7 @@ func (d *Decision) addTotals(known Knowledge) bool {
 		addend, err := d.addend(total)
 		if err == nil {
 			d.Addends = append(d.Addends, addend)
-			sum, unknown := known.Sum(addend)
+			sum, unknown := known.Sum(d, addend)
 			if unknown != nil {
 				continue // It matters only if a policy reads it.
 			}

@@ -24,7 +24,7 @@ type Knowledge interface {
 	// Spent is what the call's budget has used so far.
 	Spent(d *Decision) trace.BudgetUsed
 	// Sum returns a total with the addend included, or contract.ErrUnknown.
-	Sum(addend Addend) (decimal.Decimal, error)
+	Sum(d *Decision, addend Addend) (decimal.Decimal, error)
 }
 
 // Addend is what a call adds to one total.

@@ -74,7 +74,7 @@ func (d *Decision) judge(parsed, value any, shaped output.Shaped, recorded bool)
 			return inspection
 		}
 		if isError {
-			return d.InspectFailure(&ToolError{Reach: Refused, Type: UnknownError, Message: asText(shaped.Masked)})
+			return d.InspectErrorResult(shaped.Masked)
 		}
 	}
 	if tool.Output != nil {
@@ -118,6 +118,11 @@ func asText(result jsonvalue.Raw) string {
 		return value.(string)
 	}
 	return string(result)
+}
+
+// InspectErrorResult is InspectFailure for a result that is an error.
+func (d *Decision) InspectErrorResult(result jsonvalue.Raw) Inspection {
+	return d.InspectFailure(&ToolError{Reach: Refused, Type: UnknownError, Message: asText(result)})
 }
 
 // InspectFailure runs the output stage on an error's text, and words the refusal.

@@ -101,8 +101,7 @@ func (f *flight) usage(now time.Time) Usage {
 	return usage
 }
 
-func (k stored) Sum(a Addend) (decimal.Decimal, error) {
-	d := k.flight.decision
+func (k stored) Sum(d *Decision, a Addend) (decimal.Decimal, error) {
 	if a.inSession() {
 		return k.SumWith(d, a), nil
 	}

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -44,6 +45,22 @@ func (f *flight) finalRecord() *trace.Record {
 		r.Message = f.answer.Message
 	}
 	return r
+}
+
+const useVersion = "Use version "
+
+// AskedForOtherVersion reports whether a call was refused for naming a version
+// that was not the one served. Its record then holds the version that it named.
+func AskedForOtherVersion(r *trace.Record) bool {
+	return r.Code == string(UnknownTool) && strings.HasPrefix(r.DenyReason, useVersion)
+}
+
+// ShownArguments returns the call's arguments, masked, for a report.
+func (d *Decision) ShownArguments() []byte {
+	if d.Tool == nil || !d.parsed {
+		return []byte(d.Scrub(string(d.Call.Arguments)))
+	}
+	return d.argumentMasks().masked
 }
 
 // KnownTotals writes the totals that the decision saw, as a record holds them.

@@ -1,0 +1,196 @@
+package replay
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// ErrNoInput means that there is no recorded call to replay.
+var ErrNoInput = errors.New("there are no recorded calls")
+
+// traceFile is a file to replay.
+type traceFile struct {
+	name string // as shown: from the workspace if it is inside, else as given
+	path string // "-" is standard input
+}
+
+// findFiles lists the files and folders that were named; without any, traces/.
+func findFiles(ws *workspace.Workspace, paths []string) ([]traceFile, error) {
+	var files []traceFile
+	add := func(path string) {
+		name := path
+		if absolute, err := filepath.Abs(path); err == nil && path != "-" {
+			if relative, err := filepath.Rel(ws.Dir, absolute); err == nil && filepath.IsLocal(relative) {
+				name = filepath.ToSlash(relative)
+			}
+		}
+		files = append(files, traceFile{name: name, path: path})
+	}
+	addFolder := func(root, dir string) error {
+		names, problems := workspace.List(os.DirFS(root), dir, ".jsonl", ".ndjson")
+		for _, name := range names {
+			add(filepath.Join(root, name))
+		}
+		return problems.Err()
+	}
+	if len(paths) == 0 {
+		err := addFolder(ws.Dir, "traces")
+		return files, err
+	}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case path == "-" || (err == nil && !info.IsDir()):
+			add(path)
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("there is no file %s", path)
+		case err != nil:
+			return nil, err
+		default:
+			if err := addFolder(path, "."); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+// text is UTF-8 that can be read at any offset, so that a session's lines can be
+// fetched one by one however they are interleaved.
+type text struct {
+	*os.File
+	size      int64
+	temporary bool
+}
+
+func (t *text) reader() io.Reader { return io.NewSectionReader(t.File, 0, t.size) }
+
+func (t *text) close() {
+	_ = t.Close() // It was only read, or is about to be removed.
+	if t.temporary {
+		_ = os.Remove(t.Name())
+	}
+}
+
+func (f traceFile) open(stdin io.Reader) (*text, error) {
+	if f.path == "-" {
+		return spool(func(w io.Writer) error { _, err := io.Copy(w, source.Decode(stdin)); return err })
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	// A trace can be larger than the temporary folder, so one that needs no decoding is read in place.
+	var first [1]byte
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		if _, err := file.ReadAt(first[:], 0); err == nil && first[0] < utf8.RuneSelf {
+			return &text{File: file, size: info.Size()}, nil
+		}
+	}
+	defer file.Close()
+	return traceFile{path: "-"}.open(file)
+}
+
+func spool(write func(io.Writer) error) (*text, error) {
+	file, err := os.CreateTemp("", "dogwood-replay-*")
+	if err != nil {
+		return nil, err
+	}
+	t, buffered := &text{File: file, temporary: true}, bufio.NewWriter(file)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil {
+		t.size, err = file.Seek(0, io.SeekCurrent)
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func spoolRecords(records iter.Seq2[*trace.Record, error]) (*text, error) {
+	return spool(func(w io.Writer) error {
+		for record, err := range records {
+			var line []byte
+			if err == nil {
+				line, err = record.Marshal()
+			}
+			if err == nil {
+				_, err = w.Write(append(line, '\n'))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// line is one line of a trace, with its end.
+type line struct {
+	number int
+	offset int64
+	text   []byte // valid until the next line is read
+}
+
+func (l line) blank() bool { return len(bytes.TrimSpace(l.text)) == 0 }
+
+// lines reads a trace. A line past the limit ends it with a source.Diagnostics.
+func lines(name string, r io.Reader, limit int) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		scanner := bufio.NewScanner(r)
+		scanner.Buffer(make([]byte, 0, 64<<10), limit+len("\r\n"))
+		scanner.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+			advance, _, err := bufio.ScanLines(data, atEnd)
+			if advance == 0 {
+				return 0, nil, err
+			}
+			return advance, data[:advance], err
+		})
+		current := line{number: 1}
+		for ; scanner.Scan(); current.number, current.offset = current.number+1, current.offset+int64(len(current.text)) {
+			if current.text = scanner.Bytes(); !yield(current, nil) {
+				return
+			}
+		}
+		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
+			at := source.Position{File: &source.File{Name: name}, Line: current.number, Column: 1}
+			yield(current, source.Diagnostics{at.Error("file-limit", "the line is past the limit of 16 MiB", "write one record a line, with a smaller result")})
+		} else if err != nil {
+			yield(current, fmt.Errorf("read %s: %w", name, err))
+		}
+	}
+}
+
+// badLine describes a line that is not a record.
+func badLine(name string, number int, text []byte, offset int, err error) source.Diagnostic {
+	text = bytes.TrimRight(text, "\r\n")
+	offset = min(offset, len(text))
+	fix := "write one JSON object a line, with at least tool_name; for a conversation or spans, run dogwood import traces"
+	if strings.Contains(err.Error(), "upgrade dogwood") {
+		fix = "upgrade dogwood"
+	} else if bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text) {
+		err, fix = errors.New("the file is not UTF-8 text"), "save it as UTF-8"
+	}
+	at := source.Position{File: &source.File{Name: name}, Line: number, Column: utf8.RuneCount(text[:offset]) + 1}
+	problem := at.Error("trace-line", err.Error(), fix)
+	if offset < 64<<10 { // Further on, keeping the line would cost more than it helps.
+		problem.SourceLine = string(text[:min(len(text), offset+1024)])
+	}
+	return problem
+}

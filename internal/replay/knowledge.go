@@ -1,0 +1,94 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// Sum implements runtime.Knowledge. A total that is wider than the session
+// cannot be rebuilt from it, and is taken as recorded.
+func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, error) {
+	if a.Total.Scope == contract.PerSession && !s.unknownTotals[a.Total.Name] {
+		return s.SumWith(d, a), nil
+	}
+	totals, _ := jsonvalue.Parse(s.record.Totals)
+	if sum, ok := contract.ValueAt(totals, []string{a.Total.Name}).(jsonvalue.Number); ok {
+		return jsonvalue.Decimal(sum), nil
+	}
+	return decimal.Zero, contract.ErrUnknown
+}
+
+// traceUsage is what the record's agent has spent in its trace, as far as this
+// session shows. A record without a trace id is a trace of its own.
+func (s *session) traceUsage(r *trace.Record) *runtime.Usage {
+	key := [2]string{r.AgentID, r.TraceID}
+	if r.TraceID == "" || s.ws.Settings.Agents == nil {
+		return &runtime.Usage{}
+	}
+	if s.usage == nil {
+		s.usage = map[[2]string]*runtime.Usage{}
+	}
+	if s.usage[key] == nil {
+		s.usage[key] = &runtime.Usage{}
+	}
+	return s.usage[key]
+}
+
+// Spent implements runtime.Knowledge. A recorded figure outranks a rebuilt one,
+// since a trace can span sessions; but a limit that was off recorded nothing,
+// and counts of calls no longer hold once the session has gone another way.
+func (s *session) Spent(d *runtime.Decision) trace.BudgetUsed {
+	r := s.record
+	usage := s.traceUsage(r)
+	spent := trace.BudgetUsed{Calls: usage.Calls, Tokens: usage.Tokens, DurationMS: usage.Elapsed(d.Now)}
+	if len(r.Masked) == 0 { // Masks make different calls look the same.
+		spent.Repeats = s.RepeatsOf(d)
+	}
+	if r.BudgetUsed == nil {
+		return spent
+	}
+	sameLimits := r.WorkspaceDigest == s.ws.Digest()
+	take := func(rebuilt *int64, recorded int64) {
+		if recorded > 0 || sameLimits {
+			*rebuilt = recorded
+		}
+	}
+	take(&spent.Tokens, r.BudgetUsed.Tokens)
+	take(&spent.MonthlyTokens, r.BudgetUsed.MonthlyTokens)
+	take(&spent.DurationMS, r.BudgetUsed.DurationMS)
+	if !s.diverged {
+		take(&spent.Calls, r.BudgetUsed.Calls)
+		take(&spent.Repeats, r.BudgetUsed.Repeats)
+	}
+	return spent
+}
+
+func (s *session) modelStep(r *trace.Record) {
+	usage := s.traceUsage(r)
+	usage.Start(r.Timestamp.Time())
+	usage.Tokens += r.InputTokens + r.OutputTokens
+}
+
+func (s *session) reserve(d *runtime.Decision) {
+	s.Reserve(d)
+	usage := s.traceUsage(s.record)
+	usage.Start(d.Now)
+	usage.Calls++
+	if len(d.Addends) == len(d.Tool.Totals) {
+		return
+	}
+	for _, total := range d.Tool.Totals {
+		if !slices.ContainsFunc(d.Addends, func(a runtime.Addend) bool { return a.Total == total }) {
+			if s.unknownTotals == nil {
+				s.unknownTotals = map[string]bool{}
+			}
+			s.unknownTotals[total.Name] = true
+		}
+	}
+}
