@@ -63,20 +63,29 @@ func (p *parser) fail(at span, rule, message, fix string) {
 // end a comment at a lone carriage return, and would drop the code after one.
 func (p *parser) text() string { return strings.ReplaceAll(p.span().text(p.file), "\r", "\n") }
 
-func (p *parser) parse() {
+// syntax returns the statement as cedar-go parses it, or nil.
+func (p *parser) syntax() *cedar.Policy {
 	if p.limits.passed != "" {
 		p.fail(p.at(len(p.tokens)-1).span(), ruleLimit, p.limits.passed,
 			"split it into several policies, or put the values in a set: [1, 2, 3].contains(context.x)")
-		return
+		return nil
 	}
 	// cedar-go accepts these, but Cedar's own tools do not.
 	if i := slices.IndexFunc(p.tokens, func(t token) bool { return strings.HasPrefix(t.text, "/*") }); i >= 0 {
 		p.fail(p.tokens[i].span(), ruleSyntax, "Cedar has no block comments", "start each line of the comment with //")
-		return
+		return nil
 	}
 	var parsed cedar.Policy
 	if err := parsed.UnmarshalCedar([]byte(p.text())); err != nil {
 		p.explain(err)
+		return nil
+	}
+	return &parsed
+}
+
+func (p *parser) parse() {
+	parsed := p.syntax()
+	if parsed == nil {
 		return
 	}
 	tree := (*ast.Policy)(parsed.AST())

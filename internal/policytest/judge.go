@@ -1,0 +1,183 @@
+package policytest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/explain"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+)
+
+var (
+	// denials are what `expect: deny` stands for.
+	denials = []runtime.Code{runtime.PermissionDenied, runtime.TenantMismatch, runtime.OwnerMismatch, runtime.RuleViolation, runtime.PolicyDenied}
+	// letThrough are the codes of a call that no check of Dogwood's stopped.
+	letThrough = []runtime.Code{runtime.OK, runtime.Shadowed, runtime.ToolFailed}
+)
+
+// judge returns why an outcome is not the one wanted, or "".
+func (w *Want) judge(got outcome) string {
+	decided := got.first.Decision.Policies
+	if !w.expects(got) || slices.ContainsFunc(w.Policies, func(id string) bool { return !slices.Contains(decided, id) }) {
+		want := by(w.Expect, w.Policies)
+		if w.Then != "" {
+			want += ", then " + w.Then
+		}
+		return "want " + want + ", got " + got.describe(w)
+	}
+	for _, text := range w.MessageContains {
+		if !strings.Contains(got.first.Message, text) && !strings.Contains(got.final.Message, text) {
+			return fmt.Sprintf("want the message to contain %q, got %q", text, got.final.Message)
+		}
+	}
+	return w.judgeOutput(got.final)
+}
+
+func (w *Want) expects(got outcome) bool {
+	d := got.first.Decision
+	switch w.Expect {
+	case Deny:
+		return d.Err == nil && slices.Contains(denials, got.first.Code)
+	case Allow, Confirm:
+		if w.Then != "" {
+			return explain.Verdict(d) == w.Expect && string(got.final.Code) == w.Then
+		}
+		return explain.Verdict(d) == w.Expect && slices.Contains(letThrough, got.final.Code)
+	}
+	return string(got.first.Code) == w.Expect
+}
+
+// describe words an outcome in the terms that a test would expect it in.
+func (o outcome) describe(w *Want) string {
+	d := o.first.Decision
+	verdict, code := explain.Verdict(d), string(o.final.Code)
+	var text string
+	switch {
+	case d.Err != nil:
+		return fmt.Sprintf("%s from an evaluation error: %s", code, d.Err)
+	case verdict == Deny && !slices.Contains(denials, d.Code), d.Code == "" && !slices.Contains(letThrough, o.final.Code):
+		return code + ": " + o.final.Message
+	case d.Code == "":
+		return "the stored answer for a request_id that had already run"
+	case d.Code == runtime.PolicyDenied && len(d.Policies) == 0:
+		return "deny (POLICY_DENIED): no permit matched"
+	case verdict == Deny:
+		return by(verdict, d.Policies) + " (" + code + ")"
+	case o.final.Code == runtime.ConfirmationRequired, o.final.Code == runtime.OK && w.Then == "":
+		return by(verdict, d.Policies)
+	default:
+		text = by(verdict, d.Policies) + ", then " + code
+	}
+	if o.final.Err != nil {
+		text += ": " + o.final.Err.Error()
+	}
+	return text
+}
+
+// note tells of an evaluation error behind a step that passed, or returns "".
+func (o outcome) note() string {
+	err := o.first.Decision.Err
+	if o.final.Code == runtime.ToolFailed {
+		err = errors.Join(err, o.final.Err)
+	}
+	if err == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s came from an evaluation error: %s", o.final.Code, err)
+}
+
+func by(verdict string, policies []string) string {
+	if len(policies) == 0 {
+		return verdict
+	}
+	return verdict + " by " + strings.Join(policies, ", ")
+}
+
+func (w *Want) judgeOutput(answer *runtime.Answer) string {
+	if w.Output == nil && w.OutputContains == nil && w.OutputLacks == nil && w.Truncated == nil {
+		return ""
+	}
+	if answer.Result == nil && answer.Code == runtime.OK {
+		return "the step checks the output, but the tool returned nothing: add result, or a mock to the contract"
+	}
+	shown, _ := jsonvalue.Parse(answer.Result)
+	// A model that gets no result reads the message in its place.
+	seen := string(answer.Result)
+	if answer.Result == nil {
+		seen = answer.Message
+	}
+	if w.Output != nil {
+		if want, _ := jsonvalue.Parse(w.Output); answer.Result == nil {
+			return fmt.Sprintf("want the output %s, got none: %s", brief(string(w.Output)), answer.Code)
+		} else if !jsonvalue.Equal(want, shown) {
+			return "want the output " + difference("", want, shown)
+		}
+	}
+	for _, text := range w.OutputContains {
+		if !strings.Contains(seen, text) && !holdsText(shown, text) {
+			return fmt.Sprintf("want the output to contain %q, got %s", text, brief(seen))
+		}
+	}
+	for _, text := range w.OutputLacks {
+		if strings.Contains(seen, text) || holdsText(shown, text) {
+			return fmt.Sprintf("want the output to lack %q, got %s", text, brief(seen))
+		}
+	}
+	if w.Truncated != nil && *w.Truncated != answer.Truncated {
+		return fmt.Sprintf("want truncated %t, got %t", *w.Truncated, answer.Truncated)
+	}
+	return ""
+}
+
+// holdsText looks inside strings and keys, where JSON's escapes would hide a match.
+func holdsText(value any, text string) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.Contains(value, text)
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return holdsText(item, text) })
+	case jsonvalue.Object:
+		for key, item := range value {
+			if strings.Contains(key, text) || holdsText(item, text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// difference names the first place where two values differ.
+func difference(path string, want, got any) string {
+	wantObject, _ := want.(jsonvalue.Object)
+	gotObject, _ := got.(jsonvalue.Object)
+	if slices.Equal(jsonvalue.Keys(wantObject), jsonvalue.Keys(gotObject)) {
+		for _, key := range jsonvalue.Keys(wantObject) {
+			if !jsonvalue.Equal(wantObject[key], gotObject[key]) {
+				return difference(path+"."+key, wantObject[key], gotObject[key])
+			}
+		}
+	}
+	wantList, _ := want.([]any)
+	if gotList, _ := got.([]any); len(wantList) == len(gotList) {
+		for i := range wantList {
+			if !jsonvalue.Equal(wantList[i], gotList[i]) {
+				return difference(fmt.Sprintf("%s[%d]", path, i), wantList[i], gotList[i])
+			}
+		}
+	}
+	if path != "" {
+		path = " at " + strings.TrimPrefix(path, ".")
+	}
+	return brief(string(jsonvalue.Encode(want))) + path + ", got " + brief(string(jsonvalue.Encode(got)))
+}
+
+func brief(text string) string {
+	const longest = 300
+	if len(text) > longest {
+		return strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return text
+}

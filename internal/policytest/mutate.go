@@ -1,0 +1,201 @@
+package policytest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Mutation says how many deliberate mistakes the tests noticed.
+type Mutation struct {
+	Score    float64 `json:"score"` // the percentage killed
+	Killed   int     `json:"killed"`
+	Survived int     `json:"survived"`
+	OK       bool    `json:"ok"` // the minimum is met
+
+	// These are not counted.
+	Invalid    int `json:"invalid"`    // they do not type-check
+	Equivalent int `json:"equivalent"` // specialising shows that they change nothing
+}
+
+// The statuses of a mutant.
+const (
+	Killed   = "killed"
+	Survived = "survived"
+
+	invalid    = "invalid"
+	equivalent = "equivalent"
+)
+
+// Mutant is a policy or a rule with one deliberate mistake.
+type Mutant struct {
+	Policy string `json:"policy"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Change string `json:"change"`
+	Status string `json:"status"`
+
+	KilledBy string `json:"killed_by,omitzero"` // a test's name
+
+	// These are for a survivor.
+	Before string `json:"before,omitzero"`
+	After  string `json:"after,omitzero"`
+	Test   string `json:"test,omitzero"` // one to paste that kills it, if any was found
+}
+
+// trial is a mutant and the way to make it.
+type trial struct {
+	Mutant
+	// apply returns the tools that change, each with what it becomes.
+	apply func() (changed map[*workspace.Tool]*workspace.Tool, valid bool)
+	// reaches reports whether a call of a changed tool might now be decided otherwise.
+	reaches func(d *runtime.Decision, changed *workspace.Tool) bool
+
+	policy *policy.Policy // or
+	rule   *contract.Rule
+}
+
+func (r *runner) mutate(ctx context.Context, minimum float64) (*Mutation, []Mutant) {
+	trials := slices.Concat(r.policyTrials(), r.ruleTrials())
+	inParallel(len(trials), func(i int) { r.try(ctx, trials[i]) })
+
+	summary, mutants := &Mutation{}, []Mutant{}
+	survivors := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.Status != Survived })
+	inParallel(len(survivors), func(i int) { survivors[i].Test = r.findKiller(ctx, survivors[i], searchBudget(len(survivors))) })
+	for _, t := range trials {
+		switch t.Status {
+		case invalid:
+			summary.Invalid++
+		case equivalent:
+			summary.Equivalent++
+		case Killed:
+			summary.Killed++
+			t.Before, t.After = "", ""
+			mutants = append(mutants, t.Mutant)
+		default:
+			summary.Survived++
+			mutants = append(mutants, t.Mutant)
+		}
+	}
+	summary.Score, summary.OK = score(summary.Killed, len(mutants), minimum)
+	return summary, mutants
+}
+
+// try runs the tests that can reach a mutant, until one fails.
+func (r *runner) try(ctx context.Context, t *trial) {
+	changed, valid := t.apply()
+	switch {
+	case !valid:
+		t.Status = invalid
+		return
+	case len(changed) == 0:
+		t.Status = equivalent
+		return
+	}
+	t.Status = Survived
+	ws := r.with(changed)
+	for i, test := range r.tests {
+		if !slices.ContainsFunc(r.decisions[i], func(d *runtime.Decision) bool { return changed[d.Tool] != nil && t.reaches(d, changed[d.Tool]) }) {
+			continue
+		}
+		if _, failed := r.play(ctx, ws, test, func(int, outcome) {}); failed.message != "" && ctx.Err() == nil {
+			t.Status, t.KilledBy = Killed, test.Name
+			return
+		}
+	}
+}
+
+func (r *runner) with(changed map[*workspace.Tool]*workspace.Tool) *workspace.Workspace {
+	tools := slices.Clone(r.ws.Tools)
+	for i, tool := range tools {
+		if changed[tool] != nil {
+			tools[i] = changed[tool]
+		}
+	}
+	return r.ws.WithTools(tools)
+}
+
+func (r *runner) policyTrials() []*trial {
+	programs := make([]*policy.Program, len(r.ws.Tools))
+	for i, tool := range r.ws.Tools {
+		programs[i] = tool.Policy
+	}
+	var trials []*trial
+	for _, p := range r.ws.Policies.Policies {
+		for _, m := range p.Mutations() {
+			trials = append(trials, &trial{
+				Mutant: Mutant{Policy: p.ID, File: m.Pos.File.Name, Line: m.Pos.Line, Change: m.Change, Before: p.Text(), After: m.Text},
+				policy: p, reaches: decidesOtherwise,
+				apply: func() (map[*workspace.Tool]*workspace.Tool, bool) {
+					mutated, valid := m.Apply(programs)
+					changed := map[*workspace.Tool]*workspace.Tool{}
+					for i, program := range mutated {
+						if tool := *r.ws.Tools[i]; program != tool.Policy {
+							tool.Policy = program
+							changed[r.ws.Tools[i]] = &tool
+						}
+					}
+					return changed, valid
+				},
+			})
+		}
+	}
+	return trials
+}
+
+// decidesOtherwise asks the policy stage alone, which is far cheaper than a
+// test. If no step of a test is decided otherwise, the whole test goes as before.
+func decidesOtherwise(d *runtime.Decision, changed *workspace.Tool) bool {
+	if d.Request == nil {
+		return false
+	}
+	before, after := d.Tool.Policy.Decide(d.Request), changed.Policy.Decide(d.Request)
+	return before.Effect != after.Effect || before.Err != nil || after.Err != nil || before.Invalid != nil || after.Invalid != nil ||
+		!slices.EqualFunc(before.Policies, after.Policies, func(a, b *policy.Policy) bool { return a.ID == b.ID })
+}
+
+func (r *runner) ruleTrials() []*trial {
+	var trials []*trial
+	for _, rule := range r.rules() {
+		isRule := func(other *contract.Rule) bool { return other.Node == rule.Node }
+		for _, m := range append([]contract.Mutation{{Change: "drop the rule"}}, rule.Mutations()...) {
+			t := &trial{
+				Mutant: Mutant{Policy: rule.ID, File: rule.Check.Pos.File.Name, Line: rule.Check.Pos.Line, Change: m.Change, Before: rule.Check.Source},
+				rule:   rule,
+				apply:  func() (map[*workspace.Tool]*workspace.Tool, bool) { return r.withCheck(rule.Node, m.Expr), true },
+				reaches: func(d *runtime.Decision, _ *workspace.Tool) bool {
+					return slices.ContainsFunc(rulesRun(d), isRule)
+				},
+			}
+			if m.Expr != nil {
+				t.After = m.Expr.Source
+			}
+			trials = append(trials, t)
+		}
+	}
+	return trials
+}
+
+// withCheck gives a rule another check in every tool that has it; nil drops it.
+func (r *runner) withCheck(rule *source.Node, check *contract.Expr) map[*workspace.Tool]*workspace.Tool {
+	changed := map[*workspace.Tool]*workspace.Tool{}
+	for _, original := range r.ws.Tools {
+		at := slices.IndexFunc(original.Rules, func(other *contract.Rule) bool { return other.Node == rule })
+		if at < 0 {
+			continue
+		}
+		tool, terms, mutated := *original, *original.Contract, *original.Rules[at]
+		mutated.Check, terms.Rules = check, slices.Clone(terms.Rules)
+		if terms.Rules[at] = &mutated; check == nil {
+			terms.Rules = slices.Delete(terms.Rules, at, at+1)
+		}
+		tool.Contract = &terms
+		changed[original] = &tool
+	}
+	return changed
+}
