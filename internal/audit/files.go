@@ -104,3 +104,17 @@ func (s *Source) Diagnose(ctx context.Context, w Window) error {
 		return s.tables[p].check(ctx, func(payload, link) error { return nil })
 	})
 }
+
+// Archived returns the address of the source's archive, and the keys of the files
+// in it that hold each row of a window's days once. It opens none of them.
+func (s *Source) Archived(w Window) (address Address, keys []string, err error) {
+	archive, ok := s.stores[0].(*bucket)
+	if !ok || len(s.stores) > 1 {
+		return address, nil, fmt.Errorf("%s is not an archive", s)
+	}
+	parts, err := s.partsOf(w)
+	for _, p := range sealedOnly(parts) {
+		keys = append(keys, p.key)
+	}
+	return archive.Address, keys, err
+}

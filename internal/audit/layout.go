@@ -252,6 +252,17 @@ func (h *history) hasJournals() bool {
 	return slices.ContainsFunc(h.parts, journal) || slices.ContainsFunc(h.spare, journal)
 }
 
+// misplaced returns the part that replaces a spare one of another day, which no
+// merge leaves behind.
+func (h *history) misplaced(spare *part) *part {
+	for _, p := range h.parts {
+		if p.first <= spare.first && spare.last <= p.last && p.day != spare.day {
+			return p
+		}
+	}
+	return nil
+}
+
 // gaps returns the ranges of journal numbers that no part holds.
 func (h *history) gaps() (gaps [][2]int64) {
 	through := h.start.Segment

@@ -1,21 +1,16 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/bloom"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // table is an open sealed file.
@@ -54,7 +49,7 @@ func openTable(ctx context.Context, p *part) (t *table, err error) {
 	}()
 	defer survive(&err)
 	file, err := parquet.OpenFile(in, p.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
-		parquet.ReadBufferSize(32<<10), parquet.OptimisticRead(true))
+		parquet.ReadBufferSize(8<<10), parquet.OptimisticRead(true))
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +77,13 @@ func openTable(ctx context.Context, p *part) (t *table, err error) {
 		}
 	}
 	for i, rows := range file.RowGroups() {
-		if len(file.Metadata().RowGroups[i].Columns) != t.leaves {
-			return nil, errors.New("a row group lacks columns")
+		g := group{rows, &file.Metadata().RowGroups[i], in}
+		for id := range t.leaves {
+			if values := g.meta.Columns[id].MetaData.NumValues; values < g.NumRows() || values > g.NumRows() && !leaves[id].repeated {
+				return nil, fmt.Errorf("column %s has %d values for %d rows", leaves[id].path[0], values, g.NumRows())
+			}
 		}
-		t.groups = append(t.groups, group{rows, &file.Metadata().RowGroups[i], in})
+		t.groups = append(t.groups, g)
 	}
 	return t, nil
 }
@@ -96,10 +94,15 @@ func (f footer) key() string { return tableKey(f.Day, f.Chain, f.Before.Segment+
 // check reads every row and compares their hash with the footer's. It calls
 // each with the row and the link after it.
 func (t *table) check(ctx context.Context, each func(payload, link) error) error {
-	h := hasher{link: t.Before}
+	h, misled := hasher{link: t.Before}, false
 	for _, g := range t.groups {
-		err := g.read(ctx, nil, func(p payload) error {
+		indexed, err := g.indexCheck()
+		if err != nil {
+			return err
+		}
+		err = g.read(ctx, nil, func(p payload) error {
 			h.add(p)
+			misled = misled || !indexed(p)
 			return each(p, h.link)
 		})
 		if err != nil {
@@ -112,76 +115,10 @@ func (t *table) check(ctx context.Context, each func(payload, link) error) error
 	if h.Hash != t.After.Hash {
 		return errors.New("a value was edited or rows were reordered: they do not give the hash that was sealed")
 	}
+	if misled {
+		return errors.New("its statistics or bloom filters were changed, so a search could miss rows")
+	}
 	return nil
-}
-
-// span returns the times of the file's oldest and newest rows.
-func (t *table) span() (oldest, newest trace.Millis) {
-	oldest, newest = math.MaxInt64, math.MinInt64
-	for _, g := range t.groups {
-		from, to := g.span()
-		oldest, newest = min(oldest, from), max(newest, to)
-	}
-	return oldest, newest
-}
-
-func (g group) span() (oldest, newest trace.Millis) {
-	stats := &g.meta.Columns[timeLeaf].MetaData.Statistics
-	if len(stats.MinValue) != 8 || len(stats.MaxValue) != 8 {
-		return 0, 0
-	}
-	return trace.Millis(parquet.Int64.Value(stats.MinValue).Int64()), trace.Millis(parquet.Int64.Value(stats.MaxValue).Int64())
-}
-
-func (g group) nulls(id int) int64 { return g.meta.Columns[id].MetaData.Statistics.NullCount }
-
-// mayHold asks the statistics and the bloom filter of an identifier column
-// whether it has one of the ids, which are sorted.
-func (g group) mayHold(id int, ids []string) (may bool, err error) {
-	defer survive(&err)
-	if g.nulls(id) == g.NumRows() {
-		return false, nil
-	}
-	if stats := &g.meta.Columns[id].MetaData.Statistics; stats.MaxValue != nil {
-		from, _ := slices.BinarySearch(ids, string(stats.MinValue))
-		to, _ := slices.BinarySearch(ids, string(stats.MaxValue)+"\x00")
-		ids = ids[from:max(from, to)]
-	}
-	// With this many ids, nearly every filter answers yes.
-	if len(ids) == 0 || len(ids) > 4096 {
-		return len(ids) > 0, nil
-	}
-	check, err := g.filter(id, len(ids) > 2)
-	if err != nil {
-		return false, err
-	}
-	for _, value := range ids {
-		if may, err := check([]byte(value)); may || err != nil {
-			return may, err
-		}
-	}
-	return false, nil
-}
-
-// filter opens a column's bloom filter, to be read whole or a block at a time.
-func (g group) filter(id int, whole bool) (func([]byte) (bool, error), error) {
-	filter, err := g.ColumnChunks()[id].(*parquet.FileColumnChunk).BloomFilterFrom(g.file)
-	if errors.Is(err, parquet.ErrMissingBloomFilter) || err == nil && filter == nil {
-		return func([]byte) (bool, error) { return true, nil }, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var bits io.ReaderAt = filter
-	if whole {
-		data, err := io.ReadAll(io.NewSectionReader(filter, 0, filter.Size()))
-		if err != nil {
-			return nil, err
-		}
-		bits = bytes.NewReader(data)
-	}
-	return func(value []byte) (bool, error) {
-		return bloom.CheckSplitBlock(bits, filter.Size(), bloom.XXH64{}.Sum64(value))
-	}, nil
 }
 
 // fetch gets a run of columns from an archive in one request, until done.

@@ -195,12 +195,11 @@ func (w Window) mayHold(day string) bool {
 		(w.Until.IsZero() || day <= w.Until.Add(25*time.Hour).UTC().Format(time.DateOnly))
 }
 
-// within returns the parts of a window's days, with the sealed ones open.
-func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
+// partsOf returns the parts of a window's days.
+func (s *Source) partsOf(w Window) (parts []*part, err error) {
 	if len(s.strays) > 0 {
 		return nil, &FileError{s.strays[0], errStray}
 	}
-	var parts, unopened []*part
 	for _, h := range s.chains {
 		for i, p := range h.parts {
 			if i > 0 && p.first <= h.parts[i-1].last {
@@ -208,12 +207,19 @@ func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
 			}
 			if w.mayHold(p.day) {
 				parts = append(parts, p)
-				if !p.journal && s.tables[p] == nil {
-					unopened = append(unopened, p)
-				}
 			}
 		}
 	}
+	return parts, nil
+}
+
+// within is partsOf, with the sealed files open.
+func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
+	parts, err := s.partsOf(w)
+	if err != nil {
+		return nil, err
+	}
+	unopened := slices.DeleteFunc(sealedOnly(parts), func(p *part) bool { return s.tables[p] != nil })
 	return parts, s.eachPart(ctx, unopened, func(p *part) error {
 		t, err := openTable(ctx, p)
 		if err == nil {

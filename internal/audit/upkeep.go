@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 )
 
@@ -18,21 +19,28 @@ type Tidied struct {
 
 // Compact seals the journals of dead gateways, removes files that are past the
 // retention, if there is one, and merges small files. Gateways may be running.
-func Compact(ctx context.Context, place string, retention time.Duration) (Tidied, error) {
-	var done Tidied
+func Compact(ctx context.Context, places []string, retention time.Duration) (done Tidied, err error) {
+	for _, place := range places {
+		err = errors.Join(err, compact(ctx, place, retention, &done))
+	}
+	return done, err
+}
+
+func compact(ctx context.Context, place string, retention time.Duration, done *Tidied) error {
 	s, err := openStore(place)
 	if err != nil {
-		return done, err
+		return err
 	}
-	before, err := takeInventory(ctx, s)
-	if err != nil || len(before.chains) == 0 {
-		return done, err
+	// Nothing is written where there is no log, not even a lock.
+	if inv, err := takeInventory(ctx, s); err != nil || len(inv.chains) == 0 {
+		return err
 	}
 	if dir, local := s.(folder); local {
-		done.Sealed, err = adopt(ctx, dir, nil, "", slog.New(slog.DiscardHandler))
+		var sealed int
+		sealed, err = adopt(ctx, dir, nil, "", slog.New(slog.DiscardHandler))
+		done.Sealed += sealed
 	}
-	job := upkeep{store: s, retention: retention, eager: true, done: &done}
-	return done, errors.Join(err, job.run(ctx))
+	return errors.Join(err, upkeep{store: s, retention: retention, eager: true, done: done}.run(ctx))
 }
 
 func openStore(place string) (store, error) {
@@ -109,6 +117,11 @@ type upkeep struct {
 
 func (u upkeep) run(ctx context.Context) error {
 	release, err := u.store.lockUpkeep(ctx)
+	// Someone waits for an eager job, and a gateway's round is usually short.
+	for deadline := time.Now().Add(10 * time.Second); u.eager && errors.Is(err, errBusy) && time.Now().Before(deadline) && ctx.Err() == nil; {
+		time.Sleep(50 * time.Millisecond)
+		release, err = u.store.lockUpkeep(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -167,7 +180,7 @@ func (u upkeep) tidy(ctx context.Context, h *history, tables []*part) error {
 // removeSpares finishes a merge or an expiry that was cut short. A name alone
 // is no reason to remove a file: its replacement is read first.
 func (u upkeep) removeSpares(ctx context.Context, h *history) error {
-	spare := sealedOnly(h.spare)
+	spare := slices.DeleteFunc(sealedOnly(h.spare), func(p *part) bool { return h.misplaced(p) != nil })
 	for _, p := range sealedOnly(h.parts) {
 		for _, replaced := range spare {
 			if replaced.first >= p.first && replaced.last <= p.last {

@@ -18,6 +18,8 @@ func (c *chain) upload(ctx context.Context, archive store) error {
 	} else if c.current().Archived.Segment == 0 {
 		return err
 	}
+	// Read first, so that the listing is sure to have every file up to it.
+	sealed := c.current().Sealed.Segment
 	h, err := c.history(ctx)
 	if err != nil {
 		return err
@@ -27,22 +29,26 @@ func (c *chain) upload(ctx context.Context, archive store) error {
 			return err
 		}
 	}
-	for _, p := range h.parts {
-		if p.journal || p.last > c.current().Sealed.Segment {
+	var copied []*part
+	for _, p := range sealedOnly(h.parts) {
+		if p.last > sealed {
 			break
 		}
-		if err := c.uploadPart(ctx, archive, p); err != nil {
-			return err
+		if err = c.uploadPart(ctx, archive, p); err != nil {
+			break
 		}
-		h.spare = append(h.spare, p)
+		copied = append(copied, p)
 	}
-	var copied []*part
-	for _, p := range h.spare {
-		if !p.journal && p.last <= c.current().Archived.Segment {
+	// A reader or a crash kept these here. Their copies are checked again.
+	for _, p := range sealedOnly(h.spare) {
+		if err != nil || p.last > h.state.Archived.Segment {
+			continue
+		}
+		if err = archive.put(ctx, p.key, p.name()); err == nil {
 			copied = append(copied, p)
 		}
 	}
-	return removeParts(ctx, c.dir, copied, nil)
+	return errors.Join(err, removeParts(ctx, c.dir, copied, nil))
 }
 
 func (c *chain) uploadPart(ctx context.Context, archive store, p *part) error {

@@ -183,6 +183,11 @@ func (v *verifier) describe(h *history) {
 	for _, gap := range h.gaps() {
 		v.report(errors.New(describeGap(h.id, gap)))
 	}
+	for _, p := range sealedOnly(h.spare) {
+		if original := h.misplaced(p); original != nil {
+			v.report(p.fault(fmt.Errorf("it is a copy of records in %s, under another day", original.name())))
+		}
+	}
 	// An archive gets a chain's first file a moment before the chain's own.
 	if tables := sealedOnly(h.parts); !h.hasState && len(h.parts) > 0 {
 		if _, local := h.parts[0].store.(folder); local || len(tables) > 1 {

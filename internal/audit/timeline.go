@@ -1,0 +1,92 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// Outcome sorts records by what an operator would do about them.
+type Outcome string
+
+// The outcomes. A held call was permitted but did not run: it waits for a person,
+// was rate limited or went to a shadow tool.
+const (
+	OutcomeOK      Outcome = "ok"
+	OutcomeRefused Outcome = "refused"
+	OutcomeError   Outcome = "error"
+	OutcomeHeld    Outcome = "held"
+	OutcomeModel   Outcome = "model"
+)
+
+// A permitted call with one of these statuses or codes counts as an error.
+var (
+	ErrorStatuses = []string{trace.Failure, trace.Timeout, trace.Unknown}
+	ErrorCodes    = []string{"UNAVAILABLE", "TIMEOUT", "TOOL_ERROR", "OUTPUT_INVALID", "OUTPUT_BLOCKED", "OUTCOME_UNKNOWN"}
+)
+
+// OutcomeOf sorts a record.
+func OutcomeOf(r *trace.Record) Outcome {
+	switch {
+	case r.IsModel():
+		return OutcomeModel
+	case r.Denied():
+		return OutcomeRefused
+	case slices.Contains(ErrorStatuses, r.Status()) || slices.Contains(ErrorCodes, r.Code):
+		return OutcomeError
+	case r.Code == "" || r.Code == "OK":
+		return OutcomeOK
+	default:
+		return OutcomeHeld
+	}
+}
+
+// Timeline is one trace: its model steps and calls, in the order they began.
+type Timeline struct {
+	TraceUsage
+	Start      trace.Millis `json:"start"`
+	DurationMS float64      `json:"duration_ms"`
+	Refused    int          `json:"refused"`
+	Errors     int          `json:"errors"`
+	// OtherRecords counts the records of the trace's sessions that are in other traces.
+	OtherRecords int             `json:"other_records_in_session"`
+	Steps        []*trace.Record `json:"steps"`
+}
+
+// Timeline finds a trace. An unknown id is an error that says where it looked.
+func (s *Source) Timeline(ctx context.Context, id string) (*Timeline, error) {
+	t := &Timeline{TraceUsage: TraceUsage{TraceID: id}}
+	for r, err := range s.Trace(ctx, id) {
+		if err != nil {
+			return nil, err
+		}
+		if r.TraceID == id {
+			t.Steps = append(t.Steps, r)
+		} else {
+			t.OtherRecords++
+		}
+	}
+	if len(t.Steps) == 0 {
+		return nil, fmt.Errorf("there is no trace %q in %s", id, s)
+	}
+	slices.SortStableFunc(t.Steps, func(a, b *trace.Record) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
+	t.Start = t.Steps[0].Timestamp
+	for _, r := range t.Steps {
+		t.DurationMS = max(t.DurationMS, float64(r.Timestamp-t.Start)+r.ExecutionDurationMS)
+		t.Tokens += int(r.InputTokens + r.OutputTokens)
+		t.Cost += r.Cost
+		switch OutcomeOf(r) {
+		case OutcomeModel:
+			t.ModelSteps++
+		case OutcomeRefused:
+			t.Refused++
+		case OutcomeError:
+			t.Errors++
+		}
+	}
+	t.Calls = len(t.Steps) - t.ModelSteps
+	return t, nil
+}
