@@ -1,5 +1,205 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
 
-func newAudit(*app) *cobra.Command { return group("audit", "Not built yet", "") }
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/query"
+	"github.com/dogwood-cli/dogwood/internal/report"
+)
+
+func newAudit(a *app) *cobra.Command {
+	return group("audit", "Read, check and tidy the log of calls",
+		"  dogwood audit trace 4bf92f3577b34da6a3ce929d0e0e4736\n  dogwood audit stats --since 24h",
+		newAuditTrace(a), newAuditStats(a), newAuditQuery(a), newAuditExport(a),
+		newAuditVerify(a), newAuditCompact(a), newAuditSchema(a))
+}
+
+// auditScope is the part of the log that a command reads.
+type auditScope struct {
+	from string
+	audit.Window
+}
+
+func auditScopeFlags(cmd *cobra.Command) *auditScope {
+	scope := &auditScope{}
+	auditFromFlag(cmd, &scope.from)
+	cmd.Flags().Var(auditMoment{&scope.Since}, "since", "only from this time on: 24h, 7d, 2026-01-31 or RFC 3339")
+	cmd.Flags().Var(auditMoment{&scope.Until}, "until", "only before this time")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !scope.Until.IsZero() && !scope.Since.Before(scope.Until) {
+			return errors.New("--since must be earlier than --until")
+		}
+		return nil
+	}
+	return scope
+}
+
+// withAuditDB runs work with the view audit.
+func (a *app) withAuditDB(ctx context.Context, scope *auditScope, work func(*query.DB) error) error {
+	log, err := a.openAudit(ctx, scope.from)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	db, err := query.Open(ctx, log, scope.Window)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return work(db)
+}
+
+// auditArchive returns the archive that --from names, or else the workspace's.
+func (a *app) auditArchive(from string) (string, error) {
+	places, _, err := a.auditPlaces(from)
+	if err != nil {
+		return "", err
+	}
+	if last := places[len(places)-1]; audit.IsArchive(last) {
+		return last, nil
+	}
+	return "", errors.New("another engine reads the log from an archive: give --from s3://bucket/prefix, or set audit.archive")
+}
+
+func newAuditTrace(a *app) *cobra.Command {
+	var from string
+	cmd := &cobra.Command{
+		Use:     "trace ID",
+		Short:   "Show a trace's model steps and calls on one timeline",
+		Example: "  dogwood audit trace 4bf92f3577b34da6a3ce929d0e0e4736\n  dogwood audit trace ID --format html > trace.html",
+		Args:    cobra.ExactArgs(1),
+	}
+	auditFromFlag(cmd, &from)
+	format := formatFlag(cmd, "html")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		log, err := a.openAudit(cmd.Context(), from)
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		timeline, err := log.Timeline(cmd.Context(), strings.TrimSpace(args[0]))
+		switch {
+		case err != nil:
+			return err
+		case format.name == "json":
+			return a.printer().JSON(timeline)
+		case format.name == "html":
+			return report.AuditTimelineHTML(a.printer(), timeline)
+		}
+		return report.AuditTimeline(a.printer(), timeline)
+	}
+	return cmd
+}
+
+func newAuditVerify(a *app) *cobra.Command {
+	var from, head string
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Find records and files that were edited, removed or reordered",
+		Long: `Follows each gateway's hash chain and prints the head digest. Keep that digest where the log's
+writers cannot change it: with --head, it also shows a log that was rewritten or cut short.`,
+		Example: "  dogwood audit verify\n  dogwood audit verify --head \"$(cat /mnt/safe/head)\"",
+		Args:    cobra.NoArgs,
+	}
+	auditFromFlag(cmd, &from)
+	cmd.Flags().StringVar(&head, "head", "", "a `digest` from an earlier run, which must still be in the log")
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("head") && strings.TrimSpace(head) == "" {
+			return errors.New("--head is empty: give the digest that an earlier verify printed")
+		}
+		log, err := a.openAuditQuietly(cmd.Context(), from)
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		verdict, err := log.Verify(cmd.Context(), head)
+		if err != nil {
+			return err
+		}
+		if format.name == "json" {
+			err = a.printer().JSON(verdict)
+		} else {
+			err = report.AuditVerdict(a.printer(), verdict)
+		}
+		if err != nil {
+			return err
+		}
+		return foundUnless(verdict.OK)
+	}
+	return cmd
+}
+
+func newAuditCompact(a *app) *cobra.Command {
+	var from string
+	cmd := &cobra.Command{
+		Use:   "compact",
+		Short: "Merge small files, and seal the journals of dead gateways",
+		Long: `Running gateways do this by themselves. It is safe beside them, and leaves the head digest as it is.
+Without --from, it also removes the files that are past audit.retention.`,
+		Example: "  dogwood audit compact\n  dogwood audit compact --from s3://logs/dogwood",
+		Args:    cobra.NoArgs,
+	}
+	auditFromFlag(cmd, &from)
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		places, retention, err := a.auditPlaces(from)
+		if err != nil {
+			return err
+		}
+		done, err := audit.Compact(cmd.Context(), places, retention)
+		if err != nil {
+			return err
+		}
+		if format.name == "json" {
+			return a.printer().JSON(done)
+		}
+		return report.AuditTidied(a.printer(), done)
+	}
+	return cmd
+}
+
+func newAuditSchema(a *app) *cobra.Command {
+	var from string
+	cmd := &cobra.Command{
+		Use:       "schema clickhouse|trino",
+		Short:     "Print the table and view that let another engine read the archive",
+		Example:   "  dogwood audit schema clickhouse --from s3://logs/dogwood | clickhouse-client",
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: []string{"clickhouse", "trino"},
+	}
+	auditFromFlag(cmd, &from)
+	format := formatFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		define := map[string]func(audit.Address) string{"clickhouse": query.ClickHouseSchema, "trino": query.TrinoSchema}[strings.ToLower(args[0])]
+		if define == nil {
+			return fmt.Errorf("there is no schema for %q: use clickhouse or trino", args[0])
+		}
+		places, _, err := a.auditPlaces(from)
+		if err != nil {
+			return err
+		}
+		place := places[len(places)-1]
+		if !audit.IsArchive(place) {
+			place = "s3://BUCKET/PREFIX"
+			report.AuditWarnings(report.NewPrinter(a.Err), []string{"there is no archive: replace BUCKET/PREFIX, or give --from s3://bucket/prefix"})
+		}
+		address, err := audit.ParseArchive(place)
+		if err != nil {
+			return err
+		}
+		p := a.printer()
+		if format.name == "json" {
+			return p.JSON(map[string]string{"sql": define(address)})
+		}
+		p.Linef("%s", strings.TrimSpace(define(address)))
+		return p.Flush()
+	}
+	return cmd
+}

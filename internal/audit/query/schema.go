@@ -1,0 +1,103 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+)
+
+// definitions writes the stored columns as name and type.
+func definitions(types map[audit.Type]string, separator string) string {
+	var lines []string
+	for _, c := range append(audit.Columns(), audit.Column{Name: audit.IntentColumn, Type: audit.Boolean}) {
+		lines = append(lines, `"`+c.Name+`" `+types[c.Type])
+	}
+	return strings.Join(lines, separator)
+}
+
+func budgetType(wrapper, member string) string {
+	return wrapper + "(" + strings.Join(audit.BudgetFields[:], " "+member+", ") + " " + member + ")"
+}
+
+var clickHouseTypes = map[audit.Type]string{
+	audit.Text: "Nullable(String)", audit.Integer: "Nullable(Int64)", audit.Float: "Nullable(Float64)",
+	audit.Boolean: "Nullable(Bool)", audit.Timestamp: "Nullable(DateTime64(3, 'UTC'))",
+	audit.TextList: "Array(String)", audit.TextMap: "Map(String, String)", audit.Budget: budgetType("Tuple", "Nullable(Int64)"),
+}
+
+var trinoTypes = map[audit.Type]string{
+	audit.Text: "varchar", audit.Integer: "bigint", audit.Float: "double", audit.Boolean: "boolean", audit.Timestamp: "timestamp(3)",
+	audit.TextList: "array(varchar)", audit.TextMap: "map(varchar, varchar)", audit.Budget: budgetType("row", "bigint"),
+}
+
+// oneRowACall selects from stored: each outcome, and the intents that have none.
+// The conditions each start with AND.
+func oneRowACall(conditions string) string {
+	return fmt.Sprintf(`SELECT %[1]s
+FROM (
+    SELECT *, 1 AS copy FROM stored WHERE %[2]s IS NULL
+    UNION ALL
+    SELECT *, row_number() OVER (PARTITION BY call_id) AS copy FROM stored
+    WHERE %[2]s AND call_id NOT IN (
+        SELECT call_id FROM stored
+        WHERE %[2]s IS NULL AND call_id IN (SELECT call_id FROM stored WHERE %[2]s))
+) AS one_each
+WHERE copy = 1%[3]s`, viewColumns(), audit.IntentColumn, conditions)
+}
+
+// clickHouseText writes a string for ClickHouse, where a backslash escapes.
+func clickHouseText(text string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
+}
+
+// unreplaced selects, of the files that a query lists as name, those that no
+// merged file replaces. The function named by extract gives a group of a match.
+func unreplaced(files, extract string) string {
+	const name = `'([0-9a-f]+)-([0-9]+)-([0-9]+)[.]parquet$'`
+	return fmt.Sprintf(`
+        -- While files are merged, the old ones and the new one are both there.
+        SELECT name FROM (
+            SELECT name, stop, max(stop) OVER (PARTITION BY chain ORDER BY start, stop DESC
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
+            FROM (
+                SELECT name, %[2]s(name, %[3]s, 1) AS chain,
+                    CAST(%[2]s(name, %[3]s, 2) AS bigint) AS start,
+                    CAST(%[2]s(name, %[3]s, 3) AS bigint) AS stop
+                FROM (%[1]s) AS files) AS ranges) AS ordered
+        WHERE stop > coalesce(covered, 0)`, files, extract, name)
+}
+
+// ClickHouseSchema defines a table over the archive's files, and the view audit.
+func ClickHouseSchema(archive audit.Address) string {
+	files := clickHouseText(archive.URL() + "date=*/*.parquet")
+	return fmt.Sprintf(`-- The server needs its own credentials for this address.
+CREATE TABLE audit_files (
+    %s
+) ENGINE = S3(%s, 'Parquet') SETTINGS use_hive_partitioning = 0;
+
+CREATE VIEW audit AS
+WITH stored AS (
+    SELECT * FROM audit_files WHERE _file IN (%s))
+%s;
+`, definitions(clickHouseTypes, ",\n    "), files,
+		unreplaced("SELECT _file AS name FROM s3("+files+", 'One')", "regexpExtract"), oneRowACall(""))
+}
+
+// TrinoSchema is ClickHouseSchema for a catalog of Trino's Hive connector.
+func TrinoSchema(archive audit.Address) string {
+	return fmt.Sprintf(`CREATE TABLE audit_files (
+    %s,
+    "date" varchar
+) WITH (external_location = %s, format = 'PARQUET', partitioned_by = ARRAY['date']);
+
+-- Run this each day, with your schema's name, so that Trino finds the new folder.
+CALL system.sync_partition_metadata('default', 'audit_files', 'FULL');
+
+CREATE VIEW audit AS
+WITH stored AS (
+    SELECT * FROM audit_files WHERE "$path" IN (%s))
+%s;
+`, definitions(trinoTypes, ",\n    "), literal("s3://"+archive.Bucket+"/"+archive.Prefix),
+		unreplaced(`SELECT DISTINCT "$path" AS name FROM audit_files`, "regexp_extract"), oneRowACall(""))
+}

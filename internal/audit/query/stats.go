@@ -1,0 +1,100 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// withCalls names the calls, sorted as audit.OutcomeOf sorts them. A name that a
+// model made up is not a tool, and there could be any number of those.
+var withCalls = fmt.Sprintf(`WITH calls AS NOT MATERIALIZED (
+	SELECT *,
+		CASE WHEN code = 'UNKNOWN_TOOL' THEN '(unknown tool)' ELSE tool_name END AS tool,
+		coalesce(policy_decision = 'DENY', false) AS denied,
+		NOT denied AND coalesce(execution_status IN (%s) OR code IN (%s), false) AS failed,
+		CASE WHEN NOT denied AND served_from IS NULL AND coalesce(execution_status, 'SUCCESS') IN ('SUCCESS', 'FAILURE', 'TIMEOUT')
+			THEN coalesce(execution_duration_ms, 0) END AS ms
+	FROM audit WHERE kind = 'call') `, literals(audit.ErrorStatuses), literals(audit.ErrorCodes))
+
+const (
+	usage = `count(*) AS calls, count(*) FILTER (denied) AS refused, count(*) FILTER (failed) AS errors,
+		round(quantile_cont(ms, [0.5, 0.95, 0.99])[1], 3) AS p50_ms,
+		round(quantile_cont(ms, [0.5, 0.95, 0.99])[2], 3) AS p95_ms,
+		round(quantile_cont(ms, [0.5, 0.95, 0.99])[3], 3) AS p99_ms`
+
+	traceUsage = `count(*) FILTER (kind = 'call') AS calls, count(*) FILTER (kind = 'model') AS model_steps,
+		coalesce(sum(input_tokens), 0) + coalesce(sum(output_tokens), 0) AS tokens, round(coalesce(sum(cost), 0), 6) AS cost`
+
+	perTrace = `SELECT trace_id, ` + traceUsage + ` FROM audit WHERE trace_id IS NOT NULL GROUP BY trace_id`
+)
+
+// Stats sums up the window.
+func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
+	s := &audit.Stats{}
+	var whole []struct {
+		audit.Summary
+		From trace.Millis `json:"oldest"`
+		To   trace.Millis `json:"newest"`
+	}
+	err := into(ctx, d, &whole, withCalls+`SELECT a.*, b.* EXCLUDE (calls) FROM
+		(SELECT `+usage+`, count(*) FILTER (execution_status = 'UNKNOWN') AS unknown_outcomes FROM calls) a,
+		(SELECT `+traceUsage+`, count(DISTINCT trace_id) AS traces, epoch_ms(min("timestamp")) AS oldest, epoch_ms(max("timestamp")) AS newest FROM audit) b`)
+	if err != nil {
+		return nil, err
+	}
+	s.Summary, s.From, s.To = whole[0].Summary, whole[0].From, whole[0].To
+	s.BucketMS = bucketFor(s.To.Time().Sub(s.From.Time())).Milliseconds()
+
+	usageBy := func(list *[]audit.Usage, name string) func() error {
+		return step(ctx, d, list, `SELECT `+name+` AS name, `+usage+` FROM calls GROUP BY 1 ORDER BY calls DESC, name`)
+	}
+	for _, run := range []func() error{
+		usageBy(&s.ByTool, "tool"),
+		usageBy(&s.ByAgent, "agent_id"),
+		step(ctx, d, &s.ByRole, `SELECT name, `+usage+` FROM (SELECT denied, failed, ms, unnest(coalesce(list_distinct(roles), [NULL])) AS name FROM calls)
+			GROUP BY 1 ORDER BY calls DESC, name`),
+		step(ctx, d, &s.ByVersion, `SELECT tool AS name, tool_version AS version, `+usage+` FROM calls WHERE tool_version IS NOT NULL
+			GROUP BY 1, 2 ORDER BY name, try_cast(string_split(version, '.') AS BIGINT[]), version`),
+		step(ctx, d, &s.Codes, `SELECT CASE WHEN execution_status = 'UNKNOWN' AND coalesce(code, 'OK') = 'OK' THEN 'UNKNOWN' ELSE coalesce(code, 'OK') END AS code,
+			count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
+		step(ctx, d, &s.Refusals, `SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(policies, [NULL])) AS policy FROM calls WHERE denied)
+			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
+		step(ctx, d, &s.PerTrace, `SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
+			round(quantile_cont(n, [0.5, 0.95, 0.99])[2], 6) AS p95, round(quantile_cont(n, [0.5, 0.95, 0.99])[3], 6) AS p99, max(n) AS max
+			FROM (SELECT calls::DOUBLE AS calls, model_steps::DOUBLE AS model_steps, tokens::DOUBLE AS tokens, cost FROM (`+perTrace+`))
+			UNPIVOT (n FOR measure IN (calls, model_steps, tokens, cost))
+			GROUP BY 1 ORDER BY list_position(['calls', 'model_steps', 'tokens', 'cost'], measure)`),
+		step(ctx, d, &s.Heaviest, perTrace+` ORDER BY cost DESC, tokens DESC, calls DESC, trace_id LIMIT 10`),
+		step(ctx, d, &s.Shadowed, `SELECT tool_name, sum(n) OVER (PARTITION BY tool_name) AS tool_calls, try_cast(parameters AS JSON) AS parameters, n AS calls
+			FROM (SELECT tool_name, parameters, count(*) AS n FROM calls WHERE code = 'SHADOWED' GROUP BY 1, 2) s
+			QUALIFY row_number() OVER (PARTITION BY tool_name ORDER BY n DESC, s.parameters) <= 5 ORDER BY tool_name, n DESC, s.parameters`),
+		step(ctx, d, &s.Series, fmt.Sprintf(`SELECT epoch_ms("timestamp") // %d * %[1]d AS start, %s FROM calls WHERE "timestamp" IS NOT NULL GROUP BY 1 ORDER BY 1`, s.BucketMS, usage)),
+	} {
+		if err := run(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func step[T any](ctx context.Context, d *DB, slice *[]T, text string) func() error {
+	return func() error { return into(ctx, d, slice, withCalls+text) }
+}
+
+// bucketFor picks a round length of time that cuts a period into at most 60 or so parts.
+func bucketFor(period time.Duration) time.Duration {
+	const day = 24 * time.Hour
+	for _, bucket := range []time.Duration{
+		time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute,
+		30 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour,
+	} {
+		if period <= 60*bucket {
+			return bucket
+		}
+	}
+	return (period/60/day + 1) * day
+}

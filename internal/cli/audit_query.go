@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/query"
+	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+func newAuditQuery(a *app) *cobra.Command {
+	var engine string
+	cmd := &cobra.Command{
+		Use:   "query SQL",
+		Short: "Run one SELECT over the view audit",
+		Long:  "The view has one row for each call or model step. DESCRIBE audit lists its columns; - reads the query from standard input.",
+		Example: `  dogwood audit query "SELECT tool_name, code, count(*) FROM audit GROUP BY ALL ORDER BY 3 DESC"
+  dogwood audit query --since 7d --format csv "SELECT * FROM audit WHERE user_id = 'u1'"
+  dogwood audit query --from s3://logs/dogwood --engine http://127.0.0.1:8123 "SELECT count(*) FROM audit"`,
+		Args: cobra.ExactArgs(1),
+	}
+	scope := auditScopeFlags(cmd)
+	cmd.Flags().StringVar(&engine, "engine", "", "the `URL` of a ClickHouse server that runs the query over the archive")
+	format := formatFlag(cmd, "csv")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		text := args[0]
+		if text == "-" {
+			data, err := io.ReadAll(source.Decode(a.In))
+			if err != nil {
+				return err
+			}
+			text = string(data)
+		}
+		show := func(table *audit.Table, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case format.name == "json":
+				return report.AuditTableJSON(a.printer(), table)
+			case format.name == "csv":
+				return report.AuditTableCSV(a.printer(), table, report.IsTerminal(a.Out))
+			}
+			return report.AuditTable(a.printer(), table)
+		}
+		if engine != "" {
+			return show(a.queryEngine(cmd.Context(), engine, scope, text))
+		}
+		return a.withAuditDB(cmd.Context(), scope, func(db *query.DB) error { return show(db.Select(cmd.Context(), text)) })
+	}
+	return cmd
+}
+
+func (a *app) queryEngine(ctx context.Context, engine string, scope *auditScope, text string) (*audit.Table, error) {
+	archive, err := a.auditArchive(scope.from)
+	if err != nil {
+		return nil, err
+	}
+	log, err := a.openAudit(ctx, archive)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	return query.ClickHouse(ctx, engine, log, scope.Window, text)
+}

@@ -1,0 +1,194 @@
+package report
+
+import (
+	"encoding/csv"
+	"strings"
+	"unicode"
+
+	"charm.land/lipgloss/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// auditCell is a cell as people read it: text without its quotes, anything else as JSON.
+func auditCell(cell jsonvalue.Raw, null string) string {
+	var text string
+	if cell.Kind() == 'n' {
+		return null
+	}
+	if cell.Kind() == '"' && json.Unmarshal(cell, &text, jsontext.AllowInvalidUTF8(true)) == nil {
+		return text
+	}
+	return string(cell)
+}
+
+// auditGrid lines up cells that are already Safe.
+type auditGrid struct {
+	widths []int
+	right  []bool
+}
+
+// measure widens the columns for some rows. One long cell does not widen all the lines.
+func (g *auditGrid) measure(rows ...[]string) {
+	for _, row := range rows {
+		for i, cell := range row {
+			g.widths[i] = max(g.widths[i], min(lipgloss.Width(cell), 80))
+		}
+	}
+}
+
+func (g *auditGrid) line(row []string) string {
+	var line strings.Builder
+	for i, cell := range row {
+		padding := strings.Repeat(" ", max(0, g.widths[i]-lipgloss.Width(cell)))
+		if g.right[i] {
+			cell, padding = padding, cell
+		}
+		line.WriteString(cell + padding + "  ")
+	}
+	return strings.TrimRight(line.String(), " ")
+}
+
+// AuditTable writes a query's answer in columns, as wide as its first rows need.
+func AuditTable(p *Printer, table *audit.Table) error {
+	grid := auditGrid{make([]int, len(table.Columns)), make([]bool, len(table.Columns))}
+	header := make([]string, len(table.Columns))
+	for i, name := range table.Columns {
+		header[i] = Safe(name)
+	}
+	var waiting [][]string
+	flush := func() {
+		if header != nil {
+			grid.measure(append(waiting, header)...)
+			p.Linef("%s", p.paint(strong, grid.line(header)))
+		}
+		for _, row := range waiting {
+			p.Linef("%s", grid.line(row))
+		}
+		header, waiting = nil, waiting[:0]
+	}
+	for cells, err := range table.Rows {
+		if err != nil {
+			return err
+		}
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = Safe(auditCell(cell, "NULL"))
+			grid.right[i] = grid.right[i] || header != nil && cell.Kind() == '0'
+		}
+		if waiting = append(waiting, row); len(waiting) == 1000 {
+			flush()
+		}
+	}
+	flush()
+	return p.Flush()
+}
+
+// AuditTableJSON writes a query's answer as an array with an object on each line.
+func AuditTableJSON(p *Printer, table *audit.Table) error {
+	array := auditArray{p: p}
+	for row, err := range table.Rows {
+		if err != nil {
+			return err
+		}
+		array.add(table.Object(row))
+	}
+	return array.end()
+}
+
+// auditArray streams a JSON array.
+type auditArray struct {
+	p       *Printer
+	started bool
+}
+
+func (a *auditArray) add(item []byte) {
+	if a.started {
+		_, _ = a.p.out.WriteString(",\n  ")
+	} else {
+		_, _ = a.p.out.WriteString("[\n  ")
+	}
+	a.started = true
+	_, _ = a.p.Write(item) // Flush reports a failure
+}
+
+func (a *auditArray) end() error {
+	if a.started {
+		a.p.Linef("\n]")
+	} else {
+		a.p.Linef("[]")
+	}
+	return a.p.Flush()
+}
+
+// AuditTableCSV writes a query's answer for a spreadsheet. On a terminal, control
+// characters are escaped too.
+func AuditTableCSV(p *Printer, table *audit.Table, terminal bool) error {
+	out := csv.NewWriter(p)
+	text := func(cell string) string {
+		if terminal {
+			cell = Safe(cell)
+		}
+		return auditNoFormula(cell)
+	}
+	row := make([]string, len(table.Columns))
+	for i, name := range table.Columns {
+		row[i] = text(name)
+	}
+	if err := out.Write(row); err != nil {
+		return err
+	}
+	for cells, err := range table.Rows {
+		if err != nil {
+			return err
+		}
+		for i, cell := range cells {
+			if row[i] = auditCell(cell, ""); cell.Kind() != '0' {
+				row[i] = text(row[i])
+			}
+		}
+		if err := out.Write(row); err != nil {
+			return err
+		}
+	}
+	if out.Flush(); out.Error() != nil {
+		return out.Error()
+	}
+	return p.Flush()
+}
+
+// auditNoFormula puts an apostrophe before text that a spreadsheet would compute.
+// Some trim a cell first, and some read the full-width signs too.
+func auditNoFormula(cell string) string {
+	visible := strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
+	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
+		return "'" + cell
+	}
+	return cell
+}
+
+// AuditRecords writes records as JSON Lines, or as one array, and counts them.
+func AuditRecords(p *Printer, records audit.Records, asArray bool) (count int, err error) {
+	array := auditArray{p: p}
+	for r, err := range records {
+		if err != nil {
+			return count, err
+		}
+		line, err := r.Marshal()
+		if err != nil {
+			return count, err
+		}
+		if count++; asArray {
+			array.add(line)
+		} else {
+			p.Linef("%s", line)
+		}
+	}
+	if asArray {
+		return count, array.end()
+	}
+	return count, p.Flush()
+}

@@ -1,0 +1,39 @@
+package report
+
+import "github.com/dogwood-cli/dogwood/internal/audit"
+
+// AuditVerdict writes what verify found.
+func AuditVerdict(p *Printer, v *audit.Verdict) error {
+	for _, problem := range v.Problems {
+		if problem.File == "" {
+			p.Linef("%s %s", p.paint(bad, "error:"), Safe(problem.Message))
+		} else {
+			p.Linef("%s: %s %s", Safe(problem.File), p.paint(bad, "error:"), Safe(problem.Message))
+		}
+	}
+	for _, note := range v.Notes {
+		p.Linef("%s %s", p.paint(faint, "note:"), Safe(note))
+	}
+	size := Count(int(v.Rows), "row") + " in " + Count(v.Files, "file") + " and " + Count(len(v.Chains), "chain")
+	if !v.OK {
+		p.Linef("%s %s, among %s", p.paint(bad, "FAIL"), Count(len(v.Problems), "problem"), size)
+		return p.Flush()
+	}
+	p.Linef("%s %s", p.paint(good, "ok"), size)
+	if v.Head != "" {
+		p.Linef("head %s", v.Head)
+	}
+	return p.Flush()
+}
+
+// AuditTidied writes what compact did.
+func AuditTidied(p *Printer, done audit.Tidied) error {
+	if done.Sealed > 0 {
+		p.Linef("sealed %s that no running gateway holds", Count(done.Sealed, "journal"))
+	}
+	if done.Expired > 0 {
+		p.Linef("removed %s past the retention", Count(done.Expired, "file"))
+	}
+	p.Linef("%s before, %d after", Count(done.FilesBefore, "file"), done.FilesAfter)
+	return p.Flush()
+}
