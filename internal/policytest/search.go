@@ -17,10 +17,11 @@ func searchBudget(survivors int) int { return min(max(60_000/survivors, 100), 40
 
 // seed is a call to start from, after the steps that set its session up.
 type seed struct {
-	before []*Step
-	step   *Step
-	tool   *workspace.Tool
-	depth  int // how many stages it passed
+	before   []*Step
+	step     *Step
+	tool     *workspace.Tool
+	depth    int               // how far it got
+	decision *runtime.Decision // nil if the call is made up
 }
 
 // findKiller looks for a test that passes now and fails on a mutant. It starts
@@ -95,7 +96,7 @@ func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
 				if !d.Denied() {
 					depth++
 				}
-				byTool[d.Tool] = append(byTool[d.Tool], seed{r.tests[i].Steps[:at], r.tests[i].Steps[at], d.Tool, depth})
+				byTool[d.Tool] = append(byTool[d.Tool], seed{r.tests[i].Steps[:at], r.tests[i].Steps[at], d.Tool, depth, d})
 			}
 		}
 	}

@@ -56,10 +56,7 @@ type outcome struct {
 	final *runtime.Answer // after approval, if the call was approved; else the same
 }
 
-// play makes a step's call. If approve is set and the call waits for a person,
-// it is approved and sent again.
-func (s *session) play(ctx context.Context, step *Step, approve bool) (outcome, error) {
-	s.step = step
+func (s *session) callFor(step *Step) *runtime.Call {
 	call := &runtime.Call{
 		Caller: step.Caller, Tool: step.Tool, Arguments: step.Args, Tags: step.Tags,
 		SessionID: "test", TraceID: cmp.Or(step.Trace, "test"), RequestID: step.RequestID,
@@ -72,6 +69,14 @@ func (s *session) play(ctx context.Context, step *Step, approve bool) (outcome, 
 		maps.Copy(call.Vars, s.ws.Settings.Vars)
 		maps.Copy(call.Vars, step.Vars)
 	}
+	return call
+}
+
+// play makes a step's call. If approve is set and the call waits for a person,
+// it is approved and sent again.
+func (s *session) play(ctx context.Context, step *Step, approve bool) (outcome, error) {
+	s.step = step
+	call := s.callFor(step)
 	if err := s.engine.Give(ctx, call, step.Given); err != nil {
 		return outcome{}, err
 	}

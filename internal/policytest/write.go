@@ -71,7 +71,7 @@ func settingEntries(s, inherited *Setting) []string {
 	if whole || user(s.Caller) != user(inherited.Caller) {
 		entries = append(entries, user(s.Caller))
 	}
-	if flow(s.Tags) != flow(inherited.Tags) {
+	if whole && s.Tags != nil || flow(s.Tags) != flow(inherited.Tags) {
 		entries = append(entries, "tags: "+flow(s.Tags))
 	}
 	if len(s.Vars) > 0 && flow(s.Vars) != flow(inherited.Vars) {
@@ -88,7 +88,7 @@ func settingEntries(s, inherited *Setting) []string {
 
 func givenText(given runtime.Given) string {
 	var parts []string
-	if len(given.Facts) > 0 {
+	if given.Facts != nil {
 		parts = append(parts, "facts: "+flow(given.Facts))
 	}
 	if len(given.Called) > 0 {
