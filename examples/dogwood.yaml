@@ -1,0 +1,20 @@
+# A made-up shop with two agents: one answers customers, one analyses sales.
+version: 1
+
+vars:
+  mail_domain: shop.example
+  max_rows: 1000
+
+agents:
+  - id: support
+    tools: [query_order@2, order_modify, refund_order, create_ticket, send_email, "delete_*", soft_delete]
+    budget: {max_calls: 12, max_repeats: 3}
+  - id: data-analyst
+    tools: [query_database, read_file, query_order, delete_database]
+
+# The analyst has no pin on query_order, so one of its sessions in ten gets version 2.
+rollouts:
+  - {tool: query_order, stable: 1, canary: 2, percent: 10}
+
+upstreams:
+  - {name: shop, http: {url: "http://127.0.0.1:9000"}}
