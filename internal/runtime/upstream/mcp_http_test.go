@@ -18,7 +18,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -46,9 +45,6 @@ func startSDKServer(t *testing.T, options mcp.StreamableHTTPOptions) *sdkServer 
 		defer s.waits.Add(-1)
 		<-ctx.Done()
 		return nil
-	})
-	s.add("large", "", func(context.Context, *mcp.CallToolRequest) any {
-		return json.RawMessage(`{"x":"` + strings.Repeat("x", trace.MaxLine) + `"}`)
 	})
 	s.add("asks", "", func(ctx context.Context, r *mcp.CallToolRequest) any {
 		return map[string]bool{"pinged": r.Session.Ping(ctx, nil) == nil}
@@ -110,7 +106,7 @@ func TestEveryKindOfStreamableServerIsCalled(t *testing.T) {
 			r.fails(writeTool("absent"), `{}`, runtime.Refused, "unknown tool")
 			tools, err := ListTools(t.Context(), server.settings)
 			noError(t, err)
-			equal(t, len(tools), 5)
+			equal(t, len(tools), 4)
 		})
 	}
 }
@@ -160,7 +156,13 @@ func TestFaultsOverHTTPCostOneMCPCall(t *testing.T) {
 	}()
 	eventually(t, "the call waits", func() bool { return server.waits.Load() == 1 })
 
-	r.fails(writeTool("large"), `{}`, runtime.Lost, "16 MiB")
+	for _, contentType := range []string{"application/json", "text/event-stream"} {
+		server.on("tools/call", func(w http.ResponseWriter) {
+			w.Header().Set("Content-Type", contentType)
+			flood(w)
+		})
+		r.fails(writeTool("echo"), `{}`, runtime.Lost, "16 MiB")
+	}
 	server.on("tools/call", func(w http.ResponseWriter) { _, _ = io.WriteString(w, "<html>") })
 	r.fails(writeTool("echo"), `{}`, runtime.Lost, "not a valid MCP message")
 	server.on("tools/call", func(w http.ResponseWriter) { w.WriteHeader(http.StatusTooManyRequests) })

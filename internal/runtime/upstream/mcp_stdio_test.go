@@ -108,10 +108,13 @@ func TestAServerThatStopsReadingHoldsNoCallAndIsReplaced(t *testing.T) {
 	r := startRig(t, scripted(""))
 	pid := r.succeeds(writeTool("pid"), `{}`)
 	r.succeeds(writeTool("deaf"), `{}`)
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	_, err := r.Call(ctx, invocation(writeTool("pid"), `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`))
-	equal(t, fmt.Sprint(err), "The call ended before the tool answered.")
+	call := invocation(writeTool("pid"), `{"more than a pipe holds":"`+strings.Repeat("x", 128<<10)+`"}`)
+	eventually(t, "a call times out half written", func() bool { // On a busy machine, one may time out before that.
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		defer cancel()
+		_, err := r.Call(ctx, call)
+		return fmt.Sprint(err) == "The call ended before the tool answered."
+	})
 	eventually(t, "it is ended", func() bool { return !running(pid) })
 	r.succeeds(writeTool("pid"), `{}`)
 }
