@@ -40,6 +40,7 @@ func (r *reader) schema(n *source.Node) *Schema {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.AssertFormat()
+	compiler.RegisterFormat(emailFormat())
 	compiler.UseRegexpEngine(compilePattern)
 	compiler.UseLoader(files)
 	var compiled *jsonschema.Schema

@@ -37,6 +37,7 @@ func (e *Engine) Give(ctx context.Context, call *Call, given Given) error {
 	return f.state.update(ctx, func() error {
 		session := f.state.session(f.sessionKey())
 		for name, value := range given.Facts {
+			delete(session.Facts().Broken, name)
 			session.Facts().Apply(contract.FactChange{Fact: name, Value: jsonvalue.Clone(value)})
 		}
 		for _, tool := range given.Called {

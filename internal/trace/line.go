@@ -53,7 +53,8 @@ func (r *Record) Marshal() ([]byte, error) { return json.Marshal(r, encoding) }
 // error is a *jsonvalue.SyntaxError.
 func (r *Record) Unmarshal(line []byte) error {
 	*r = Record{}
-	if err := json.Unmarshal(line, r); err != nil {
+	// A newer format may give a field another type, and the version is then the cause to name.
+	if err := json.Unmarshal(line, r); err != nil && r.V <= Version {
 		return explain(err)
 	}
 	if err := r.normalise(); err != nil {
@@ -88,6 +89,7 @@ func (r *Record) normalise() error {
 		choose("policy_decision", &r.PolicyDecision, Permit, Deny),
 		choose("execution_status", &r.ExecutionStatus, Success, Failure, Timeout, Skipped, Unknown),
 		choose("served_from", &r.ServedFrom, FromCache, FromRepeat))
+	// A gateway records a call that named no tool, with the code that it answered.
 	if err == nil && r.ToolName == "" && !r.IsModel() && r.Code == "" {
 		return errors.New("tool_name is missing")
 	}
