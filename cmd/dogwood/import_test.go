@@ -35,8 +35,8 @@ func convertIn(t *testing.T, dir string, args ...string) string {
 func loadImported(t *testing.T, dir string) *workspace.Workspace {
 	t.Helper()
 	ws, problems := workspace.Load(dir, nil)
-	if problems.HasErrors() {
-		t.Fatal(problems)
+	if problems.HasErrors() || len(ws.Tools) == 0 {
+		t.Fatalf("%s has %d tools: %v", dir, len(ws.Tools), problems)
 	}
 	return ws
 }
