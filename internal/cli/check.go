@@ -1,5 +1,75 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
 
-func newCheck(*app) *cobra.Command { return group("check", "Not built yet", "") }
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/check"
+	"github.com/dogwood-cli/dogwood/internal/report"
+)
+
+// checkStep is a step of the gate, with the view of its report.
+type checkStep struct {
+	check.Step
+	view func(any) report.View
+}
+
+func shownBy[Report any](step check.Step, view func(Report) report.View) checkStep {
+	return checkStep{step, func(r any) report.View { return view(r.(Report)) }}
+}
+
+func (a *app) checkSteps() []checkStep {
+	return []checkStep{
+		shownBy(check.Lint, report.Lint),
+		shownBy(check.Test, report.Tests),
+		shownBy(check.Replay, report.Replay),
+		shownBy(check.Diff, report.Diff),
+	}
+}
+
+func newCheck(a *app) *cobra.Command {
+	var in check.Input
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Run the CI gate: lint, tests, replay and, with --base, diff",
+		Long: `Runs the steps in check.steps of dogwood.yaml: by default lint, test and replay.
+A step with no input is skipped and named. If no step has any, the exit code is 2.`,
+		Example: "  dogwood check\n  dogwood check --strict --base origin/main --format github",
+		Args:    cobra.NoArgs,
+	}
+	format := formatFlag(cmd, gateFormats...)
+	cmd.Flags().StringVar(&in.BaseName, "base", "", "also run diff against this git `ref` or folder")
+	cmd.Flags().BoolVar(&in.Strict, "strict", false, "fail on lint warnings too")
+	cmd.Flags().BoolVar(&in.AllowInconclusive, "allow-inconclusive", false, "pass recorded calls that replay cannot judge")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if in.Workspace, in.Problems, err = a.loadAnyway(); err != nil {
+			return err
+		}
+		// An empty --base is an unset variable in a CI script, and must not skip the diff.
+		if cmd.Flags().Changed("base") {
+			if in.Base = in.Workspace; !in.Problems.HasErrors() { // Else diff is not run.
+				if in.Base, err = a.loadBase(cmd.Context(), in.Workspace.Dir, in.BaseName); err != nil {
+					return err
+				}
+			}
+		}
+		known := a.checkSteps()
+		var steps []check.Step
+		for _, step := range known {
+			steps = append(steps, step.Step)
+		}
+		result, err := check.Run(cmd.Context(), &in, steps)
+		if err != nil {
+			return err
+		}
+		view := report.Check(result, func(outcome check.Outcome) report.View {
+			return known[slices.IndexFunc(steps, func(step check.Step) bool { return step.Name == outcome.Name })].view(outcome.Report)
+		})
+		if err := report.Render(a.printer(), format.name, in.Workspace.Dir, view); err != nil {
+			return err
+		}
+		return foundUnless(result.OK())
+	}
+	return cmd
+}

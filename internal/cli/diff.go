@@ -1,5 +1,116 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
-func newDiff(*app) *cobra.Command { return group("diff", "Not built yet", "") }
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/diff"
+	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+func newDiff(a *app) *cobra.Command {
+	var options diff.Options
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "diff BASE",
+		Short: "Show what changed since a git ref or another folder, and whom it breaks",
+		Long: `Compares the workspace with BASE, a git ref or a folder, and decides the recorded
+calls in traces/ under both. Breaking and widening changes fail until they are accepted.`,
+		Example: `  dogwood diff origin/main
+  dogwood diff origin/main --accept "Support may now refund; agreed with finance"
+  dogwood diff ../released --format markdown`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one git ref or folder to compare with, as in dogwood diff origin/main; put a reason in quotes")
+			}
+			return nil
+		},
+	}
+	format := formatFlag(cmd, gateFormats...)
+	cmd.Flags().StringVar(&reason, "accept", "", "record the failing changes in dogwood.lock with this `reason`, so that they pass")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if reason = strings.TrimSpace(reason); cmd.Flags().Changed("accept") && (reason == "" || strings.HasPrefix(reason, "--")) {
+			return errors.New("--accept takes a reason, for the reviewer to read")
+		}
+		head, err := a.load()
+		if err != nil {
+			return err
+		}
+		options.BaseName = args[0]
+		base, err := a.loadBase(cmd.Context(), head.Dir, options.BaseName)
+		if err != nil {
+			return err
+		}
+		if base.Empty() && head.Empty() {
+			return fmt.Errorf("neither %s nor %s has contracts or policies; name the workspace with -C", head.Dir, options.BaseName)
+		}
+		result, err := diff.Run(cmd.Context(), base, head, options)
+		if err != nil {
+			return err
+		}
+		if reason != "" && !result.OK() {
+			if err := result.Accept(head.Lock, reason).Save(head.Dir); err != nil {
+				return err
+			}
+		}
+		if err := report.Render(a.printer(), format.name, head.Dir, report.Diff(result)); err != nil {
+			return err
+		}
+		return foundUnless(result.OK())
+	}
+	return cmd
+}
+
+// loadBase reads the workspace to compare with: a folder that holds one, else a git ref.
+func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Workspace, error) {
+	var base *workspace.Workspace
+	var problems source.Diagnostics
+	info, err := os.Stat(name)
+	isFolder := err == nil && info.IsDir()
+	if isFolder {
+		dir, err := filepath.Abs(name)
+		if err != nil {
+			return nil, err
+		}
+		if head, err := os.Stat(headDir); err == nil && os.SameFile(info, head) {
+			return nil, fmt.Errorf("%s is the workspace itself; name a git ref, or another folder", name)
+		}
+		if base, problems = workspace.Load(dir, a.configsIn(dir, headDir)); base.Empty() && !problems.HasErrors() {
+			base = nil // A branch may have the name of some folder, such as docs.
+		}
+	}
+	if base == nil {
+		if base, problems, err = workspace.LoadRevision(ctx, headDir, name, a.configs); err != nil && isFolder {
+			return nil, fmt.Errorf("the folder %s has no contracts or policies, and is not a git ref either: %w", name, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("%q is not a folder, and cannot be read as a git ref: %w", name, err)
+		}
+	}
+	for i := range problems { // They are not in the files that the user has open.
+		problems[i].File = name + ":" + problems[i].File
+	}
+	return base, problems.Err()
+}
+
+// configsIn returns the --config files for another copy of the workspace. One that
+// is inside the workspace is replaced by its counterpart, if the copy has one.
+func (a *app) configsIn(dir, headDir string) []string {
+	var configs []string
+	for _, config := range a.configs {
+		absolute, _ := filepath.Abs(config)
+		if name, err := filepath.Rel(headDir, absolute); err != nil || !filepath.IsLocal(name) {
+			configs = append(configs, config)
+		} else if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			configs = append(configs, filepath.Join(dir, name))
+		}
+	}
+	return configs
+}

@@ -1,0 +1,150 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// anyAgent stands for every id that the settings do not list.
+const anyAgent = "\x00"
+
+func (s *side) agentIDs() []string {
+	if s.Settings.Agents == nil {
+		return []string{anyAgent}
+	}
+	var ids []string
+	for _, agent := range s.Settings.Agents {
+		ids = append(ids, agent.ID)
+	}
+	return asSet(ids)
+}
+
+// succession is one version taking the place of another, for some agent.
+type succession struct{ was, is *workspace.Tool }
+
+// agents reports who may call, with which tools, versions and budgets.
+func (c *comparison) agents() {
+	var successions []succession
+	whom := map[succession][]string{}
+	names := c.head.Names()
+	for _, id := range asSet(slices.Concat(c.base.agentIDs(), c.head.agentIDs())) {
+		s := c.setting("agents")
+		if id != anyAgent {
+			s.agent = id
+		}
+		if at := slices.IndexFunc(c.head.Settings.Agents, func(agent *workspace.Agent) bool { return agent.ID == id }); at >= 0 {
+			s.at = c.head.Settings.Agents[at].Pos
+		}
+		if !s.membership(id) {
+			continue
+		}
+		s.budget(id)
+		for _, name := range names {
+			for _, next := range s.served(id, name) {
+				if whom[next] == nil {
+					successions = append(successions, next)
+				}
+				whom[next] = append(whom[next], id)
+			}
+		}
+	}
+	for _, next := range successions {
+		label := fmt.Sprintf("%s → %s", next.was.ID(), next.is.Version)
+		if agents := whom[next]; agents[0] != anyAgent {
+			label += " for " + strings.Join(agents, ", ")
+		}
+		subject{comparison: c, tool: next.is.Name, kind: "version", label: label, at: next.is.Pos()}.add(Safe, "another version is served")
+		c.contracts(next.was, next.is, label)
+	}
+}
+
+// membership reports an agent that came or went, and whether it is on both sides.
+func (s subject) membership(id string) bool {
+	was, is := s.base.KnowsAgent(id), s.head.KnowsAgent(id)
+	switch {
+	case was && is:
+		return true
+	case id == anyAgent && is:
+		s.add(Widening, "any agent id may now call, not only the listed ones")
+	case id == anyAgent:
+		s.add(Breaking, "only the listed agents may now call", s.head.agentIDs())
+	case was:
+		s.add(Breaking, "the agent "+id+" was removed")
+	default:
+		var permitted []string
+		for _, name := range s.head.Names() {
+			for _, tool := range s.head.Served(id, name) {
+				if tool.Policy.MayPermit(id) {
+					permitted, s.tools = append(permitted, tool.ID()), append(s.tools, name)
+				}
+			}
+		}
+		if len(permitted) == 0 {
+			s.add(Safe, "the agent "+id+" was added, and is permitted nothing")
+		} else {
+			s.add(Widening, fmt.Sprintf("the agent %s was added, and is permitted %s", id, listed(permitted)), permitted, s.head.Budget(id))
+		}
+	}
+	return false
+}
+
+// served reports a tool that an agent gained or lost, and returns the versions that replace others.
+func (s subject) served(agent, name string) (successions []succession) {
+	if len(s.base.Versions(name)) == 0 {
+		return nil
+	}
+	was, is := s.base.Served(agent, name), s.head.Served(agent, name)
+	s.tool = name
+	switch {
+	case len(was) > 0 && len(is) == 0:
+		s.add(Breaking, fmt.Sprintf("the agent %s no longer has %s", agent, name))
+	case len(was) == 0:
+		for _, tool := range is {
+			if tool.Policy.MayPermit(agent) {
+				s.add(Widening, fmt.Sprintf("the agent %s now has %s", agent, tool.ID()))
+			} else {
+				s.add(Safe, fmt.Sprintf("the agent %s now has %s, and is not permitted to call it", agent, tool.ID()))
+			}
+		}
+	}
+	has := func(among []*workspace.Tool, tool *workspace.Tool) bool {
+		return slices.ContainsFunc(among, func(other *workspace.Tool) bool { return other.Version == tool.Version })
+	}
+	for _, old := range was {
+		for _, tool := range is {
+			if old.Version != tool.Version && (!has(was, tool) || !has(is, old)) {
+				successions = append(successions, succession{old, tool})
+			}
+		}
+	}
+	return successions
+}
+
+func (s subject) budget(agent string) {
+	s.kind = "budget"
+	was, is := s.base.Budget(agent), s.head.Budget(agent)
+	what := "the agent " + agent + "'s "
+	limit(s, what+"max_calls", was.MaxCalls, is.MaxCalls)
+	limit(s, what+"max_duration", was.MaxDuration, is.MaxDuration)
+	limit(s, what+"max_tokens", was.MaxTokens, is.MaxTokens)
+	limit(s, what+"max_repeats", was.MaxRepeats, is.MaxRepeats)
+	limit(s, what+"monthly_tokens", was.MonthlyTokens, is.MonthlyTokens)
+}
+
+// limit compares a bound that is off at zero.
+func limit[N ~int64](s subject, what string, was, is N) {
+	switch {
+	case was == is:
+	case was == 0:
+		s.add(Breaking, fmt.Sprintf("%s is now limited to %v", what, is))
+	case is == 0:
+		s.add(Widening, fmt.Sprintf("%s is no longer limited to %v", what, was))
+	case is < was:
+		s.add(Breaking, fmt.Sprintf("%s fell from %v to %v", what, was, is))
+	default:
+		s.add(Widening, fmt.Sprintf("%s rose from %v to %v", what, was, is))
+	}
+}

@@ -1,0 +1,137 @@
+// Package diff says what changed between two workspaces, and whom it breaks.
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/replay"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Severity says whom a change concerns.
+type Severity string
+
+// The severities, worst first. The first two fail the gate.
+const (
+	Breaking  Severity = "breaking"  // a valid call may be refused, or a promised output be missing
+	Widening  Severity = "widening"  // a stopped call may run, or a masked value show
+	Behaviour Severity = "behaviour" // the model reads something else
+	Safe      Severity = "safe"
+)
+
+// Severities lists them, worst first.
+var Severities = []Severity{Breaking, Widening, Behaviour, Safe}
+
+// either stands for a change that may go both ways, which is reported once for each.
+const either Severity = "either"
+
+// Change is one difference, in one direction.
+type Change struct {
+	ID       string   `json:"id"` // a digest of what changed, from what, to what
+	Tool     string   `json:"tool"`
+	Severity Severity `json:"severity"`
+	Kind     string   `json:"kind"` // the key or file that changed: input_schema, policy, ...
+	Message  string   `json:"message"`
+	Tools    []string `json:"tools,omitempty"` // those that it reaches, when it is not about one
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitzero"`
+	Column   int      `json:"column,omitzero"`
+
+	Accepted bool   `json:"accepted"`
+	Reason   string `json:"reason,omitempty"`
+
+	AffectedCalls int              `json:"affected_calls"`  // recorded calls that end otherwise because of it
+	Calls         []*replay.Change `json:"calls,omitempty"` // the first of them
+
+	deciders []string // the ids of the policies or rules that it is about
+	argument string   // the one that it is about, if any
+	agent    string   // likewise
+}
+
+// Fails reports whether the change fails the gate.
+func (c *Change) Fails() bool { return c.Severity.gates() && !c.Accepted }
+
+func (s Severity) gates() bool { return s == Breaking || s == Widening }
+
+// Result is every change, worst first.
+type Result struct {
+	Base    string    `json:"base"`
+	Changes []*Change `json:"changes"`
+	Summary Summary   `json:"summary"`
+	// Traffic counts the recorded calls, decided under both sides. It is zero without any.
+	Traffic replay.Summary `json:"traffic"`
+}
+
+// Summary counts the changes. Accepted ones count under their severity too.
+type Summary struct {
+	Breaking  int `json:"breaking"`
+	Widening  int `json:"widening"`
+	Behaviour int `json:"behaviour"`
+	Safe      int `json:"safe"`
+	Accepted  int `json:"accepted"`
+}
+
+// OK reports whether every breaking or widening change is accepted.
+func (r *Result) OK() bool { return !slices.ContainsFunc(r.Changes, (*Change).Fails) }
+
+// comparison gathers the changes between two workspaces.
+type comparison struct {
+	base, head *side
+	changes    []*Change
+}
+
+// Options are the choices of one run.
+type Options struct {
+	BaseName string // as the user gave it
+}
+
+// Run compares two workspaces that have loaded, and decides head's traces under
+// both. The error is a source.Diagnostics if a trace file is broken.
+func Run(ctx context.Context, base, head *workspace.Workspace, options Options) (*Result, error) {
+	c := compare(base, head)
+	traffic, err := replay.Compare(ctx, base, head, nil)
+	if errors.Is(err, replay.ErrNoInput) {
+		traffic = &replay.Result{}
+	} else if err != nil {
+		return nil, err
+	}
+	c.attribute(traffic.Changes)
+	result := c.result()
+	result.Base, result.Traffic = options.BaseName, traffic.Summary
+	return result, nil
+}
+
+func compare(base, head *workspace.Workspace) *comparison {
+	c := &comparison{base: newSide(base), head: newSide(head)}
+	c.tools()
+	c.agents()
+	c.policies()
+	c.settings()
+	c.lock()
+	return c
+}
+
+func (c *comparison) result() *Result {
+	changes := slices.SortedStableFunc(slices.Values(c.changes), func(a, b *Change) int {
+		return cmp.Or(slices.Index(Severities, a.Severity)-slices.Index(Severities, b.Severity),
+			strings.Compare(a.Tool, b.Tool), strings.Compare(a.Message, b.Message), strings.Compare(a.ID, b.ID))
+	})
+	r := &Result{Changes: slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID })}
+	r.markAccepted(c.base.Lock, c.head.Lock)
+	r.count()
+	return r
+}
+
+func (r *Result) count() {
+	bySeverity, accepted := map[Severity]int{}, 0
+	for _, change := range r.Changes {
+		if bySeverity[change.Severity]++; change.Accepted {
+			accepted++
+		}
+	}
+	r.Summary = Summary{bySeverity[Breaking], bySeverity[Widening], bySeverity[Behaviour], bySeverity[Safe], accepted}
+}

@@ -1,0 +1,67 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// lock reports published versions that were unfrozen or edited.
+func (c *comparison) lock() {
+	s := subject{comparison: c, kind: "lock", at: source.Position{File: &source.File{Name: workspace.LockFile}, Line: 1, Column: 1}}
+	was, is := c.base.Lock.Published, c.head.Lock.Published
+	for _, id := range asSet(slices.Concat(jsonvalue.Keys(was), jsonvalue.Keys(is))) {
+		s.tool = id[:max(0, strings.LastIndex(id, "@"))]
+		switch before, published := was[id]; {
+		case !published:
+			s.add(Safe, id+" was published")
+		case is[id] == "":
+			s.add(Breaking, id+" was published, and has been taken out of the lock")
+		case is[id] != before:
+			s.add(Breaking, id+" was published, and its digest in the lock has been rewritten", before, is[id])
+		}
+	}
+	serving := c.head.Serving()
+	for _, name := range without(serving.Withheld, c.base.Serving().Withheld) {
+		s.tool = name
+		s.add(Breaking, "a published version of "+name+" was edited, so a gateway withholds the tool")
+	}
+}
+
+// markAccepted counts only the acceptances that head adds to base's. An older one
+// was spent on an earlier change, even if that has been undone and made again.
+func (r *Result) markAccepted(base, head *workspace.Lock) {
+	type entry struct{ id, reason string }
+	spent, reasons := map[entry]int{}, map[string]string{}
+	for _, acceptance := range base.Accepted {
+		spent[entry{acceptance.ID, acceptance.Reason}]++
+	}
+	for _, acceptance := range head.Accepted {
+		e := entry{acceptance.ID, acceptance.Reason}
+		if spent[e]--; spent[e] < 0 && strings.TrimSpace(e.reason) != "" {
+			reasons[e.id] = e.reason
+		}
+	}
+	for _, change := range r.Changes {
+		if reason, accepted := reasons[change.ID]; accepted && change.Severity.gates() {
+			change.Accepted, change.Reason = true, reason
+		}
+	}
+}
+
+// Accept accepts every change that fails, and returns a copy of head's lock that
+// says so.
+func (r *Result) Accept(head *workspace.Lock, reason string) *workspace.Lock {
+	lock := &workspace.Lock{Published: head.Published, Accepted: slices.Clone(head.Accepted)}
+	for _, change := range r.Changes {
+		if change.Fails() {
+			change.Accepted, change.Reason = true, reason
+			lock.Accepted = append(lock.Accepted, workspace.Acceptance{ID: change.ID, Change: string(change.Severity) + ": " + change.Message, Reason: reason})
+		}
+	}
+	r.count()
+	return lock
+}

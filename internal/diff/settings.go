@@ -1,0 +1,82 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// setting is the subject of a key of dogwood.yaml.
+func (c *comparison) setting(key string) subject {
+	s := subject{comparison: c, kind: key}
+	if field := c.head.Settings.Node.Field(key); field != nil {
+		s.at = field.Pos
+	}
+	return s
+}
+
+func (c *comparison) settings() {
+	was, is := c.base.Settings, c.head.Settings
+	c.vars()
+	c.rollouts()
+	c.setting("approvals").approvals(was.Approvals, is.Approvals)
+	authentication := func(settings *workspace.Settings) string {
+		if settings.Auth.JWT == nil {
+			return ""
+		}
+		return canonical(settings.Node.Get("auth"))
+	}
+	c.setting("auth").guard("the check of callers' tokens", authentication(was), authentication(is))
+	c.setting("check").members(was.CheckSteps, is.CheckSteps, Safe, "check now runs %s", Safe, "check no longer runs %s")
+	for _, key := range []string{"lint", "upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
+		c.setting(key).unclassified(was.Node.Get(key), is.Node.Get(key))
+	}
+}
+
+func (c *comparison) vars() {
+	was, is := c.base.Settings.Node.Get("vars"), c.head.Settings.Node.Get("vars")
+	for _, name := range asSet(slices.Concat(jsonvalue.Keys(c.base.Settings.Vars), jsonvalue.Keys(c.head.Settings.Vars))) {
+		show := func(vars *source.Node) string {
+			if vars.Get(name) == nil {
+				return "nothing"
+			}
+			return canonical(vars.Get(name))
+		}
+		before, after := show(was), show(is)
+		if before == after {
+			continue
+		}
+		s, message := c.setting("vars").placed(is.Get(name)), fmt.Sprintf("vars.%s changed from %s to %s", name, clip(before), clip(after))
+		if readers := c.readersOf("vars", name); len(readers) > 0 {
+			s.reaching(readers).add(either, message, before, after)
+		} else {
+			s.add(Safe, message+"; nothing reads it", before, after)
+		}
+	}
+}
+
+// rollouts reports shadowing and shares. A version that a rollout starts or
+// stops serving is told by agents.
+func (c *comparison) rollouts() {
+	share := map[string]float64{}
+	for _, rollout := range c.base.Settings.Rollouts {
+		share[rollout.Tool] = rollout.Percent
+	}
+	s := c.setting("rollouts")
+	for _, rollout := range c.head.Settings.Rollouts {
+		if s.tool = rollout.Tool; rollout.Percent != share[rollout.Tool] {
+			s.placed(rollout.Node).add(Behaviour, fmt.Sprintf("the canary of %s now serves %v%% of sessions, not %v%%", s.tool, rollout.Percent, share[s.tool]))
+		}
+	}
+	for _, name := range c.head.Names() {
+		s.tool = name
+		if was, is := c.base.Shadowed(name), c.head.Shadowed(name); was && !is {
+			s.add(Widening, name+" is no longer shadowed, so its calls run")
+		} else if is && !was && len(c.base.Versions(name)) > 0 {
+			s.add(Breaking, name+" is now shadowed, so its calls do not run")
+		}
+	}
+}

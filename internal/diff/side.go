@@ -1,0 +1,108 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// side is one of the two workspaces, with indexes of what reads what.
+type side struct {
+	*workspace.Workspace
+	tokens    map[*policy.Policy][]string
+	meanings  map[*policy.Policy]string
+	byMeaning map[string][]*policy.Policy
+	reach     func() map[*policy.Policy][]string // the names of the tools that each can apply to
+	readers   func() map[variable][]string       // the names of the tools whose decisions read each
+}
+
+// variable is a fact or a var. Without a name, it is all facts or all vars.
+type variable struct{ root, name string }
+
+func newSide(ws *workspace.Workspace) *side {
+	s := &side{Workspace: ws, tokens: map[*policy.Policy][]string{}, meanings: map[*policy.Policy]string{}, byMeaning: map[string][]*policy.Policy{}}
+	for _, p := range ws.Policies.Policies {
+		s.tokens[p] = p.Tokens()
+		text := strings.Join(s.tokens[p], " ")
+		if p.Confirm {
+			text = confirmMark + text
+		}
+		s.meanings[p], s.byMeaning[text] = text, append(s.byMeaning[text], p)
+	}
+	s.reach, s.readers = sync.OnceValue(s.indexReach), sync.OnceValue(s.indexReaders)
+	return s
+}
+
+const confirmMark = "@confirm "
+
+func (s *side) indexReach() map[*policy.Policy][]string {
+	reach := map[*policy.Policy][]string{}
+	for _, tool := range s.Tools {
+		for _, p := range tool.Policy.Applicable() {
+			reach[p] = append(reach[p], tool.Name)
+		}
+	}
+	return reach
+}
+
+func (s *side) indexReaders() map[variable][]string {
+	readers := map[variable][]string{}
+	for _, tool := range s.Tools {
+		for _, e := range deciding(tool.Contract) {
+			for _, read := range e.Reads {
+				v := variable{read.Variable, firstField(read)}
+				readers[v] = append(readers[v], tool.Name)
+			}
+		}
+	}
+	for p, tokens := range s.tokens {
+		for i, token := range tokens {
+			if strings.Trim(token, `"`) != "vars" {
+				continue
+			}
+			v := variable{root: "vars"}
+			if i+2 < len(tokens) && tokens[i+1] == "." {
+				v.name = tokens[i+2]
+			}
+			readers[v] = append(readers[v], s.reach()[p]...)
+		}
+	}
+	return readers
+}
+
+// deciding returns a contract's expressions, less those that only choose a mock.
+func deciding(c *contract.Contract) []*contract.Expr {
+	return slices.DeleteFunc(c.Expressions(), func(e *contract.Expr) bool {
+		return slices.ContainsFunc(c.Mocks, func(mock *contract.Mock) bool { return mock.When == e })
+	})
+}
+
+// firstField is the field of its variable that a reference reads, or "" if it could be any.
+func firstField(read contract.Reference) string {
+	if read.Computed || len(read.Fields) == 0 {
+		return ""
+	}
+	return read.Fields[0]
+}
+
+// readersOf returns the tools whose decisions can depend on a fact or a var, on either side.
+func (c *comparison) readersOf(root, name string) []string {
+	one, all := variable{root, name}, variable{root: root}
+	return asSet(slices.Concat(c.base.readers()[one], c.base.readers()[all], c.head.readers()[one], c.head.readers()[all]))
+}
+
+// readsArgument reports whether a check or a policy of the tool can depend on an argument.
+func (s *side) readsArgument(tool *workspace.Tool, name string) bool {
+	reads := func(read contract.Reference) bool {
+		return read.Variable == "args" && (firstField(read) == "" || firstField(read) == name)
+	}
+	return tool.SQL != nil && tool.SQL.Argument == name ||
+		slices.ContainsFunc(deciding(tool.Contract), func(e *contract.Expr) bool { return slices.ContainsFunc(e.Reads, reads) }) ||
+		slices.ContainsFunc(tool.Policy.Applicable(), func(p *policy.Policy) bool {
+			return slices.ContainsFunc(s.tokens[p], func(token string) bool { return strings.Trim(token, `"`) == name })
+		})
+}

@@ -1,0 +1,90 @@
+package diff
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// subject is what some changes are about.
+type subject struct {
+	*comparison
+	tool     string
+	tools    []string
+	kind     string
+	label    string // starts each message
+	identity string // goes into each id, in place of the message
+	deciders []string
+	argument string
+	agent    string
+	at       source.Position // in head
+}
+
+// add records a change. Its id covers the message and the content, which is for
+// whatever the message leaves out or clips.
+func (s subject) add(severity Severity, message string, content ...any) {
+	if severity == either {
+		s.add(Breaking, message+", which may refuse calls that ran", content...)
+		s.add(Widening, message+", which may let refused calls run", content...)
+		return
+	}
+	if s.label != "" {
+		message = s.label + ": " + message
+	}
+	parts := []string{s.tool, s.kind, string(severity), cmp.Or(s.identity, message)}
+	for _, part := range content {
+		parts = append(parts, fmt.Sprint(part))
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	change := &Change{
+		ID: fmt.Sprintf("%x", sum[:8]), Tool: s.tool, Tools: s.tools, Severity: severity, Kind: s.kind, Message: message,
+		deciders: s.deciders, argument: s.argument, agent: s.agent,
+	}
+	if s.at.File != nil {
+		change.File, change.Line, change.Column = s.at.File.Name, s.at.Line, s.at.Column
+	}
+	s.changes = append(s.changes, change)
+}
+
+// guard reports a check that was added, removed or changed. An absent one is "".
+func (s subject) guard(what, was, is string) {
+	switch {
+	case was == is:
+	case was == "":
+		s.add(Breaking, what+" was added", is)
+	case is == "":
+		s.add(Widening, what+" was removed", was)
+	default:
+		s.add(either, what+" changed", was, is)
+	}
+}
+
+// members reports each item that joined or left a set. The formats take the item.
+func (s subject) members(was, is []string, joined Severity, joinedFormat string, left Severity, leftFormat string) {
+	for _, item := range without(is, was) {
+		s.add(joined, fmt.Sprintf(joinedFormat, item))
+	}
+	for _, item := range without(was, is) {
+		s.add(left, fmt.Sprintf(leftFormat, item))
+	}
+}
+
+// reaching is the subject, about these tools.
+func (s subject) reaching(tools []string) subject {
+	if tools = asSet(tools); len(tools) == 1 {
+		s.tool = tools[0]
+	} else {
+		s.tools = tools
+	}
+	return s
+}
+
+// placed is the subject at a node, if there is one.
+func (s subject) placed(n *source.Node) subject {
+	if n != nil {
+		s.at = n.Pos
+	}
+	return s
+}

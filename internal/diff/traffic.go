@@ -1,0 +1,138 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/replay"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+)
+
+// listedCalls is how many of its calls a change lists; it counts them all.
+const listedCalls = 100
+
+// contextKinds change what rules, policies and confirm read.
+var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths"}
+
+// causes has the kinds of change that can bring a code about, or end it.
+var causes = map[runtime.Code][]string{
+	runtime.UnknownTool:      {"tool", "agents"},
+	runtime.PermissionDenied: {"allowed_roles"},
+	runtime.BudgetExceeded:   {"budget"},
+	runtime.LoopDetected:     {"budget"},
+	runtime.InvalidArguments: {"input_schema", "paths", "idempotent", "totals"},
+	runtime.TenantMismatch:   append([]string{"tenant"}, contextKinds...),
+	runtime.OwnerMismatch:    append([]string{"owner"}, contextKinds...),
+	runtime.RuleViolation:    append([]string{"rules", "sql"}, contextKinds...),
+	runtime.PolicyDenied:     append([]string{"policy", "sql"}, contextKinds...),
+	runtime.ToolFailed:       {"error_when"},
+	runtime.OutputInvalid:    {"output_schema"},
+	runtime.OutputBlocked:    {"output"},
+}
+
+var confirmCauses = append([]string{"confirm", "policy"}, contextKinds...)
+
+// attribute gives each recorded call that now ends otherwise to the changes that can explain it.
+func (c *comparison) attribute(calls []*replay.Change) {
+	byTool := map[string][]*Change{}
+	found := map[Severity]bool{}
+	for _, change := range c.changes {
+		found[change.Severity] = true
+		for _, tool := range asSet(append([]string{change.Tool}, change.Tools...)) {
+			if tool != "" || len(change.Tools) == 0 {
+				byTool[tool] = append(byTool[tool], change)
+			}
+		}
+	}
+	unexplained := map[Severity]map[string][]*replay.Change{Breaking: {}, Widening: {}}
+	for _, call := range calls {
+		if call.Change == replay.Inconclusive {
+			continue
+		}
+		candidates := slices.Concat(byTool[call.ToolName], byTool[""])
+		direction, explaining := explain(call, candidates)
+		for _, change := range explaining {
+			change.affects(call)
+		}
+		if len(explaining) == 0 && direction.gates() && !found[direction] && !call.AfterDivergence {
+			unexplained[direction][call.ToolName] = append(unexplained[direction][call.ToolName], call)
+		}
+	}
+	// What really happens to a call outranks what the files seem to say.
+	for direction, tools := range unexplained {
+		for _, tool := range jsonvalue.Keys(tools) {
+			subject{comparison: c, tool: tool, kind: "traffic"}.add(direction, fmt.Sprintf("recorded calls of %s now end otherwise", tool), c.base.Digest(), c.head.Digest())
+			for _, call := range tools[tool] {
+				c.changes[len(c.changes)-1].affects(call)
+			}
+		}
+	}
+}
+
+func (c *Change) affects(call *replay.Change) {
+	if c.AffectedCalls++; len(c.Calls) < listedCalls {
+		c.Calls = append(c.Calls, call)
+	}
+}
+
+// explain says which way a call went, and which of the changes are behind it.
+func explain(call *replay.Change, changes []*Change) (Severity, []*Change) {
+	before, after := call.Before, call.After
+	tighter := func() []*Change { return behind(call, after, Breaking, changes) }
+	looser := func() []*Change { return behind(call, before, Widening, changes) }
+	switch {
+	case before.Decision == "deny" && after.Decision == "deny":
+		// It is refused at another stage, which is safe whichever of the two moved.
+		return Safe, slices.Concat(tighter(), looser())
+	case strictness(after) > strictness(before):
+		return Breaking, tighter()
+	}
+	return Widening, looser()
+}
+
+func strictness(o replay.Outcome) int {
+	switch {
+	case o.Decision == "deny":
+		return 3
+	case causes[runtime.Code(o.Code)] != nil:
+		return 2
+	case o.Decision == "confirm":
+		return 1
+	}
+	return 0
+}
+
+// behind returns the changes in one direction that bear on the stricter of a call's two outcomes.
+func behind(call *replay.Change, stricter replay.Outcome, direction Severity, changes []*Change) []*Change {
+	kinds := causes[runtime.Code(stricter.Code)]
+	if kinds == nil {
+		kinds = confirmCauses
+	}
+	var named, others []*Change
+	for _, change := range changes {
+		decided := func(id string) bool {
+			return slices.Contains(stricter.Policies, id) ||
+				len(stricter.Policies) == 0 && slices.Contains(slices.Concat(call.Before.Policies, call.After.Policies), id)
+		}
+		// A schema's severity follows its variance, so a safe change too can move a call.
+		moves := change.Severity == direction || change.Kind == "output_schema" && change.Severity != Behaviour ||
+			change.Severity == Safe && direction == Widening && (change.Kind == "input_schema" || change.Kind == "tool")
+		switch {
+		case !moves || !slices.Contains(kinds, change.Kind) || change.agent != "" && change.agent != call.AgentID:
+		case slices.ContainsFunc(change.deciders, decided) || change.argument != "" && mentions(stricter.Message, change.argument):
+			named = append(named, change)
+		case len(change.deciders) == 0:
+			others = append(others, change)
+		}
+	}
+	if len(named) > 0 {
+		return named
+	}
+	return others
+}
+
+func mentions(message, argument string) bool {
+	return slices.Contains(strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(" .,:;[", r) }), argument)
+}
