@@ -35,11 +35,12 @@ type tuning struct {
 	rotateBytes         int64
 	tick, upkeepEvery   time.Duration
 	create              func(path string) (journalFile, error)
+	freeSpace           func(dir string) (free uint64, known bool)
 }
 
 var defaultTuning = tuning{
 	rotateAfter: 30 * time.Second, linger: 15 * time.Second, rotateBytes: 64 << 20,
-	tick: 250 * time.Millisecond, upkeepEvery: time.Minute, create: createJournal,
+	tick: 250 * time.Millisecond, upkeepEvery: time.Minute, create: createJournal, freeSpace: freeSpace,
 }
 
 const (
@@ -47,6 +48,8 @@ const (
 	maxUnsealed = 8
 	// maxHeld bounds the records kept in memory while the disk refuses them.
 	maxHeld = 32 << 20
+	// minFree is the room kept for the records of calls that have already begun.
+	minFree = 128 << 10
 )
 
 var errClosed = errors.New("the audit log is closed")
@@ -67,6 +70,7 @@ type Log struct {
 	heldBytes int
 	writeErr  error
 	sealErr   error
+	spaceErr  error
 	closed    bool
 
 	unready atomic.Pointer[error]
@@ -132,6 +136,7 @@ func open(options Options, tuned tuning) (*Log, error) {
 		return nil, fmt.Errorf("open the audit log in %s: %w", options.Dir, err)
 	}
 	l.last = l.chain.current().Sealed.Segment
+	l.watchSpace()
 	ctx, stop := context.WithCancel(context.Background())
 	l.stop = stop
 	l.workers.Go(func() { l.sealLoop(ctx) })

@@ -178,6 +178,19 @@ func TestAFullDiskRefusesCallsAndLosesNothing(t *testing.T) {
 	wantSound(t, dir)
 }
 
+func TestCallsAreRefusedJustBeforeTheDiskIsFull(t *testing.T) {
+	var free atomic.Uint64
+	l := openLog(t, Options{Dir: t.TempDir()}, func(t *tuning) {
+		t.freeSpace = func(string) (uint64, bool) { return free.Load(), true }
+	})
+	if l.Ready() == nil {
+		t.Error("the log is ready")
+	}
+	record(l, call(0)) // one that had begun
+	free.Store(minFree)
+	eventually(t, "the log recovered", func() bool { return l.Ready() == nil })
+}
+
 func TestAFailedFlushRefusesTheCall(t *testing.T) {
 	var d disk
 	l := openLog(t, Options{Dir: t.TempDir()}, d.tune)
