@@ -1,15 +1,20 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -22,7 +27,10 @@ func TestAuditScripts(t *testing.T) {
 		Dir:           "testdata/audit",
 		UpdateScripts: *update,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "record": recordInAuditLog,
+			"exits": exits,
+			"record": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(recordInAuditLog(ts.MkAbs(args[0]), ts.ReadFile(args[1])))
+			},
 			"newest": func(ts *testscript.TestScript, _ bool, args []string) {
 				files, err := filepath.Glob(filepath.Join(ts.MkAbs(args[0]), "date=*", "*.parquet"))
 				ts.Check(err)
@@ -32,19 +40,65 @@ func TestAuditScripts(t *testing.T) {
 	})
 }
 
-func recordInAuditLog(ts *testscript.TestScript, _ bool, args []string) {
-	lines, err := os.ReadFile(ts.MkAbs(args[1]))
-	ts.Check(err)
-	log, err := audit.Open(audit.Options{Dir: ts.MkAbs(args[0])})
-	ts.Check(err)
-	for line := range strings.Lines(string(lines)) {
+func recordInAuditLog(dir, lines string) (err error) {
+	log, err := audit.Open(audit.Options{Dir: dir})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, log.Close()) }()
+	for line := range strings.Lines(lines) {
 		var r trace.Record
-		ts.Check(r.Unmarshal([]byte(line)))
+		if err := r.Unmarshal([]byte(line)); err != nil {
+			return err
+		}
+		write := log.Record
 		if r.ExecutionStatus == trace.Unknown {
-			ts.Check(log.Intent(context.Background(), &r))
-		} else {
-			ts.Check(log.Record(context.Background(), &r))
+			write = log.Intent
+		}
+		if err := write(context.Background(), &r); err != nil {
+			return err
 		}
 	}
-	ts.Check(log.Close())
+	return nil
+}
+
+// The commands and queries in docs/audit.md run as written, on what a gateway
+// recorded in the example workspace.
+func TestAuditManual(t *testing.T) {
+	root, dir := testenv.Root(t), filepath.Join(t.TempDir(), "examples")
+	if err := copyExamples(root, dir); err != nil {
+		t.Fatal(err)
+	}
+	gateway := startGateway(t, dir, "--mock")
+	for _, body := range []string{
+		`{"trace_id": "t-42", "tool_name": "query_order", "parameters": {"order_id": "20230415-001"}}`,
+		`{"trace_id": "t-42", "tool_name": "delete_database", "parameters": {}}`,
+	} {
+		gateway.Send("POST", "/v1/invoke", body, "X-Dogwood-Agent", "support", "X-Dogwood-User", "u1", "X-Dogwood-Tenant", "acme", "X-Dogwood-Roles", "normal_user")
+	}
+	gateway.Stop()
+
+	page, err := os.ReadFile(filepath.Join(root, "docs", "audit.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all []byte
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
+		shell := exec.Command(testenv.Program(t, "sh"), "-ec", string(block[1]))
+		shell.Dir = dir
+		out, err := shell.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s\n%v\n%s", block[1], err, out)
+		}
+		all = append(all, out...)
+	}
+	test, err := os.ReadFile(filepath.Join(dir, "tests", "t-42.yaml"))
+	if err != nil || !bytes.Contains(test, []byte("tool: query_order")) {
+		t.Errorf("the exported test is %s (%v)", test, err)
+	}
+	for _, want := range []string{"model was told", "1 passed", "2 unchanged", "ok 2 rows"} {
+		if !bytes.Contains(all, []byte(want)) {
+			t.Errorf("%q is not in:\n%s", want, all)
+		}
+	}
 }

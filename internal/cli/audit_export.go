@@ -3,29 +3,37 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/audit/query"
+	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 func newAuditExport(a *app) *cobra.Command {
 	var where string
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Write whole sessions as Records",
-		Long:  "Writes every record of each session that has a matching row, as a trace file for replay.",
+		Short: "Write whole sessions as Records, or as policy tests",
+		Long:  "Writes every record of each session that has a matching row, as a trace file for replay.\nWith --format test, each session becomes a policy test that expects what was recorded.",
 		Example: `  dogwood audit export --where "trace_id = 'ID'" > traces/incident.jsonl
+  dogwood audit export --where "trace_id = 'ID'" --format test > tests/incident.yaml
   dogwood audit export --since 24h --where "code = 'POLICY_DENIED'"`,
 		Args: cobra.NoArgs,
 	}
 	scope := auditScopeFlags(cmd)
 	cmd.Flags().StringVar(&where, "where", "", "an SQL `condition` over the columns of the view audit")
-	format := formatFlag(cmd)
+	format := formatFlag(cmd, "test")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withAuditSessions(cmd.Context(), scope, where, func(records audit.Records) error {
+			if format.name == "test" {
+				return a.exportAuditTests(cmd.Context(), records)
+			}
 			count, err := report.AuditRecords(a.printer(), records, format.name == "json")
 			if err == nil && count == 0 {
 				report.AuditWarnings(report.NewPrinter(a.Err), []string{"no record matches"})
@@ -34,6 +42,30 @@ func newAuditExport(a *app) *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// maxTestRecords bounds a test file, which is made in memory and meant to be read.
+const maxTestRecords = 100_000
+
+func (a *app) exportAuditTests(ctx context.Context, records audit.Records) error {
+	ws, err := a.load()
+	if err != nil {
+		return err
+	}
+	var all []*trace.Record
+	for r, err := range records {
+		if err != nil {
+			return err
+		}
+		if all = append(all, r); len(all) > maxTestRecords {
+			return fmt.Errorf("more than %d records match: narrow them with --where or --since", maxTestRecords)
+		}
+	}
+	if len(all) == 0 {
+		return errors.New("no record matches, so there is no test to write")
+	}
+	_, err = a.Out.Write(policytest.FromRecords(ctx, ws, all))
+	return err
 }
 
 // withAuditSessions runs work on all the records of each session that has a row

@@ -83,7 +83,7 @@ func (s *auditStep) describeCall(r *trace.Record) {
 		refusedBy, allowedBy = allowedBy, ""
 	}
 	if r.Status() == trace.Unknown {
-		s.Result, unknown = trace.Unknown, "none was recorded; the tool may have acted"
+		unknown = "not known; the tool may have acted"
 	}
 	var tags []string
 	for _, key := range jsonvalue.Keys(r.ContextTags) {

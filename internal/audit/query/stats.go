@@ -59,8 +59,7 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 			GROUP BY 1 ORDER BY calls DESC, name`),
 		step(ctx, d, &s.ByVersion, `SELECT tool AS name, tool_version AS version, `+usage+` FROM calls WHERE tool_version IS NOT NULL
 			GROUP BY 1, 2 ORDER BY name, try_cast(string_split(version, '.') AS BIGINT[]), version`),
-		step(ctx, d, &s.Codes, `SELECT CASE WHEN execution_status = 'UNKNOWN' AND coalesce(code, 'OK') = 'OK' THEN 'UNKNOWN' ELSE coalesce(code, 'OK') END AS code,
-			count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
+		step(ctx, d, &s.Codes, `SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
 		step(ctx, d, &s.Refusals, `SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(policies, [NULL])) AS policy FROM calls WHERE denied)
 			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
 		step(ctx, d, &s.PerTrace, `SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
