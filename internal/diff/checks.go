@@ -70,7 +70,8 @@ func (p pair) rules() {
 		}
 		replaced := ""
 		if at := slices.IndexFunc(gone, func(old string) bool { return was[old].ID == rule.ID }); at >= 0 {
-			replaced, gone = gone[at], slices.Delete(gone, at, at+1)
+			replaced = gone[at]
+			gone = slices.Delete(gone, at, at+1)
 		}
 		s.guard(ruleName(rule), replaced, check)
 	}

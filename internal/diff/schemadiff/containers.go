@@ -81,7 +81,16 @@ func (w *walk) objects(path string, was, is *facets) {
 	for _, name := range without(without(wasRequired, isRequired), gone) {
 		w.add(under(name), Wider, "is no longer required")
 	}
+	// Plain properties go first, so that a recursive schema shows a change by its shortest path.
+	var nested []string
 	for _, name := range without(isDeclared, come) {
+		if slices.ContainsFunc(facetsOf(is.property(name)).schemas, nests) {
+			nested = append(nested, name)
+		} else {
+			w.compare(under(name), was.property(name), is.property(name))
+		}
+	}
+	for _, name := range nested {
 		w.compare(under(name), was.property(name), is.property(name))
 	}
 
@@ -93,6 +102,11 @@ func (w *walk) objects(path string, was, is *facets) {
 	case !before:
 		w.compare(under("*"), was.undeclared(), is.undeclared())
 	}
+}
+
+func nests(s *jsonschema.Schema) bool {
+	_, items := itemsOf(s)
+	return len(s.Properties)+len(items) > 0
 }
 
 func dependencies(s *jsonschema.Schema) (demands []string) {

@@ -1,0 +1,233 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
+)
+
+// files is a workspace with one tool, pay. Each part is added to what is always there.
+type files struct{ keys, permission, input, policies, settings, more string }
+
+func (f files) archive() string {
+	return fmt.Sprintf(`-- contracts/pay.yaml --
+name: pay
+version: 1
+description: Pays.
+permission: %s
+input_schema: %s
+%s
+-- policies/main.cedar --
+%s
+-- dogwood.yaml --
+%s
+%s`, cmp.Or(f.permission, "write"),
+		cmp.Or(f.input, "{type: object, properties: {n: {type: integer}, s: {type: string}}, required: [n]}"),
+		f.keys, cmp.Or(f.policies, permitAll), f.settings, f.more)
+}
+
+const (
+	permitAll = `@id("all") permit (principal, action, resource);` + "\n"
+	capAt5    = `forbid (principal, action, resource == Tool::"pay") when { context.n > 5 };` + "\n"
+	payV2     = "-- contracts/v2.yaml --\n{name: pay, version: 2, description: Pays., permission: write, input_schema: {type: object, properties: {n: {type: integer}}, required: [n]}}\n"
+	otherTool = "-- contracts/other.yaml --\n{name: other, version: 1, description: d, permission: read, input_schema: {type: object}}\n"
+)
+
+func keys(text string) files     { return files{keys: text} }
+func policies(text string) files { return files{policies: permitAll + text} }
+func settings(text string) files { return files{settings: text} }
+
+func between(t *testing.T, was, is files) *Result {
+	t.Helper()
+	return compare(workspacetest.Load(t, was.archive()), workspacetest.Load(t, is.archive())).result()
+}
+
+// severities names those that are there, worst first; safe only if it is alone.
+func severities(r *Result) string {
+	var names []string
+	for _, change := range r.Changes {
+		if change.Severity != Safe || len(names) == 0 {
+			names = append(names, string(change.Severity))
+		}
+	}
+	return strings.Join(slices.Compact(names), " ")
+}
+
+func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
+	const both = "breaking widening"
+	byGroup := permitAll + `forbid (principal, action, resource in ToolGroup::"risky");`
+	grouped := strings.Replace(otherTool, "read,", "read, groups: [risky],", 1)
+	withDefault := func(value string) string {
+		return "{type: object, properties: {n: {type: integer, default: " + value + "}}}"
+	}
+	withRef := func(most string) files {
+		return files{input: "{type: object, properties: {n: {$ref: ../n.json}}}", more: "-- n.json --\n{\"type\": \"integer\", \"maximum\": " + most + "}"}
+	}
+	for name, c := range map[string]struct {
+		was, is       files
+		forward, back string
+	}{
+		"nothing":             {files{}, files{}, "", ""},
+		"defaults spelt out":  {files{}, keys("confirm: true\nidempotent: false\noutput: {injection: block}\nx-note: a"), "", ""},
+		"roles added":         {files{}, keys("allowed_roles: [a]"), "breaking", "widening"},
+		"one more role":       {keys("allowed_roles: [a]"), keys("allowed_roles: [b, a]"), "widening", "breaking"},
+		"roles reordered":     {keys("allowed_roles: [a, b]"), keys("allowed_roles: [b, a]"), "", ""},
+		"owner":               {files{}, keys("owner: args.s"), "breaking", "widening"},
+		"tenant exemption":    {keys("tenant: args.s"), keys("tenant: {value: args.s, except_roles: [a]}"), "widening", "breaking"},
+		"rule":                {files{}, keys("rules: [{check: args.n < 5}]"), "breaking", "widening"},
+		"rule from a match":   {files{}, files{more: "-- contracts/m.yaml --\n{match: {permission: write}, rules: [{check: args.n < 5}]}"}, "breaking", "widening"},
+		"rule edited":         {keys("rules: [{check: args.n < 5}]"), keys("rules: [{check: args.n < 6}]"), both, both},
+		"rule laid out":       {keys("rules: [{check: args.n < 5}, {check: args.n > 0}]"), keys("rules: [{check: args.n>0}, {id: a, check: \"args.n<5 // few\"}]"), "", ""},
+		"space in a string":   {keys(`rules: [{check: 'args.s != "a// b"'}]`), keys(`rules: [{check: 'args.s != "a//  b"'}]`), both, both},
+		"rule's fix":          {keys("rules: [{check: args.n < 5}]"), keys("rules: [{check: args.n < 5, fix: Less.}]"), "behaviour", "behaviour"},
+		"derive":              {keys("derive: {d: {type: integer, value: args.n}}"), keys("derive: {d: {type: integer, value: args.n * 2}}"), both, both},
+		"total's window":      {keys("totals: {t: {add: 1, window: 1h}}"), keys("totals: {t: {add: 1, window: 1m}}"), both, both},
+		"fact that is read":   {keys("rules: [{check: has(facts.f)}]\nremember: [{fact: f, value: args.n}]"), keys("rules: [{check: has(facts.f)}]\nremember: [{fact: f, value: args.s}]"), both, both},
+		"fact that is not":    {files{}, keys("remember: [{fact: f, value: args.n}]"), "safe", "safe"},
+		"paths":               {files{}, keys("paths: [s]"), "breaking", "widening"},
+		"sql":                 {files{}, keys("sql: {argument: s}"), "breaking", "widening"},
+		"sql with no table":   {keys("sql: {argument: s}"), keys("sql: {argument: s, tables: []}"), "breaking", "widening"},
+		"sql table":           {keys("sql: {argument: s, tables: [a]}"), keys("sql: {argument: s, tables: [a, b], functions: [f]}"), "widening", "breaking"},
+		"confirm off":         {files{}, keys("confirm: false"), "widening", "breaking"},
+		"confirm sometimes":   {files{}, keys("confirm: args.n > 5"), "widening", "breaking"},
+		"confirm from never":  {keys("confirm: false"), keys("confirm: args.n > 5"), "breaking", "widening"},
+		"confirm's condition": {keys("confirm: args.n > 5"), keys("confirm: args.n > 6"), both, both},
+		"approver":            {files{}, keys("approvals: {by: approver}"), "breaking", "widening"},
+		"approver for all":    {files{}, settings("approvals: {by: approver}"), "breaking", "widening"},
+		"approval's life":     {files{}, settings("approvals: {ttl: 24h}"), "widening", "safe"},
+		"idempotent":          {files{}, keys("idempotent: true"), "breaking", "widening"},
+		"permission":          {files{}, files{permission: "read"}, "widening", "breaking"},
+		"error_when":          {files{}, keys("error_when: result == 1"), "breaking", "widening"},
+		"mask":                {files{}, keys("sensitive_fields: [phone]"), "behaviour", "widening"},
+		"mask keeps more":     {keys("sensitive_fields: [phone]"), keys("sensitive_fields: [{field: phone, keep: [3, 4]}]"), "widening", "behaviour"},
+		"mask at one path":    {keys("sensitive_fields: [phone]"), keys("sensitive_fields: [customer.phone]"), "widening", "behaviour"},
+		"redact":              {files{}, keys("output: {redact: [card]}"), "widening", "behaviour"},
+		"injection":           {files{}, keys("output: {injection: warn}"), "widening", "breaking"},
+		"truncation":          {files{}, keys("output: {max_rows: 5}"), "behaviour", "behaviour"},
+		"upstream's tool":     {keys("upstream: a"), keys("upstream: {name: a, tool: wipe}"), "breaking", "breaking"},
+		"timeout":             {files{}, keys("timeout: 3s"), "safe", "safe"},
+		"output schema":       {files{}, keys("output_schema: {type: object}"), "safe", "breaking"},
+		"output promise":      {keys("output_schema: {properties: {a: {}}}"), keys("output_schema: {properties: {a: {}}, required: [a]}"), "safe", "breaking"},
+		"optional argument":   {files{input: "{properties: {a: {}}}"}, files{input: "{properties: {a: {}, b: {default: 1}}}"}, "safe", "breaking"},
+		"argument's text":     {files{input: "{properties: {a: {}}}"}, files{input: "{properties: {a: {description: A.}}}"}, "behaviour", "behaviour"},
+		"referenced file":     {withRef("5"), withRef("6"), "safe", "breaking"},
+		"default":             {files{input: withDefault("1")}, files{input: withDefault("9")}, "behaviour", "behaviour"},
+		"default that's read": {files{input: withDefault("1"), policies: permitAll + capAt5}, files{input: withDefault("9"), policies: permitAll + capAt5}, both, both},
+
+		"forbid":            {files{}, policies(capAt5), "breaking", "widening"},
+		"permit":            {files{}, policies(strings.Replace(capAt5, "forbid", "permit", 1)), "widening", "breaking"},
+		"policy edited":     {policies(capAt5), policies(strings.Replace(capAt5, "5", "6", 1)), both, both},
+		"policy moved":      {policies(capAt5), files{more: "-- policies/b.cedar --\n@id(\"cap\") // why\n" + strings.ReplaceAll(capAt5, " ", "\n ")}, "", ""},
+		"policy's reason":   {policies(capAt5), policies(`@reason("No.") ` + capAt5), "behaviour", "behaviour"},
+		"@confirm":          {policies(capAt5), policies("@confirm " + capAt5), "widening", "breaking"},
+		"forbidden group":   {files{policies: byGroup, more: grouped}, files{policies: byGroup, more: grouped, keys: "groups: [risky]"}, "breaking", "widening"},
+		"unused group":      {files{}, keys("groups: [a]"), "safe", "safe"},
+		"tool under permit": {files{}, files{more: otherTool}, "widening", "breaking"},
+		"tool under none":   {files{policies: `permit (principal, action, resource == Tool::"pay");`}, files{policies: `permit (principal, action, resource == Tool::"pay");`, more: otherTool}, "safe", "breaking"},
+
+		"var in a rule":      {files{keys: "rules: [{check: args.n < vars.v}]", settings: "vars: {v: 1}"}, files{keys: "rules: [{check: args.n < vars.v}]", settings: "vars: {v: 2}"}, both, both},
+		"var in a policy":    {files{policies: "permit (principal, action, resource) when { principal.vars.v };", settings: "vars: {v: true}"}, files{policies: "permit (principal, action, resource) when { principal.vars.v };", settings: "vars: {v: false}"}, both, both},
+		"var nothing reads":  {files{}, settings("vars: {v: 1}"), "safe", "safe"},
+		"agents listed":      {files{}, settings("agents: [{id: a}]"), "breaking", "widening"},
+		"agent":              {settings("agents: [{id: a}]"), settings("agents: [{id: a}, {id: b}]"), "widening", "breaking"},
+		"agent's tool":       {settings("agents: [{id: a, tools: []}]"), settings(`agents: [{id: a, tools: ["p*"]}]`), "widening", "breaking"},
+		"budget":             {settings("agents: [{id: a}]"), settings("agents: [{id: a, budget: {max_calls: 5}}]"), "breaking", "widening"},
+		"larger budget":      {settings("agents: [{id: a, budget: {max_duration: 5s}}]"), settings("agents: [{id: a, budget: {max_duration: 6s}}]"), "widening", "breaking"},
+		"shadow":             {files{}, settings("rollouts: [{tool: pay, shadow: true}]"), "breaking", "widening"},
+		"version served":     {files{}, files{more: payV2}, "breaking", "safe"},
+		"version not served": {settings("agents: [{id: a, tools: [pay@1]}]"), files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, "safe", "safe"},
+		"pin":                {files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, files{more: payV2, settings: "agents: [{id: a, tools: [pay@2]}]"}, "breaking", "safe"},
+		"canary":             {files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1}]"}, files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1, canary: 2, percent: 5}]"}, "breaking behaviour", "behaviour"},
+		"version escapes a forbid": {
+			policies("forbid (principal, action, resource) when { resource.version.major == 1 };"),
+			files{policies: permitAll + "forbid (principal, action, resource) when { resource.version.major == 1 };", more: payV2}, both, "breaking",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for want, r := range map[[2]string]*Result{{"forward", c.forward}: between(t, c.was, c.is), {"back", c.back}: between(t, c.is, c.was)} {
+				if got := severities(r); got != want[1] {
+					t.Errorf("%s: got %q, want %q", want[0], got, want[1])
+					for _, change := range r.Changes {
+						t.Log(change.Severity, change.Message)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestEveryKeyOfAContractIsCompared(t *testing.T) {
+	known := []string{"name", "version", "inputSchema", "outputSchema", "$schema"}
+	for _, key := range contractKeys {
+		known = append(known, key.name)
+	}
+	if missing := without(contract.Keys(), known); len(missing) > 0 {
+		t.Errorf("contractKeys lacks %v", missing)
+	}
+}
+
+func withLock(f files, lock *workspace.Lock) files {
+	f.more += "\n-- dogwood.lock --\n" + string(lock.Encode())
+	return f
+}
+
+func TestAcceptanceCoversOneChangeOnce(t *testing.T) {
+	long := `"` + strings.Repeat("a", 300)
+	for name, build := range map[string]func(string) files{
+		"policy": func(n string) files { return policies(`@id("cap") ` + strings.Replace(capAt5, "5", n, 1)) },
+		"rule":   func(n string) files { return keys(`rules: [{id: r, check: 'args.s != ` + long + n + `"'}]`) },
+		"var": func(n string) files {
+			return files{keys: "rules: [{check: args.s != vars.v}]", settings: "vars: {v: " + long + n + `"}`}
+		},
+		"schema": func(n string) files { return files{input: "{properties: {a: {not: {const: " + n + "}}}}"} },
+	} {
+		base, head, later := build("5"), build("6"), build("7")
+		lock := between(t, base, head).Accept(&workspace.Lock{}, "agreed")
+		if r := between(t, base, withLock(head, lock)); !r.OK() || r.Changes[0].Reason != "agreed" {
+			t.Errorf("%s: the accepted change fails", name)
+		}
+		if between(t, base, withLock(later, lock)).OK() {
+			t.Errorf("%s: another change passes", name)
+		}
+		again := between(t, withLock(base, lock), withLock(head, lock))
+		if again.OK() {
+			t.Errorf("%s: an acceptance that was already merged passes the change a second time", name)
+		}
+		if !between(t, withLock(base, lock), withLock(head, again.Accept(lock, "agreed"))).OK() {
+			t.Errorf("%s: it cannot be accepted again", name)
+		}
+	}
+}
+
+func TestAcceptanceOutlivesUnrelatedEdits(t *testing.T) {
+	head := policies(capAt5)
+	lock := between(t, files{}, head).Accept(&workspace.Lock{}, "agreed")
+	moved := files{keys: "timeout: 3s", more: "-- policies/b.cedar --\n// moved\n" + capAt5}
+	if !between(t, files{}, withLock(moved, lock)).OK() {
+		t.Error("moving the policy lost its acceptance")
+	}
+}
+
+func TestPublishedVersionsStayFrozen(t *testing.T) {
+	publish := func(f files) *workspace.Lock {
+		publication, err := workspacetest.Load(t, f.archive()).Publish(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return publication.Lock
+	}
+	was, edited := files{input: "{properties: {a: {}}}"}, files{input: "{properties: {a: {}, b: {}}}"}
+	for want, head := range map[string]files{
+		"taken out of the lock": edited, "has been rewritten": withLock(edited, publish(edited)), "withholds": withLock(edited, publish(was)),
+	} {
+		if r := between(t, withLock(was, publish(was)), head); r.OK() || !strings.Contains(r.Changes[0].Message, want) {
+			t.Errorf("got %q, want %q", r.Changes[0].Message, want)
+		}
+	}
+}
