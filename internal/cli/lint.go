@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,20 +13,33 @@ import (
 func newLint(a *app) *cobra.Command {
 	var options lint.Options
 	cmd := &cobra.Command{
-		Use:     "lint",
-		Short:   "Find faults in contracts, policies and settings",
-		Example: "  dogwood lint\n  dogwood lint --strict --format github",
+		Use:   "lint",
+		Short: "Find faults in contracts, policies and settings",
+		Long: `Lint reports all that stops the workspace from loading, and what is likely to
+mislead a model or leave a call unguarded. Errors fail it; warnings too with --strict.
+
+Turn a rule off with lint: {disable: [RULE]}, in dogwood.yaml or in one contract.`,
+		Example: "  dogwood lint\n  dogwood lint --strict --format github\n  dogwood lint --live",
 		Args:    cobra.NoArgs,
 	}
 	format := formatFlag(cmd, gateFormats...)
 	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
-	cmd.RunE = func(*cobra.Command, []string) error {
+	live := cmd.Flags().Bool("live", false, "also compare the contracts with what their MCP upstreams list now")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ws, problems, err := a.loadAnyway()
 		if err != nil {
 			return err
 		}
 		if ws.Empty() && len(problems) == 0 {
 			return fmt.Errorf("%s has no contracts or policies to lint; run dogwood init, or name the workspace with -C", ws.Dir)
+		}
+		if *live {
+			if options.Live, err = lint.Ask(cmd.Context(), ws); err != nil {
+				// A broken setting may be why an upstream is missing, so it is shown too.
+				stderr := report.NewPrinter(a.Err)
+				report.Diagnostics(stderr, problems)
+				return errors.Join(fmt.Errorf("--live: %w", err), stderr.Flush())
+			}
 		}
 		result := lint.Run(ws, problems, options)
 		if err := report.Render(a.printer(), format.name, ws.Dir, report.Lint(result)); err != nil {

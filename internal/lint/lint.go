@@ -3,6 +3,7 @@ package lint
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -12,6 +13,8 @@ import (
 type Options struct {
 	// Strict makes warnings fail the run.
 	Strict bool
+	// Live is what the upstreams list now. Without it, the live rules find nothing.
+	Live *Live
 }
 
 // Result is what a run found.
@@ -19,6 +22,7 @@ type Result struct {
 	Findings source.Diagnostics `json:"findings"`
 	Summary  Summary            `json:"summary"`
 	Strict   bool               `json:"strict"`
+	Live     *Live              `json:"live,omitzero"`
 }
 
 // Summary counts the findings, and what was looked at.
@@ -36,10 +40,26 @@ func (r *Result) OK(strict bool) bool {
 
 // Run lints a workspace. The problems of its load are passed on as findings.
 func Run(ws *workspace.Workspace, loadProblems source.Diagnostics, options Options) *Result {
+	subject := newSubject(ws, loadProblems, options.Live)
+	passes := make([]pass, len(Rules))
+	var running sync.WaitGroup
+	for i, rule := range Rules {
+		if !slices.Contains(ws.Settings.Lint.Disable, rule.ID) {
+			passes[i] = pass{subject: subject, rule: rule}
+			running.Go(func() { rule.Check(&passes[i]) })
+		}
+	}
+	findings := slices.Concat(loadProblems, ws.Edited(), checkDisabled(ws))
+	running.Wait()
+	for _, p := range passes {
+		findings = append(findings, p.findings...)
+	}
+
 	result := &Result{
-		Findings: slices.Concat(loadProblems, ws.Edited()).Sorted(),
-		Summary:  Summary{Contracts: len(ws.Tools), Policies: len(ws.Policies.Policies)},
+		Findings: findings.Sorted(),
+		Summary:  Summary{Contracts: len(ws.Tools) + len(ws.Withheld), Policies: len(ws.Policies.Policies)},
 		Strict:   options.Strict,
+		Live:     options.Live,
 	}
 	for _, finding := range result.Findings {
 		if finding.Severity == source.Error {

@@ -1,7 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/lint"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -18,6 +22,13 @@ func Lint(result *lint.Result) View {
 
 func lintText(p *Printer, result *lint.Result) {
 	Diagnostics(p, result.Findings)
+	lintTally(p, result.Findings)
+	if live := result.Live; live != nil {
+		p.Linef("Compared with %s.", Safe(strings.Join(live.Compared, ", ")))
+		if len(live.Skipped) > 0 {
+			p.Linef("Not compared, since only MCP servers list their tools: %s.", Safe(strings.Join(live.Skipped, ", ")))
+		}
+	}
 	style := good
 	if !result.OK(result.Strict) {
 		style = bad
@@ -25,6 +36,32 @@ func lintText(p *Printer, result *lint.Result) {
 		style = wary
 	}
 	p.Linef("%s", p.paint(style, lintSummary(result.Summary)))
+}
+
+// lintTally counts a long report by rule, errors last, so that they do not scroll away.
+func lintTally(p *Printer, findings source.Diagnostics) {
+	const long = 10
+	if len(findings) <= long {
+		return
+	}
+	type kind struct {
+		severity source.Severity
+		rule     string
+	}
+	counts := map[kind]int{}
+	for _, finding := range findings {
+		counts[kind{finding.Severity, finding.Rule}]++
+	}
+	summaries := map[string]string{}
+	for _, rule := range lint.Rules {
+		summaries[rule.ID] = rule.Summary
+	}
+	for _, k := range slices.SortedFunc(maps.Keys(counts), func(a, b kind) int {
+		return cmp.Or(cmp.Compare(b.severity, a.severity), counts[b]-counts[a], cmp.Compare(a.rule, b.rule))
+	}) {
+		p.Linef("%6d %-7s  %-26s %s", counts[k], k.severity, k.rule, p.paint(faint, cmp.Or(summaries[k.rule], "cannot be turned off")))
+	}
+	p.Linef("")
 }
 
 func lintSummary(s lint.Summary) string {

@@ -1,0 +1,138 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+var expressionUnknownName = Rule{
+	ID:       "expression-unknown-name",
+	Severity: source.Error,
+	Summary:  "an expression names an argument, var, fact or tool that does not exist",
+	Check:    checkExpressions,
+}
+
+// written is one expression in a file. A match document gives it to many tools.
+type written struct {
+	*contract.Expr
+	tools []*tool
+}
+
+func (w *written) at(name string) source.Position { return within(w.Pos, w.Source, name) }
+
+func checkExpressions(p *pass) {
+	var all []*written
+	byPlace, remembered := map[source.Position]*written{}, wordSet{}
+	for _, t := range p.all {
+		for _, memory := range t.Remember {
+			remembered[memory.Fact] = true
+		}
+		for _, e := range t.Expressions() {
+			if byPlace[e.Pos] == nil {
+				byPlace[e.Pos] = &written{Expr: e}
+				all = append(all, byPlace[e.Pos])
+			}
+			byPlace[e.Pos].tools = append(byPlace[e.Pos].tools, t)
+		}
+	}
+	facts := jsonvalue.Keys(remembered)
+	for _, w := range all {
+		if !slices.ContainsFunc(w.tools, p.appliesTo) {
+			continue
+		}
+		for _, read := range slices.Concat(w.Reads, membershipTests(w.Source)) {
+			if read.Computed || len(read.Fields) == 0 {
+				continue
+			}
+			switch name := read.Fields[0]; read.Variable {
+			case "args":
+				p.checkArgumentRead(w, read)
+			case "user":
+				if known := []string{"id", "tenant", "roles"}; !slices.Contains(known, name) {
+					p.report(w.at(name), "user has no field "+name, source.Suggest(name, known))
+				}
+			case "vars":
+				// One that is tested for may be set by another --config.
+				if _, set := p.Settings.Vars[name]; !set && !p.brokenSettings && !anyTests(w.tools[0], "vars", name) {
+					p.report(w.at(name), "there is no var "+name, p.suggest(name, jsonvalue.Keys(p.Settings.Vars), "add it to vars in dogwood.yaml"))
+				}
+			case "facts":
+				if !remembered[name] && !p.brokenContracts {
+					p.report(w.at(name), "no tool remembers a fact "+name, p.suggest(name, facts, "store it with remember, in the tool that learns it"))
+				}
+			case "called":
+				if p.Versions(name) == nil && !p.brokenContracts {
+					p.report(w.at(name), "there is no tool "+name+", so it is never in called", p.suggest(name, p.names, "name a tool that the workspace has"))
+				}
+			}
+		}
+	}
+}
+
+func (p *pass) checkArgumentRead(w *written, read contract.Reference) {
+	var lacking, known []string
+	var missing string
+	for _, t := range w.tools {
+		if name, names := t.Input.Shape.Missing(read.Fields); name != "" {
+			if lacking == nil {
+				missing, known = name, names
+			}
+			lacking = append(lacking, t.Name)
+		}
+	}
+	if lacking == nil {
+		return
+	}
+	everywhere := len(lacking) == len(w.tools)
+	lacking = slices.Compact(lacking)
+	message := fmt.Sprintf("there is no argument %s in %s", strings.Join(read.Fields[:slices.Index(read.Fields, missing)+1], "."), series(lacking))
+	tested := anyTests(w.tools[0], "args", missing)
+	switch {
+	case everywhere && tested && p.brokenContracts: // It may be meant for a tool that did not load.
+	case everywhere:
+		p.report(w.at(missing), message, p.suggest(missing, known, "declare it in input_schema, or read another"))
+	case !tested:
+		p.reportAs(source.Warning, w.at(missing), message+", where this expression fails",
+			fmt.Sprintf("add has_args: [%s] to the match, or test for it with has()", read.Fields[0]))
+	}
+}
+
+// anyTests reports whether some expression of a tool asks if a field is there. It
+// may be another one than reads it, as with a derived value's `when`.
+func anyTests(t *tool, variable, field string) bool {
+	return slices.ContainsFunc(t.Expressions(), func(e *contract.Expr) bool {
+		return slices.ContainsFunc(slices.Concat(e.Reads, membershipTests(e.Source)), func(r contract.Reference) bool {
+			return r.Tested && r.Variable == variable && slices.Contains(r.Fields, field)
+		})
+	})
+}
+
+var (
+	keyTest    = lazy(`(?:^|[(!&|?:,])\s*["']([^"'\\]+)["']\s+in\s+(args|vars|facts|called)\s*(?:$|[)&|?:,])`)
+	calledTest = lazy(`\bcalled\s*\.\s*(?:exists|exists_one|filter)\(\s*\w+\s*,\s*\w+\s*==\s*("[^"]*"|'[^']*')\s*\)|` +
+		`\bsets\.(?:contains|intersects)\(\s*called\s*,\s*\[([^\]]*)\]`)
+	quotedText = lazy(`["']([^"'\\]+)["']`)
+)
+
+// membershipTests finds the names that an expression gives as text, which are not
+// among its reads: "note" in args, "query_order" in called.
+func membershipTests(cel string) []contract.Reference {
+	if !strings.ContainsAny(cel, `"'`) {
+		return nil
+	}
+	var tests []contract.Reference
+	for _, found := range keyTest().FindAllStringSubmatch(cel, -1) {
+		tests = append(tests, contract.Reference{Variable: found[2], Fields: found[1:2], Tested: true})
+	}
+	for _, found := range calledTest().FindAllStringSubmatch(cel, -1) {
+		for _, name := range quotedText().FindAllStringSubmatch(found[1]+found[2], -1) {
+			tests = append(tests, contract.Reference{Variable: "called", Fields: name[1:], Tested: true})
+		}
+	}
+	return tests
+}

@@ -1,0 +1,183 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+var unboundedList = Rule{
+	ID:       "unbounded-list",
+	Severity: source.Warning,
+	Summary:  "nothing limits the length of a list that a tool acts on",
+	Check:    eachArgument(checkListBound),
+}
+
+var unboundedAmount = Rule{
+	ID:       "unbounded-amount",
+	Severity: source.Warning,
+	Summary:  "nothing limits an amount that a tool acts on",
+	Check:    eachArgument(checkAmountBound),
+}
+
+var unmaskedField = Rule{
+	ID:       "unmasked-field",
+	Severity: source.Warning,
+	Summary:  "a field looks sensitive and is not masked",
+	Check:    eachTool(checkMasks),
+}
+
+var missingOwner = Rule{
+	ID:       "missing-owner",
+	Severity: source.Warning,
+	Summary:  "the model chooses a user's id, and nothing ties it to the caller",
+	Check: eachArgument(func(p *pass, t *tool, at *place) {
+		checkIdentity(p, t, at, "owner", t.Owner, "user", "customer")
+	}),
+}
+
+var missingTenant = Rule{
+	ID:       "missing-tenant",
+	Severity: source.Warning,
+	Summary:  "the model chooses a tenant's id, and nothing ties it to the caller",
+	Check: eachArgument(func(p *pass, t *tool, at *place) {
+		checkIdentity(p, t, at, "tenant", t.Tenant, "tenant")
+	}),
+}
+
+// acts reports whether a tool changes something. Import marks every tool as write
+// unless its source says otherwise, so a name that only reads is believed.
+func (t *tool) acts() bool {
+	return t.Permission != contract.Read && (!readVerbs.hasAny(t.words) || writeVerbs.hasAny(t.words) || actionNouns.hasAny(t.words))
+}
+
+func checkListBound(p *pass, t *tool, at *place) {
+	if at.inList || !t.acts() || !at.can("array") || at.find("maxItems", "const", "enum", "prefixItems") != nil || t.guards(at) {
+		return
+	}
+	if each := at.items(); each == nil || each.find("enum") == nil {
+		p.report(at.pos, fmt.Sprintf("%s is a list of any length, and the tool's permission is %s", at.label(t), t.Permission),
+			"add maxItems, or a rule on its size")
+	}
+}
+
+var (
+	amountWords = setOf("amount price cost fee quantity qty credits points payment refund discount budget")
+	amountUnits = setOf("cents usd eur cny yuan dollars total value")
+)
+
+func checkAmountBound(p *pass, t *tool, at *place) {
+	if !t.acts() || !at.can("number", "integer") || at.find("maximum", "exclusiveMaximum", "enum", "const") != nil {
+		return
+	}
+	name := words(at.name)
+	for len(name) > 1 && amountUnits[name[len(name)-1]] {
+		name = name[:len(name)-1]
+	}
+	if len(name) > 0 && amountWords[name[len(name)-1]] && !t.guards(at) {
+		p.report(at.pos, fmt.Sprintf("%s has no upper limit, and the tool's permission is %s", at.label(t), t.Permission),
+			"add a maximum, or limit it with a rule, a total or a policy")
+	}
+}
+
+// guards reports whether anything that decides a call reads an argument. What it
+// asks of the value is the author's business.
+func (t *tool) guards(at *place) bool {
+	deciding := []*contract.Expr{t.Confirm.When}
+	for _, derived := range t.Derive {
+		deciding = append(deciding, derived.Value)
+	}
+	for _, total := range t.Totals {
+		deciding = append(deciding, total.Add)
+	}
+	return t.ruleReads(at) || slices.ContainsFunc(deciding, at.readBy) || t.Policy.ReadsArgument(at.path()[0])
+}
+
+func (t *tool) ruleReads(at *place) bool {
+	return slices.ContainsFunc(t.Rules, func(rule *contract.Rule) bool { return at.readBy(rule.Check) })
+}
+
+// readBy reports whether an expression reads the argument, or one that holds it.
+func (at *place) readBy(e *contract.Expr) bool {
+	path := at.path()
+	return e != nil && slices.ContainsFunc(e.Reads, func(r contract.Reference) bool {
+		shared := min(len(path), len(r.Fields))
+		return r.Variable == "args" && shared > 0 && slices.Equal(path[:shared], r.Fields[:shared])
+	})
+}
+
+// sensitiveEndings are the last one or two words of a sensitive field's name, run together.
+var sensitiveEndings = setOf(`password passwd passphrase secret apikey secretkey privatekey accesskey accesstoken refreshtoken
+	authtoken apitoken bearertoken sessiontoken ssn socialsecurity idcard nationalid passport creditcard bankcard cardnumber cardno
+	cvv cvc iban bankaccount phone telephone mobile`)
+
+func looksSensitive(name string) (ending string) {
+	parts := words(name)
+	for range 2 {
+		for from := max(0, len(parts)-2); from < len(parts); from++ {
+			if ending := strings.Join(parts[from:], ""); sensitiveEndings[ending] {
+				return ending
+			}
+		}
+		if len(parts) < 2 || !slices.Contains([]string{"number", "no", "num"}, parts[len(parts)-1]) {
+			break
+		}
+		parts = parts[:len(parts)-1]
+	}
+	return ""
+}
+
+func checkMasks(p *pass, t *tool) {
+	reported := wordSet{}
+	for i, at := range slices.Concat(t.input, t.output) {
+		if !at.declares() || reported[at.name] || !at.can("string", "integer", "array") || at.find("enum", "const") != nil {
+			continue
+		}
+		ending := looksSensitive(at.name)
+		redacted := slices.Contains([]string{"phone", "telephone", "mobile"}, ending) && slices.Contains(t.Masking.Redact, "phone")
+		if ending == "" || redacted || slices.ContainsFunc(t.Masking.Fields, at.maskedBy) {
+			continue
+		}
+		reported[at.name] = true
+		leak := "reach the audit log"
+		if i >= len(t.input) {
+			leak = "reach the model"
+		}
+		p.report(at.pos, fmt.Sprintf("%s looks sensitive and is not masked, so its value can %s", at.label(t), leak), "add "+at.name+" to sensitive_fields")
+	}
+}
+
+func (at *place) maskedBy(field output.Field) bool {
+	path := at.path()
+	if len(field.Path) == 1 || at.viaRef {
+		return slices.ContainsFunc(path, func(name string) bool { return strings.EqualFold(name, field.Path[len(field.Path)-1]) })
+	}
+	return len(path) >= len(field.Path) && slices.EqualFunc(path[:len(field.Path)], field.Path, strings.EqualFold)
+}
+
+func checkIdentity(p *pass, t *tool, at *place, key string, check *contract.Ownership, whose ...string) {
+	if check != nil || at.depth > 1 {
+		return
+	}
+	kind, isID := strings.CutSuffix(strings.Join(words(at.name), ""), "id")
+	if !slices.Contains(whose, kind) || !isID && kind != "tenant" {
+		return
+	}
+	compared := slices.ContainsFunc(t.Expressions(), func(e *contract.Expr) bool {
+		return at.readBy(e) && (e.ReadsVariable("user") || e.ReadsVariable("facts"))
+	})
+	if compared || t.Policy.ReadsArgument(at.name) {
+		return
+	}
+	value := "args." + at.name
+	if !celName().MatchString(at.name) {
+		value = fmt.Sprintf("args[%q]", at.name)
+	}
+	p.report(at.pos, fmt.Sprintf("%s is set by the model, which can name any %s", at.label(t), kind), fmt.Sprintf("add %s: %s", key, value))
+}
+
+var celName = lazy(`^[A-Za-z_]\w*$`)

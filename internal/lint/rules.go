@@ -1,0 +1,71 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Rule is one check. Users write its ID in their files, so that never changes.
+type Rule struct {
+	ID       string
+	Severity source.Severity // the highest that it reports
+	Summary  string
+	Check    func(*pass)
+}
+
+// Rules are all the rules that can be turned off, in the order of the manual.
+var Rules = []Rule{
+	descriptionPurpose, descriptionWhenNot, descriptionExample, descriptionUnknownTool, hiddenInstructions,
+	argumentDescription, argumentType, argumentEnum, argumentDate, invalidDefault, invalidExample,
+	unboundedList, unboundedAmount, unmaskedField, missingOwner, missingTenant,
+	nearDuplicate, duplicateDescription, vagueName, readNamedLikeWrite, tooManyTools,
+	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
+	expressionUnknownName,
+	toolName, argumentName, rootSchema, arrayWithoutItems, descriptionEmpty, descriptionTooLong,
+	toolNotPermitted, permitSpansVersions, permitTrustsTag,
+	liveMissingTool, liveNewTool, liveSchema, liveDescription,
+}
+
+// fixedRules are the ids of the problems that stop a load or withhold a tool, and
+// of a wrong lint.disable. None can be turned off.
+var fixedRules = []string{
+	"file-unreadable", "file-encoding", "file-limit", "file-name", "format-version", "syntax",
+	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match",
+	"duplicate-tool", "reserved-name", "unknown-argument", "sensitive-fact", "conflicting-fact", "conflicting-total",
+	"unknown-tool", "unknown-pin", "published-edit", "unknown-rule",
+	"policy-syntax", "policy-limit", "policy-duplicate-id", "policy-annotation", "policy-unknown-tool",
+	"policy-unknown-agent", "policy-unknown-group", "policy-unknown-action", "policy-unknown-type",
+	"policy-unknown-attribute", "policy-untyped-attribute", "policy-optional-attribute", "policy-type",
+}
+
+// checkDisabled reports each id in a lint.disable that turns nothing off.
+func checkDisabled(ws *workspace.Workspace) source.Diagnostics {
+	var ids []string
+	for _, rule := range Rules {
+		ids = append(ids, rule.ID)
+	}
+	documents := []*source.Node{ws.Settings.Node}
+	for _, t := range ws.Tools {
+		documents = append(documents, t.Own)
+	}
+	for _, match := range ws.Matches {
+		documents = append(documents, match.Node)
+	}
+	var problems source.Diagnostics
+	for _, document := range documents {
+		for _, item := range listed(document.Get("lint").Get("disable")) {
+			if slices.Contains(fixedRules, item.Text) {
+				problems = append(problems, item.Pos.Error("unknown-rule", item.Text+" cannot be turned off", "remove it, and fix what it reports"))
+			} else if !slices.Contains(ids, item.Text) {
+				problems = append(problems, item.Pos.Error("unknown-rule", fmt.Sprintf("there is no rule %.80q", item.Text), source.Suggest(item.Text, ids)))
+			}
+		}
+	}
+	return problems
+}
+
+// listed returns a list's items as the loader read them, which has reported any faults.
+func listed(n *source.Node) []*source.Node { return new(source.Reader).List(n) }
