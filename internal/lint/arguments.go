@@ -81,12 +81,12 @@ func (at *place) refersAway() bool {
 }
 
 var (
-	dayWords     = setOf("date birthday birthdate dob")
-	momentWords  = setOf("datetime timestamp deadline at")
-	dateFormats  = phrasesOf("yyyy-mm-dd|yyyy/mm/dd|yyyy-mm-ddthh|iso 8601|iso8601|iso-8601|iso date|iso format|rfc 3339|rfc3339")
-	timeOfDay    = phrasesOf("timestamp|time|hh|ddthh|datetime|时间")
-	looseDates   = phrasesOf("duration|natural language|relative|自然语言")
-	dateNeighbor = setOf("query q filter format pattern value text content body search sort order expression")
+	dayWords    = setOf("date birthday birthdate dob")
+	momentWords = setOf("datetime timestamp deadline at")
+	dateFormats = phrasesOf("yyyy-mm-dd|yyyy/mm/dd|yyyy-mm-ddthh|iso 8601|iso8601|iso-8601|iso date|iso format|rfc 3339|rfc3339")
+	timeOfDay   = phrasesOf("timestamp|time|hh|ddthh|datetime|时间")
+	looseDates  = phrasesOf("duration|range|natural language|relative|自然语言")
+	notDates    = setOf("query q filter format pattern value text content body search sort order expression")
 )
 
 func checkDate(p *pass, t *tool, at *place) {
@@ -94,11 +94,11 @@ func checkDate(p *pass, t *tool, at *place) {
 		return
 	}
 	name, prose := words(at.name), plain(at.description())
-	if len(name) == 0 || dateNeighbor.hasAny(name) || looseDates.in(prose) {
+	if len(name) == 0 || notDates.hasAny(name) || slices.Contains(at.path(), "sort") || looseDates.in(prose) {
 		return
 	}
 	last := name[len(name)-1]
-	day := dayWords[last] || name[0] == "date" && slices.Contains([]string{"from", "to", "of", "start", "end"}, name[1])
+	day := dayWords[last] || len(name) > 1 && name[0] == "date" && slices.Contains([]string{"from", "to", "of", "start", "end"}, name[1])
 	moment := momentWords[last] && (last != "at" || len(name) > 1 && endsWith(name[len(name)-2], "ed", "s", "due", "start", "end", "send"))
 	if !day && !moment && !dateFormats.in(prose) || t.ruleReads(at) {
 		return

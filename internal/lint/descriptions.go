@@ -72,7 +72,7 @@ func checkPurpose(p *pass, t *tool) {
 
 var limits = phrasesOf(`do not|don't|never|not for|not use|not be used|not to|not intended|not meant|not suitable|not supported|
 	does not|doesn't|cannot|can't|must not|should not|shouldn't|will not|won't|avoid|instead|rather than|prefer|preferred|better than|
-	only|unless|except|otherwise|deprecated|limited to|is required|needs to already|must already|
+	only|unless|except|otherwise|deprecated|limited to|scoped to|without|is required|needs to already|must already|
 	不要|不能|不可|不得|不应|不應|不适|不適|不用于|不用於|不支持|不会|请勿|請勿|切勿|勿用|禁止|避免|仅|僅|只能|只用|只在|只有|只适|
 	改用|请用|請用|请使用|請使用|请调用|而不是|而非|除非|否则`)
 
@@ -111,7 +111,7 @@ func checkExample(p *pass, t *tool) {
 	required := t.Input.Shape.Required
 	var bare []string
 	for _, at := range t.input {
-		matters := at.declares() && at.depth == 1 && (len(required) == 0 || slices.Contains(required, at.name))
+		matters := at.declares() && at.depth == 1 && (slices.Contains(required, at.name) || len(required) == 0 && !pagingWords.hasAny(words(at.name)))
 		if matters && !showsValues(at) {
 			bare = append(bare, at.name+"=...")
 		}
@@ -121,6 +121,8 @@ func checkExample(p *pass, t *tool) {
 			fmt.Sprintf(`end it with real values: "Example: %s"`, strings.Join(bare[:min(len(bare), 4)], ", ")))
 	}
 }
+
+var pagingWords = setOf("cursor limit page offset after before")
 
 func showsValues(at *place) bool {
 	return at.find("examples", "example", "enum", "const", "default") != nil || at.can("boolean") || showsExample(at.description())
@@ -179,9 +181,11 @@ func checkNamedTools(p *pass) {
 				if p.Versions(name) != nil || arguments[name] {
 					continue
 				}
-				fix := "write " + renamed[name] + ", its name in this workspace"
-				if renamed[name] == "" {
-					fix = p.suggest(name, p.names, "name a tool that the workspace has, or remove the advice")
+				fix := "name a tool that the workspace has, or remove the advice"
+				if renamed[name] != "" {
+					fix = "write " + renamed[name] + ", its name in this workspace"
+				} else if nearest := p.nearest(name, p.names); nearest != "" {
+					fix += "; the nearest name is " + nearest
 				}
 				p.report(within(prose.Pos, prose.Text, name), "the model is told about "+name+", and there is no such tool", fix)
 			}

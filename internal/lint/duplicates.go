@@ -72,7 +72,7 @@ var (
 	// So these count only where as many are required.
 	looseSynonyms = map[string]string{"add": "create", "create": "create", "remove": "delete", "delete": "delete"}
 	// Reading or querying one of these is about what it holds; getting one is about the thing itself.
-	containers = setOf("file directory database db table index page document log graph")
+	containers = setOf("file directory database db table index page document log graph source")
 	fillers    = setOf("a an the all tool")
 )
 
@@ -113,6 +113,7 @@ func meaning(t *tool) string {
 	case containers[singular(object[last])] && slices.Contains([]string{"read", "query", "search", "fetch", "describe"}, verb) && !detailed:
 	case many && slices.Contains([]string{"search", "find", "query"}, verb):
 		verb = "search"
+	case many && verb == t.words[len(t.words)-1]: // In projects_get, the plural names a family of tools.
 	case many:
 		verb, object[last] = "list", singular(object[last])
 	default:

@@ -52,8 +52,11 @@ var missingTenant = Rule{
 // acts reports whether a tool changes something. Import marks every tool as write
 // unless its source says otherwise, so a name that only reads is believed.
 func (t *tool) acts() bool {
-	return t.Permission != contract.Read && (!readVerbs.hasAny(t.words) || writeVerbs.hasAny(t.words) || actionNouns.hasAny(t.words))
+	reads := readVerbs.hasAny(t.words) || computeVerbs.hasAny(t.words)
+	return t.Permission != contract.Read && (!reads || writeVerbs.hasAny(t.words) || actionNouns.hasAny(t.words))
 }
+
+var computeVerbs = setOf("calculate calc compute estimate predict")
 
 func checkListBound(p *pass, t *tool, at *place) {
 	if at.inList || !t.acts() || !at.can("array") || at.find("maxItems", "const", "enum", "prefixItems") != nil || t.guards(at) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -46,10 +47,23 @@ var rateLimitConflict = Rule{
 
 func checkMocks(p *pass, t *tool) {
 	for _, mock := range t.Mocks {
-		if result := mock.Node.Get("result"); result != nil && t.Output != nil {
-			if problem := firstProblem(t.Output.Validate(result.Value(), nil)); problem != "" {
-				p.report(result.Pos, "a mock of "+t.Name+" fails output_schema, so the call would be OUTPUT_INVALID", "change the result or the schema: "+problem)
+		result := mock.Node.Get("result")
+		if result == nil || t.Output == nil || t.Output.Validate(result.Value(), nil) == nil {
+			continue
+		}
+		value := result.Value()
+		if held, err := jsonvalue.Parse([]byte(text(result))); err == nil {
+			value = held // A result that is text holding JSON is that JSON.
+		}
+		if t.ErrorWhen != nil {
+			// An error need not fit the schema. Without a call, there may be no telling if it is one.
+			scope := &contract.Scope{Result: value, Vars: p.Settings.Vars, Facts: func() *contract.Facts { return &contract.Facts{} }}
+			if isError, err := t.ErrorWhen.Holds(scope); isError || err != nil {
+				continue
 			}
+		}
+		if problem := firstProblem(t.Output.Validate(value, nil)); problem != "" {
+			p.report(result.Pos, "a mock of "+t.Name+" fails output_schema, so the call would be OUTPUT_INVALID", "change the result or the schema: "+problem)
 		}
 	}
 }
