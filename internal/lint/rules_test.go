@@ -108,7 +108,8 @@ func TestEveryProblemOfALoadIsAKnownRule(t *testing.T) {
 	for _, pkg := range []string{"source", "contract", "workspace", "policy"} {
 		names, _ := filepath.Glob(filepath.Join("..", pkg, "*.go"))
 		for _, name := range names {
-			if !strings.HasSuffix(name, "_test.go") {
+			// plain.go reads files for test --cedar, which has no workspace.
+			if !strings.HasSuffix(name, "_test.go") && filepath.Base(name) != "plain.go" {
 				for _, id := range ruleIDsIn(t, name) {
 					found[id] = true
 				}
