@@ -91,5 +91,5 @@ func (at *place) freeForm() bool {
 	case at.depth == 0 && at.can("string"): // Text may hold JSON, or labelled values.
 		return true
 	}
-	return at.can("object") && len(fields(at.find("properties"))) == 0 || at.can("array") && at.items() == nil
+	return at.can("object") && others == nil || at.can("array") && at.items() == nil
 }
