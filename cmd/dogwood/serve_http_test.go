@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -38,6 +38,17 @@ func TestServeInvokesAndRefuses(t *testing.T) {
 	if records := g.Records(); len(records) != 8 {
 		t.Errorf("8 calls left %d records", len(records))
 	}
+}
+
+func TestServeAnswersTheDocumentedCallFromTheExamples(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := copyExamples(testenv.Root(t), dir); err != nil {
+		t.Fatal(err)
+	}
+	startGateway(t, dir, "--mock").
+		Invoke("query_order", `{"order_id": "20230415-001", "user_id": "u1", "tenant_id": "acme"}`, "X-Dogwood-Tenant", "acme").
+		Want(t, 200, "OK", "138****8000")
 }
 
 func TestServeListsWhatACallerCouldUse(t *testing.T) {
@@ -126,7 +137,8 @@ func TestServeRefusesLargeAndSlowRequests(t *testing.T) {
 	go func() { held <- g.Invoke("refund", `{"amount":1,"act":"hold"}`) }()
 	shop.AwaitCalls(t, "refund", 1)
 
-	send := func(path, rest string) string {
+	patient := startGatewayWith(t, shop.Dir, []string{"DOGWOOD_SERVER_READ_TIMEOUT=1m"})
+	send := func(g *gatewayProcess, path, rest string) string {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(g.URL, "http://"))
 		if err != nil {
 			return err.Error()
@@ -142,17 +154,20 @@ func TestServeRefusesLargeAndSlowRequests(t *testing.T) {
 		}
 		return response.Status[:3]
 	}
-	cases := []struct{ path, rest, want string }{
-		{"/v1/invoke", "Content-Length: 5000000\r\n\r\n", "413"},
-		{"/mcp", "Content-Length: 5000000\r\n\r\n", "413"},
-		{"/v1/invoke", "Transfer-Encoding: chunked\r\n\r\n400001\r\n" + strings.Repeat(" ", 4<<20+1) + "\r\n", "413"},
-		{"/v1/invoke", "X-Padding: " + strings.Repeat("x", 100<<10) + "\r\n\r\n", "431"},
-		{"/v1/invoke", "Content-Length: 100\r\n\r\n{", "408"},
-		{"/mcp", "Content-Length: 100\r\n\r\n{", "408"},
-		{"/v1/invoke", "", "unexpected EOF"}, // Headers that never end get no answer, only a close.
+	cases := []struct {
+		to               *gatewayProcess
+		path, rest, want string
+	}{
+		{patient, "/v1/invoke", "Content-Length: 5000000\r\n\r\n", "413"},
+		{patient, "/mcp", "Content-Length: 5000000\r\n\r\n", "413"},
+		{patient, "/v1/invoke", "Transfer-Encoding: chunked\r\n\r\n400001\r\n" + strings.Repeat(" ", 4<<20+1) + "\r\n", "413"},
+		{patient, "/v1/invoke", "X-Padding: " + strings.Repeat("x", 100<<10) + "\r\n\r\n", "431"},
+		{g, "/v1/invoke", "Content-Length: 100\r\n\r\n{", "408"},
+		{g, "/mcp", "Content-Length: 100\r\n\r\n{", "408"},
+		{g, "/v1/invoke", "", "unexpected EOF"}, // Headers that never end get no answer, only a close.
 	}
 	inParallel(len(cases), func(i int) string {
-		if got := send(cases[i].path, cases[i].rest); got != cases[i].want {
+		if got := send(cases[i].to, cases[i].path, cases[i].rest); got != cases[i].want {
 			t.Errorf("%s %.40q: got %s, want %s", cases[i].path, cases[i].rest, got, cases[i].want)
 		}
 		return ""
@@ -165,14 +180,19 @@ func TestServeOutlivesABadUpstream(t *testing.T) {
 	shop := openShop(t, "")
 	g := startGateway(t, shop.Dir)
 	for _, c := range []struct {
-		act    string
-		status int
-		code   string
-	}{{"hold", 504, "TIMEOUT"}, {"die", 502, "TOOL_ERROR"}, {"flood", 502, "TOOL_ERROR"}, {"babble", 502, "TOOL_ERROR"}} {
-		answer := g.Invoke("probe", fmt.Sprintf(`{"act":%q}`, c.act)).Want(t, c.status, c.code)
+		tool, arguments string
+		status          int
+		code            string
+	}{
+		{"probe", `{"act":"hold"}`, 504, "TIMEOUT"},
+		{"refund", `{"amount":1,"act":"die"}`, 502, "TOOL_ERROR"},
+		{"refund", `{"amount":1,"act":"flood"}`, 502, "TOOL_ERROR"},
+		{"refund", `{"amount":1,"act":"babble"}`, 502, "TOOL_ERROR"},
+	} {
+		answer := g.Invoke(c.tool, c.arguments).Want(t, c.status, c.code)
 		if answer.Message == "" || strings.Contains(answer.Body, "127.0.0.1") {
-			t.Errorf("%s: got %s", c.act, answer.Body)
+			t.Errorf("%s: got %s", c.arguments, answer.Body)
 		}
-		g.Invoke("probe", `{}`).Want(t, 200, "OK")
+		g.Invoke("refund", `{"amount":1}`).Want(t, 200, "OK")
 	}
 }
