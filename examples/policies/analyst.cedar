@@ -14,5 +14,4 @@ permit (principal == Agent::"data-analyst", action == Action::"invokeTool", reso
 when { context.path like "/srv/reports/*" };
 
 @id("analyst-reads-orders")
-permit (principal == Agent::"data-analyst", action == Action::"invokeTool", resource == Tool::"query_order")
-when { [1, 2].contains(resource.version.major) };
+permit (principal == Agent::"data-analyst", action == Action::"invokeTool", resource == Tool::"query_order");

@@ -54,6 +54,10 @@ tests:
     expect: deny
     policy: own-order
 
+  - name: customer service can change anyone's order
+    user: {id: staff7, roles: [customer_service]}
+    steps: [*look-up-paid, *reschedule]
+
   - name: nothing changes once the account is closed
     steps:
       - *look-up-paid
