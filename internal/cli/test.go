@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -43,6 +44,8 @@ func newTest(a *app) *cobra.Command {
 			if o.watch {
 				return a.watchTests(cmd.Context(), o)
 			}
+			// A run is short and keeps little, so frequent collection only slows it.
+			defer debug.SetGCPercent(debug.SetGCPercent(400))
 			return a.runTests(cmd.Context(), o)
 		},
 	}

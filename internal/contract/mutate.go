@@ -47,7 +47,7 @@ func (r *Rule) Mutations() []Mutation {
 		at := int(place.Start)
 		return at, swap, known && at < len(text) && strings.HasPrefix(string(text[at:]), swap[0])
 	}
-	add("negate the check", "!("+r.Check.Source+"\n)")
+	add("negate the check", "!("+r.Check.Source+")")
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if at, swap, ok := operatorAt(e); ok {
 			add(fmt.Sprintf("change %s to %s", swap[0], swap[1]), string(text[:at])+swap[1]+string(text[at+len(swap[0]):]))

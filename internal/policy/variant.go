@@ -7,8 +7,9 @@ import (
 )
 
 // Apply returns the programs of one Compile as they would be after a mutation.
-// A program that decides as before for every agent is returned as it is. It
-// reports false if the changed policy does not parse or type-check.
+// A program that decides as before for every agent is returned as it is, as is
+// one that only gains a second permit for every call, which no test could see.
+// It reports false if the changed policy does not parse or type-check.
 //
 // Only the changed policy is compiled, so the cost does not grow with the set.
 func (m Mutation) Apply(programs []*Program) ([]*Program, bool) {
@@ -49,7 +50,8 @@ func (p *Program) replacing(order int, other *Program, agents []string) *Program
 			end++
 		}
 		replacement := other.rulesFor(agent)
-		if slices.EqualFunc(rules[at:end], replacement, sameRule) {
+		redundant := !found && slices.ContainsFunc(replacement, alwaysPermits) && slices.ContainsFunc(rules, alwaysPermits)
+		if redundant || slices.EqualFunc(rules[at:end], replacement, sameRule) {
 			continue
 		}
 		if variant == nil {
@@ -65,6 +67,8 @@ func (p *Program) replacing(order int, other *Program, agents []string) *Program
 	}
 	return variant
 }
+
+func alwaysPermits(r *rule) bool { return !r.policy.Forbid && r.body.op == opValue }
 
 func sameRule(a, b *rule) bool {
 	return a.policy.effectOnMatch() == b.policy.effectOnMatch() && a.body.equal(b.body)

@@ -53,8 +53,8 @@ type trial struct {
 	Mutant
 	// apply returns the tools that change, each with what it becomes.
 	apply func() (changed map[*workspace.Tool]*workspace.Tool, valid bool)
-	// reaches reports whether a call of a changed tool might now be decided otherwise.
-	reaches func(d *runtime.Decision, changed *workspace.Tool) bool
+	// reaches says what may now become of a call of a changed tool.
+	reaches func(d *runtime.Decision, changed *workspace.Tool) reach
 
 	policy *policy.Policy // or
 	rule   *contract.Rule
@@ -99,8 +99,11 @@ func (r *runner) try(ctx context.Context, t *trial) {
 	}
 	t.Status = Survived
 	ws := r.with(changed)
+	isReached := func(d *runtime.Decision) bool {
+		return changed[d.Tool] != nil && t.reaches(d, changed[d.Tool]) != unreached
+	}
 	for i, test := range r.tests {
-		if !slices.ContainsFunc(r.decisions[i], func(d *runtime.Decision) bool { return changed[d.Tool] != nil && t.reaches(d, changed[d.Tool]) }) {
+		if !slices.ContainsFunc(r.decisions[i], isReached) {
 			continue
 		}
 		if _, failed := r.play(ctx, ws, test, func(int, outcome) {}); failed.message != "" && ctx.Err() == nil {
@@ -130,7 +133,7 @@ func (r *runner) policyTrials() []*trial {
 		for _, m := range p.Mutations() {
 			trials = append(trials, &trial{
 				Mutant: Mutant{Policy: p.ID, File: m.Pos.File.Name, Line: m.Pos.Line, Change: m.Change, Before: p.Text(), After: m.Text},
-				policy: p, reaches: decidesOtherwise,
+				policy: p, reaches: reachOfPolicy,
 				apply: func() (map[*workspace.Tool]*workspace.Tool, bool) {
 					mutated, valid := m.Apply(programs)
 					changed := map[*workspace.Tool]*workspace.Tool{}
@@ -148,15 +151,31 @@ func (r *runner) policyTrials() []*trial {
 	return trials
 }
 
-// decidesOtherwise asks the policy stage alone, which is far cheaper than a
-// test. If no step of a test is decided otherwise, the whole test goes as before.
-func decidesOtherwise(d *runtime.Decision, changed *workspace.Tool) bool {
+// reach is how far a mutant may change a decision.
+type reach int
+
+const (
+	unreached   reach = iota
+	groundsOnly       // other policies decide, to the same effect
+	anyOutcome
+)
+
+// reachOfPolicy asks the policy stage alone, which is far cheaper than a test.
+// If no step of a test is decided otherwise, the whole test goes as before.
+func reachOfPolicy(d *runtime.Decision, changed *workspace.Tool) reach {
 	if d.Request == nil {
-		return false
+		return unreached
 	}
-	before, after := d.Tool.Policy.Decide(d.Request), changed.Policy.Decide(d.Request)
-	return before.Effect != after.Effect || before.Err != nil || after.Err != nil || before.Invalid != nil || after.Invalid != nil ||
-		!slices.EqualFunc(before.Policies, after.Policies, func(a, b *policy.Policy) bool { return a.ID == b.ID })
+	after := changed.Policy.Decide(d.Request)
+	switch {
+	case d.Err != nil || after.Err != nil || d.Code == runtime.InvalidArguments || after.Invalid != nil || d.Denied() != (after.Effect == policy.Deny):
+		return anyOutcome
+	case slices.EqualFunc(d.Policies, after.Policies, func(id string, p *policy.Policy) bool { return id == p.ID }):
+		return unreached // The effect follows from who decided; the contract may still ask to confirm.
+	case d.Effect == after.Effect:
+		return groundsOnly
+	}
+	return anyOutcome
 }
 
 func (r *runner) ruleTrials() []*trial {
@@ -168,8 +187,11 @@ func (r *runner) ruleTrials() []*trial {
 				Mutant: Mutant{Policy: rule.ID, File: rule.Check.Pos.File.Name, Line: rule.Check.Pos.Line, Change: m.Change, Before: rule.Check.Source},
 				rule:   rule,
 				apply:  func() (map[*workspace.Tool]*workspace.Tool, bool) { return r.withCheck(rule.Node, m.Expr), true },
-				reaches: func(d *runtime.Decision, _ *workspace.Tool) bool {
-					return slices.ContainsFunc(rulesRun(d), isRule)
+				reaches: func(d *runtime.Decision, _ *workspace.Tool) reach {
+					if slices.ContainsFunc(rulesRun(d), isRule) {
+						return anyOutcome
+					}
+					return unreached
 				},
 			}
 			if m.Expr != nil {

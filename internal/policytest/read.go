@@ -246,7 +246,7 @@ func (r *reader) want(n *source.Node) Want {
 		r.Fail(n.Field("then").Pos, "invalid-value", "then is for a call that is approved first", "write expect: confirm, or put this code in expect")
 	}
 	for _, key := range []string{"policy", "then", "message_contains", "output_contains", "output_lacks", "truncated"} {
-		if field := n.Field(key); field != nil && field.Value.Absent() {
+		if field := n.Field(key); field != nil && (field.Value.Absent() || field.Value.Is(source.List) && len(field.Value.Items) == 0) {
 			r.Fail(field.Pos, "invalid-value", key+" is empty, so it checks nothing", "fill it in, or remove it")
 		}
 	}

@@ -24,6 +24,8 @@ type seed struct {
 	decision *runtime.Decision // nil if the call is made up
 }
 
+var participles = map[string]string{Allow: "allowed", Confirm: "confirmed first", Deny: "refused"}
+
 // findKiller looks for a test that passes now and fails on a mutant. It starts
 // from the suite's own calls, changes one thing in them and then two, and has
 // the engine judge each under both workspaces. It returns "" if none is found.
@@ -36,7 +38,14 @@ func (r *runner) findKiller(ctx context.Context, t *trial, budget int) string {
 			break
 		}
 		now, ok := r.lastOutcome(ctx, r.ws, candidate)
-		if !ok || now.first.Decision.Err != nil || changed[now.first.Decision.Tool] == nil || !t.reaches(now.first.Decision, changed[now.first.Decision.Tool]) {
+		if !ok {
+			continue
+		}
+		d := now.first.Decision
+		if d.Err != nil || changed[d.Tool] == nil {
+			continue
+		}
+		if far := t.reaches(d, changed[d.Tool]); far == unreached || far == groundsOnly && weaker != nil {
 			continue
 		}
 		last := candidate.Steps[len(candidate.Steps)-1]
@@ -45,8 +54,8 @@ func (r *runner) findKiller(ctx context.Context, t *trial, budget int) string {
 		if !ok || last.judge(now) != "" || last.judge(then) == "" {
 			continue
 		}
-		candidate.Name = fmt.Sprintf("%s: %s is %s", t.Policy, last.Tool, map[string]string{Allow: "allowed", Confirm: "confirmed first", Deny: "refused"}[explain.Verdict(now.first.Decision)])
-		if now.first.Decision.Effect != then.first.Decision.Effect {
+		candidate.Name = fmt.Sprintf("%s: %s is %s", t.Policy, last.Tool, participles[explain.Verdict(d)])
+		if d.Effect != then.first.Decision.Effect {
 			return Write(candidate)
 		}
 		if weaker == nil {
