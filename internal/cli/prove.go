@@ -1,5 +1,53 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
 
-func newProve(*app) *cobra.Command { return group("prove", "Not built yet", "") }
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/policytest"
+	"github.com/dogwood-cli/dogwood/internal/prove"
+	"github.com/dogwood-cli/dogwood/internal/report"
+)
+
+func newProve(a *app) *cobra.Command {
+	var options prove.Options
+	cmd := &cobra.Command{
+		Use:   "prove [PATH...]",
+		Short: "Prove that a kind of call is never allowed, or always is",
+		Long: `Prove settles the proofs in tests/, or in the given files and folders, for every
+agent, tool version and argument. A claim that does not hold comes with a call
+that breaks it, as a test to paste.
+
+A proof that depends on a call's values takes the z3 solver on the PATH.`,
+		Example: "  dogwood prove\n  dogwood prove tests/proofs.yaml --timeout 1m",
+	}
+	format := formatFlag(cmd, gateFormats...)
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", prove.DefaultTimeout, "how long z3 may take over one tool and agent")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if options.Timeout <= 0 {
+			return errors.New("--timeout must be more than zero, such as 30s")
+		}
+		ws, err := a.load()
+		if err != nil {
+			return err
+		}
+		suite, problems := policytest.Load(ws, paths)
+		if err := problems.Err(); err != nil {
+			return err
+		}
+		result, err := prove.Run(cmd.Context(), ws, suite.Proofs, options)
+		if errors.Is(err, prove.ErrNoInput) {
+			return fmt.Errorf("%w; list some under proofs: in a file in tests/", err)
+		}
+		if err != nil {
+			return err
+		}
+		if err := report.Render(a.printer(), format.name, ws.Dir, report.Prove(result)); err != nil {
+			return err
+		}
+		return foundUnless(result.OK())
+	}
+	return cmd
+}
