@@ -1,5 +1,39 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
 
-func newSuggest(*app) *cobra.Command { return group("suggest", "Not built yet", "") }
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/replay"
+	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/suggest"
+)
+
+func newSuggest(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "suggest [FILE...]",
+		Short: "Write the narrowest permits that allow the recorded calls",
+		Long: `Suggest reads recorded calls, by default from traces/, and prints one Cedar permit
+for each agent and tool, held to the enum values and number ranges that it saw.
+It then lists the existing permits that no call used. It changes no file.`,
+		Example: "  dogwood suggest > suggested.cedar\n  dogwood audit export | dogwood suggest -",
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		ws, err := a.load()
+		if err != nil {
+			return err
+		}
+		result, err := suggest.Files(cmd.Context(), ws, paths, a.In)
+		if errors.Is(err, replay.ErrNoInput) {
+			return fmt.Errorf("%w; name a trace file, or fill traces/ with dogwood import traces or dogwood audit export", err)
+		}
+		if err != nil {
+			return err
+		}
+		return report.Render(a.printer(), format.name, ws.Dir, report.Suggest(result))
+	}
+	return cmd
+}
