@@ -52,13 +52,13 @@ func changeCause(c *replay.Change) string {
 	switch c.Change {
 	case replay.Inconclusive:
 		if c.After.Decision == "unknown" {
-			return c.After.Message
+			return "because " + c.After.Message
 		}
-		return "a check reads a value that was masked or not recorded"
+		return "because a check reads a value that was masked or not recorded"
 	case replay.NewlyDenied:
 		return strings.TrimPrefix(outcomeWords(c.After), "deny ")
 	}
-	return "was " + outcomeWords(c.Before) + ", now " + outcomeWords(c.After)
+	return "from " + outcomeWords(c.Before) + " to " + outcomeWords(c.After)
 }
 
 // outcomeWords reads like "deny by refund-cap (POLICY_DENIED)".
@@ -212,7 +212,7 @@ func replaySection(result *replay.Result) Section {
 		}
 		section.Cases = append(section.Cases, Case{
 			Name: change.ToolName + " at " + changePlace(change), Rule: string(change.Change), Outcome: outcome, File: change.File, Line: change.Line,
-			Message: strings.TrimSpace(fmt.Sprintf("%s is %s: %s. %s", change.ToolName, kindName(change.Change), changeCause(change), changeReason(change))),
+			Message: strings.TrimSpace(fmt.Sprintf("%s is %s %s. %s", change.ToolName, kindName(change.Change), changeCause(change), changeReason(change))),
 		})
 	}
 	if unchanged := result.Summary.Unchanged; unchanged > 0 {
