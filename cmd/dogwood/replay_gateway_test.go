@@ -72,7 +72,7 @@ const orderedArguments = `{properties: {id: {type: string}, n: {type: integer, d
 
 const orderedPolicies = `
 permit (principal, action, resource);
-forbid (principal, action, resource == Tool::"pay") when { context.totals.paid > 7 || context.totals.each > 3 || context.totals.all > 10 };
+forbid (principal, action, resource == Tool::"pay") when { context.totals.paid > 4 || context.totals.each > 3 || context.totals.all > 6 };
 forbid (principal, action, resource == Tool::"unlock") when { principal.called.contains("forget") };
 `
 
@@ -98,8 +98,8 @@ func moodyTool(w http.ResponseWriter, r *http.Request) {
 func drawCall(r *rapid.T) string {
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(r, "choice") }
 	return fmt.Sprintf(`{"tool_name":%q,"session_id":%q%s,"parameters":{"id":%q,"n":%s,"ms":%s,"act":%q%s}}`,
-		pick("look", "pay", "look", "pay", "pay", "forget", "unlock", "made_up"), pick("s1", "s1", "s1", "s2"),
-		pick("", "", `,"request_id":"r"`, `,"request_id":"r"`, "", "", "", `,"tool_version":"2"`), pick("a", "a", "b"), pick("1", "1", "2", "3", "3", "0"), pick("0", "0", "4"),
+		pick("pay", "look", "pay", "look", "pay", "look", "pay", "unlock", "forget", "pay", "made_up", "pay"), pick("s1", "s1", "s1", "s2"),
+		pick("", "", `,"request_id":"r"`, `,"request_id":"r"`, "", "", "", "", "", "", "", `,"tool_version":"2"`, ""), pick("a", "a", "b"), pick("1", "1", "2", "3", "3", "0"), pick("0", "0", "4"),
 		pick("", "", "", "", "", "", "", "", "", "", "refuse", "break", "die", "error", "odd", "inject"),
 		pick("", "", "", "", "", "", "", "", `,"pin":123456`, `,"pin":1`, `,"pin":"x"`, `,"id":"twice"`))
 }
@@ -112,7 +112,7 @@ func TestWhatAGatewayRecordedReplaysUnchanged(t *testing.T) {
 	for _, recordResults := range []bool{false, true} {
 		dir := writeWorkspace(t, t.TempDir(), "contracts/c.yaml", orderedContracts, "arguments.yaml", orderedArguments,
 			"policies/p.cedar", orderedPolicies, "dogwood.yaml", fmt.Sprintf(
-				"agents: [{id: support, budget: {max_calls: 14, max_repeats: 2}}]\naudit: {record_results: %v}\nupstreams: [{name: tool, http: {url: %q}}]", recordResults, tool.URL))
+				"agents: [{id: support, budget: {max_calls: 9, max_repeats: 2}}]\naudit: {record_results: %v}\nupstreams: [{name: tool, http: {url: %q}}]", recordResults, tool.URL))
 		g := startGateway(t, dir)
 		ws, problems := workspace.Load(dir, nil)
 		if problems != nil {
@@ -121,7 +121,8 @@ func TestWhatAGatewayRecordedReplaysUnchanged(t *testing.T) {
 		users := 0
 		rapid.Check(t, func(r *rapid.T) {
 			users++
-			user, sent := fmt.Sprint("u", users), 0
+			user := fmt.Sprint("u", users)
+			sent := sendTogether(g, user, []string{`{"tool_name":"look","session_id":"s1","parameters":{"id":"a","n":3}}`})
 			for _, burst := range rapid.SliceOfN(rapid.SliceOfN(rapid.Custom(drawCall), 1, 4), 3, 8).Draw(r, "bursts") {
 				sent += sendTogether(g, user, append(burst, burst[0]))
 			}
@@ -140,10 +141,12 @@ func TestWhatAGatewayRecordedReplaysUnchanged(t *testing.T) {
 		for _, record := range g.Records() {
 			seen[record.Code]++
 			seen[record.ServedFrom]++
-			seen[record.ApprovedBy]++
+			if record.ApprovedBy != "" {
+				seen["approved"]++
+			}
 		}
 	}
-	for _, wanted := range []string{"cache", "repeat", "local", "OK", "POLICY_DENIED", "RULE_VIOLATION", "LOOP_DETECTED", "BUDGET_EXCEEDED", "OUTPUT_BLOCKED", "TOOL_ERROR"} {
+	for _, wanted := range []string{"cache", "repeat", "approved", "OK", "POLICY_DENIED", "RULE_VIOLATION", "LOOP_DETECTED", "BUDGET_EXCEEDED", "OUTPUT_BLOCKED", "TOOL_ERROR"} {
 		if seen[wanted] == 0 {
 			t.Errorf("no record has %s, so that path went untested: %v", wanted, seen)
 		}
