@@ -32,6 +32,8 @@ type Expr struct {
 type program struct {
 	Source string
 	Reads  []Reference
+	// NeedsText means that the condition is false unless result is text.
+	NeedsText bool
 
 	compiled cel.Program
 	kind     *cel.Type
@@ -98,8 +100,13 @@ func compile(key exprKey) *program {
 		if p.issues = issues.Errors(); len(p.issues) > 0 {
 			return p
 		}
-		p.kind, p.Reads = checked.OutputType(), references(checked.NativeRep().Expr())
-		p.compiled, err = env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+		root := checked.NativeRep().Expr()
+		p.kind, p.Reads, p.NeedsText = checked.OutputType(), references(root), needsText(root)
+		options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
+		if !isLinear(root) {
+			options = append(options, cel.CostLimit(costLimit))
+		}
+		p.compiled, err = env.Program(checked, options...)
 	}
 	if err != nil {
 		p.issues = []*cel.Error{{Message: err.Error(), Location: common.NoLocation}}

@@ -38,6 +38,8 @@ func (e *SyntaxError) Unwrap() error { return e.Err }
 type parser struct {
 	input   bytes.Buffer
 	decoder jsontext.Decoder
+	text    string // a copy of the input, which most strings and numbers are slices of
+	items   []any  // of the lists being read, so that each is allocated once
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -46,8 +48,8 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 // deep nesting and huge numbers, with a *SyntaxError.
 func Parse(text []byte) (any, error) {
 	p := parsers.Get().(*parser)
-	defer parsers.Put(p)
-	p.input = *bytes.NewBuffer(text)
+	defer p.release()
+	p.input, p.text = *bytes.NewBuffer(text), string(text)
 	// The map that is being filled finds duplicates for free.
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
 	value, err := p.value()
@@ -58,6 +60,12 @@ func Parse(text []byte) (any, error) {
 		return nil, Explain(err, int(p.decoder.InputOffset()))
 	}
 	return value, nil
+}
+
+func (p *parser) release() {
+	clear(p.items)
+	p.text, p.items = "", p.items[:0]
+	parsers.Put(p)
 }
 
 // End checks that the decoder has nothing left to read.
@@ -89,17 +97,42 @@ func Explain(err error, offset int) *SyntaxError {
 
 func duplicateKey(name string) error { return fmt.Errorf("the key %.60q appears twice", name) }
 
-func (p *parser) value() (any, error) {
-	token, err := p.decoder.ReadToken()
+// scalar reads the next string or number.
+func (p *parser) scalar() (string, error) {
+	raw, err := p.decoder.ReadValue()
 	if err != nil {
+		return "", err
+	}
+	end := int(p.decoder.InputOffset())
+	switch {
+	case raw[0] != '"':
+		return p.text[end-len(raw) : end], nil
+	case bytes.IndexByte(raw, '\\') < 0:
+		return p.text[end-len(raw)+1 : end-1], nil
+	}
+	unquoted, err := jsontext.AppendUnquote(make([]byte, 0, 64), raw)
+	return string(unquoted), err
+}
+
+func (p *parser) value() (any, error) {
+	switch p.decoder.PeekKind() {
+	case '"':
+		return p.scalar()
+	case '0':
+		number, err := p.scalar()
+		if err == nil {
+			err = CheckNumber(Number(number))
+		}
+		return Number(number), err
+	}
+	token, err := p.decoder.ReadToken()
+	switch {
+	case err != nil:
 		return nil, err
+	case p.decoder.StackDepth() > MaxDepth:
+		return nil, ErrTooDeep
 	}
 	switch token.Kind() {
-	case '"':
-		return token.String(), nil
-	case '0':
-		number := Number(token.String())
-		return number, CheckNumber(number)
 	case 't', 'f':
 		return token.Bool(), nil
 	case '{':
@@ -111,37 +144,45 @@ func (p *parser) value() (any, error) {
 }
 
 func (p *parser) object() (any, error) {
-	if p.decoder.StackDepth() > MaxDepth {
-		return nil, ErrTooDeep
-	}
 	object := Object{}
-	for {
-		token, err := p.decoder.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return object, err
+	for p.decoder.PeekKind() == '"' {
+		name, err := p.scalar()
+		before := len(object)
+		if err == nil {
+			object[name], err = p.value()
 		}
-		name, before := token.String(), len(object)
-		if object[name], err = p.value(); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		if len(object) == before {
 			return nil, duplicateKey(name)
 		}
 	}
+	_, err := p.decoder.ReadToken() // Anything but } is an error here.
+	return object, err
 }
 
 func (p *parser) list() (any, error) {
-	if p.decoder.StackDepth() > MaxDepth {
-		return nil, ErrTooDeep
-	}
-	list := []any{}
+	start := len(p.items)
 	for p.decoder.PeekKind() != ']' {
 		item, err := p.value()
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, item)
+		p.items = append(p.items, item)
 	}
+	list := append([]any{}, p.items[start:]...)
+	clear(p.items[start:])
+	p.items = p.items[:start]
 	_, err := p.decoder.ReadToken()
 	return list, err
+}
+
+// Unquote returns the text of a JSON string, and false for any other JSON.
+func Unquote(value Raw) ([]byte, bool) {
+	if value = bytes.TrimSpace(value); value.Kind() != '"' {
+		return nil, false
+	}
+	text, err := jsontext.AppendUnquote(make([]byte, 0, len(value)), value)
+	return text, err == nil
 }

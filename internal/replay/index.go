@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,18 +53,22 @@ var (
 // the order in which its calls were decided.
 func index(ctx context.Context, name string, t *text, limit int, traceID string) ([][]entry, error) {
 	const batchBytes = 256 << 10
+	buffers := sync.Pool{New: func() any { return new([batchBytes]byte) }}
 	var batches [][]entry
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var batch []entry
 	var data []byte
 	flush := func() {
-		entries, rest := batch, data
+		entries, whole := batch, data
 		batches, batch, data = append(batches, entries), nil, nil
 		group.Go(func() error {
-			for i := range entries {
+			for i, rest := 0, whole; i < len(entries); i++ {
 				entries[i].fill(rest[:entries[i].length], traceID)
 				rest = rest[entries[i].length:]
+			}
+			if cap(whole) == batchBytes {
+				buffers.Put((*[batchBytes]byte)(whole[:batchBytes]))
 			}
 			return nil
 		})
@@ -78,7 +83,7 @@ func index(ctx context.Context, name string, t *text, limit int, traceID string)
 		}
 		if len(data)+len(line.text) > cap(data) {
 			flush()
-			data = make([]byte, 0, max(batchBytes, len(line.text)))
+			data = slices.Grow(buffers.Get().(*[batchBytes]byte)[:0], len(line.text))
 		}
 		batch, data = append(batch, entry{offset: line.offset, line: line.number, length: int32(len(line.text))}), append(data, line.text...)
 	}

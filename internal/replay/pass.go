@@ -88,6 +88,27 @@ type worker struct {
 	*pass
 	result Result
 	buffer []byte
+	start  int64 // the buffer's offset in the file
+}
+
+// read returns the first entry's line, and buffers those that directly follow it.
+func (w *worker) read(entries []entry) ([]byte, error) {
+	const readAhead = 256 << 10
+	first := entries[0]
+	if first.offset < w.start || first.offset+int64(first.length) > w.start+int64(len(w.buffer)) {
+		length := 0
+		for _, e := range entries {
+			if e.offset != first.offset+int64(length) || length > readAhead {
+				break
+			}
+			length += int(e.length)
+		}
+		w.start, w.buffer = first.offset, slices.Grow(w.buffer[:0], length)[:length]
+		if _, err := w.text.ReadAt(w.buffer, w.start); err != nil {
+			return nil, err
+		}
+	}
+	return w.buffer[first.offset-w.start:][:first.length], nil
 }
 
 func (w *worker) session(ctx context.Context, entries []entry) error {
@@ -96,12 +117,12 @@ func (w *worker) session(ctx context.Context, entries []entry) error {
 		sides = append(sides, newSession(w.base, false))
 	}
 	reported, diverged := w.result.Summary.Calls, false
-	for _, e := range entries {
-		w.buffer = slices.Grow(w.buffer[:0], int(e.length))[:e.length]
-		if _, err := w.text.ReadAt(w.buffer, e.offset); err != nil || ctx.Err() != nil {
+	for i, e := range entries {
+		text, err := w.read(entries[i:])
+		if err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		record, problem := parse(w.name, e.line, w.buffer)
+		record, problem := parse(w.name, e.line, text)
 		if problem != nil {
 			w.fail(*problem)
 			continue

@@ -77,10 +77,8 @@ func (s *session) call(r *trace.Record) *runtime.Call {
 		Tool:   r.ToolName, Arguments: r.Parameters, Masked: r.Masked,
 		SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags,
 	}
-	if bytes.HasPrefix(r.Parameters, []byte(`"`)) {
-		text, _ := jsonvalue.Parse(r.Parameters)
-		written, _ := text.(string)
-		call.Arguments = jsonvalue.Raw(written)
+	if written, isText := jsonvalue.Unquote(r.Parameters); isText {
+		call.Arguments = written
 	}
 	if runtime.AskedForOtherVersion(r) {
 		call.Version = r.ToolVersion

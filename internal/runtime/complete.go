@@ -76,7 +76,7 @@ func (f *flight) inspectContent(parts jsonvalue.Raw, inspection *Inspection) jso
 	shaped, err := d.Tool.Filter.Result(jsonvalue.Raw(`{"content":`+string(parts)+`}`), d.argumentMasks().secrets)
 	verdict := d.judgeInjection(shaped.Injection)
 	if err != nil {
-		verdict = d.withheld(OutputInvalid, "Tell the user that the tool's answer could not be read. Trying again is unlikely to help.")
+		verdict = d.unreadable()
 	}
 	if verdict.Code != OK {
 		*inspection = verdict

@@ -223,10 +223,7 @@ func (d *Decision) checkPolicy(derived jsonvalue.Object) bool {
 	context := make(jsonvalue.Object, len(d.Arguments)+len(derived)+1)
 	maps.Copy(context, d.Arguments)
 	maps.Copy(context, derived)
-	context[contract.TotalsName] = jsonvalue.Object{}
-	if d.Totals != nil {
-		context[contract.TotalsName] = d.Totals
-	}
+	context[contract.TotalsName] = d.Totals
 	caller := d.Call.Caller
 	for _, path := range d.Tool.Policy.Reads(caller.Agent) {
 		if d.masked.Touches(path) || holdsUnknown(contract.ValueAt(context, path)) {

@@ -34,39 +34,33 @@ func (d *Decision) Inspect(result jsonvalue.Raw, recorded bool) Inspection {
 		return d.withheld(OutputInvalid, "Ask for less: the result is past the limit of 16 MiB.")
 	}
 	shaped, err := tool.Filter.Result(result, d.argumentMasks().secrets)
-	var parsed, value any
-	if err == nil && (tool.ErrorWhen != nil || tool.Output != nil || len(tool.Remember) > 0) {
-		parsed, err = jsonvalue.Parse(result)
-		value = held(parsed)
-	}
 	if err != nil {
-		return d.withheld(OutputInvalid, "Tell the user that the tool's answer could not be read. Trying again is unlikely to help.")
+		return d.unreadable()
 	}
-
-	inspection := d.judge(parsed, value, shaped, recorded)
-	inspection.Masked, inspection.Value = shaped.Masked, value
-	if len(tool.Remember) > 0 && !bytes.Equal(result, shaped.Masked) {
-		parsed, _ = jsonvalue.Parse(shaped.Masked)
-		inspection.Value = held(parsed)
+	raw := &resultValue{json: result}
+	inspection := d.judge(raw, shaped, recorded)
+	if inspection.Masked = shaped.Masked; len(tool.Remember) > 0 {
+		if !bytes.Equal(result, shaped.Masked) {
+			raw = &resultValue{json: shaped.Masked}
+		}
+		inspection.Value = raw.value()
+	}
+	if raw.err != nil {
+		return d.unreadable()
 	}
 	return inspection
 }
 
-// held returns the JSON that a text holds, if it holds any; else the value itself.
-func held(value any) any {
-	if text, ok := value.(string); ok {
-		if inner, err := jsonvalue.Parse([]byte(text)); err == nil {
-			return inner
-		}
-	}
-	return value
+func (d *Decision) unreadable() Inspection {
+	return d.withheld(OutputInvalid, "Tell the user that the tool's answer could not be read. Trying again is unlikely to help.")
 }
 
-func (d *Decision) judge(parsed, value any, shaped output.Shaped, recorded bool) Inspection {
+func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded bool) Inspection {
 	tool := d.Tool
-	if tool.ErrorWhen != nil {
+	parsedAnyway := tool.Output != nil || len(tool.Remember) > 0
+	if tool.ErrorWhen != nil && (parsedAnyway || !tool.ErrorWhen.NeedsText || !result.isContainer()) {
 		scope := d.scope.With(d.Arguments, d.scope.Facts)
-		scope.Result = value
+		scope.Result = result.value()
 		isError, err := tool.ErrorWhen.Holds(scope)
 		if err != nil {
 			inspection := d.withheld(ToolFailed, "Tell the user that the tool's answer could not be understood. Trying again is unlikely to help.")
@@ -80,10 +74,11 @@ func (d *Decision) judge(parsed, value any, shaped output.Shaped, recorded bool)
 	if tool.Output != nil {
 		var masked contract.Masked
 		if recorded {
-			masked = contract.MaskedText(value)
+			masked = contract.MaskedText(result.value())
 		}
+		problems := tool.Output.Validate(result.value(), masked)
 		// Text that happens to hold JSON, such as "42", may be meant as text.
-		if problems := tool.Output.Validate(value, masked); problems != nil && tool.Output.Validate(parsed, masked) != nil {
+		if text, isText := jsonvalue.Unquote(result.json); problems != nil && (!isText || tool.Output.Validate(string(text), masked) != nil) {
 			inspection := d.withheld(OutputInvalid, "Tell the user that the tool's answer was not in the form it promises. Trying again is unlikely to help.")
 			inspection.Err = fmt.Errorf("the result does not fit output_schema: %s", d.Scrub(problems[0].Fix))
 			return inspection
@@ -113,16 +108,13 @@ func (d *Decision) withheld(code Code, fix string) Inspection {
 	return Inspection{Code: code, Message: sentences(fix, ran, d.Tool.Fallback)}
 }
 
-func asText(result jsonvalue.Raw) string {
-	if value, _ := jsonvalue.Parse(result); jsonvalue.TypeName(value) == "string" {
-		return value.(string)
-	}
-	return string(result)
-}
-
 // InspectErrorResult is InspectFailure for a result that is an error.
 func (d *Decision) InspectErrorResult(result jsonvalue.Raw) Inspection {
-	return d.InspectFailure(&ToolError{Reach: Refused, Type: UnknownError, Message: asText(result)})
+	text, isText := jsonvalue.Unquote(result)
+	if !isText {
+		text = result
+	}
+	return d.InspectFailure(&ToolError{Reach: Refused, Type: UnknownError, Message: string(text)})
 }
 
 // InspectFailure runs the output stage on an error's text, and words the refusal.
