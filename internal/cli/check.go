@@ -24,6 +24,7 @@ func (a *app) checkSteps() []checkStep {
 		shownBy(check.Lint, report.Lint),
 		shownBy(check.Test, report.Tests),
 		shownBy(check.Replay, report.Replay),
+		shownBy(check.Prove, report.Prove),
 		shownBy(check.Diff, report.Diff),
 	}
 }
