@@ -26,6 +26,11 @@ type changeList struct {
 // the tool's other policies, which may stand in the way.
 func (r *runner) changesFor(t *trial, s seed) []change {
 	l := &changeList{ws: r.ws, seed: s, seen: map[string]bool{}}
+	if s.decision == nil { // A made-up call must first get past the rules.
+		for _, rule := range s.tool.Rules {
+			l.aroundExpression(nil, rule.Check)
+		}
+	}
 	if t.rule != nil {
 		l.aroundExpression(nil, t.rule.Check)
 	} else {
@@ -63,7 +68,8 @@ func (l *changeList) add(value any, path ...string) {
 
 func (l *changeList) aroundPolicy(p *policy.Policy) {
 	tool := l.seed.tool
-	for _, c := range p.Comparands() {
+	comparands := p.Comparands()
+	for _, c := range comparands {
 		if len(c.Path) < 2 || c.Path[0] == "resource" {
 			continue
 		}
@@ -73,8 +79,18 @@ func (l *changeList) aroundPolicy(p *policy.Policy) {
 			l.around(c.Path[1:], c.Text)
 		case derived >= 0:
 			l.aroundExpression([]string{c.Text}, tool.Derive[derived].Value)
+		case tool.SQL != nil && c.Path[1] == contract.TablesName:
+			l.add(strings.TrimSuffix("SELECT 1 FROM "+c.Text, " FROM "), "args", tool.SQL.Argument)
 		default:
-			l.around(append([]string{"args"}, c.Path[1:]...), c.Text)
+			argument := append([]string{"args"}, c.Path[1:]...)
+			l.around(argument, c.Text)
+			for _, other := range comparands { // The limit may be in vars.
+				if len(other.Path) > 2 && other.Path[1] == "vars" {
+					for _, text := range literalsIn(contract.ValueAt(l.ws.Settings.Vars, other.Path[2:])) {
+						l.around(argument, text)
+					}
+				}
+			}
 		}
 	}
 }
@@ -82,7 +98,7 @@ func (l *changeList) aroundPolicy(p *policy.Policy) {
 var celLiteral = regexp.MustCompile(`"([^"\\]*)"|'([^'\\]*)'|\b(\d+(?:\.\d+)?)`)
 
 // aroundExpression tries each literal of a contract's expression, and each of
-// the call's own values that it reads, in each place that it reads.
+// the arguments and vars that it reads, in each place that it reads.
 func (l *changeList) aroundExpression(texts []string, e *contract.Expr) {
 	texts = append(texts, "")
 	for _, found := range celLiteral.FindAllStringSubmatch(e.Source, -1) {
@@ -90,11 +106,11 @@ func (l *changeList) aroundExpression(texts []string, e *contract.Expr) {
 	}
 	args, _ := jsonvalue.Parse(l.seed.step.Args)
 	for _, read := range e.Reads {
-		switch value := contract.ValueAt(args, read.Fields).(type) {
-		case string:
-			texts = append(texts, value)
-		case jsonvalue.Number:
-			texts = append(texts, string(value))
+		texts = append(texts, literalsIn(contract.ValueAt(jsonvalue.Object{"args": args, "vars": l.ws.Settings.Vars}[read.Variable], read.Fields))...)
+	}
+	for _, fact := range l.ws.KeyedFacts {
+		if entries, ok := l.seed.facts()[fact].(jsonvalue.Object); ok && e.ReadsFact(fact) {
+			texts = append(texts, jsonvalue.Keys(entries)...)
 		}
 	}
 	for _, read := range e.Reads {
@@ -102,6 +118,22 @@ func (l *changeList) aroundExpression(texts []string, e *contract.Expr) {
 			l.around(append([]string{read.Variable}, read.Fields...), text)
 		}
 	}
+}
+
+// literalsIn returns a text or a number, or those in a list.
+func literalsIn(value any) []string {
+	var texts []string
+	switch value := value.(type) {
+	case string:
+		texts = append(texts, value)
+	case jsonvalue.Number:
+		texts = append(texts, string(value))
+	case []any:
+		for _, item := range value {
+			texts = append(texts, literalsIn(item)...)
+		}
+	}
+	return texts
 }
 
 // around adds values for a part of the call on both sides of a literal.

@@ -64,11 +64,16 @@ func TestPastingTheOfferedTestsKillsEverySurvivor(t *testing.T) {
 	if before.OK() || before.Mutation.Survived < 10 || before.Mutation.Invalid == 0 {
 		t.Fatalf("%+v", before.Mutation)
 	}
-	for i, m := range before.Mutants {
+	r := &runner{ws: ws, present: time.Now()}
+	trials := slices.Concat(r.policyTrials(), r.ruleTrials())
+	for _, m := range before.Mutants {
 		if m.Status != Survived {
 			continue
 		}
-		if after := mustPass(t, ws, fewTests+m.Test, Options{Mutate: true}).Mutants[i]; after.Status != Killed {
+		mustPass(t, ws, header+m.Test, Options{})
+		r.tests = parse(t, ws, header+m.Test).Tests
+		same := slices.IndexFunc(trials, func(other *trial) bool { return other.Policy == m.Policy && other.After == m.After })
+		if !killedByAny(t, r, trials[same]) {
 			t.Errorf("%s: %s survives\n%s", m.Policy, m.Change, m.Test)
 		}
 	}

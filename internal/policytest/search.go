@@ -94,7 +94,7 @@ func (o outcome) expectation() Want {
 }
 
 // seeds returns calls of the changed tools: those that got furthest first, and
-// the tools in turn. A tool with no call that fits its schema gets a made-up one.
+// the tools in turn. A tool with no call that reaches the policies gets a made-up one.
 func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
 	const perTool = 6
 	byTool := map[*workspace.Tool][]seed{}
@@ -116,8 +116,8 @@ func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
 		}
 		list := byTool[tool]
 		slices.SortStableFunc(list, func(a, b seed) int { return (b.depth-a.depth)*1000 + len(a.before) - len(b.before) })
-		if len(list) == 0 || list[0].depth < 2*slices.Index(runtime.Stages, runtime.StageRules) {
-			list = []seed{{step: r.madeUpCall(tool), tool: tool}}
+		if toPolicy := 2 * slices.Index(runtime.Stages, runtime.StagePolicy); len(list) == 0 || list[0].depth < toPolicy {
+			list = slices.Insert(list, 0, seed{step: r.madeUpCall(tool), tool: tool, depth: toPolicy})
 		}
 		// Half from the best, and half from calls that were refused, which may be one change from the mutant.
 		if refused := slices.IndexFunc(list, func(s seed) bool { return s.depth < list[0].depth }); refused > perTool/2 {

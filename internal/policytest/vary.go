@@ -30,6 +30,9 @@ func (r *runner) vary(s seed, changes []change) *Test {
 		if c.path[0] == "facts" && step.Given.Facts[c.path[1]] == nil {
 			step.Given.Facts = with(step.Given.Facts, c.path[1], s.facts()[c.path[1]])
 		}
+		if c.path[0] == "agent" && len(r.ws.Versions(step.Tool)) > 1 { // Another agent may be served another version.
+			step.Version = contract.Pin{Version: s.tool.Version, Parts: 3}
+		}
 		step.apply(c, s.tool)
 	}
 	return &Test{Steps: append(slices.Clip(s.before), &step)}
@@ -38,7 +41,7 @@ func (r *runner) vary(s seed, changes []change) *Test {
 // facts returns those that the seed's session had, given or remembered.
 func (s seed) facts() jsonvalue.Object {
 	if s.decision == nil {
-		return nil
+		return s.step.Given.Facts
 	}
 	facts, _ := s.decision.Variables()["facts"].(jsonvalue.Object)
 	return facts
@@ -115,10 +118,25 @@ func toggled(set []string, item string) []string {
 	return append(slices.Clip(set), item)
 }
 
-// madeUpCall is a call that fits a tool's schema, roles and ownership, as far as that can be guessed.
+// madeUpCall is a call that fits a tool's schema, roles and ownership, as far as
+// that can be guessed. It borrows from the suite's call that is most like it.
 func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
 	step := &Step{Tool: tool.Name, Setting: Setting{Caller: runtime.Caller{Agent: r.tests[0].Steps[0].Caller.Agent, User: "u1", Tenant: "t1"}}}
-	step.Caller.Roles = tool.AllowedRoles[:min(1, len(tool.AllowedRoles))]
+	args := example(tool.Input.Shape, 0)
+	if like := r.mostLike(tool); like != nil {
+		step.Caller = like.Call.Caller
+		if facts := (seed{decision: like}).facts(); len(facts) > 0 {
+			step.Given.Facts = facts
+		}
+		for _, name := range tool.Input.Shape.Required {
+			if value := like.Arguments[name]; value != nil {
+				args = withValue(args, []string{name}, value)
+			}
+		}
+	}
+	if !tool.Allows(step.Caller.Roles) {
+		step.Caller.Roles = tool.AllowedRoles[:1]
+	}
 	for _, agent := range r.ws.Settings.Agents {
 		if r.ws.Served(step.Caller.Agent, tool.Name) == nil {
 			step.Caller.Agent = agent.ID
@@ -127,12 +145,14 @@ func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
 	if len(r.ws.Versions(tool.Name)) > 1 {
 		step.Version = contract.Pin{Version: tool.Version, Parts: 3}
 	}
-	args := example(tool.Input.Shape, 0)
-	for id, ownership := range map[string]*contract.Ownership{step.Caller.User: tool.Owner, step.Caller.Tenant: tool.Tenant} {
+	own := func(ownership *contract.Ownership, id *string) {
 		if ownership != nil && ownership.Value.Argument() != nil {
-			args = withValue(args, ownership.Value.Argument(), id)
+			*id = cmp.Or(*id, "1")
+			args = withValue(args, ownership.Value.Argument(), *id)
 		}
 	}
+	own(tool.Tenant, &step.Caller.Tenant)
+	own(tool.Owner, &step.Caller.User)
 	if tool.SQL != nil {
 		args = withValue(args, []string{tool.SQL.Argument}, "SELECT 1")
 	}
@@ -140,4 +160,30 @@ func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
 		step.RequestID = "r1"
 	}
 	return step
+}
+
+// mostLike returns the valid call that has the most of a tool's required
+// arguments, and better one of a tool that shares its rules; or nil.
+func (r *runner) mostLike(tool *workspace.Tool) (best *runtime.Decision) {
+	most := 0
+	for _, d := range slices.Concat(r.decisions...) {
+		if d.Stage != runtime.StageRules && d.Stage != runtime.StagePolicy {
+			continue
+		}
+		shared := 0
+		for _, name := range tool.Input.Shape.Required {
+			if d.Arguments[name] != nil {
+				shared++
+			}
+		}
+		for _, rule := range tool.Rules {
+			if slices.ContainsFunc(d.Tool.Rules, func(other *contract.Rule) bool { return other.Node == rule.Node }) {
+				shared++
+			}
+		}
+		if shared > most {
+			best, most = d, shared
+		}
+	}
+	return best
 }

@@ -30,7 +30,7 @@ func survivorsText(p *Printer, mutants []policytest.Mutant) {
 			p.Linef("  %s", p.paint(good.UnsetBold(), "+ "+Clip(line, 200)))
 		}
 		if m.Test == "" {
-			p.Linef("  No call was found that tells the two apart; the change may make no difference.\n")
+			p.Linef("  No test that kills it was found: it may take a call unlike those in the tests, or make no difference.\n")
 		} else {
 			p.Linef("  To kill it, check that this test is right, and add it:\n\n%s", m.Test)
 		}
