@@ -61,7 +61,7 @@ type Outcome struct {
 	// Reason says what the counterexample meets, or why the proof is unknown.
 	Reason         string   `json:"reason,omitzero"`
 	Counterexample *Call    `json:"counterexample,omitzero"`
-	Test           string   `json:"test,omitzero"` // to paste under tests:; it fails until the claim holds
+	Test           string   `json:"test,omitzero"` // to paste into a test file
 	Notes          []string `json:"notes,omitempty"`
 }
 
@@ -241,9 +241,12 @@ func (a *attempt) refute(outcome *Outcome, f *finding) {
 	step, decision := f.step(f.request, call)
 	switch {
 	case decision.Request == nil && (a.claim == Never || f.tool.Allows(f.request.Roles) && decision.Tool != nil):
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("as written, the test stops at the %s stage, which proofs do not cover: %s", decision.Stage, decision.Message))
+		step.Comment = fmt.Sprintf("as written, the test stops at the %s stage, which proofs do not cover: %s", decision.Stage, decision.Message)
 	case decision.Request != nil && !f.holds(decision.Request):
-		outcome.Notes = append(outcome.Notes, "as written, the test gives the policies other values than these; change its arguments, or add given facts")
+		step.Comment = "as written, the test gives the policies other values than the counterexample's; change its arguments, or add given facts"
+	}
+	if step.Comment != "" { // It goes with the test too, which could otherwise pass for the wrong reason.
+		outcome.Notes = append(outcome.Notes, step.Comment)
 	}
 	switch {
 	case a.claim == Never:

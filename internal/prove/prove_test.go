@@ -94,6 +94,9 @@ func (c claim) check(t *testing.T, options Options) {
 	if got.Status != c.status || !strings.Contains(said, c.says) || c.says == "" && len(got.Notes) > 0 || result.OK() != (c.status == Proved) {
 		t.Fatalf("want %s with %q, got %s: %s", c.status, c.says, got.Status, said)
 	}
+	if strings.Contains(said, "as written") != strings.Contains(got.Test, "# as written") {
+		t.Errorf("the test lacks its caveat: %s\n%s", said, got.Test)
+	}
 	if got.Status != Refuted || strings.Contains(said, "as written") {
 		return
 	}
