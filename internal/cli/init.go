@@ -1,5 +1,37 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
 
-func newInit(*app) *cobra.Command { return group("init", "Not built yet", "") }
+	"github.com/spf13/cobra"
+
+	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/scaffold"
+)
+
+func newInit(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a small workspace that passes check",
+		Long: `Writes two sample tools with their policies, tests and a trace, JSON Schemas for
+editors, and a GitHub Actions workflow at the top of the repository. It overwrites nothing.`,
+		Example: "  dogwood init\n  dogwood init agents/rules",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		dir := cmp.Or(a.directory, ".")
+		if len(args) == 1 && a.directory != "" {
+			return errors.New("name the folder once: as DIR, or with -C")
+		} else if len(args) == 1 {
+			dir = args[0]
+		}
+		result, err := scaffold.Write(dir, version())
+		if err != nil {
+			return err
+		}
+		return report.Render(a.printer(), format.name, dir, report.Init(dir, result))
+	}
+	return cmd
+}

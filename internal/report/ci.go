@@ -16,7 +16,7 @@ const maxCIText = 2000
 // forCI gives the cases their paths from the top of the repository. A section
 // that failed gets a failed case if it has none, since CI systems count only those.
 func forCI(sections []Section, workspaceDir string) []Section {
-	top, paths := repositoryTop(workspaceDir), map[string]string{}
+	top, paths := workspace.RepositoryTop(realPath(workspaceDir)), map[string]string{}
 	sections = slices.Clone(sections)
 	for i := range sections {
 		section := &sections[i]
@@ -38,19 +38,6 @@ func forCI(sections []Section, workspaceDir string) []Section {
 		}
 	}
 	return sections
-}
-
-// repositoryTop returns the nearest folder upward that has a .git; else dir.
-func repositoryTop(dir string) string {
-	start := realPath(dir)
-	for at := start; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-		if at == filepath.Dir(at) {
-			return start
-		}
-	}
 }
 
 func pathFrom(top, workspaceDir, file string) string {

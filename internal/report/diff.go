@@ -111,12 +111,16 @@ func diffSummary(result *diff.Result) string {
 
 var shellPlain = regexp.MustCompile(`^[\pL\pN_./@+-][\pL\pN_./@+~-]*$`)
 
-func acceptAdvice(result *diff.Result) string {
-	base := result.Base
-	if !shellPlain.MatchString(base) {
-		base = "'" + strings.ReplaceAll(base, "'", `'\''`) + "'"
+// shellWord quotes text for a command that the user may paste.
+func shellWord(text string) string {
+	if shellPlain.MatchString(text) {
+		return text
 	}
-	return fmt.Sprintf(`run dogwood diff %s --accept "REASON" and commit %s`, base, workspace.LockFile)
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+func acceptAdvice(result *diff.Result) string {
+	return fmt.Sprintf(`run dogwood diff %s --accept "REASON" and commit %s`, shellWord(result.Base), workspace.LockFile)
 }
 
 func diffSection(result *diff.Result) Section {

@@ -98,3 +98,16 @@ func (r *repository) blobs(ids []string) (map[string][]byte, error) {
 	}
 	return blobs, nil
 }
+
+// RepositoryTop returns the nearest folder, from dir upward, that has a .git; else
+// dir. It works without git.
+func RepositoryTop(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at
+		}
+		if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}

@@ -1,0 +1,150 @@
+// Package scaffold writes a new workspace.
+package scaffold
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+//go:embed starter
+var starter embed.FS
+
+//go:embed workflow.yml.tmpl
+var workflowText string
+
+// Result lists the files, by their paths from the workspace's folder.
+type Result struct {
+	Created []string `json:"created"`
+	Kept    []string `json:"kept"`  // they were already there
+	Notes   []string `json:"notes"` // what is left for the user to do
+}
+
+type file struct {
+	name string // from the workspace's folder, with slashes
+	data []byte
+}
+
+// Write makes a workspace in a folder, and changes no file that is there. The
+// workflow installs that version of dogwood.
+func Write(dir, version string) (*Result, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o755)
+	}
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{}
+	files, err := plan(dir, version, result)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		if created, err := create(filepath.Join(dir, f.name), f.data); err != nil {
+			return nil, err
+		} else if created {
+			result.Created = append(result.Created, f.name)
+		} else {
+			result.Kept = append(result.Kept, f.name)
+		}
+	}
+	if ignored, err := os.ReadFile(filepath.Join(dir, ".gitignore")); err != nil || !ignoresState.Match(ignored) {
+		result.Notes = append(result.Notes, "Add .dogwood/ to .gitignore: it holds run-time state and the audit log.")
+	}
+	return result, nil
+}
+
+var ignoresState = regexp.MustCompile(`(?m)^(/|\*\*/)?\.dogwood/?\*{0,2}\s*$`)
+
+func plan(dir, version string, result *Result) ([]file, error) {
+	// A sample permit has no place beside someone's own rules.
+	existing, problems := workspace.Load(dir, nil)
+	samples := existing.Empty() && len(problems) == 0 && existing.Settings.Agents == nil
+	if !samples {
+		result.Notes = append(result.Notes, "The folder already holds a workspace, so no sample tools were added.")
+	}
+	var files []file
+	err := fs.WalkDir(starter, "starter", func(path string, entry fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, "starter/")
+		if err != nil || entry.IsDir() || !samples && name != workspace.SettingsFile {
+			return err
+		}
+		if _, err := os.Stat(filepath.Join(dir, "dogwood.yml")); err == nil && name == workspace.SettingsFile {
+			return nil // It would silence the error that says to rename that file.
+		}
+		data, err := starter.ReadFile(path)
+		files = append(files, file{name, data})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range schemaNames {
+		data, err := schema(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file{"schemas/" + name + ".schema.json", data})
+	}
+	ci, err := workflow(dir, version)
+	return append(files, file{".vscode/settings.json", []byte(editorSettings)}, file{".gitignore", []byte(".dogwood/\n")}, ci), err
+}
+
+var (
+	release   = regexp.MustCompile(`^v\d+\.\d+\.\d+$`)
+	notInSlug = regexp.MustCompile(`[^\pL\pN_.-]+`)
+)
+
+// workflow goes at the top of the repository, the only place where GitHub reads one.
+func workflow(dir, version string) (file, error) {
+	folder, err := filepath.Rel(workspace.RepositoryTop(dir), dir)
+	if err != nil {
+		return file{}, err
+	}
+	values := struct{ Name, Folder, Version string }{"dogwood", filepath.ToSlash(folder), "latest"}
+	if release.MatchString(version) {
+		values.Version = version
+	}
+	up := ""
+	if folder != "." {
+		values.Name += "-" + notInSlug.ReplaceAllString(values.Folder, "-")
+		up = strings.Repeat("../", strings.Count(values.Folder, "/")+1)
+	}
+	if strings.Contains(values.Folder, "${{") {
+		return file{}, fmt.Errorf("a workflow would read the folder name %q as an expression; choose another", values.Folder)
+	}
+	var text bytes.Buffer
+	err = template.Must(template.New("").Delims("[[", "]]").Parse(workflowText)).Execute(&text, values)
+	return file{up + ".github/workflows/" + values.Name + ".yml", text.Bytes()}, err
+}
+
+// create writes a file unless something has its name, even a link that leads nowhere.
+func create(path string, data []byte) (created bool, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return false, err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	_, err = out.Write(data)
+	if err = errors.Join(err, out.Close()); err != nil {
+		_ = os.Remove(path) // A second run would keep the half that was written.
+	}
+	return err == nil, err
+}
