@@ -16,7 +16,7 @@ rules:
     check: args.invoice_id in facts.invoice
     fix: Call find_invoice for this invoice first.
 totals:                           # for the policy credit-cap
-  credited: {add: args.amount, scope: user, window: 24h}
+  credited: {add: args.amount, scope: session}
 confirm: args.amount > 50         # a person must agree
 mocks:
   - result: {status: credited}
