@@ -22,6 +22,7 @@ type Input struct {
 
 	Strict            bool
 	AllowInconclusive bool
+	Prove             bool // diff proves which way changed policies go
 }
 
 // Step is one part of the gate.

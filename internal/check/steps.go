@@ -67,6 +67,6 @@ func inspectTraces(ctx context.Context, in *Input) source.Diagnostics {
 
 // Diff reports a *diff.Result.
 var Diff = Step{Name: "diff", Run: func(ctx context.Context, in *Input) (any, bool, error) {
-	result, err := diff.Run(ctx, in.Base, in.Workspace, diff.Options{BaseName: in.BaseName})
+	result, err := diff.Run(ctx, in.Base, in.Workspace, diff.Options{BaseName: in.BaseName, Prove: in.Prove})
 	return result, err == nil && result.OK(), err
 }}

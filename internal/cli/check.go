@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -43,7 +44,11 @@ A step with no input is skipped and named. If no step has any, the exit code is 
 	cmd.Flags().StringVar(&in.BaseName, "base", "", "also run diff against this git `ref` or folder")
 	cmd.Flags().BoolVar(&in.Strict, "strict", false, "fail on lint warnings too")
 	cmd.Flags().BoolVar(&in.AllowInconclusive, "allow-inconclusive", false, "pass recorded calls that replay cannot judge")
+	cmd.Flags().BoolVar(&in.Prove, "prove", false, "with --base, prove which way each changed policy goes; needs z3")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if in.Prove && !cmd.Flags().Changed("base") {
+			return errors.New("--prove goes with --base; to run the proofs in tests/, add prove to check.steps")
+		}
 		if in.Workspace, in.Problems, err = a.loadAnyway(); err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ calls in traces/ under both. Breaking and widening changes fail until they are a
 	}
 	format := formatFlag(cmd, gateFormats...)
 	cmd.Flags().StringVar(&reason, "accept", "", "record the failing changes in dogwood.lock with this `reason`, so that they pass")
+	cmd.Flags().BoolVar(&options.Prove, "prove", false, "prove which way each changed policy goes; needs z3")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if reason = strings.TrimSpace(reason); cmd.Flags().Changed("accept") && (reason == "" || strings.HasPrefix(reason, "--")) {
 			return errors.New("--accept takes a reason, for the reviewer to read")

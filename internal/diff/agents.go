@@ -52,6 +52,7 @@ func (c *comparison) agents() {
 		}
 	}
 	for _, next := range successions {
+		c.succeeded[next.is.Name] = true
 		label := fmt.Sprintf("%s → %s", next.was.ID(), next.is.Version)
 		if agents := whom[next]; agents[0] != anyAgent {
 			label += " for " + strings.Join(agents, ", ")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/prove"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -46,7 +47,9 @@ type Change struct {
 
 	AffectedCalls int              `json:"affected_calls"`  // recorded calls that end otherwise because of it
 	Calls         []*replay.Change `json:"calls,omitempty"` // the first of them
+	Proof         prove.Direction  `json:"proof,omitzero"`  // with Options.Prove: a call that moves this way, or why none is known
 
+	policy   string   // what a changed policy said and says
 	deciders []string // the ids of the policies or rules that it is about
 	argument string   // the one that it is about, if any
 	agent    string   // likewise
@@ -82,17 +85,24 @@ func (r *Result) OK() bool { return !slices.ContainsFunc(r.Changes, (*Change).Fa
 type comparison struct {
 	base, head *side
 	changes    []*Change
+	succeeded  map[string]bool // the tools of which some agent is served another version
 }
 
 // Options are the choices of one run.
 type Options struct {
 	BaseName string // as the user gave it
+	Prove    bool   // settle which way changed policies go, with z3
 }
 
 // Run compares two workspaces that have loaded, and decides head's traces under
 // both. The error is a source.Diagnostics if a trace file is broken.
 func Run(ctx context.Context, base, head *workspace.Workspace, options Options) (*Result, error) {
 	c := compare(base, head)
+	if options.Prove {
+		if err := c.prove(ctx); err != nil {
+			return nil, err
+		}
+	}
 	traffic, err := replay.Compare(ctx, base, head, nil)
 	if errors.Is(err, replay.ErrNoInput) {
 		traffic = &replay.Result{}
@@ -106,7 +116,7 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 }
 
 func compare(base, head *workspace.Workspace) *comparison {
-	c := &comparison{base: newSide(base), head: newSide(head)}
+	c := &comparison{base: newSide(base), head: newSide(head), succeeded: map[string]bool{}}
 	c.tools()
 	c.agents()
 	c.policies()

@@ -35,6 +35,7 @@ func (c *comparison) policies() {
 func (c *comparison) policySubject(was, is *policy.Policy) subject {
 	s := subject{comparison: c, kind: "policy"}.reaching(slices.Concat(c.base.reach()[was], c.head.reach()[is]))
 	s.identity = fmt.Sprintf("%q %q", c.base.meanings[was], c.head.meanings[is])
+	s.policy = s.identity
 	if was != nil {
 		s.deciders = append(s.deciders, was.ID)
 	}

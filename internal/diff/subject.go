@@ -16,6 +16,7 @@ type subject struct {
 	kind     string
 	label    string // starts each message
 	identity string // goes into each id, in place of the message
+	policy   string
 	deciders []string
 	argument string
 	agent    string
@@ -40,7 +41,7 @@ func (s subject) add(severity Severity, message string, content ...any) {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	change := &Change{
 		ID: fmt.Sprintf("%x", sum[:8]), Tool: s.tool, Tools: s.tools, Severity: severity, Kind: s.kind, Message: message,
-		deciders: s.deciders, argument: s.argument, agent: s.agent,
+		policy: s.policy, deciders: s.deciders, argument: s.argument, agent: s.agent,
 	}
 	if s.at.File != nil {
 		change.File, change.Line, change.Column = s.at.File.Name, s.at.Line, s.at.Column

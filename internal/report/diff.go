@@ -67,6 +67,11 @@ func diffNotes(change *diff.Change) (notes []string) {
 			notes = append(notes, "reaches "+change.Tool)
 		}
 	}
+	if proof := change.Proof; proof.Example != nil {
+		notes = append(notes, fmt.Sprintf("was %s, now %s: %s", proof.Before, proof.After, proof.Example))
+	} else if proof.Unknown != "" {
+		notes = append(notes, "not proved: "+proof.Unknown)
+	}
 	if change.AffectedCalls > 0 {
 		notes = append(notes, "affects "+Count(change.AffectedCalls, "recorded call")+":")
 	}

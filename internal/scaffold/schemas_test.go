@@ -2,6 +2,8 @@ package scaffold
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
+	"github.com/dogwood-cli/dogwood/internal/prove"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -50,8 +53,10 @@ var readers = map[string]func(document string) source.Diagnostics{
 	},
 	"tests": func(document string) source.Diagnostics {
 		ws, _ := workspacetest.Try("-- tests/a.yaml --\n" + document)
-		_, problems := policytest.Load(ws, nil)
-		return problems
+		suite, problems := policytest.Load(ws, nil)
+		_, err := prove.Run(context.Background(), ws, suite.Proofs, prove.Options{})
+		inProofs, _ := errors.AsType[source.Diagnostics](err)
+		return append(problems, inProofs...)
 	},
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -34,6 +35,12 @@ func LoadLock(files fs.FS) (*Lock, source.Diagnostics) {
 		return lock, nil
 	}
 	file, problems := source.ReadFile(files, LockFile)
+	if file != nil {
+		if at := strings.Index("\n"+file.Text, "\n<<<<<<<"); at >= 0 {
+			r.Fail(file.At(at), "merge-conflict", "the lock has a merge conflict", "keep the lines of both sides, and remove the markers")
+			return lock, r.Problems
+		}
+	}
 	for _, n := range documents(r, file, problems) {
 		if version := r.Int(n.Get("version"), LockVersion, 1); version > LockVersion {
 			r.Fail(n.Get("version").Pos, "format-version",

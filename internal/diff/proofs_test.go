@@ -1,0 +1,45 @@
+package diff
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dogwood-cli/dogwood/internal/testenv"
+	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
+)
+
+func proved(t *testing.T, was, is files) *Result {
+	t.Helper()
+	c := compare(workspacetest.Load(t, was.archive()), workspacetest.Load(t, is.archive()))
+	if err := c.prove(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return c.result()
+}
+
+func TestProofsSettleWhichWayAPolicyGoes(t *testing.T) {
+	testenv.Program(t, "z3")
+	for condition, want := range map[string]string{"> 9": "widening", "> 2": "breaking", ">= 6": "safe", "< 5": "breaking widening"} {
+		r := proved(t, policies(capAt5), policies(strings.Replace(capAt5, "> 5", condition, 1)))
+		if got := severities(r); got != want || len(r.Changes) != len(strings.Fields(want)) || want != "safe" && r.Changes[0].Proof.Example == nil {
+			t.Errorf("%s: got %q in %d changes, want %q with an example", condition, got, len(r.Changes), want)
+		}
+	}
+}
+
+func TestARewrittenPolicyDoesNotHideAMovedPin(t *testing.T) {
+	at := func(test, pin string) files {
+		return files{more: payV2, settings: "agents: [{id: a, tools: [pay@" + pin + "]}]", policies: permitAll + "forbid (principal, action, resource) when { resource.version.major " + test + " };"}
+	}
+	if got := severities(proved(t, at("== 1", "1"), at("< 2", "2"))); !strings.Contains(got, "widening") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWithoutASolverBothDirectionsStand(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	r := proved(t, policies(capAt5), policies(strings.Replace(capAt5, "> 5", ">= 6", 1)))
+	if severities(r) != "breaking widening" || !strings.Contains(r.Changes[0].Proof.Unknown, "z3") {
+		t.Errorf("got %+v", r.Changes[0])
+	}
+}
