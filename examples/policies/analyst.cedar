@@ -14,4 +14,9 @@ permit (principal == Agent::"data-analyst", action == Action::"invokeTool", reso
 when { context.path like "/srv/reports/*" };
 
 @id("analyst-reads-orders")
-permit (principal == Agent::"data-analyst", action == Action::"invokeTool", resource == Tool::"query_order");
+permit (principal == Agent::"data-analyst", action == Action::"invokeTool", resource == Tool::"query_order")
+when { resource.version.major == 1 };
+
+@id("analyst-tries-the-canary")
+permit (principal == Agent::"data-analyst", action == Action::"invokeTool", resource == Tool::"query_order")
+when { resource.version.major == 2 };

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // Masked lists the places in a recorded value that hold a mask in place of
@@ -136,8 +138,8 @@ func ValueAt(value any, path []string) any {
 }
 
 // remains drops the parts of a schema's error that a mask could explain, and
-// reports whether any is left.
-func (m Masked) remains(e *jsonschema.ValidationError) bool {
+// reports whether any is left. With steers, a mask may have chosen between then and else.
+func (m Masked) remains(e *jsonschema.ValidationError, steers bool) bool {
 	if len(m) == 0 {
 		return true
 	}
@@ -145,7 +147,7 @@ func (m Masked) remains(e *jsonschema.ValidationError) bool {
 		return false
 	}
 	branches := len(e.Causes)
-	e.Causes = slices.DeleteFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return !m.remains(cause) })
+	e.Causes = slices.DeleteFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return !m.remains(cause, steers) })
 	switch e.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
 		return len(e.Causes) == branches && (branches > 0 || !m.Touches(e.InstanceLocation))
@@ -153,8 +155,23 @@ func (m Masked) remains(e *jsonschema.ValidationError) bool {
 		return !m.Touches(e.InstanceLocation)
 	}
 	_, keywords, _ := strings.Cut(e.SchemaURL, "#")
-	if conditional := strings.Split(keywords, "/"); slices.Contains(conditional, "then") || slices.Contains(conditional, "else") {
-		return false // The mask may have chosen the branch.
+	if steps := strings.Split(keywords, "/"); steers && (slices.Contains(steps, "then") || slices.Contains(steps, "else")) {
+		return false
 	}
 	return branches == 0 || len(e.Causes) > 0
+}
+
+// steers reports whether an `if` in the schema could read a masked value.
+func (m Masked) steers(schema *source.Node) bool {
+	if len(m) == 0 {
+		return false
+	}
+	if condition := schema.Get("if"); condition != nil {
+		text := condition.JSON()
+		mentions := func(name string) bool { return bytes.Contains(text, jsonvalue.Quote(name)) }
+		if mentions("$ref") || slices.ContainsFunc(m, func(path []string) bool { return slices.ContainsFunc(path, mentions) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(schema.Items, m.steers) || slices.ContainsFunc(schema.Fields, func(field source.Field) bool { return m.steers(field.Value) })
 }

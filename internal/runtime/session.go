@@ -88,7 +88,14 @@ func (s *Session) RepeatsOf(d *Decision) int64 {
 }
 
 func (a Addend) inSession() bool { return a.Total.Scope == contract.PerSession }
-func (a Addend) name() string    { return a.Total.Name + "\x00" + a.Key }
+
+// name hashes the key, which may be a sensitive argument.
+func (a Addend) name() string {
+	if a.Key == "" {
+		return a.Total.Name
+	}
+	return a.Total.Name + ":" + digest(a.Key)
+}
 
 // SumWith returns one of the session's totals, with the addend included.
 func (s *Session) SumWith(d *Decision, a Addend) decimal.Decimal {
