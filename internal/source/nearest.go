@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,7 +17,7 @@ var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 func Ranked(name string, known []string, n int) []string {
 	distances := make(map[string]int, len(known))
 	for _, candidate := range known {
-		distances[candidate] = distance(name, candidate)
+		distances[candidate] = levenshtein.ComputeDistance(fold(name), fold(candidate))
 	}
 	ranked := slices.Clone(known)
 	slices.SortFunc(ranked, func(a, b string) int {
@@ -28,11 +29,19 @@ func Ranked(name string, known []string, n int) []string {
 
 // Nearest returns the known name that was probably meant, or "".
 func Nearest(name string, known []string) string {
-	ranked := Ranked(name, known, 1)
-	if len(ranked) == 0 || distance(name, ranked[0]) > max(2, utf8.RuneCountInString(ranked[0])/3) {
-		return ""
+	name = fold(name)
+	nearest, least := "", math.MaxInt
+	for _, candidate := range known {
+		folded := fold(candidate)
+		allowed := min(least, max(2, utf8.RuneCountInString(candidate)/3))
+		if gap := utf8.RuneCountInString(folded) - utf8.RuneCountInString(name); max(gap, -gap) > allowed {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(name, folded); distance <= allowed && (distance < least || candidate < nearest) {
+			nearest, least = candidate, distance
+		}
 	}
-	return ranked[0]
+	return nearest
 }
 
 // Suggest words a fix for an unknown name: the nearest known one, else the choices.
@@ -50,8 +59,7 @@ func Suggest(name string, known []string) string {
 	return "use one of " + strings.Join(known, ", ")
 }
 
-func distance(a, b string) int {
-	const longest = 200 // The cost is quadratic, and a model may send a name of any length.
-	fold := func(name string) string { return separators.Replace(strings.ToLower(name[:min(len(name), longest)])) }
-	return levenshtein.ComputeDistance(fold(a), fold(b))
+func fold(name string) string {
+	const longest = 200 // Comparing is quadratic, and a model may send a name of any length.
+	return separators.Replace(strings.ToLower(name[:min(len(name), longest)]))
 }

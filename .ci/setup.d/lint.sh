@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+conda_install golangci-lint=2.12.2
