@@ -34,6 +34,7 @@ type answer struct {
 	ApprovalID   string        `json:"approval_id,omitzero"`
 	Run          bool          `json:"run,omitzero"`
 	Parameters   jsonvalue.Raw `json:"parameters,omitzero"`
+	Traceparent  string        `json:"traceparent,omitzero"`
 }
 
 var statuses = map[runtime.Code]int{
@@ -60,7 +61,8 @@ var statuses = map[runtime.Code]int{
 	runtime.Timeout:              http.StatusGatewayTimeout,
 }
 
-func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer) error {
+// writeAnswer takes a traceparent if the caller is to run the tool.
+func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer, traceparent string) error {
 	g.logCall(a)
 	status, known := statuses[a.Code]
 	if !known {
@@ -73,7 +75,7 @@ func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer) error {
 		OK: a.Code == runtime.OK, Code: string(a.Code), Message: a.Message, Suggestion: a.Suggestion,
 		Retryable: a.Retryable, RetryAfterMS: roundUp(a.RetryAfter, time.Millisecond), ErrorType: a.ErrorType,
 		Result: a.Result, Content: a.Content, Truncated: a.Truncated,
-		TraceID: a.TraceID, CallID: a.CallID, ApprovalID: a.ApprovalID, Run: a.Run, Parameters: a.Parameters,
+		TraceID: a.TraceID, CallID: a.CallID, ApprovalID: a.ApprovalID, Run: a.Run, Parameters: a.Parameters, Traceparent: traceparent,
 	})
 }
 
@@ -149,6 +151,7 @@ func (g *Gateway) writeError(w http.ResponseWriter, r *http.Request, err error) 
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", g.challenge(r))
 	}
+	g.Observer.Refused(requestCodes[status])
 	g.Logger.Debug("request refused", "route", r.Pattern, "status", status)
 	_ = writeJSON(w, status, &answer{Code: requestCodes[status], Message: message, Retryable: status == http.StatusServiceUnavailable})
 }

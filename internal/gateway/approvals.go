@@ -29,8 +29,14 @@ func (g *Gateway) listApprovals(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, Queue{approvals})
 }
 
+var sameOrigin = http.NewCrossOriginProtection()
+
 func (g *Gateway) settle(approve bool) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
+		// No cookie is read here, but a proxy in front may turn one into the token.
+		if sameOrigin.Check(r) != nil {
+			return fail(http.StatusForbidden, "Answer on the gateway's own page, or from a server: other origins' pages may not.")
+		}
 		approver, err := g.Identity.Approver(r)
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -18,6 +19,8 @@ import (
 type Options struct {
 	Engine   *runtime.Engine
 	Identity identity.Authenticator
+	// Observer is told of every call. The engine's audit log must be wrapped in its Audit.
+	Observer *telemetry.Observer
 	// Ready returns why calls cannot be served now, in words fit for anyone who asks.
 	Ready   func(context.Context) error
 	Logger  *slog.Logger
@@ -53,6 +56,9 @@ func New(options Options) *Gateway {
 	g.mcp = newMCPServer(g)
 	for pattern, serve := range g.api() {
 		g.Handle(pattern, g.handler(serve))
+	}
+	for pattern, file := range pageRoutes {
+		g.Handle(pattern, file)
 	}
 	return g
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
@@ -56,10 +57,14 @@ func openShop(t *testing.T) *shop {
 	s := &shop{t: t, runs: map[string]int{}}
 	logger := slog.New(slog.NewTextHandler(s, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	store, log := state.NewMemory(time.Now), shopAudit{s}
-	engine := runtime.New(ws, runtime.Options{Store: store, Backend: s, Audit: log, Logger: logger})
+	observer, err := telemetry.New(ws.Settings.Telemetry, "test", logger)
+	if err != nil {
+		t.Fatal(err)
+	}
+	engine := runtime.New(ws, runtime.Options{Store: store, Backend: s, Audit: observer.Audit(log), Logger: logger})
 	ping := func(context.Context) error { return s.storeErr }
 	s.Gateway = New(Options{
-		Engine: engine, Identity: identity.Local{ApproverToken: "token"}, Logger: logger,
+		Engine: engine, Identity: identity.Local{ApproverToken: "token"}, Observer: observer, Logger: logger,
 		Ready: func(ctx context.Context) error { return checkReady(ctx, ping, log.Ready, logger) },
 	})
 	t.Cleanup(func() { engine.Close(context.Background()) })

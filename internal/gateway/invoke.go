@@ -19,7 +19,7 @@ func (g *Gateway) invoke(w http.ResponseWriter, r *http.Request, who identity.Id
 	if err != nil {
 		return err
 	}
-	return g.writeAnswer(w, g.Engine.Run(r.Context(), call))
+	return g.writeAnswer(w, g.Observer.Run(r.Context(), g.Engine, call), "")
 }
 
 func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
@@ -27,7 +27,8 @@ func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity
 	if err != nil {
 		return err
 	}
-	return g.writeAnswer(w, g.Engine.Authorize(r.Context(), call))
+	answer, traceparent := g.Observer.Authorize(r.Context(), g.Engine, call)
+	return g.writeAnswer(w, answer, traceparent)
 }
 
 func readCall(w http.ResponseWriter, r *http.Request, who identity.Identity) (*runtime.Call, error) {
@@ -70,7 +71,7 @@ func (g *Gateway) complete(w http.ResponseWriter, r *http.Request, who identity.
 	if !found {
 		return fail(http.StatusNotFound, "No call of yours with this id waits for a result: it has had one, or its time-out has passed.")
 	}
-	return g.writeAnswer(w, answer)
+	return g.writeAnswer(w, answer, "")
 }
 
 var errorTypes = []string{runtime.ParamInvalid, runtime.ToolRateLimited, runtime.ToolPermission, runtime.ServiceDown, runtime.UnknownError}
@@ -119,5 +120,6 @@ func (g *Gateway) step(w http.ResponseWriter, r *http.Request, who identity.Iden
 	} else if err != nil {
 		return err
 	}
+	g.Observer.Step(who.Caller, &step, r.Header.Get("Traceparent"))
 	return writeJSON(w, http.StatusOK, &answer{OK: true, Code: string(runtime.OK), TraceID: step.TraceID})
 }

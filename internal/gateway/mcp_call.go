@@ -30,7 +30,7 @@ func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) 
 	if err := from.complete(call, request.Params.Meta); err != nil {
 		return nil, err
 	}
-	answer := m.Engine.Run(ctx, call)
+	answer := m.Observer.Run(ctx, m.Engine, call)
 	if question := questionFor(request, answer); question != nil {
 		action, asked := m.ask(ctx, request, answer.Approval, question)
 		if !asked {

@@ -93,5 +93,5 @@ func (m *mcpServer) obey(ctx context.Context, call *runtime.Call, waiting *runti
 	}
 	again := *call
 	again.TraceID = waiting.TraceID
-	return m.Engine.Run(ctx, &again)
+	return m.Observer.Run(ctx, m.Engine, &again)
 }

@@ -42,6 +42,11 @@ func (s *service) report(event string, l loaded) {
 	for _, name := range l.Withheld {
 		s.Logger.Error("a tool is withheld until its contract is fixed", "tool", name)
 	}
+	if hook := l.Settings.Webhook; hook.URL != "" {
+		if _, err := hook.Address(); err != nil {
+			s.Logger.Warn("approvals.webhook cannot be used", "error", err)
+		}
+	}
 	s.Logger.Info(event, "tools", len(l.Names()), "policies", len(l.Policies.Policies), "workspace_digest", l.Digest())
 }
 
@@ -95,6 +100,7 @@ func (s *service) reload(next loaded) {
 			next.err = fmt.Errorf("the contract of %s has errors", next.Withheld[at])
 		}
 	}
+	s.observer.Reloaded(next.err == nil)
 	if next.err != nil {
 		s.logProblems(next.problems)
 		s.Logger.Error("reload failed; the old workspace is kept", "error", next.err)

@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
+	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
@@ -48,6 +50,9 @@ type service struct {
 	certificate *certificate        // nil without TLS
 	audit       *audit.Log
 	upstreams   *upstream.Pool // nil with mocks
+	observer    *telemetry.Observer
+	webhook     *webhook
+	page        string // the approvals page's address, if it is known
 	gateway     *Gateway
 }
 
@@ -72,6 +77,13 @@ func Serve(ctx context.Context, config Config) (err error) {
 		}
 	}
 
+	if s.observer, err = telemetry.New(s.settings.Telemetry, s.Version, s.Logger); err != nil {
+		return err
+	}
+	defer s.observer.Close()
+	s.webhook = newWebhook(s.Logger, s.observer.Announced)
+	defer s.webhook.close()
+
 	store, err := state.Open(s.settings.State, s.Dir)
 	if err != nil {
 		return err
@@ -84,17 +96,19 @@ func Serve(ctx context.Context, config Config) (err error) {
 	defer func() { err = errors.Join(err, s.audit.Close()) }()
 	var backend runtime.Backend = upstream.Mocks{}
 	if !s.Mock {
-		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{Dir: s.Dir, Logger: s.Logger})
+		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{Dir: s.Dir, Logger: s.Logger, OnDrift: s.observer.Drifted})
 		defer s.upstreams.Close()
 		s.updateUpstreams(first.Workspace)
 		backend = s.upstreams
 	}
 
-	// Whatever observes records wraps Audit here, and more routes are added with s.gateway.Handle.
-	engine := runtime.New(first.Workspace, runtime.Options{Store: store, Backend: backend, Audit: s.audit, Logger: s.Logger})
+	engine := runtime.New(first.Workspace, runtime.Options{
+		Store: store, Backend: backend, Audit: s.observer.Audit(s.audit), Logger: s.Logger, OnApproval: s.announce,
+	})
 	defer engine.Close(context.WithoutCancel(ctx))
 	ready := func(ctx context.Context) error { return checkReady(ctx, store.Ping, s.audit.Ready, s.Logger) }
-	s.gateway = New(Options{Engine: engine, Identity: who, Ready: ready, Logger: s.Logger, Version: s.Version})
+	s.gateway = New(Options{Engine: engine, Identity: who, Observer: s.observer, Ready: ready, Logger: s.Logger, Version: s.Version})
+	s.gateway.Handle("GET /metrics", s.observer.Handler(telemetry.Sources{Engine: engine, Audit: s.audit, Upstreams: s.upstreams}))
 	s.report("loaded", first)
 	return s.run(ctx, first.files, peer)
 }
@@ -102,10 +116,16 @@ func Serve(ctx context.Context, config Config) (err error) {
 func (s *service) run(ctx context.Context, files snapshot, peer func() (identity.Identity, error)) (err error) {
 	server, failed := s.gateway.HTTPServer(), make(chan error, 1)
 	defer s.gateway.Shutdown(server)
+	if public := s.settings.Server.PublicURL; public != "" {
+		s.page = strings.TrimRight(public, "/") + "/approvals"
+	}
 	if s.HTTP {
 		listener, url, err := listen(s.settings, s.certificate)
 		if err != nil {
 			return err
+		}
+		if s.page == "" && identity.IsLoopback(listener.Addr().String()) {
+			s.page = url + "/approvals"
 		}
 		go func() { failed <- server.Serve(listener) }()
 		s.Logger.Info("listening", "address", listener.Addr().String(), "url", url, "mock", s.Mock)
@@ -129,6 +149,12 @@ func (s *service) run(ctx context.Context, files snapshot, peer func() (identity
 	}
 	s.Logger.Info("stopping")
 	return err
+}
+
+func (s *service) announce(approval *runtime.Approval) {
+	if hook := s.gateway.Engine.Workspace().Settings.Webhook; hook.URL != "" {
+		s.webhook.send(hook, announce(approval, s.page))
+	}
 }
 
 // path finds a file that the settings name.

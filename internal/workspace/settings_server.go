@@ -79,9 +79,15 @@ func readServer(r *source.Reader, n *source.Node) Server {
 	}
 }
 
+// IsWebAddress reports whether a text is an http or https URL.
+func IsWebAddress(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
 func readWebAddress(r *source.Reader, n *source.Node) string {
 	text := r.String(n)
-	if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if text != "" && !IsWebAddress(text) {
 		r.Expected(n, "an http or https URL", "write it like https://example.com/path")
 	}
 	return text

@@ -1,18 +1,40 @@
 package workspace
 
-import "github.com/dogwood-cli/dogwood/internal/source"
+import (
+	"errors"
+	"strings"
+	"time"
 
-// Telemetry says where spans are sent.
-type Telemetry struct{ OTLP string }
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Telemetry says where spans are sent, and when the metrics take a trace to be over.
+type Telemetry struct {
+	OTLP      string
+	TraceIdle time.Duration
+}
 
 // Webhook is told of each new approval.
 type Webhook struct{ URL string }
 
+// Address returns the URL with its variables filled in. Its errors do not quote it, as it is often a secret.
+func (w Webhook) Address() (string, error) {
+	address, err := ExpandVariables(w.URL)
+	if err == nil && !IsWebAddress(address) {
+		err = errors.New("it is not an http or https URL")
+	}
+	return address, err
+}
+
 func readTelemetry(r *source.Reader, n *source.Node) Telemetry {
-	r.Map(n, "otlp")
-	return Telemetry{OTLP: r.String(n.Get("otlp"))}
+	r.Map(n, "otlp", "trace_idle")
+	return Telemetry{OTLP: readWebAddress(r, n.Get("otlp")), TraceIdle: r.Duration(n.Get("trace_idle"), time.Minute)}
 }
 
 func readWebhook(r *source.Reader, n *source.Node) Webhook {
-	return Webhook{URL: r.String(n)}
+	text := r.String(n)
+	if text != "" && !strings.Contains(text, "${") {
+		readWebAddress(r, n)
+	}
+	return Webhook{URL: text}
 }

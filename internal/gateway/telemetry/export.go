@@ -1,0 +1,69 @@
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	oteltrace "go.opentelemetry.io/otel/trace"
+
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+const tracesPath = "/v1/traces"
+
+// spans sends in batches, and drops what a slow collector has no room for: it never holds up a call.
+type spans struct {
+	provider *sdktrace.TracerProvider
+	tracer   oteltrace.Tracer
+}
+
+func newSpans(collector, version string, log *slog.Logger) (*spans, error) {
+	// A variable may have replaced the address that the loader checked.
+	if !workspace.IsWebAddress(collector) {
+		return nil, errors.New("telemetry.otlp is not an http or https URL; write it like http://127.0.0.1:4318")
+	}
+	endpoint, _ := url.Parse(collector)
+	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), tracesPath) + tracesPath
+	ctx := context.Background()
+	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(endpoint.String()))
+	if err != nil {
+		return nil, fmt.Errorf("telemetry.otlp: %w", err)
+	}
+	service, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", "dogwood"), attribute.String("service.version", version)),
+		resource.WithTelemetrySDK(), resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	provider := sdktrace.NewTracerProvider(
+		sdktrace.WithBatcher(loggedExporter{exporter, log}), sdktrace.WithResource(service), sdktrace.WithIDGenerator(ids{}))
+	return &spans{provider, provider.Tracer("github.com/dogwood-cli/dogwood")}, nil
+}
+
+func (s *spans) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	_ = s.provider.Shutdown(ctx) // A collector that is down must not fail a clean stop.
+}
+
+// loggedExporter keeps failures from the SDK's global handler, which would print them outside the log's format.
+type loggedExporter struct {
+	sdktrace.SpanExporter
+	log *slog.Logger
+}
+
+func (e loggedExporter) ExportSpans(ctx context.Context, batch []sdktrace.ReadOnlySpan) error {
+	if err := e.SpanExporter.ExportSpans(ctx, batch); err != nil {
+		e.log.Warn("spans did not reach telemetry.otlp", "spans", len(batch), "error", err)
+	}
+	return nil
+}
