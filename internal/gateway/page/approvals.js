@@ -89,7 +89,7 @@ class Card {
   // withdraw marks a call that the gateway no longer lists.
   withdraw() {
     if (this.secondsLeft <= 3) this.finish("expired", "Expired", "The time for this call ran out.");
-    else this.finish("gone", "Answered", "This call no longer waits: it was answered elsewhere, or an answer from here arrived late.");
+    else this.finish("gone", "Answered", "This call has been answered, and no longer waits.");
   }
 
   async answer(verb) {

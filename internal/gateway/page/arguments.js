@@ -36,6 +36,8 @@ export function parse(source) {
 
 // Controls, formatting and direction marks, unassigned code points, every space but the plain one, and glyphs that are blank.
 const unseen = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC\u{1D159}])/gu;
+// Words that run right to left. Unless they are set apart, they also reverse the numbers beside them.
+const rightToLeft = /([\u0590-\u08FF\uFB1D-\uFDFF\uFE70-\uFEFC\u{10800}-\u{10FFF}\u{1E800}-\u{1EFFF}][ \u0590-\u08FF\uFB1D-\uFDFF\uFE70-\uFEFC\u{10800}-\u{10FFF}\u{1E800}-\u{1EFFF}]*(?<! ))/u;
 const everyday = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
 const hex = (code) => code.toString(16).toUpperCase().padStart(4, "0");
@@ -50,7 +52,7 @@ function element(tag, className, ...children) {
 export function visible(text) {
   const shown = document.createDocumentFragment();
   text.split(unseen).forEach((part, i) => {
-    if (i % 2 === 0) shown.append(part);
+    if (i % 2 === 0) part.split(rightToLeft).forEach((words, j) => shown.append(j % 2 ? element("bdi", "", words) : words));
     else if (part in everyday) shown.append(element("mark", "plain", everyday[part]), part === "\n" ? "\n" : "");
     else shown.append(element("mark", "unseen", "U+" + hex(part.codePointAt(0))));
   });
