@@ -99,7 +99,7 @@ properties:
       file: *text
       fsync: *flag
       session_ttl: *duration
-  telemetry: {<<: *closed, properties: {otlp: {<<: *text, description: The URL that spans are sent to.}}}
+  telemetry: {<<: *closed, properties: {otlp: {<<: *text, description: The URL that spans are sent to.}, trace_idle: *duration}}
   models:
     type: array
     description: The models that dogwood regress asks.
