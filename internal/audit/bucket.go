@@ -108,9 +108,9 @@ func (b *bucket) explain(key string, err error) error {
 	}
 }
 
-func (b *bucket) list(ctx context.Context) ([]object, error) {
+func (b *bucket) list(ctx context.Context, prefix string) ([]object, error) {
 	var objects []object
-	for found := range b.client.ListObjectsIter(ctx, b.Bucket, minio.ListObjectsOptions{Prefix: b.Prefix, Recursive: true}) {
+	for found := range b.client.ListObjectsIter(ctx, b.Bucket, minio.ListObjectsOptions{Prefix: b.Prefix + prefix, Recursive: true}) {
 		if found.Err != nil {
 			return nil, b.explain("", found.Err)
 		}

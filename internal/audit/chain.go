@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path"
-	"slices"
 	"sync"
 )
 
@@ -87,10 +86,8 @@ func (c *chain) history(ctx context.Context) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(inv.chains, func(h *history) bool { return h.id == c.id }); i >= 0 {
-		return inv.chains[i], inv.chains[i].broken
-	}
-	return &history{id: c.id}, nil
+	h := inv.chain(c.id)
+	return h, h.broken
 }
 
 // catchUp notes a file whose sealer died before it could.

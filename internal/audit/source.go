@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -72,43 +71,34 @@ func (s *Source) attach(ctx context.Context, places []string) error {
 }
 
 // snapshot lists the files and opens the journals, which stay readable once they
-// are sealed and removed. A listing takes time, so one that shows a gap is taken
-// again: a gap that is in two listings is real.
-func (s *Source) snapshot(ctx context.Context) error {
-	var before []string
-	for range 50 {
-		s.closeJournals()
-		var err error
-		if s.inventory, err = takeInventory(ctx, s.stores...); err != nil {
-			return err
+// are sealed and removed. A listing takes time, so one that lacks something is
+// taken again: only what two listings lack is really missing.
+func (s *Source) snapshot(ctx context.Context) (err error) {
+	hold := func(p *part) error {
+		file, err := p.store.open(ctx, p.object)
+		if err == nil {
+			s.journals[p] = file
 		}
-		if err := s.openJournals(ctx); errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		gaps := s.missing()
-		if len(gaps) == 0 || slices.Equal(gaps, before) {
-			return nil
-		}
-		before = gaps
+		return err
 	}
-	return errors.New("the audit log changes faster than it can be listed")
-}
-
-func (s *Source) openJournals(ctx context.Context) error {
-	for _, h := range s.chains {
-		for _, p := range h.parts {
-			if p.journal {
-				file, err := p.store.open(ctx, p.object)
-				if err != nil {
-					return err
-				}
-				s.journals[p] = file
+	var before []string
+	for range 20 {
+		s.closeJournals()
+		if s.inventory, err = survey(ctx, s.stores, hold); err != nil {
+			return err
+		}
+		lacks := s.missing()
+		for _, h := range s.chains {
+			if !h.hasState {
+				lacks = append(lacks, stateKey(h.id))
 			}
 		}
+		if len(lacks) == 0 || slices.Equal(lacks, before) {
+			return nil
+		}
+		before = lacks
 	}
-	return nil
+	return errors.New("the audit log changes faster than it can be listed")
 }
 
 func (s *Source) closeJournals() {

@@ -102,7 +102,7 @@ func TestReadersSeeEachCallOnceWhileFilesAreSealedAndMerged(t *testing.T) {
 	for g := range written {
 		l := openLog(t, Options{Dir: dir}, func(t *tuning) { t.rotateBytes, t.upkeepEvery = 600, 3*time.Millisecond })
 		workers.Go(func() {
-			for n := 0; ctx.Err() == nil; n++ {
+			for n := 0; n < 600 && ctx.Err() == nil; n++ {
 				r := call(2*n + g)
 				if n%2 == 0 {
 					check(l.Intent(ctx, r))

@@ -23,9 +23,8 @@ const (
 type store interface {
 	// name is how a key is shown to people.
 	name(key string) string
-	// list returns journals before sealed files, so that a journal which is sealed
-	// meanwhile is in it at least once.
-	list(ctx context.Context) ([]object, error)
+	// list returns the files in the folders whose name and slash start with prefix.
+	list(ctx context.Context, prefix string) ([]object, error)
 	open(ctx context.Context, o object) (readerAtCloser, error)
 	// put stores a local file for good, in one step. It may move the file.
 	put(ctx context.Context, key, path string) error
@@ -60,18 +59,15 @@ const (
 
 func (f folder) name(key string) string { return filepath.Join(string(f), filepath.FromSlash(key)) }
 
-func (f folder) list(context.Context) ([]object, error) {
-	objects, err := f.listIn(journalDir)
-	if err != nil {
-		return nil, err
-	}
+func (f folder) list(_ context.Context, prefix string) ([]object, error) {
 	dirs, err := os.ReadDir(string(f))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	var objects []object
 	for _, dir := range dirs {
-		if name := dir.Name(); name == chainDir || name == damagedDir || strings.HasPrefix(name, dayPrefix) {
-			more, err := f.listIn(name)
+		if strings.HasPrefix(dir.Name()+"/", prefix) {
+			more, err := f.listIn(dir.Name())
 			if err != nil {
 				return nil, err
 			}

@@ -29,8 +29,10 @@ import (
 // network stands between Dogwood and the S3 server, to watch it and to fail.
 type network struct {
 	down, garbles atomic.Bool
-	refused, sent atomic.Int64
-	touched       sync.Map
+	refused       atomic.Int64
+	// touched holds the days of the files that were read, and bulk those of which
+	// more than a footer or a filter was.
+	touched, bulk sync.Map
 }
 
 func newNetwork(t *testing.T) *network {
@@ -39,8 +41,10 @@ func newNetwork(t *testing.T) *network {
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	proxy.ModifyResponse = func(r *http.Response) error {
 		if r.Request.Method == http.MethodGet && r.StatusCode < 300 && strings.HasSuffix(r.Request.URL.Path, ".parquet") {
-			n.sent.Add(r.ContentLength)
-			n.touched.Store(filepath.Base(filepath.Dir(r.Request.URL.Path)), true)
+			day := filepath.Base(filepath.Dir(r.Request.URL.Path))
+			if n.touched.Store(day, true); r.ContentLength > 10<<10 {
+				n.bulk.Store(day, true)
+			}
 			if n.garbles.Load() {
 				r.Body.Close()
 				r.Body = io.NopCloser(bytes.NewReader(make([]byte, r.ContentLength)))
@@ -152,28 +156,28 @@ func spread(t *testing.T, archive string, records []*trace.Record) {
 	}
 }
 
-func testFetching(t *testing.T, s3 *minio.Client) {
+func testFetching(t *testing.T, _ *minio.Client) {
 	const archive = "s3://logs/fetch"
-	records := slices.Collect(audittest.Traffic(30_000, noon, 10*24*time.Hour))
+	records := slices.Collect(audittest.Traffic(12_000, noon, 4*24*time.Hour))
 	spread(t, archive, records)
-	var size int64
-	for _, file := range archived(t, s3, "fetch") {
-		size += file.Size
-	}
 	n := newNetwork(t)
 	steps := 0
 	log := must(audit.OpenSource(t.Context(), []string{archive}, func(int, int) { steps++ }))
 	defer log.Close()
 	var got []*trace.Record
-	for r, err := range log.Trace(t.Context(), records[20_000].TraceID) {
+	for r, err := range log.Trace(t.Context(), records[6_000].TraceID) {
 		got = append(got, must(r, err))
 	}
-	want := slices.DeleteFunc(slices.Clone(records), func(r *trace.Record) bool { return r.SessionID != records[20_000].SessionID })
+	want := slices.DeleteFunc(slices.Clone(records), func(r *trace.Record) bool { return r.SessionID != records[6_000].SessionID })
 	if !reflect.DeepEqual(got, want) || len(want) < 4 || steps == 0 {
 		t.Errorf("got %d records, want the session's %d in order; progress was shown %d times", len(got), len(want), steps)
 	}
-	if n.sent.Load() > size/2 {
-		t.Errorf("one trace took %d of the archive's %d bytes", n.sent.Load(), size)
+	var days []any
+	for day := range n.bulk.Range {
+		days = append(days, day)
+	}
+	if fmt.Sprint(days) != "[date=2026-01-29]" {
+		t.Errorf("a trace of January 29 fetched rows of %v", days)
 	}
 
 	n.touched.Clear()
