@@ -55,7 +55,7 @@ func (m *metrics) roleLabel(held, allowed []string) string {
 	return m.roles.label(slices.Min(held))
 }
 
-// children remembers a vector's members, as finding one by its labels checks and hashes each of them.
+// children remembers what every call would look up or format again, such as a vector's member. Its keys must be bounded.
 type children[K comparable, V any] struct {
 	find  func(K) V
 	mu    sync.RWMutex

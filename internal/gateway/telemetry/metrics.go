@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -23,6 +24,7 @@ type metrics struct {
 
 	calls        *children[callLabels, callSeries]
 	toolDuration *children[string, prometheus.Observer]
+	versions     *children[contract.Version, string]
 
 	steps, tokens, refused, drift, webhooks *prometheus.CounterVec
 	reloadOK                                prometheus.Gauge
@@ -56,6 +58,8 @@ func newMetrics(version string) *metrics {
 	})
 	toolDuration := latency("dogwood_tool_duration_seconds", "Time in the tool, with retries, of the calls that reached it.")
 	m.toolDuration = remember(func(tool string) prometheus.Observer { return toolDuration.WithLabelValues(tool) })
+
+	m.versions = remember(contract.Version.String)
 
 	m.steps = counter("dogwood_model_steps_total", "Model steps that callers reported.", "model")
 	m.tokens = counter("dogwood_model_tokens_total", "Tokens of those steps.", "model", "type")

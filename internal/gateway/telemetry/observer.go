@@ -62,7 +62,7 @@ type outcome struct {
 func (o *Observer) Run(ctx context.Context, engine *runtime.Engine, call *runtime.Call) *runtime.Answer {
 	seen := o.begin(engine.Workspace(), call)
 	answer := engine.Run(ctx, seen.call)
-	o.end(&seen, outcomeOf(answer))
+	o.end(&seen, o.outcomeOf(answer))
 	return answer
 }
 
@@ -77,7 +77,7 @@ func (o *Observer) Authorize(ctx context.Context, engine *runtime.Engine, call *
 	if answer.Run {
 		return answer, seen.call.Traceparent
 	}
-	o.end(&seen, outcomeOf(answer))
+	o.end(&seen, o.outcomeOf(answer))
 	return answer, ""
 }
 
@@ -111,10 +111,10 @@ func (o *Observer) end(seen *observation, how outcome) {
 	}
 }
 
-func outcomeOf(a *runtime.Answer) outcome {
+func (o *Observer) outcomeOf(a *runtime.Answer) outcome {
 	how := outcome{code: a.Code, errorType: a.ErrorType, policies: a.Decision.Policies, traceID: a.TraceID, callID: a.CallID, approvalID: a.ApprovalID}
 	if tool := a.Decision.Tool; tool != nil {
-		how.tool, how.version = tool.Name, tool.Version.String()
+		how.tool, how.version = tool.Name, o.versions.get(tool.Version)
 	}
 	return how
 }
