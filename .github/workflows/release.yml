@@ -33,7 +33,7 @@ jobs:
           cache: false
       - uses: goreleaser/goreleaser-action@v6
         with:
-          version: v2.18.2
+          version: v2.11.2
           args: release --clean ${{ github.event_name != 'push' && '--snapshot' || '' }}
         env:
           GOFLAGS: -trimpath
