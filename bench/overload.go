@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+)
+
+// routes are the ways to the backend. Dogwood's breaker and retries are its defaults in both.
+var routes = []struct {
+	name    string
+	dogwood bool
+	guards  string
+}{
+	{"direct", false, ""},
+	{"Dogwood, sized to the backend", true, fmt.Sprintf("max_concurrency: %d\nrate_limit: {rate: 500}\ntimeout: %s\n", backendSlots, backendPatience)},
+	{"Dogwood, defaults", true, ""},
+}
+
+// stampede is how a crowd of users fared, and what the backend saw of them.
+type stampede struct {
+	served
+	failed         int64 // all that did not get their result, whoever refused them
+	peak, requests int
+}
+
+// overload sends 100 users with 5 calls each at a backend that cannot take them at
+// once. The backend without contention is the control: guards cannot add capacity to it.
+func overload(ctx context.Context, b *bench) error {
+	crowd := load{users: 100, calls: 500}
+	results := table{{"backend", "route", "calls/s", "successes/s", "errors", "p99", "peak in flight", "requests at the backend"}}
+	for _, contention := range []float64{0.02, 0} {
+		var sides []func() (stampede, error)
+		for _, route := range routes {
+			var seed uint64 // Each round has other costs, and every route has the same.
+			sides = append(sides, func() (stampede, error) {
+				seed++
+				return b.stampede(ctx, &backend{contention: contention, seed: seed, jobs: map[*job]struct{}{}}, route.dogwood, route.guards, crowd)
+			})
+		}
+		runs, err := interleave(b.rounds(3), sides...)
+		if err != nil {
+			return err
+		}
+		for i, rounds := range runs {
+			calls := float64(crowd.calls)
+			results = append(results, []string{
+				fmt.Sprintf("%g%% contention", 100*contention), routes[i].name,
+				each(rounds, stampede.perSecond).in(""),
+				each(rounds, func(s stampede) float64 { return (calls - float64(s.failed)) / s.took.Seconds() }).spread(""),
+				each(rounds, func(s stampede) float64 { return 100 * float64(s.failed) / calls }).spread("%"),
+				each(rounds, stampede.p99).spread(" ms"),
+				each(rounds, func(s stampede) float64 { return float64(s.peak) }).in(""),
+				each(rounds, func(s stampede) float64 { return float64(s.requests) }).in(""),
+			})
+		}
+	}
+	b.tables = append(b.tables, results)
+	return nil
+}
+
+func (b *bench) stampede(ctx context.Context, tool *backend, dogwood bool, guards string, crowd load) (stampede, error) {
+	address, stop, err := serveInProcess(tool)
+	if err != nil {
+		return stampede{}, err
+	}
+	defer stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go tool.work(ctx)
+
+	var failed atomic.Int64
+	var result round
+	if dogwood {
+		result, err = b.throughDogwood(ctx, httpUpstream(address), asRead+guards, crowd, tolerant("/v1/invoke", invocation, maskedOrder, &failed))
+	} else {
+		result.served, err = crowd.drive(ctx, address, tolerant("/query_order", orderArguments, order, &failed))
+	}
+	peak, requests := tool.load()
+	return stampede{result.served, failed.Load(), peak, requests}, err
+}
+
+// tolerant counts the failures that overload explains. Any other answer must be the right one.
+func tolerant(path string, request func(n, user int) string, result func(id string) string, failed *atomic.Int64) client {
+	return func(c *connection, user int) (caller, error) {
+		return func(n int) error {
+			response, body, err := c.post(path, request(n, user))
+			switch want := result(orderID(n)); {
+			case err != nil:
+				return err
+			case response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= http.StatusBadGateway:
+				failed.Add(1)
+			case response.StatusCode != http.StatusOK || !bytes.Contains(body, []byte(want)):
+				return mismatch("got %s %s, want %s", response.Status, body, want)
+			}
+			return nil
+		}, signIn(c, user)
+	}
+}
