@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,11 +18,7 @@ import (
 
 // auditOptions says where and how a workspace keeps its log.
 func auditOptions(root string, settings workspace.Audit) audit.Options {
-	dir := settings.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(root, dir)
-	}
-	return audit.Options{Dir: dir, Archive: settings.Archive, Retention: settings.Retention}
+	return audit.Options{Dir: workspace.Resolve(root, settings.Dir), Archive: settings.Archive, Retention: settings.Retention}
 }
 
 // auditFromFlag gives a command --from.

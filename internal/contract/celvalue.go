@@ -31,7 +31,7 @@ func typeNumbers(value any, shape *Shape, path []string) (typed any, changed boo
 		number := &argumentNumber{written: value, value: celNumber(value, shape)}
 		if number.value == nil {
 			want := "a number with at most 15 significant digits"
-			if shape.only(integerType) {
+			if shape.only(jsonvalue.IntegerType) {
 				want = "a whole number with at most 18 digits"
 			}
 			number.err = setTo(path, want)
@@ -65,11 +65,11 @@ func typeNumbers(value any, shape *Shape, path []string) (typed any, changed boo
 
 // celNumber returns nil for a number that CEL cannot hold exactly.
 func celNumber(n jsonvalue.Number, shape *Shape) ref.Val {
-	declaredNumber := shape.only(numberType) && !shape.only(integerType)
+	declaredNumber := shape.only(jsonvalue.NumberType) && !shape.only(jsonvalue.IntegerType)
 	if whole, ok := jsonvalue.Int(n); ok && !declaredNumber {
 		return types.Int(whole)
 	}
-	if double, ok := jsonvalue.Float(n); ok && !shape.only(integerType) {
+	if double, ok := jsonvalue.Float(n); ok && !shape.only(jsonvalue.IntegerType) {
 		return types.Double(double)
 	}
 	return nil

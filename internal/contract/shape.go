@@ -21,32 +21,12 @@ type Shape struct {
 	// is never used, and is in BadDefault instead.
 	Default, BadDefault *any
 
-	types    typeSet
+	types    jsonvalue.Types
 	prefix   []*Shape // of a tuple's first items
 	others   *Shape   // of undeclared properties
 	tuple    bool     // the first items have schemas of their own
 	open     bool     // undeclared properties are expressly allowed
 	patterns []jsonschema.Regexp
-}
-
-type typeSet uint8
-
-const (
-	nullType typeSet = 1 << iota
-	booleanType
-	integerType
-	fractionType
-	stringType
-	arrayType
-	objectType
-
-	numberType = integerType | fractionType
-	anyType    = objectType<<1 - 1
-)
-
-var typeSets = map[string]typeSet{
-	"null": nullType, "boolean": booleanType, "integer": integerType, "number": numberType,
-	"string": stringType, "array": arrayType, "object": objectType,
 }
 
 // Names returns the declared properties in order.
@@ -55,7 +35,7 @@ func (s *Shape) Names() []string { return jsonvalue.Keys(s.Properties) }
 // Type is the one JSON type, other than null, that the value can have; else "".
 func (s *Shape) Type() string {
 	for _, name := range []string{"string", "integer", "number", "boolean", "array", "object"} {
-		if s.only(typeSets[name]) {
+		if s.only(jsonvalue.TypeNamed(name)) {
 			return name
 		}
 	}
@@ -63,11 +43,11 @@ func (s *Shape) Type() string {
 }
 
 // Nullable reports whether the value can be null.
-func (s *Shape) Nullable() bool { return s.types&nullType != 0 }
+func (s *Shape) Nullable() bool { return s.types&jsonvalue.NullType != 0 }
 
 // only reports whether a value that is not null must be of these types.
-func (s *Shape) only(types typeSet) bool {
-	return s != nil && s.types&^nullType != 0 && s.types&^(nullType|types) == 0
+func (s *Shape) only(types jsonvalue.Types) bool {
+	return s != nil && s.types&^jsonvalue.NullType != 0 && s.types&^(jsonvalue.NullType|types) == 0
 }
 
 func (s *Shape) item() *Shape {
@@ -116,7 +96,7 @@ func (s *Shape) lookUp(path []string) (missing string, known []string) {
 		}
 		if s.Properties[name] != nil {
 			s = s.Properties[name]
-		} else if freeForm := i > 0 && len(s.Properties) == 0 && s.types&(objectType|arrayType) != 0; freeForm || s.accepts(name) {
+		} else if freeForm := i > 0 && len(s.Properties) == 0 && s.types&(jsonvalue.ObjectType|jsonvalue.ArrayType) != 0; freeForm || s.accepts(name) {
 			break
 		} else {
 			return name, s.Names()

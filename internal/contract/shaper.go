@@ -18,11 +18,11 @@ const maxShapes = 100_000
 // shaper works out the shapes of one schema.
 type shaper struct {
 	shapes map[string]*Shape
-	types  map[*jsonschema.Schema]typeSet
+	types  map[*jsonschema.Schema]jsonvalue.Types
 }
 
 func shapeOf(schema *jsonschema.Schema) (*Shape, error) {
-	b := shaper{shapes: map[string]*Shape{}, types: map[*jsonschema.Schema]typeSet{}}
+	b := shaper{shapes: map[string]*Shape{}, types: map[*jsonschema.Schema]jsonvalue.Types{}}
 	shape := b.shape([]*jsonschema.Schema{schema}, nil)
 	if len(b.shapes) > maxShapes {
 		return nil, errors.New("the schema is past the limit of 100,000 parts, with $ref expanded")
@@ -40,17 +40,17 @@ func (b *shaper) shape(certain, possible []*jsonschema.Schema) *Shape {
 	if known := b.shapes[string(key)]; known != nil {
 		return known
 	}
-	s := &Shape{Schemas: certain, types: anyType}
+	s := &Shape{Schemas: certain, types: jsonvalue.AnyType}
 	if b.shapes[string(key)] = s; len(b.shapes) > maxShapes {
 		return s
 	}
 	for _, schema := range certain {
-		s.types &= b.typesOf(schema) | nullType
+		s.types &= b.typesOf(schema) | jsonvalue.NullType
 		s.Required = append(s.Required, schema.Required...)
 		s.tuple = s.tuple || len(schema.PrefixItems) > 0
 	}
-	if len(certain) > 0 && b.typesOf(certain[0])&nullType == 0 {
-		s.types &^= nullType
+	if len(certain) > 0 && b.typesOf(certain[0])&jsonvalue.NullType == 0 {
+		s.types &^= jsonvalue.NullType
 	}
 	s.chooseDefault()
 	s.Items = b.child(certain, possible, itemsOf)
@@ -105,7 +105,7 @@ func (b *shaper) declare(s *Shape, schema *jsonschema.Schema, certain, possible 
 		}
 		s.Properties[name] = b.child(certain, possible, func(schema *jsonschema.Schema) *jsonschema.Schema { return schema.Properties[name] })
 		if s.Properties[name] == nil {
-			s.Properties[name] = &Shape{types: anyType}
+			s.Properties[name] = &Shape{types: jsonvalue.AnyType}
 		}
 	}
 	for pattern := range schema.PatternProperties {
@@ -195,7 +195,7 @@ func branches(schema *jsonschema.Schema) []*jsonschema.Schema {
 
 // soleBranch returns T for a union of T and null.
 func (b *shaper) soleBranch(union []*jsonschema.Schema) *jsonschema.Schema {
-	others := slices.DeleteFunc(slices.Clone(union), func(branch *jsonschema.Schema) bool { return b.typesOf(branch) == nullType })
+	others := slices.DeleteFunc(slices.Clone(union), func(branch *jsonschema.Schema) bool { return b.typesOf(branch) == jsonvalue.NullType })
 	if len(others) != 1 {
 		return nil
 	}
@@ -203,22 +203,22 @@ func (b *shaper) soleBranch(union []*jsonschema.Schema) *jsonschema.Schema {
 }
 
 // typesOf returns the types that a schema can accept.
-func (b *shaper) typesOf(schema *jsonschema.Schema) typeSet {
+func (b *shaper) typesOf(schema *jsonschema.Schema) jsonvalue.Types {
 	if known, ok := b.types[schema]; ok {
 		return known
 	}
-	b.types[schema] = anyType // while it is being worked out, for a schema that holds itself
-	types := anyType
+	b.types[schema] = jsonvalue.AnyType // while it is being worked out, for a schema that holds itself
+	types := jsonvalue.AnyType
 	if schema.Types != nil && !schema.Types.IsEmpty() {
-		types = union(schema.Types.ToStrings(), func(name string) typeSet { return typeSets[name] })
+		types = union(schema.Types.ToStrings(), func(name string) jsonvalue.Types { return jsonvalue.TypeNamed(name) })
 	}
 	// Listed values give the type only where none is declared: a number whose
 	// choices happen to be whole is still a number.
-	declaredNumber := types&fractionType != 0 && types != anyType
-	listed := func(values ...any) typeSet {
-		found := union(values, typeOfValue)
-		if declaredNumber && found&numberType != 0 {
-			found |= numberType
+	declaredNumber := types&jsonvalue.FractionType != 0 && types != jsonvalue.AnyType
+	listed := func(values ...any) jsonvalue.Types {
+		found := union(values, jsonvalue.TypeOf)
+		if declaredNumber && found&jsonvalue.NumberType != 0 {
+			found |= jsonvalue.NumberType
 		}
 		return found
 	}
@@ -242,16 +242,9 @@ func (b *shaper) typesOf(schema *jsonschema.Schema) typeSet {
 	return types
 }
 
-func union[T any](items []T, typesOf func(T) typeSet) (types typeSet) {
+func union[T any](items []T, typesOf func(T) jsonvalue.Types) (types jsonvalue.Types) {
 	for _, item := range items {
 		types |= typesOf(item)
 	}
 	return types
-}
-
-func typeOfValue(value any) typeSet {
-	if number, ok := value.(jsonvalue.Number); ok && jsonvalue.Decimal(number).IsInteger() {
-		return integerType
-	}
-	return typeSets[jsonvalue.TypeName(value)]
 }

@@ -2,17 +2,12 @@ package convert
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -117,34 +112,10 @@ func (f *contractFile) edited() string {
 	return out.String() + strings.Join(f.lines[done:], "")
 }
 
-// replaceFile writes a user's file again, atomically, and keeps its mode, its
-// line ends, and any link that leads to it.
+// replaceFile writes a user's file again, and keeps its line ends.
 func replaceFile(name, text string) error {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
-	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(name); err == nil {
-		mode = info.Mode().Perm()
-	}
 	if old, err := os.ReadFile(name); err == nil && bytes.Contains(old, []byte("\r\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return maybe.WriteFile(name, []byte(text), mode)
-}
-
-// createFile writes a new file, and never over an old one or through a link.
-func createFile(name, text string) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(fmt.Errorf("write %s: %w", name, err), os.Remove(name))
-	}
-	return nil
+	return source.ReplaceFile(name, []byte(text))
 }

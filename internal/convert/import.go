@@ -13,6 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -97,7 +98,7 @@ func Import(dir string, list *ToolList, options ImportOptions) (*ImportReport, e
 	}
 	if len(im.unrouted) > 0 {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("existing contracts keep their keys, so set upstream: %s yourself, in each or in a match document, for %s",
-			im.Upstream, someOf(im.unrouted)))
+			im.Upstream, wording.Some(im.unrouted)))
 	}
 	if im.Update {
 		im.findRemoved(list)
@@ -107,7 +108,7 @@ func Import(dir string, list *ToolList, options ImportOptions) (*ImportReport, e
 
 func (im *importer) save(dir string) error {
 	for _, name := range jsonvalue.Keys(im.created) {
-		if err := createFile(filepath.Join(dir, filepath.FromSlash(name)), im.created[name]); err != nil {
+		if err := source.CreateFile(filepath.Join(dir, filepath.FromSlash(name)), []byte(im.created[name])); err != nil {
 			return err
 		}
 	}

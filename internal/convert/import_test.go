@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -21,7 +22,7 @@ func (files tree) write(tb testing.TB) string {
 	tb.Helper()
 	dir := tb.TempDir()
 	for name, text := range files {
-		if err := createFile(filepath.Join(dir, name), text); err != nil {
+		if err := source.CreateFile(filepath.Join(dir, name), []byte(text)); err != nil {
 			tb.Fatal(err)
 		}
 	}

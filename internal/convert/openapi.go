@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 var (
@@ -55,7 +56,7 @@ func (l *ToolList) addOpenAPI(root *source.Node) error {
 	}
 	if len(api.headers) > 0 {
 		l.Warnings = append(l.Warnings, "a model sets no headers or cookies, so give these under the upstream's headers if the API needs them: "+
-			someOf(jsonvalue.Keys(api.headers)))
+			wording.Some(jsonvalue.Keys(api.headers)))
 	}
 	return nil
 }

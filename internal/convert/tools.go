@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 // ToolFormats names what ReadTools reads.
@@ -81,7 +82,7 @@ func ReadTools(name string, r io.Reader) (*ToolList, error) {
 		return nil, fmt.Errorf("found no tools in %s: dogwood imports %s", name, ToolFormats)
 	}
 	if len(list.conflicts) > 0 {
-		list.Warnings = append(list.Warnings, "kept the first of several different definitions of "+someOf(jsonvalue.Keys(list.conflicts)))
+		list.Warnings = append(list.Warnings, "kept the first of several different definitions of "+wording.Some(jsonvalue.Keys(list.conflicts)))
 	}
 	return list, nil
 }
@@ -164,12 +165,4 @@ func (l *ToolList) add(tool Tool) {
 		l.conflicts[tool.Name] = true
 	}
 	first.ReadOnly = first.ReadOnly && tool.ReadOnly
-}
-
-func someOf(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

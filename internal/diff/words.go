@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 // asSet returns the items in order, each once.
@@ -20,26 +21,15 @@ func without(a, b []string) []string {
 
 // listed names the first few items.
 func listed(items []string) string {
-	const shown = 5
-	var names []string
-	for _, item := range items[:min(len(items), shown)] {
-		names = append(names, clip(item))
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = clip(item)
 	}
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-shown)
-	}
-	return strings.Join(names, ", ")
+	return wording.Some(names)
 }
 
 // clip puts text on one short line.
-func clip(text string) string {
-	const longest = 80
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > longest {
-		return string(line[:longest]) + "…"
-	}
-	return string(line)
-}
+func clip(text string) string { return wording.Clip(strings.Join(strings.Fields(text), " "), 80) }
 
 // celToken matches a comment, a raw string, a string, a word or any other character.
 var celToken = regexp.MustCompile(`(?s)//[^\n]*` +

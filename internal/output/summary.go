@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 // Summary describes the shape of a result and none of its values: a list's
@@ -22,7 +23,7 @@ func Summary(result jsonvalue.Raw) string {
 	if text = stringAt(text, at); holdsJSON(text) {
 		return "text holding " + shape(text, skipSpace(text, 0))
 	}
-	return "string of " + plural(utf8.RuneCountInString(text), "character")
+	return "string of " + wording.Count(utf8.RuneCountInString(text), "character")
 }
 
 func shape(text string, at int) string {
@@ -43,9 +44,9 @@ func shape(text string, at int) string {
 	summary := typeName(text[at])
 	switch text[at] {
 	case '[':
-		summary += " of " + plural(count, "item")
+		summary += " of " + wording.Count(count, "item")
 	case '{':
-		summary += " with " + plural(count, "field")
+		summary += " with " + wording.Count(count, "field")
 	}
 	if count > len(shown) {
 		shown = append(shown, ellipsis)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 // A cut is tuned by one number, its size: the bytes that a string may keep.
@@ -98,16 +99,16 @@ type loss struct{ rows, ofRows, items, fields, characters int }
 func (l loss) notice(hint string) string {
 	var parts []string
 	if l.rows > 0 {
-		parts = append(parts, strconv.Itoa(l.rows)+" of "+plural(l.ofRows, "row"))
+		parts = append(parts, strconv.Itoa(l.rows)+" of "+wording.Count(l.ofRows, "row"))
 	}
 	if l.items > 0 {
-		parts = append(parts, plural(l.items, "list item"))
+		parts = append(parts, wording.Count(l.items, "list item"))
 	}
 	if l.fields > 0 {
-		parts = append(parts, plural(l.fields, "field"))
+		parts = append(parts, wording.Count(l.fields, "field"))
 	}
 	if l.characters > 0 {
-		parts = append(parts, plural(l.characters, "character"))
+		parts = append(parts, wording.Count(l.characters, "character"))
 	}
 	if len(parts) == 0 {
 		return ""
@@ -117,11 +118,4 @@ func (l loss) notice(hint string) string {
 		notice += " " + hint
 	}
 	return notice
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cedar-policy/cedar-go/x/exp/eval"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -47,12 +48,12 @@ type compiler struct {
 func (s *Set) Compile(env Environment) ([]*Program, source.Diagnostics) {
 	c := newCompiler(s, env)
 	named := make([]source.Diagnostics, len(s.Policies))
-	inParallel(len(named), func(i int) { named[i] = c.checkNames(s.Policies[i]) })
+	parallel.EachSmall(len(named), func(i int) { named[i] = c.checkNames(s.Policies[i]) })
 
 	programs := make([]*Program, len(env.Tools))
-	inParallel(len(programs), func(i int) { programs[i] = c.newProgram(env.Tools[i]) })
+	parallel.EachSmall(len(programs), func(i int) { programs[i] = c.newProgram(env.Tools[i]) })
 	batches := c.schedule(programs)
-	inParallel(len(batches), func(i int) { c.specialise(batches[i]) })
+	parallel.EachSmall(len(batches), func(i int) { c.specialise(batches[i]) })
 
 	problems := append(slices.Concat(named...), c.faultsOf(batches)...)
 	c.broken = s.broken || len(problems) > 0

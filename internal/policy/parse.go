@@ -2,16 +2,14 @@ package policy
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/cedar-policy/cedar-go"
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
 
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -24,7 +22,7 @@ func Parse(files []*source.File) (*Set, source.Diagnostics) {
 			parsers = append(parsers, &parser{statement: s, file: file, number: i + 1})
 		}
 	}
-	inParallel(len(parsers), func(i int) { parsers[i].parse() })
+	parallel.EachSmall(len(parsers), func(i int) { parsers[i].parse() })
 
 	set := &Set{}
 	var problems source.Diagnostics
@@ -157,22 +155,4 @@ func nearAnnotation(name string) string {
 		}
 	}
 	return ""
-}
-
-// inParallel calls work(0) to work(n-1) on all cores. A few are done in place,
-// which is quicker than waking another thread.
-func inParallel(n int, work func(i int)) {
-	const perWorker = 32
-	var next atomic.Int64
-	drain := func() {
-		for i := next.Add(1); i <= int64(n); i = next.Add(1) {
-			work(int(i - 1))
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, n/perWorker) {
-		helpers.Go(drain)
-	}
-	drain()
-	helpers.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
@@ -82,7 +83,7 @@ func BenchmarkFiveHundredMutants(b *testing.B) {
 		for b.Loop() {
 			r := &runner{ws: ws, present: time.Now(), tests: suite.Tests}
 			trials := r.policyTrials()
-			inParallel(len(trials), func(i int) { killedByAny(b, r, trials[i]) })
+			parallel.Each(len(trials), func(i int) { killedByAny(b, r, trials[i]) })
 		}
 	})
 }

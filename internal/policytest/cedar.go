@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -35,7 +36,7 @@ func RunCedar(tests, policies, schema *source.File, options Options) (*Result, s
 			result.Tests = append(result.Tests, Verdict{File: tests.Name, Line: n.Pos.Line, Name: name})
 		}
 	}
-	inParallel(len(selected), func(i int) { result.Tests[i].conclude(checkCedar(plain, selected[i])) })
+	parallel.Each(len(selected), func(i int) { result.Tests[i].conclude(checkCedar(plain, selected[i])) })
 	result.count()
 	return result, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/explain"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 var (
@@ -174,10 +175,4 @@ func difference(path string, want, got any) string {
 	return brief(string(jsonvalue.Encode(want))) + path + ", got " + brief(string(jsonvalue.Encode(got)))
 }
 
-func brief(text string) string {
-	const longest = 300
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
-}
+func brief(text string) string { return wording.Clip(text, 300) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -62,11 +63,11 @@ type trial struct {
 
 func (r *runner) mutate(ctx context.Context, minimum float64) (*Mutation, []Mutant) {
 	trials := slices.Concat(r.policyTrials(), r.ruleTrials())
-	inParallel(len(trials), func(i int) { r.try(ctx, trials[i]) })
+	parallel.Each(len(trials), func(i int) { r.try(ctx, trials[i]) })
 
 	summary, mutants := &Mutation{}, []Mutant{}
 	survivors := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.Status != Survived })
-	inParallel(len(survivors), func(i int) { survivors[i].Test = r.findKiller(ctx, survivors[i], searchBudget(len(survivors))) })
+	parallel.Each(len(survivors), func(i int) { survivors[i].Test = r.findKiller(ctx, survivors[i], searchBudget(len(survivors))) })
 	for _, t := range trials {
 		switch t.Status {
 		case invalid:

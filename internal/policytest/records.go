@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -22,7 +23,7 @@ import (
 func FromRecords(ctx context.Context, ws *workspace.Workspace, records []*trace.Record) []byte {
 	sessions, known := sessionsOf(records), namesIn(ws)
 	texts := make([]string, len(sessions))
-	inParallel(len(sessions), func(i int) {
+	parallel.Each(len(sessions), func(i int) {
 		test := newRetelling(ws, known).tell(ctx, sessions[i])
 		if slices.ContainsFunc(test.Steps, func(s *Step) bool { return s.Tool != "" }) {
 			texts[i] = Write(test)

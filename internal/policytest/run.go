@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/explain"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -90,7 +91,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, suite *Suite, options Opt
 		r.decisions = make([][]*runtime.Decision, len(r.tests))
 	}
 	result := &Result{Tests: make([]Verdict, len(r.tests)), Options: options}
-	inParallel(len(r.tests), func(i int) { result.Tests[i] = r.verdict(ctx, i) })
+	parallel.Each(len(r.tests), func(i int) { result.Tests[i] = r.verdict(ctx, i) })
 	result.count()
 	if options.Coverage {
 		result.Coverage = r.coverage(options.MinCoverage)

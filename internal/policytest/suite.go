@@ -6,14 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	goruntime "runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -89,7 +87,7 @@ func Load(ws *workspace.Workspace, paths []string) (*Suite, source.Diagnostics) 
 	files, problems := find(ws, paths)
 	known := namesIn(ws)
 	readers := make([]*reader, len(files))
-	inParallel(len(files), func(i int) {
+	parallel.Each(len(files), func(i int) {
 		readers[i] = &reader{known: known}
 		readers[i].file(files[i]())
 	})
@@ -154,20 +152,4 @@ func nameWithin(dir, path string) string {
 		return ""
 	}
 	return name
-}
-
-// inParallel calls work(0) to work(n-1) on all cores.
-func inParallel(n int, work func(i int)) {
-	var next atomic.Int64
-	drain := func() {
-		for i := next.Add(1); i <= int64(n); i = next.Add(1) {
-			work(int(i - 1))
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(goruntime.GOMAXPROCS(0), n) - 1 {
-		workers.Go(drain)
-	}
-	drain()
-	workers.Wait()
 }

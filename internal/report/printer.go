@@ -14,6 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
+
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 // Printer writes text, in colour only on a terminal. Output is buffered, and
@@ -90,22 +92,7 @@ func Safe(text string) string {
 }
 
 // Clip is Safe, cut to about width characters.
-func Clip(text string, width int) string {
-	count := 0
-	for at := range text {
-		if count++; count > width {
-			return Safe(text[:at]) + "…"
-		}
-	}
-	return Safe(text)
-}
+func Clip(text string, width int) string { return Safe(wording.Clip(text, width)) }
 
-// Count writes a number with its noun: 1 call, 2 calls, 3 policies.
-func Count(n int, noun string) string {
-	if stem, ok := strings.CutSuffix(noun, "cy"); ok && n != 1 {
-		noun = stem + "cies"
-	} else if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+// Count writes a number with its noun.
+func Count(n int, noun string) string { return wording.Count(n, noun) }

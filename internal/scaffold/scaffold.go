@@ -13,6 +13,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -53,12 +54,13 @@ func Write(dir, version string) (*Result, error) {
 		return nil, err
 	}
 	for _, f := range files {
-		if created, err := create(filepath.Join(dir, f.name), f.data); err != nil {
-			return nil, err
-		} else if created {
+		switch err := source.CreateFile(filepath.Join(dir, f.name), f.data); {
+		case err == nil:
 			result.Created = append(result.Created, f.name)
-		} else {
+		case errors.Is(err, fs.ErrExist):
 			result.Kept = append(result.Kept, f.name)
+		default:
+			return nil, err
 		}
 	}
 	if ignored, err := os.ReadFile(filepath.Join(dir, ".gitignore")); err != nil || !ignoresState.Match(ignored) {
@@ -129,22 +131,4 @@ func workflow(dir, version string) (file, error) {
 	var text bytes.Buffer
 	err = template.Must(template.New("").Delims("[[", "]]").Parse(workflowText)).Execute(&text, values)
 	return file{up + ".github/workflows/" + values.Name + ".yml", text.Bytes()}, err
-}
-
-// create writes a file unless something has its name, even a link that leads nowhere.
-func create(path string, data []byte) (created bool, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return false, err
-	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	_, err = out.Write(data)
-	if err = errors.Join(err, out.Close()); err != nil {
-		_ = os.Remove(path) // A second run would keep the half that was written.
-	}
-	return err == nil, err
 }

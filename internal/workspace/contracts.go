@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -50,7 +51,7 @@ func (w *Workspace) loadContracts(fatal *source.Reader) source.Diagnostics {
 	}
 
 	applied := map[*contract.Match][]*contract.Contract{}
-	for _, loaded := range inParallel(documents, func(document *source.Node) loadedTool {
+	for _, loaded := range parallel.Map(documents, func(document *source.Node) loadedTool {
 		c, matches, problems := loader.Load(document, w.Matches)
 		loaded := loadedTool{tool: &Tool{Contract: c}, matches: matches, problems: problems}
 		if !problems.HasErrors() {
@@ -99,7 +100,7 @@ func (s *contractSet) read(w *Workspace) []*source.Node {
 		s.withhold("", problems...)
 	}
 	var documents []*source.Node
-	for _, parsed := range inParallel(names, func(name string) (parsed parsedFile) {
+	for _, parsed := range parallel.Map(names, func(name string) (parsed parsedFile) {
 		if parsed.file, parsed.problems = source.ReadFile(w.Files, name); parsed.file != nil {
 			parsed.documents, parsed.problems = source.Parse(parsed.file)
 		}

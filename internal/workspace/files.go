@@ -4,11 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -71,21 +68,4 @@ func (l *lister) walk(dir string, depth int) {
 			l.fail(name, "file-name", "the file's name ends in .txt, so it would not be read", "rename it to "+path.Base(intended))
 		}
 	}
-}
-
-// inParallel maps items on every core, keeping their order.
-func inParallel[In, Out any](items []In, each func(In) Out) []Out {
-	results := make([]Out, len(items))
-	workers := min(runtime.GOMAXPROCS(0), len(items))
-	var group errgroup.Group
-	for worker := range workers {
-		group.Go(func() error {
-			for i := worker; i < len(items); i += workers {
-				results[i] = each(items[i])
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // The workers return no error.
-	return results
 }

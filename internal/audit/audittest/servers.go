@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,7 +38,7 @@ func S3(tb testing.TB) *minio.Client {
 		"-filer", "-s3", "-s3.config", config, "-s3.port.iceberg", "0",
 		"-filer.localSocket", filepath.Join(dir, "f"), "-s3.localSocket", filepath.Join(dir, "s"),
 	}
-	ports := freePorts(tb, 8)
+	ports := testenv.FreePorts(tb, 8)
 	for i, service := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+service+".port", ports[2*i], "-"+service+".port.grpc", ports[2*i+1])
 		// No flag moves this socket, and a killed server leaves it.
@@ -107,17 +106,6 @@ func start(tb testing.TB, server *exec.Cmd) {
 			tb.Logf("%s ended with:\n%s", filepath.Base(server.Path), log.Bytes()[max(0, log.Len()-1500):])
 		}
 	})
-}
-
-func freePorts(tb testing.TB, count int) (ports []string) {
-	tb.Helper()
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		check(tb, err)
-		defer listener.Close()
-		ports = append(ports, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port))
-	}
-	return ports
 }
 
 func check(tb testing.TB, err error) {

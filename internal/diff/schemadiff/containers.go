@@ -69,7 +69,7 @@ func (w *walk) objects(path string, was, is *facets) {
 	for _, name := range come {
 		if slices.Contains(isRequired, name) && !slices.Contains(wasRequired, name) {
 			w.add(under(name), Narrower, "was added, and is required")
-		} else if before := facetsOf(was.undeclared()); len(was.undeclared()) > 0 && before.types != 0 && before.types != anyType {
+		} else if before := facetsOf(was.undeclared()); len(was.undeclared()) > 0 && before.types != 0 && before.types != jsonvalue.AnyType {
 			w.compare(under(name), was.undeclared(), is.property(name)) // It could be sent before, with a schema.
 		} else {
 			w.add(under(name), Added, "was added")

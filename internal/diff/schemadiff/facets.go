@@ -11,54 +11,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-type typeSet uint8
-
-const (
-	nullType typeSet = 1 << iota
-	booleanType
-	integerType
-	fractionType
-	stringType
-	arrayType
-	objectType
-
-	numberType = integerType | fractionType
-	anyType    = objectType<<1 - 1
-)
-
-var typeSets = map[string]typeSet{
-	"null": nullType, "boolean": booleanType, "integer": integerType, "number": numberType,
-	"string": stringType, "array": arrayType, "object": objectType,
-}
-
-func (t typeSet) String() string {
-	switch t {
-	case 0:
-		return "nothing"
-	case anyType:
-		return "anything"
-	}
-	var names []string
-	for _, name := range []string{"string", "number", "integer", "boolean", "array", "object", "null"} {
-		if t&typeSets[name] == typeSets[name] {
-			names, t = append(names, name), t&^typeSets[name]
-		}
-	}
-	return strings.Join(names, " or ")
-}
-
-func typeOf(value any) typeSet {
-	if number, ok := value.(jsonvalue.Number); ok && jsonvalue.Decimal(number).IsInteger() {
-		return integerType
-	}
-	return typeSets[jsonvalue.TypeName(value)]
-}
-
 // facets is what some schemas say together, once $ref, allOf and nullable unions are seen through.
 type facets struct {
 	schemas all // whose keywords hold for every value but null
-	types   typeSet
-	values  map[string]typeSet // the only valid values, as JSON; nil if there is no such list
+	types   jsonvalue.Types
+	values  map[string]jsonvalue.Types // the only valid values, as JSON; nil if there is no such list
 	unions  []union
 	others  []clause
 	closed  bool // an undeclared property is refused, unless a schema allows it
@@ -77,7 +34,7 @@ type clause struct {
 }
 
 func facetsOf(schemas all) *facets {
-	f := &facets{types: anyType}
+	f := &facets{types: jsonvalue.AnyType}
 	for _, s := range schemas {
 		f.include(s, false)
 	}
@@ -96,10 +53,10 @@ func (f *facets) include(s *jsonschema.Schema, orNull bool) {
 		f.include(part, orNull)
 	}
 	for _, u := range []union{{branches: s.AnyOf}, {branches: s.OneOf, exclusive: true}} {
-		isNull := func(branch *jsonschema.Schema) bool { return ownTypes(branch) == nullType }
+		isNull := func(branch *jsonschema.Schema) bool { return ownTypes(branch) == jsonvalue.NullType }
 		switch rest := slices.DeleteFunc(slices.Clone(u.branches), isNull); {
 		case len(u.branches) == 0:
-		case len(rest) == 1 && (!u.exclusive || len(u.branches) == 1 || len(u.branches) == 2 && shallowTypes(rest[0])&nullType == 0):
+		case len(rest) == 1 && (!u.exclusive || len(u.branches) == 1 || len(u.branches) == 2 && shallowTypes(rest[0])&jsonvalue.NullType == 0):
 			f.include(rest[0], orNull || len(u.branches) > 1)
 		case orNull: // The union itself does not say that null is valid.
 			f.unions = append(f.unions, union{append(slices.Clone(u.branches), nullSchema), u.exclusive})
@@ -115,21 +72,21 @@ var nullSchema = func() *jsonschema.Schema {
 	return &jsonschema.Schema{Types: &types}
 }()
 
-func ownTypes(s *jsonschema.Schema) typeSet {
+func ownTypes(s *jsonschema.Schema) jsonvalue.Types {
 	if s.Bool != nil && !*s.Bool {
 		return 0
 	} else if s.Types == nil {
-		return anyType
+		return jsonvalue.AnyType
 	}
-	var types typeSet
+	var types jsonvalue.Types
 	for _, name := range s.Types.ToStrings() {
-		types |= typeSets[name]
+		types |= jsonvalue.TypeNamed(name)
 	}
 	return types
 }
 
 // shallowTypes is ownTypes, with those of the schema that it refers to.
-func shallowTypes(s *jsonschema.Schema) typeSet {
+func shallowTypes(s *jsonschema.Schema) jsonvalue.Types {
 	if s.Ref != nil {
 		return ownTypes(s) & ownTypes(s.Ref)
 	}
@@ -147,23 +104,23 @@ func (f *facets) restrict(s *jsonschema.Schema, orNull bool) {
 	}
 	types := ownTypes(s)
 	for _, list := range lists {
-		values, listedTypes := map[string]typeSet{}, typeSet(0)
+		values, listedTypes := map[string]jsonvalue.Types{}, jsonvalue.Types(0)
 		if orNull {
 			list = append(slices.Clone(list), nil)
 		}
 		for _, value := range list {
 			text := string(jsonvalue.Canonical(value))
 			if _, valid := f.values[text]; valid || f.values == nil {
-				values[text], listedTypes = typeOf(value), listedTypes|typeOf(value)
+				values[text], listedTypes = jsonvalue.TypeOf(value), listedTypes|jsonvalue.TypeOf(value)
 			}
 		}
 		f.values, types = values, types&listedTypes
 	}
 	if orNull {
-		types |= nullType
+		types |= jsonvalue.NullType
 	}
 	f.types &= types
-	maps.DeleteFunc(f.values, func(_ string, kind typeSet) bool { return kind&f.types == 0 })
+	maps.DeleteFunc(f.values, func(_ string, kind jsonvalue.Types) bool { return kind&f.types == 0 })
 }
 
 // sub is the schema in a keyword that may also be absent, a boolean or a list.

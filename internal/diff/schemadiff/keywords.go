@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 func (w *walk) facets(path string, was, is *facets) {
@@ -23,17 +24,17 @@ func (w *walk) facets(path string, was, is *facets) {
 	w.types(path, was, is)
 	// A keyword says nothing of a type that one side refuses altogether.
 	shared := was.types & is.types
-	if shared&numberType != 0 {
+	if shared&jsonvalue.NumberType != 0 {
 		w.numbers(path, was, is)
 	}
-	if shared&stringType != 0 {
+	if shared&jsonvalue.StringType != 0 {
 		w.sizes(path, was, is, "Length", func(s *jsonschema.Schema) (least, most *int) { return s.MinLength, s.MaxLength })
 		w.demands(path, was.gather(textDemands), is.gather(textDemands))
 	}
-	if shared&arrayType != 0 {
+	if shared&jsonvalue.ArrayType != 0 {
 		w.arrays(path, was, is)
 	}
-	if shared&objectType != 0 {
+	if shared&jsonvalue.ObjectType != 0 {
 		w.objects(path, was, is)
 	}
 	w.unions(path, was.unions, is.unions)
@@ -193,10 +194,4 @@ func some(values []string) string {
 	return clip(strings.Join(values, ", "))
 }
 
-func clip(text string) string {
-	const longest = 100
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
-}
+func clip(text string) string { return wording.Clip(text, 100) }

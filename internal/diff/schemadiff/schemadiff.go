@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
 // Effect is what a difference does to the set of valid values.
@@ -53,7 +55,7 @@ func run(was, is *jsonschema.Schema, arguments bool) []Difference {
 	before, after := facetsOf(all{was}), facetsOf(all{is})
 	before.closed, after.closed = arguments, arguments
 	if arguments { // They are an object, whether the schema says so or not.
-		before.types, after.types = before.types&objectType, after.types&objectType
+		before.types, after.types = before.types&jsonvalue.ObjectType, after.types&jsonvalue.ObjectType
 	}
 	w.facets("", before, after)
 	if *w.steps > maxSteps {

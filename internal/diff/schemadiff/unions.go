@@ -60,7 +60,7 @@ func disjoint(a, b *jsonschema.Schema) bool {
 	}
 	left, right := facetsOf(all{a}), facetsOf(all{b})
 	required := func(s *jsonschema.Schema) []string { return s.Required }
-	return apart(left, right) || left.types&right.types == objectType && slices.ContainsFunc(left.gather(required), func(name string) bool {
+	return apart(left, right) || left.types&right.types == jsonvalue.ObjectType && slices.ContainsFunc(left.gather(required), func(name string) bool {
 		return slices.Contains(right.gather(required), name) && apart(facetsOf(left.property(name)), facetsOf(right.property(name)))
 	})
 }

@@ -42,8 +42,8 @@ func Open(settings workspace.State, dir string) (Store, error) {
 
 func resolve(path, dir string) (string, error) {
 	path, err := workspace.ExpandVariables(path)
-	if err != nil || filepath.IsAbs(path) {
+	if err != nil {
 		return path, err
 	}
-	return filepath.Abs(filepath.Join(dir, path))
+	return filepath.Abs(workspace.Resolve(dir, path))
 }

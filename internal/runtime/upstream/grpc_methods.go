@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -74,10 +73,7 @@ func readDescriptorSet(dir, path string) (*descriptorpb.FileDescriptorSet, error
 	if err != nil {
 		return nil, err
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(workspace.Resolve(dir, path))
 	if err != nil {
 		return nil, err
 	}

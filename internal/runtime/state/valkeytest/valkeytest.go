@@ -48,10 +48,7 @@ func Start(tb testing.TB, options Options) *Server {
 	s := &Server{tb: tb, dir: tb.TempDir()}
 	s.words = []string{testenv.Program(tb, "valkey-server"), "--bind", "127.0.0.1", "--dir", s.dir,
 		"--save", "", "--appendonly", "yes", "--appendfsync", "always", "--maxmemory-policy", "noeviction"}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	s.Addr = free.Addr().String()
-	s.must(free.Close())
+	s.Addr = "127.0.0.1:" + testenv.FreePorts(tb, 1)[0]
 	address := url.URL{Scheme: "redis", Host: s.Addr}
 	if options.TLS {
 		address.Scheme = "rediss"

@@ -1,0 +1,116 @@
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// patch is a JSON object of the fields to set on a line; null removes one.
+type patch string
+
+// patchFor returns what must change in a record for it to hold today's outcome.
+// It never touches the call or its result.
+func patchFor(r *trace.Record, d *runtime.Decision, change *Change, digest string) patch {
+	after, fields := change.After, jsonvalue.Object{}
+	if d.Code == "" || (undecided(r) && change.Change == Unchanged) {
+		return ""
+	}
+	set := func(name, old, value string) {
+		if value == "" && old != "" {
+			fields[name] = nil
+		} else if value != old {
+			fields[name] = value
+		}
+	}
+	set("code", r.Code, after.Code)
+	if !slices.Equal(r.Policies, after.Policies) {
+		fields["policies"] = contract.Strings(after.Policies)
+	}
+	if d.Denied() {
+		set("policy_decision", r.PolicyDecision, trace.Deny)
+		set("deny_reason", r.DenyReason, after.Message)
+		set("message", r.Message, "")
+		set("served_from", r.ServedFrom, "")
+		if r.NeedsConfirmation != nil && *r.NeedsConfirmation {
+			fields["needs_confirmation"] = nil
+		}
+		// How a tool failed is kept, for the day when the call is allowed again.
+		if r.Status() == trace.Success {
+			set("execution_status", r.ExecutionStatus, trace.Skipped)
+		}
+	} else {
+		set("policy_decision", r.PolicyDecision, trace.Permit)
+		set("deny_reason", r.DenyReason, "")
+		set("execution_status", r.ExecutionStatus, cmp.Or(after.status, r.ExecutionStatus))
+		if after.Code != r.Code {
+			set("message", r.Message, after.Message)
+		}
+		if needed := after.Decision == confirm; r.NeedsConfirmation == nil || *r.NeedsConfirmation != needed {
+			fields["needs_confirmation"] = needed
+		}
+		if mock := d.Mock(); after.status == trace.Success && r.Result == nil && mock != nil && mock.Result != nil {
+			fields["result"], _ = jsonvalue.Parse(d.Inspect(mock.Result, false).Masked)
+		}
+	}
+	if r.BudgetUsed != nil && d.Spent != nil && *r.BudgetUsed != *d.Spent {
+		spent, _ := json.Marshal(d.Spent)
+		fields["budget_used"], _ = jsonvalue.Parse(spent)
+	}
+	if change.Change != Unchanged && r.ToolVersion != "" && after.Version != "" {
+		set("tool_version", r.ToolVersion, after.Version)
+	}
+	if change.Change != Unchanged && r.WorkspaceDigest != "" {
+		set("workspace_digest", r.WorkspaceDigest, digest)
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	return patch(jsonvalue.Encode(fields))
+}
+
+// apply rewrites a line. Its other fields keep their order and their text.
+func (p patch) apply(line []byte) ([]byte, error) {
+	var fields map[string]jsonvalue.Raw
+	if err := json.Unmarshal([]byte(p), &fields); err != nil {
+		return nil, err
+	}
+	out := []byte{'{'}
+	add := func(name string, value jsonvalue.Raw) {
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(append(jsonvalue.AppendQuote(out, name), ':'), value...)
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true))
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != '}' {
+		var key jsontext.Token
+		var value jsonvalue.Raw
+		if key, err = decoder.ReadToken(); err != nil {
+			break
+		}
+		name := key.String()
+		value, err = decoder.ReadValue()
+		if replacement, patched := fields[name]; !patched {
+			add(name, value)
+		} else if delete(fields, name); replacement.Kind() != 'n' {
+			add(name, replacement)
+		}
+	}
+	for _, name := range jsonvalue.Keys(fields) {
+		if fields[name].Kind() != 'n' {
+			add(name, fields[name])
+		}
+	}
+	end := line[len(bytes.TrimRight(line, "\r\n")):]
+	return append(append(out, '}'), end...), err
+}
