@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -92,61 +90,4 @@ func (m *Memory) Change(scope *Scope) FactChange {
 		change.Broken = err
 	}
 	return change
-}
-
-// Facts is what a session remembers.
-type Facts struct {
-	Values jsonvalue.Object
-	// Broken has, for each fact that failed to be stored, the entries that are in
-	// doubt. WholeFact among them means any.
-	Broken map[string][]string
-}
-
-// WholeFact marks a failure that cannot be tied to one key.
-const WholeFact = "\x00"
-
-// Apply makes a change.
-func (f *Facts) Apply(change FactChange) {
-	if change.Skip {
-		return
-	}
-	if f.Values == nil {
-		f.Values = jsonvalue.Object{}
-	}
-	target, key, mark := f.Values, change.Fact, WholeFact
-	if change.Keyed {
-		if f.Values[change.Fact] == Unknown {
-			return // One known entry says nothing of the others.
-		}
-		entries, ok := f.Values[change.Fact].(jsonvalue.Object)
-		if !ok {
-			entries = jsonvalue.Object{}
-			f.Values[change.Fact] = entries
-		}
-		target, key, mark = entries, change.Key, change.Key
-	}
-	f.mark(change.Fact, mark, change.Broken != nil)
-	if change.Broken != nil {
-		return
-	}
-	if change.Value == nil {
-		delete(target, key)
-	} else {
-		target[key] = change.Value
-	}
-}
-
-func (f *Facts) mark(fact, key string, broken bool) {
-	keys := slices.DeleteFunc(f.Broken[fact], func(marked string) bool { return marked == key })
-	if broken {
-		keys = append(keys, key)
-	}
-	switch {
-	case len(keys) == 0:
-		delete(f.Broken, fact)
-	case f.Broken == nil:
-		f.Broken = map[string][]string{fact: keys}
-	default:
-		f.Broken[fact] = keys
-	}
 }

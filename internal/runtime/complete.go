@@ -3,6 +3,7 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -183,7 +184,9 @@ func (f *flight) settle(ctx context.Context, how ending, result any) {
 		f.record.SessionEpoch = epoch
 	}
 	for _, change := range changes {
-		if change.Broken != nil {
+		if errors.Is(change.Broken, contract.ErrFactsFull) {
+			f.options.Logger.Warn("a fact could not be stored", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact, "error", change.Broken)
+		} else if change.Broken != nil {
 			f.options.Logger.Warn("a fact could not be computed", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact)
 		}
 	}

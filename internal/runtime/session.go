@@ -64,6 +64,7 @@ func (s *Session) Facts() *contract.Facts {
 		return s.facts
 	}
 	s.facts = &contract.Facts{Values: jsonvalue.Object{}, Broken: s.BrokenFacts}
+	var unreadable []contract.FactChange
 	for rest := s.storedFacts; len(rest) > 0; {
 		var quoted, text []byte
 		quoted, rest, _ = bytes.Cut(rest, []byte("\n"))
@@ -73,8 +74,11 @@ func (s *Session) Facts() *contract.Facts {
 		value, err := jsonvalue.Parse(text)
 		s.facts.Values[fact] = value
 		if err != nil {
-			s.facts.Apply(contract.FactChange{Fact: fact, Broken: err})
+			unreadable = append(unreadable, contract.FactChange{Fact: fact, Broken: err})
 		}
+	}
+	for _, change := range unreadable {
+		s.facts.Apply(change)
 	}
 	return s.facts
 }
@@ -133,10 +137,11 @@ func (s *Session) setTotal(a Addend, ledger Ledger) {
 	s.Totals[a.name()] = ledger
 }
 
-// Succeed notes a call that succeeded. It reports whether the session changed.
+// Succeed notes a call that succeeded, and rewrites any change that there was no
+// room for. It reports whether the session changed.
 func (s *Session) Succeed(tool string, changes []contract.FactChange) (changed bool) {
-	for _, change := range changes {
-		s.Facts().Apply(change)
+	for i, change := range changes {
+		changes[i] = s.Facts().Apply(change)
 	}
 	if slices.Contains(s.Succeeded, tool) {
 		return len(changes) > 0
