@@ -8,31 +8,41 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// openBreaker is stored while a tool's breaker is not closed, so that all
-// gateways leave the tool alone and only one probes it. Each counts failures
-// for itself, which keeps a healthy call from writing to a key that all share.
-type openBreaker struct {
-	Tool       string    `json:"tool"`
-	Version    string    `json:"version"`
-	OpenUntil  time.Time `json:"open_until"`
-	ProbeUntil time.Time `json:"probe_until,omitzero"`
+// storedBreaker is a tool's breaker, for all gateways. There is none while the
+// tool is healthy. It is closed, and counts calls, as long as OpenUntil is zero.
+type storedBreaker struct {
+	Tool       string     `json:"tool"`
+	Version    string     `json:"version"`
+	Counts     callCounts `json:"counts,omitempty"`
+	OpenUntil  time.Time  `json:"open_until,omitzero"`
+	ProbeUntil time.Time  `json:"probe_until,omitzero"`
 }
+
+func (b *storedBreaker) closed() bool { return b.OpenUntil.IsZero() }
 
 const breakerIndex = "breakers"
 
 func (f *flight) breakerKey() string { return "breaker:" + f.tool().ID() }
 
-func (f *flight) putBreaker(state *snapshot, breaker openBreaker) {
+func (f *flight) putBreaker(state *snapshot, breaker storedBreaker) {
 	tool := f.tool()
 	breaker.Tool, breaker.Version = tool.Name, tool.Version.String()
-	state.put(f.breakerKey(), encode(breaker), tool.Breaker.OpenFor+tool.Timeout+24*time.Hour).Index = breakerIndex
+	ttl := tool.Breaker.Window
+	if !breaker.closed() {
+		ttl = tool.Breaker.OpenFor + tool.Timeout + 24*time.Hour
+	}
+	state.put(f.breakerKey(), encode(breaker), ttl).Index = breakerIndex
 }
 
 // passBreaker refuses the call while the breaker is open, and makes it the one
 // probe once it is half open.
 func (f *flight) passBreaker() bool {
-	var breaker openBreaker
-	if !f.state.read(f.breakerKey(), &breaker) {
+	if f.state.entry(f.breakerKey()).Value == nil {
+		return true
+	}
+	var breaker storedBreaker
+	if f.state.read(f.breakerKey(), &breaker); breaker.closed() {
+		f.troubled = breaker.Counts.sum().Failures > 0
 		return true
 	}
 	now := f.decision.Now
@@ -73,27 +83,41 @@ func (f *flight) tellBreaker(ctx context.Context, shown health) {
 	if f.options.Unguarded || f.cached != nil {
 		return
 	}
-	tool, guard, now := f.tool(), f.toolGuard(), f.now()
-	if !f.probe && (shown == untested || !guard.count(now, shown == failing, tool.Breaker)) {
+	tool, tally, now := f.tool(), &f.toolGuard().tally, f.now()
+	if !f.probe && (shown == untested || !tally.count(now, tool.Breaker.Window, shown == failing, f.troubled)) {
 		return
 	}
-	guard.forget()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	tally.sharing.Lock()
+	defer tally.sharing.Unlock()
+	counts := tally.take()
+	if !f.probe && len(counts) == 0 {
+		return // Another call has stored them.
+	}
+	opened := false
 	state := &snapshot{store: f.options.Store, keys: []string{f.breakerKey()}}
-	err := state.update(context.WithoutCancel(ctx), func() error {
+	err := state.update(ctx, func() error {
+		var breaker storedBreaker
+		state.read(f.breakerKey(), &breaker)
+		breaker.Counts = breaker.Counts.add(now, tool.Breaker.Window, counts...)
+		opened = f.probe && shown == failing || !f.probe && breaker.closed() && counts.sum().Failures > 0 && breaker.Counts.trip(tool.Breaker)
 		switch {
-		case shown == healthy:
+		case opened:
+			f.putBreaker(state, storedBreaker{OpenUntil: now.Add(tool.Breaker.OpenFor)})
+		case f.probe && shown == healthy:
 			state.put(f.breakerKey(), nil, 0)
-		case shown == untested:
-			f.putBreaker(state, openBreaker{OpenUntil: now})
-		case f.probe || state.entry(f.breakerKey()).Value == nil:
-			f.putBreaker(state, openBreaker{OpenUntil: now.Add(tool.Breaker.OpenFor)})
+		case f.probe:
+			f.putBreaker(state, storedBreaker{OpenUntil: now})
+		case breaker.closed():
+			f.putBreaker(state, breaker)
 		}
 		return nil
 	})
 	if err != nil {
 		f.options.Logger.Error("the breaker could not be stored", "tool", tool.ID(), "error", err)
-	} else if shown != untested {
-		f.options.Logger.Warn("breaker changed", "tool", tool.ID(), "open", shown == failing)
+	} else if opened || f.probe && shown == healthy {
+		f.options.Logger.Warn("breaker changed", "tool", tool.ID(), "open", opened)
 	}
 }
 
@@ -108,8 +132,8 @@ func (e *Engine) Breakers(ctx context.Context) ([]BreakerState, error) {
 	entries, err := e.options.Store.List(ctx, breakerIndex)
 	var states []BreakerState
 	for _, entry := range entries {
-		var breaker openBreaker
-		if json.Unmarshal(entry.Value, &breaker) == nil {
+		var breaker storedBreaker
+		if json.Unmarshal(entry.Value, &breaker) == nil && !breaker.closed() {
 			states = append(states, BreakerState{Tool: breaker.Tool, Version: breaker.Version, HalfOpen: !e.now().Before(breaker.OpenUntil)})
 		}
 	}

@@ -28,6 +28,7 @@ type flight struct {
 	deadline time.Time // by the real clock
 	guard    *guard    // whose slot the call holds
 	probe    bool      // the call tests a half-open breaker
+	troubled bool      // the breaker is closed, and has counted failures
 	cached   *Reply
 	approval *Approval // the one that the call uses up
 	reserved bool      // the session changed when the call was reserved

@@ -3,19 +3,16 @@ package runtime
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 )
 
 // guard protects one version of a tool in this process: it caps the calls in
-// flight, and counts recent failures for the breaker.
+// flight, and counts them for the breaker.
 type guard struct {
 	slots chan struct{}
-
-	mu     sync.Mutex
-	slices [10]struct{ number, calls, failures int64 } // of the breaker's window
+	tally tally
 }
 
 type guardKey struct {
@@ -81,33 +78,4 @@ func (f *flight) leaveSlot() {
 		<-f.guard.slots
 		f.guard = nil
 	}
-}
-
-// count adds a call to the window, and reports whether the breaker should open.
-func (g *guard) count(now time.Time, failed bool, breaker contract.Breaker) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	parts := int64(len(g.slices))
-	number := now.UnixMilli() / max(1, breaker.Window.Milliseconds()/parts)
-	current := &g.slices[number%parts]
-	if current.number != number {
-		current.number, current.calls, current.failures = number, 0, 0
-	}
-	if current.calls++; !failed {
-		return false
-	}
-	current.failures++
-	var calls, failures int64
-	for _, slice := range g.slices {
-		if number-slice.number < parts {
-			calls, failures = calls+slice.calls, failures+slice.failures
-		}
-	}
-	return calls >= int64(breaker.MinRequests) && float64(failures) >= breaker.FailureRate*float64(calls)
-}
-
-func (g *guard) forget() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	clear(g.slices[:])
 }
