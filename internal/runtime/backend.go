@@ -35,9 +35,15 @@ type Invocation struct {
 	CallID         string
 	Traceparent    string // W3C; "" if the front end has none
 	IdempotencyKey string // "" without a request id
+	Progress       Progress
 
 	scope *contract.Scope // what the mocks' conditions see
 }
+
+// Progress is told how far a tool has got; total is 0 if it is not known. It takes
+// no text, which would bypass the output stage. It must not block, and may be
+// called a moment after the call has ended.
+type Progress func(done, total float64)
 
 // Reply is what a tool answered.
 type Reply struct {

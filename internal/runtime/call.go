@@ -20,6 +20,7 @@ type Call struct {
 	RequestID   string
 	Traceparent string
 	Tags        map[string]string
+	Progress    Progress // nil: the caller wants none
 
 	// These are for tests and replay, and no front end sets them.
 	ForceVersion bool             // use Version even if another is served

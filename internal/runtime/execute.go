@@ -23,7 +23,7 @@ func (f *flight) execute(ctx context.Context) (Reply, *ToolError) {
 	d := f.decision
 	invocation := &Invocation{
 		Tool: d.Tool.Contract, Arguments: d.Arguments, Caller: f.call.Caller,
-		TraceID: f.call.TraceID, CallID: f.answer.CallID, Traceparent: f.call.Traceparent, scope: d.scope,
+		TraceID: f.call.TraceID, CallID: f.answer.CallID, Traceparent: f.call.Traceparent, Progress: f.call.Progress, scope: d.scope,
 	}
 	if d.RequestID != "" {
 		invocation.IdempotencyKey = digest(f.call.Caller.Tenant, f.call.Caller.User, d.Tool.Name, d.RequestID)
