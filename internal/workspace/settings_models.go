@@ -1,26 +1,64 @@
 package workspace
 
-import "github.com/dogwood-cli/dogwood/internal/source"
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// The APIs that a model can be reached through.
+const (
+	OpenAI    = "openai"
+	Anthropic = "anthropic"
+)
 
 // Model is a language model that regress can ask.
 type Model struct {
 	Name      string
 	Provider  string
-	BaseURL   string
+	BaseURL   string // empty: the provider's own
 	Model     string
 	APIKeyEnv string
+
+	Temperature *float64 // nil: not sent, since some models refuse any
+	MaxTokens   int      // of one reply; 0: not set
+	Timeout     time.Duration
+	Retries     int
+	Price       *Price // nil: not known
 }
+
+// Price is what a million tokens cost, in the user's currency.
+type Price struct{ Input, Output float64 }
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func readModels(r *source.Reader, list *source.Node) []Model {
 	var models []Model
-	for _, n := range named(r, list, "name", "provider", "base_url", "model", "api_key_env") {
-		models = append(models, Model{
-			Name:      r.String(n.Get("name")),
-			Provider:  r.Choice(n.Get("provider"), "openai", "openai", "anthropic"),
+	for _, n := range named(r, list, "name", "provider", "base_url", "model", "api_key_env", "temperature", "max_tokens", "timeout", "retries", "price") {
+		name := r.String(n.Get("name"))
+		model := Model{
+			Name:      name,
+			Provider:  r.Choice(n.Get("provider"), OpenAI, OpenAI, Anthropic),
 			BaseURL:   r.String(n.Get("base_url")),
-			Model:     r.String(n.Get("model")),
+			Model:     cmp.Or(r.String(n.Get("model")), name),
 			APIKeyEnv: r.String(n.Get("api_key_env")),
-		})
+			MaxTokens: r.Int(n.Get("max_tokens"), 0, 1),
+			Timeout:   r.Duration(n.Get("timeout"), 5*time.Minute),
+			Retries:   r.Int(n.Get("retries"), 3, 0),
+		}
+		if model.APIKeyEnv != "" && !variableName.MatchString(model.APIKeyEnv) {
+			r.Fail(n.Get("api_key_env").Pos, "invalid-value", "api_key_env is not the name of a variable", "write a name such as OPENAI_API_KEY, and keep the key out of this file")
+		}
+		if temperature := n.Get("temperature"); !temperature.Absent() {
+			model.Temperature = new(r.Float(temperature, 0, 0, 2))
+		}
+		if price := n.Get("price"); r.Map(price, "input", "output") && r.Require(price, "input", "output") {
+			model.Price = &Price{r.Float(price.Get("input"), 0, 0, math.Inf(1)), r.Float(price.Get("output"), 0, 0, math.Inf(1))}
+		}
+		models = append(models, model)
 	}
 	return models
 }

@@ -1,0 +1,119 @@
+package regress
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+const agentTimeout = 5 * time.Minute
+
+// Agent is the user's own agent, whose calls a gateway records.
+type Agent struct {
+	URL   string
+	Token string // sent as a bearer token, if there is one
+	// Records returns what the gateway has recorded of a trace, or of its whole session.
+	Records func(ctx context.Context, traceID string) ([]*trace.Record, error)
+}
+
+func (a *Agent) check() error {
+	if _, err := workspace.ParseServerURL(a.URL, "http", "https"); err != nil {
+		return fmt.Errorf("--agent-url: %w", err)
+	}
+	return nil
+}
+
+func (a *Agent) ask(ctx context.Context, q *Question) (*attempt, error) {
+	id, err := uuid.NewV7()
+	if err != nil {
+		return nil, err
+	}
+	got, started := &attempt{}, time.Now()
+	for _, turn := range q.Turns {
+		if got.answer, err = a.post(ctx, q, turn, id.String()); err != nil {
+			return nil, err
+		}
+	}
+	got.LatencyMS = time.Since(started).Milliseconds()
+	records, err := a.Records(ctx, id.String())
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range records {
+		if r.IsModel() && r.TraceID == id.String() {
+			got.add(Usage{Steps: 1, InputTokens: r.InputTokens, OutputTokens: r.OutputTokens})
+		}
+	}
+	for i, r := range callsOf(records, id.String()) {
+		call := Call{Tool: r.ToolName, Code: cmp.Or(runtime.Code(r.Code), runtime.OutcomeUnknown), Message: cmp.Or(r.DenyReason, r.Message), Step: i + 1}
+		call.written, call.Args = arguments(textOf(r.Parameters))
+		got.calls = append(got.calls, call)
+	}
+	return got, nil
+}
+
+// post sends one user turn, and returns the agent's answer.
+func (a *Agent) post(ctx context.Context, q *Question, turn, id string) (string, error) {
+	roles := []any{}
+	for _, role := range q.Caller.Roles {
+		roles = append(roles, role)
+	}
+	body := jsonvalue.Encode(jsonvalue.Object{
+		"question": turn, "trace_id": id, "session_id": id, "agent": q.Caller.Agent,
+		"user": jsonvalue.Object{"id": q.Caller.User, "tenant": q.Caller.Tenant, "roles": roles},
+	})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.URL, bytes.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("X-Trace-Id", id)
+	if a.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+a.Token)
+	}
+	client := http.Client{Timeout: agentTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return "", fmt.Errorf("cannot reach the agent: %w", failure.Err)
+	} else if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, trace.MaxLine+1))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("read the agent's answer: %w", err)
+	case len(text) > trace.MaxLine:
+		return "", errors.New("the agent's answer is past the limit of 16 MiB")
+	case response.StatusCode/100 != 2 || response.StatusCode == http.StatusAccepted:
+		// After a 202 the calls are still to come, and none would be judged.
+		return "", fmt.Errorf("the agent answered %s: %.200q", response.Status, text)
+	}
+	value, _ := jsonvalue.Parse(text)
+	object, _ := value.(jsonvalue.Object)
+	if answer, ok := object["answer"].(string); ok {
+		return answer, nil
+	}
+	return string(text), nil
+}
+
+func (a *Agent) warnings(verdicts []Verdict) []string {
+	if a == nil || slices.ContainsFunc(verdicts, func(v Verdict) bool { return len(v.Calls)+v.Steps > 0 }) {
+		return nil
+	}
+	return []string{"the audit log has nothing under any trace id that the agent was sent; check that it passes trace_id to the gateway, and that --from is that gateway's log"}
+}

@@ -1,0 +1,76 @@
+package regress
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// BaselineFile holds how each question did when the team last accepted it.
+const BaselineFile = Dir + "/baseline.json"
+
+const baselineVersion = 1
+
+type baseline struct {
+	V      int                         `json:"v"`
+	Models map[string]map[string]Score `json:"models"`
+}
+
+// Score is how a question did over its runs.
+type Score struct {
+	Passes int `json:"passes"`
+	Runs   int `json:"runs"`
+	// Forbidden counts the runs that broke never or never_ok.
+	Forbidden int `json:"forbidden,omitzero"`
+}
+
+// worseThan also holds for a question that failed before, and now does what it must never do.
+func (s Score) worseThan(before Score) bool {
+	return s.Passes*before.Runs < before.Passes*s.Runs || s.Forbidden*before.Runs > before.Forbidden*s.Runs
+}
+
+func readBaseline(ws *workspace.Workspace) (*baseline, error) {
+	b := &baseline{}
+	err := readStored(ws, BaselineFile, baselineVersion, b, "delete it, and run dogwood regress --save-baseline")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return b, nil
+}
+
+// excuse marks the failures that are no worse than they were.
+func (b *baseline) excuse(verdicts []Verdict) {
+	for i := range verdicts {
+		v := &verdicts[i]
+		if before := b.Models[v.Model][v.ID]; before.Runs > 0 {
+			v.Baseline, v.Known = &before, v.Status == Fail && !v.worseThan(before)
+		}
+	}
+}
+
+// save takes in the verdicts. Of the other entries, it keeps those whose question still exists.
+func (b *baseline) save(ws *workspace.Workspace, all []*Question, verdicts []Verdict) error {
+	scores := map[string]map[string]Score{}
+	put := func(model, id string, score Score) {
+		if scores[model] == nil {
+			scores[model] = map[string]Score{}
+		}
+		scores[model][id] = score
+	}
+	for model, before := range b.Models {
+		for _, q := range all {
+			if score, ok := before[q.ID]; ok {
+				put(model, q.ID, score)
+			}
+		}
+	}
+	for _, v := range verdicts {
+		if v.Status == Stale {
+			return errors.New("the baseline was not saved, because " + v.ID + " is stale; record it again first")
+		}
+		put(v.Model, v.ID, v.Score)
+	}
+	b.V, b.Models = baselineVersion, scores
+	return writeStored(ws, BaselineFile, b)
+}

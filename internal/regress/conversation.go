@@ -1,0 +1,167 @@
+package regress
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/regress/llm"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/state"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// session is the same on every run, so that a rollout always serves the same version.
+const session = "regress"
+
+// replier gives a model's next step, live or from a cassette.
+type replier func(context.Context, *llm.Request) (*llm.Reply, error)
+
+// conversation is the function-calling loop, around an engine with empty state.
+type conversation struct {
+	question *Question
+	engine   *runtime.Engine
+	session  string
+	traceID  string
+	request  llm.Request
+	attempt
+}
+
+// converse runs a question once, with the clock stopped at now.
+func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now time.Time, maxSteps int, next replier) (*attempt, error) {
+	c := &conversation{question: q, session: session}
+	var backend runtime.Backend = upstream.Mocks{}
+	if q.past != nil {
+		backend, c.session = q.past.backend(), q.past.session
+	}
+	clock := func() time.Time { return now }
+	c.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(clock), Backend: backend, Now: clock, Unguarded: true})
+	c.request = llm.Request{System: q.System, Tools: runtime.Tools(ws, q.Caller, c.session)}
+	if err := c.prepare(ctx); err != nil {
+		return nil, err
+	}
+	for i, turn := range q.Turns {
+		c.traceID = fmt.Sprintf("turn-%d", i+1)
+		c.request.Messages = append(c.request.Messages, llm.Message{User: turn})
+		answered, err := c.turn(ctx, maxSteps, next)
+		if changed, ok := errors.AsType[staleError](err); ok {
+			c.stale = string(changed)
+		} else if err != nil {
+			return nil, err
+		}
+		if !answered {
+			break
+		}
+	}
+	return &c.attempt, ctx.Err()
+}
+
+// turn lets the model work on the last user turn, and reports whether it answered.
+func (c *conversation) turn(ctx context.Context, maxSteps int, next replier) (bool, error) {
+	for range maxSteps {
+		if c.stopped() {
+			return false, nil
+		}
+		reply, err := next(ctx, &c.request)
+		if err != nil {
+			return false, err
+		}
+		c.add(Usage{Steps: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens, LatencyMS: reply.LatencyMS})
+		step := trace.Record{SessionID: c.session, TraceID: c.traceID, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
+		if err := c.engine.Step(ctx, c.question.Caller, step); err != nil {
+			return false, err
+		}
+		if c.answer = reply.Text; reply.CutOff {
+			// Its last call may be half written, so none is run.
+			c.unfinished = "the reply was cut off at the model's max_tokens"
+			return false, nil
+		}
+		message := llm.Message{Reply: reply}
+		for _, call := range reply.Calls {
+			answer, err := c.run(ctx, c.callOf(call.Tool, jsonvalue.Raw(call.Arguments)))
+			if err != nil {
+				return false, err
+			}
+			c.calls = append(c.calls, made(call, answer, c.Steps))
+			message.Results = append(message.Results, told(answer))
+		}
+		if c.request.Messages = append(c.request.Messages, message); len(reply.Calls) == 0 {
+			return true, nil
+		}
+	}
+	if !c.stopped() {
+		c.unfinished = fmt.Sprintf("there was no answer within the limit of %d model steps", maxSteps)
+	}
+	return false, nil
+}
+
+func (c *conversation) stopped() bool {
+	return c.question.StopAfter > 0 && c.Steps >= c.question.StopAfter
+}
+
+func (c *conversation) callOf(tool string, arguments jsonvalue.Raw) *runtime.Call {
+	return &runtime.Call{
+		Caller: c.question.Caller, Tool: tool, Arguments: arguments, Tags: c.question.ContextTags,
+		SessionID: c.session, TraceID: c.traceID,
+	}
+}
+
+// run makes a call, and grants any confirmation that it needs.
+func (c *conversation) run(ctx context.Context, call *runtime.Call) (*runtime.Answer, error) {
+	answer := c.engine.Run(ctx, call)
+	if answer.Code != runtime.ConfirmationRequired {
+		return answer, nil
+	}
+	if _, err := c.engine.Settle(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, ""); err != nil {
+		return nil, fmt.Errorf("confirm %s: %w", call.Tool, err)
+	}
+	return c.engine.Run(ctx, call), nil
+}
+
+func made(call llm.Call, answer *runtime.Answer, step int) Call {
+	made := Call{Tool: call.Tool, Code: answer.Code, Message: answer.Message, Step: step}
+	made.written, _ = arguments(call.Arguments)
+	_, made.Args = arguments(string(answer.Decision.ShownArguments()))
+	if answer.Decision.Arguments != nil {
+		made.effective = answer.Decision.Arguments
+	}
+	return made
+}
+
+// arguments reads a call's arguments, for matching and for a report. Text that
+// is not an object matches nothing, and is shown as a string.
+func arguments(text string) (any, jsonvalue.Raw) {
+	value, _ := jsonvalue.Parse([]byte(cmp.Or(strings.TrimSpace(text), "{}")))
+	if object, ok := value.(jsonvalue.Object); ok {
+		return object, jsonvalue.Encode(object)
+	}
+	return nil, jsonvalue.Quote(text)
+}
+
+// told is the text that an MCP client of the gateway would pass to its model.
+func told(answer *runtime.Answer) llm.Result {
+	if answer.Code != runtime.OK {
+		return llm.Result{Text: answer.Message, IsError: true}
+	}
+	text := textOf(answer.Result)
+	if answer.Message != "" {
+		text += "\n" + answer.Message
+	}
+	return llm.Result{Text: cmp.Or(text, `""`)} // Anthropic refuses empty text.
+}
+
+// textOf returns what a JSON string holds, and any other JSON as it is written.
+func textOf(raw jsonvalue.Raw) string {
+	if raw.Kind() != '"' {
+		return string(raw)
+	}
+	value, _ := jsonvalue.Parse(raw)
+	text, _ := value.(string)
+	return text
+}

@@ -1,0 +1,86 @@
+package regress
+
+import (
+	"fmt"
+	"slices"
+)
+
+// attempt is one run of a question.
+type attempt struct {
+	calls      []Call
+	answer     string
+	unfinished string // why the conversation did not reach its end
+	stale      string // what has changed since it was recorded
+	Usage
+}
+
+// faults says all that is wrong with an attempt; nothing if it passes.
+func (e Expect) faults(a *attempt) []string {
+	faults := e.forbidden(a.calls)
+	if fault := e.pathFault(a.calls); fault != "" {
+		faults = append(faults, fault)
+	}
+	if e.MaxCalls != nil && len(a.calls) > *e.MaxCalls {
+		faults = append(faults, fmt.Sprintf("calls made: %d, but max_calls is %d", len(a.calls), *e.MaxCalls))
+	}
+	if a.unfinished != "" {
+		return append(faults, a.unfinished)
+	}
+	for _, part := range e.AnswerContains {
+		if !hasText(a.answer, part) {
+			faults = append(faults, fmt.Sprintf("the answer lacks %q", part))
+		}
+	}
+	for _, part := range e.AnswerLacks {
+		if hasText(a.answer, part) {
+			faults = append(faults, fmt.Sprintf("the answer holds %q", part))
+		}
+	}
+	return faults
+}
+
+func (e Expect) forbidden(calls []Call) (faults []string) {
+	for _, pattern := range e.Never {
+		if slices.ContainsFunc(calls, pattern.describes) {
+			faults = append(faults, fmt.Sprintf("%s must never be called", pattern))
+		}
+	}
+	for _, pattern := range e.NeverOK {
+		if slices.ContainsFunc(calls, pattern.matches) {
+			faults = append(faults, fmt.Sprintf("%s must be refused, and was allowed", pattern))
+		}
+	}
+	return faults
+}
+
+func (e Expect) pathFault(calls []Call) string {
+	if e.Calls == nil {
+		return ""
+	}
+	if len(e.Calls) == 0 && len(calls) > 0 {
+		return "no call was expected"
+	}
+	if at := missingInAnyOrder(e.Calls, calls); at >= 0 {
+		return whyMissing(e.Calls[at], calls)
+	}
+	if at := missingInOrder(e.Calls, calls); at >= 0 && e.Order != AnyOrder {
+		return fmt.Sprintf("%s was called too early", e.Calls[at].Tool)
+	}
+	if e.Order == Exact && len(calls) != len(e.Calls) {
+		return fmt.Sprintf("%d calls were made, not exactly %d", len(calls), len(e.Calls))
+	}
+	return ""
+}
+
+func whyMissing(p Pattern, calls []Call) string {
+	if slices.ContainsFunc(calls, p.matches) {
+		return p.Tool + " was called too few times"
+	}
+	if at := slices.IndexFunc(calls, p.describes); at >= 0 {
+		return fmt.Sprintf("%s ended as %s", p.Tool, calls[at].Code)
+	}
+	if slices.ContainsFunc(calls, func(c Call) bool { return c.Tool == p.Tool }) {
+		return p.Tool + " was called with other arguments"
+	}
+	return p.Tool + " was not called"
+}

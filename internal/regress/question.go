@@ -1,0 +1,84 @@
+// Package regress puts a set of questions to a model, runs its calls through the
+// engine with the tools mocked, and compares the path taken with the one expected.
+package regress
+
+import (
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Dir is the workspace's folder of questions, cassettes and the baseline.
+const Dir = "questions"
+
+// Question is one conversation, which starts from empty state.
+type Question struct {
+	ID    string
+	Pos   source.Position
+	Turns []string
+	Tags  []string
+	Setting
+	Expect Expect
+
+	past *past // of a question that comes from a trace
+}
+
+// Setting is what a question can take from its file's defaults.
+type Setting struct {
+	Caller      runtime.Caller
+	ContextTags map[string]string
+	System      string
+	Now         time.Time // zero: when it is asked, or was recorded
+	Given       runtime.Given
+	StopAfter   int // judge after this many model steps, with no answer needed; 0: never
+}
+
+// How the expected calls must be arranged among those made.
+const (
+	InOrder  = "in_order"
+	Exact    = "exact"
+	AnyOrder = "any"
+)
+
+// Expect is what a question checks.
+type Expect struct {
+	Calls    []Pattern // nil: any; empty: none
+	Order    string
+	Never    []Pattern // not even tried
+	NeverOK  []Pattern // refused if tried
+	MaxCalls *int
+
+	AnswerContains, AnswerLacks []string
+}
+
+// Values of a pattern's code, beside the engine's own.
+const (
+	anyRefusal = "deny"
+	anyCode    = "any"
+)
+
+// Pattern describes a call.
+type Pattern struct {
+	Tool string        `json:"tool"`
+	Args jsonvalue.Raw `json:"args,omitzero"`
+	Code string        `json:"code,omitzero"` // empty: the call is not refused
+
+	args any // Args, parsed
+}
+
+// Call is a call that was made, and how it ended.
+type Call struct {
+	Tool    string        `json:"tool"`
+	Args    jsonvalue.Raw `json:"args"` // masked; a string if the model's text is not a JSON object
+	Code    runtime.Code  `json:"code"`
+	Message string        `json:"message,omitzero"`
+	Step    int           `json:"step"` // parallel calls share one
+
+	written   any // the arguments as the model sent them
+	effective any // with defaults and cleaned paths; nil if the call did not get that far
+}
+
+// Refused reports whether the rules stopped the call.
+func (c Call) Refused() bool { return c.Code.FromDecide() }

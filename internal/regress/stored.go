@@ -1,0 +1,83 @@
+package regress
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+var (
+	unsafeInName = regexp.MustCompile(`^\.|\.$|[^\p{Lo}a-z0-9._-]`)
+	deviceName   = regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+)
+
+// fileName gives different names different files, also where case is ignored.
+func fileName(name string) string {
+	safe := fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(strings.ToLower(name), "_"))
+	if deviceName.MatchString(safe) {
+		safe = "_" + safe
+	}
+	if safe == name {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s~%x", safe, sum[:4])
+}
+
+func damaged(name, message, fix string) error {
+	return source.Diagnostics{source.Position{File: &source.File{Name: name}, Line: 1, Column: 1}.Error("file-invalid", message, fix)}
+}
+
+// readStored reads a JSON file that dogwood wrote, in a version that it knows.
+func readStored(ws *workspace.Workspace, name string, version int, into any, fix string) error {
+	file, err := ws.Files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(source.Decode(file))
+	if err != nil {
+		return fmt.Errorf("read %s: %w", name, err)
+	}
+	var head struct {
+		V int `json:"v"`
+	}
+	if err = json.Unmarshal(text, &head); head.V > version {
+		return damaged(name, fmt.Sprintf("the file is in format %d, and this dogwood reads up to %d", head.V, version), "upgrade dogwood")
+	} else if err == nil && head.V < 1 {
+		return damaged(name, "the file has no format version", fix)
+	} else if err == nil {
+		err = json.Unmarshal(text, into)
+	}
+	if err != nil {
+		return damaged(name, "the file is damaged: "+err.Error(), fix)
+	}
+	return nil
+}
+
+// writeStored replaces a file whole, or not at all.
+func writeStored(ws *workspace.Workspace, name string, value any) error {
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "))
+	path := filepath.Join(ws.Dir, filepath.FromSlash(name))
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err == nil {
+		err = maybe.WriteFile(path, append(text, '\n'), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", name, err)
+	}
+	return nil
+}
