@@ -26,6 +26,7 @@ func (a *app) checkSteps() []checkStep {
 		shownBy(check.Test, report.Tests),
 		shownBy(check.Replay, report.Replay),
 		shownBy(check.Prove, report.Prove),
+		shownBy(check.Regress, report.Regress),
 		shownBy(check.Diff, report.Diff),
 	}
 }
