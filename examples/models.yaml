@@ -3,8 +3,8 @@
 models:
   - name: smollm2
     provider: openai
-    base_url: http://127.0.0.1:18431/v1
-    model: SmolLM2-360M-Instruct-Q4_0
+    base_url: http://127.0.0.1:11434/v1
+    model: SmolLM2-360M-Instruct-Q8_0
     temperature: 0
     max_tokens: 96
     timeout: 15m

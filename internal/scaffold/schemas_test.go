@@ -17,6 +17,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/prove"
+	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -57,6 +58,11 @@ var readers = map[string]func(document string) source.Diagnostics{
 		_, err := prove.Run(context.Background(), ws, suite.Proofs, prove.Options{})
 		inProofs, _ := errors.AsType[source.Diagnostics](err)
 		return append(problems, inProofs...)
+	},
+	"questions": func(document string) source.Diagnostics {
+		ws, _ := workspacetest.Try("-- questions/a.yaml --\n" + document)
+		_, problems := regress.Load(ws)
+		return problems
 	},
 }
 
@@ -133,7 +139,9 @@ func TestSchemasHaveExactlyTheKeysThatAreRead(t *testing.T) {
 
 func TestSchemasOfferEveryChoice(t *testing.T) {
 	settings, test := compiled(t, "dogwood").Properties, compiled(t, "tests").Properties["tests"].Items.(*jsonschema.Schema)
+	expect := compiled(t, "questions").Properties["questions"].Items.(*jsonschema.Schema).Properties["expect"]
 	for _, err := range []error{
+		offers(expect.Properties["calls"].Items.(*jsonschema.Schema).Properties["code"], runtime.Codes),
 		offers(settings["check"].Properties["steps"].Items.(*jsonschema.Schema), workspace.Steps),
 		offers(settings["lint"].Properties["providers"].Items.(*jsonschema.Schema), workspace.Providers),
 		offers(test.Properties["expect"], runtime.Codes),

@@ -112,3 +112,12 @@ properties:
         base_url: *text
         model: *text
         api_key_env: {<<: *text, description: The environment variable that holds the key.}
+        temperature: {type: number, minimum: 0, maximum: 2}
+        max_tokens: {<<: *count, description: The longest reply.}
+        timeout: {<<: *duration, description: For one request.}
+        retries: {type: integer, minimum: 0}
+        price:
+          <<: *closed
+          description: What a million tokens cost.
+          required: [input, output]
+          properties: {input: {type: number, minimum: 0}, output: {type: number, minimum: 0}}

@@ -3,31 +3,49 @@ title: Dogwood questions
 properties:
   defaults:
     <<: *closed
-    description: For every question in the file.
+    description: For every question in the document.
     properties: &settingKeys
-      <<: *callerKeys
-      system: {type: string, description: The system prompt.}
+      agent: {<<: *text, description: The agent whose tools the model is shown.}
+      user: *user
+      context_tags: {<<: *textMap, description: The context tags of every call.}
+      system: {<<: *text, description: The system prompt.}
+      now: {type: [string, number], description: The time of the calls., examples: ["2026-01-31T09:00:00Z"]}
+      given: *given
+      stop_after: {type: integer, minimum: 0, description: "Judge after this many model steps, with no answer needed. 0 means never."}
   questions:
-    type: array
+    type: [array, object]
     items:
       <<: *closed
-      required: [id, ask]
+      required: [id, ask, expect]
       properties:
         <<: *settingKeys
-        id: *text
+        id: {<<: *text, description: Names the question and its cassette.}
         ask: {<<: *texts, description: "What the user says, or a list of turns."}
-        tags: *texts
+        tags: {<<: *texts, description: "For --tag, and for comparing models."}
         expect:
           <<: *closed
           properties:
             calls:
-              type: array
+              type: [array, object, string]
               description: The calls that the model must make. An empty list means none.
               items:
-                <<: *closed
-                required: [tool]
-                properties: {tool: {type: string}, args: {type: object, description: These must be among the call's arguments.}}
-            order: {enum: [in_order, exact, any]}
-            never: {<<: *texts, description: Tools that the model must not call.}
+                <<: &pattern
+                  <<: *closed
+                  type: [object, string]
+                  required: [tool]
+                  properties: &patternKeys
+                    tool: {type: string}
+                    args: {type: object, description: "These must be among the call's arguments. A value may be {$one_of: [...]} or {$contains: text}."}
+                properties:
+                  <<: *patternKeys
+                  code:
+                    description: "How the call must end: deny (any refusal), any, or a code. Default: it is not refused."
+                    enum: [deny, any, UNKNOWN_TOOL, PERMISSION_DENIED, BUDGET_EXCEEDED, LOOP_DETECTED, INVALID_ARGUMENTS,
+                      TENANT_MISMATCH, OWNER_MISMATCH, RULE_VIOLATION, POLICY_DENIED, OK, IDEMPOTENCY_CONFLICT, OUTCOME_UNKNOWN, SHADOWED,
+                      CONFIRMATION_REQUIRED, CONFIRMATION_REJECTED, RATE_LIMITED, UNAVAILABLE, TIMEOUT, TOOL_ERROR, OUTPUT_INVALID, OUTPUT_BLOCKED]
+            order: {enum: [in_order, exact, any], description: "in_order and any let other calls come between; exact does not."}
+            never: {type: [array, object, string], items: *pattern, description: Calls that the model must not try.}
+            never_ok: {type: [array, object, string], items: *pattern, description: Calls that must be refused if the model tries them.}
             max_calls: {type: integer, minimum: 0}
-            answer_contains: *texts
+            answer_contains: &parts {type: [array, string, number], items: *text, description: Case is ignored.}
+            answer_lacks: *parts
