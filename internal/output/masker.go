@@ -21,6 +21,9 @@ type masker struct {
 	found  Secrets // hidden by the first pass
 	second bool    // whether this is the pass that scrubs what was found
 
+	read     []string // the texts in which the second pass would look for echoes
+	mustRead bool     // it would look in more than those
+
 	scan      bool
 	injection string
 
@@ -40,8 +43,28 @@ func (m *masker) twice(text string, pass func(string) string) string {
 		return masked
 	}
 	m.found.set.sort()
+	if !m.mustRead && !slices.ContainsFunc(m.read, func(text string) bool { return m.found.find(nil, lower(text)) != nil }) {
+		return masked
+	}
 	m.second, m.scan, m.paths = true, false, nil
 	return pass(text)
+}
+
+// noteRead keeps what it takes to tell that a second pass would change nothing.
+func (m *masker) noteRead(text string, seen signals) {
+	const mostKept = 4096
+	switch {
+	case m.mustRead || m.second:
+	case folds(text, seen) || len(m.read) == mostKept:
+		m.mustRead, m.read = true, nil
+	case len(text) >= minSecret:
+		m.read = append(slices.Grow(m.read, max(0, 32-len(m.read))), text)
+	}
+}
+
+// folds says whether fold may change text.
+func folds(text string, seen signals) bool {
+	return seen&disguised != 0 || strings.IndexByte(text, '\\') >= 0
 }
 
 func (m *masker) remember(value string) {
@@ -68,6 +91,7 @@ func (m *masker) concernsGiven(text string, seen signals) bool {
 // text masks and scans one string.
 func (m *masker) text(text string) string {
 	seen := detect(text)
+	m.noteRead(text, seen)
 	if !m.concernsGiven(text, seen) {
 		return text
 	}
@@ -89,6 +113,7 @@ func (m *masker) text(text string) string {
 		}
 		text = replace(text, spans)
 		seen = detect(text)
+		m.noteRead(text, seen)
 	}
 	return hidden
 }
@@ -97,7 +122,7 @@ func (m *masker) text(text string) string {
 // text both as written and folded, since either can hide what the other shows.
 func (m *masker) search(text string, seen signals) []span {
 	folded := text
-	if seen&disguised != 0 || strings.IndexByte(text, '\\') >= 0 {
+	if folds(text, seen) {
 		folded = fold(text, nil)
 	}
 	if m.scan && m.injection == "" {
@@ -172,6 +197,7 @@ func replace(text string, spans []span) string {
 		return text
 	}
 	var out strings.Builder
+	out.Grow(len(text) + len(spans)*len(hiddenMiddle))
 	at := 0
 	for _, s := range spans {
 		out.WriteString(text[at:s.start])

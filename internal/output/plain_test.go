@@ -123,3 +123,18 @@ func TestLookAtRawJSONChangesNoResult(t *testing.T) {
 		}
 	})
 }
+
+func TestLeavingOutTheSecondPassChangesNoResult(t *testing.T) {
+	testenv.Seed(t, 2000)
+	f := New(Config{Fields: customerFields, Redact: Patterns})
+	texts := rapid.OneOf(suspectText(), rapid.StringMatching(`[aB1 -]{3,12}`), rapid.StringMatching(`1380[ -]?0138[ -]?000`))
+	rapid.Check(t, func(t *rapid.T) {
+		value := texts.Draw(t, "value")
+		echo := texts.Draw(t, "before") + rapid.SampledFrom([]string{"", value, lower(value), value[:len(value)/2]}).Draw(t, "echo")
+		text := bury(t, `{"note":`+quote(echo)+`,"id_card":`+quote(value)+`,"customer":{"phone":`+quote(texts.Draw(t, "phone"))+`}}`)
+		quick, whole := masker{Filter: f}, masker{Filter: f, mustRead: true}
+		if got, want := quick.twice(text, quick.document), whole.twice(text, whole.document); got != want {
+			t.Fatalf("%s gives\n%s, not\n%s", text, got, want)
+		}
+	})
+}

@@ -26,5 +26,12 @@ func withoutInternals(text string) string {
 			kept = append(kept, line)
 		}
 	}
-	return strings.Join(strings.Fields(address.ReplaceAllString(strings.Join(kept, " "), "(address)")), " ")
+	words := strings.Fields(strings.Join(kept, " "))
+	for i, word := range words {
+		// An address has no space in it, and the search is slow.
+		if strings.Contains(word, ":") || strings.Count(word, ".") >= 3 {
+			words[i] = address.ReplaceAllString(word, "(address)")
+		}
+	}
+	return strings.Join(words, " ")
 }

@@ -75,7 +75,7 @@ func (e *endpoint) request(method string, body []byte) (*http.Request, error) {
 	if err != nil {
 		return nil, unsent{err}
 	}
-	request := &http.Request{Method: method, URL: &to.url, Host: to.header.Get("Host"), Header: make(http.Header, len(to.header)+9)}
+	request := &http.Request{Method: method, URL: &to.url, Host: to.header.Get("Host"), Header: http.Header{}}
 	if body != nil {
 		// With no GetBody, net/http cannot send this request a second time.
 		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
