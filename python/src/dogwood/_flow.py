@@ -1,0 +1,50 @@
+"""One body of code for sync and async callers: a flow yields whatever may block, and a driver carries it out."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Generator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+Flow = Generator[tuple[Callable[[], Any], Callable[[], Awaitable[Any]]], Any, T]
+
+
+def either(blocking: Callable[[], T], awaiting: Callable[[], Awaitable[T]]) -> Flow[T]:
+    """Do one thing, in the way that suits the driver."""
+    result: T = yield blocking, awaiting
+    return result
+
+
+def pause(seconds: float) -> Flow[None]:
+    return either(lambda: time.sleep(seconds), lambda: asyncio.sleep(seconds))
+
+
+def drive(flow: Flow[T]) -> T:
+    advance: Callable[[Any], Any] = flow.send
+    value: Any = None
+    while True:
+        try:
+            blocking, _ = advance(value)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        try:
+            advance, value = flow.send, blocking()
+        except BaseException as error:
+            advance, value = flow.throw, error
+
+
+async def adrive(flow: Flow[T]) -> T:
+    advance: Callable[[Any], Any] = flow.send
+    value: Any = None
+    while True:
+        try:
+            _, awaiting = advance(value)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        try:
+            advance, value = flow.send, await awaiting()
+        except BaseException as error:
+            advance, value = flow.throw, error

@@ -1,0 +1,143 @@
+"""The gateway's HTTP API."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from pydantic_core import to_jsonable_python
+
+from dogwood._context import Scope
+from dogwood._flow import Flow, either
+
+logger = logging.getLogger("dogwood")
+
+_MAX_REQUESTS = 256  # in flight from one client
+_CONNECT_TIMEOUT = 5.0
+
+
+class GatewayError(Exception):
+    """The gateway could not be reached, or would not list its tools."""
+
+    def __init__(self, message: str, *, sent: bool = True) -> None:
+        super().__init__(message)
+        self.sent = sent
+
+
+@dataclass(frozen=True)
+class Answer:
+    code: str
+    message: str = ""
+    retryable: bool = False
+    truncated: bool = False
+    result: Any = None
+    content: list[dict[str, Any]] | None = None
+    trace_id: str = ""
+    call_id: str = ""
+    approval_id: str = ""
+    run: bool = False
+    traceparent: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def ok(self) -> bool:
+        return self.code == "OK"
+
+
+_ANSWER_KEYS = frozenset(f.name for f in fields(Answer))
+
+
+def segment(text: str) -> str:
+    """Escape one segment of a path. Dots too, since `..` would leave it."""
+    return quote(text, safe="").replace(".", "%2E")
+
+
+def encode(**body: Any) -> bytes:
+    present = {key: value for key, value in body.items() if value is not None}
+    return json.dumps(present, default=to_jsonable_python).encode()
+
+
+class Gateway:
+    """Connections to one gateway. They hold no identity: each request brings its own."""
+
+    def __init__(self, url: str, timeout: float) -> None:
+        parsed = httpx.URL(url)
+        if parsed.scheme not in ("http", "https") or not parsed.host or parsed.userinfo or parsed.query:
+            raise ValueError("url must be like http://127.0.0.1:8484, with no password or query")
+        self.url = str(parsed).rstrip("/")
+        self._timeout = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_TIMEOUT)).as_dict()
+        # A bare transport keeps no cookies, which would pass from one user to the next, and follows no redirects.
+        self._transport = httpx.HTTPTransport(limits=httpx.Limits(max_connections=_MAX_REQUESTS))
+        # Async callers borrow these threads, so a client belongs to no one event loop. They are not the loop's
+        # own threads, which blocking tools may fill while a result is due.
+        self._threads = ThreadPoolExecutor(_MAX_REQUESTS, thread_name_prefix="dogwood")
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self._transport.close()
+
+    def tools(self, scope: Scope) -> Flow[list[dict[str, Any]]]:
+        query = f"?session_id={segment(scope.session)}" if scope.session else ""
+        body = yield from self._request("GET", f"/v1/tools{query}", scope.headers())
+        if not isinstance(tools := body.get("tools"), list):
+            raise GatewayError(f"the gateway at {self.url} did not list its tools: {body.get('message')}")
+        return tools
+
+    def post(self, path: str, scope: Scope, body: bytes) -> Flow[Answer]:
+        answer = yield from self._request("POST", path, scope.headers(), body)
+        if not isinstance(answer.get("code"), str) or not isinstance(answer.get("ok"), bool):
+            raise GatewayError(f"what answers at {self.url} is not a Dogwood gateway")
+        return Answer(**{key: answer[key] for key in _ANSWER_KEYS & answer.keys()})
+
+    def settle(self, scope: Scope, approval_id: str, *, approve: bool) -> Flow[str | None]:
+        """Relay a person's answer. Return why that failed, or None."""
+        if not scope.approver_token:
+            return "This app has no approver_token. Answer on the approvals page or with `dogwood approvals`."
+        headers = {"Authorization": f"Bearer {scope.approver_token}", "X-Dogwood-User": scope.user}
+        path = f"/v1/approvals/{segment(approval_id)}/{'approve' if approve else 'reject'}"
+        try:
+            answer = yield from self._request("POST", path, headers, b"{}")
+        except GatewayError as error:
+            logger.warning("%s", error)
+            return "The gateway could not be reached. Answer again."
+        return None if answer.get("id") == approval_id else str(answer.get("message"))
+
+    def _request(
+        self, method: str, path: str, headers: Mapping[str, str | None], body: bytes | None = None
+    ) -> Flow[dict[str, Any]]:
+        request = httpx.Request(
+            method,
+            self.url + path,
+            headers=[(b"Content-Type", b"application/json")]
+            + [(name.encode(), value.encode()) for name, value in headers.items() if value],
+            content=body,
+            extensions={"timeout": self._timeout},
+        )
+        send = partial(self._send, request)
+        return either(send, lambda: asyncio.get_running_loop().run_in_executor(self._threads, send))
+
+    def _send(self, request: httpx.Request) -> dict[str, Any]:
+        try:
+            response = self._transport.handle_request(request)
+            try:
+                text = response.read()
+            finally:
+                response.close()
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+            raise GatewayError(f"cannot reach the gateway at {self.url}: {error}", sent=False) from None
+        except httpx.HTTPError as error:
+            # Only its kind is told, since such an error may quote a header.
+            raise GatewayError(f"no answer from the gateway at {self.url}: {type(error).__name__}") from None
+        try:
+            body = json.loads(text)
+        except ValueError:
+            body = None
+        if not isinstance(body, dict):
+            raise GatewayError(f"what answers at {self.url} is not a Dogwood gateway: status {response.status_code}")
+        return body

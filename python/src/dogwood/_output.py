@@ -1,0 +1,94 @@
+"""Between what a function returns, what the gateway checks, and what the model reads."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.messages import ToolMessage, convert_to_messages
+from langgraph.prebuilt.tool_node import msg_content_output
+from langgraph.types import Command
+
+from dogwood._gateway import Answer
+
+Content = str | list[str | dict[Any, Any]]
+
+
+class Output:
+    """One call's output. The part for the model goes through the gateway, and the part for the app waits here."""
+
+    def __init__(self, tool: str, tool_call_id: str | None) -> None:
+        self._tool, self._tool_call_id = tool, tool_call_id
+        self._artifact: Any = None
+        self._command: Command[Any] | None = None
+        self._place: tuple[str | None, list[Any], int] | None = None  # of the call's message in the command's update
+
+    def split(self, returned: Any, *, has_artifact: bool) -> Any:
+        """Return the part that is meant for the model."""
+        if has_artifact:
+            returned, self._artifact = returned
+        if isinstance(returned, list) and any(isinstance(item, Command | ToolMessage) for item in returned):
+            raise TypeError("a wrapped tool may return one Command or ToolMessage, but not a list of them")
+        if isinstance(returned, Command):
+            self._command = returned
+            returned = self._find_message(returned.update)
+        if isinstance(returned, ToolMessage):
+            if returned.status == "error":
+                raise RuntimeError(returned.text)
+            self._artifact = returned.artifact
+            return returned.content
+        return returned
+
+    def _find_message(self, update: Any) -> Any:
+        if update is not None and not isinstance(update, dict | list):
+            raise TypeError("a wrapped tool's Command.update must be a dict or a list of messages")
+        for key, items in update.items() if isinstance(update, dict) else [(None, update)]:
+            items = list(items) if isinstance(items, list | tuple) else [items]
+            for at, item in enumerate(items):
+                if isinstance(item, dict) and "tool_call_id" in item and "content" in item:
+                    item = convert_to_messages([item])[0]
+                if isinstance(item, ToolMessage) and item.tool_call_id == self._tool_call_id:
+                    self._place = key, items, at
+                    return item
+        return None
+
+    def join(self, answer: Answer) -> Any:
+        """Return what the wrapped tool returns."""
+        if self._tool_call_id is None:
+            plain = answer.ok and not answer.message
+            return (self._command or answer.result) if plain else _content(answer)
+        message = ToolMessage(
+            _content(answer),
+            name=self._tool,
+            tool_call_id=self._tool_call_id,
+            status="success" if answer.ok else "error",
+            artifact=self._artifact if answer.ok else None,
+            response_metadata={
+                "dogwood": {"code": answer.code, "trace_id": answer.trace_id, "call_id": answer.call_id}
+            },
+        )
+        if self._command is None or not answer.ok:
+            return message
+        if self._place is None:
+            return self._command
+        key, items, at = self._place
+        items[at] = message
+        update: Any = self._command.update
+        return replace(self._command, update=items if key is None else {**update, key: items})
+
+
+def _content(answer: Answer) -> Content:
+    if not answer.ok:
+        return answer.message
+    shown: Any = msg_content_output([_block(part) for part in answer.content] if answer.content else answer.result)
+    if isinstance(shown, list) and shown:
+        return [*shown, {"type": "text", "text": answer.message}] if answer.message else shown
+    return f"{shown}\n\n{answer.message}" if answer.message else str(shown)
+
+
+def _block(part: dict[str, Any]) -> dict[str, Any]:
+    """Turn a part of an MCP result into one of LangChain's content blocks."""
+    if part.get("type") == "image":
+        return {"type": "image", "base64": part.get("data"), "mime_type": part.get("mimeType")}
+    if part.get("type") == "text":
+        return {"type": "text", "text": part.get("text", "")}
+    return {"type": "text", "text": json.dumps({k: v for k, v in part.items() if k != "data"}, ensure_ascii=False)}

@@ -1,0 +1,144 @@
+"""LangChain tools whose calls go through the gateway."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+from langchain_core.callbacks import AsyncCallbackManagerForToolRun, CallbackManagerForToolRun
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool
+from langchain_core.tools import tool as as_tool
+from langchain_core.utils.function_calling import convert_to_openai_function
+from pydantic import PrivateAttr
+
+from dogwood._call import Call
+from dogwood._context import Scope, current
+from dogwood._flow import Flow, adrive, drive
+from dogwood._function import Function
+from dogwood._gateway import Gateway, GatewayError, logger
+from dogwood._output import Output
+from dogwood._task import Task
+
+if TYPE_CHECKING:
+    from dogwood._client import Client
+
+
+def wrap(tool: BaseTool | Callable[..., Any], client: "Client") -> BaseTool:
+    """Return a tool that asks the gateway, runs `tool` with the checked arguments, and returns the masked result.
+
+    Its description and schema are those of the contract with the same name. If the gateway does not list that
+    contract now, a warning is logged and the tool keeps its own; each call is checked all the same.
+    """
+    local = tool if isinstance(tool, BaseTool) else as_tool(tool, description=None if tool.__doc__ else tool.__name__)
+    if isinstance(local, GuardedTool):
+        raise ValueError(f"{local.name} already goes through a gateway")
+    try:
+        listed = drive(client._gateway.tools(current(client._defaults)))
+        contract = next((c for c in listed if c["name"] == local.name), None)
+        cause = "the gateway lists no such tool for this caller; it needs a contract and a permit"
+    except GatewayError as error:
+        contract, cause = None, str(error)
+    if contract is None:
+        logger.warning("%s keeps its own description and schema: %s", local.name, cause)
+    return GuardedTool.of(contract or describe(local), client._gateway, client._defaults, local)
+
+
+def describe(tool: BaseTool) -> dict[str, Any]:
+    """Return what a model is shown of a tool, as MCP lists it."""
+    schema = convert_to_openai_function(tool).get("parameters", {})
+    return {"name": tool.name, "description": tool.description, "inputSchema": schema}
+
+
+class GuardedTool(BaseTool):
+    """A tool that runs a local function, or without one has the gateway run its upstream."""
+
+    _gateway: Gateway = PrivateAttr()
+    _defaults: Scope = PrivateAttr()
+    _function: Function | None = PrivateAttr(None)
+    _injected: frozenset[str] = PrivateAttr(frozenset())
+
+    @classmethod
+    def of(cls, contract: dict[str, Any], gateway: Gateway, defaults: Scope, local: BaseTool | None = None) -> Self:
+        schema = {"type": "object", "properties": {}, **contract["inputSchema"]}
+        kept = ("return_direct", "tags", "metadata", "extras", "callbacks") if local else ()
+        tool = cls(
+            name=contract["name"],
+            description=contract.get("description", ""),
+            args_schema=schema,
+            **{name: getattr(local, name) for name in kept},
+        )
+        tool._gateway, tool._defaults = gateway, defaults
+        if local:
+            tool._function = Function(local)
+            # An injected value that the contract declares is one that it wants checked.
+            tool._injected = tool._function.injected.difference(schema["properties"])
+        return tool
+
+    # ToolNode looks for injected arguments in the input schema and in the annotations of `func`. The model is
+    # shown neither: it gets args_schema.
+
+    def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
+        return self._function.tool.get_input_schema(config) if self._function else super().get_input_schema(config)
+
+    @property
+    def func(self) -> Callable[..., Any] | None:
+        local = self._function and self._function.tool
+        original = getattr(local, "func", None) or getattr(local, "coroutine", None)
+        return functools.wraps(original)(lambda **arguments: self.invoke(arguments)) if original else None
+
+    def _filter_injected_args(self, tool_input: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in tool_input.items() if name not in self._injected}
+
+    def _to_args_and_kwargs(self, tool_input: str | dict[str, Any], tool_call_id: str | None) -> Any:
+        """Pass the arguments on whole and unparsed, so that none is changed or is mistaken for `config`."""
+        if isinstance(tool_input, str):
+            if len(self.args) != 1:
+                raise ValueError(f"give {self.name} its arguments as a dict")
+            tool_input = dict.fromkeys(self.args, tool_input)
+        return (tool_input, tool_call_id), {}
+
+    def _run(
+        self,
+        given: dict[str, Any],
+        tool_call_id: str | None,
+        config: RunnableConfig,
+        run_manager: CallbackManagerForToolRun | None = None,
+    ) -> Any:
+        if self._function and self._function.async_only:
+            raise NotImplementedError(f"{self.name} is async: use ainvoke or astream")
+        return drive(self._call(given, tool_call_id, config, run_manager))
+
+    async def _arun(
+        self,
+        given: dict[str, Any],
+        tool_call_id: str | None,
+        config: RunnableConfig,
+        run_manager: AsyncCallbackManagerForToolRun | None = None,
+    ) -> Any:
+        return await adrive(self._call(given, tool_call_id, config, run_manager))
+
+    async def arun(self, *args: Any, **kwargs: Any) -> Any:
+        task = Task.of(kwargs.get("config"))
+        if task is None:
+            return await super().arun(*args, **kwargs)
+        with task.join():
+            return await super().arun(*args, **kwargs)
+
+    def _call(
+        self, given: dict[str, Any], tool_call_id: str | None, config: RunnableConfig | None, run_manager: Any
+    ) -> Flow[Any]:
+        config = config or {}
+        scope = current(self._defaults, config.get("configurable", {}).get("thread_id"))
+        arguments = self._filter_injected_args(given)
+        injected = {name: value for name, value in given.items() if name not in arguments}
+        call = Call(self._gateway, scope, Task.of(config), self.name, arguments, tool_call_id)
+        output = Output(self.name, tool_call_id)
+        function = self._function
+        if function is None:
+            return (yield from call.once(call.invoke, output.join))
+
+        def run(checked: dict[str, Any]) -> Flow[Any]:
+            returned = yield from function.run(checked, injected, tool_call_id, config, run_manager)
+            return output.split(returned, has_artifact=function.tool.response_format == "content_and_artifact")
+
+        return (yield from call.once(lambda: call.run_here(run), output.join))
