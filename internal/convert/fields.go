@@ -81,7 +81,7 @@ func (f fields) time(names ...string) time.Time {
 	text := f.text(names...)
 	count, err := strconv.ParseFloat(text, 64)
 	if err != nil {
-		moment, _ := source.ParseTime(text) // A time in another spelling counts as not recorded.
+		moment, _ := source.ParseTime(text) // A time in another spelling counts as not recorded, with a warning.
 		return moment
 	}
 	if !(count > 0 && count < math.MaxInt64) {

@@ -58,7 +58,7 @@ func readSpan(object fields) span {
 		s.duration = time.Duration(micros) * time.Microsecond
 	}
 	for _, code := range []string{object.object("status").text("code", "status_code"), object.text("status_code", "status"), s.attributes.text("otel.status_code")} {
-		code = strings.ToUpper(code)
+		code = strings.TrimSuffix(strings.ToUpper(code), ".0") // A data frame writes whole numbers so.
 		s.ok = s.ok || code == "1" || strings.HasSuffix(code, "OK")
 		s.failed = s.failed || code == "2" || strings.HasSuffix(code, "ERROR")
 	}

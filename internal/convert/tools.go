@@ -57,7 +57,10 @@ func ReadTools(name string, r io.Reader) (*ToolList, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	file := &source.File{Name: name, Text: strings.ReplaceAll(string(data), "\r\n", "\n")}
+	file, problems := source.NewFile(name, data)
+	if file == nil {
+		return nil, problems
+	}
 	parse := source.ParseYAML
 	start, extension := jsonvalue.Raw(file.Text).Kind(), strings.ToLower(filepath.Ext(name))
 	if extension == ".json" || (start == '{' || start == '[') && extension != ".yaml" && extension != ".yml" {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 func readTools(tb testing.TB, text string) *ToolList {
@@ -183,6 +185,7 @@ func TestSharedReferencesDoNotMultiply(t *testing.T) {
 
 func FuzzReadTools(f *testing.F) {
 	f.Add(shopAPI)
+	f.Add(`{"tools": [{"name": "“a”", "description": "-b", "inputSchema": {"enum": ["‘c’", null], "\u00a0d": {"e": null}}}]}`)
 	for _, text := range toolCases {
 		f.Add(text)
 	}
@@ -193,8 +196,10 @@ func FuzzReadTools(f *testing.F) {
 		}
 		for _, tool := range list.Tools {
 			want := mapNode(entry("name", textNode(tool.Name)), entry("description", textNode(tool.Description)), entry("input_schema", tool.Input))
-			if got, ok := parseOne(yamlDocument(want)); ok && !same(got, want) {
-				t.Errorf("%s was read back as %s", want.JSON(), got.JSON())
+			written := yamlDocument(want)
+			got, problems := source.Parse(&source.File{Text: written})
+			if !strings.Contains(problems.Error(), "limit") && (len(got) != 1 || !same(got[0], want)) {
+				t.Errorf("%s does not read back from\n%s%v", want.JSON(), written, problems)
 			}
 		}
 	})

@@ -352,3 +352,23 @@ func FuzzImportTraces(f *testing.F) {
 		}
 	})
 }
+
+func TestATimeThatCannotBeReadIsCounted(t *testing.T) {
+	records, summary, err := importTraces(t, TraceOptions{}, "in.json",
+		`{"timestamp":"2026-01-31T17:00:00+0800","messages":`+oneCall+"}\n"+`{"timestamp":"01/02/2026","messages":`+oneCall+"}")
+	if err != nil || records[0].Timestamp != 1769850000000 || records[1].Timestamp != 0 ||
+		len(summary.Warnings) != 1 || !strings.Contains(summary.Warnings[0], "left out times") {
+		t.Errorf("got %+v, %q, %v", records, summary.Warnings, err)
+	}
+}
+
+func TestImportsNameAWrongEncoding(t *testing.T) {
+	unmarked, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(oneCall)
+	for _, text := range []string{unmarked, "\x1f\x8b\x08\x00", `{"name": "caf` + "\xe9" + `"}`} {
+		_, _, tracesErr := importTraces(t, TraceOptions{}, "in.json", text)
+		_, toolsErr := ReadTools("in.json", strings.NewReader(text))
+		if got := fmt.Sprint(tracesErr, toolsErr); strings.Count(got, "not UTF-8 text") != 2 {
+			t.Errorf("%.20q: got %s", text, got)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,6 +41,7 @@ type traceFile struct {
 	skipped       tally
 	nameless      tally
 	orphans       tally
+	badTimes      tally
 }
 
 // tally counts things that were left out, and remembers where the first was.
@@ -59,6 +61,7 @@ func (f *traceFile) warn() {
 		{f.skipped, "values in no known format"},
 		{f.nameless, "calls that name no tool"},
 		{f.orphans, "results that answer no call"},
+		{f.badTimes, "times that are not like 2026-01-31T09:00:00Z or a count since 1970"},
 	} {
 		if left.count > 0 {
 			f.importer.warn(f.name, fmt.Sprintf("left out %s: %d, the first ending on line %d", left.what, left.count, left.line))
@@ -99,9 +102,11 @@ var errNotUTF8 = errors.New("the file is not UTF-8 text")
 func (f *traceFile) explain(err error) error {
 	_, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	rule, fix := "syntax", "correct the JSON here, which allows no comments, trailing commas or NaN"
+	syntax := jsonvalue.Explain(err, int(f.decoder.InputOffset()))
+	message, line := syntax.Error(), f.text.lineAt(int64(syntax.Offset))
 	switch {
-	case errors.Is(err, errNotUTF8):
-		rule, fix = "file-encoding", "save it as UTF-8"
+	case errors.Is(err, errNotUTF8), isSyntax && strings.Contains(line, "\x00"):
+		rule, message, fix = "file-encoding", errNotUTF8.Error(), source.FixEncoding
 	case errors.Is(err, jsonvalue.ErrTooDeep):
 		rule, fix = "file-limit", "flatten the value"
 	case !isSyntax && !errors.Is(err, io.ErrUnexpectedEOF):
@@ -109,11 +114,10 @@ func (f *traceFile) explain(err error) error {
 	case f.found == 0:
 		fix += "; dogwood imports " + TraceFormats
 	}
-	syntax := jsonvalue.Explain(err, int(f.decoder.InputOffset()))
 	at := f.text.position(int64(syntax.Offset))
 	return source.Diagnostics{{
 		Rule: rule, Severity: source.Error, File: f.name, Line: at.line, Column: at.column,
-		Message: syntax.Error(), Fix: fix, SourceLine: f.text.lineAt(int64(syntax.Offset)),
+		Message: message, Fix: fix, SourceLine: line,
 	}}
 }
 
@@ -188,6 +192,9 @@ func (f *traceFile) object(around *conversation) error {
 	if isSpan(object) {
 		f.found++
 		return f.spans.add(object)
+	}
+	if text := object.text(timeKeys...); text != "" && text != "0" && object.time(timeKeys...).IsZero() {
+		f.note(&f.badTimes)
 	}
 	if events, ok := readMessage(object); ok && f.found == before {
 		f.found++

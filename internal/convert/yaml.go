@@ -212,7 +212,7 @@ var notText = regexp.MustCompile(`^(?i:~|null|true|false|yes|no|on|off|<<|=|[-+]
 // scalar writes text on one line, in quotes only if it needs them.
 func scalar(text string, inFlow bool) string {
 	printable := !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
-	plain := printable && text != "" && text == strings.TrimSpace(text) && !notText.MatchString(text) &&
+	plain := printable && text != "" && text == strings.TrimSpace(text) && !notText.MatchString(text) && !source.CurlyQuoted(text) &&
 		!strings.ContainsAny(text[:1], "-?:,[]{}#&*!|>'\"%@`") && !strings.HasPrefix(text, "...") &&
 		!strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.HasSuffix(text, ":") &&
 		(!inFlow || !strings.ContainsAny(text, ",[]{}?"))

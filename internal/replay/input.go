@@ -185,7 +185,9 @@ func badLine(name string, number int, text []byte, offset int, err error) source
 	if strings.Contains(err.Error(), "upgrade dogwood") {
 		fix = "upgrade dogwood"
 	} else if bytes.IndexByte(text, 0) >= 0 || !utf8.Valid(text) {
-		err, fix = errors.New("the file is not UTF-8 text"), "save it as UTF-8"
+		err, fix = errors.New("the file is not UTF-8 text"), source.FixEncoding
+	} else if opening := string(bytes.TrimSpace(text)); opening == "{" || strings.HasPrefix(opening, "[") {
+		fix = "put each record on one line, as jq -c . does, or jq -c '.[]' for a list; for a conversation or spans, run dogwood import traces"
 	}
 	at := source.Position{File: &source.File{Name: name}, Line: number, Column: utf8.RuneCount(text[:offset]) + 1}
 	problem := at.Error("trace-line", err.Error(), fix)

@@ -7,6 +7,10 @@ import (
 	"strings"
 )
 
+// MaxProblems is how many errors of one file are worth finding: past that, it is
+// another kind of file altogether.
+const MaxProblems = 100
+
 // Severity says whether a diagnostic fails a gate.
 type Severity string
 

@@ -20,6 +20,9 @@ import (
 // MaxFile is the largest contract, policy, test or question file, in bytes.
 const MaxFile = 8 << 20
 
+// FixEncoding is the fix for a file that is not UTF-8 text.
+const FixEncoding = "save it as UTF-8, or unpack it if it is compressed"
+
 // File is the text of a user's file: UTF-8, with no byte-order mark and LF line ends.
 type File struct {
 	Name string // as shown to the user; relative to the workspace for its own files
@@ -82,9 +85,14 @@ func Read(name string, r io.Reader) (*File, Diagnostics) {
 		start := Position{File: &File{Name: name}, Line: 1, Column: 1}
 		return nil, Diagnostics{start.Error("file-limit", "the file is past the limit of 8 MiB", "split it into smaller files")}
 	}
+	return NewFile(name, data)
+}
+
+// NewFile makes a file of bytes that have been through Decode. It is nil if they are not text.
+func NewFile(name string, data []byte) (*File, Diagnostics) {
 	file := &File{Name: name, Text: string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))}
 	if bad := notText(file.Text); bad >= 0 {
-		return nil, Diagnostics{file.At(bad).Error("file-encoding", "the file is not UTF-8 text", "save it as UTF-8")}
+		return nil, Diagnostics{file.At(bad).Error("file-encoding", "the file is not UTF-8 text", FixEncoding)}
 	}
 	return file, nil
 }

@@ -45,12 +45,13 @@ type Field struct {
 }
 
 // Parse reads every document of a YAML or JSON file, by its extension, leaving
-// out empty ones.
+// out empty ones. It is for the files that people type for Dogwood, so unlike
+// ParseYAML it refuses common slips.
 func Parse(file *File) ([]*Node, Diagnostics) {
 	if strings.EqualFold(path.Ext(file.Name), ".json") {
 		return ParseJSON(file)
 	}
-	return ParseYAML(file)
+	return parseYAML(file, true)
 }
 
 // Get returns the value of a key, or nil.

@@ -42,13 +42,11 @@ func (r *Reader) Map(n *Node, keys ...string) bool {
 		r.Expected(n, "a map", "write key: value pairs, with keys from "+strings.Join(keys[:min(len(keys), 8)], ", "))
 		return false
 	}
+	unknown := 0
 	for _, field := range n.Fields {
-		if !slices.Contains(keys, field.Name) && !strings.HasPrefix(field.Name, "x-") {
-			fix := Suggest(field.Name, keys)
-			if field.Value.Absent() && Nearest(field.Name, keys) == "" {
-				fix += "; inside { }, put quotes around text that holds a comma"
-			}
-			r.Fail(field.Pos, "unknown-key", fmt.Sprintf("unknown key %.80q", field.Name), fix)
+		if unknown < MaxProblems && !slices.Contains(keys, field.Name) && !strings.HasPrefix(field.Name, "x-") {
+			unknown++
+			r.Fail(field.Pos, "unknown-key", fmt.Sprintf("unknown key %.80q", field.Name), Suggest(field.Name, keys))
 		}
 	}
 	return true

@@ -22,6 +22,7 @@ func TestYAMLBecomesJSONByTheCoreSchema(t *testing.T) {
 		"[2026-01-31, no, on, 1_000, 12:30, 20230415-001]":   `["2026-01-31","no","on","1_000","12:30","20230415-001"]`,
 		"[12345678901234567890, 1.10, +5, .5, 5., 007, 1e3]": `[12345678901234567890,1.10,5,0.5,5,7,1e3]`,
 		"[0x1F, 0o17, True, ~, 'true', \"1\", !!str 1]":      `[31,15,true,null,"true","1","1"]`,
+		"%YAML 1.2\n---\n[no, -x, “a” or b, '“c”', {d: ~}]":  `["no","-x","“a” or b","“c”",{"d":null}]`,
 		"{007: a, null: b, 名字: 下周三}":                         `{"007":"a","null":"b","名字":"下周三"}`,
 		"{a: &x {p: 1, q: 2}, b: {<<: *x, q: 3}, c: *x}":     `{"a":{"p":1,"q":2},"b":{"q":3,"p":1},"c":{"p":1,"q":2}}`,
 		"{b: {<<: [{p: 1}, {p: 2, q: 2}]}, '<<': 1}":         `{"b":{"p":1,"q":2},"<<":1}`,
@@ -60,6 +61,15 @@ func TestBrokenFilesSayWhereAndWhy(t *testing.T) {
 		{"f.yaml", "a: !has(x)\n", "put quotes around text that starts with !"},
 		{"f.yaml", "a: [*]\n", "quote text that starts with *"},
 		{"f.yaml", "a: &x [*x]\n", "inside its own anchor"},
+		{"f.yaml", "a: {maximum: 10,000}\n", `f.yaml:1:17: error: "000" is read as a key with no value`},
+		{"f.yaml", "a: {description: One, or two}\n", "put quotes around text that holds a comma"},
+		{"f.yaml", "a: {maximum:5}\n", "a space after each colon"},
+		{"f.yaml", "masks: [“card”]\n", "use straight quotes"},
+		{"f.yaml", "masks:\n  -card\n  -phone\n", "f.yaml:2:3: error: this is read as text, not as a list"},
+		{"f.yaml", "a:\n\u00a0\u00a0b: 1\n", "no-break or wide spaces"},
+		{"f.yaml", "a: 1\nb:\u00a02\nc: 3\n", "no-break or wide spaces"},
+		{"f.yaml", "a: 1\nb：2\n\nc: 3\n", "f.yaml:2:1: error: not valid YAML"},
+		{"f.yaml", "```yaml\na: 1\n```\n", "which are Markdown"},
 		{"f.yaml", "a: .inf\n", "not a number that JSON can hold"},
 		{"f.yaml", "a: 1e401\n", "limit of 400"},
 		{"f.yaml", "a: caf\xe9\n", "f.yaml:1:7: error: the file is not UTF-8"},
@@ -98,5 +108,28 @@ func TestReaderCollectsEveryProblem(t *testing.T) {
 	}
 	if len(r.Problems) != 2 || r.Problems[0].Fix != "write timeout" || r.Problems[1].Line != 7 {
 		t.Errorf("problems: %v", r.Problems)
+	}
+}
+
+func TestTimesAsProgramsPrintThem(t *testing.T) {
+	want := time.Date(2026, 1, 31, 9, 0, 0, 0, time.UTC)
+	for _, text := range []string{
+		"2026-01-31T09:00:00Z", "2026-01-31 09:00:00.000", "2026-01-31T17:00:00+0800", "2026-01-31 10:00:00+01",
+		"2026-01-31 04:00:00 -0500", "2026-01-31 09:00:00 +0000 UTC", "2026-01-31 09:00:00 UTC", "2026-01-31 09:00", "2026-01-31T10:00+01:00",
+	} {
+		if got, err := ParseTime(text); err != nil || !got.Equal(want) {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"01/02/2026", "2026-01-31 09:00:00 CST", "2026-01-31 09:00 PM"} {
+		if got, err := ParseTime(text); err == nil {
+			t.Errorf("%s was guessed to be %v", text, got)
+		}
+	}
+}
+
+func TestAFileOfErrorsIsGivenUpOn(t *testing.T) {
+	if _, problems := read("f.yaml", strings.Repeat("a: 1\n", 1000)); len(problems) != MaxProblems {
+		t.Errorf("got %d problems", len(problems))
 	}
 }

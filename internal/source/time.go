@@ -26,11 +26,18 @@ func ParseDuration(text string) (time.Duration, error) {
 	return duration, nil
 }
 
-// ParseTime reads RFC 3339, with T or a space. A date alone, or a time without
-// a zone, is in UTC.
+// timeLayouts are ISO 8601 as programs print it. Any of them takes fractions of a second.
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", time.DateOnly,
+	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
+}
+
+// ParseTime reads RFC 3339, with T or a space, and an offset with or without its
+// colon. A date alone, or a time without a zone, is in UTC.
 func ParseTime(text string) (time.Time, error) {
 	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+	normal = strings.ReplaceAll(strings.TrimSuffix(normal, "UTC"), " ", "")
+	for _, layout := range timeLayouts {
 		if moment, err := time.Parse(layout, normal); err == nil {
 			return moment.UTC(), nil
 		}

@@ -16,9 +16,15 @@ const maxNodes = 1_000_000
 
 // ParseYAML reads the documents of a file by the YAML 1.2 core schema, with
 // aliases and merge keys resolved.
-func ParseYAML(file *File) ([]*Node, Diagnostics) {
-	c := yamlConverter{file: file, anchored: map[*yaml.Node]*expansion{}}
-	decoder := yaml.NewDecoder(strings.NewReader(file.Text))
+func ParseYAML(file *File) ([]*Node, Diagnostics) { return parseYAML(file, false) }
+
+func parseYAML(file *File, strict bool) ([]*Node, Diagnostics) {
+	c := yamlConverter{file: file, strict: strict, anchored: map[*yaml.Node]*expansion{}}
+	text := file.Text
+	if rest, declared := strings.CutPrefix(text, "%YAML 1.2"); declared {
+		text = "%YAML 1.1" + rest // The library knows no other, and resolveScalar decides the types.
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var documents []*Node
 	for !c.stopped {
 		var document yaml.Node
@@ -50,23 +56,17 @@ func yamlSyntaxError(file *File, err error) Diagnostic {
 		} else {
 			pos = file.At(load.Mark.Index)
 		}
-		if load.ContextMsg != "" && load.ContextMark.Line > 0 && load.ContextMark.Line != pos.Line {
+		if strings.Contains(message, "expected ':'") && load.ContextMark.Line > 0 {
+			// The library notices only at the next line.
+			pos.Line, pos.Column = load.ContextMark.Line, max(load.ContextMark.Column, 1)
+		} else if load.ContextMsg != "" && load.ContextMark.Line > 0 && load.ContextMark.Line != pos.Line {
 			message += fmt.Sprintf(" %s that starts on line %d", load.ContextMsg, load.ContextMark.Line)
 		}
 	}
-	line := file.Line(pos.Line)
-	fix := "check the indentation, brackets and quotes here and on the lines above"
-	switch {
-	case strings.Contains(message, "depth"):
+	if strings.Contains(message, "depth") {
 		return pos.Error("file-limit", jsonvalue.ErrTooDeep.Error(), "flatten the value")
-	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
-		fix = "indent with spaces, not tabs"
-	case strings.Contains(message, "mapping values"):
-		fix = `quote text that holds ": ", or line this key up with its neighbours`
-	case strings.Contains(message, "anchor"), strings.Contains(message, "alphabetic or numeric"):
-		fix = `quote text that starts with * or &, as in "*", or define the anchor first`
 	}
-	return pos.Error("syntax", "not valid YAML: "+message, fix)
+	return pos.Error("syntax", "not valid YAML: "+message, syntaxFix(file.Line(pos.Line), message))
 }
 
 // expansion is an anchored node, converted once and shared by its aliases.
@@ -78,6 +78,7 @@ type expansion struct {
 
 type yamlConverter struct {
 	file     *File
+	strict   bool // slips are errors
 	anchored map[*yaml.Node]*expansion
 	nodes    int
 	deepest  int
@@ -91,6 +92,7 @@ func (c *yamlConverter) position(n *yaml.Node) Position {
 
 func (c *yamlConverter) fail(n *yaml.Node, rule, message, fix string) {
 	c.problems = append(c.problems, c.position(n).Error(rule, message, fix))
+	c.stopped = c.stopped || len(c.problems) >= MaxProblems
 }
 
 // within counts nodes against the limits, and stops the conversion past one.
@@ -146,6 +148,9 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) *Node {
 	}
 	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
 		c.fail(n, "syntax", fmt.Sprintf("YAML reads %s as a tag", n.Tag), "put quotes around text that starts with !")
+	}
+	if c.strict {
+		c.checkSlips(n)
 	}
 	switch n.Kind {
 	case yaml.SequenceNode:

@@ -84,6 +84,10 @@ func (r *Record) normalise() error {
 	if r.V > Version {
 		return fmt.Errorf("the record is in format version %d, and this dogwood reads up to %d: upgrade dogwood", r.V, Version)
 	}
+	// As milliseconds, these are all in early 1970, where no window or date rule would mean what it did.
+	if r.Timestamp >= 1e9 && r.Timestamp < 1e10 {
+		return fmt.Errorf("timestamp is %d, which looks like seconds: write milliseconds since 1970, or RFC 3339", r.Timestamp)
+	}
 	err := errors.Join(
 		choose("kind", &r.Kind, KindCall, KindModel),
 		choose("policy_decision", &r.PolicyDecision, Permit, Deny),

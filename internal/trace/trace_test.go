@@ -43,6 +43,7 @@ func TestBadLinesNameTheCause(t *testing.T) {
 		`{"tool_name":"a","policy_decision":"DNEY"}`: "not one of PERMIT, DENY",
 		`{"tool_name":"a","timestamp":"monday"}`:     "timestamp",
 		`{"tool_name":"a","timestamp":1e18}`:         "not milliseconds",
+		`{"tool_name":"a","timestamp":1769851804.5}`: "looks like seconds",
 		`[{"tool_name":"a"}]`:                        "not a JSON object",
 		`{"tool_name":"a"`:                           "ends too early",
 	} {

@@ -52,10 +52,10 @@ func (l *lister) walk(dir string, depth int) {
 		l.fail(dir, "file-unreadable", "cannot read the folder: "+err.Error(), "check that it is a folder, and its permissions")
 	}
 	for _, entry := range entries {
-		name, isDir := path.Join(dir, entry.Name()), entry.IsDir()
+		name, isDir, dangling := path.Join(dir, entry.Name()), entry.IsDir(), false
 		if entry.Type()&fs.ModeSymlink != 0 {
 			target, err := fs.Stat(l.files, name)
-			isDir = err == nil && target.IsDir()
+			isDir, dangling = err == nil && target.IsDir(), err != nil
 		}
 		switch intended, isText := strings.CutSuffix(name, ".txt"); {
 		case l.looped || strings.HasPrefix(entry.Name(), "."):
@@ -63,6 +63,9 @@ func (l *lister) walk(dir string, depth int) {
 			l.walk(name, depth+1)
 		case l.wanted(name):
 			l.names = append(l.names, name)
+		case dangling && path.Ext(name) == "":
+			// It may stand for a folder of rules, in a submodule that was not checked out.
+			l.fail(name, "file-unreadable", "the link leads nowhere", "restore what it points to, or remove it")
 		case isText && l.wanted(intended):
 			// Some editors add .txt unasked; passing over the file would drop its rules.
 			l.fail(name, "file-name", "the file's name ends in .txt, so it would not be read", "rename it to "+path.Base(intended))

@@ -34,6 +34,10 @@ func LoadFS(files fs.FS, dir string, configs []string) (*Workspace, source.Diagn
 	}
 	w.loadPolicies(r)
 	w.unservable = r.Problems.HasErrors()
+	// In a newer workspace, the other problems would send its owner after keys that are right.
+	if at := slices.IndexFunc(r.Problems, func(d source.Diagnostic) bool { return d.Rule == "format-version" }); at >= 0 {
+		return w, r.Problems[at : at+1]
+	}
 	return w, slices.Concat(r.Problems, toolProblems).Sorted()
 }
 

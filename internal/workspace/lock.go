@@ -41,7 +41,12 @@ func LoadLock(files fs.FS) (*Lock, source.Diagnostics) {
 			return lock, r.Problems
 		}
 	}
-	for _, n := range documents(r, file, problems) {
+	parsed := documents(r, file, problems)
+	if len(parsed) == 0 && len(r.Problems) == 0 {
+		// Taking it as no lock would unfreeze every published version.
+		r.Fail(file.At(0), "missing-key", "the lock is empty", "restore it from version control, or delete it if nothing was published")
+	}
+	for _, n := range parsed {
 		if version := r.Int(n.Get("version"), LockVersion, 1); version > LockVersion {
 			r.Fail(n.Get("version").Pos, "format-version",
 				fmt.Sprintf("the lock is in format version %d, and this dogwood reads up to %d", version, LockVersion), "upgrade dogwood")

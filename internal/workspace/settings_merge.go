@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -11,6 +12,8 @@ import (
 
 // SettingsFile is the name of a workspace's settings.
 const SettingsFile = "dogwood.yaml"
+
+var misnamedSettings = regexp.MustCompile(`(?i)^dogwood\.ya?ml(\.txt)?$`)
 
 // LoadSettings reads the settings alone, for commands that decide no call.
 // There are always settings, if only the defaults.
@@ -29,10 +32,15 @@ func LoadSettings(files fs.FS, configs []string) (*Settings, source.Diagnostics)
 	}
 	if _, err := fs.Lstat(files, SettingsFile); !errors.Is(err, fs.ErrNotExist) {
 		add(source.ReadFile(files, SettingsFile))
-	} else if _, err := fs.Stat(files, "dogwood.yml"); err == nil {
+	} else {
 		// Passing over it would drop its agents and budgets in silence.
-		start := source.Position{File: &source.File{Name: "dogwood.yml"}, Line: 1, Column: 1}
-		r.Fail(start, "file-name", "the settings are read from "+SettingsFile, "rename the file to "+SettingsFile)
+		entries, _ := fs.ReadDir(files, ".") // A folder that cannot be listed has no such file.
+		for _, entry := range entries {
+			if misnamedSettings.MatchString(entry.Name()) {
+				start := source.Position{File: &source.File{Name: entry.Name()}, Line: 1, Column: 1}
+				r.Fail(start, "file-name", "the settings are read from "+SettingsFile, "rename the file to "+SettingsFile)
+			}
+		}
 	}
 	for _, config := range configs {
 		add(source.ReadPath(config))

@@ -1,0 +1,69 @@
+package source
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v4"
+)
+
+var (
+	curlyQuoted = regexp.MustCompile(`^[“”‘’„].*[“”‘’]$`)
+	tightDash   = regexp.MustCompile(`^-[\pL_"']`)
+)
+
+// OddSpace reports whether a character looks like a space but is text to YAML,
+// as in lines that were copied from a web page.
+func OddSpace(r rune) bool { return r != ' ' && unicode.Is(unicode.Zs, r) }
+
+// CurlyQuoted reports whether text is in the quotes of a word processor.
+func CurlyQuoted(text string) bool {
+	return text != "" && text[0] > unicode.MaxASCII && curlyQuoted.MatchString(text)
+}
+
+// checkSlips refuses what is valid YAML but does not say what was meant. Read as
+// it stands, it would change a limit or turn a mask off in silence.
+func (c *yamlConverter) checkSlips(n *yaml.Node) {
+	if isPlain(n) && CurlyQuoted(n.Value) {
+		c.fail(n, "syntax", "YAML reads curly quotes as part of the text", `use straight quotes: "…"`)
+	}
+	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
+		switch key, value := n.Content[i], n.Content[i+1]; {
+		case isPlain(key) && strings.TrimFunc(key.Value, OddSpace) != key.Value:
+			c.fail(key, "syntax", fmt.Sprintf("the key %.60q has a space that YAML reads as text", key.Value), fixOddSpace)
+		case !isPlain(value):
+		case value.Value == "" && n.Style&yaml.FlowStyle != 0:
+			c.fail(key, "syntax", fmt.Sprintf("%.60q is read as a key with no value", key.Value),
+				"inside { }, put quotes around text that holds a comma, write numbers without commas, and put a space after each colon")
+		case value.Line > key.Line && tightDash.MatchString(value.Value):
+			c.fail(value, "syntax", "this is read as text, not as a list", "put a space after each -")
+		}
+	}
+}
+
+func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 }
+
+const fixOddSpace = "replace the no-break or wide spaces with plain ones"
+
+// syntaxFix guesses from a line that does not parse, and the library's message, what went wrong.
+func syntaxFix(line, message string) string {
+	switch {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "indent with spaces, not tabs"
+	case strings.HasPrefix(line, "```"):
+		return "remove the lines of backticks, which are Markdown"
+	case strings.HasPrefix(line, "<<<<<<<"):
+		return "settle the merge conflict"
+	case strings.ContainsFunc(line, OddSpace):
+		return fixOddSpace
+	case strings.Contains(message, "expected ':'"):
+		return "follow the key with a plain colon and a space, or indent the line if it continues the one above"
+	case strings.Contains(message, "mapping values"):
+		return `quote text that holds ": ", or line this key up with its neighbours`
+	case strings.Contains(message, "anchor"), strings.Contains(message, "alphabetic or numeric"):
+		return `quote text that starts with * or &, as in "*", or define the anchor first`
+	}
+	return "check the indentation, brackets and quotes here and on the lines above"
+}
