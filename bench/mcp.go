@@ -8,28 +8,19 @@ import (
 	"strconv"
 )
 
-// mcpCalls puts Dogwood and each peer before the same MCP server: over standard
-// input and output for mcp-proxy, and over HTTP for ContextForge, as each requires.
-func mcpCalls(ctx context.Context, b *bench) error {
-	if err := b.besideMCPProxy(ctx); err != nil {
-		return err
-	}
-	return b.besideContextForge(ctx)
-}
-
-func (b *bench) besideMCPProxy(ctx context.Context) error {
+// besideMCPProxy puts Dogwood and npm's mcp-proxy before the same server, on standard input and output.
+func besideMCPProxy(ctx context.Context, b *bench) error {
 	const work, peer = "`tools/call` to a stdio server", "`mcp-proxy`"
 	proxy, err := program("mcp-proxy")
 	if err != nil {
-		b.notRun(work, peer, err)
-		return nil
+		return err
 	}
 	server := func(address string) command {
 		host, port, _ := net.SplitHostPort(address)
 		return inDir(b.dir, proxy, "--host", host, "--port", port, "--server", "stream", "--no-eventStore", "--", b.self, "-as", "mcp-server")
 	}
 	// The warm-up is long, for Node's compiler.
-	l := load{users: connections, calls: b.size(5000, 200), warmUp: b.size(150, 2)}
+	l := load{users: connections, calls: b.size(10_000, 200), warmUp: b.size(300, 2)}
 	upstream := shopUpstream(fmt.Sprintf("mcp: {command: [%q, -as, mcp-server]}", b.self))
 	return b.compareMCP(work, peer, 2,
 		func() (round, error) { return b.throughDogwood(ctx, upstream, asRead+unthrottled, l, dogwoodMCPClient) },
@@ -37,12 +28,12 @@ func (b *bench) besideMCPProxy(ctx context.Context) error {
 	)
 }
 
-func (b *bench) besideContextForge(ctx context.Context) error {
+// besideContextForge reaches that server over HTTP, as IBM's gateway does.
+func besideContextForge(ctx context.Context, b *bench) error {
 	const work, peer = "`tools/call` to an HTTP server", "ContextForge"
 	binary, err := program("mcpgateway")
 	if err != nil {
-		b.notRun(work, peer, err)
-		return nil
+		return err
 	}
 	tool, stop, err := serveInProcess(http.HandlerFunc(serveMCPRequest))
 	if err != nil {
@@ -56,7 +47,7 @@ func (b *bench) besideContextForge(ctx context.Context) error {
 	}
 	defer forge.stop()
 	// Fewer calls for the peer, which would take minutes over Dogwood's number.
-	ours, theirs := load{users: connections, calls: b.size(5000, 200), warmUp: 10}, load{users: connections, calls: b.size(160, 16), warmUp: 2}
+	ours, theirs := load{users: connections, calls: b.size(10_000, 200), warmUp: 10}, load{users: connections, calls: b.size(800, 48), warmUp: b.size(10, 2)}
 	return b.compareMCP(work, peer, 10,
 		func() (round, error) {
 			return b.throughDogwood(ctx, shopUpstream(fmt.Sprintf("mcp: {url: %q}", url)), asRead+unthrottled, ours, dogwoodMCPClient)
@@ -69,7 +60,7 @@ func (b *bench) besideContextForge(ctx context.Context) error {
 }
 
 func (b *bench) compareMCP(work, peer string, factor float64, dogwood, other func() (round, error)) error {
-	runs, err := interleave(b.rounds(3), dogwood, other)
+	runs, err := interleave(b.rounds(5), dogwood, other)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (b *bench) startContextForge(ctx context.Context, binary, server string) (p
 	password := "aZ9!" + rand.Text()
 	workers := runtime.NumCPU()
 	args := []string{binary, "--host", host, "--port", port, "--no-access-log", "--workers", fmt.Sprint(workers), "--timeout-worker-healthcheck", "300"}
-	p, err = b.start(ctx, command{dir, args, []string{
+	p, err = b.serve(ctx, command{dir, args, []string{
 		"HOST=" + host, "PORT=" + port, "APP_DOMAIN=http://" + address,
 		"JWT_SECRET_KEY=" + secret, "AUTH_ENCRYPTION_SECRET=" + rand.Text() + rand.Text(),
 		"BASIC_AUTH_PASSWORD=" + password, "PLATFORM_ADMIN_PASSWORD=" + password, "DEFAULT_USER_PASSWORD=" + password,
@@ -35,12 +35,12 @@ func (b *bench) startContextForge(ctx context.Context, binary, server string) (p
 		"USE_STATEFUL_SESSIONS=true",       // Without it, each call opens a session with the server.
 		"LOG_LEVEL=ERROR", "DISABLE_ACCESS_LOG=true", "AUDIT_TRAIL_ENABLED=false", "TOKEN_USAGE_LOGGING_ENABLED=false",
 		"OTEL_ENABLE_OBSERVABILITY=false", "DB_METRICS_RECORDING_ENABLED=false", "COMPRESSION_ENABLED=false",
-	}})
+	}}, address)
 	if err != nil {
 		return nil, "", err
 	}
-	// It listens long before its workers have started, and the first would take every connection.
-	if err := p.await(func() bool { return p.logged("Application startup complete") == workers }); err != nil {
+	// It listens once one worker is ready, and that one would take every connection.
+	if err := p.await(func() bool { return p.logged("Waiting for application startup") == workers }); err != nil {
 		return nil, "", err
 	}
 	if err := registerWithContextForge(address, server); err != nil {

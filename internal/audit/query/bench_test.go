@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"database/sql"
 	"flag"
 	"fmt"
@@ -16,7 +17,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-var sizes = flag.String("audit.records", "100000", "the sizes of the logs in BenchmarkLog, such as 1000000,10000000")
+var (
+	sizes   = flag.String("audit.records", "100000", "the sizes of the logs in BenchmarkLog, such as 1000000,10000000")
+	keepDir = flag.String("audit.keep", "", "a folder in which BenchmarkLog keeps its logs, and finds them on a later run")
+)
 
 // BenchmarkLog measures a month's log that the real writer made. Each operation
 // starts from nothing, as a command does.
@@ -26,10 +30,15 @@ func BenchmarkLog(b *testing.B) {
 	}
 }
 
-func benchmarkLog(b *testing.B, count int) {
-	dir := b.TempDir()
+// monthsLog returns a log of count records, and the id of a trace in the middle of it.
+// The id goes in a file beside the log, which also marks it as complete.
+func monthsLog(b *testing.B, count int) (dir, wanted string) {
+	dir = filepath.Join(cmp.Or(*keepDir, b.TempDir()), strconv.Itoa(count))
+	if id, err := os.ReadFile(dir + ".trace"); err == nil {
+		return dir, string(id)
+	}
+	check(os.RemoveAll(dir))
 	l := must(audit.Open(audit.Options{Dir: dir}))
-	var wanted string
 	n := 0
 	for r := range audittest.Traffic(count, noon, 30*24*time.Hour) {
 		// Few have an intent, because each waits for the disk and most leave no row.
@@ -37,11 +46,17 @@ func benchmarkLog(b *testing.B, count int) {
 			check(l.Intent(b.Context(), r))
 		}
 		check(l.Record(b.Context(), r))
-		if n++; n == count/2 {
+		if n++; n >= count/2 && wanted == "" && r.ToolName != "" {
 			wanted = r.TraceID
 		}
 	}
 	check(l.Close())
+	check(os.WriteFile(dir+".trace", []byte(wanted), 0o600))
+	return dir, wanted
+}
+
+func benchmarkLog(b *testing.B, count int) {
+	dir, wanted := monthsLog(b, count)
 	var size int64
 	for _, file := range tables(dir) {
 		size += must(os.Stat(file)).Size()
