@@ -92,11 +92,7 @@ func TestAuditManual(t *testing.T) {
 		}
 		all = append(all, out...)
 	}
-	test, err := os.ReadFile(filepath.Join(dir, "tests", "t-42.yaml"))
-	if err != nil || !bytes.Contains(test, []byte("tool: query_order")) {
-		t.Errorf("the exported test is %s (%v)", test, err)
-	}
-	for _, want := range []string{"model was told", "1 passed", "2 unchanged", "ok 2 rows"} {
+	for _, want := range []string{"delete_database", "user_id,refunded", "ok 2 rows"} {
 		if !bytes.Contains(all, []byte(want)) {
 			t.Errorf("%q is not in:\n%s", want, all)
 		}

@@ -30,8 +30,9 @@ func newExplain(a *app) *cobra.Command {
 		Short: "Show how one call is decided",
 		Long: `Decides one call and shows every stage: for each policy that could apply, the first
 condition that failed and the values that it saw. No tool runs. Exits 1 if the call is denied.`,
-		Example: `  dogwood explain query_order --args '{"order_id": "A1"}' --agent support --user u1 --role normal_user
-  dogwood explain refund_order@2 --args - --given '{totals: {refunded: 480}}' < arguments.json`,
+		Example: `  dogwood explain query_order --agent support --user u1 --tenant acme \
+    --args '{"order_id": "20230415-001", "user_id": "u1", "tenant_id": "acme"}'
+  dogwood explain refund_order@1 --args - --given '{totals: {refunded: 480}}' < arguments.json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ws, err := a.load()

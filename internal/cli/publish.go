@@ -18,7 +18,7 @@ func newPublish(a *app) *cobra.Command {
 After that, a change to them needs a new version. Rules, roles and limits can still be changed.
 
 TOOL is a name, a name with a version, or a pattern. Without one, every version is published.`,
-		Example: "  dogwood publish\n  dogwood publish refund_order query_order@3",
+		Example: "  dogwood publish\n  dogwood publish refund_order query_order@2",
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, names []string) error {
