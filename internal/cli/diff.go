@@ -70,7 +70,7 @@ calls in traces/ under both. Breaking and widening changes fail until they are a
 	return cmd
 }
 
-// loadBase reads the workspace to compare with: a folder that holds one, else a git ref.
+// loadBase reads the workspace to compare with: a folder that holds one, or a git ref.
 func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Workspace, error) {
 	var base *workspace.Workspace
 	var problems source.Diagnostics
@@ -86,6 +86,9 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 		}
 		if base, problems = workspace.Load(dir, a.configsIn(dir, headDir)); base.Empty() && !problems.HasErrors() {
 			base = nil // A branch may have the name of some folder, such as docs.
+		} else if workspace.IsRevision(ctx, headDir, name) {
+			// Otherwise a pull request could bring its own base.
+			return nil, fmt.Errorf("%s is both a git ref and a folder with a workspace; write %[1]s~0 for the ref, or ./%[1]s for the folder", name)
 		}
 	}
 	if base == nil {
@@ -97,6 +100,7 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 	}
 	for i := range problems { // They are not in the files that the user has open.
 		problems[i].File = name + ":" + problems[i].File
+		problems[i].Fix = "compare with a base that loads, or mend this one: " + problems[i].Fix
 	}
 	return base, problems.Err()
 }

@@ -55,6 +55,10 @@ func (c *comparison) attribute(calls []*replay.Change) {
 		direction, explaining := explain(call, candidates)
 		for _, change := range explaining {
 			change.affects(call)
+			if direction == Breaking && change.Severity == Safe {
+				// A stricter output schema promises more, but the tool is known not to keep the promise.
+				change.Severity, change.Message = Breaking, change.Message+", and recorded results no longer fit"
+			}
 		}
 		if len(explaining) == 0 && direction.gates() && !found[direction] && !call.AfterDivergence {
 			unexplained[direction][call.ToolName] = append(unexplained[direction][call.ToolName], call)

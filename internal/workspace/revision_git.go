@@ -77,6 +77,12 @@ func (r *repository) commit(ref string) (string, error) {
 	return "", fmt.Errorf("git has no commit %s; check the name, or fetch it", ref)
 }
 
+// IsRevision reports whether a name is a git ref of the repository that holds dir.
+func IsRevision(ctx context.Context, dir, name string) bool {
+	_, err := (&repository{ctx: ctx, dir: dir}).commit(name)
+	return err == nil
+}
+
 // blobs reads objects with one run of git. Unlike git archive, cat-file pays no
 // heed to export-ignore and export-subst.
 func (r *repository) blobs(ids []string) (map[string][]byte, error) {
