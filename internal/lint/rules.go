@@ -19,13 +19,13 @@ type Rule struct {
 // Rules are all the rules that can be turned off, in the order of the manual.
 var Rules = []Rule{
 	descriptionPurpose, descriptionWhenNot, descriptionExample, descriptionUnknownTool, hiddenInstructions,
-	argumentDescription, argumentType, argumentEnum, argumentDate, invalidDefault, invalidExample,
+	argumentDescription, argumentType, argumentEnum, argumentDate, invalidDefault, invalidExample, unknownKeyword,
 	unboundedList, unboundedAmount, unmaskedField, missingOwner, missingTenant,
 	nearDuplicate, duplicateDescription, vagueName, readNamedLikeWrite, tooManyTools,
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
-	expressionUnknownName,
+	expressionUnknownName, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, descriptionEmpty, descriptionTooLong,
-	toolNotPermitted, permitSpansVersions, permitTrustsTag,
+	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription,
 }
 
