@@ -53,7 +53,7 @@ func (d *Derived) Compute(scope *Scope) (any, error) {
 	if applies, err := d.When.Holds(scope); err != nil || !applies {
 		return nil, err
 	}
-	value, err := d.Value.Value(scope)
+	value, err := d.Value.forPolicy(scope)
 	if err != nil {
 		return nil, err
 	}

@@ -52,13 +52,10 @@ func (t *Total) SameAs(other *Total) bool {
 	return t.Type == other.Type && t.Scope == other.Scope && t.Window == other.Window && (t.Key == nil) == (other.Key == nil)
 }
 
-// Cedar's decimals have four places, and count ten-thousandths in 64 bits.
-const decimalPlaces = 4
-
 // Addend returns what a call adds. The error is an *ArgumentError if that is
 // negative, or more precise than the total.
 func (t *Total) Addend(scope *Scope) (decimal.Decimal, error) {
-	value, err := t.Add.Value(scope)
+	value, err := t.Add.forPolicy(scope)
 	if err != nil {
 		return decimal.Zero, err
 	}
@@ -72,7 +69,7 @@ func (t *Total) Addend(scope *Scope) (decimal.Decimal, error) {
 		return addend, t.refuse("a number that is not negative")
 	case t.Type == TypeInteger && !addend.IsInteger():
 		return addend, t.refuse("a whole number")
-	case !addend.Shift(decimalPlaces).IsInteger():
+	case !fitsCedar(addend):
 		return addend, t.refuse("a number with at most four decimal places")
 	}
 	return addend, nil
@@ -91,7 +88,7 @@ func (t *Total) Holds(sum decimal.Decimal) error {
 }
 
 func (t *Total) refuse(want string) error {
-	if path := t.Add.Argument(); path != nil {
+	if path := t.Add.Argument(); path != nil && len(t.Add.Reads) == 1 {
 		return setTo(path, want)
 	}
 	return &ArgumentError{Fix: fmt.Sprintf("Change the arguments so that they add %s to %s.", want, t.Name)}

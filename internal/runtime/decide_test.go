@@ -106,6 +106,15 @@ func TestDecisions(t *testing.T) {
 				{`{"n":0.00001}`, invalid, "four decimal places"}, {`{"n":1e15}`, invalid, "smaller"}, {`{"n":0.0001}`, denied, ""},
 			},
 		},
+		"binary arithmetic refuses no amount, and rounds no argument": {
+			`{properties: {price: {type: number}, count: {type: number}}, required: [price, count]}`,
+			"totals: {sum: {type: number, add: args.price * args.count}}\nderive: {cents: {type: integer, value: args.price * 100.0}}\n" + when(`context.cents == 1999 && context.totals.sum == decimal("119.94")`),
+			[]example{
+				{`{"price":19.99,"count":3}`, ok, ""}, {`{"price":19.99,"count":3}`, denied, ""},
+				{`{"price":0.01,"count":0.0001}`, invalid, "so that they add a number with at most four decimal places to sum"},
+				{`{"price":1,"count":3.00000000000001}`, invalid, "four decimal places"},
+			},
+		},
 		"a derived value is absent where when is false": {
 			`{properties: {n: {}}}`, "derive: {big: {type: boolean, value: args.n > 5, when: has(args.n)}}\n" + when(`context has big && context.big`),
 			[]example{{`{}`, ok, ""}, {`{"n":6}`, denied, ""}, {`{"n":"x"}`, rule, "big could not be worked out"}},
