@@ -73,6 +73,8 @@ func (o *testOptions) complete(cmd *cobra.Command, paths []string) (err error) {
 	switch {
 	case !isPercentage(o.MinCoverage) || !isPercentage(o.MinScore):
 		return errors.New("--min-coverage and --min-score take a percentage from 0 to 100")
+	case o.MinCoverage > 0 && o.MinCoverage < 1 || o.MinScore > 0 && o.MinScore < 1:
+		return errors.New("--min-coverage and --min-score take a percentage: write 90, not 0.9")
 	case (o.cedar == "") != (o.policies == "") || o.schema != "" && o.cedar == "":
 		return errors.New("--cedar and --policies go together, and --schema with both")
 	case o.cedar != "" && (o.Coverage || o.Mutate || len(paths) > 0):

@@ -153,6 +153,8 @@ func (r *reader) failExpr(e *Expr, issue *cel.Error) {
 		message, fix = "there is no variable or function "+name[1], source.Suggest(name[1], variables)
 		if name[1] == "result" {
 			fix = "use result only in remember and error_when; a rule reads earlier results through facts"
+		} else if slices.Contains([]string{"yes", "no", "on", "off", "true", "false"}, strings.ToLower(name[1])) {
+			fix = "write true or false"
 		} else if source.Nearest(name[1], variables) == "" {
 			fix = fmt.Sprintf("write args.%s for an argument or %q for text, or %s", name[1], name[1], fix)
 		}

@@ -69,27 +69,32 @@ func (l *changeList) add(value any, path ...string) {
 func (l *changeList) aroundPolicy(p *policy.Policy) {
 	tool := l.seed.tool
 	comparands := p.Comparands()
+	var limits []string // A limit may be in vars.
+	for _, c := range comparands {
+		if len(c.Path) > 2 && c.Path[1] == "vars" {
+			limits = append(limits, literalsIn(contract.ValueAt(l.ws.Settings.Vars, c.Path[2:]))...)
+		}
+	}
 	for _, c := range comparands {
 		if len(c.Path) < 2 || c.Path[0] == "resource" {
 			continue
 		}
 		derived := slices.IndexFunc(tool.Derive, func(d *contract.Derived) bool { return d.Name == c.Path[1] })
+		texts := append([]string{c.Text}, limits...)
 		switch {
-		case c.Path[0] == "principal" || c.Path[1] == contract.TotalsName:
+		case c.Path[0] == "principal":
 			l.around(c.Path[1:], c.Text)
+		case c.Path[1] == contract.TotalsName:
+			for _, text := range texts {
+				l.around(c.Path[1:], text)
+			}
 		case derived >= 0:
-			l.aroundExpression([]string{c.Text}, tool.Derive[derived].Value)
+			l.aroundExpression(texts, tool.Derive[derived].Value)
 		case tool.SQL != nil && c.Path[1] == contract.TablesName:
 			l.add(strings.TrimSuffix("SELECT 1 FROM "+c.Text, " FROM "), "args", tool.SQL.Argument)
 		default:
-			argument := append([]string{"args"}, c.Path[1:]...)
-			l.around(argument, c.Text)
-			for _, other := range comparands { // The limit may be in vars.
-				if len(other.Path) > 2 && other.Path[1] == "vars" {
-					for _, text := range literalsIn(contract.ValueAt(l.ws.Settings.Vars, other.Path[2:])) {
-						l.around(argument, text)
-					}
-				}
+			for _, text := range texts {
+				l.around(append([]string{"args"}, c.Path[1:]...), text)
 			}
 		}
 	}

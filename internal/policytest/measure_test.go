@@ -79,6 +79,31 @@ func TestPastingTheOfferedTestsKillsEverySurvivor(t *testing.T) {
 	}
 }
 
+func TestATestIsOfferedForALimitThatIsInVars(t *testing.T) {
+	ws := workspacetest.Load(t, `
+-- dogwood.yaml --
+vars: {cap: 100}
+-- contracts/pay.yaml --
+name: pay
+version: 1
+description: Pays.
+permission: read
+input_schema: {properties: {n: {type: integer}}, required: [n]}
+totals: {paid: {add: args.n}}
+-- policies/p.cedar --
+permit (principal, action, resource) when { context.totals.paid <= principal.vars.cap };
+`)
+	result := mustPass(t, ws, "tests: [{agent: a, tool: pay, args: {n: 1}, expect: allow}]", Options{Mutate: true})
+	if result.Mutation.Survived == 0 {
+		t.Fatalf("%+v", result.Mutation)
+	}
+	for _, m := range result.Mutants {
+		if m.Status == Survived && m.Test == "" {
+			t.Errorf("no test is offered for: %s", m.Change)
+		}
+	}
+}
+
 // Mutants are compiled alone and tried on few tests. Editing the file and running
 // every test must give the same verdicts.
 func TestMutantsFareAsEditedFilesWould(t *testing.T) {

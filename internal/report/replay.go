@@ -99,6 +99,9 @@ func replayText(p *Printer, result *replay.Result) {
 	for _, file := range result.Updated {
 		p.Linef("updated %s", Safe(file))
 	}
+	if slices.ContainsFunc(result.Changes, lacksAgent) {
+		p.Linef("%s", p.paint(wary, "Some refused calls have no agent_id; dogwood import traces --agent ID gives them one."))
+	}
 	inFiles := len(result.Changes) > 0 && result.Changes[0].File != "" && result.Steps == nil
 	if inFiles && !result.Options.Update && len(result.Changes) > result.Summary.Inconclusive {
 		p.Linef("%s", p.paint(faint, "If that is what you meant, record it with dogwood replay --update. --format json lists every call."))
@@ -106,6 +109,12 @@ func replayText(p *Printer, result *replay.Result) {
 	if result.Summary.Inconclusive > 0 && !result.Options.AllowInconclusive {
 		p.Linef("%s", p.paint(faint, "--allow-inconclusive lets the calls that cannot be judged pass."))
 	}
+}
+
+// lacksAgent reports whether a call may be refused only because it names no agent.
+func lacksAgent(c *replay.Change) bool {
+	unpermitted := c.After.Code == "UNKNOWN_TOOL" || c.After.Code == "POLICY_DENIED" && len(c.After.Policies) == 0
+	return c.AgentID == "" && c.Change == replay.NewlyDenied && unpermitted
 }
 
 func kindStyle(kind replay.Kind) lipgloss.Style {

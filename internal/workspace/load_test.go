@@ -34,6 +34,7 @@ func TestBrokenWorkspacesSayWhereAndHowToFix(t *testing.T) {
 		{a + tool("a", "1", "owner:\nconfirm: true"), "owner is empty", true},
 		{a + tool("a", "1", "cache: true"), "cannot be cached", true},
 		{a + tool("a", "1", "rules: [{check: arg.id == 'x'}]"), "a.yaml:6:17: error: there is no variable or function arg [expression] write args", true},
+		{a + tool("a", "1", "confirm: no"), "a.yaml:6:10: error: there is no variable or function no [expression] write true or false", true},
 		{a + tool("a", "1", "rules: [{check: result.ok}]"), "use result only in remember and error_when", true},
 		{a + tool("a", "1", "rules: [{check: size(args)}]"), "gives int, not boolean", true},
 		{a + tool("a", "1", "rules: [{check: \"args.id.matches('(')\"}]"), "missing closing )", true},
