@@ -1,14 +1,18 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -42,6 +46,11 @@ func (s *service) report(event string, l loaded) {
 	for _, name := range l.Withheld {
 		s.Logger.Error("a tool is withheld until its contract is fixed", "tool", name)
 	}
+	if stdio := s.Stdio; stdio != nil && l.Settings.Auth.JWT == nil {
+		if caller := cmp.Or(stdio.Caller, new(runtime.Caller)); len(runtime.Tools(l.Workspace, *caller, "")) == 0 {
+			s.Logger.Warn("the MCP client is shown no tools; check --agent and --role against the settings and the permits", "agent", caller.Agent)
+		}
+	}
 	if hook := l.Settings.Webhook; hook.URL != "" {
 		if _, err := hook.Address(); err != nil {
 			s.Logger.Warn("approvals.webhook cannot be used", "error", err)
@@ -64,7 +73,7 @@ const pollInterval = 200 * time.Millisecond
 // watch reloads on request, and when the files have changed and then stayed the
 // same for one interval: a policy that is half written may parse, and allow more.
 func (s *service) watch(ctx context.Context, read snapshot) {
-	previous, pause := read, pollInterval
+	served, previous, pause := read, read, pollInterval
 	for {
 		asked := false
 		select {
@@ -80,7 +89,12 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 		if asked || !now.equal(read) && now.equal(previous) {
 			s.renewCertificate()
 			if next := s.load(); next.files.equal(next.files.again()) {
-				s.reload(next)
+				if next.err == nil {
+					next.err = s.halfSaved(served, next.files)
+				}
+				if s.reload(next) {
+					served = next.files
+				}
 				read = next.files
 			}
 		}
@@ -88,8 +102,24 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 	}
 }
 
-// reload swaps in all of the next workspace, or none of it.
-func (s *service) reload(next loaded) {
+// halfSaved finds what a slow generator or a deploy leaves for a while: a file with
+// nothing in it yet, or no settings. Both load, and drop rules that were in force.
+func (c *Config) halfSaved(served, next snapshot) error {
+	for _, path := range slices.Sorted(maps.Keys(served)) {
+		was, is := served[path].file, next[path].file
+		switch {
+		case was == nil || was.Size() == 0:
+		case is != nil && is.Size() == 0:
+			return fmt.Errorf("%s has been emptied; if that is meant, leave a comment in it", path)
+		case is == nil && path == filepath.Join(c.Dir, workspace.SettingsFile):
+			return fmt.Errorf("%s is gone; if that is meant, restart the gateway", path)
+		}
+	}
+	return nil
+}
+
+// reload swaps in all of the next workspace, or none of it, and reports which.
+func (s *service) reload(next loaded) bool {
 	current := s.gateway.Engine.Workspace()
 	if _, listed := errors.AsType[source.Diagnostics](next.err); listed {
 		next.err = errors.New("the workspace has errors")
@@ -104,12 +134,13 @@ func (s *service) reload(next loaded) {
 	if next.err != nil {
 		s.logProblems(next.problems)
 		s.Logger.Error("reload failed; the old workspace is kept", "error", next.err)
-		return
+		return false
 	}
 	s.updateUpstreams(next.Workspace)
 	s.gateway.SetWorkspace(next.Workspace)
 	s.warnOfFixedSettings(next.Settings)
 	s.report("reloaded", next)
+	return true
 }
 
 func (s *service) warnOfFixedSettings(next *workspace.Settings) {
