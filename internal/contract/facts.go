@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -68,6 +69,10 @@ func (c FactChange) Unknown() bool {
 	return is
 }
 
+// ErrMaskedKey fails an entry that no later call could find by its real key, so
+// that a check for its absence would pass.
+var ErrMaskedKey = errors.New("its key is masked; use another key, or take the pattern that matches it out of output.redact")
+
 // Change computes what a call that succeeded does to the fact.
 func (m *Memory) Change(scope *Scope) FactChange {
 	change := FactChange{Fact: m.Fact}
@@ -79,7 +84,9 @@ func (m *Memory) Change(scope *Scope) FactChange {
 	if m.Key != nil {
 		key, keyErr := m.Key.Text(scope)
 		change.Key, change.Keyed = key, keyErr == nil && err == nil
-		err = errors.Join(err, keyErr)
+		if err = errors.Join(err, keyErr); err == nil && output.HoldsMask(key) {
+			err = ErrMaskedKey
+		}
 	}
 	if err == nil && m.Value != nil {
 		change.Value, err = m.Value.Value(scope)

@@ -10,6 +10,7 @@ import (
 	"cel.dev/cel-go/interpreter"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 )
 
 // Unknown stands, in arguments, facts and results, for a value that was masked
@@ -36,6 +37,8 @@ type Scope struct {
 	Called []string
 	Now    time.Time
 	Result any
+
+	MaskedTags []string // these are Unknown
 
 	Facts      func() *Facts // called only if an expression reads facts
 	KeyedFacts []string      // these start as empty maps
@@ -73,6 +76,9 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	case "agent":
 		return types.String(s.Agent), true
 	case "tags":
+		if len(s.MaskedTags) > 0 {
+			return s.NativeToValue(s.knownTags()), true
+		}
 		return types.NewStringStringMap(s, s.Tags), true
 	case "vars":
 		return s.NativeToValue(s.Vars), true
@@ -84,6 +90,20 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 		return s.NativeToValue(s.Result), true
 	}
 	return nil, false
+}
+
+func (s *Scope) knownTags() any {
+	tags := make(jsonvalue.Object, len(s.Tags))
+	for name, value := range s.Tags {
+		tags[name] = value
+	}
+	for _, name := range s.MaskedTags {
+		if output.HoldsMask(name) {
+			return Unknown // It could be any tag.
+		}
+		tags[name] = Unknown
+	}
+	return tags
 }
 
 func (s *Scope) allFacts() jsonvalue.Object {

@@ -14,6 +14,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
+// HoldsMask reports whether a text looks as if part of it has been masked.
+func HoldsMask(text string) bool { return strings.Contains(text, hidden) }
+
 // Patterns names the built-in content patterns.
 var Patterns = []string{"card", "cn_id", "us_ssn", "secret", "phone", "email"}
 
@@ -97,6 +100,28 @@ func (f *Filter) Result(result jsonvalue.Raw, secrets Secrets) (Shaped, error) {
 		result = jsonvalue.Raw(masked)
 	}
 	return Shaped{Masked: result, Injection: m.injection}, nil
+}
+
+// Learn returns the secrets with those added that the masks hide in each
+// document. Documents that are shown together are masked with it, so that what
+// one of them hides is not left standing in another.
+func (f *Filter) Learn(secrets Secrets, documents ...jsonvalue.Raw) Secrets {
+	var found Secrets
+	for _, document := range documents {
+		if glance := (masker{Filter: f}); !glance.concerns(borrow(document)) || validate(document) != nil {
+			continue
+		}
+		text := string(document)
+		m := masker{Filter: f, envelope: readEnvelope(text), found: found}
+		m.document(text)
+		found = m.found
+	}
+	if found.set == nil {
+		return secrets
+	}
+	found.set.include(secrets)
+	found.set.sort()
+	return found
 }
 
 // MaskArguments masks a call's arguments for the record. The paths, such as

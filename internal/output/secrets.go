@@ -69,6 +69,17 @@ func (s *secretSet) insert(value string) {
 	s.pairs[key[0]%64] |= 1 << (key[1] % 64)
 }
 
+func (s *secretSet) include(other Secrets) {
+	if other.set == nil {
+		return
+	}
+	for _, values := range other.set.values {
+		for _, value := range values {
+			s.insert(value)
+		}
+	}
+}
+
 // sort readies the set for find.
 func (s *secretSet) sort() {
 	for key, values := range s.values {

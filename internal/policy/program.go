@@ -58,6 +58,9 @@ var noRules = newPlan(nil)
 // A path covers all that lies below it.
 func (p *Program) Reads(agent string) [][]string { return p.plan(agent).reads }
 
+// ReadsTags reports whether the policies that can apply to an agent mention the call's tags.
+func (p *Program) ReadsTags(agent string) bool { return p.plan(agent).needs.tags }
+
 // MayPermit reports whether some permit can match a call by this agent.
 func (p *Program) MayPermit(agent string) bool { return p.plan(agent).mayPermit }
 

@@ -47,12 +47,15 @@ description: d
 permission: read
 input_schema: {properties: {key: {}, pin: {}, a: {}}, if: {properties: {pin: {type: integer}}}, then: {required: [a]}, else: {required: [key]}}
 ---
+{name: tagged, version: 1, description: d, permission: read, input_schema: {}, rules: [{check: tags.a == "x"}]}
+---
 {name: old, version: 1, description: d, permission: read, input_schema: {properties: {a: {}}}}
 ---
 {name: old, version: 2, description: d, permission: read, input_schema: {}}
 -- policies/shop.cedar --
 @id("all") permit (principal, action, resource);
 @id("cap") forbid (principal, action, resource == Tool::"pay") when { context.totals.paid > 10 };
+@id("tag") forbid (principal, action, resource == Tool::"sign") when { principal.hasTag("a") && principal.getTag("a") != "x" };
 @id("wires") forbid (principal, action, resource == Tool::"wire") when { context.totals.wired > 3 };
 `
 
@@ -111,6 +114,7 @@ var cases = map[string]struct{ rows, want string }{
 	"a mask that nothing reads":             {open + "\n" + `pay {"id":"a","pin":"***"} "masked":["pin"]`, ""},
 	"a mask excuses only a branch it chose": {`sign {"pin":"***","a":1} "masked":["pin"]` + "\n" + `sign {"key":"***"} "masked":["key"]`, "2:newly_denied"},
 	"a mask that a total reads":             {open + "\n" + `pay {"id":"a","n":"***"} "masked":["n"]` + "\n" + `pay {"id":"a"}` + "\n" + `pay {"id":"a"} "totals":{"paid":3}`, "2:inconclusive 3:inconclusive"},
+	"a masked tag that a check reads":       {`tagged {} "context_tags":{"a":"***","b":"x"}` + "\n" + `tagged {} "context_tags":{"a":"x","b":"***"}` + "\n" + `tagged {} "context_tags":{"***":"x"}` + "\n" + `sign {"a":1} "context_tags":{"a":"***"}`, "1:inconclusive 3:inconclusive 4:inconclusive"},
 	"a mask that the schema refused":        {`look {"pin":"***"} "masked":["pin"] "code":"INVALID_ARGUMENTS" ` + denied, "1:inconclusive"},
 	"wide totals are taken as recorded":     {`wire {} "totals":{"wired":3}` + "\n" + `wire {} "totals":{"wired":4}` + "\n" + `wire {}`, "2:newly_denied 3:inconclusive*"},
 	"interleaved sessions": {

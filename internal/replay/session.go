@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -76,6 +77,11 @@ func (s *session) call(r *trace.Record) *runtime.Call {
 		Caller: runtime.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles},
 		Tool:   r.ToolName, Arguments: r.Parameters, Masked: r.Masked,
 		SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags,
+	}
+	for name, value := range r.ContextTags {
+		if output.HoldsMask(name) || output.HoldsMask(value) {
+			call.MaskedTags = append(call.MaskedTags, name)
+		}
 	}
 	if written, isText := jsonvalue.Unquote(r.Parameters); isText {
 		call.Arguments = written

@@ -11,7 +11,8 @@ import (
 // Backend runs tools.
 type Backend interface {
 	// Available returns nil if the tool can be called now, else the reason, for
-	// the model: it holds no address. It does not block.
+	// the model: it holds no address. A *ToolError that is not Transient says that
+	// waiting will not help. It does not block.
 	Available(tool *contract.Contract) error
 	// Call makes one attempt and returns once ctx is done. The engine retries.
 	// An error that is not a *ToolError counts as Lost.
@@ -84,3 +85,7 @@ type ToolError struct {
 }
 
 func (e *ToolError) Error() string { return e.Message }
+
+// unsendable reports a call whose values could not be put into a request. That
+// is its caller's fault, and says nothing of the tool.
+func (e *ToolError) unsendable() bool { return e.Reach == NotReached && e.Type == ParamInvalid }

@@ -72,7 +72,7 @@ func healthOf(ctx context.Context, failure *ToolError) health {
 	switch {
 	case failure == nil || (failure.Reach == Refused && failure.Type != ToolRateLimited && failure.Type != ServiceDown):
 		return healthy
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, failure.unsendable():
 		return untested
 	}
 	return failing

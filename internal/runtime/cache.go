@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -41,7 +42,8 @@ func (f *flight) caches() bool { return f.tool().Cache > 0 && !f.options.Unguard
 
 func (f *flight) cacheKey() string {
 	caller := f.call.Caller
-	parts := []string{f.ws.Digest(), caller.Agent, f.tool().ID(), f.decision.Fingerprint()}
+	// A result that a caller reported must not be served as the upstream's own.
+	parts := []string{strconv.FormatBool(f.twoStep), f.ws.Digest(), caller.Agent, f.tool().ID(), f.decision.Fingerprint()}
 	return caller.key("cache", append(parts, slices.Sorted(slices.Values(caller.Roles))...)...)
 }
 

@@ -26,6 +26,7 @@ type Call struct {
 	ForceVersion bool             // use Version even if another is served
 	Vars         jsonvalue.Object // in place of the workspace's
 	Masked       []string         // arguments that hold a mask
+	MaskedTags   []string         // tags that do, in their names or values
 }
 
 // Answer is how a call ended, as the caller is told.

@@ -46,11 +46,7 @@ func (f *flight) complete(ctx context.Context, reply Reply, failure *ToolError) 
 		f.settle(ctx, succeeded, nil)
 		return
 	}
-	inspection := f.decision.Inspect(reply.Result, false)
-	var content jsonvalue.Raw
-	if inspection.Code == OK && reply.Content != nil {
-		content = f.inspectContent(reply.Content, &inspection)
-	}
+	inspection, content := f.decision.inspectReply(reply)
 	f.recordResult(inspection.Masked)
 	switch {
 	case inspection.Failure != nil:
@@ -68,22 +64,6 @@ func (f *flight) complete(ctx context.Context, reply Reply, failure *ToolError) 
 		f.toCache(reply)
 		f.settle(ctx, succeeded, inspection.Value)
 	}
-}
-
-// inspectContent puts an MCP tool's parts through the masks and the scan, and
-// returns them inside the envelope by which the filter knows them.
-func (f *flight) inspectContent(parts jsonvalue.Raw, inspection *Inspection) jsonvalue.Raw {
-	d := f.decision
-	shaped, err := d.Tool.Filter.Result(jsonvalue.Raw(`{"content":`+string(parts)+`}`), d.argumentMasks().secrets)
-	verdict := d.judgeInjection(shaped.Injection)
-	if err != nil {
-		verdict = d.unreadable()
-	}
-	if verdict.Code != OK {
-		*inspection = verdict
-	}
-	inspection.Message = cmp.Or(inspection.Message, verdict.Message)
-	return shaped.Masked
 }
 
 // show cuts a result down to size, and answers with it.
@@ -125,7 +105,7 @@ func (f *flight) fail(failure *ToolError, inspection Inspection) ending {
 	a.ErrorType, a.RetryAfter = cmp.Or(failure.Type, UnknownError), failure.RetryAfter
 	f.record.ExecutionStatus = trace.Failure
 	if failure.Reach >= Refused {
-		if a.Retryable = failure.Transient; failure.Reach == NotReached || a.ErrorType == ServiceDown {
+		if a.Retryable = failure.Transient; failure.Reach == NotReached && !failure.unsendable() || a.ErrorType == ServiceDown {
 			a.Code = Unavailable
 		}
 		return giveBack
@@ -184,7 +164,7 @@ func (f *flight) settle(ctx context.Context, how ending, result any) {
 		f.record.SessionEpoch = epoch
 	}
 	for _, change := range changes {
-		if errors.Is(change.Broken, contract.ErrFactsFull) {
+		if errors.Is(change.Broken, contract.ErrFactsFull) || errors.Is(change.Broken, contract.ErrMaskedKey) {
 			f.options.Logger.Warn("a fact could not be stored", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact, "error", change.Broken)
 		} else if change.Broken != nil {
 			f.options.Logger.Warn("a fact could not be computed", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact)

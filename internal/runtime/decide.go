@@ -79,7 +79,7 @@ func (d *Decision) newScope(now time.Time, known Knowledge) *contract.Scope {
 	scope := &contract.Scope{
 		Args: d.masked.Hide(d.Arguments), Shape: d.Tool.Input.Shape,
 		Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles,
-		Tags: call.Tags, Vars: call.Vars, Now: now,
+		Tags: call.Tags, MaskedTags: call.MaskedTags, Vars: call.Vars, Now: now,
 		Called: known.Called(), Facts: known.Facts, KeyedFacts: d.ws.KeyedFacts,
 	}
 	if scope.Vars == nil {
@@ -229,6 +229,9 @@ func (d *Decision) checkPolicy(derived jsonvalue.Object) bool {
 		if d.masked.Touches(path) || holdsUnknown(contract.ValueAt(context, path)) {
 			return d.doubt("a policy, through context." + strings.Join(path, ".") + ",")
 		}
+	}
+	if len(d.Call.MaskedTags) > 0 && d.Tool.Policy.ReadsTags(caller.Agent) {
+		return d.doubt("a policy, through a tag,")
 	}
 	d.Request = &policy.Request{
 		Agent: caller.Agent, User: caller.User, Tenant: caller.Tenant, Roles: caller.Roles,

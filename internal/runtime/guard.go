@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -39,7 +40,7 @@ func (f *flight) passGuards(ctx context.Context) (step next, stopped bool) {
 	}
 	if !f.twoStep {
 		if err := f.options.Backend.Available(f.tool().Contract); err != nil {
-			f.stopForNow(Unavailable, sentences(fmt.Sprintf("Try again later: %s is not available.", f.tool().Name), fullStop(err.Error())), time.Second)
+			f.stopAsDown(err)
 			return next{}, true
 		}
 	}
@@ -57,6 +58,15 @@ func (f *flight) passGuards(ctx context.Context) (step next, stopped bool) {
 		}
 	}
 	return next{}, false
+}
+
+func (f *flight) stopAsDown(cause error) {
+	name, why := f.tool().Name, fullStop(cause.Error())
+	if failure, ok := errors.AsType[*ToolError](cause); ok && !failure.Transient {
+		f.stop(Unavailable, sentences(fmt.Sprintf("Tell the user that %s is not available. Trying again will not help.", name), why))
+		return
+	}
+	f.stopForNow(Unavailable, sentences(fmt.Sprintf("Try again later: %s is not available.", name), why), time.Second)
 }
 
 func (f *flight) waitForSlot(ctx context.Context, guard *guard) error {

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -29,11 +30,38 @@ type Inspection struct {
 // Inspect runs the output stage on a result. A recorded one may already hold
 // masks, which its schema is not held against.
 func (d *Decision) Inspect(result jsonvalue.Raw, recorded bool) Inspection {
+	return d.inspect(result, recorded, d.argumentMasks().secrets)
+}
+
+// inspectReply is Inspect for a reply that may have an MCP tool's parts beside its
+// result. It returns them inside the envelope by which the filter knows them.
+func (d *Decision) inspectReply(reply Reply) (inspection Inspection, content jsonvalue.Raw) {
+	if reply.Content == nil {
+		return d.Inspect(reply.Result, false), nil
+	}
+	content = jsonvalue.Raw(`{"content":` + string(reply.Content) + `}`)
+	secrets := d.Tool.Filter.Learn(d.argumentMasks().secrets, reply.Result, content)
+	if inspection = d.inspect(reply.Result, false, secrets); inspection.Code != OK {
+		return inspection, nil
+	}
+	shaped, err := d.Tool.Filter.Result(content, secrets)
+	if err != nil {
+		return d.unreadable(), nil
+	}
+	verdict := d.judgeInjection(shaped.Injection)
+	if verdict.Code != OK {
+		return verdict, nil
+	}
+	inspection.Message = cmp.Or(inspection.Message, verdict.Message)
+	return inspection, shaped.Masked
+}
+
+func (d *Decision) inspect(result jsonvalue.Raw, recorded bool, secrets output.Secrets) Inspection {
 	tool := d.Tool
 	if len(result) > trace.MaxLine {
 		return d.withheld(OutputInvalid, "Ask for less: the result is past the limit of 16 MiB.")
 	}
-	shaped, err := tool.Filter.Result(result, d.argumentMasks().secrets)
+	shaped, err := tool.Filter.Result(result, secrets)
 	if err != nil {
 		return d.unreadable()
 	}
@@ -131,7 +159,7 @@ func (d *Decision) InspectFailure(failure *ToolError) Inspection {
 	switch {
 	case failure.Reach < Refused && d.Tool.Permission != contract.Read:
 		fix = "Check whether the call took effect before you send it again: the tool failed part of the way."
-	case failure.Transient || failure.Reach == NotReached:
+	case failure.Transient || failure.Reach == NotReached && !failure.unsendable():
 		fix = "Try again later: the tool could not answer just now."
 	case failure.Type == ParamInvalid:
 		fix = "Correct the arguments and try again."
@@ -140,7 +168,10 @@ func (d *Decision) InspectFailure(failure *ToolError) Inspection {
 	}
 	if said = withoutInternals(said); said != "" {
 		room := max(120, MaxMessage-len(fix)-len(d.Tool.Fallback)-len(inspection.Message)-20)
-		fix += " It said: " + clip(said, room)
+		if failure.Reach == Failed || failure.Reach == Refused {
+			fix += " It said:"
+		}
+		fix += " " + clip(said, room)
 	}
 	inspection.Code, inspection.Message = ToolFailed, sentences(fix, inspection.Message, d.Tool.Fallback)
 	return inspection

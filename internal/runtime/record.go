@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
@@ -16,7 +19,7 @@ func (f *flight) finalRecord() *trace.Record {
 	r.V, r.Kind = trace.Version, trace.KindCall
 	r.TraceID, r.SessionID, r.CallID, r.Timestamp = call.TraceID, call.SessionID, f.answer.CallID, trace.At(d.Now)
 	r.AgentID, r.UserID, r.TenantID, r.Roles = call.Caller.Agent, call.Caller.User, call.Caller.Tenant, call.Caller.Roles
-	r.ContextTags, r.RequestID, r.WorkspaceDigest = call.Tags, d.RequestID, f.ws.Digest()
+	r.ContextTags, r.RequestID, r.WorkspaceDigest = d.maskedTags(), d.RequestID, f.ws.Digest()
 	r.Code, r.ErrorType, r.ApprovalID = string(f.answer.Code), f.answer.ErrorType, f.answer.ApprovalID
 	r.Policies, r.BudgetUsed, r.Totals = d.Policies, d.Spent, d.KnownTotals()
 
@@ -45,6 +48,22 @@ func (f *flight) finalRecord() *trace.Record {
 		r.Message = f.answer.Message
 	}
 	return r
+}
+
+// maskedTags are the call's tags under the masks of its arguments, of which an
+// application may well copy one into a tag.
+func (d *Decision) maskedTags() map[string]string {
+	if len(d.Call.Tags) == 0 {
+		return nil
+	}
+	text, err := json.Marshal(d.Call.Tags, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	masked := d.Scrub(string(text))
+	if err == nil && masked == string(text) {
+		return d.Call.Tags
+	}
+	var tags map[string]string
+	_ = json.Unmarshal([]byte(masked), &tags) // A mask keeps text as text; tags that were lost would hide nothing less.
+	return tags
 }
 
 const useVersion = "Use version "

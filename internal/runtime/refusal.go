@@ -61,6 +61,13 @@ func unknownTool(ws *workspace.Workspace, call *Call) string {
 		names = append(names, tool.Name)
 	}
 	missing := fmt.Sprintf("There is no tool %s for you, so trying again will not help.", jsonvalue.Quote(toolName(call.Tool)))
+	if agent := call.Caller.Agent; !ws.KnowsAgent(agent) {
+		cause := "The call names no agent, and only those in the settings have tools."
+		if agent != "" {
+			cause = fmt.Sprintf("The settings list no agent %s.", jsonvalue.Quote(toolName(agent)))
+		}
+		return sentences("Answer without tools. "+missing, cause)
+	}
 	if len(names) == 0 {
 		return "Answer without tools. " + missing
 	}

@@ -4,7 +4,6 @@ package upstream
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -125,11 +124,11 @@ func (p *Pool) serverOf(tool *contract.Contract) (*server, error) {
 	if s := p.servers[tool.Upstream.Name]; s != nil {
 		return s, nil
 	}
-	reason := fmt.Sprintf("%s has no upstream to run it.", tool.Name)
+	failure := &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Message: "The gateway has no upstream to run it."}
 	if p.open.Err() != nil {
-		reason = "The gateway is stopping."
+		failure.Message, failure.Transient = "The gateway is stopping.", true
 	}
-	return nil, &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Message: reason}
+	return nil, failure
 }
 
 // Status is the health of one upstream. It holds no address and no secret.
