@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -50,6 +51,9 @@ func ParseArchive(place string) (Address, error) {
 		a.Region = cmp.Or(a.Region, "us-east-1")
 	} else if endpoint = "https://s3.amazonaws.com"; a.Region != "" {
 		endpoint = "https://s3." + a.Region + ".amazonaws.com"
+		if strings.HasPrefix(a.Region, "cn-") {
+			endpoint += ".cn"
+		}
 	}
 	var err error
 	a.Endpoint, err = url.Parse(strings.TrimSuffix(endpoint, "/"))
@@ -62,22 +66,11 @@ func ParseArchive(place string) (Address, error) {
 // URL is the HTTP address of the archive's prefix, in path style.
 func (a Address) URL() string { return a.Endpoint.String() + "/" + a.Bucket + "/" + a.Prefix }
 
-// providers lists where credentials may come from. A machine's own role is asked
-// for only on Amazon's endpoints, where there may be one.
-func (a Address) providers() []credentials.Provider {
-	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	assigned := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"),
-		os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
-	if assigned || !a.custom && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		providers = append(providers, &credentials.IAM{})
-	}
-	return providers
-}
-
 // bucket is a store on an S3-compatible server.
 type bucket struct {
 	Address
 	client minio.Core
+	keys   *keyChain
 }
 
 func openBucket(place string) (*bucket, error) {
@@ -85,14 +78,15 @@ func openBucket(place string) (*bucket, error) {
 	if err != nil {
 		return nil, err
 	}
+	keys := newKeyChain(address.providers())
 	client, err := minio.NewCore(address.Endpoint.Host, &minio.Options{
-		Creds: credentials.NewChainCredentials(address.providers()), Region: address.Region,
+		Creds: credentials.New(keys), Region: address.Region,
 		Secure: address.Endpoint.Scheme == "https", MaxRetries: 3,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("archive %s: %w", place, err)
 	}
-	return &bucket{address, *client}, nil
+	return &bucket{address, *client, keys}, nil
 }
 
 func (b *bucket) name(key string) string { return "s3://" + b.Bucket + "/" + b.Prefix + key }
@@ -103,9 +97,11 @@ func (b *bucket) explain(key string, err error) error {
 		return nil
 	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
 		return fs.ErrNotExist
-	default:
-		return &unreachableError{fmt.Errorf("%s at %s: %w", b.name(key), b.Endpoint.Host, err)}
 	}
+	if why := b.keys.missing.Load(); why != nil && minio.ToErrorResponse(err).StatusCode == http.StatusForbidden {
+		err = fmt.Errorf("%w (%s)", err, *why)
+	}
+	return &unreachableError{fmt.Errorf("%s at %s: %w", b.name(key), b.Endpoint.Host, err)}
 }
 
 func (b *bucket) list(ctx context.Context, prefix string) ([]object, error) {
@@ -193,15 +189,23 @@ func (b *bucket) lockUpkeep(ctx context.Context) (func(), error) {
 	}
 	token := newChainID()
 	err = b.upload(ctx, upkeepLock, strings.NewReader(token), int64(len(token)), options)
-	if code := minio.ToErrorResponse(err).Code; code == minio.PreconditionFailed || code == "ConditionalRequestConflict" {
+	ours := func(ctx context.Context) bool {
+		holder, err := b.read(ctx, upkeepLock)
+		return err == nil && string(holder) == token
+	}
+	switch code := minio.ToErrorResponse(err).Code; {
+	case err == nil || ours(ctx): // After a lost reply the client tries again, and meets its own lock.
+	case code == minio.PreconditionFailed || code == "ConditionalRequestConflict" || code == minio.NoSuchKey:
 		return nil, errBusy
-	} else if err != nil {
+	default:
 		return nil, b.explain(upkeepLock, err)
 	}
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		_ = b.remove(ctx, upkeepLock) // it runs out anyway
+		if ours(ctx) { // A process that was suspended may have lost it.
+			_ = b.remove(ctx, upkeepLock) // it runs out anyway
+		}
 	}, nil
 }
 
