@@ -63,7 +63,22 @@ func definition(tool *contract.Contract, more ...source.Field) *source.Node {
 
 // argumentsSchema says outright that arguments are an object, as every provider demands.
 func argumentsSchema(tool *contract.Contract) *source.Node {
-	return with(tool.Input.Node, "type", textNode("object"))
+	return withObjectProperties(with(tool.Input.Node, "type", textNode("object")))
+}
+
+// withObjectProperties spells out a top-level property that is true or false. MCP's
+// TypeScript client refuses the whole list for one that is not an object.
+func withObjectProperties(schema *source.Node) *source.Node {
+	for _, property := range entries(schema.Get("properties")) {
+		if property.Value.Is(source.Bool) {
+			spelt := mapNode()
+			if !isTrue(property.Value) {
+				spelt = mapNode(entry("not", mapNode()))
+			}
+			schema = with(schema, "properties", with(schema.Get("properties"), property.Name, spelt))
+		}
+	}
+	return schema
 }
 
 func openAITool(tool *contract.Contract) *source.Node {
@@ -81,23 +96,25 @@ func anthropicTool(tool *contract.Contract) *source.Node {
 // geminiTool uses parametersJsonSchema, since parameters takes only a part of
 // OpenAPI's schemas, without additionalProperties or $ref.
 func geminiTool(tool *contract.Contract) *source.Node {
-	return definition(tool, entry("parametersJsonSchema", withoutDialect(argumentsSchema(tool))))
+	return definition(tool, entry("parametersJsonSchema", withoutKeyword(argumentsSchema(tool), "$schema")))
 }
 
-func withoutDialect(schema *source.Node) *source.Node {
+func withoutKeyword(schema *source.Node, keyword string) *source.Node {
 	if !schema.Is(source.Map) {
 		return schema
 	}
-	return mapSubschemas(without(schema, "$schema"), withoutDialect)
+	return mapSubschemas(without(schema, keyword), func(inner *source.Node) *source.Node { return withoutKeyword(inner, keyword) })
 }
 
 func mcpDefinition(tool *contract.Contract) *source.Node {
 	var output *source.Node
 	// Most revisions of MCP allow only an object as structured content.
 	if tool.Output != nil && textOf(tool.Output.Node.Get("type")) == "object" {
-		output = tool.Output.Node
+		output = withObjectProperties(tool.Output.Node)
 	}
 	readOnly := &source.Node{Kind: source.Bool, Text: fmt.Sprint(tool.Permission == contract.Read)}
-	return definition(tool, entry("inputSchema", argumentsSchema(tool)), entry("outputSchema", output),
+	// x-mcp-header is for the upstream. Shown to a client, it would copy an argument,
+	// masked or not, into a header that proxies log and that the gateway does not check.
+	return definition(tool, entry("inputSchema", withoutKeyword(argumentsSchema(tool), "x-mcp-header")), entry("outputSchema", output),
 		entry("annotations", mapNode(entry("readOnlyHint", readOnly))))
 }

@@ -50,3 +50,14 @@ func TestExportGivesEachProviderItsShape(t *testing.T) {
 		t.Error("an unknown format gave no error")
 	}
 }
+
+func TestAnMCPListHasOnlyWhatClientsAcceptAndTheGatewayHonours(t *testing.T) {
+	got, err := Export("mcp", []*contract.Contract{loadContract(t, `{name: a, version: 1, description: d, permission: read,
+  input_schema: {properties: {any: true, none: false, x-mcp-header: {type: string, x-mcp-header: Region}}},
+  output_schema: {type: object, properties: {any: true}}}`)})
+	const want = `"inputSchema":{"properties":{"any":{},"none":{"not":{}},"x-mcp-header":{"type":"string"}},"type":"object"},` +
+		`"outputSchema":{"type":"object","properties":{"any":{}}}`
+	if err != nil || !bytes.Contains(got, []byte(want)) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
