@@ -121,12 +121,18 @@ func (d *mcpDriver) call(ctx context.Context, call *runtime.Invocation) (runtime
 		}
 		s.calls.Add(1)
 		defer s.calls.Add(-1)
-		result, err = s.request(ctx, "tools/call", jsonvalue.Object{"name": name, "arguments": call.Arguments, "_meta": callMeta(call)}, header)
+		meta := callMeta(call)
+		defer s.followProgress(meta, call.Progress)()
+		result, err = s.request(ctx, "tools/call", jsonvalue.Object{"name": name, "arguments": call.Arguments, "_meta": meta}, header)
+		if refusal, ok := errors.AsType[*rpcError](err); ok {
+			if s.stateless && refusal.Code == codeHeaderMismatch {
+				s.changed.Store(true) // The tool's schema may ask for other headers now.
+			}
+			return refusal.toolError(s.stateless)
+		}
 		return err
 	})
-	if refusal, ok := errors.AsType[*rpcError](err); ok {
-		return runtime.Reply{}, refusal.toolError()
-	} else if err != nil {
+	if err != nil {
 		return runtime.Reply{}, err
 	}
 	return replyOf(result)

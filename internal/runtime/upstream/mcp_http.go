@@ -23,7 +23,7 @@ import (
 // fault in one touches no other.
 type httpLink struct {
 	endpoint  *endpoint
-	notified  func(method string)
+	notified  func(*message)
 	alive     context.Context
 	end       context.CancelCauseFunc
 	sessionID atomic.Value // a string
@@ -33,7 +33,7 @@ type httpLink struct {
 
 var errForgotten = errors.New("the server has forgotten the session")
 
-func newHTTPLink(settings *workspace.MCPUpstream, notified func(string)) *httpLink {
+func newHTTPLink(settings *workspace.MCPUpstream, notified func(*message)) *httpLink {
 	l := &httpLink{endpoint: newEndpoint(settings.URL, settings.Headers), notified: notified}
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	return l
@@ -212,7 +212,7 @@ func (l *httpLink) readUntil(id int64, stream *eventStream, body io.Reader) (mes
 			_ = l.tell(ctx, m.reply()) // If the server minds, it says so in its answer.
 			cancel()
 		default:
-			l.notified(m.Method)
+			l.notified(&m)
 		}
 	}
 }

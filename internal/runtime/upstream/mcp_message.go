@@ -54,6 +54,7 @@ type message struct {
 	Version string        `json:"jsonrpc"`
 	ID      jsonvalue.Raw `json:"id"`
 	Method  string        `json:"method"`
+	Params  jsonvalue.Raw `json:"params"`
 	Result  jsonvalue.Raw `json:"result"`
 	Error   *rpcError     `json:"error"`
 }
@@ -94,14 +95,19 @@ func (m *message) reply() []byte {
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Method not found"}}`, m.ID, codeNoMethod)
 }
 
-const toolsChanged = "notifications/tools/list_changed"
-
 // JSON-RPC's codes for a request that was turned down unread.
 const (
 	codeNotJSON    = -32700
 	codeBadRequest = -32600
 	codeNoMethod   = -32601
 	codeBadParams  = -32602
+)
+
+// The same, in the stateless revision. Before it, a server may mean anything by these.
+const (
+	codeHeaderMismatch = -32020
+	codeNoCapability   = -32021
+	codeNoRevision     = -32022
 )
 
 type rpcError struct {
@@ -113,13 +119,17 @@ func (e *rpcError) Error() string {
 	return fmt.Sprintf("the server answered error %d: %.300q", e.Code, e.Message)
 }
 
-func (e *rpcError) toolError() *runtime.ToolError {
+func (e *rpcError) toolError(stateless bool) *runtime.ToolError {
 	failure := &runtime.ToolError{Reach: runtime.Failed, Type: runtime.UnknownError, Message: errorText(e.Message, fmt.Sprintf("The tool answered error %d.", e.Code))}
 	switch e.Code {
 	case codeBadParams:
 		failure.Reach, failure.Type = runtime.Refused, runtime.ParamInvalid
 	case codeNotJSON, codeBadRequest, codeNoMethod:
 		failure.Reach = runtime.Refused
+	case codeHeaderMismatch, codeNoCapability, codeNoRevision:
+		if stateless {
+			failure.Reach = runtime.Refused
+		}
 	}
 	return failure
 }

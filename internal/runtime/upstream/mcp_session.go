@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,19 +36,15 @@ type session struct {
 	lastID    atomic.Int64
 	calls     atomic.Int64 // in flight
 	changed   atomic.Bool  // the server said that its tools changed
+	progress  sync.Map     // a running call's token to its runtime.Progress
 }
 
 func openSession(ctx context.Context, settings *workspace.MCPUpstream, dir string, log *slog.Logger) (*session, error) {
 	s := new(session)
-	notified := func(method string) {
-		if method == toolsChanged {
-			s.changed.Store(true)
-		}
-	}
 	if settings.URL != "" {
-		s.link = newHTTPLink(settings, notified)
+		s.link = newHTTPLink(settings, s.notified)
 	} else {
-		started, err := startStdioLink(settings, dir, log, notified)
+		started, err := startStdioLink(settings, dir, log, s.notified)
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +120,8 @@ func (s *session) request(ctx context.Context, method string, params jsonvalue.O
 		r.makeStateless()
 	}
 	result, err := s.ask(ctx, r)
-	if err != nil && ctx.Err() != nil && !wasUnsent(err) && method != "initialize" {
+	// Over stateless HTTP, closing the response has told it.
+	if _, overHTTP := s.link.(*httpLink); err != nil && ctx.Err() != nil && !wasUnsent(err) && method != "initialize" && (!overHTTP || !s.stateless) {
 		go func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 			defer cancel()

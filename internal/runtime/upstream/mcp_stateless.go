@@ -26,7 +26,7 @@ func (r *request) makeStateless() {
 	}
 	r.header.Set("Mcp-Method", r.method)
 	if name, ok := r.params["name"].(string); ok {
-		r.header.Set("Mcp-Name", name)
+		r.header.Set("Mcp-Name", headerValue(name))
 	}
 }
 
@@ -39,10 +39,7 @@ func mirrorArguments(header http.Header, schema, value any) {
 			value = string(jsonvalue.Canonical(number))
 		}
 		if text, ok := scalarText(value); ok {
-			if !printable(text) || text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") {
-				text = "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
-			}
-			header.Set("Mcp-Param-"+name, text)
+			header.Set("Mcp-Param-"+name, headerValue(text))
 		}
 	}
 	properties, _ := keywords["properties"].(jsonvalue.Object)
@@ -50,6 +47,14 @@ func mirrorArguments(header http.Header, schema, value any) {
 	for name, item := range object {
 		mirrorArguments(header, properties[name], item)
 	}
+}
+
+// headerValue puts in Base64 a text that a header cannot hold as it is.
+func headerValue(text string) string {
+	if printable(text) && text == strings.TrimSpace(text) && !strings.HasPrefix(text, "=?base64?") {
+		return text
+	}
+	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }
 
 func printable(text string) bool {

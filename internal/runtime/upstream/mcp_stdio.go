@@ -21,7 +21,7 @@ import (
 type stdioLink struct {
 	process  *process
 	log      *slog.Logger
-	notified func(method string)
+	notified func(*message)
 	lines    chan outgoing
 	alive    context.Context // its cause says why the link ended
 	end      context.CancelCauseFunc
@@ -44,7 +44,7 @@ type answer struct {
 	err    error
 }
 
-func startStdioLink(settings *workspace.MCPUpstream, dir string, log *slog.Logger, notified func(string)) (*stdioLink, error) {
+func startStdioLink(settings *workspace.MCPUpstream, dir string, log *slog.Logger, notified func(*message)) (*stdioLink, error) {
 	child, err := startProcess(settings, dir)
 	if err != nil {
 		return nil, err
@@ -249,7 +249,7 @@ func (l *stdioLink) handle(line []byte) {
 			_ = l.tell(ctx, m.reply()) // A dead server needs no reply.
 		}()
 	default:
-		l.notified(m.Method)
+		l.notified(&m)
 	}
 }
 

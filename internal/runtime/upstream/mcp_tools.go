@@ -66,19 +66,21 @@ func (s *session) listTools(ctx context.Context) ([]jsonvalue.Raw, error) {
 		size += len(raw)
 		var page struct {
 			Tools  []jsonvalue.Raw `json:"tools"`
-			Cursor string          `json:"nextCursor"`
+			Cursor *string         `json:"nextCursor"`
 		}
 		if json.Unmarshal(raw, &page) != nil || page.Tools == nil {
 			return nil, errors.New("the answer has no list of tools")
 		}
 		tools = append(tools, page.Tools...)
-		if page.Cursor == "" {
+		// Only the stateless revision says that an empty cursor is one; older servers end with it.
+		if page.Cursor == nil || *page.Cursor == "" && !s.stateless {
 			return tools, nil
 		}
-		if seen[page.Cursor] {
-			return nil, fmt.Errorf("the server gave the cursor %.40q twice, so its list never ends", page.Cursor)
+		cursor := *page.Cursor
+		if seen[cursor] {
+			return nil, fmt.Errorf("the server gave the cursor %.40q twice, so its list never ends", cursor)
 		}
-		seen[page.Cursor], params = true, jsonvalue.Object{"cursor": page.Cursor}
+		seen[cursor], params = true, jsonvalue.Object{"cursor": cursor}
 	}
 	return nil, fmt.Errorf("the list is past the limit of %d pages", maxPages)
 }

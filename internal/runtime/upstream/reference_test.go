@@ -35,6 +35,15 @@ func callsEverything(t *testing.T, r *rig) {
 	noError(t, err)
 	equal(t, strings.Contains(string(reply.Content), `"type":"image"`), true)
 	r.fails(writeTool("get-sum"), `{"a":"x"}`, runtime.Refused, "nvalid")
+
+	notices := make(chan [2]float64, 8)
+	long := invocation(writeTool("trigger-long-running-operation"), `{"duration":0.02,"steps":2}`)
+	long.Progress = func(done, total float64) { notices <- [2]float64{done, total} }
+	_, err = r.Call(t.Context(), long)
+	noError(t, err)
+	if len(notices) != 2 || <-notices != [2]float64{1, 2} {
+		t.Error("the progress of a call was not reported")
+	}
 }
 
 func TestTheReferenceEverythingServerOnStandardInput(t *testing.T) {
