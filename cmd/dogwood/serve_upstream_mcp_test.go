@@ -148,8 +148,8 @@ func TestServePassesTheConformanceScenarios(t *testing.T) {
 	out, _ := exec.CommandContext(t.Context(), conformance, "server", "--url", g.URL+"/mcp", "--suite", "all").CombinedOutput()
 	for mark, scenarios := range map[string]string{
 		"✓": `server-initialize ping tools-list tools-call-simple-text tools-call-image tools-call-audio tools-call-embedded-resource
-			tools-call-mixed-content tools-call-error json-schema-2020-12 server-sse-multiple-streams dns-rebinding-protection`,
-		"✗": "tools-call-with-logging tools-call-with-progress tools-call-sampling tools-call-elicitation",
+			tools-call-mixed-content tools-call-error tools-call-with-progress json-schema-2020-12 server-sse-multiple-streams dns-rebinding-protection`,
+		"✗": "tools-call-with-logging tools-call-sampling tools-call-elicitation",
 	} {
 		for scenario := range strings.FieldsSeq(scenarios) {
 			if !strings.Contains(string(out), mark+" "+scenario+":") {

@@ -72,7 +72,11 @@ func (g *Gateway) challenge(r *http.Request) string {
 	if r.URL.Path == "/mcp" {
 		metadata += "/mcp"
 	}
-	return "Bearer resource_metadata=" + strconv.Quote(metadata)
+	challenge := "Bearer resource_metadata=" + strconv.Quote(metadata)
+	if r.Header.Get("Authorization") != "" {
+		challenge += `, error="invalid_token"` // RFC 6750: the sign to get a new one
+	}
+	return challenge
 }
 
 func (g *Gateway) publicURL(r *http.Request) string {

@@ -90,6 +90,12 @@ func (s *shop) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply,
 	case "parts":
 		text := jsonvalue.Quote(string(jsonvalue.Encode(call.Arguments)))
 		return runtime.Reply{Result: jsonvalue.Encode(call.Arguments), Content: fmt.Appendf(nil, `[{"type":"text","text":%s},{"type":"image","mimeType":"image/png","data":"AAAA"}]`, text)}, nil
+	case "progress":
+		for _, done := range []float64{1, 2, 1, 2, 3} { // as after a retry
+			if call.Progress != nil {
+				call.Progress(done, 3)
+			}
+		}
 	case "panic":
 		panic(fmt.Sprint(call.Arguments))
 	}
@@ -169,9 +175,8 @@ func (s *shop) invoke(tool, arguments string, headers ...string) (answer, string
 }
 
 func (s *shop) callMCP(tool, arguments string) string {
-	_, _, text := s.send("POST", "/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":{
-		"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":{}}}}`, tool, arguments, statelessRevision),
-		"Accept", "*/*", "Mcp-Protocol-Version", statelessRevision, "Mcp-Method", "tools/call", "Mcp-Name", tool)
+	body, headers := statelessMCP("tools/call", fmt.Sprintf(`"name":%q,"arguments":%s,`, tool, arguments), "", "Mcp-Name", tool)
+	_, _, text := s.send("POST", "/mcp", body, headers...)
 	return text
 }
 

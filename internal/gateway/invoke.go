@@ -69,7 +69,7 @@ func (g *Gateway) complete(w http.ResponseWriter, r *http.Request, who identity.
 	}
 	answer, found := g.Engine.Complete(r.Context(), who.Caller, r.PathValue("call_id"), runtime.Reply{Result: result}, toolError)
 	if !found {
-		return fail(http.StatusNotFound, "No call of yours with this id waits for a result: it has had one, or its time-out has passed.")
+		return fail(http.StatusNotFound, "No call of yours with this id waits for a result: it has had one, its time-out has passed, or another gateway authorised it.")
 	}
 	return g.writeAnswer(w, answer, "")
 }

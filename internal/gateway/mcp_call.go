@@ -30,6 +30,9 @@ func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) 
 	if err := from.complete(call, request.Params.Meta); err != nil {
 		return nil, err
 	}
+	progress, finish := relayProgress(ctx, request)
+	defer finish()
+	call.Progress = progress
 	answer := m.Observer.Run(ctx, m.Engine, call)
 	if question := questionFor(request, answer); question != nil {
 		action, asked := m.ask(ctx, request, answer.Approval, question)

@@ -3,8 +3,11 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"io"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,6 +49,10 @@ func (m *mcpServer) httpHandler(stateless bool) http.Handler {
 }
 
 func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	if err := m.checkOrigin(r); err != nil {
+		return err
+	}
+	w.Header()["X-Accel-Buffering"] = unbuffered
 	ctx := context.WithValue(r.Context(), identityKey{}, who)
 	if r.Method == http.MethodGet {
 		var cancel context.CancelFunc
@@ -65,6 +72,7 @@ func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identi
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	if r.Header.Get("Mcp-Protocol-Version") >= statelessRevision {
+		decodeName(r.Header)
 		m.stateless.ServeHTTP(w, r)
 		return nil
 	}
@@ -73,6 +81,35 @@ func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identi
 	}
 	m.stateful.ServeHTTP(w, r)
 	return nil
+}
+
+// unbuffered stops nginx from holding back a question to the user until the call ends.
+var unbuffered = []string{"no"}
+
+// checkOrigin refuses other sites' pages, as MCP demands of every server: a proxy in
+// front may turn a cookie into the token. Without auth, CheckLocal has done so.
+func (m *mcpServer) checkOrigin(r *http.Request) error {
+	for _, origin := range r.Header["Origin"] {
+		names := func(address string) bool {
+			u, err := url.Parse(address)
+			return err == nil && strings.EqualFold(origin, u.Scheme+"://"+u.Host)
+		}
+		if !m.local && !names(m.publicURL(r)) && !slices.ContainsFunc(m.server.AllowedOrigins, names) {
+			return fail(http.StatusForbidden, "Add this page's origin to server.allowed_origins: other sites' pages may not call tools.")
+		}
+	}
+	return nil
+}
+
+// decodeName undoes the Base64 in which a client sends a tool's name that is not
+// ASCII. The SDK compares the header with the body as it stands.
+func decodeName(header http.Header) {
+	encoded, starts := strings.CutPrefix(header.Get("Mcp-Name"), "=?base64?")
+	if encoded, ends := strings.CutSuffix(encoded, "?="); starts && ends {
+		if name, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+			header.Set("Mcp-Name", string(name))
+		}
+	}
 }
 
 func checkEnvelopes(body jsonvalue.Raw) error {

@@ -89,6 +89,9 @@ func Serve(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
+	for _, risk := range state.Risks(ctx, store) {
+		s.Logger.Warn("the state server is not set up to run a call at most once", "fix", risk)
+	}
 	kept := s.settings.Audit
 	if s.audit, err = audit.Open(audit.Options{Dir: s.path(kept.Dir), Archive: kept.Archive, Retention: kept.Retention, Logger: s.Logger}); err != nil {
 		return err
@@ -106,7 +109,13 @@ func Serve(ctx context.Context, config Config) (err error) {
 		Store: store, Backend: backend, Audit: s.observer.Audit(s.audit), Logger: s.Logger, OnApproval: s.announce,
 	})
 	defer engine.Close(context.WithoutCancel(ctx))
-	ready := func(ctx context.Context) error { return checkReady(ctx, store.Ping, s.audit.Ready, s.Logger) }
+	ready := func(ctx context.Context) error {
+		err := checkReady(ctx, store.Ping, s.audit.Ready, s.Logger)
+		if tokens, withAuth := who.(*identity.Tokens); withAuth && err == nil {
+			return tokens.Ready(ctx)
+		}
+		return err
+	}
 	s.gateway = New(Options{Engine: engine, Identity: who, Observer: s.observer, Ready: ready, Logger: s.Logger, Version: s.Version})
 	s.gateway.Handle("GET /metrics", s.observer.Handler(telemetry.Sources{Engine: engine, Audit: s.audit, Upstreams: s.upstreams}))
 	s.report("loaded", first)

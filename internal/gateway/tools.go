@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -40,6 +41,9 @@ func (m *mcpServer) listTools(ctx context.Context, request *mcp.ListToolsRequest
 	var meta mcp.Meta
 	if request.Params != nil {
 		meta = request.Params.Meta
+		if request.Params.Cursor != "" {
+			return nil, invalidParams(errors.New("the list has one page, and no cursor"))
+		}
 	}
 	// The versions are those that a call with the same _meta would be served.
 	var call runtime.Call

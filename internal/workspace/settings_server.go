@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -25,12 +26,13 @@ type Claims struct{ User, Tenant, Roles, Agent, Session, Scope string }
 
 // Server says where and how the gateway listens.
 type Server struct {
-	Listen       string
-	PublicURL    string // what clients use, if a proxy stands in front
-	TLSCert      string // relative to the workspace, unless it is absolute
-	TLSKey       string
-	ReadTimeout  time.Duration // for a whole request to arrive
-	DrainTimeout time.Duration // for running calls to end at shutdown
+	Listen         string
+	PublicURL      string   // what clients use, if a proxy stands in front
+	AllowedOrigins []string // of other sites' pages that may use MCP
+	TLSCert        string   // relative to the workspace, unless it is absolute
+	TLSKey         string
+	ReadTimeout    time.Duration // for a whole request to arrive
+	DrainTimeout   time.Duration // for running calls to end at shutdown
 }
 
 // DefaultListen is the gateway's address unless another is set.
@@ -64,18 +66,27 @@ func readAuth(r *source.Reader, auth *source.Node) Auth {
 }
 
 func readServer(r *source.Reader, n *source.Node) Server {
-	r.Map(n, "listen", "public_url", "tls", "read_timeout", "drain_timeout")
+	r.Map(n, "listen", "public_url", "allowed_origins", "tls", "read_timeout", "drain_timeout")
 	tls := n.Get("tls")
 	if r.Map(tls, "cert", "key") {
 		r.Require(tls, "cert", "key")
 	}
+	var origins []string
+	for _, item := range r.List(n.Get("allowed_origins")) {
+		origin := r.String(item)
+		if u, err := url.Parse(origin); err != nil || u.Scheme == "" || u.Host == "" || strings.Contains(u.Host, "*") {
+			r.Expected(item, "an origin", "write it like https://app.example.com")
+		}
+		origins = append(origins, origin)
+	}
 	return Server{
-		Listen:       cmp.Or(r.String(n.Get("listen")), DefaultListen),
-		PublicURL:    readWebAddress(r, n.Get("public_url")),
-		TLSCert:      r.String(tls.Get("cert")),
-		TLSKey:       r.String(tls.Get("key")),
-		ReadTimeout:  r.Duration(n.Get("read_timeout"), 5*time.Second),
-		DrainTimeout: r.Duration(n.Get("drain_timeout"), 25*time.Second),
+		AllowedOrigins: origins,
+		Listen:         cmp.Or(r.String(n.Get("listen")), DefaultListen),
+		PublicURL:      readWebAddress(r, n.Get("public_url")),
+		TLSCert:        r.String(tls.Get("cert")),
+		TLSKey:         r.String(tls.Get("key")),
+		ReadTimeout:    r.Duration(n.Get("read_timeout"), 5*time.Second),
+		DrainTimeout:   r.Duration(n.Get("drain_timeout"), 25*time.Second),
 	}
 }
 

@@ -194,6 +194,48 @@ func TestKeysAreCachedAndRotate(t *testing.T) {
 	}
 }
 
+func TestOnlySigningKeysCountAndAnOutageIsNotTheTokensFault(t *testing.T) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	var up atomic.Bool
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !up.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		key := `{"kty":"OKP","crv":"Ed25519","x":"` + base64.RawURLEncoding.EncodeToString(public) + `",`
+		_, _ = fmt.Fprintf(w, `{"keys":[%[1]s"kid":"sig","use":"sig"},%[1]s"kid":"enc","use":"enc"},%[1]s"kid":"odd","use":"own"}]}`, key)
+	}))
+	defer provider.Close()
+	tokens := newTokens(t, workspace.JWT{JWKSURL: provider.URL, Claims: usualClaims})
+	expect := func(kid string, want int) {
+		t.Helper()
+		if _, err := tokens.Identify(sign(t, jwt.SigningMethodEdDSA, private, kid, nil)); status(err) != want {
+			t.Errorf("key %s: got %v, want %d", kid, err, want)
+		}
+	}
+	expect("sig", 503)
+	if tokens.Ready(t.Context()) == nil {
+		t.Error("it is ready without keys")
+	}
+	up.Store(true)
+	if err := tokens.Ready(t.Context()); err != nil {
+		t.Errorf("the provider is back: %v", err)
+	}
+	expect("sig", 200)
+	expect("enc", 401)
+	expect("odd", 401)
+}
+
+func TestATokenWithACriticalExtensionIsRefused(t *testing.T) {
+	token := jwt.NewWithClaims(jwt.SigningMethodHS256, claimsWith(nil))
+	token.Header["crit"], token.Header["once"] = []string{"once"}, true
+	text, _ := token.SignedString([]byte(secret))
+	_, err := newTokens(t, workspace.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims}).Identify(text)
+	if status(err) != 401 || !strings.Contains(err.Error(), "crit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAShortSecretStopsTheStart(t *testing.T) {
 	t.Setenv("TEST_SECRET", "short")
 	if _, err := NewTokens(t.Context(), workspace.JWT{SecretEnv: "TEST_SECRET"}, nil); err == nil || !strings.Contains(err.Error(), "TEST_SECRET") {

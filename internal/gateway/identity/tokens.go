@@ -12,7 +12,6 @@ import (
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/maypok86/otter/v2"
-	"golang.org/x/time/rate"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -42,6 +41,7 @@ type Tokens struct {
 	settings workspace.JWT
 	parser   *jwt.Parser
 	key      jwt.Keyfunc
+	keys     keyfunc.Keyfunc // nil with a secret
 	verified *otter.Cache[string, *claims]
 }
 
@@ -58,7 +58,9 @@ func NewTokens(ctx context.Context, settings workspace.JWT, log *slog.Logger) (*
 		algorithms = secretAlgorithms
 		t.key, err = secretKey(settings.SecretEnv)
 	} else {
-		t.key, err = keySet(ctx, settings.JWKSURL, log)
+		if t.keys, err = keySet(ctx, settings.JWKSURL, log); err == nil {
+			t.key = t.keys.Keyfunc
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -80,24 +82,6 @@ func secretKey(variable string) (jwt.Keyfunc, error) {
 		return nil, fmt.Errorf("auth.jwt.secret_env: set %s to a secret of at least %d bytes; it has %d", variable, minSecret, len(secret))
 	}
 	return func(*jwt.Token) (any, error) { return secret, nil }, nil
-}
-
-func keySet(ctx context.Context, url string, log *slog.Logger) (jwt.Keyfunc, error) {
-	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{url}, keyfunc.Override{
-		HTTPTimeout:     5 * time.Second,
-		RefreshInterval: 5 * time.Minute,
-		// A new key is fetched when it is first seen, but made-up key ids cannot
-		// flood the provider. The wait also bounds that fetch.
-		RefreshUnknownKID: rate.NewLimiter(rate.Every(5*time.Second), 3),
-		RateLimitWaitMax:  2 * time.Second,
-		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
-			return func(_ context.Context, err error) { log.Error("cannot fetch auth.jwt.jwks_url", "error", err) }
-		},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("auth.jwt.jwks_url: %w", err)
-	}
-	return keys.Keyfunc, nil
 }
 
 // Caller implements Authenticator.
@@ -137,8 +121,15 @@ func (t *Tokens) verify(token string) (*claims, error) {
 		return c, nil
 	}
 	all := jwt.MapClaims{}
-	if _, err := t.parser.ParseWithClaims(token, all, t.key); err != nil {
+	parsed, err := t.parser.ParseWithClaims(token, all, t.key)
+	switch {
+	case errors.Is(err, jwt.ErrTokenUnverifiable) && !t.hasKeys():
+		// After a 401, a client would throw a good token away.
+		return nil, refuse(http.StatusServiceUnavailable, "Try again later: %v.", errNoKeys)
+	case err != nil:
 		return nil, refuse(http.StatusUnauthorized, "Send a valid token: %s.", whyInvalid(err))
+	case parsed.Header["crit"] != nil: // RFC 7515, section 4.1.11, which the library leaves to its user
+		return nil, refuse(http.StatusUnauthorized, "Send a valid token: this one needs an extension (crit) that the gateway does not know.")
 	}
 	c, err := readClaims(all, t.settings.Claims)
 	if err != nil {

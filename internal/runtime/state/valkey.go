@@ -118,10 +118,29 @@ func (v *valkey) List(ctx context.Context, index string) ([]runtime.Entry, error
 	return entries, err
 }
 
-// Ping implements Store.
+// Ping implements Store. A replica or a full server answers PING and refuses every
+// commit, so this is a write, though one that changes nothing: its key is never there.
 func (v *valkey) Ping(ctx context.Context) error {
-	_, err := read(func() (string, error) { return v.client.Ping(ctx).Result() })
+	_, err := read(func() (bool, error) { return v.client.SetXX(ctx, v.entries+"ping", "", time.Second).Result() })
 	return err
+}
+
+// Risks says which of a server's settings to change so that it forgets no commit.
+// It has nothing to say of a file, or of a server that is down or does not tell.
+func Risks(ctx context.Context, store Store) (fixes []string) {
+	v, onServer := store.(*valkey)
+	if !onServer {
+		return nil
+	}
+	// Managed services turn CONFIG off, but not INFO.
+	info := v.client.InfoMap(ctx)
+	if info.Item("Persistence", "aof_enabled") == "0" {
+		fixes = append(fixes, "set appendonly yes and appendfsync always: a restart forgets request ids, approvals and totals")
+	}
+	if policy := info.Item("Memory", "maxmemory_policy"); policy != "" && policy != "noeviction" && info.Item("Memory", "maxmemory") != "0" {
+		fixes = append(fixes, "set maxmemory-policy noeviction: "+policy+" drops request ids, approvals and totals when memory is full")
+	}
+	return fixes
 }
 
 // Close implements Store.

@@ -128,6 +128,31 @@ func TestAFullServerMakesNoPartOfAChange(t *testing.T) {
 	}
 }
 
+func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
+	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: []string{"--appendonly", "no"}}).Settings(), "").(*valkey)
+	for _, c := range []struct{ setting, value, risks, ping string }{
+		{"maxmemory-policy", "volatile-lru", "appendonly", ""}, // Without a limit, nothing is evicted.
+		{"maxmemory", "1gb", "appendonly maxmemory-policy", ""},
+		{"appendonly", "yes", "maxmemory-policy", ""},
+		{"maxmemory-policy", "noeviction", "", ""},
+		{"min-replicas-to-write", "1", "", "NOREPLICAS"},
+		{"maxmemory", "1", "", "OOM"},
+	} {
+		must(t, store.client.ConfigSet(t.Context(), c.setting, c.value).Err())
+		var risks []string
+		for _, fix := range Risks(t.Context(), store) {
+			risks = append(risks, strings.Fields(fix)[1])
+		}
+		err := store.Ping(t.Context())
+		if strings.Join(risks, " ") != c.risks || (err == nil) != (c.ping == "") || err != nil && !strings.Contains(err.Error(), c.ping) {
+			t.Errorf("%+v: got %v, %v", c, risks, err)
+		}
+	}
+	if keys := store.client.DBSize(t.Context()).Val(); keys != 0 {
+		t.Errorf("pings left %d keys", keys)
+	}
+}
+
 func TestEveryKeyOnTheServerExpires(t *testing.T) {
 	settings := valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings()
 	settings.Prefix = "staging"

@@ -78,6 +78,7 @@ properties:
     properties:
       listen: {<<: *text, default: "127.0.0.1:8484"}
       public_url: *text
+      allowed_origins: *texts
       tls: {<<: *closed, properties: {cert: *text, key: *text}}
       read_timeout: *duration
       drain_timeout: *duration
