@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -10,7 +11,10 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-const patternTimeLimit = 250 * time.Millisecond
+const (
+	patternTimeLimit = 250 * time.Millisecond
+	maxPattern       = 64 << 10 // Compiling one takes about a thousand times its size.
+)
 
 // pattern is an ECMA-262 regular expression. Go's own engine, which takes linear
 // time, stands in wherever the two are known to agree.
@@ -26,6 +30,9 @@ type slowPattern struct{}
 var readsDifferently = regexp.MustCompile(`\[:|\[\^?\]|\\[aAzQEC0-9]|\(\?[^:]`)
 
 func compilePattern(text string) (jsonschema.Regexp, error) {
+	if len(text) > maxPattern {
+		return nil, errors.New("the pattern is past the limit of 64 KiB")
+	}
 	ecma, err := regexp2.Compile(text, regexp2.ECMAScript|regexp2.Unicode)
 	if err != nil {
 		// Many real patterns have escapes, such as \-, that only the older syntax takes.

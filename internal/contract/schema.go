@@ -18,6 +18,8 @@ type Schema struct {
 	Node     *source.Node
 	Compiled *jsonschema.Schema
 	Shape    *Shape
+
+	effort *effort
 }
 
 // workspaceURL is the base of every schema. No real file is read through it.
@@ -45,6 +47,10 @@ func (r *reader) schema(n *source.Node) *Schema {
 	if err == nil {
 		compiled, err = compiler.Compile(base)
 	}
+	var work *effort
+	if err == nil {
+		work, err = effortOf(compiled)
+	}
 	var shape *Shape
 	if err == nil {
 		shape, err = shapeOf(compiled)
@@ -53,7 +59,7 @@ func (r *reader) schema(n *source.Node) *Schema {
 		r.failSchema(n, files, err)
 		return nil
 	}
-	return &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape}
+	return &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, effort: work}
 }
 
 // schemaFiles gives $ref the workspace's files, and nothing else.
@@ -89,6 +95,9 @@ func (f *schemaFiles) Load(location string) (any, error) {
 // Validate returns what is wrong with a value, in a stable order. Errors that
 // may only come of a mask are passed over.
 func (s *Schema) Validate(value any, masked Masked) []*ArgumentError {
+	if !s.effort.allows(s.Compiled, value) {
+		return []*ArgumentError{{Fix: "Send a value that is less deeply nested: this one would take too long to check."}}
+	}
 	return validate(s.Compiled, value, func(e *jsonschema.ValidationError) bool { return masked.remains(e, masked.steers(s.Node)) })
 }
 

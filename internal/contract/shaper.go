@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,7 +24,7 @@ func shapeOf(schema *jsonschema.Schema) (*Shape, error) {
 	b := shaper{shapes: map[string]*Shape{}, types: map[*jsonschema.Schema]jsonvalue.Types{}}
 	shape := b.shape([]*jsonschema.Schema{schema}, nil)
 	if len(b.shapes) > maxShapes {
-		return nil, errors.New("the schema is past the limit of 100,000 parts, with $ref expanded")
+		return nil, errTooManyParts
 	}
 	return shape, nil
 }

@@ -225,3 +225,9 @@ func TestLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileOfScrapsIsGivenUpOn(t *testing.T) {
+	if set, problems := Parse([]*source.File{{Text: strings.Repeat("x;\n", 100_000)}}); len(problems) != source.MaxProblems || !set.broken {
+		t.Errorf("got %d problems", len(problems))
+	}
+}

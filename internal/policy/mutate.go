@@ -42,6 +42,9 @@ func (p *Policy) Mutations() []Mutation {
 	return m.found
 }
 
+// ConditionCount returns how many tests the policy joins.
+func (p *Policy) ConditionCount() int { return len(p.leaves()) }
+
 type mutator struct {
 	*Policy
 	found []Mutation

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // token is a word, number, string or operator. cedar-go keeps its own tokens to
@@ -105,6 +107,9 @@ func (s *statement) span() span {
 	return span{s.tokens[0].start, s.tokens[len(s.tokens)-1].span().end}
 }
 
+// shortestPolicy counts the tokens of permit (principal, action, resource);
+const shortestPolicy = 9
+
 // split cuts a file into statements, so that one broken policy does not hide the
 // next. Where a semicolon is missing, the start of the next policy stands in.
 func split(text string) []*statement {
@@ -113,6 +118,7 @@ func split(text string) []*statement {
 		current    *statement
 		hasScope   bool
 		previous   token
+		scraps     int // statements that are too short to be a policy
 	)
 	for t := range scan(text) {
 		isEffect := (t.text == "permit" || t.text == "forbid") && previous.text != "." && previous.text != "@" &&
@@ -127,7 +133,12 @@ func split(text string) []*statement {
 			current.limits.count(previous, t)
 		}
 		if previous = t; t.text == ";" {
-			current = nil
+			if len(current.tokens) < shortestPolicy {
+				scraps++
+			}
+			if current = nil; scraps == source.MaxProblems {
+				break // Each is an error, so the rest is not missed.
+			}
 		}
 	}
 	return statements

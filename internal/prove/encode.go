@@ -35,6 +35,7 @@ type encoder struct {
 	universals []universal
 	freeSets   []*set
 	fieldCount int
+	setDepth   int // how many comparisons of sets are open
 
 	// preferences make an example more like a real call. No proof rests on them.
 	preferences []string

@@ -158,6 +158,8 @@ func TestClaimsThatTakeTheSolver(t *testing.T) {
 		{"a contradiction says nothing", "", everything, Never, when("context.n > 5 && context.n < 3"), Unknown, "matches no call"},
 		{"nor does always of a misspelt value", "", "", Always, when(`context has cabin && context.cabin == "bussiness"`), Unknown, "matches no call"},
 		{"addresses are not encoded", "", when(`(if context.n > 5 then ip("::1") else ip("10.0.0.1")).isIpv6()`), Never, when("context.n < 0"), Unknown, "ipaddr is not encoded"},
+		{"nor are deep sets", "", when(strings.Repeat("[", 60) + "context.n" + strings.Repeat("]", 60) + " == " + strings.Repeat("[", 60) + "7" + strings.Repeat("]", 60)),
+			Never, when("context.n < 0"), Unknown, "nested over 6 deep"},
 		{"nor are sets of sets", "", when("context has grid && context.grid.contains([1])"), Never, when("true"), Unknown, "hold sets"},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.check(t, Options{}) })

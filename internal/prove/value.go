@@ -103,6 +103,12 @@ func (e *encoder) equal(a, b *value) string {
 	case a.sort != "" && a.sort == b.sort:
 		return e.same(a.term, b.term)
 	case a.set != nil && b.set != nil:
+		const deepest = 6 // Each level is compared both ways, which doubles the work.
+		if e.setDepth == deepest {
+			return e.unencoded("a comparison of sets that are nested over 6 deep")
+		}
+		e.setDepth++
+		defer func() { e.setDepth-- }()
 		return e.and(e.every(a.set, b.set.has), e.every(b.set, a.set.has))
 	case a.fields == nil || b.fields == nil:
 		return e.unencoded("a comparison of different types")

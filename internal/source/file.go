@@ -145,6 +145,8 @@ func (f *File) Line(number int) string {
 	if number < 1 || number > len(starts) {
 		return ""
 	}
-	line, _, _ := strings.Cut(f.Text[starts[number-1]:], "\n")
-	return line
+	if number == len(starts) {
+		return f.Text[starts[number-1]:]
+	}
+	return f.Text[starts[number-1] : starts[number]-1]
 }

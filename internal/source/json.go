@@ -22,6 +22,9 @@ func ParseJSON(file *File) ([]*Node, Diagnostics) {
 		}
 		if err != nil {
 			syntax := jsonvalue.Explain(err, p.offset)
+			if errors.Is(err, jsonvalue.ErrTooDeep) {
+				return nil, Diagnostics{p.pos.Error("file-limit", err.Error(), "flatten the value")}
+			}
 			return nil, Diagnostics{file.At(syntax.Offset).Error("syntax", syntax.Error(),
 				"correct the JSON here; JSON allows no comments, single quotes or trailing commas")}
 		}

@@ -34,13 +34,24 @@ func (c *yamlConverter) checkSlips(n *yaml.Node) {
 		case isPlain(key) && strings.TrimFunc(key.Value, OddSpace) != key.Value:
 			c.fail(key, "syntax", fmt.Sprintf("the key %.60q has a space that YAML reads as text", key.Value), fixOddSpace)
 		case !isPlain(value):
-		case value.Value == "" && n.Style&yaml.FlowStyle != 0:
+		case value.Value == "" && n.Style&yaml.FlowStyle != 0 && !c.followsColon(value):
 			c.fail(key, "syntax", fmt.Sprintf("%.60q is read as a key with no value", key.Value),
 				"inside { }, put quotes around text that holds a comma, write numbers without commas, and put a space after each colon")
 		case value.Line > key.Line && tightDash.MatchString(value.Value):
 			c.fail(value, "syntax", "this is read as text, not as a list", "put a space after each -")
 		}
 	}
+}
+
+// followsColon tells {a: } from {a}. The library places an empty value right after its colon.
+func (c *yamlConverter) followsColon(n *yaml.Node) bool {
+	column := 0
+	for _, r := range c.file.Line(n.Line) {
+		if column++; column == n.Column-1 {
+			return r == ':'
+		}
+	}
+	return false
 }
 
 func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 }
