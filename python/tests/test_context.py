@@ -96,6 +96,12 @@ def test_an_identity_that_would_arrive_changed_is_an_error(given):
         pass
 
 
-def test_an_address_needs_its_scheme():
+@pytest.mark.parametrize("url", ["localhost:8484", "http://", "http://me:secret@127.0.0.1", "http://127.0.0.1/?a=1"])
+def test_a_bad_address_is_an_error(url):
     with pytest.raises(ValueError, match="url must be like"):
-        dogwood.Client("localhost:8484")
+        dogwood.Client(url)
+
+
+def test_an_address_may_be_pasted_loosely(gateway):
+    with dogwood.Client(f" {gateway.url}/\n", agent="support") as client:
+        assert client.tools()

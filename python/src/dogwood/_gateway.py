@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
-import httpx
+import httpcore
 from pydantic_core import to_jsonable_python
 
 from dogwood._context import Scope
@@ -20,6 +20,9 @@ logger = logging.getLogger("dogwood")
 
 _MAX_REQUESTS = 256  # in flight from one client
 _CONNECT_TIMEOUT = 5.0
+_KEEP_ALIVE = 5.0  # short, so that a proxy does not close a connection just as a call is sent on it
+_NOT_SENT = (httpcore.ConnectError, httpcore.ConnectTimeout, httpcore.PoolTimeout)
+_NOT_ANSWERED = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolError)
 
 
 class GatewayError(Exception):
@@ -67,20 +70,22 @@ class Gateway:
     """Connections to one gateway. They hold no identity: each request brings its own."""
 
     def __init__(self, url: str, timeout: float) -> None:
-        parsed = httpx.URL(url)
-        if parsed.scheme not in ("http", "https") or not parsed.host or parsed.userinfo or parsed.query:
+        parsed = urlsplit(url.strip())
+        plain = url.isascii() and not (parsed.username or parsed.password or parsed.query or parsed.fragment)
+        if parsed.scheme not in ("http", "https") or not parsed.hostname or parsed.port == 0 or not plain:
             raise ValueError("url must be like http://127.0.0.1:8484, with no password or query")
-        self.url = str(parsed).rstrip("/")
-        self._timeout = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_TIMEOUT)).as_dict()
-        # A bare transport keeps no cookies, which would pass from one user to the next, and follows no redirects.
-        self._transport = httpx.HTTPTransport(limits=httpx.Limits(max_connections=_MAX_REQUESTS))
+        self.url = parsed.geturl().rstrip("/")
+        self._headers = [(b"Host", parsed.netloc.encode()), (b"Content-Type", b"application/json")]
+        self._timeout = {"connect": min(timeout, _CONNECT_TIMEOUT), "read": timeout, "write": timeout, "pool": timeout}
+        # A bare pool keeps no cookies, which would pass from one user to the next, and follows no redirects.
+        self._pool = httpcore.ConnectionPool(max_connections=_MAX_REQUESTS, keepalive_expiry=_KEEP_ALIVE)
         # Async callers borrow these threads, so a client belongs to no one event loop. They are not the loop's
         # own threads, which blocking tools may fill while a result is due.
         self._threads = ThreadPoolExecutor(_MAX_REQUESTS, thread_name_prefix="dogwood")
 
     def close(self) -> None:
         self._threads.shutdown()
-        self._transport.close()
+        self._pool.close()
 
     def tools(self, scope: Scope) -> Flow[list[dict[str, Any]]]:
         query = f"?session_id={segment(scope.session)}" if scope.session else ""
@@ -111,33 +116,24 @@ class Gateway:
     def _request(
         self, method: str, path: str, headers: Mapping[str, str | None], body: bytes | None = None
     ) -> Flow[dict[str, Any]]:
-        request = httpx.Request(
-            method,
-            self.url + path,
-            headers=[(b"Content-Type", b"application/json")]
-            + [(name.encode(), value.encode()) for name, value in headers.items() if value],
-            content=body,
-            extensions={"timeout": self._timeout},
-        )
-        send = partial(self._send, request)
+        own = [(name.encode(), value.encode()) for name, value in headers.items() if value]
+        send = partial(self._send, method, self.url + path, self._headers + own, body)
         return either(send, lambda: asyncio.get_running_loop().run_in_executor(self._threads, send))
 
-    def _send(self, request: httpx.Request) -> dict[str, Any]:
+    def _send(self, method: str, url: str, headers: list[tuple[bytes, bytes]], content: bytes | None) -> dict[str, Any]:
         try:
-            response = self._transport.handle_request(request)
-            try:
-                text = response.read()
-            finally:
-                response.close()
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+            response = self._pool.request(
+                method, url, headers=headers, content=content, extensions={"timeout": self._timeout}
+            )
+        except _NOT_SENT as error:
             raise GatewayError(f"cannot reach the gateway at {self.url}: {error}", sent=False) from None
-        except httpx.HTTPError as error:
+        except _NOT_ANSWERED as error:
             # Only its kind is told, since such an error may quote a header.
             raise GatewayError(f"no answer from the gateway at {self.url}: {type(error).__name__}") from None
         try:
-            body = json.loads(text)
+            body = json.loads(response.content)
         except ValueError:
             body = None
         if not isinstance(body, dict):
-            raise GatewayError(f"what answers at {self.url} is not a Dogwood gateway: status {response.status_code}")
+            raise GatewayError(f"what answers at {self.url} is not a Dogwood gateway: status {response.status}")
         return body
