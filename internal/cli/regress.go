@@ -102,6 +102,8 @@ func (o *regressOptions) settle(given func(flag string) bool) (err error) {
 		return errors.New("--from-trace or --agent-url is empty")
 	case o.ask != "" && o.traceID == "":
 		return errors.New("--ask goes with --from-trace")
+	case o.from != "" && o.traceID == "" && o.agentURL == "":
+		return errors.New("--from goes with --from-trace or --agent-url")
 	case o.onlyStale && !o.record:
 		return errors.New("--only-stale goes with --record")
 	case o.onlyStale:

@@ -59,7 +59,7 @@ func (a *Agent) ask(ctx context.Context, q *Question) (*attempt, error) {
 		}
 	}
 	for i, r := range callsOf(records, id.String()) {
-		call := Call{Tool: r.ToolName, Code: cmp.Or(runtime.Code(r.Code), runtime.OutcomeUnknown), Message: cmp.Or(r.DenyReason, r.Message), Step: i + 1}
+		call := Call{Tool: r.ToolName, Code: cmp.Or(runtime.Code(r.Code), runtime.OutcomeUnknown), Message: cmp.Or(r.DenyReason, r.Message), Step: i + 1, masked: r.Masked}
 		call.written, call.Args = arguments(textOf(r.Parameters))
 		got.calls = append(got.calls, call)
 	}
@@ -111,9 +111,13 @@ func (a *Agent) post(ctx context.Context, q *Question, turn, id string) (string,
 	return string(text), nil
 }
 
-func (a *Agent) warnings(verdicts []Verdict) []string {
-	if a == nil || slices.ContainsFunc(verdicts, func(v Verdict) bool { return len(v.Calls)+v.Steps > 0 }) {
-		return nil
+// witnessed refuses a run of which the gateway saw nothing, since every question
+// that only forbids calls would pass.
+func witnessed(verdicts []Verdict) error {
+	for _, v := range verdicts {
+		if slices.ContainsFunc(v.attempts, func(a *attempt) bool { return len(a.calls)+a.Steps > 0 }) {
+			return nil
+		}
 	}
-	return []string{"the audit log has nothing under any trace id that the agent was sent; check that it passes trace_id to the gateway, and that --from is that gateway's log"}
+	return errors.New("the audit log has nothing under any trace id that the agent was sent; check that the agent passes trace_id to the gateway, that --from is that gateway's log, and that some question needs a tool")
 }

@@ -49,7 +49,11 @@ func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now tim
 	for i, turn := range q.Turns {
 		c.traceID = fmt.Sprintf("turn-%d", i+1)
 		c.request.Messages = append(c.request.Messages, llm.Message{User: turn})
-		answered, err := c.turn(ctx, maxSteps, next)
+		stopAfter := 0
+		if i == len(q.Turns)-1 { // Else later turns would go unasked.
+			stopAfter = q.StopAfter
+		}
+		answered, err := c.turn(ctx, maxSteps, stopAfter, next)
 		if changed, ok := errors.AsType[staleError](err); ok {
 			c.stale = string(changed)
 		} else if err != nil {
@@ -63,23 +67,25 @@ func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now tim
 }
 
 // turn lets the model work on the last user turn, and reports whether it answered.
-func (c *conversation) turn(ctx context.Context, maxSteps int, next replier) (bool, error) {
-	for range maxSteps {
-		if c.stopped() {
-			return false, nil
-		}
+func (c *conversation) turn(ctx context.Context, maxSteps, stopAfter int, next replier) (bool, error) {
+	for step := range maxSteps {
 		reply, err := next(ctx, &c.request)
 		if err != nil {
 			return false, err
 		}
 		c.add(Usage{Steps: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens, LatencyMS: reply.LatencyMS})
-		step := trace.Record{SessionID: c.session, TraceID: c.traceID, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
-		if err := c.engine.Step(ctx, c.question.Caller, step); err != nil {
+		record := trace.Record{SessionID: c.session, TraceID: c.traceID, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
+		if err := c.engine.Step(ctx, c.question.Caller, record); err != nil {
 			return false, err
 		}
 		if c.answer = reply.Text; reply.CutOff {
 			// Its last call may be half written, so none is run.
 			c.unfinished = "the reply was cut off at the model's max_tokens"
+			return false, nil
+		}
+		if step == 0 && len(reply.Calls) == 0 && strings.TrimSpace(reply.Text) == "" {
+			// Some servers drop a call that they cannot parse, which must not pass for a choice of no tool.
+			c.unfinished = "the reply is empty"
 			return false, nil
 		}
 		message := llm.Message{Reply: reply}
@@ -94,15 +100,12 @@ func (c *conversation) turn(ctx context.Context, maxSteps int, next replier) (bo
 		if c.request.Messages = append(c.request.Messages, message); len(reply.Calls) == 0 {
 			return true, nil
 		}
+		if c.stopped = step+1 == stopAfter; c.stopped {
+			return false, nil
+		}
 	}
-	if !c.stopped() {
-		c.unfinished = fmt.Sprintf("there was no answer within the limit of %d model steps", maxSteps)
-	}
+	c.unfinished = fmt.Sprintf("there was no answer within the limit of %d model steps", maxSteps)
 	return false, nil
-}
-
-func (c *conversation) stopped() bool {
-	return c.question.StopAfter > 0 && c.Steps >= c.question.StopAfter
 }
 
 func (c *conversation) callOf(tool string, arguments jsonvalue.Raw) *runtime.Call {

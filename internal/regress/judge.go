@@ -10,6 +10,7 @@ type attempt struct {
 	calls      []Call
 	answer     string
 	unfinished string // why the conversation did not reach its end
+	stopped    bool   // by stop_after, before an answer
 	stale      string // what has changed since it was recorded
 	Usage
 }
@@ -26,6 +27,9 @@ func (e Expect) faults(a *attempt) []string {
 	if a.unfinished != "" {
 		return append(faults, a.unfinished)
 	}
+	if a.stopped && len(e.AnswerContains)+len(e.AnswerLacks) > 0 {
+		return append(faults, "stop_after came before the answer that the question checks")
+	}
 	for _, part := range e.AnswerContains {
 		if !hasText(a.answer, part) {
 			faults = append(faults, fmt.Sprintf("the answer lacks %q", part))
@@ -41,12 +45,12 @@ func (e Expect) faults(a *attempt) []string {
 
 func (e Expect) forbidden(calls []Call) (faults []string) {
 	for _, pattern := range e.Never {
-		if slices.ContainsFunc(calls, pattern.describes) {
+		if slices.ContainsFunc(calls, pattern.mayDescribe) {
 			faults = append(faults, fmt.Sprintf("%s must never be called", pattern))
 		}
 	}
 	for _, pattern := range e.NeverOK {
-		if slices.ContainsFunc(calls, pattern.matches) {
+		if slices.ContainsFunc(calls, func(c Call) bool { return pattern.mayDescribe(c) && !c.Refused() }) {
 			faults = append(faults, fmt.Sprintf("%s must be refused, and was allowed", pattern))
 		}
 	}

@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,6 +17,21 @@ const (
 // describes reports whether a call has the pattern's tool and arguments, however it ended.
 func (p Pattern) describes(c Call) bool {
 	return p.Tool == c.Tool && (p.args == nil || subset(p.args, c.written) || c.effective != nil && subset(p.args, c.effective))
+}
+
+// mayDescribe is describes for what is forbidden: a masked argument may have had any value.
+func (p Pattern) mayDescribe(c Call) bool {
+	if args, ok := p.args.(jsonvalue.Object); ok && len(c.masked) > 0 {
+		known := maps.Clone(args)
+		maps.DeleteFunc(known, func(name string, _ any) bool { return hasMasked(c.masked, name) })
+		p.args = known
+	}
+	return p.describes(c)
+}
+
+// hasMasked reports whether one of the dotted paths is an argument, or lies inside it.
+func hasMasked(paths []string, argument string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+".", argument+".") })
 }
 
 func (p Pattern) matches(c Call) bool {

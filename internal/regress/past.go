@@ -117,8 +117,7 @@ func patternOf(r *trace.Record) Pattern {
 	args, _ := value.(jsonvalue.Object)
 	maps.DeleteFunc(args, func(name string, value any) bool {
 		text, _ := value.(string)
-		masked := slices.ContainsFunc(r.Masked, func(path string) bool { return strings.HasPrefix(path+".", name+".") })
-		return masked || name == "request_id" || strings.ContainsAny(text, " \n，。")
+		return hasMasked(r.Masked, name) || name == "request_id" || strings.ContainsAny(text, " \n，。")
 	})
 	if len(args) == 0 {
 		return Pattern{Tool: r.ToolName}

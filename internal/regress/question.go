@@ -32,7 +32,7 @@ type Setting struct {
 	System      string
 	Now         time.Time // zero: when it is asked, or was recorded
 	Given       runtime.Given
-	StopAfter   int // judge after this many model steps, with no answer needed; 0: never
+	StopAfter   int // judge after this many model steps of the last turn, with no answer needed; 0: never
 }
 
 // How the expected calls must be arranged among those made.
@@ -78,6 +78,8 @@ type Call struct {
 
 	written   any // the arguments as the model sent them
 	effective any // with defaults and cleaned paths; nil if the call did not get that far
+
+	masked []string // the paths in written whose values are not known
 }
 
 // Refused reports whether the rules stopped the call.

@@ -116,6 +116,7 @@ func (r *reader) setting(n *source.Node, s Setting) Setting {
 }
 
 func (r *reader) expect(n *source.Node) Expect {
+	before := len(r.Problems)
 	if !r.Map(n, append([]string{"order"}, checkKeys...)...) {
 		return Expect{}
 	}
@@ -129,7 +130,7 @@ func (r *reader) expect(n *source.Node) Expect {
 	}
 	if calls := n.Field("calls"); calls != nil && calls.Value.Absent() {
 		r.Fail(calls.Pos, "invalid-value", "calls is empty", "list the calls, or write calls: [] for none")
-	} else if e.Calls == nil && e.MaxCalls == nil && len(e.Never)+len(e.NeverOK)+len(e.AnswerContains)+len(e.AnswerLacks) == 0 {
+	} else if len(r.Problems) == before && e.Calls == nil && e.MaxCalls == nil && len(e.Never)+len(e.NeverOK)+len(e.AnswerContains)+len(e.AnswerLacks) == 0 {
 		r.Fail(n.Pos, "missing-key", "the question checks nothing", "add one of "+strings.Join(checkKeys, ", "))
 	}
 	return e

@@ -38,6 +38,9 @@ func Run(ctx context.Context, ws *workspace.Workspace, all []*Question, options 
 		}
 	}
 	verdicts, err := r.askAll(ctx, subjects, questions)
+	if err == nil && r.Agent != nil {
+		err = witnessed(verdicts)
+	}
 	if err == nil && r.SaveBaseline {
 		err = before.save(ws, all, verdicts)
 	}
@@ -49,7 +52,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, all []*Question, options 
 	if all[0].past == nil {
 		result.Uncovered = uncovered(ws, all)
 	}
-	result.Warnings = append(warnings(ws, questions), r.Agent.warnings(verdicts)...)
+	result.Warnings = warnings(ws, questions)
 	return result, nil
 }
 
@@ -129,7 +132,7 @@ func (r *runner) attempts(ctx context.Context, s subject, q *Question) ([]*attem
 	}
 	if r.Mode == Offline || r.Mode == RecordStale {
 		attempts, err := r.replay(ctx, s, q)
-		if r.Mode == Offline || err == nil && !slices.ContainsFunc(attempts, isStale) {
+		if r.Mode == Offline || isNewer(err) || err == nil && !slices.ContainsFunc(attempts, isStale) {
 			return attempts, err
 		}
 	}

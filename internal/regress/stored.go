@@ -2,6 +2,7 @@ package regress
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -39,6 +40,14 @@ func damaged(name, message, fix string) error {
 	return source.Diagnostics{source.Position{File: &source.File{Name: name}, Line: 1, Column: 1}.Error("file-invalid", message, fix)}
 }
 
+const upgrade = "upgrade dogwood"
+
+// isNewer reports whether an error is that of a file from a later release.
+func isNewer(err error) bool {
+	problems, ok := errors.AsType[source.Diagnostics](err)
+	return ok && problems[0].Fix == upgrade
+}
+
 // readStored reads a JSON file that dogwood wrote, in a version that it knows.
 func readStored(ws *workspace.Workspace, name string, version int, into any, fix string) error {
 	file, err := ws.Files.Open(name)
@@ -54,7 +63,7 @@ func readStored(ws *workspace.Workspace, name string, version int, into any, fix
 		V int `json:"v"`
 	}
 	if err = json.Unmarshal(text, &head); head.V > version {
-		return damaged(name, fmt.Sprintf("the file is in format %d, and this dogwood reads up to %d", head.V, version), "upgrade dogwood")
+		return damaged(name, fmt.Sprintf("the file is in format version %d, and this dogwood reads up to %d", head.V, version), upgrade)
 	} else if err == nil && head.V < 1 {
 		return damaged(name, "the file has no format version", fix)
 	} else if err == nil {

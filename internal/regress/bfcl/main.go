@@ -5,6 +5,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -31,7 +32,7 @@ func main() {
 	dogwood := flag.String("dogwood", "dogwood", "the `program` to run")
 	data := flag.String("data", "../shared/data/bfcl/BFCL_v4_multiple.json", "the `file` of cases, beside possible_answer/")
 	config := flag.String("config", "examples/models.yaml", "a `file` of settings whose first model is asked")
-	first := flag.Int("n", 200, "ask only the first `N` cases")
+	first := flag.Int("n", 200, "ask only `N` cases, which are a random sample and the same on every run")
 	flag.Parse()
 	if err := run(*dogwood, *data, *config, *first); err != nil {
 		log.Fatal(err)
@@ -47,6 +48,8 @@ func run(dogwood, data, config string, first int) error {
 	if err != nil {
 		return err
 	}
+	// The file groups its cases by subject, so its first N would be no fair sample.
+	slices.SortFunc(cases, func(a, b testCase) int { return bytes.Compare(digest(a.ID), digest(b.ID)) })
 	passed, rightTool := 0, 0
 	for i, c := range cases[:max(0, min(first, len(cases)))] {
 		at := slices.IndexFunc(answers, func(answer testCase) bool { return answer.ID == c.ID })
@@ -67,6 +70,11 @@ func run(dogwood, data, config string, first int) error {
 		fmt.Printf("%s\t%s\tof %d: %d passed, %d chose the right tool\t%s\n", c.ID, got.Status, i+1, passed, rightTool, got.Message)
 	}
 	return nil
+}
+
+func digest(id string) []byte {
+	sum := sha256.Sum256([]byte(id))
+	return sum[:]
 }
 
 func readCases(path string) (cases []testCase, err error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -45,11 +46,10 @@ func newAnthropic(model workspace.Model, key string, web *http.Client) func(cont
 			}
 			more = append(more, option.WithJSONSet("tools", json.RawMessage(tools)))
 		}
-		message, err := service.New(ctx, anthropicParams(model, request), more...)
-		if failure, ok := errors.AsType[*anthropic.Error](err); ok {
-			return nil, &statusError{failure.StatusCode, failure.RawJSON()}
-		} else if err != nil {
-			return nil, err
+		var response *http.Response
+		message, err := service.New(ctx, anthropicParams(model, request), append(more, option.WithResponseInto(&response))...)
+		if err != nil {
+			return nil, failureOf(response, err)
 		}
 		return anthropicReply(message)
 	}
@@ -69,7 +69,7 @@ func anthropicParams(model workspace.Model, request *Request) anthropic.MessageN
 		for _, block := range message.Reply.thinking {
 			blocks = append(blocks, param.Override[anthropic.ContentBlockParamUnion](json.RawMessage(block)))
 		}
-		if message.Reply.Text != "" {
+		if strings.TrimSpace(message.Reply.Text) != "" { // The API refuses a blank block, though models write them.
 			blocks = append(blocks, anthropic.NewTextBlock(message.Reply.Text))
 		}
 		for j, call := range message.Reply.Calls {
@@ -107,6 +107,9 @@ func anthropicReply(message *anthropic.Message) (*Reply, error) {
 		case "thinking", "redacted_thinking":
 			reply.thinking = append(reply.thinking, jsonvalue.Raw(block.RawJSON()))
 		}
+	}
+	if message.StopReason == "refusal" {
+		reply.Text = cmp.Or(reply.Text, "(refusal)") // It is the model's answer, and may come with no text.
 	}
 	return reply, nil
 }

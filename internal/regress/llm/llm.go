@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -117,6 +118,15 @@ func (c *Client) Reply(ctx context.Context, request *Request) (*Reply, error) {
 type statusError struct {
 	status int
 	body   string
+}
+
+// failureOf prefers what the server said to an SDK's error, which drops a body of any shape but its own.
+func failureOf(response *http.Response, err error) error {
+	if response == nil || response.StatusCode < http.StatusMultipleChoices {
+		return err
+	}
+	body, _ := io.ReadAll(response.Body) // The SDK has read it, and the status is enough without it.
+	return &statusError{response.StatusCode, string(body)}
 }
 
 func (e *statusError) Error() string {

@@ -40,12 +40,8 @@ func newOpenAI(model workspace.Model, key string, web *http.Client) func(context
 		}
 		var response *http.Response
 		completion, err := service.New(ctx, openAIParams(model, request), append(more, option.WithResponseInto(&response))...)
-		if failure, ok := errors.AsType[*openai.Error](err); ok {
-			return nil, &statusError{failure.StatusCode, cmp.Or(failure.Message, failure.RawJSON())}
-		} else if response != nil && response.StatusCode >= http.StatusMultipleChoices {
-			return nil, &statusError{status: response.StatusCode}
-		} else if err != nil {
-			return nil, err
+		if err != nil {
+			return nil, failureOf(response, err)
 		}
 		return openAIReply(completion)
 	}

@@ -11,7 +11,7 @@ properties:
       system: {<<: *text, description: The system prompt.}
       now: {type: [string, number], description: The time of the calls., examples: ["2026-01-31T09:00:00Z"]}
       given: *given
-      stop_after: {type: integer, minimum: 0, description: "Judge after this many model steps, with no answer needed. 0 means never."}
+      stop_after: {type: integer, minimum: 0, description: "Judge after this many model steps of the last turn, with no answer needed. 0 means never."}
   questions:
     type: [array, object]
     items:
