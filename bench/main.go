@@ -36,6 +36,8 @@ var scenarios = []scenario{
 	{name: "startup", run: startup},
 	{name: "lint", run: lintAndDiff},
 	{name: "suite", run: largeSuites},
+	{name: "regress", run: cassettes},
+	{name: "python", run: pythonWrap},
 	{name: "state", run: stores},
 	{name: "audit", run: auditLog},
 	{name: "overload", run: overload},

@@ -23,7 +23,10 @@ func (b *bench) startContextForge(ctx context.Context, binary, server string) (p
 	host, port, _ := net.SplitHostPort(address)
 	password := "aZ9!" + rand.Text()
 	workers := runtime.NumCPU()
-	args := []string{binary, "--host", host, "--port", port, "--no-access-log", "--workers", fmt.Sprint(workers), "--timeout-worker-healthcheck", "300"}
+	args := []string{
+		binary, "--host", host, "--port", port, "--no-access-log", "--workers", fmt.Sprint(workers),
+		"--timeout-worker-healthcheck", "300", "--timeout-keep-alive", "300",
+	}
 	p, err = b.serve(ctx, command{dir, args, []string{
 		"HOST=" + host, "PORT=" + port, "APP_DOMAIN=http://" + address,
 		"JWT_SECRET_KEY=" + secret, "AUTH_ENCRYPTION_SECRET=" + rand.Text() + rand.Text(),
