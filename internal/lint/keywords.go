@@ -48,10 +48,7 @@ func checkKeywords(p *pass, t *tool) {
 }
 
 func keywordFix(p *pass, field source.Field) string {
-	switch {
-	case field.Value.Absent():
-		return "inside YAML's { }, put quotes around text that holds a comma"
-	case field.Value.Get("type") != nil:
+	if field.Value.Get("type") != nil {
 		return p.suggest(field.Name, schemaKeywords, "indent it under properties")
 	}
 	return p.suggest(field.Name, schemaKeywords, "use a keyword such as maximum, maxLength or enum, or start the name with x- if it is your own")
