@@ -140,6 +140,11 @@ func (a *app) runWorkspaceTests(ctx context.Context, o *testOptions) (*policytes
 	if err := problems.Err(); err != nil {
 		return nil, "", err
 	}
+	if o.Mutate {
+		if err := policytest.CheckMutable(ws); err != nil {
+			return nil, "", err
+		}
+	}
 	return policytest.Run(ctx, ws, suite, o.Options), ws.Dir, nil
 }
 

@@ -43,12 +43,12 @@ func (c *yamlConverter) checkSlips(n *yaml.Node) {
 	}
 }
 
-// followsColon tells {a: } from {a}. The library places an empty value right after its colon.
+// followsColon tells {a: } from {a}. The library places an empty value at the token after it.
 func (c *yamlConverter) followsColon(n *yaml.Node) bool {
-	column := 0
-	for _, r := range c.file.Line(n.Line) {
-		if column++; column == n.Column-1 {
-			return r == ':'
+	line, column := c.file.Line(n.Line), 0
+	for at := range line {
+		if column++; column == n.Column {
+			return strings.HasSuffix(strings.TrimRight(line[:at], " "), ":")
 		}
 	}
 	return false

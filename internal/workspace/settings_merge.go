@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -13,7 +12,8 @@ import (
 // SettingsFile is the name of a workspace's settings.
 const SettingsFile = "dogwood.yaml"
 
-var misnamedSettings = regexp.MustCompile(`(?i)^dogwood\.ya?ml(\.txt)?$`)
+// misnamedSettings are looked for one by one: a gateway watches every folder that a load lists.
+var misnamedSettings = []string{"dogwood.yml", "dogwood.yaml.txt", "Dogwood.yaml", "dogwood.YAML"}
 
 // LoadSettings reads the settings alone, for commands that decide no call.
 // There are always settings, if only the defaults.
@@ -34,10 +34,9 @@ func LoadSettings(files fs.FS, configs []string) (*Settings, source.Diagnostics)
 		add(source.ReadFile(files, SettingsFile))
 	} else {
 		// Passing over it would drop its agents and budgets in silence.
-		entries, _ := fs.ReadDir(files, ".") // A folder that cannot be listed has no such file.
-		for _, entry := range entries {
-			if misnamedSettings.MatchString(entry.Name()) {
-				start := source.Position{File: &source.File{Name: entry.Name()}, Line: 1, Column: 1}
+		for _, name := range misnamedSettings {
+			if _, err := fs.Stat(files, name); err == nil {
+				start := source.Position{File: &source.File{Name: name}, Line: 1, Column: 1}
 				r.Fail(start, "file-name", "the settings are read from "+SettingsFile, "rename the file to "+SettingsFile)
 			}
 		}
