@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +79,28 @@ func TestOnlyAMetTargetPasses(t *testing.T) {
 		code := new(bench).runAll(t.Context(), []scenario{{name: "s", run: run}}, &out, io.Discard)
 		if code != test.code || !strings.HasSuffix(strings.TrimSpace(out.String()), test.ending) {
 			t.Errorf("got exit code %d, want %d and %q in\n%s", code, test.code, test.ending, &out)
+		}
+	}
+}
+
+func TestKeepRefusesAFolderWithFilesInIt(t *testing.T) {
+	dir := t.TempDir()
+	mine := filepath.Join(dir, "tests")
+	if err := os.WriteFile(mine, []byte("mine"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var said strings.Builder
+	code := run(t.Context(), []string{"-keep", dir, "tests"}, io.Discard, &said)
+	if text, _ := os.ReadFile(mine); code != couldNotRun || string(text) != "mine" || !strings.Contains(said.String(), "is not empty") {
+		t.Errorf("got exit code %d, %q and %s", code, text, &said)
+	}
+}
+
+func TestTheBackendLosesCapacityOnlyWithContention(t *testing.T) {
+	for contention, want := range map[float64]float64{0: backendSlots, 0.02: backendSlots / 2} {
+		const crowd = backendSlots + 50
+		if got := crowd * (&backend{contention: contention}).speed(crowd); math.Abs(got-want) > 1e-9 {
+			t.Errorf("with contention %g, %d requests get %g slots' worth, want %g", contention, crowd, got, want)
 		}
 	}
 }

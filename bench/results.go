@@ -30,6 +30,13 @@ type target struct {
 	met   func(float64) bool
 }
 
+func (t target) String() string {
+	if t.bound >= 1000 {
+		return t.words + " " + number(t.bound)
+	}
+	return fmt.Sprint(t.words, " ", t.bound)
+}
+
 func atLeast(bound float64) target {
 	return target{"at least", bound, func(value float64) bool { return value >= bound }}
 }
@@ -78,7 +85,7 @@ func (r row) cells(judge bool) (cells []string, ok bool) {
 	if r.target.met == nil {
 		return append(cells, "", ""), true
 	}
-	cells = append(cells, fmt.Sprintf("%s %s", r.target.words, series{r.target.bound}.in("")))
+	cells = append(cells, r.target.String())
 	switch {
 	case !judge:
 		return append(cells, "not judged"), true

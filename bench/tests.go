@@ -17,7 +17,7 @@ type tester struct {
 
 // policyTests runs one suite, written for each of three tools, as whole processes.
 func policyTests(ctx context.Context, b *bench) error {
-	tests := b.size(5000, 200)
+	tests := b.size(5000, 1000)
 	dir, err := b.folder("tests", suite(tests))
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func policyTests(ctx context.Context, b *bench) error {
 		return func() (*process, error) { return b.runTests(ctx, dir, t) }
 	}
 	work := count(tests) + " policy tests"
-	sides := []func() (*process, error){side(tester{name: "Dogwood", args: []string{b.dogwood, "test"}, passed: count(tests) + " passed"})}
+	sides := []func() (*process, error){side(tester{name: "Dogwood", args: []string{b.dogwood, "test"}, passed: fmt.Sprintf(": %d passed, 0 failed", tests)})}
 	var peers []tester
 	for _, peer := range peerTesters(ctx, b, tests) {
 		if peer.absent != nil {
