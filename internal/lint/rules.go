@@ -32,7 +32,7 @@ var Rules = []Rule{
 // fixedRules are the ids of the problems that stop a load or withhold a tool, and
 // of a wrong lint.disable. None can be turned off.
 var fixedRules = []string{
-	"file-unreadable", "file-encoding", "file-limit", "file-name", "format-version", "syntax",
+	"file-unreadable", "file-encoding", "file-limit", "file-name", "format-version", "merge-conflict", "syntax",
 	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match",
 	"duplicate-tool", "reserved-name", "unknown-argument", "sensitive-fact", "conflicting-fact", "conflicting-total",
 	"unknown-tool", "unknown-pin", "published-edit", "unknown-rule",
