@@ -101,6 +101,7 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"approver":            {files{}, keys("approvals: {by: approver}"), "breaking", "widening"},
 		"approver for all":    {files{}, settings("approvals: {by: approver}"), "breaking", "widening"},
 		"approval's life":     {files{}, settings("approvals: {ttl: 24h}"), "widening", "safe"},
+		"session's life":      {files{}, settings("state: {session_ttl: 1m}"), "widening", "safe"},
 		"idempotent":          {files{}, keys("idempotent: true"), "breaking", "widening"},
 		"permission":          {files{}, files{permission: "read"}, "widening", "breaking"},
 		"error_when":          {files{}, keys("error_when: result == 1"), "breaking", "widening"},

@@ -30,6 +30,9 @@ func (c *comparison) settings() {
 		return canonical(settings.Node.Get("auth"))
 	}
 	c.setting("auth").guard("the check of callers' tokens", authentication(was), authentication(is))
+	if before, after := was.State.SessionTTL, is.State.SessionTTL; after < before {
+		c.setting("state").add(Widening, fmt.Sprintf("a session's totals and request ids are now forgotten after %s, not %s", after, before))
+	}
 	c.setting("check").members(was.CheckSteps, is.CheckSteps, Safe, "check now runs %s", Safe, "check no longer runs %s")
 	for _, key := range []string{"lint", "upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
 		c.setting(key).unclassified(was.Node.Get(key), is.Node.Get(key))
