@@ -79,14 +79,14 @@ func (b *bench) start(ctx context.Context, c command) (*process, error) {
 	return p, nil
 }
 
-// run runs a command to its end, which must have the given exit code.
-func (b *bench) run(ctx context.Context, c command, exitCode int) (*process, error) {
+// run runs a command to its end, which must have one of the given exit codes.
+func (b *bench) run(ctx context.Context, c command, exitCodes ...int) (*process, error) {
 	p, err := b.start(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	if <-p.ended; p.cmd.ProcessState.ExitCode() != exitCode {
-		return nil, p.fault(fmt.Sprintf("ended with %s, not exit status %d", p.cmd.ProcessState, exitCode))
+	if <-p.ended; !slices.Contains(exitCodes, p.cmd.ProcessState.ExitCode()) {
+		return nil, p.fault(fmt.Sprintf("ended with %s, not one of %d", p.cmd.ProcessState, exitCodes))
 	}
 	return p, nil
 }

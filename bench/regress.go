@@ -1,17 +1,34 @@
 package main
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
-// cassettes asks the examples' questions of a model's recorded replies.
+// cassettes asks the examples' questions of a model's recorded replies, as a whole process.
 func cassettes(ctx context.Context, b *bench) error {
-	found, err := b.goBench(ctx, "regress", "^BenchmarkSixtyCassettes$/replay", b.rounds(5))
+	var questions int
+	runs, err := interleave(b.rounds(11), func() (*process, error) {
+		// The recorded model gets some questions wrong, which is exit 1.
+		p, err := b.run(ctx, inDir(b.root, b.dogwood, "-C", "examples", "regress", "--offline", "--format", "json"), 0, 1)
+		if err != nil {
+			return nil, err
+		}
+		var report struct {
+			Summary map[string]int `json:"summary"`
+		}
+		err = p.decode(&report)
+		if questions = report.Summary["passed"] + report.Summary["failed"]; err == nil && (questions == 0 || report.Summary["stale"] > 0) {
+			err = mismatch("regress replayed %d cassettes, and found %d stale", questions, report.Summary["stale"])
+		}
+		return p, err
+	})
 	if err != nil {
 		return err
 	}
-	times, err := found.get("ns/op", "SixtyCassettes/load_and_replay")
-	if err != nil {
-		return err
-	}
-	b.add(row{work: "loading and replaying 60 cassettes", result: times[0].times(1e-6), unit: " ms", target: under(1000)})
+	b.add(row{
+		work:   fmt.Sprintf("`regress --offline` of %d cassettes", questions),
+		result: each(runs[0], (*process).milliseconds), unit: " ms", target: under(1000),
+	})
 	return nil
 }
