@@ -1,5 +1,6 @@
 # The model that the cassettes in questions/ come from. docs/regress.md says how to serve it.
 #   dogwood -C examples --config examples/models.yaml regress --record --parallel 1
+check: {steps: [lint, test, replay, regress]}
 models:
   - name: smollm2
     provider: openai

@@ -53,11 +53,11 @@ func TestOnlyStaleQuestionsAreAskedAgain(t *testing.T) {
 	})
 	s.want(Options{}, true, "pass", "pass")
 	s.want(offline, false, "stale: there is no cassette", "stale: there is no cassette")
-	s.run(Options{Mode: Record})
+	s.run(Options{Mode: Record, Repeat: 2})
 	s.edit("questions/q.yaml", "Two", "Three")
 	s.want(Options{Mode: RecordStale}, true, "pass", "pass")
 	s.withModels().want(offline, true, "pass", "pass")
-	same(t, asked.Load(), "5")
+	same(t, asked.Load(), "8")
 }
 
 func TestAnyIdHasACassetteOfItsOwnInTheFolder(t *testing.T) {

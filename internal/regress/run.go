@@ -130,13 +130,15 @@ func (r *runner) attempts(ctx context.Context, s subject, q *Question) ([]*attem
 	if r.Agent != nil {
 		return times(max(1, r.Repeat), func(int) (*attempt, error) { return r.Agent.ask(ctx, q) })
 	}
+	runs := max(1, r.Repeat)
 	if r.Mode == Offline || r.Mode == RecordStale {
 		attempts, err := r.replay(ctx, s, q)
 		if r.Mode == Offline || isNewer(err) || err == nil && !slices.ContainsFunc(attempts, isStale) {
 			return attempts, err
 		}
+		runs = max(runs, len(attempts)) // The baseline's share is of as many as there were.
 	}
-	c := &cassette{V: cassetteVersion, Question: q.ID, Model: samplingOf(s.Model), Now: cmp.Or(q.Now, r.present), Runs: make([][]take, max(1, r.Repeat))}
+	c := &cassette{V: cassetteVersion, Question: q.ID, Model: samplingOf(s.Model), Now: cmp.Or(q.Now, r.present), Runs: make([][]take, runs)}
 	attempts, err := times(len(c.Runs), func(i int) (*attempt, error) {
 		return converse(ctx, r.ws, q, c.Now, r.MaxSteps, recording(c.Model, r.metered(s), &c.Runs[i]))
 	})
