@@ -72,7 +72,7 @@ func TestAuditManual(t *testing.T) {
 	gateway := startGateway(t, dir, "--mock")
 	for _, body := range []string{
 		`{"trace_id": "t-42", "tool_name": "query_order", "parameters": {"order_id": "20230415-001"}}`,
-		`{"trace_id": "t-42", "tool_name": "delete_database", "parameters": {}}`,
+		`{"trace_id": "t-42", "tool_name": "delete_database", "parameters": {"database": "shop"}}`,
 	} {
 		gateway.Send("POST", "/v1/invoke", body, "X-Dogwood-Agent", "support", "X-Dogwood-User", "u1", "X-Dogwood-Tenant", "acme", "X-Dogwood-Roles", "normal_user")
 	}

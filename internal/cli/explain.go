@@ -32,7 +32,7 @@ func newExplain(a *app) *cobra.Command {
 condition that failed and the values that it saw. No tool runs. Exits 1 if the call is denied.`,
 		Example: `  dogwood explain query_order --agent support --user u1 --tenant acme \
     --args '{"order_id": "20230415-001", "user_id": "u1", "tenant_id": "acme"}'
-  dogwood explain refund_order@1 --args - --given '{totals: {refunded: 480}}' < arguments.json`,
+  dogwood explain refund_order@1 --role normal_user --args - --given '{totals: {refunded: 480}}' < arguments.json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ws, err := a.load()
