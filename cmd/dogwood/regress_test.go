@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/regress/llm/llmtest"
+	"github.com/dogwood-cli/dogwood/internal/testenv"
 )
 
 func questionedTools(look, cancel string) string {
@@ -136,4 +138,13 @@ func TestRegressJudgesAnAgentByWhatItsGatewayRecorded(t *testing.T) {
 	again := fmt.Sprint("regress --from-trace ", lastTrace.Load(), " --ask ")
 	wantRegress(t, dir, 0, again+"Find", "…1 question: 1 passed…")
 	wantRegress(t, dir, 1, again+"Stop", "  cancel must be refused, and was allowed; look was not called")
+}
+
+func TestRegressReadsTheQuestionsInItsManual(t *testing.T) {
+	dir, blocks := filepath.Join(t.TempDir(), "examples"), readManualPage(t, "docs/regress.md").Blocks
+	if err := copyExamples(testenv.Root(t), dir); err != nil {
+		t.Fatal(err)
+	}
+	shown := blocks[slices.IndexFunc(blocks, func(block manualBlock) bool { return strings.HasPrefix(block.Text, "defaults:") })]
+	wantRegress(t, writeWorkspace(t, dir, "questions/shown.yaml", shown.Text), 1, "regress --offline", "62 questions: 27 passed, 33 failed…, 2 stale")
 }
