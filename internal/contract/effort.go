@@ -83,8 +83,12 @@ func (e *effort) walk(s *jsonschema.Schema, value any, open []*jsonschema.Schema
 	*left--
 	within := *left >= 0
 	open = append(open, s)
+	untaken := s.Then
+	if within = within && e.walk(s.If, value, open, left); within && s.If != nil && s.If.Validate(value) == nil {
+		untaken = s.Else
+	}
 	for _, other := range e.alongside[s] {
-		within = within && e.walk(other, value, open, left)
+		within = within && (other == s.If || other == untaken || e.walk(other, value, open, left))
 	}
 	inner := func(s *jsonschema.Schema, value any) { within = within && e.walk(s, value, open[len(open):], left) }
 	switch value := value.(type) {
@@ -95,10 +99,14 @@ func (e *effort) walk(s *jsonschema.Schema, value any, open []*jsonschema.Schema
 		}
 	case jsonvalue.Object:
 		for name, item := range value {
-			inner(cmp.Or(s.Properties[name], otherProperties(s)), item)
-			for _, patterned := range s.PatternProperties {
-				inner(patterned, item)
+			others := otherProperties(s)
+			for pattern, patterned := range s.PatternProperties {
+				if within && pattern.MatchString(name) {
+					inner(patterned, item)
+					others = nil
+				}
 			}
+			inner(cmp.Or(s.Properties[name], others), item)
 		}
 	}
 	return within

@@ -46,6 +46,18 @@ func TestARecursiveUnionRefusesAValueThatWouldTakeForEver(t *testing.T) {
 	}
 }
 
+func TestBranchesThatAreNotTakenCostNothing(t *testing.T) {
+	value, _ := jsonvalue.Parse([]byte(strings.Repeat(`{"op":"or","of":`, 100) + "{}" + strings.Repeat("}", 100)))
+	for _, schema := range []string{
+		"{if: {properties: {op: {const: or}}}, then: {properties: {of: {$ref: '#'}}}, else: {properties: {of: {$ref: '#'}}}}",
+		"{patternProperties: {'^o': {$ref: '#'}, '^x': {$ref: '#'}}, additionalProperties: {$ref: '#'}}",
+	} {
+		if problems := workspacetest.Load(t, withSchema(schema)).Tools[0].Input.Validate(value, nil); problems != nil {
+			t.Errorf("%s: got %v", schema, problems)
+		}
+	}
+}
+
 func TestAHugePatternIsRefused(t *testing.T) {
 	_, problems := workspacetest.Try(withSchema("{pattern: " + strings.Repeat("(", 40_000) + strings.Repeat(")", 40_000) + "}"))
 	if !strings.Contains(problems.Error(), "limit of 64 KiB") {

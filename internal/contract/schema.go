@@ -94,7 +94,8 @@ func (f *schemaFiles) Load(location string) (any, error) {
 
 // Validate returns what is wrong with a value, in a stable order. Errors that
 // may only come of a mask are passed over.
-func (s *Schema) Validate(value any, masked Masked) []*ArgumentError {
+func (s *Schema) Validate(value any, masked Masked) (problems []*ArgumentError) {
+	defer refuseSlowPattern(&problems)
 	if !s.effort.allows(s.Compiled, value) {
 		return []*ArgumentError{{Fix: "Send a value that is less deeply nested: this one would take too long to check."}}
 	}
@@ -103,15 +104,7 @@ func (s *Schema) Validate(value any, masked Masked) []*ArgumentError {
 
 // validate reports the violation that is left after prune, which may be nil.
 func validate(schema *jsonschema.Schema, value any, prune func(*jsonschema.ValidationError) bool) (problems []*ArgumentError) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case slowPattern:
-			problems = []*ArgumentError{{Fix: "Send shorter, simpler text: matching it against its pattern took too long."}}
-		default:
-			panic(cause)
-		}
-	}()
+	defer refuseSlowPattern(&problems)
 	violation, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(value))
 	if !ok || (prune != nil && !prune(violation)) {
 		return nil
@@ -120,4 +113,14 @@ func validate(schema *jsonschema.Schema, value any, prune func(*jsonschema.Valid
 		problems = append(problems, describe(leaf)...)
 	}
 	return problems
+}
+
+func refuseSlowPattern(problems *[]*ArgumentError) {
+	switch cause := recover().(type) {
+	case nil:
+	case slowPattern:
+		*problems = []*ArgumentError{{Fix: "Send shorter, simpler text: matching it against its pattern took too long."}}
+	default:
+		panic(cause)
+	}
 }
