@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -18,53 +16,6 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
-
-// IsArchive reports whether a place is an s3:// address rather than a folder.
-func IsArchive(place string) bool { return strings.HasPrefix(strings.ToLower(place), "s3://") }
-
-// Address is where an archive is.
-type Address struct {
-	Endpoint *url.URL
-	Bucket   string
-	Prefix   string // empty, or ends in a slash
-	Region   string
-	// custom is true for a store other than Amazon's.
-	custom bool
-}
-
-// ParseArchive reads s3://bucket/prefix, with the endpoint and region of the
-// standard AWS_* variables.
-func ParseArchive(place string) (Address, error) {
-	var a Address
-	if IsArchive(place) {
-		a.Bucket, a.Prefix, _ = strings.Cut(place[len("s3://"):], "/")
-	}
-	if a.Bucket == "" {
-		return a, fmt.Errorf("%q is not an archive: write s3://bucket/prefix", place)
-	}
-	if a.Prefix = strings.Trim(a.Prefix, "/"); a.Prefix != "" {
-		a.Prefix += "/"
-	}
-	a.Region = cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
-	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
-	if a.custom = endpoint != ""; a.custom {
-		a.Region = cmp.Or(a.Region, "us-east-1")
-	} else if endpoint = "https://s3.amazonaws.com"; a.Region != "" {
-		endpoint = "https://s3." + a.Region + ".amazonaws.com"
-		if strings.HasPrefix(a.Region, "cn-") {
-			endpoint += ".cn"
-		}
-	}
-	var err error
-	a.Endpoint, err = url.Parse(strings.TrimSuffix(endpoint, "/"))
-	if err != nil || a.Endpoint.Host == "" || a.Endpoint.Path != "" || a.Endpoint.Scheme != "http" && a.Endpoint.Scheme != "https" {
-		return a, fmt.Errorf("AWS_ENDPOINT_URL is %q: write a scheme and a host, such as https://s3.example.com:9000", endpoint)
-	}
-	return a, nil
-}
-
-// URL is the HTTP address of the archive's prefix, in path style.
-func (a Address) URL() string { return a.Endpoint.String() + "/" + a.Bucket + "/" + a.Prefix }
 
 // bucket is a store on an S3-compatible server.
 type bucket struct {
@@ -216,49 +167,3 @@ func (b *bucket) withoutReaders(_ context.Context, change func() error) error { 
 func (b *bucket) open(ctx context.Context, o object) (readerAtCloser, error) {
 	return &remoteFile{ctx: ctx, bucket: b, object: o}, nil
 }
-
-// remoteFile reads an object by ranges, so a look-up fetches little but footers.
-type remoteFile struct {
-	ctx    context.Context
-	bucket *bucket
-	object
-	heldAt int64
-	held   []byte
-}
-
-func (f *remoteFile) fetch(from, to int64) ([]byte, error) {
-	if to = min(to, f.size); from < 0 || from >= to {
-		return nil, nil
-	}
-	var options minio.GetObjectOptions
-	if err := options.SetRange(from, to-1); err != nil {
-		return nil, err
-	}
-	data := bytes.NewBuffer(make([]byte, 0, to-from+bytes.MinRead))
-	err := f.bucket.download(f.ctx, f.key, options, data)
-	return data.Bytes(), err
-}
-
-// hold keeps a range in memory until done.
-func (f *remoteFile) hold(from, to int64) (done func(), err error) {
-	data, err := f.fetch(from, to)
-	if err != nil {
-		return nil, err
-	}
-	f.heldAt, f.held = from, data
-	return func() { f.held = nil }, nil
-}
-
-func (f *remoteFile) ReadAt(p []byte, at int64) (int, error) {
-	if at >= f.heldAt && at+int64(len(p)) <= f.heldAt+int64(len(f.held)) {
-		return copy(p, f.held[at-f.heldAt:]), nil
-	}
-	data, err := f.fetch(at, at+int64(len(p)))
-	n := copy(p, data)
-	if err == nil && n < len(p) {
-		err = io.EOF
-	}
-	return n, err
-}
-
-func (f *remoteFile) Close() error { return nil }

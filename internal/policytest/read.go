@@ -144,21 +144,10 @@ func (r *reader) test(n *source.Node, defaults Setting) *Test {
 
 // setting returns another with what n overrides.
 func (r *reader) setting(n *source.Node, s Setting) Setting {
-	text := func(into *string, n *source.Node) {
-		if n != nil {
-			*into = r.String(n)
-		}
+	if agent := n.Get("agent"); agent != nil {
+		s.Caller.Agent = r.String(agent)
 	}
-	text(&s.Caller.Agent, n.Get("agent"))
-	if user := n.Get("user"); r.Map(user, "id", "tenant", "roles") {
-		text(&s.Caller.User, user.Get("id"))
-		text(&s.Caller.Tenant, user.Get("tenant"))
-		if roles := user.Get("roles"); roles != nil {
-			s.Caller.Roles = r.Strings(roles)
-		}
-	} else if user.Is(source.Null) {
-		s.Caller = runtime.Caller{Agent: s.Caller.Agent}
-	}
+	s.Caller = ReadUser(&r.Reader, n.Get("user"), s.Caller)
 	if tags := n.Get("tags"); tags != nil {
 		s.Tags = r.StringMap(tags)
 	}
@@ -177,6 +166,26 @@ func (r *reader) setting(n *source.Node, s Setting) Setting {
 		s.Given = ReadGiven(&r.Reader, r.known.ws, given)
 	}
 	return s
+}
+
+// ReadUser returns a caller with the id, tenant and roles that n gives. A null clears all three.
+func ReadUser(r *source.Reader, n *source.Node, caller runtime.Caller) runtime.Caller {
+	if n.Is(source.Null) {
+		return runtime.Caller{Agent: caller.Agent}
+	}
+	if !r.Map(n, "id", "tenant", "roles") {
+		return caller
+	}
+	if id := n.Get("id"); id != nil {
+		caller.User = r.String(id)
+	}
+	if tenant := n.Get("tenant"); tenant != nil {
+		caller.Tenant = r.String(tenant)
+	}
+	if roles := n.Get("roles"); roles != nil {
+		caller.Roles = r.Strings(roles)
+	}
+	return caller
 }
 
 // ReadGiven reads what a session knew before a call.

@@ -95,15 +95,7 @@ func (r *reader) setting(n *source.Node, s Setting) Setting {
 		}
 		r.Fail(agent.Pos, "unknown-agent", fmt.Sprintf("there is no agent %.80q", s.Caller.Agent), source.Suggest(s.Caller.Agent, known))
 	}
-	if user := n.Get("user"); r.Map(user, "id", "tenant", "roles") {
-		text(&s.Caller.User, user.Get("id"))
-		text(&s.Caller.Tenant, user.Get("tenant"))
-		if roles := user.Get("roles"); roles != nil {
-			s.Caller.Roles = r.Strings(roles)
-		}
-	} else if user.Is(source.Null) {
-		s.Caller = runtime.Caller{Agent: s.Caller.Agent}
-	}
+	s.Caller = policytest.ReadUser(&r.Reader, n.Get("user"), s.Caller)
 	if tags := n.Get("context_tags"); tags != nil {
 		s.ContextTags = r.StringMap(tags)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -83,7 +82,7 @@ func writeStored(ws *workspace.Workspace, name string, value any) error {
 		err = os.MkdirAll(filepath.Dir(path), 0o755)
 	}
 	if err == nil {
-		err = maybe.WriteFile(path, append(text, '\n'), 0o644)
+		err = source.ReplaceFile(path, append(text, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", name, err)

@@ -1,0 +1,55 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// remoteFile reads an object by ranges, so a look-up fetches little but footers.
+type remoteFile struct {
+	ctx    context.Context
+	bucket *bucket
+	object
+	heldAt int64
+	held   []byte
+}
+
+func (f *remoteFile) fetch(from, to int64) ([]byte, error) {
+	if to = min(to, f.size); from < 0 || from >= to {
+		return nil, nil
+	}
+	var options minio.GetObjectOptions
+	if err := options.SetRange(from, to-1); err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, to-from+bytes.MinRead))
+	err := f.bucket.download(f.ctx, f.key, options, data)
+	return data.Bytes(), err
+}
+
+// hold keeps a range in memory until done.
+func (f *remoteFile) hold(from, to int64) (done func(), err error) {
+	data, err := f.fetch(from, to)
+	if err != nil {
+		return nil, err
+	}
+	f.heldAt, f.held = from, data
+	return func() { f.held = nil }, nil
+}
+
+func (f *remoteFile) ReadAt(p []byte, at int64) (int, error) {
+	if at >= f.heldAt && at+int64(len(p)) <= f.heldAt+int64(len(f.held)) {
+		return copy(p, f.held[at-f.heldAt:]), nil
+	}
+	data, err := f.fetch(at, at+int64(len(p)))
+	n := copy(p, data)
+	if err == nil && n < len(p) {
+		err = io.EOF
+	}
+	return n, err
+}
+
+func (f *remoteFile) Close() error { return nil }
