@@ -6,6 +6,8 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 )
 
 // linearFunctions take time in proportion to their input, as operators do.
@@ -26,6 +28,17 @@ func isLinear(root ast.Expr) bool {
 		linear = linear && e.Kind() != ast.ComprehensionKind
 	}))
 	return linear
+}
+
+// joinCost charges for text that + makes. The library does so only where the types
+// are known beforehand, and those of arguments are not, so a loop could fill the memory.
+type joinCost struct{}
+
+func (joinCost) CallCost(function, _ string, _ []ref.Val, result ref.Val) *uint64 {
+	if text, ok := result.(types.String); ok && function == operators.Add {
+		return new(1 + uint64(len(text))/10)
+	}
+	return nil
 }
 
 // needsText reports whether a condition has the form type(result) == string && ...,

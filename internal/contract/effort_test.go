@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
@@ -55,6 +56,14 @@ func TestBranchesThatAreNotTakenCostNothing(t *testing.T) {
 		if problems := workspacetest.Load(t, withSchema(schema)).Tools[0].Input.Validate(value, nil); problems != nil {
 			t.Errorf("%s: got %v", schema, problems)
 		}
+	}
+}
+
+func TestTextThatDoublesMeetsTheCostLimit(t *testing.T) {
+	check := "cel.bind(a, args.a, " + strings.Repeat("cel.bind(a, a + a, ", 26) + "size(a) > 0" + strings.Repeat(")", 27)
+	rule := workspacetest.Load(t, withSchema("{}\nrules: [{check: '"+check+"'}]")).Tools[0].Rules[0]
+	if _, err := rule.Check.Holds(&contract.Scope{Args: jsonvalue.Object{"a": "x"}}); err == nil || !strings.Contains(err.Error(), "cost limit") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -104,7 +104,7 @@ func compile(key exprKey) *program {
 		p.kind, p.Reads, p.NeedsText = checked.OutputType(), references(root), needsText(root)
 		options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
 		if !isLinear(root) {
-			options = append(options, cel.CostLimit(costLimit))
+			options = append(options, cel.CostLimit(costLimit), cel.CostTracking(joinCost{}))
 		}
 		p.compiled, err = env.Program(checked, options...)
 	}
