@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -70,10 +69,15 @@ func (s *service) logProblems(problems source.Diagnostics) {
 // pollInterval is how often the files are looked at, unless there are very many.
 const pollInterval = 200 * time.Millisecond
 
+// emptiedPatience is how long a file must stay empty to be believed. A shell
+// empties it before the program that is to fill it has started.
+const emptiedPatience = 3 * time.Second
+
 // watch reloads on request, and when the files have changed and then stayed the
 // same for one interval: a policy that is half written may parse, and allow more.
 func (s *service) watch(ctx context.Context, read snapshot) {
 	served, previous, pause := read, read, pollInterval
+	settings, changed := filepath.Join(s.Dir, workspace.SettingsFile), time.Now()
 	for {
 		asked := false
 		select {
@@ -86,11 +90,16 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 		start := time.Now()
 		now := read.again()
 		pause = max(pollInterval, 20*time.Since(start))
-		if asked || !now.equal(read) && now.equal(previous) {
+		still := now.equal(previous)
+		if !still {
+			changed = start
+		}
+		if asked || still && !now.equal(read) && (!now.emptiedSince(read) || time.Since(changed) >= emptiedPatience) {
 			s.renewCertificate()
 			if next := s.load(); next.files.equal(next.files.again()) {
-				if next.err == nil {
-					next.err = s.halfSaved(served, next.files)
+				if next.err == nil && served[settings].file != nil && next.files[settings].file == nil {
+					// The defaults would let every agent have every tool, with no budget.
+					next.err = fmt.Errorf("%s is gone; if that is meant, restart the gateway", settings)
 				}
 				if s.reload(next) {
 					served = next.files
@@ -100,22 +109,6 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 		}
 		previous = now
 	}
-}
-
-// halfSaved finds what a slow generator or a deploy leaves for a while: a file with
-// nothing in it yet, or no settings. Both load, and drop rules that were in force.
-func (c *Config) halfSaved(served, next snapshot) error {
-	for _, path := range slices.Sorted(maps.Keys(served)) {
-		was, is := served[path].file, next[path].file
-		switch {
-		case was == nil || was.Size() == 0:
-		case is != nil && is.Size() == 0:
-			return fmt.Errorf("%s has been emptied; if that is meant, leave a comment in it", path)
-		case is == nil && path == filepath.Join(c.Dir, workspace.SettingsFile):
-			return fmt.Errorf("%s is gone; if that is meant, restart the gateway", path)
-		}
-	}
-	return nil
 }
 
 // reload swaps in all of the next workspace, or none of it, and reports which.
