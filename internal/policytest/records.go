@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -104,10 +105,23 @@ func cannotRepeat(r *trace.Record) string {
 	switch code := runtime.Code(r.Code); {
 	case r.ToolName == "" || strings.Contains(r.ToolName, "@"):
 		return "a test cannot name this tool"
-	case len(r.Masked) > 0 && code != runtime.UnknownTool:
-		return "these arguments were masked: " + strings.Join(r.Masked, ", ")
+	case code == runtime.InvalidArguments && masksOf(r) != "": // The mask could be refused in the value's place.
+		return masksOf(r)
 	case code == runtime.RateLimited || code == runtime.Unavailable || code == runtime.OutcomeUnknown:
 		return "it ended as " + r.Code + ", which depends on the moment"
+	}
+	return ""
+}
+
+// masksOf says what a record holds only the mask of, or returns "".
+func masksOf(r *trace.Record) string {
+	if len(r.Masked) > 0 && r.Code != string(runtime.UnknownTool) {
+		return "these arguments were masked: " + strings.Join(r.Masked, ", ")
+	}
+	for name, value := range r.ContextTags {
+		if output.HoldsMask(name) || output.HoldsMask(value) {
+			return "a tag was masked"
+		}
 	}
 	return ""
 }
@@ -179,6 +193,10 @@ func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string
 	if failure != "" && step.Result != nil {
 		step.Result = nil // Its masks may not fit the output schema.
 		got, failure = t.retry(ctx, step)
+	}
+	if step.Comment = masksOf(r); failure != "" && step.Comment != "" {
+		t.rewind(ctx)
+		return step.Comment
 	}
 	// On another workspace a difference is news, unless it comes of what a test cannot give.
 	onBudget := got.first == nil || got.first.Decision.Stage == runtime.StageBudget ||

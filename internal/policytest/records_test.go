@@ -98,11 +98,29 @@ func TestRecordedTestsFailOnceThePolicyChanges(t *testing.T) {
 	}
 	stricter := workspacetest.Load(t, strings.Replace(shopText(t), `"500.0"`, `"10.0"`, 1))
 	text := string(FromRecords(t.Context(), stricter, gateway.records))
-	if !strings.Contains(text, "because these arguments were masked: pin") {
-		t.Errorf("no comment on the masked call:\n%s", text)
+	if !strings.Contains(text, "# these arguments were masked: pin\n      - tool: note") {
+		t.Errorf("no step, with a comment, for the masked call:\n%s", text)
 	}
 	mustPass(t, shop(t), text, Options{})
 	if got := Run(t.Context(), stricter, parse(t, stricter, text), Options{}).Tests[0].Message; !strings.Contains(got, "got deny by cap") {
 		t.Errorf("on the stricter workspace: %q", got)
 	}
+}
+
+func TestACallIsLeftOutIfItsMaskDecidesIt(t *testing.T) {
+	ws := workspacetest.Load(t, `
+-- contracts/t.yaml --
+{name: t, version: 1, description: d, permission: read, sensitive_fields: [pin], input_schema: {properties: {pin: {pattern: "^[0-9]+$"}}}}
+-- policies/all.cedar --
+permit (principal, action, resource);
+`)
+	gateway := newRecorder(ws)
+	for _, args := range []string{`{"pin": "4242"}`, `{"pin": "x"}`, `{}`} {
+		gateway.call(t.Context(), "s", "t", &Step{Tool: "t", Args: jsonvalue.Raw(args)}, true)
+	}
+	text := string(FromRecords(t.Context(), ws, gateway.records))
+	if strings.Count(text, "because these arguments were masked: pin") != 2 {
+		t.Errorf("want two calls left out:\n%s", text)
+	}
+	mustPass(t, ws, text, Options{})
 }
