@@ -65,7 +65,7 @@ func TestServeListsWhatACallerCouldUse(t *testing.T) {
 }
 
 func TestServeRunsACallInTwoSteps(t *testing.T) {
-	g := startGateway(t, openShop(t, "agents: [{id: support, budget: {max_tokens: 100}}]").Dir)
+	g := startGateway(t, openShop(t, "agents: [{id: support, budget: {max_tokens: 100}}]\nserver: {drain_timeout: 100ms}").Dir)
 	authorize := func() string {
 		answer := g.Send("POST", "/v1/authorize", `{"tool_name":"save_note","parameters":{"text":"hi"},"trace_id":"t1"}`)
 		return "/v1/calls/" + answer.Want(t, 200, "OK", `"run":true`, `"folder":"inbox"`).CallID + "/result"

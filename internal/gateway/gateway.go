@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
@@ -101,6 +102,11 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			g.writeError(w, r, err)
 			return
 		}
+	}
+	if g.draining.Err() != nil && !strings.HasPrefix(r.URL.Path, "/v1/calls/") && r.URL.Path != "/healthz" {
+		w.Header().Set("Connection", "close")
+		g.writeError(w, r, fail(http.StatusServiceUnavailable, "Try again later: the gateway is stopping, and did not run this."))
+		return
 	}
 	g.routes.ServeHTTP(w, r)
 }

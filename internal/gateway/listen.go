@@ -53,6 +53,8 @@ func (g *Gateway) Shutdown(server *http.Server) {
 	g.drain()
 	ctx, cancel := context.WithTimeout(context.Background(), g.server.DrainTimeout)
 	defer cancel()
+	// A tool that runs in its caller's process needs the port to hand in its result.
+	await(ctx, func() bool { return g.Engine.Waiting() == 0 })
 	if errors.Is(server.Shutdown(ctx), context.DeadlineExceeded) || !g.running.wait(ctx) {
 		g.Logger.Warn("cancelling the calls that outlasted server.drain_timeout")
 	}

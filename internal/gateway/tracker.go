@@ -15,7 +15,12 @@ func (t *tracker) leave() { t.running.Add(-1) }
 
 // wait reports whether the work ended before ctx did.
 func (t *tracker) wait(ctx context.Context) bool {
-	for t.running.Load() > 0 {
+	return await(ctx, func() bool { return t.running.Load() == 0 })
+}
+
+// await reports whether done held before ctx ended.
+func await(ctx context.Context, done func() bool) bool {
+	for !done() {
 		select {
 		case <-ctx.Done():
 			return false
