@@ -82,6 +82,9 @@ type ToolError struct {
 	Message    string // for the model, after the output stage; it holds no address
 	Transient  bool   // the same call may work later
 	RetryAfter time.Duration
+	// Detail is JSON that came with the message. It is never shown, but what its
+	// masks would hide is hidden in the message too.
+	Detail string
 }
 
 func (e *ToolError) Error() string { return e.Message }

@@ -148,7 +148,8 @@ func (d *Decision) InspectErrorResult(result jsonvalue.Raw) Inspection {
 // InspectFailure runs the output stage on an error's text, and words the refusal.
 func (d *Decision) InspectFailure(failure *ToolError) Inspection {
 	// Masking comes first: a cut could leave half of a secret, which no pattern would find.
-	said := d.Scrub(strings.ToValidUTF8(failure.Message, "\uFFFD"))
+	secrets := d.Tool.Filter.Learn(d.argumentMasks().secrets, jsonvalue.Raw(failure.Detail))
+	said := d.Tool.Filter.Text(strings.ToValidUTF8(failure.Message, "\uFFFD"), secrets)
 	inspection := d.judgeInjection(output.FindInjection(said))
 	inspection.Failure = failure
 	if inspection.Code != OK {

@@ -50,3 +50,11 @@ func TestAFactWhoseKeyIsMaskedCannotBeMissed(t *testing.T) {
 		t.Errorf("remembered %s", remembered)
 	}
 }
+
+func TestWhatAnErrorsDetailHidesIsHiddenInItsText(t *testing.T) {
+	h := newHarness(t, oneTool("read", "{}", "sensitive_fields: [pin]"))
+	h.tool = failing(runtime.ToolError{Reach: runtime.Refused, Message: "E1234567 is locked", Detail: `{"pin":"E1234567"}`})
+	if a := h.expect(runtime.ToolFailed, `{}`); !strings.HasSuffix(a.Message, "It said: *** is locked") {
+		t.Error(a.Message)
+	}
+}

@@ -111,9 +111,18 @@ func describeCall(call *runtime.Invocation) [7][2]string {
 		{"X-Dogwood-Agent", call.Caller.Agent},
 		{"X-Dogwood-User", call.Caller.User},
 		{"X-Dogwood-Tenant", call.Caller.Tenant},
-		{"X-Dogwood-Roles", strings.Join(call.Caller.Roles, ",")},
+		{"X-Dogwood-Roles", joinRoles(call.Caller.Roles)},
 		{"Idempotency-Key", call.IdempotencyKey},
 	}
+}
+
+// joinRoles keeps a role with a comma in it, such as an LDAP name, from reading as several.
+func joinRoles(roles []string) string {
+	escaped := make([]string, len(roles))
+	for i, role := range roles {
+		escaped[i] = strings.ReplaceAll(role, ",", "%2C")
+	}
+	return strings.Join(escaped, ",")
 }
 
 func setCallHeaders(header http.Header, call *runtime.Invocation) error {
@@ -121,6 +130,9 @@ func setCallHeaders(header http.Header, call *runtime.Invocation) error {
 		// A caller's fault must not look like an outage, which would open the breaker for all.
 		if strings.ContainsFunc(pair[1], func(r rune) bool { return r < ' ' || r == 0x7f }) {
 			return unsendable(runtime.ParamInvalid, "The value for %s holds a control character.", pair[0])
+		}
+		if strings.Trim(pair[1], " ") != pair[1] { // HTTP would drop the space, and so name someone else.
+			return unsendable(runtime.ParamInvalid, "The value for %s starts or ends with a space.", pair[0])
 		}
 		if pair[1] != "" {
 			header[pair[0]] = []string{pair[1]}

@@ -98,6 +98,12 @@ func TestHeadersSayWhoCallsAndErrorsHideSecrets(t *testing.T) {
 	call.Caller.User = "u\r\nX-Dogwood-Roles: admin"
 	_, err := r.Call(t.Context(), call)
 	equal(t, fmt.Sprint(err), "The value for X-Dogwood-User holds a control character.")
+	call.Caller.User = "admin "
+	_, err = r.Call(t.Context(), call)
+	equal(t, fmt.Sprint(err), "The value for X-Dogwood-User starts or ends with a space.")
+	call.Caller.User, call.Caller.Roles = "u", []string{"cn=staff,admin", "b"}
+	_, _ = r.Call(t.Context(), call) // The server refuses every call.
+	equal(t, got.Load().Get("X-Dogwood-Roles"), "cn=staff%2Cadmin,b")
 }
 
 // answering has the server answer as the query says.
