@@ -37,6 +37,13 @@ var arrayWithoutItems = Rule{
 	Check:    eachTool(checkArrayItems),
 }
 
+var olderDraftKeyword = Rule{
+	ID:       "older-draft-keyword",
+	Severity: source.Error,
+	Summary:  "Anthropic rejects the whole request when a schema is not valid JSON Schema 2020-12",
+	Check:    eachTool(checkOlderDrafts),
+}
+
 var descriptionEmpty = Rule{
 	ID:       "description-empty",
 	Severity: source.Error,
@@ -133,6 +140,28 @@ func checkArrayItems(p *pass, t *tool) {
 				what = at.label(t) + " holds"
 			}
 			p.report(at.pos, what+" an array without items, for which OpenAI rejects the whole request", "add items, such as items: {type: string}")
+		}
+	}
+}
+
+// checkOlderDrafts finds the forms that load under an older $schema, and that 2020-12 forbids.
+func checkOlderDrafts(p *pass, t *tool) {
+	if !p.targets("anthropic") {
+		return
+	}
+	for _, at := range t.input {
+		for _, field := range at.node.Fields {
+			var what, fix string
+			switch {
+			case field.Name == "items" && field.Value.Is(source.List):
+				what, fix = "a list", "move the list to prefixItems, write items: {}"
+			case (field.Name == "exclusiveMinimum" || field.Name == "exclusiveMaximum") && field.Value.Is(source.Bool):
+				what, fix = field.Value.Text, "give the bound itself, as in "+field.Name+": 10"
+			default:
+				continue
+			}
+			p.report(field.Pos, fmt.Sprintf("%s is %s in %s, as in an older draft, for which Anthropic rejects the whole request", field.Name, what, at.label(t)),
+				fix+", and remove $schema")
 		}
 	}
 }

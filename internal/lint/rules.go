@@ -24,7 +24,7 @@ var Rules = []Rule{
 	nearDuplicate, duplicateDescription, vagueName, readNamedLikeWrite, tooManyTools,
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
 	expressionUnknownName, unreadFile,
-	toolName, argumentName, rootSchema, arrayWithoutItems, descriptionEmpty, descriptionTooLong,
+	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
 	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription,
 }
