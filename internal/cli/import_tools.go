@@ -129,7 +129,7 @@ func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstre
 	default:
 		dir = ""
 	}
-	tools, err := upstream.ListToolsIn(ctx, dir, server)
+	tools, err := upstream.ListTools(ctx, dir, server)
 	if err != nil {
 		return nil, err
 	}

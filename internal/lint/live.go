@@ -55,7 +55,7 @@ func Ask(ctx context.Context, ws *workspace.Workspace) (*Live, error) {
 // listTools reads a server's tools as import would, so that a fresh import has no differences.
 func listTools(ctx context.Context, dir string, u workspace.Upstream) (map[string]convert.Tool, error) {
 	tools := map[string]convert.Tool{}
-	raw, err := upstream.ListToolsIn(ctx, dir, u)
+	raw, err := upstream.ListTools(ctx, dir, u)
 	if err != nil || len(raw) == 0 {
 		return tools, err
 	}

@@ -147,7 +147,7 @@ func TestAGRPCStatusSaysHowFarTheCallGot(t *testing.T) {
 		`{"code":14}`: {Reach: runtime.Lost, Type: runtime.ServiceDown, Message: "The tool's server became unavailable.", Transient: true},
 	} {
 		want.RetryAfter = 3 * time.Second
-		equal(t, *r.fails(echo, arguments, want.Reach, ""), want)
+		equal(t, r.fails(echo, arguments, want.Reach, ""), want)
 		equal(t, server.calls.Swap(0), 1)
 	}
 	r.fails(echo, `{"colour":"red"}`, runtime.NotReached, `unknown field "colour"`)

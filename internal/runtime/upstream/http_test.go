@@ -154,7 +154,7 @@ func TestAStatusSaysHowFarTheCallGot(t *testing.T) {
 		503: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered 503 Service Unavailable.", Transient: true},
 	} {
 		want.RetryAfter = 3 * time.Second
-		equal(t, *r.fails(tool, fmt.Sprintf(`{"status":%d,"body":"why","after":3}`, status), want.Reach, ""), want)
+		equal(t, r.fails(tool, fmt.Sprintf(`{"status":%d,"body":"why","after":3}`, status), want.Reach, ""), want)
 	}
 	now := time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
 	for header, want := range map[string]time.Duration{

@@ -104,7 +104,7 @@ func TestEveryKindOfStreamableServerIsCalled(t *testing.T) {
 			r := startRig(t, server.settings)
 			equal(t, r.succeeds(writeTool("echo"), arguments), arguments)
 			r.fails(writeTool("absent"), `{}`, runtime.Refused, "unknown tool")
-			tools, err := ListTools(t.Context(), server.settings)
+			tools, err := ListTools(t.Context(), "", server.settings)
 			noError(t, err)
 			equal(t, len(tools), 4)
 		})
@@ -174,7 +174,7 @@ func TestFaultsOverHTTPCostOneMCPCall(t *testing.T) {
 	eventually(t, "the tool is cancelled", func() bool { return server.waits.Load() == 0 })
 
 	server.on("initialize", func(w http.ResponseWriter) { w.WriteHeader(http.StatusUnauthorized) })
-	_, err := ListTools(t.Context(), server.settings)
+	_, err := ListTools(t.Context(), "", server.settings)
 	equal(t, fmt.Sprint(err), "connect to the MCP server: the server answered 401 Unauthorized")
 }
 

@@ -58,7 +58,7 @@ func TestWhatChangedInTheStatelessRevision(t *testing.T) {
 		if stateless {
 			pages, name, reach, told = 2, `"=?base64?5p+l6K+i?="`, runtime.Refused, 0
 		}
-		tools, err := ListTools(t.Context(), settings)
+		tools, err := ListTools(t.Context(), "", settings)
 		noError(t, err)
 		equal(t, len(tools), pages)
 

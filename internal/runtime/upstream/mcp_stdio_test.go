@@ -160,7 +160,7 @@ func TestACommandEndsWithAGatewayThatIsKilled(t *testing.T) {
 
 func TestListToolsGivesEveryPageAsItWasWritten(t *testing.T) {
 	t.Parallel()
-	tools, err := ListTools(t.Context(), scripted(""))
+	tools, err := ListTools(t.Context(), "", scripted(""))
 	noError(t, err)
 	equal(t, fmt.Sprintf("%s", tools), `[{"name":"z","inputSchema":{"type":"object","maximum":9007199254740993,"default":1.10}} {"name":"a"}]`)
 }
@@ -179,7 +179,7 @@ func TestListToolsSaysWhatWentWrong(t *testing.T) {
 		{workspace.Upstream{MCP: &workspace.MCPUpstream{Command: []string{"no-such-mcp-server"}}}, []string{`"no-such-mcp-server": executable file not found`}},
 		{httpAt(""), []string{"not an MCP server"}},
 	} {
-		_, err := ListTools(t.Context(), c.settings)
+		_, err := ListTools(t.Context(), "", c.settings)
 		for _, want := range c.want {
 			if got := fmt.Sprint(err); !strings.Contains(got, want) || strings.Contains(got, "\x1b") || len(got) > 2500 {
 				t.Errorf("got %q, want %q", got, want)

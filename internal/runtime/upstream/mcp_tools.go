@@ -19,14 +19,9 @@ const (
 )
 
 // ListTools connects to an MCP server and returns its tools from every page, with
-// the server's own key order and digits. A command runs in the current folder.
+// the server's own key order and digits. A command runs in dir.
 // The error is for people: it may hold an address.
-func ListTools(ctx context.Context, settings workspace.Upstream) ([]jsonvalue.Raw, error) {
-	return ListToolsIn(ctx, "", settings)
-}
-
-// ListToolsIn is ListTools with the folder in which a command runs.
-func ListToolsIn(ctx context.Context, dir string, settings workspace.Upstream) ([]jsonvalue.Raw, error) {
+func ListTools(ctx context.Context, dir string, settings workspace.Upstream) ([]jsonvalue.Raw, error) {
 	if settings.MCP == nil {
 		return nil, fmt.Errorf("upstream %s is not an MCP server, so it has no tool list", settings.Name)
 	}

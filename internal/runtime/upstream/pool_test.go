@@ -83,7 +83,7 @@ func (r *rig) succeeds(tool *contract.Contract, arguments string) string {
 	return string(reply.Result)
 }
 
-func (r *rig) fails(tool *contract.Contract, arguments string, reach runtime.Reach, words string) *runtime.ToolError {
+func (r *rig) fails(tool *contract.Contract, arguments string, reach runtime.Reach, words string) runtime.ToolError {
 	r.tb.Helper()
 	reply, err := r.try(tool, arguments)
 	failure, ok := errors.AsType[*runtime.ToolError](err)
@@ -93,7 +93,7 @@ func (r *rig) fails(tool *contract.Contract, arguments string, reach runtime.Rea
 	if failure.Reach != reach || !strings.Contains(failure.Message, words) || strings.Contains(failure.Message, "127.0.0.1") {
 		r.tb.Errorf("%s gave %+v; want reach %d, %q and no address", tool.Name, *failure, reach, words)
 	}
-	return failure
+	return *failure
 }
 
 func equal[T comparable](tb testing.TB, got, want T) {

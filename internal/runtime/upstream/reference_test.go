@@ -79,7 +79,7 @@ func TestTheReferenceEverythingServerOverHTTPAcrossARestart(t *testing.T) {
 	settings := workspace.Upstream{MCP: &workspace.MCPUpstream{URL: "http://" + free.Addr().String() + "/mcp"}}
 	r := startRig(t, settings)
 	callsEverything(t, r)
-	tools, err := ListTools(t.Context(), settings)
+	tools, err := ListTools(t.Context(), "", settings)
 	noError(t, err)
 	var first struct{ Name string }
 	noError(t, json.Unmarshal(tools[0], &first))
