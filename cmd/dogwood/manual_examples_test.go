@@ -64,21 +64,26 @@ func TestManualExamplesRun(t *testing.T) {
 	for _, page := range readManual(t) {
 		for _, block := range page.Blocks {
 			commands := slices.DeleteFunc(shellCommand.FindAllString(block.Text, -1), func(command string) bool {
-				return needsMore.MatchString(strings.ReplaceAll(command, "http://"+workspace.DefaultListen, ""))
+				return needsMore.MatchString(strings.NewReplacer("http://"+workspace.DefaultListen, "", "regress --offline", "").Replace(command))
 			})
 			if block.Language != "sh" || len(commands) == 0 {
 				continue
 			}
 			dir := filepath.Join(n.dir, "copy")
-			if err := errors.Join(os.RemoveAll(dir), os.CopyFS(dir, os.DirFS(shop))); err != nil {
+			if err := errors.Join(os.RemoveAll(dir), os.CopyFS(dir, os.DirFS(shop)), os.Symlink(".", filepath.Join(dir, "examples"))); err != nil {
 				t.Fatal(err)
 			}
 			for _, command := range commands {
 				ran++
 				shell := exec.Command(testenv.Program(t, "sh"), "-c", aimedAt(t, gateway, command))
 				shell.Dir, shell.Env = dir, n.env
-				if out, err := shell.CombinedOutput(); err != nil && !explainsARefusal.Match(out) {
-					t.Errorf("%s: %s\nended with %v\n%s", page.Path, command, err, out)
+				out, err := shell.CombinedOutput()
+				want := 0
+				if strings.HasSuffix(command, "# exit 1") || explainsARefusal.Match(out) {
+					want = 1
+				}
+				if shell.ProcessState.ExitCode() != want {
+					t.Errorf("%s: %s\nended with %v, want exit %d\n%s", page.Path, command, err, want, out)
 				}
 			}
 		}
