@@ -28,7 +28,7 @@ func policyTests(ctx context.Context, b *bench) error {
 	work := count(tests) + " policy tests"
 	sides := []func() (*process, error){side(tester{name: "Dogwood", args: []string{b.dogwood, "test"}, passed: fmt.Sprintf(": %d passed, 0 failed", tests)})}
 	var peers []tester
-	for _, peer := range peerTesters(ctx, b, tests) {
+	for _, peer := range peerTesters(tests) {
 		if peer.absent != nil {
 			b.notRun(work, peer.name, peer.absent)
 			continue
@@ -47,21 +47,15 @@ func policyTests(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func peerTesters(ctx context.Context, b *bench, tests int) []tester {
+func peerTesters(tests int) []tester {
 	opa, noOPA := program("opa")
 	cedar, noCedar := program("cedar")
 	opaPassed, cedarPassed := fmt.Sprintf("PASS: %d/%[1]d", tests), fmt.Sprintf("results: %d passed, 0 failed", tests)
-	testers := []tester{
+	return []tester{
 		{"`opa test`, a rule for each test", []string{opa, "test", "--timeout", "5m", "opa/tools.rego", "opa/rules"}, opaPassed, noOPA, atLeast(10)},
 		{"`opa test`, one rule over a table", []string{opa, "test", "--timeout", "5m", "opa/tools.rego", "opa/table"}, opaPassed, noOPA, atLeast(10)},
 		{"`cedar run-tests`", []string{cedar, "run-tests", "--policies", "policies/all.cedar", "--tests", "cedar.json"}, cedarPassed, noCedar, atLeast(1)},
 	}
-	if noCedar != nil {
-		python, absent := findPython(ctx, "cedarpy")
-		args := []string{python, b.root + "/bench/cedar_tests.py", "policies/all.cedar", "cedar.json"}
-		testers = append(testers, tester{"Cedar's engine through `cedarpy`", args, cedarPassed, absent, atLeast(1)})
-	}
-	return testers
 }
 
 func (b *bench) runTests(ctx context.Context, dir string, t tester) (*process, error) {
