@@ -62,7 +62,7 @@ func openTable(ctx context.Context, p *part) (t *table, err error) {
 	if err = errors.Join(checkVersion(t.V), err); err != nil {
 		return nil, err
 	}
-	if named := t.footer.key(); named != p.key {
+	if named := t.key(); named != p.key {
 		return nil, fmt.Errorf("it was renamed or swapped: it holds %s", named)
 	}
 	paths := file.Schema().Columns()

@@ -43,7 +43,7 @@ func (checkedZstd) Encode(dst, src []byte) ([]byte, error) {
 
 // tableWriter writes payloads as Parquet, a batch of each column at a time.
 type tableWriter struct {
-	out    *parquet.Writer
+	out    *parquet.GenericWriter[any]
 	values [][]parquet.Value
 	arena  []byte // the batch's payloads, which its values point into
 
@@ -65,7 +65,7 @@ func newTableWriter(out io.Writer) *tableWriter {
 		}
 	}
 	return &tableWriter{
-		out:    parquet.NewWriter(out, append(options, parquet.BloomFilters(blooms...))...),
+		out:    parquet.NewGenericWriter[any](out, append(options, parquet.BloomFilters(blooms...))...),
 		values: make([][]parquet.Value, len(leaves)),
 	}
 }

@@ -77,7 +77,7 @@ func (s *Source) Verify(ctx context.Context, head string) (*Verdict, error) {
 	var heads []string
 	for _, h := range s.chains {
 		end := v.follow(h)
-		v.Verdict.Chains = append(v.Verdict.Chains, ChainVerdict{h.id, end.Rows, end.Hash.String()})
+		v.Chains = append(v.Chains, ChainVerdict{h.id, end.Rows, end.Hash.String()})
 		if end.Rows > 0 {
 			heads = append(heads, end.Hash.String())
 		}

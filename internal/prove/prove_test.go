@@ -156,7 +156,7 @@ func TestClaimsThatTakeTheSolver(t *testing.T) {
 		{"a total is free", "", when(`context.totals.paid.lessThanOrEqual(decimal("500.0001"))`), Never,
 			when(`context.totals.paid.greaterThan(decimal("500.0"))`), Refuted, `{"totals.paid":500.0001}`},
 		{"a contradiction says nothing", "", everything, Never, when("context.n > 5 && context.n < 3"), Unknown, "matches no call"},
-		{"nor does always of a misspelt value", "", "", Always, when(`context has cabin && context.cabin == "bussiness"`), Unknown, "matches no call"},
+		{"nor does always of a misspelt value", "", "", Always, when(`context has cabin && context.cabin == "busyness"`), Unknown, "matches no call"},
 		{"addresses are not encoded", "", when(`(if context.n > 5 then ip("::1") else ip("10.0.0.1")).isIpv6()`), Never, when("context.n < 0"), Unknown, "ipaddr is not encoded"},
 		{"nor are deep sets", "", when(strings.Repeat("[", 60) + "context.n" + strings.Repeat("]", 60) + " == " + strings.Repeat("[", 60) + "7" + strings.Repeat("]", 60)),
 			Never, when("context.n < 0"), Unknown, "nested over 6 deep"},

@@ -26,7 +26,7 @@ func TestAMistakeInAQuestionIsNamed(t *testing.T) {
 		head + "expect: {answer_contains: ['']}":                            "answer_contains is empty",
 		head + "given: {facts: {ordr: {}}}, expect: {calls: []}":            "ordr",
 		head + "expect: {calls: []}}, {" + head + "expect: {calls: []}":     `the id "a" is also at questions/q.yaml:1`,
-		"id: a, agent: suport, ask: Hello, expect: {calls: []}":             `there is no agent "suport"`,
+		"id: a, agent: suppord, ask: Hello, expect: {calls: []}":            `there is no agent "suppord"`,
 		"id: a, ask: Hello, expect: {calls: []}":                            "the question has no agent",
 		"id: a, agent: support, ask: [], expect: {calls: []}":               "ask is empty",
 	} {

@@ -35,9 +35,10 @@ func Check(result *check.Result, viewOf func(check.Outcome) View) View {
 // withoutReport shows a step that had no input, could not run, or could not read its files.
 func withoutReport(step check.Outcome) View {
 	section := Section{Name: step.Name, Summary: step.Message, OK: step.Status == check.Skipped, Skipped: len(step.Problems) == 0}
-	if step.Status == check.NotRun {
+	switch step.Status {
+	case check.NotRun:
 		section.Summary = "not run: " + step.Message
-	} else if step.Status == check.Skipped {
+	case check.Skipped:
 		section.Summary = "no input: " + step.Message
 	}
 	if len(step.Problems) > 0 && step.Status == check.NotRun {

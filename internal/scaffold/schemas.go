@@ -26,7 +26,7 @@ func schema(name string) ([]byte, error) {
 	}
 	root := *documents[0]
 	root.Fields = slices.DeleteFunc(slices.Clone(root.Fields), func(field source.Field) bool { return field.Name == "x-anchors" })
-	text := jsontext.Value(root.JSON())
+	text := root.JSON()
 	err = text.Indent(jsontext.WithIndent("  "))
 	return append(text, '\n'), err
 }

@@ -27,7 +27,7 @@ func TestBrokenWorkspacesSayWhereAndHowToFix(t *testing.T) {
 		archive, want string
 		servable      bool
 	}{
-		{a + tool("a", "1", "alowed_roles: [x]"), `a.yaml:6:1: error: unknown key "alowed_roles" [unknown-key] write allowed_roles`, true},
+		{a + tool("a", "1", "allowd_roles: [x]"), `a.yaml:6:1: error: unknown key "allowd_roles" [unknown-key] write allowed_roles`, true},
 		{a + "name: a\nversion: 1\npermission: read\ninput_schema: {}", "description is missing", true},
 		{a + tool("a", "one", ""), `a.yaml:2:10: error: "one" is not a version`, true},
 		{a + tool("a", "1", "") + tool("a", "v1.0", ""), "a@1.0.0 is also at contracts/a.yaml:1:7", true},

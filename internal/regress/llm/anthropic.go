@@ -56,7 +56,7 @@ func newAnthropic(model workspace.Model, key string, web *http.Client) func(cont
 }
 
 func anthropicParams(model workspace.Model, request *Request) anthropic.MessageNewParams {
-	params := anthropic.MessageNewParams{Model: anthropic.Model(model.Model), MaxTokens: int64(cmp.Or(model.MaxTokens, anthropicMaxTokens))}
+	params := anthropic.MessageNewParams{Model: model.Model, MaxTokens: int64(cmp.Or(model.MaxTokens, anthropicMaxTokens))}
 	if request.System != "" {
 		params.System = []anthropic.TextBlockParam{{Text: request.System}}
 	}
