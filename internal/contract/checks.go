@@ -34,16 +34,11 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 	for _, field := range r.Fields(n.Get("totals")) {
 		c.Totals = append(c.Totals, r.total(field))
 	}
-	if confirm := n.Get("confirm"); confirm.Absent() || confirm.Is(source.Bool) || meantAsBool(confirm) {
+	if confirm := n.Get("confirm"); confirm.Absent() || confirm.Is(source.Bool) {
 		c.Confirm.Always = r.Bool(confirm, c.Permission != Read)
 	} else {
 		c.Confirm.When = r.expr(confirm, condition)
 	}
-}
-
-// meantAsBool reports a word that YAML 1.1 took as true or false, and that no expression can be.
-func meantAsBool(n *source.Node) bool {
-	return slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(n.Text))
 }
 
 func (r *reader) ownership(n *source.Node) *Ownership {

@@ -9,6 +9,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // The validator remembers nothing, so it checks a part that $ref reaches by two
@@ -18,6 +19,22 @@ import (
 // maxRepeats is how many checks a value may take beyond one for each of its
 // parts against each part of the schema.
 const maxRepeats = 100_000
+
+// maxMaps bounds a schema as it is written: compiling takes time in the square of its size.
+const maxMaps = 20_000
+
+func countMaps(n *source.Node) (count int) {
+	if n.Kind == source.Map {
+		count++
+	}
+	for _, item := range n.Items {
+		count += countMaps(item)
+	}
+	for _, field := range n.Fields {
+		count += countMaps(field.Value)
+	}
+	return count
+}
 
 var errTooManyParts = errors.New("the schema is past the limit of 100,000 parts, with $ref expanded")
 

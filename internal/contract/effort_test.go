@@ -67,9 +67,13 @@ func TestTextThatDoublesMeetsTheCostLimit(t *testing.T) {
 	}
 }
 
-func TestAHugePatternIsRefused(t *testing.T) {
-	_, problems := workspacetest.Try(withSchema("{pattern: " + strings.Repeat("(", 40_000) + strings.Repeat(")", 40_000) + "}"))
-	if !strings.Contains(problems.Error(), "limit of 64 KiB") {
-		t.Errorf("got %.300v", problems)
+func TestHugeSchemasAreRefused(t *testing.T) {
+	for want, schema := range map[string]string{
+		"limit of 64 KiB":      "{pattern: " + strings.Repeat("(", 40_000) + strings.Repeat(")", 40_000) + "}",
+		"limit of 20,000 maps": "{anyOf: [" + strings.Repeat("{}, ", 20_000) + "]}",
+	} {
+		if _, problems := workspacetest.Try(withSchema(schema)); !strings.Contains(problems.Error(), want) {
+			t.Errorf("got %.300v, want %s", problems, want)
+		}
 	}
 }

@@ -88,7 +88,7 @@ func (r *reader) sensitiveField(n *source.Node) output.Field {
 	text := r.String(name)
 	field.Path = strings.Split(text, ".")
 	// Such a path would match nothing, and so mask nothing.
-	if name.Is(source.String) && (slices.Contains(field.Path, "") || strings.ContainsAny(text, "*,") || strings.Contains(text, "].") || field.Path[0] == "$") {
+	if name.Is(source.String) && (slices.Contains(field.Path, "") || strings.ContainsAny(text, "*,，、“”") || strings.Contains(text, "].") || field.Path[0] == "$") {
 		r.Expected(name, "one field's name or dotted path", "write id_card or customers.phone: a path goes through lists by itself")
 	}
 	return field

@@ -34,6 +34,10 @@ func (r *reader) schema(n *source.Node) *Schema {
 		r.Expected(n, "a JSON Schema", "write {type: object, properties: {...}}")
 		return nil
 	}
+	if countMaps(n) > maxMaps {
+		r.Fail(n.Pos, "file-limit", "the schema is past the limit of 20,000 maps", "describe fewer fields, or share repeated parts with $ref")
+		return nil
+	}
 	files := &schemaFiles{loader: r.loader, loaded: map[string]*source.Node{}}
 	base := workspaceURL + (&url.URL{Path: n.Pos.File.Name}).EscapedPath()
 	compiler := jsonschema.NewCompiler()

@@ -30,6 +30,7 @@ type File struct {
 
 	indexOnce sync.Once
 	starts    []int // the offset of each line
+	marks     []int // the characters before each markEvery bytes
 }
 
 // Position is a place in a file. Lines and columns count characters from 1.
@@ -122,7 +123,14 @@ func unreadable(name string, err error) Diagnostics {
 func (f *File) lineStarts() []int {
 	f.indexOnce.Do(func() {
 		f.starts = []int{0}
+		characters := 0
 		for at := range len(f.Text) {
+			if at%markEvery == 0 {
+				f.marks = append(f.marks, characters)
+			}
+			if utf8.RuneStart(f.Text[at]) {
+				characters++
+			}
 			if f.Text[at] == '\n' {
 				f.starts = append(f.starts, at+1)
 			}
@@ -136,7 +144,24 @@ func (f *File) At(offset int) Position {
 	offset = min(max(offset, 0), len(f.Text))
 	starts := f.lineStarts()
 	line := sort.SearchInts(starts, offset+1)
-	return Position{File: f, Line: line, Column: utf8.RuneCountInString(f.Text[starts[line-1]:offset]) + 1}
+	return Position{File: f, Line: line, Column: f.charactersBefore(offset) - f.charactersBefore(starts[line-1]) + 1}
+}
+
+// markEvery keeps positions in a file of one long line from taking quadratic time.
+const markEvery = 256
+
+func (f *File) charactersBefore(offset int) int {
+	if offset == 0 {
+		return 0
+	}
+	mark := (offset - 1) / markEvery
+	count := f.marks[mark]
+	for at := mark * markEvery; at < offset; at++ {
+		if utf8.RuneStart(f.Text[at]) {
+			count++
+		}
+	}
+	return count
 }
 
 // Line returns a line without its end, or "" if there is no such line.

@@ -14,9 +14,9 @@ var (
 	tightDash   = regexp.MustCompile(`^-[\pL_"']`)
 )
 
-// OddSpace reports whether a character looks like a space but is text to YAML,
+// oddSpace reports whether a character looks like a space but is text to YAML,
 // as in lines that were copied from a web page.
-func OddSpace(r rune) bool { return r != ' ' && unicode.Is(unicode.Zs, r) }
+func oddSpace(r rune) bool { return r != ' ' && unicode.Is(unicode.Zs, r) }
 
 // CurlyQuoted reports whether text is in the quotes of a word processor.
 func CurlyQuoted(text string) bool {
@@ -31,7 +31,7 @@ func (c *yamlConverter) checkSlips(n *yaml.Node) {
 	}
 	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
 		switch key, value := n.Content[i], n.Content[i+1]; {
-		case isPlain(key) && strings.TrimFunc(key.Value, OddSpace) != key.Value:
+		case isPlain(key) && strings.TrimFunc(key.Value, oddSpace) != key.Value:
 			c.fail(key, "syntax", fmt.Sprintf("the key %.60q has a space that YAML reads as text", key.Value), fixOddSpace)
 		case !isPlain(value):
 		case value.Value == "" && n.Style&yaml.FlowStyle != 0 && !c.followsColon(value):
@@ -59,7 +59,7 @@ func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style ==
 const fixOddSpace = "replace the no-break or wide spaces with plain ones"
 
 // syntaxFix guesses from a line that does not parse, and the library's message, what went wrong.
-func syntaxFix(line, message string) string {
+func syntaxFix(above, line, message string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "indent with spaces, not tabs"
@@ -67,7 +67,7 @@ func syntaxFix(line, message string) string {
 		return "remove the lines of backticks, which are Markdown"
 	case strings.HasPrefix(line, "<<<<<<<"):
 		return "settle the merge conflict"
-	case strings.ContainsFunc(line, OddSpace):
+	case strings.ContainsFunc(line, oddSpace), strings.Contains(message, "mapping values") && strings.ContainsFunc(above, oddSpace):
 		return fixOddSpace
 	case strings.Contains(message, "expected ':'"):
 		return "follow the key with a plain colon and a space, or indent the line if it continues the one above"

@@ -68,6 +68,7 @@ func TestBrokenFilesSayWhereAndWhy(t *testing.T) {
 		{"f.yaml", "masks:\n  -card\n  -phone\n", "f.yaml:2:3: error: this is read as text, not as a list"},
 		{"f.yaml", "a:\n\u00a0\u00a0b: 1\n", "no-break or wide spaces"},
 		{"f.yaml", "a: 1\nb:\u00a02\nc: 3\n", "no-break or wide spaces"},
+		{"f.yaml", "a:\u00a01\nb: 2\n", "no-break or wide spaces"},
 		{"f.yaml", "a: 1\nb：2\n\nc: 3\n", "f.yaml:2:1: error: not valid YAML"},
 		{"f.yaml", "```yaml\na: 1\n```\n", "which are Markdown"},
 		{"f.yaml", "a: .inf\n", "not a number that JSON can hold"},
@@ -131,5 +132,18 @@ func TestTimesAsProgramsPrintThem(t *testing.T) {
 func TestAFileOfErrorsIsGivenUpOn(t *testing.T) {
 	if _, problems := read("f.yaml", strings.Repeat("a: 1\n", 1000)); len(problems) != MaxProblems {
 		t.Errorf("got %d problems", len(problems))
+	}
+}
+
+func TestColumnsCountCharactersInLongLines(t *testing.T) {
+	file := &File{Text: strings.Repeat(strings.Repeat("a下é", 300)+"\n", 2)}
+	want := Position{File: file, Line: 1, Column: 1}
+	for offset, r := range file.Text + "." {
+		if got := file.At(offset); got != want {
+			t.Fatalf("offset %d is at %v, want %v", offset, got, want)
+		}
+		if want.Column++; r == '\n' {
+			want.Line, want.Column = want.Line+1, 1
+		}
 	}
 }

@@ -66,7 +66,7 @@ func yamlSyntaxError(file *File, err error) Diagnostic {
 	if strings.Contains(message, "depth") {
 		return pos.Error("file-limit", jsonvalue.ErrTooDeep.Error(), "flatten the value")
 	}
-	return pos.Error("syntax", "not valid YAML: "+message, syntaxFix(file.Line(pos.Line), message))
+	return pos.Error("syntax", "not valid YAML: "+message, syntaxFix(file.Line(pos.Line-1), file.Line(pos.Line), message))
 }
 
 // expansion is an anchored node, converted once and shared by its aliases.

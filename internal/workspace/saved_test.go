@@ -13,7 +13,7 @@ import (
 func TestSlipsThatWouldDropARuleAreNamed(t *testing.T) {
 	a := "-- contracts/a.yaml --\n"
 	for archive, want := range map[string]string{
-		a + tool("a", "1", "confirm: no"):                               "write true or false",
+		a + tool("a", "1", "sensitive_fields: [id，path]"):               "write id_card",
 		a + tool("a", "1", "sensitive_fields: [“id”]"):                  "use straight quotes",
 		"-- dogwood.yaml --\nvars: {cap: 10,000}":                       "write numbers without commas",
 		"-- Dogwood.yaml --\nagents: []":                                "rename the file to dogwood.yaml",
