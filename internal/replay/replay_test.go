@@ -142,6 +142,21 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestACallThatRestsOnALostOutcomeIsInconclusive(t *testing.T) {
+	ws := workspacetest.Load(t, shop)
+	const first = `look {"id":"b"} "result":{} "seq":1 "seq_done":2` + "\n"
+	for _, c := range []struct{ seq, digest, want string }{
+		{"6", ws.Digest(), "2:inconclusive"},
+		{"4", ws.Digest(), "2:newly_denied"},
+		{"6", "another", "2:newly_denied"},
+	} {
+		path := write(t, rows(first+`pay {"id":"a"} "seq":`+c.seq+` "workspace_digest":"`+c.digest+`"`))
+		if got := changes(t, ws, replay.Options{}, path); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
 func TestBudgetsAreRebuilt(t *testing.T) {
 	ws := workspacetest.Load(t, shop+"-- dogwood.yaml --\nagents: [{id: a, budget: {max_calls: 3, max_repeats: 2, max_tokens: 10}}]")
 	call := func(id, traceID string) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -22,6 +23,7 @@ type session struct {
 	*runtime.Session
 	epoch    int64
 	pending  []effect // of calls that had not ended yet, by seq_done
+	changes  []int64  // the values that the records so far gave the session's counter
 	diverged bool
 
 	record        *trace.Record // the one being decided
@@ -46,6 +48,11 @@ func (s *session) step(r *trace.Record, at place) (Outcome, *runtime.Decision) {
 	}
 	s.advance(at)
 	after, decision := s.replay(r)
+	for _, seq := range [...]int64{r.Seq, r.SeqDone} {
+		if seq > 0 && seq%2 == 0 {
+			s.changes = append(s.changes, seq)
+		}
+	}
 	s.diverged = s.diverged || (after.Decision != unknown && (after.Decision == deny) != r.Denied())
 	return after, decision
 }
@@ -53,7 +60,7 @@ func (s *session) step(r *trace.Record, at place) (Outcome, *runtime.Decision) {
 // advance brings the state to where it was when a call was decided.
 func (s *session) advance(at place) {
 	if s.epoch != 0 && at.epoch != s.epoch { // The state had expired.
-		s.Session, s.pending, s.unknownTotals = &runtime.Session{}, nil, nil
+		s.Session, s.pending, s.changes, s.unknownTotals = &runtime.Session{}, nil, nil, nil
 	}
 	s.epoch = at.epoch
 	for len(s.pending) > 0 && s.pending[0].seqDone <= at.seq {
@@ -112,6 +119,11 @@ func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
 	if before.Code == string(runtime.InvalidArguments) && len(r.Masked) > 0 && after.Code != before.Code && passedSchema {
 		return Outcome{Decision: unknown, Version: after.Version, Message: "the schema may have refused an argument that was masked"}, d
 	}
+	if differs := after.Decision != before.Decision || r.Denied() && after.Code != before.Code; differs && passedSchema && !d.Inconclusive && s.lacksAChange(r) {
+		d.Effect, d.Code, d.Policies, d.Inconclusive = policy.Deny, "", nil, true
+		d.Doubt = "an earlier call changed the session, and its outcome is not in the log"
+		after = decided(d)
+	}
 	switch {
 	case d.Inconclusive && !r.Denied():
 		s.run(d, r, &Outcome{})
@@ -123,6 +135,22 @@ func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
 		s.run(d, r, &after)
 	}
 	return after, d
+}
+
+// lacksAChange reports whether the same rules decided the call, on a state that
+// the records do not add up to: a gateway can be killed between storing a call's
+// facts and recording them. Each change adds two to the session's counter.
+func (s *session) lacksAChange(r *trace.Record) bool {
+	if r.Seq == 0 || r.WorkspaceDigest != s.ws.Digest() {
+		return false
+	}
+	var known int64
+	for _, seq := range s.changes {
+		if seq < r.Seq {
+			known++
+		}
+	}
+	return known < (r.Seq-1)/2
 }
 
 // undecided reports a call whose answer was not Decide's: its request id had
