@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"io"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -12,8 +13,12 @@ import (
 )
 
 // ParseJSON reads the JSON values of a file, one after another.
-func ParseJSON(file *File) ([]*Node, Diagnostics) {
-	p := jsonParser{decoder: jsontext.NewDecoder(strings.NewReader(file.Text)), pos: Position{File: file, Line: 1, Column: 1}}
+func ParseJSON(file *File) ([]*Node, Diagnostics) { return parseJSON(file, math.MaxInt) }
+
+var errTooManyValues = errors.New("the file is past the limit of a million JSON keys and values")
+
+func parseJSON(file *File, mostNodes int) ([]*Node, Diagnostics) {
+	p := jsonParser{left: mostNodes, decoder: jsontext.NewDecoder(strings.NewReader(file.Text)), pos: Position{File: file, Line: 1, Column: 1}}
 	var documents []*Node
 	for {
 		node, err := p.node()
@@ -22,8 +27,8 @@ func ParseJSON(file *File) ([]*Node, Diagnostics) {
 		}
 		if err != nil {
 			syntax := jsonvalue.Explain(err, p.offset)
-			if errors.Is(err, jsonvalue.ErrTooDeep) {
-				return nil, Diagnostics{p.pos.Error("file-limit", err.Error(), "flatten the value")}
+			if errors.Is(err, jsonvalue.ErrTooDeep) || errors.Is(err, errTooManyValues) {
+				return nil, Diagnostics{p.pos.Error("file-limit", err.Error(), "flatten the value, or split the file")}
 			}
 			return nil, Diagnostics{file.At(syntax.Offset).Error("syntax", syntax.Error(),
 				"correct the JSON here; JSON allows no comments, single quotes or trailing commas")}
@@ -34,6 +39,7 @@ func ParseJSON(file *File) ([]*Node, Diagnostics) {
 
 type jsonParser struct {
 	decoder *jsontext.Decoder
+	left    int // nodes
 	offset  int
 	pos     Position // of offset; moved forward, so that a one-line file is not quadratic
 }
@@ -59,6 +65,9 @@ func (p *jsonParser) node() (*Node, error) {
 	}
 	if p.decoder.StackDepth() > jsonvalue.MaxDepth {
 		return nil, jsonvalue.ErrTooDeep
+	}
+	if p.left--; p.left < 0 {
+		return nil, errTooManyValues
 	}
 	switch token.Kind() {
 	case '"':

@@ -49,7 +49,7 @@ type Field struct {
 // ParseYAML it refuses common slips.
 func Parse(file *File) ([]*Node, Diagnostics) {
 	if strings.EqualFold(path.Ext(file.Name), ".json") {
-		return ParseJSON(file)
+		return parseJSON(file, maxNodes)
 	}
 	return parseYAML(file, true)
 }

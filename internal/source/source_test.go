@@ -82,6 +82,7 @@ func TestBrokenFilesSayWhereAndWhy(t *testing.T) {
 		{"f.json", "{\n  \"é\": 1,\n}", "f.json:2:9: error:"},
 		{"f.json", `{"a": 1, "a": 2}`, `f.json:1:10: error: the key "a" appears twice`},
 		{"f.json", `{"a": [1`, "ends too early"},
+		{"f.json", strings.Repeat("1 ", maxNodes+1), "a million JSON keys and values"},
 		{"f.json", strings.Repeat("[", 129), "128 levels"},
 	} {
 		documents, problems := read(c.name, c.text)
