@@ -85,7 +85,7 @@ func wordsInReaders(t *testing.T) []string {
 			}
 		}
 	}
-	return words
+	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
 // eachMap visits every map that a schema describes. place puts a value there in a document.
@@ -116,21 +116,25 @@ func TestSchemasHaveExactlyTheKeysThatAreRead(t *testing.T) {
 	words := wordsInReaders(t)
 	for name, read := range readers {
 		eachMap(compiled(t, name), name, func(value any) any { return value }, func(path string, s *jsonschema.Schema, place func(any) any) {
-			probe := jsonvalue.Object{}
-			for _, word := range slices.Concat(words, jsonvalue.Keys(s.Properties)) {
-				probe[word] = nil
-			}
-			unknown := map[string]bool{}
-			for _, problem := range read(string(jsonvalue.Encode(place(probe)))) {
-				unknown[problem.Message] = true
-			}
-			if !unknown[`unknown key "groups"`] && !unknown[`unknown key "vars"`] {
-				t.Errorf("%s: the reader did not get there", path)
-				return
-			}
-			for word := range probe {
-				if isRead, listed := !unknown[fmt.Sprintf("unknown key %q", word)], s.Properties[word] != nil; isRead != listed {
-					t.Errorf("%s.%s: it is read: %t; it is in the schema: %t", path, word, isRead, listed)
+			// A reader reports only so many problems, so the words go in batches.
+			for batch := range slices.Chunk(words, source.MaxProblems/2) {
+				batch = slices.Concat(batch, jsonvalue.Keys(s.Properties))
+				probe := jsonvalue.Object{"never_a_key": nil}
+				for _, word := range batch {
+					probe[word] = nil
+				}
+				unknown := map[string]bool{}
+				for _, problem := range read(string(jsonvalue.Encode(place(probe)))) {
+					unknown[problem.Message] = true
+				}
+				if !unknown[`unknown key "never_a_key"`] {
+					t.Errorf("%s: the reader did not get there", path)
+					return
+				}
+				for _, word := range batch {
+					if isRead, listed := !unknown[fmt.Sprintf("unknown key %q", word)], s.Properties[word] != nil; isRead != listed {
+						t.Errorf("%s.%s: it is read: %t; it is in the schema: %t", path, word, isRead, listed)
+					}
 				}
 			}
 		})
