@@ -38,6 +38,9 @@ func Run(ctx context.Context, ws *workspace.Workspace, all []*Question, options 
 		}
 	}
 	verdicts, err := r.askAll(ctx, subjects, questions)
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("interrupted after %d of %d questions: %w", r.done, len(verdicts), ctx.Err())
+	}
 	if err == nil && r.Agent != nil {
 		err = witnessed(verdicts)
 	}

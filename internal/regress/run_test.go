@@ -1,7 +1,9 @@
 package regress
 
 import (
+	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"sync"
 	"sync/atomic"
@@ -140,4 +142,18 @@ func TestModelsAreComparedByTag(t *testing.T) {
 	s.wantError(Options{Tags: []string{"simpel"}}, "simple")
 	s.wantError(Options{Run: regexp.MustCompile("z")}, "no question matches")
 	s.withModels().wantError(Options{}, "there is no model to ask")
+}
+
+func TestAnInterruptedRunKeepsFinishedCassettes(t *testing.T) {
+	s := newShop(t, "{id: a, ask: A, expect: {calls: []}}", "{id: b, ask: B, expect: {calls: []}}").scripted(done)
+	ws, questions := load(t, s.dir, filepath.Join(s.dir, "models.yaml"))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := Run(ctx, ws, questions, Options{Mode: Record, Parallel: 1, Progress: func(done, _ int) {
+		if done == 1 {
+			cancel()
+		}
+	}})
+	same(t, err, "interrupted after 1 of 2 questions: context canceled")
+	s.want(offline, false, "pass", "stale: there is no cassette")
 }
