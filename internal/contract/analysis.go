@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,18 +42,26 @@ func (joinCost) CallCost(function, _ string, _ []ref.Val, result ref.Val) *uint6
 	return nil
 }
 
-// needsText reports whether a condition has the form type(result) == string && ...,
-// and so is false for any other result, whatever that holds.
-func needsText(e ast.Expr) bool {
+// textNeeded reports whether a condition has the form type(result) == string && ...,
+// and so is false for any other result, whatever that holds. With && result.startsWith("x")
+// it is also false for text that lacks that prefix.
+func textNeeded(e ast.Expr) (needed bool, prefix string) {
 	if e.Kind() != ast.CallKind {
-		return false
+		return false, ""
 	}
-	switch args := e.AsCall().Args(); e.AsCall().FunctionName() {
+	switch call, args := e.AsCall(), e.AsCall().Args(); call.FunctionName() {
 	case operators.LogicalAnd:
-		return slices.ContainsFunc(args, needsText)
+		for _, arg := range args {
+			argNeeds, argPrefix := textNeeded(arg)
+			needed, prefix = needed || argNeeds, cmp.Or(prefix, argPrefix)
+		}
 	case operators.Equals:
 		typeOf := args[0].AsCall()
-		return args[1].AsIdent() == "string" && typeOf.FunctionName() == "type" && len(typeOf.Args()) == 1 && typeOf.Args()[0].AsIdent() == "result"
+		needed = args[1].AsIdent() == "string" && typeOf.FunctionName() == "type" && len(typeOf.Args()) == 1 && typeOf.Args()[0].AsIdent() == "result"
+	case "startsWith":
+		if literal, ok := args[0].AsLiteral().(types.String); ok && call.Target().AsIdent() == "result" {
+			prefix = string(literal)
+		}
 	}
-	return false
+	return needed, prefix
 }

@@ -32,8 +32,9 @@ type Expr struct {
 type program struct {
 	Source string
 	Reads  []Reference
-	// NeedsText means that the condition is false unless result is text.
+	// NeedsText means that the condition is false unless result is text that starts with Prefix.
 	NeedsText bool
+	Prefix    string
 
 	compiled cel.Program
 	kind     *cel.Type
@@ -101,7 +102,8 @@ func compile(key exprKey) *program {
 			return p
 		}
 		root := checked.NativeRep().Expr()
-		p.kind, p.Reads, p.NeedsText = checked.OutputType(), references(root), needsText(root)
+		p.kind, p.Reads = checked.OutputType(), references(root)
+		p.NeedsText, p.Prefix = textNeeded(root)
 		options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
 		if !isLinear(root) {
 			options = append(options, cel.CostLimit(costLimit), cel.CostTracking(joinCost{}))

@@ -21,10 +21,13 @@ const maxEmbedding = 8
 func borrow(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }
 
 func validate(raw jsonvalue.Raw) error {
+	if jsonvalue.Valid(raw) {
+		return nil
+	}
 	if tooDeep(borrow(raw)) {
 		return jsonvalue.ErrTooDeep
 	}
-	if raw.IsValid() {
+	if raw.IsValid() { // Its numbers may be of any size.
 		return nil
 	}
 	// The decoder's own messages quote the text, which is not masked yet.
@@ -39,7 +42,8 @@ func validate(raw jsonvalue.Raw) error {
 // wellFormed says whether the functions below can step through text. It lets
 // pass what a model would read as JSON all the same, such as duplicate keys.
 func wellFormed(text string) bool {
-	return !tooDeep(text) && jsonvalue.Raw(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return jsonvalue.IsContainer(text) ||
+		!tooDeep(text) && jsonvalue.Raw(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // holdsJSON says whether text is a JSON object, list or string.

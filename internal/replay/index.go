@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -44,7 +45,8 @@ type header struct {
 }
 
 var (
-	seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+	seeds   = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+	headers = jsonvalue.FieldsOf[header]()
 	// The line is read strictly when it is replayed.
 	skimming = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 )
@@ -94,7 +96,7 @@ func index(ctx context.Context, name string, t *text, limit int, traceID string)
 
 func (e *entry) fill(text []byte, traceID string) {
 	var h header
-	_ = json.Unmarshal(text, &h, skimming) // A bad line is reported when it is replayed.
+	_ = headers.Unmarshal(text, &h, skimming) // A bad line is reported when it is replayed.
 	key := [3]string{h.TenantID, h.UserID, cmp.Or(h.SessionID, h.TraceID)}
 	e.session = [2]uint64{maphash.Comparable(seeds[0], key), maphash.Comparable(seeds[1], key)}
 	e.place = place{epoch: h.Epoch, seq: h.Seq, timestamp: h.Timestamp}

@@ -91,7 +91,7 @@ func (s *session) call(r *trace.Record) *runtime.Call {
 		}
 	}
 	if written, isText := jsonvalue.Unquote(r.Parameters); isText {
-		call.Arguments = written
+		call.Arguments = jsonvalue.Raw(written)
 	}
 	if runtime.AskedForOtherVersion(r) {
 		call.Version = r.ToolVersion

@@ -85,8 +85,7 @@ func (d *Decision) unreadable() Inspection {
 
 func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded bool) Inspection {
 	tool := d.Tool
-	parsedAnyway := tool.Output != nil || len(tool.Remember) > 0
-	if tool.ErrorWhen != nil && (parsedAnyway || !tool.ErrorWhen.NeedsText || !result.isContainer()) {
+	if tool.ErrorWhen != nil && (!tool.ErrorWhen.NeedsText || result.mayBeText(tool.ErrorWhen.Prefix)) {
 		scope := d.scope.With(d.Arguments, d.scope.Facts)
 		scope.Result = result.value()
 		isError, err := tool.ErrorWhen.Holds(scope)
@@ -106,7 +105,7 @@ func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded boo
 		}
 		problems := tool.Output.Validate(result.value(), masked)
 		// Text that happens to hold JSON, such as "42", may be meant as text.
-		if text, isText := jsonvalue.Unquote(result.json); problems != nil && (!isText || tool.Output.Validate(string(text), masked) != nil) {
+		if text, isText := jsonvalue.Unquote(result.json); problems != nil && (!isText || tool.Output.Validate(text, masked) != nil) {
 			inspection := d.withheld(OutputInvalid, "Tell the user that the tool's answer was not in the form it promises. Trying again is unlikely to help.")
 			inspection.Err = fmt.Errorf("the result does not fit output_schema: %s", d.Scrub(problems[0].Fix))
 			return inspection
@@ -140,9 +139,9 @@ func (d *Decision) withheld(code Code, fix string) Inspection {
 func (d *Decision) InspectErrorResult(result jsonvalue.Raw) Inspection {
 	text, isText := jsonvalue.Unquote(result)
 	if !isText {
-		text = result
+		text = string(result)
 	}
-	return d.InspectFailure(&ToolError{Reach: Refused, Type: UnknownError, Message: string(text)})
+	return d.InspectFailure(&ToolError{Reach: Refused, Type: UnknownError, Message: text})
 }
 
 // InspectFailure runs the output stage on an error's text, and words the refusal.

@@ -1,6 +1,10 @@
 package runtime
 
-import "github.com/dogwood-cli/dogwood/internal/jsonvalue"
+import (
+	"bytes"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
 
 // resultValue parses a result when something needs its value, which is most of
 // what a large result costs.
@@ -20,19 +24,17 @@ func (r *resultValue) value() any {
 	text, isText := jsonvalue.Unquote(r.json)
 	if !isText {
 		r.held, r.err = jsonvalue.Parse(r.json)
-	} else if inner, err := jsonvalue.Parse(text); err == nil {
+	} else if inner, isJSON := jsonvalue.ParseText(text); isJSON {
 		r.held = inner
 	} else {
-		r.held = string(text)
+		r.held = text
 	}
 	return r.held
 }
 
-// isContainer reports whether the value is an object or a list, without building it.
-func (r *resultValue) isContainer() bool {
-	inner := r.json
-	if text, isText := jsonvalue.Unquote(r.json); isText {
-		inner = text
-	}
-	return (inner.Kind() == '{' || inner.Kind() == '[') && inner.IsValid()
+// mayBeText is false only if the value is not text that starts with the prefix. It decodes nothing.
+func (r *resultValue) mayBeText(prefix string) bool {
+	rest, isText := bytes.CutPrefix(bytes.TrimSpace(r.json), []byte(`"`))
+	// After an escape or a space, the text may hold another string, which is then the value.
+	return isText && (prefix == "" || rest[0] == prefix[0] || rest[0] == '\\' || rest[0] == ' ')
 }

@@ -49,12 +49,13 @@ var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidU
 // Marshal writes the record as one line, without its end.
 func (r *Record) Marshal() ([]byte, error) { return json.Marshal(r, encoding) }
 
+var fields = jsonvalue.FieldsOf[Record]()
+
 // Unmarshal reads one line into the record. Unknown fields are passed over. The
 // error is a *jsonvalue.SyntaxError.
 func (r *Record) Unmarshal(line []byte) error {
-	*r = Record{}
 	// A newer format may give a field another type, and the version is then the cause to name.
-	if err := json.Unmarshal(line, r); err != nil && r.V <= Version {
+	if err := fields.Unmarshal(line, r); err != nil && r.V <= Version {
 		return explain(err)
 	}
 	if err := r.normalise(); err != nil {

@@ -1,0 +1,69 @@
+package jsonvalue
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Fields reads objects into a struct whose fields all have a json tag. It does what
+// json.Unmarshal does, and is quicker for strings, whole numbers and Raw.
+type Fields[T any] struct{ index map[string]int }
+
+// FieldsOf looks at the struct once.
+func FieldsOf[T any]() Fields[T] {
+	index := map[string]int{}
+	for field := range reflect.TypeFor[T]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		index[name] = field.Index[0]
+	}
+	return Fields[T]{index}
+}
+
+// Unmarshal replaces into with the object. The options apply to text that Parse would refuse.
+func (f Fields[T]) Unmarshal(text []byte, into *T, options ...json.Options) error {
+	var zero T
+	*into = zero
+	s, target := scanner{text: borrow(text)}, reflect.ValueOf(into).Elem()
+	read := func(name string) bool {
+		if at, known := f.index[name]; known {
+			return s.fill(target.Field(at))
+		}
+		return s.skip()
+	}
+	if s.peek() == '{' && s.members(read) && s.ended() {
+		return nil
+	}
+	*into = zero
+	return json.Unmarshal(text, into, options...)
+}
+
+var rawType = reflect.TypeFor[Raw]()
+
+func (s *scanner) fill(field reflect.Value) bool {
+	if s.peek() == '"' && field.Kind() == reflect.String {
+		text, ok := s.ownString()
+		field.SetString(text)
+		return ok
+	}
+	start := s.at
+	if !s.skip() {
+		return false
+	}
+	value := s.text[start:s.at]
+	if field.Type() == rawType {
+		field.SetBytes([]byte(value))
+		return true
+	}
+	// A longer number may be past a limit that its type checks.
+	const shortNumber = 14
+	if field.CanInt() && len(value) <= shortNumber {
+		if whole, err := strconv.ParseInt(value, 10, 64); err == nil && !field.OverflowInt(whole) {
+			field.SetInt(whole)
+			return true
+		}
+	}
+	return json.Unmarshal([]byte(value), field.Addr().Interface()) == nil
+}

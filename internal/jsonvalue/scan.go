@@ -1,0 +1,156 @@
+package jsonvalue
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// scanner steps through JSON, and says only whether it is sound. Reading JSON is
+// half of a replay, and jsontext is slow on results, which are mostly strings full
+// of \". It still decodes all other escapes and words every refusal, and tests hold
+// the two to one verdict.
+type scanner struct {
+	text  string
+	at    int
+	depth int
+}
+
+// borrow views bytes as a string, for as long as nobody changes them.
+func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+// Valid reports whether Parse would accept the text.
+func Valid(text []byte) bool {
+	s := scanner{text: borrow(text)}
+	return s.skip() && s.ended()
+}
+
+// IsContainer reports whether Parse would find an object or a list in the text.
+func IsContainer(text string) bool {
+	s := scanner{text: text}
+	return (s.peek() == '{' || s.peek() == '[') && s.skip() && s.ended()
+}
+
+// peek passes white space, and returns the next byte, or 0.
+func (s *scanner) peek() byte {
+	for ; s.at < len(s.text); s.at++ {
+		if c := s.text[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+			return c
+		}
+	}
+	return 0
+}
+
+func (s *scanner) ended() bool { return s.peek() == 0 && s.at == len(s.text) }
+
+// take passes the next byte, if it is c.
+func (s *scanner) take(c byte) bool {
+	if s.peek() != c {
+		return false
+	}
+	s.at++
+	return true
+}
+
+// each reads the list or object that starts here, with one call for each item or member.
+func (s *scanner) each(closing byte, read func() bool) bool {
+	s.at++
+	if s.depth++; s.depth > MaxDepth {
+		return false
+	}
+	for more := s.peek() != closing; more; more = s.take(',') {
+		if !read() {
+			return false
+		}
+	}
+	s.depth--
+	return s.take(closing)
+}
+
+// name reads a key and its colon.
+func (s *scanner) name() (string, bool) {
+	if s.peek() != '"' {
+		return "", false
+	}
+	name, ok := s.string()
+	return name, ok && s.take(':')
+}
+
+// members reads the object that starts here, and refuses a key that comes twice.
+func (s *scanner) members(read func(name string) bool) bool {
+	var few [16]string
+	var rest map[string]bool
+	count := 0
+	return s.each('}', func() bool {
+		name, ok := s.name()
+		if !ok || slices.Contains(few[:count], name) || rest != nil && rest[name] {
+			return false
+		}
+		switch {
+		case count < len(few):
+			few[count] = name
+			count++
+		case rest == nil:
+			rest = map[string]bool{name: true}
+		default:
+			rest[name] = true
+		}
+		return read(name)
+	})
+}
+
+// skip passes one value.
+func (s *scanner) skip() bool {
+	switch s.peek() {
+	case '{':
+		return s.members(func(string) bool { return s.skip() })
+	case '[':
+		return s.each(']', s.skip)
+	case '"':
+		quoted, form := s.quoted()
+		if form == escaped {
+			_, ok := unescape(quoted, form)
+			return ok
+		}
+		return form != broken
+	}
+	_, ok := s.bare()
+	return ok
+}
+
+// bare reads a number, true, false or null.
+func (s *scanner) bare() (string, bool) {
+	start := s.at
+	if rest := s.text[start:]; rest != "" && rest[0] >= 'f' {
+		for _, word := range [...]string{"true", "false", "null"} {
+			if strings.HasPrefix(rest, word) {
+				s.at += len(word)
+				return word, true
+			}
+		}
+	}
+	s.either('-', '-')
+	ok := (s.either('0', '0') || s.digits()) && (!s.either('.', '.') || s.digits())
+	if !ok || !s.either('e', 'E') {
+		return s.text[start:s.at], ok && s.at-start <= MaxNumber
+	}
+	s.either('+', '-')
+	ok = s.digits() && CheckNumber(Number(s.text[start:s.at])) == nil
+	return s.text[start:s.at], ok
+}
+
+func (s *scanner) either(a, b byte) bool {
+	if s.at == len(s.text) || s.text[s.at] != a && s.text[s.at] != b {
+		return false
+	}
+	s.at++
+	return true
+}
+
+func (s *scanner) digits() bool {
+	start := s.at
+	for s.at < len(s.text) && s.text[s.at]-'0' < 10 {
+		s.at++
+	}
+	return s.at > start
+}
