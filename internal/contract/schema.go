@@ -20,6 +20,7 @@ type Schema struct {
 	Shape    *Shape
 
 	effort *effort
+	plain  func() *plainSchema
 }
 
 // workspaceURL is the base of every schema. No real file is read through it.
@@ -63,7 +64,8 @@ func (r *reader) schema(n *source.Node) *Schema {
 		r.failSchema(n, files, err)
 		return nil
 	}
-	return &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, effort: work}
+	plain := sync.OnceValue(func() *plainSchema { return plainOf(compiled) })
+	return &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, effort: work, plain: plain}
 }
 
 // schemaFiles gives $ref the workspace's files, and nothing else.
@@ -100,6 +102,9 @@ func (f *schemaFiles) Load(location string) (any, error) {
 // may only come of a mask are passed over.
 func (s *Schema) Validate(value any, masked Masked) (problems []*ArgumentError) {
 	defer refuseSlowPattern(&problems)
+	if s.plain != nil && s.plain().passes(value) {
+		return nil
+	}
 	if !s.effort.allows(s.Compiled, value) {
 		return []*ArgumentError{{Fix: "Send a value that is less deeply nested: this one would take too long to check."}}
 	}
