@@ -38,6 +38,7 @@ type masker struct {
 // twice runs a second pass if the first hid anything, because an echo can come
 // before the field that shows it to be sensitive.
 func (m *masker) twice(text string, pass func(string) string) string {
+	m.read = make([]string, 0, min(len(text)/16, 64))
 	masked := pass(text)
 	if m.found.set == nil {
 		return masked
@@ -55,10 +56,10 @@ func (m *masker) noteRead(text string, seen signals) {
 	const mostKept = 4096
 	switch {
 	case m.mustRead || m.second:
-	case folds(text, seen) || len(m.read) == mostKept:
+	case folds(text, seen) || len(m.read) == mostKept || holdsJSON(text):
 		m.mustRead, m.read = true, nil
 	case len(text) >= minSecret:
-		m.read = append(slices.Grow(m.read, max(0, 32-len(m.read))), text)
+		m.read = append(m.read, text)
 	}
 }
 
@@ -91,8 +92,8 @@ func (m *masker) concernsGiven(text string, seen signals) bool {
 // text masks and scans one string.
 func (m *masker) text(text string) string {
 	seen := detect(text)
-	m.noteRead(text, seen)
 	if !m.concernsGiven(text, seen) {
+		m.noteRead(text, seen)
 		return text
 	}
 	if holdsJSON(text) {
@@ -107,13 +108,13 @@ func (m *masker) text(text string) string {
 	// A mask can uncover a match, by cutting it loose from its neighbour.
 	const rounds = 4
 	for range rounds {
+		m.noteRead(text, seen)
 		spans := m.search(text, seen)
 		if len(spans) == 0 {
 			return text
 		}
 		text = replace(text, spans)
 		seen = detect(text)
-		m.noteRead(text, seen)
 	}
 	return hidden
 }

@@ -161,7 +161,7 @@ func (p *Program) prepare(plan *plan, r *Request) (*entities, cedar.Request, *Re
 			Err:      fmt.Errorf("context.%s is missing, and a policy reads it", bad.path()),
 		}
 	}
-	if known.principal.Attributes, bad = p.principal(&plan.needs.principal, r); bad != nil {
+	if known.principal.Attributes, bad = p.principal(plan, r); bad != nil {
 		return nil, request, &Result{
 			Policies: plan.readers(func(n *needs) bool { return n.principal.mentions(bad.steps) }),
 			Err:      fmt.Errorf("%s must be %s, as in the workspace's vars", bad.path(), bad.want),
@@ -187,45 +187,4 @@ func (p *plan) readers(test func(*needs) bool) []*Policy {
 		}
 	}
 	return found
-}
-
-// principal makes the selected attributes of the calling agent.
-func (p *Program) principal(selected *selection, r *Request) (types.Record, *badValue) {
-	if len(selected.fields) == 0 {
-		return types.Record{}, nil
-	}
-	attributes := make(types.RecordMap, len(selected.fields))
-	for _, field := range selected.fields {
-		var value types.Value
-		switch field.name {
-		case "user":
-			user := types.RecordMap{"id": types.String(r.User), "tenant": types.String(r.Tenant)}
-			if field.whole || field.find("roles") != nil {
-				user["roles"] = stringSet(r.Roles)
-			}
-			value = types.NewRecord(user)
-		case "called":
-			value = stringSet(r.Called)
-		case "now":
-			value = types.NewDatetime(r.Now)
-		case "vars":
-			value = p.compiler.vars
-			if r.Vars != nil {
-				var bad *badValue
-				if value, bad = field.record(r.Vars, p.compiler.principal.Attributes["vars"].Type); bad != nil {
-					return types.Record{}, bad.under("vars")
-				}
-			}
-		}
-		attributes[types.String(field.name)] = value
-	}
-	return types.NewRecord(attributes), nil
-}
-
-func stringSet(texts []string) types.Set {
-	values := make([]types.Value, len(texts))
-	for i, text := range texts {
-		values[i] = types.String(text)
-	}
-	return types.NewSet(values...)
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cedar-policy/cedar-go"
 	cedarast "github.com/cedar-policy/cedar-go/ast"
@@ -50,6 +51,9 @@ type plan struct {
 	needs     needs
 	reads     [][]string
 	fixed     *Result // the answer, if it is the same for every call
+
+	rolesOnly     bool // of the principal, they read user.roles and nothing else
+	lastPrincipal atomic.Pointer[byRoles]
 }
 
 var noRules = newPlan(nil)
@@ -126,6 +130,8 @@ func newPlan(rules []*rule) *plan {
 	}
 	p.policies = slices.Clip(p.policies)
 	p.reads = p.needs.context.paths(nil)
+	ofPrincipal := p.needs.principal.paths(nil)
+	p.rolesOnly = len(ofPrincipal) == 1 && slices.Equal(ofPrincipal[0], []string{"user", "roles"})
 	if fixed {
 		result := combine(p.policies)
 		p.fixed = &result

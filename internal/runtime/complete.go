@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -131,6 +132,9 @@ func (f *flight) fail(failure *ToolError, inspection Inspection) ending {
 
 // settle stores what the call leaves behind, before the caller has its answer.
 func (f *flight) settle(ctx context.Context, how ending, result any) {
+	if how == succeeded && f.leavesNothing() {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	var done, epoch int64
@@ -141,8 +145,7 @@ func (f *flight) settle(ctx context.Context, how ending, result any) {
 		switch how {
 		case succeeded:
 			changes = f.decision.Remember(result, session)
-			idle := f.now().Sub(time.UnixMilli(session.Touched))
-			changed = session.Succeed(f.tool().Name, changes) || idle > f.ws.Settings.State.SessionTTL/touchEvery
+			changed = session.Succeed(f.tool().Name, changes) || f.dueForTouch(session)
 		case giveBack:
 			changed = f.release(session)
 		}
@@ -173,6 +176,16 @@ func (f *flight) settle(ctx context.Context, how ending, result any) {
 	if f.options.Audit != nil {
 		f.record.Remembered = EncodeRemembered(changes)
 	}
+}
+
+// leavesNothing reports whether the call's success would change nothing that is stored, as with most reads.
+func (f *flight) leavesNothing() bool {
+	return len(f.tool().Remember) == 0 && f.decision.RequestID == "" &&
+		slices.Contains(f.session.Called(), f.tool().Name) && !f.dueForTouch(f.session)
+}
+
+func (f *flight) dueForTouch(session *Session) bool {
+	return f.now().Sub(time.UnixMilli(session.Touched)) > f.ws.Settings.State.SessionTTL/touchEvery
 }
 
 // release gives back the totals and the approval. It reports whether the session changed.

@@ -22,6 +22,7 @@ type flight struct {
 	admitted *Decision // as Admit left it, to decide from again
 	decision *Decision
 	state    *snapshot
+	session  *Session // as the call's reservation left it
 	answer   Answer
 	record   trace.Record // the fields that only the stages know; see finalRecord
 

@@ -139,7 +139,7 @@ func (f *flight) reserve(ctx context.Context, session *Session) next {
 	if err != nil {
 		return f.storeFailed(err)
 	}
-	if f.reserved = changed; changed {
+	if f.session, f.reserved = session, changed; changed {
 		f.record.Seq, f.record.SessionEpoch = session.Counter, session.Epoch
 	}
 	if f.approval != nil {
