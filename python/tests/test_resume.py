@@ -13,9 +13,9 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.func import entrypoint, task
-from langgraph.graph import MessagesState
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, ToolRuntime
-from langgraph.types import Command, interrupt
+from langgraph.types import Command, RetryPolicy, interrupt
 
 import dogwood
 from harness import ScriptedModel, Thread, call, environment, one_node, turn
@@ -46,6 +46,7 @@ def test_true_approves_and_runs_the_call_once(mode, tools, ran, gateway):
 def test_false_rejects(mode, tools, ran, gateway):
     thread = Thread(mode, tools).send(REFUND).resume(False)
     assert (thread.codes, ran, gateway.waiting(thread.id)) == (["CONFIRMATION_REJECTED"], [], [])
+    assert (thread.send(REFUND).codes, ran) == (["CONFIRMATION_REJECTED"] * 2, [])
 
 
 @pytest.mark.parametrize("answer", ["no", "False", 1, {"approve": False}])
@@ -228,6 +229,25 @@ def test_a_node_may_call_tools_itself(tools, ran):
 
     thread = Thread("sync", one_node(node, InMemorySaver())).run({"messages": []}).resume(True)
     assert (thread.state["messages"][-1].content, ran) == ("refunded 10", ["note n", "note n", "refund 10"])
+
+
+@pytest.mark.parametrize("saved", [True, False], ids=["checkpointer", "none"])
+@pytest.mark.parametrize("through", ["invoke", "ToolNode"])
+def test_a_retried_node_does_not_repeat_its_calls(mode, tools, ran, saved, through):
+    failures = [ConnectionError(), ConnectionError()]
+
+    def node(state):
+        if through == "invoke":
+            for _ in range(2):
+                tools[2].invoke({"text": "n"})
+        else:
+            ToolNode(tools).invoke(state)
+        if failures:
+            raise failures.pop()
+
+    builder = StateGraph(MessagesState).add_node(node, retry_policy=RetryPolicy(initial_interval=0, jitter=False))
+    Thread(mode, builder.add_edge(START, "node").compile(InMemorySaver() if saved else None)).send(NOTE, NOTE)
+    assert (failures, ran) == ([], ["note n", "note n"])
 
 
 def test_a_wrapped_function_may_call_other_tools(client, tools, ran):

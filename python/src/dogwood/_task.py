@@ -33,7 +33,7 @@ class _Sibling:
 class _Run:
     """One run of a task. A resumed task starts a new one."""
 
-    occurrences: Counter[str] = field(default_factory=Counter)
+    occurrences: Counter[tuple[int, str]] = field(default_factory=Counter)
     siblings: list[_Sibling] = field(default_factory=list)
     answer_used: bool = False
     forgetting: Iterator[bool] = field(default_factory=lambda: iter([True]))  # true for one thread only
@@ -63,9 +63,10 @@ class Task:
         return cls(config) if config and keys.CONFIG_KEY_SCRATCHPAD in config.get("configurable", {}) else None
 
     def occurrence(self, call: str) -> int:
-        """Count identical calls that have no id to tell them apart."""
-        self._run.occurrences[call] += 1
-        return self._run.occurrences[call]
+        """Count identical calls that have no id to tell them apart. Each attempt of a `RetryPolicy` counts anew."""
+        key = self._config[keys.CONFIG_KEY_RUNTIME].execution_info.node_attempt, call
+        self._run.occurrences[key] += 1
+        return self._run.occurrences[key]
 
     @contextmanager
     def join(self) -> Iterator[None]:
