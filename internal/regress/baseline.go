@@ -1,8 +1,13 @@
 package regress
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -13,8 +18,24 @@ const BaselineFile = Dir + "/baseline.json"
 const baselineVersion = 1
 
 type baseline struct {
-	V      int                         `json:"v"`
-	Models map[string]map[string]Score `json:"models"`
+	V      int                            `json:"v"`
+	Models map[string]map[string]accepted `json:"models"`
+}
+
+// accepted is how one wording of a question did.
+type accepted struct {
+	Score `json:",inline"`
+	// Question is the question's digest. An entry without one stands for any wording.
+	Question string `json:"question,omitzero"`
+}
+
+// digest covers what a question asks and expects. It leaves out the system
+// prompt, whose changes a baseline is there to measure.
+func (q *Question) digest() string {
+	// Nothing here can fail to encode: it was all read as JSON values.
+	text, _ := json.Marshal([]any{q.Turns, q.Expect}, json.OmitZeroStructFields(true), jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true))
+	sum := sha256.Sum256(text)
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 // Score is how a question did over its runs.
@@ -43,18 +64,22 @@ func readBaseline(ws *workspace.Workspace) (*baseline, error) {
 func (b *baseline) excuse(verdicts []Verdict) {
 	for i := range verdicts {
 		v := &verdicts[i]
-		if before := b.Models[v.Model][v.ID]; before.Runs > 0 {
-			v.Baseline, v.Known = &before, v.Status == Fail && !v.worseThan(before)
+		switch before := b.Models[v.Model][v.ID]; {
+		case before.Runs <= 0:
+		case before.Question == "" || before.Question == v.question.digest():
+			v.Baseline, v.Known = &before.Score, v.Status == Fail && !v.worseThan(before.Score)
+		case v.Status == Fail:
+			v.Message += " (its ask or expect has changed since the baseline was saved)"
 		}
 	}
 }
 
 // save takes in the verdicts. Of the other entries, it keeps those whose question still exists.
 func (b *baseline) save(ws *workspace.Workspace, all []*Question, verdicts []Verdict) error {
-	scores := map[string]map[string]Score{}
-	put := func(model, id string, score Score) {
+	scores := map[string]map[string]accepted{}
+	put := func(model, id string, score accepted) {
 		if scores[model] == nil {
-			scores[model] = map[string]Score{}
+			scores[model] = map[string]accepted{}
 		}
 		scores[model][id] = score
 	}
@@ -69,7 +94,7 @@ func (b *baseline) save(ws *workspace.Workspace, all []*Question, verdicts []Ver
 		if v.Status == Stale {
 			return errors.New("the baseline was not saved, because " + v.ID + " is stale; record it again first")
 		}
-		put(v.Model, v.ID, v.Score)
+		put(v.Model, v.ID, accepted{v.Score, v.question.digest()})
 	}
 	b.V, b.Models = baselineVersion, scores
 	return writeStored(ws, BaselineFile, b)

@@ -91,6 +91,7 @@ type Verdict struct {
 	Known    bool   `json:"known"`
 	Usage    `json:",inline"`
 
+	question *Question
 	attempts []*attempt
 	mixups   []Confusion
 }
@@ -100,7 +101,7 @@ func isStale(a *attempt) bool { return a.stale != "" }
 func conclude(s subject, q *Question, attempts []*attempt, least MinPass) Verdict {
 	v := Verdict{
 		ID: q.ID, Model: s.Name, Status: Pass, Line: q.Pos.Line, Tags: q.Tags, Ask: q.Turns,
-		Expected: q.Expect.Calls, Score: Score{Runs: len(attempts)},
+		Expected: q.Expect.Calls, Score: Score{Runs: len(attempts)}, question: q,
 	}
 	if q.Pos.File != nil {
 		v.File = q.Pos.File.Name

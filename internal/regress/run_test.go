@@ -63,7 +63,20 @@ func TestTheBaselineExcusesOnlyWhatIsNoWorse(t *testing.T) {
 	s.run(Options{Run: regexp.MustCompile("new"), SaveBaseline: true})
 	ws, _ := load(t, s.dir)
 	both, err := readBaseline(ws)
-	same(t, fmt.Sprint(both, err), "&{1 map[m:map[new:{0 1 0} where:{1 2 0}]]} <nil>")
+	same(t, fmt.Sprint(both, err), "&{1 map[m:map[new:{{0 1 0} 45c4ceb38838e2d3} where:{{1 2 0} 40714e8fa1b11500}]]} <nil>")
+}
+
+func TestTheBaselineDoesNotExcuseARewrittenQuestion(t *testing.T) {
+	const missed, changed = "fail: look was not called", " (its ask or expect has changed since the baseline was saved)"
+	s := newShop(t, "{id: where, ask: Where is A1, expect: {calls: [look]}}").scripted(done)
+	s.run(Options{SaveBaseline: true})
+	s.edit("questions/q.yaml", "Be brief.", "Be kind.", "id: where,", "id: where, tags: [simple],")
+	s.want(Options{}, true, missed)
+	s.edit("questions/q.yaml", "A1", "B2")
+	s.want(Options{}, false, missed+changed)
+	s.want(Options{SaveBaseline: true}, true, missed)
+	s.edit("questions/q.yaml", "[look]", "[look], answer_lacks: [shipped]")
+	s.want(Options{}, false, missed+`; the answer holds "shipped"`+changed)
 }
 
 func TestMaxCostStopsTheRunAndKeepsFinishedCassettes(t *testing.T) {
