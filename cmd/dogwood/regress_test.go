@@ -117,6 +117,13 @@ func TestRegressJudgesAnAgentByWhatItsGatewayRecorded(t *testing.T) {
 			gateway.Send("POST", "/v1/invoke", fmt.Sprintf(`{"tool_name":%q,"parameters":%s,"trace_id":%q,"session_id":%[3]q}`, tool, arguments, traceID)).Want(t, 200, "OK")
 		}
 		switch {
+		case r.URL.Path == "/forgetful":
+			if sent.Question != "Hello" {
+				call("look", `{"id":"A1"}`, sent.TraceID)
+				break
+			}
+			body := fmt.Sprintf(`{"tool_name":"cancel","session_id":%q}`, sent.TraceID)
+			gateway.Send("POST", "/v1/invoke", body).Want(t, 200, "OK")
 		case sent.Question == "Hello":
 		case r.URL.Path == "/right":
 			call("look", `{"id":"A1"}`, sent.TraceID)
@@ -133,6 +140,7 @@ func TestRegressJudgesAnAgentByWhatItsGatewayRecorded(t *testing.T) {
 	wantRegress(t, dir, 1, "regress --agent-url "+agent.URL+"/wrong", `  cancel {"pin":"1234"} must never be called; look was not called
   called    cancel {"id":"A1","pin":"***"}
   answered  Done.`)
+	wantRegress(t, dir, 1, "regress --agent-url "+agent.URL+"/forgetful", "  no call was expected")
 	wantRegress(t, dir, 2, "regress --agent-url "+agent.URL+"/untraced", "…the audit log has nothing under any trace id…")
 
 	again := fmt.Sprint("regress --from-trace ", lastTrace.Load(), " --ask ")

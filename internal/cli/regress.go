@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -140,8 +144,8 @@ func (a *app) regress(ctx context.Context, ws *workspace.Workspace, o regressOpt
 		return nil, fmt.Errorf("there are no questions in %s; add a *.yaml file with questions: [{id, ask, expect}]", filepath.Join(ws.Dir, regress.Dir))
 	}
 	if o.agentURL != "" {
-		o.Agent = &regress.Agent{URL: o.agentURL, Token: os.Getenv("DOGWOOD_AGENT_TOKEN"), Records: func(ctx context.Context, id string) ([]*trace.Record, error) {
-			return a.loggedSession(ctx, o.from, id)
+		o.Agent = &regress.Agent{URL: o.agentURL, Token: os.Getenv("DOGWOOD_AGENT_TOKEN"), Records: func(ctx context.Context, caller runtime.Caller, id string) ([]*trace.Record, error) {
+			return a.loggedSession(ctx, o.from, id, audit.Session{Tenant: caller.Tenant, User: caller.User, ID: id})
 		}}
 	}
 	progress, finish := report.RegressProgress(a.Err)
@@ -167,8 +171,8 @@ func (a *app) questionFromTrace(ctx context.Context, ws *workspace.Workspace, o 
 
 var errNoAuditLog = errors.New("there is no audit log")
 
-// loggedSession reads the session of a trace from the audit log as it is now.
-func (a *app) loggedSession(ctx context.Context, from, id string) (records []*trace.Record, err error) {
+// loggedSession reads the session of a trace from the audit log as it is now, with any others that are named.
+func (a *app) loggedSession(ctx context.Context, from, id string, others ...audit.Session) (records []*trace.Record, err error) {
 	log, err := a.openAuditQuietly(ctx, from)
 	if err != nil {
 		return nil, err
@@ -182,6 +186,17 @@ func (a *app) loggedSession(ctx context.Context, from, id string) (records []*tr
 			return nil, err
 		}
 		records = append(records, record)
+		others = slices.DeleteFunc(others, func(s audit.Session) bool { return s == audit.SessionOf(record) })
 	}
+	if len(others) == 0 {
+		return records, nil
+	}
+	for record, err := range log.Sessions(ctx, others) {
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	slices.SortStableFunc(records, func(a, b *trace.Record) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
 	return records, nil
 }

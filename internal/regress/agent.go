@@ -26,8 +26,9 @@ const agentTimeout = 5 * time.Minute
 type Agent struct {
 	URL   string
 	Token string // sent as a bearer token, if there is one
-	// Records returns what the gateway has recorded of a trace, or of its whole session.
-	Records func(ctx context.Context, traceID string) ([]*trace.Record, error)
+	// Records returns what the gateway has recorded of the sessions that a trace
+	// touches, and of the caller's session with the same id.
+	Records func(ctx context.Context, caller runtime.Caller, id string) ([]*trace.Record, error)
 }
 
 func (a *Agent) check() error {
@@ -49,11 +50,14 @@ func (a *Agent) ask(ctx context.Context, q *Question) (*attempt, error) {
 		}
 	}
 	got.LatencyMS = time.Since(started).Milliseconds()
-	records, err := a.Records(ctx, id.String())
+	records, err := a.Records(ctx, q.Caller, id.String())
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range records {
+		if r.SessionID == id.String() { // Else a forbidden call that lost its trace id would go unseen.
+			r.TraceID = id.String()
+		}
 		if r.IsModel() && r.TraceID == id.String() {
 			got.add(Usage{Steps: 1, InputTokens: r.InputTokens, OutputTokens: r.OutputTokens})
 		}
