@@ -22,14 +22,15 @@ func FieldsOf[T any]() Fields[T] {
 	return Fields[T]{index}
 }
 
-// Unmarshal replaces into with the object. The options apply to text that Parse would refuse.
+// Unmarshal replaces into with the object, which shares the text's memory. The
+// options apply to text that Parse would refuse.
 func (f Fields[T]) Unmarshal(text []byte, into *T, options ...json.Options) error {
 	var zero T
 	*into = zero
 	s, target := scanner{text: borrow(text)}, reflect.ValueOf(into).Elem()
 	read := func(name string) bool {
 		if at, known := f.index[name]; known {
-			return s.fill(target.Field(at))
+			return s.fill(target.Field(at), text)
 		}
 		return s.skip()
 	}
@@ -42,9 +43,9 @@ func (f Fields[T]) Unmarshal(text []byte, into *T, options ...json.Options) erro
 
 var rawType = reflect.TypeFor[Raw]()
 
-func (s *scanner) fill(field reflect.Value) bool {
+func (s *scanner) fill(field reflect.Value, whole []byte) bool {
 	if s.peek() == '"' && field.Kind() == reflect.String {
-		text, ok := s.ownString()
+		text, ok := s.string()
 		field.SetString(text)
 		return ok
 	}
@@ -52,18 +53,18 @@ func (s *scanner) fill(field reflect.Value) bool {
 	if !s.skip() {
 		return false
 	}
-	value := s.text[start:s.at]
+	value := whole[start:s.at:s.at]
 	if field.Type() == rawType {
-		field.SetBytes([]byte(value))
+		field.SetBytes(value)
 		return true
 	}
 	// A longer number may be past a limit that its type checks.
 	const shortNumber = 14
 	if field.CanInt() && len(value) <= shortNumber {
-		if whole, err := strconv.ParseInt(value, 10, 64); err == nil && !field.OverflowInt(whole) {
-			field.SetInt(whole)
+		if number, err := strconv.ParseInt(borrow(value), 10, 64); err == nil && !field.OverflowInt(number) {
+			field.SetInt(number)
 			return true
 		}
 	}
-	return json.Unmarshal([]byte(value), field.Addr().Interface()) == nil
+	return json.Unmarshal(value, field.Addr().Interface()) == nil
 }

@@ -7,6 +7,7 @@ package jsonvalue
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,7 +49,11 @@ func Unquote(value Raw) (string, bool) {
 	if s.peek() != '"' {
 		return "", false
 	}
-	text, ok := s.ownString()
+	quoted, form := s.quoted()
+	if form == verbatim {
+		quoted = strings.Clone(quoted) // The caller may change its bytes.
+	}
+	text, ok := unescape(quoted, form)
 	return text, ok && s.ended()
 }
 

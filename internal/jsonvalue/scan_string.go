@@ -21,15 +21,6 @@ const (
 
 func (s *scanner) string() (string, bool) { return unescape(s.quoted()) }
 
-// ownString is string for a caller that keeps it longer than the text.
-func (s *scanner) ownString() (string, bool) {
-	quoted, form := s.quoted()
-	if form == verbatim {
-		quoted = strings.Clone(quoted)
-	}
-	return unescape(quoted, form)
-}
-
 func unescape(quoted string, form stringForm) (string, bool) {
 	switch form {
 	case verbatim:

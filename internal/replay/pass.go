@@ -169,6 +169,11 @@ func (w *worker) report(record *trace.Record, d *runtime.Decision, change Change
 	kept := change
 	kept.File, kept.TraceID, kept.CallID, kept.Timestamp = w.name, record.TraceID, record.CallID, record.Timestamp
 	kept.AgentID, kept.ToolName = record.AgentID, record.ToolName
+	// A record's texts are parts of its line, which they would keep in memory.
+	for _, text := range []*string{&kept.TraceID, &kept.CallID, &kept.AgentID, &kept.ToolName,
+		&kept.Before.Code, &kept.Before.Message, &kept.Before.Version, &kept.After.Code} {
+		*text = strings.Clone(*text)
+	}
 	// One cause may change a million calls, which must not each hold its words.
 	kept.After.Message = unique.Make(kept.After.Message).Value()
 	kept.Arguments = excerpt(d.ShownArguments())

@@ -219,13 +219,17 @@ func (d *Decision) addend(total *contract.Total) (addend Addend, err error) {
 
 func (d *Decision) checkPolicy(derived jsonvalue.Object) bool {
 	d.Stage = StagePolicy
-	// The contract's values are laid over the arguments, never the other way round.
-	context := make(jsonvalue.Object, len(d.Arguments)+len(derived)+1)
-	maps.Copy(context, d.Arguments)
-	maps.Copy(context, derived)
-	context[contract.TotalsName] = d.Totals
-	caller := d.Call.Caller
-	for _, path := range d.Tool.Policy.Reads(caller.Agent) {
+	caller, context := d.Call.Caller, d.Arguments
+	reads := d.Tool.Policy.Reads(caller.Agent)
+	readsTotals := func(path []string) bool { return len(path) == 0 || path[0] == contract.TotalsName }
+	if len(derived) > 0 || d.Totals != nil || slices.ContainsFunc(reads, readsTotals) {
+		// The contract's values are laid over the arguments, never the other way round.
+		context = make(jsonvalue.Object, len(d.Arguments)+len(derived)+1)
+		maps.Copy(context, d.Arguments)
+		maps.Copy(context, derived)
+		context[contract.TotalsName] = d.Totals
+	}
+	for _, path := range reads {
 		if d.masked.Touches(path) || holdsUnknown(contract.ValueAt(context, path)) {
 			return d.doubt("a policy, through context." + strings.Join(path, ".") + ",")
 		}

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -55,7 +56,7 @@ var fields = jsonvalue.FieldsOf[Record]()
 // error is a *jsonvalue.SyntaxError.
 func (r *Record) Unmarshal(line []byte) error {
 	// A newer format may give a field another type, and the version is then the cause to name.
-	if err := fields.Unmarshal(line, r); err != nil && r.V <= Version {
+	if err := fields.Unmarshal(bytes.Clone(line), r); err != nil && r.V <= Version {
 		return explain(err)
 	}
 	if err := r.normalise(); err != nil {
