@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,6 +50,8 @@ in the audit log. --from and --since read the audit log instead of files.`,
 		if err != nil {
 			return err
 		}
+		// Nearly all that a replay allocates dies with its call.
+		defer debug.SetGCPercent(debug.SetGCPercent(200))
 		o.Stdin = a.In
 		result, err := a.replay(cmd.Context(), ws, args, o)
 		if err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// Fields reads objects into a struct whose fields all have a json tag. It does what
+// Fields reads objects into a struct whose exported fields all have a json tag. It does what
 // json.Unmarshal does, and is quicker for strings, whole numbers and Raw.
 type Fields[T any] struct{ index map[string]int }
 
@@ -16,8 +16,9 @@ type Fields[T any] struct{ index map[string]int }
 func FieldsOf[T any]() Fields[T] {
 	index := map[string]int{}
 	for field := range reflect.TypeFor[T]().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		index[name] = field.Index[0]
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+			index[name] = field.Index[0]
+		}
 	}
 	return Fields[T]{index}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unsafe"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // scanner steps through JSON, and says only whether it is sound. Reading JSON is
@@ -11,9 +13,10 @@ import (
 // of \". It still decodes all other escapes and words every refusal, and tests hold
 // the two to one verdict.
 type scanner struct {
-	text  string
-	at    int
-	depth int
+	text   string
+	at     int
+	depth  int
+	spaced bool // it has passed white space
 }
 
 // borrow views bytes as a string, for as long as nobody changes them.
@@ -23,6 +26,12 @@ func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), l
 func Valid(text []byte) bool {
 	s := scanner{text: borrow(text)}
 	return s.skip() && s.ended()
+}
+
+// Compact removes the white space from JSON, in place. It reports whether the text is valid and has one reading.
+func Compact(value *Raw) bool {
+	s := scanner{text: borrow(*value)}
+	return s.skip() && s.ended() && !s.spaced || value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) == nil
 }
 
 // IsContainer reports whether Parse would find an object or a list in the text.
@@ -37,6 +46,7 @@ func (s *scanner) peek() byte {
 		if c := s.text[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
 			return c
 		}
+		s.spaced = true
 	}
 	return 0
 }

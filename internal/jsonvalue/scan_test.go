@@ -41,6 +41,10 @@ func agreesWithTheLibraries(t rapid.TB, text []byte) {
 	if kind := TypeName(want); IsContainer(string(text)) != (kind == "object" || kind == "array") {
 		t.Fatalf("IsContainer(%q) is wrong", text)
 	}
+	compact, byLibrary := Raw(bytes.Clone(text)), Raw(bytes.Clone(text))
+	if ok := Compact(&compact); ok != byLibrary.IsValid() || ok && (byLibrary.Compact() != nil || !bytes.Equal(compact, byLibrary)) {
+		t.Fatalf("Compact(%q) = %q, %v", text, compact, ok)
+	}
 	var quick, plain sample
 	if got, want := sampleFields.Unmarshal(text, &quick), json.Unmarshal(text, &plain); (got == nil) != (want == nil) || !reflect.DeepEqual(quick, plain) {
 		t.Fatalf("%q: got %+v, %v; want %+v, %v", text, quick, got, plain, want)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/shopspring/decimal"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
@@ -31,6 +30,8 @@ type Session struct {
 	facts       *contract.Facts
 }
 
+var sessionFields = jsonvalue.FieldsOf[Session]()
+
 // decodeSession reads a session's two lines: the fields above, then the facts.
 func decodeSession(stored []byte) (*Session, error) {
 	s := &Session{}
@@ -38,8 +39,9 @@ func decodeSession(stored []byte) (*Session, error) {
 		return s, nil
 	}
 	fields, facts, _ := bytes.Cut(stored, []byte("\n"))
+	err := sessionFields.Unmarshal(fields, s)
 	s.storedFacts = facts
-	return s, json.Unmarshal(fields, s)
+	return s, err
 }
 
 func (s *Session) encode() []byte {

@@ -131,7 +131,7 @@ func (d *grpcDriver) call(ctx context.Context, call *runtime.Invocation) (runtim
 	var result jsonvalue.Raw
 	result, err = protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true, Resolver: method.types}.Marshal(out)
 	switch {
-	case err != nil || !compact(&result):
+	case err != nil || !jsonvalue.Compact(&result):
 		return runtime.Reply{}, unusable("The tool's answer cannot be written as JSON.")
 	case len(result) > trace.MaxLine:
 		return runtime.Reply{}, errTooLarge

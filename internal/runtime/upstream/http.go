@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -55,7 +53,7 @@ func resultOf(body []byte, mediaType string) (jsonvalue.Raw, error) {
 	}
 	labelled := mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")
 	if labelled || text[0] == '{' || text[0] == '[' {
-		if result := jsonvalue.Raw(text); compact(&result) {
+		if result := jsonvalue.Raw(text); jsonvalue.Compact(&result) {
 			return result, nil
 		}
 	}
@@ -63,11 +61,6 @@ func resultOf(body []byte, mediaType string) (jsonvalue.Raw, error) {
 		return nil, errNotJSON
 	}
 	return jsonvalue.Quote(string(body)), nil
-}
-
-// compact removes the white space from JSON, if it is valid and has one reading.
-func compact(value *jsonvalue.Raw) bool {
-	return value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) == nil
 }
 
 func (d *httpDriver) check(ctx context.Context) error {

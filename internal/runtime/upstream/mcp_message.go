@@ -80,7 +80,7 @@ func (m *message) outcome() (jsonvalue.Raw, error) {
 		return nil, m.Error
 	case m.Result.Kind() != '{':
 		return nil, errNotMCP
-	case !compact(&m.Result):
+	case !jsonvalue.Compact(&m.Result):
 		return nil, errNotJSON
 	}
 	return m.Result, nil
