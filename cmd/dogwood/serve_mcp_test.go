@@ -210,11 +210,11 @@ func TestServeRefusesAnMCPMessageThatReadsTwoWays(t *testing.T) {
 	shop.WantCalls(t, "lookup", 0)
 }
 
-func TestServeGivesTheApprovalIDToAClientOfAnUnknownRevision(t *testing.T) {
-	g := startGateway(t, openShop(t, "").Dir)
+func TestServeAsksAClientOfAnUnknownRevisionInTheOneAgreed(t *testing.T) {
+	g := startGateway(t, openShop(t, "approvals: {ttl: 2s}").Dir)
 	hello := strings.NewReplacer("2025-03-26", "2099-01-01", `"capabilities":{}`, `"capabilities":{"elicitation":{}}`).Replace(mcpInitialize)
 	session := rawMCP(g, "", hello).Want(t, 200, "", sessionRevision).Header.Get("Mcp-Session-Id")
-	rawMCP(g, session, mcpCall(1, `{"name":"payout"}`)).Want(t, 200, "", `"isError":true`, "Wait for approval")
+	rawMCP(g, session, mcpCall(1, `{"name":"payout"}`)).Want(t, 200, "", `"method":"elicitation/create"`, `"isError":true`, "Wait for approval")
 }
 
 func TestServeCancelsOnlyTheClientsOwnCall(t *testing.T) {

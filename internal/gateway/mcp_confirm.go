@@ -57,7 +57,6 @@ func showArguments(arguments jsonvalue.Raw) string {
 // ask returns what the user did. In the stateless revision the question goes out
 // as a result, and the client calls again with the reply; until then, asked is false.
 func (m *mcpServer) ask(ctx context.Context, request *mcp.CallToolRequest, approval *runtime.Approval, question *mcp.ElicitParams) (action string, asked bool) {
-	// Not request.ProtocolVersion: after a handshake, that is the revision asked for, not the one agreed.
 	if revision, _ := request.Params.Meta[mcp.MetaKeyProtocolVersion].(string); revision >= statelessRevision {
 		// The engine has just named the approval of this very call, so a reply to any other counts for nothing.
 		reply, ok := request.Params.InputResponses[questionKey].(*mcp.ElicitResult)
