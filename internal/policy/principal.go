@@ -15,16 +15,14 @@ type byRoles struct {
 // principal uses the last call's attributes again if the rules read only the
 // user's roles, as most do, and those are the same.
 func (p *Program) principal(plan *plan, r *Request) (types.Record, *badValue) {
-	if !plan.rolesOnly {
-		return p.convertPrincipal(&plan.needs.principal, r)
+	if last := plan.lastPrincipal.Load(); last != nil && slices.Equal(last.roles, r.Roles) {
+		return last.attributes, nil
 	}
-	last := plan.lastPrincipal.Load()
-	if last == nil || !slices.Equal(last.roles, r.Roles) {
-		user := types.NewRecord(types.RecordMap{"roles": stringSet(r.Roles)})
-		last = &byRoles{slices.Clone(r.Roles), types.NewRecord(types.RecordMap{"user": user})}
-		plan.lastPrincipal.Store(last)
+	attributes, bad := p.convertPrincipal(&plan.needs.principal, r)
+	if plan.rolesOnly {
+		plan.lastPrincipal.Store(&byRoles{slices.Clone(r.Roles), attributes})
 	}
-	return last.attributes, nil
+	return attributes, bad
 }
 
 // convertPrincipal makes the selected attributes of the calling agent.
@@ -37,11 +35,7 @@ func (p *Program) convertPrincipal(selected *selection, r *Request) (types.Recor
 		var value types.Value
 		switch field.name {
 		case "user":
-			user := types.RecordMap{"id": types.String(r.User), "tenant": types.String(r.Tenant)}
-			if field.whole || field.find("roles") != nil {
-				user["roles"] = stringSet(r.Roles)
-			}
-			value = types.NewRecord(user)
+			value = userRecord(field, r)
 		case "called":
 			value = stringSet(r.Called)
 		case "now":
@@ -58,6 +52,21 @@ func (p *Program) convertPrincipal(selected *selection, r *Request) (types.Recor
 		attributes[types.String(field.name)] = value
 	}
 	return types.NewRecord(attributes), nil
+}
+
+func userRecord(selected *selection, r *Request) types.Record {
+	wanted := func(name string) bool { return selected.whole || selected.find(name) != nil }
+	user := types.RecordMap{}
+	if wanted("id") {
+		user["id"] = types.String(r.User)
+	}
+	if wanted("tenant") {
+		user["tenant"] = types.String(r.Tenant)
+	}
+	if wanted("roles") {
+		user["roles"] = stringSet(r.Roles)
+	}
+	return types.NewRecord(user)
 }
 
 func stringSet(texts []string) types.Set {
