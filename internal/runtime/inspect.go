@@ -105,7 +105,11 @@ func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded boo
 		}
 		problems := tool.Output.Validate(result.value(), masked)
 		// Text that happens to hold JSON, such as "42", may be meant as text.
-		if text, isText := jsonvalue.Unquote(result.json); problems != nil && (!isText || tool.Output.Validate(text, masked) != nil) {
+		fitsAsText := func() bool {
+			text, isText := jsonvalue.Unquote(result.json)
+			return isText && tool.Output.Validate(text, masked) == nil
+		}
+		if problems != nil && !fitsAsText() {
 			inspection := d.withheld(OutputInvalid, "Tell the user that the tool's answer was not in the form it promises. Trying again is unlikely to help.")
 			inspection.Err = fmt.Errorf("the result does not fit output_schema: %s", d.Scrub(problems[0].Fix))
 			return inspection
