@@ -22,16 +22,16 @@ type answer struct {
 	OK           bool          `json:"ok"`
 	Code         string        `json:"code"`
 	Message      string        `json:"message"`
-	Suggestion   string        `json:"suggestion,omitzero"`
+	Suggestion   string        `json:"suggestion"`
 	Retryable    bool          `json:"retryable"`
-	RetryAfterMS int64         `json:"retry_after_ms,omitzero"`
-	ErrorType    string        `json:"error_type,omitzero"`
-	Result       jsonvalue.Raw `json:"result,omitzero"`
+	RetryAfterMS int64         `json:"retry_after_ms"`
+	ErrorType    string        `json:"error_type"`
+	Result       jsonvalue.Raw `json:"result"`
 	Content      jsonvalue.Raw `json:"content,omitzero"`
 	Truncated    bool          `json:"truncated"`
-	TraceID      string        `json:"trace_id,omitzero"`
-	CallID       string        `json:"call_id,omitzero"`
-	ApprovalID   string        `json:"approval_id,omitzero"`
+	TraceID      string        `json:"trace_id"`
+	CallID       string        `json:"call_id"`
+	ApprovalID   string        `json:"approval_id"`
 	Run          bool          `json:"run,omitzero"`
 	Parameters   jsonvalue.Raw `json:"parameters,omitzero"`
 	Traceparent  string        `json:"traceparent,omitzero"`

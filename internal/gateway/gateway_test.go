@@ -40,6 +40,9 @@ type shop struct {
 	written  strings.Builder // records and log lines
 	diskFull bool
 	storeErr error
+
+	connection context.Context // of every request
+	hangUp     context.CancelFunc
 }
 
 var errDiskFull = errors.New("write /var/audit: no space left on device")
@@ -55,6 +58,7 @@ func openShop(t *testing.T) *shop {
 		t.Fatal(err)
 	}
 	s := &shop{t: t, runs: map[string]int{}}
+	s.connection, s.hangUp = context.WithCancel(t.Context())
 	logger := slog.New(slog.NewTextHandler(s, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	store, log := state.NewMemory(time.Now), shopAudit{s}
 	observer, err := telemetry.New(ws.Settings.Telemetry, "test", logger)
@@ -79,7 +83,7 @@ func (s *shop) Write(text []byte) (int, error) {
 
 func (s *shop) Available(*contract.Contract) error { return nil }
 
-func (s *shop) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+func (s *shop) Call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
 	s.mu.Lock()
 	s.runs[call.Tool.Name]++
 	s.mu.Unlock()
@@ -95,6 +99,10 @@ func (s *shop) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply,
 			if call.Progress != nil {
 				call.Progress(done, 3)
 			}
+		}
+	case "hang up":
+		if s.hangUp(); ctx.Err() != nil {
+			return runtime.Reply{}, ctx.Err()
 		}
 	case "panic":
 		panic(fmt.Sprint(call.Arguments))
@@ -130,7 +138,7 @@ var apiRouter = sync.OnceValues(func() (routers.Router, error) {
 
 // send makes a request, and checks the answer against the OpenAPI document.
 func (s *shop) send(method, path, body string, headers ...string) (a answer, status int, text string) {
-	request := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body))
+	request := httptest.NewRequestWithContext(s.connection, method, "http://localhost"+path, strings.NewReader(body))
 	headers = append([]string{"Content-Type", "application/json", "X-Dogwood-User", "u1", "Authorization", "Bearer token"}, headers...)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -212,6 +220,28 @@ func TestAnApprovalOrRequestIDRunsOnce(t *testing.T) {
 	})
 	if s.runs["payout"] != 1 || s.runs["refund"] != 1 {
 		t.Errorf("got %v", s.runs)
+	}
+}
+
+func TestHangingUpCancelsAReadAndLetsAWriteEnd(t *testing.T) {
+	if read, text := openShop(t).invoke("probe", `{"act":"hang up"}`); read.Code != "TOOL_ERROR" {
+		t.Errorf("the read ended as %s", text)
+	}
+	s := openShop(t)
+	const write = `{"tool_name":"refund","parameters":{"amount":1,"act":"hang up"},"request_id":"r1"}`
+	s.send("POST", "/v1/invoke", write)
+	s.connection = t.Context()
+	if retry, _, text := s.send("POST", "/v1/invoke", write); retry.Code != "OK" || s.runs["refund"] != 1 {
+		t.Errorf("the write ran %d times, and its retry got %s", s.runs["refund"], text)
+	}
+}
+
+func TestAnAnswerHasEveryField(t *testing.T) {
+	_, _, text := openShop(t).send("POST", "/v1/invoke", `{}`)
+	const want = `{"ok":false,"code":"INVALID_REQUEST","message":"Fix the request: tool_name is missing.","suggestion":"","retryable":false,` +
+		`"retry_after_ms":0,"error_type":"","result":null,"truncated":false,"trace_id":"","call_id":"","approval_id":""}`
+	if strings.TrimSpace(text) != want {
+		t.Errorf("got %s", text)
 	}
 }
 

@@ -19,6 +19,7 @@ func (g *Gateway) invoke(w http.ResponseWriter, r *http.Request, who identity.Id
 	if err != nil {
 		return err
 	}
+	call.Abort = g.aborted
 	return g.writeAnswer(w, g.Observer.Run(r.Context(), g.Engine, call), "")
 }
 

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
@@ -21,6 +22,9 @@ type Call struct {
 	Traceparent string
 	Tags        map[string]string
 	Progress    Progress // nil: the caller wants none
+	// Abort, if set, is all that can cancel a write or exec call once it has begun.
+	// It is for callers whose going away says nothing of what they want.
+	Abort context.Context
 
 	// These are for tests and replay, and no front end sets them.
 	ForceVersion bool             // use Version even if another is served

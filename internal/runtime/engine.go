@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -85,6 +86,9 @@ func (e *Engine) lifetime(ttl time.Duration) time.Duration {
 func (e *Engine) Run(ctx context.Context, call *Call) *Answer {
 	f := e.newFlight(call, false)
 	if f.admit(ctx) {
+		if call.Abort != nil && f.tool().Permission != contract.Read {
+			ctx = call.Abort // Cancelling a write would not undo it, and only lose its outcome.
+		}
 		reply, failure := f.execute(ctx)
 		f.complete(ctx, reply, failure)
 	}
