@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -23,11 +24,23 @@ func CurlyQuoted(text string) bool {
 	return text != "" && text[0] > unicode.MaxASCII && curlyQuoted.MatchString(text)
 }
 
+// typeTags are those that YAML defines.
+var typeTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map", "!!merge", "!!binary", "!!timestamp", "!!set", "!!omap", "!!pairs"}
+
+// swallowsText reports whether a node's tag was meant as the start of its text.
+// Without it, `! args.dry` is its own opposite, and `!!args.dry` is nothing at all.
+func swallowsText(n *yaml.Node) bool {
+	return n.Tag == "!" || n.Style&yaml.TaggedStyle != 0 && !slices.Contains(typeTags, n.Tag)
+}
+
 // checkSlips refuses what is valid YAML but does not say what was meant. Read as
 // it stands, it would change a limit or turn a mask off in silence.
 func (c *yamlConverter) checkSlips(n *yaml.Node) {
 	if isPlain(n) && CurlyQuoted(n.Value) {
 		c.fail(n, "syntax", "YAML reads curly quotes as part of the text", `use straight quotes: "…"`)
+	}
+	if isPlain(n) && n.Anchor != "" && (n.Value == "" || n.Anchor[0] == '&') {
+		c.fail(n, "syntax", fmt.Sprintf("YAML reads &%s as an anchor, not as text", n.Anchor), "put quotes around text that starts with &, or follow an anchor's name with a value")
 	}
 	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
 		switch key, value := n.Content[i], n.Content[i+1]; {
@@ -56,7 +69,10 @@ func (c *yamlConverter) followsColon(n *yaml.Node) bool {
 
 func isPlain(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 0 }
 
-const fixOddSpace = "replace the no-break or wide spaces with plain ones"
+const (
+	fixOddSpace = "replace the no-break or wide spaces with plain ones"
+	fixTag      = "put quotes around text that starts with !"
+)
 
 // syntaxFix guesses from a line that does not parse, and the library's message, what went wrong.
 func syntaxFix(above, line, message string) string {
@@ -73,6 +89,8 @@ func syntaxFix(above, line, message string) string {
 		return "follow the key with a plain colon and a space, or indent the line if it continues the one above"
 	case strings.Contains(message, "mapping values"):
 		return `quote text that holds ": ", or line this key up with its neighbours`
+	case strings.Contains(message, "tag"):
+		return fixTag
 	case strings.Contains(message, "anchor"), strings.Contains(message, "alphabetic or numeric"):
 		return `quote text that starts with * or &, as in "*", or define the anchor first`
 	}

@@ -59,6 +59,18 @@ func TestBrokenFilesSayWhereAndWhy(t *testing.T) {
 		{"f.yaml", "a:\n\tb: 1\n", "indent with spaces"},
 		{"f.yaml", "a: 1\na: 2\n", "f.yaml:2:1: error: the key a is also on line 1"},
 		{"f.yaml", "a: !has(x)\n", "put quotes around text that starts with !"},
+		{"f.yaml", "a: ! x\n", "f.yaml:1:4: error: YAML reads ! as a tag"},
+		{"f.yaml", "a: ! (x in [1])\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a: ! 'x'\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a:\n  !\n  x\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a: {b: ! x}\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a: [! x]\n", "YAML reads ! as a tag"},
+		{"f.yaml", "- ! x\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a: &b ! x\nc: *b\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a: ! &b x\n", "YAML reads ! as a tag"},
+		{"f.yaml", "a: !!args.a\n", "YAML reads !!args.a as a tag"},
+		{"f.yaml", "a: !! x\n", "put quotes around text that starts with !"},
+		{"f.yaml", "a: &x\nb: 1\n", "YAML reads &x as an anchor"},
 		{"f.yaml", "a: [*]\n", "quote text that starts with *"},
 		{"f.yaml", "a: &x [*x]\n", "inside its own anchor"},
 		{"f.yaml", "a: {maximum: 10,000}\n", `f.yaml:1:17: error: "000" is read as a key with no value`},
@@ -89,6 +101,13 @@ func TestBrokenFilesSayWhereAndWhy(t *testing.T) {
 		if documents != nil || len(problems) != 1 || problems[0].Fix == "" || !strings.Contains(problems[0].String()+problems[0].Fix, c.want) {
 			t.Errorf("%.40q: got %v, want %q", c.text, problems, c.want)
 		}
+	}
+}
+
+func TestOtherProgramsMayWriteABareTag(t *testing.T) {
+	documents, problems := ParseYAML(&File{Text: "a: ! '1'\n"})
+	if len(problems) > 0 || string(documents[0].JSON()) != `{"a":"1"}` {
+		t.Errorf("got %v, %v", documents, problems)
 	}
 }
 

@@ -146,10 +146,9 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) *Node {
 	if !c.within(n, 1+len(n.Value)/bytesPerNode, depth) {
 		return node
 	}
-	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
-		c.fail(n, "syntax", fmt.Sprintf("YAML reads %s as a tag", n.Tag), "put quotes around text that starts with !")
-	}
-	if c.strict {
+	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") || c.strict && swallowsText(n) {
+		c.fail(n, "syntax", fmt.Sprintf("YAML reads %s as a tag", n.Tag), fixTag)
+	} else if c.strict {
 		c.checkSlips(n)
 	}
 	switch n.Kind {

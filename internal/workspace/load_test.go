@@ -85,6 +85,26 @@ func TestBrokenWorkspacesSayWhereAndHowToFix(t *testing.T) {
 	}
 }
 
+func TestYAMLNeverDropsPartOfAnExpression(t *testing.T) {
+	const test = `args.id == "x"`
+	expressions := []string{"!!args.id", "&id", "&args.id", "*id", "|", ">", ">2", `args.id == "x #y"`, "true # why\n    && false", "true ? true : false"}
+	for _, indicator := range []string{"!", "! ", "!!", "!! ", "! ! ", "&a ! ", "& ", "&& ", "* ", "? ", "- ", ": ", "| ", "|| ", "> "} {
+		expressions = append(expressions, indicator+test)
+	}
+	for _, place := range []string{"confirm: %s", "confirm:\n  %s", "rules: [{check: %s}]", "rules:\n- check: %s"} {
+		for _, expression := range expressions {
+			keys := fmt.Sprintf(place, expression)
+			ws, problems := workspacetest.Try("-- contracts/a.yaml --\n" + tool("a", "1", keys))
+			if problems.HasErrors() {
+				continue
+			}
+			if loaded := ws.Tools[0].Expressions(); len(loaded) != 1 || loaded[0].Source != expression {
+				t.Errorf("%q loads as something else", keys)
+			}
+		}
+	}
+}
+
 func TestEveryBrokenFileShowsInOneRun(t *testing.T) {
 	_, problems := workspacetest.Try("-- dogwood.yaml --\nvar: {}\n-- contracts/a.yaml --\nname: [\n-- contracts/b/b.json --\n{\n-- policies/p.cedar --\npermit (\n")
 	var files []string
