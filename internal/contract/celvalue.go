@@ -65,8 +65,7 @@ func typeNumbers(value any, shape *Shape, path []string) (typed any, changed boo
 
 // celNumber returns nil for a number that CEL cannot hold exactly.
 func celNumber(n jsonvalue.Number, shape *Shape) ref.Val {
-	declaredNumber := shape.only(jsonvalue.NumberType) && !shape.only(jsonvalue.IntegerType)
-	if whole, ok := jsonvalue.Int(n); ok && !declaredNumber {
+	if whole, ok := jsonvalue.Int(n); ok && !shape.Double() {
 		return types.Int(whole)
 	}
 	if double, ok := jsonvalue.Float(n); ok && !shape.only(jsonvalue.IntegerType) {

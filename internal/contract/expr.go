@@ -36,6 +36,7 @@ type program struct {
 	NeedsText bool
 	Prefix    string
 
+	tree     ast.Expr
 	compiled cel.Program
 	kind     *cel.Type
 	issues   []*cel.Error
@@ -102,7 +103,7 @@ func compile(key exprKey) *program {
 			return p
 		}
 		root := checked.NativeRep().Expr()
-		p.kind, p.Reads = checked.OutputType(), references(root)
+		p.tree, p.kind, p.Reads = root, checked.OutputType(), references(root)
 		p.NeedsText, p.Prefix = textNeeded(root)
 		options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
 		if !isLinear(root) {

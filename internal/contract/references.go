@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,36 +15,103 @@ import (
 type Reference struct {
 	Variable string // a comprehension's own variable, too
 	Fields   []string
-	Computed bool // the first step is such an index, so it could read any field
-	Tested   bool // with has() or .?, so the last field may be absent
+	Steps    []string // Fields, with AnyIndex for each index that is left out
+	Computed bool     // the first step is such an index, so it could read any field
+	Tested   bool     // with has() or .?, so the last field may be absent
+	Use      Use
 }
+
+// AnyIndex is a step to a list's item, or to a field whose name is computed.
+const AnyIndex = ""
+
+// Use says how much of a value an expression looks at.
+type Use uint8
+
+// The uses.
+const (
+	UseValue    Use = iota
+	UsePresence     // only whether it is there, and not null
+	UseMembers      // it follows `in`: a list's items, or only a map's keys
+)
 
 func references(root ast.Expr) []Reference {
 	var found []Reference
-	inChain := map[int64]bool{}
+	inChain, uses := map[int64]bool{}, map[int64]Use{}
 	ast.PreOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
+		if operand, use := partlyUsed(e); operand != nil {
+			uses[operand.ID()] = use
+		}
 		if inChain[e.ID()] {
 			return
 		}
-		var reference Reference
-		for {
-			inChain[e.ID()] = true
-			operand, field, tested := step(e)
-			if operand == nil {
-				break
-			}
-			reference.Computed = field == ""
-			reference.Tested = reference.Tested || tested
-			if field != "" {
-				reference.Fields = slices.Insert(reference.Fields, 0, field)
-			}
-			e = operand
+		for link := e; link != nil; link, _, _ = step(link) {
+			inChain[link.ID()] = true
 		}
-		if reference.Variable = e.AsIdent(); reference.Variable != "" || len(reference.Fields) > 0 {
+		if reference := chain(e); reference.Variable != "" || len(reference.Fields) > 0 {
+			reference.Use = uses[e.ID()]
 			found = append(found, reference)
 		}
 	}))
 	return found
+}
+
+// chain reads an expression as a reference. It has no Variable if it is anything more.
+func chain(e ast.Expr) (reference Reference) {
+	for operand, field, tested := step(e); operand != nil; operand, field, tested = step(e) {
+		reference.Computed = field == AnyIndex
+		reference.Tested = reference.Tested || tested
+		reference.Steps = slices.Insert(reference.Steps, 0, field)
+		if field != AnyIndex {
+			reference.Fields = slices.Insert(reference.Fields, 0, field)
+		}
+		e = operand
+	}
+	reference.Variable = e.AsIdent()
+	return reference
+}
+
+// partlyUsed returns the part of an expression whose value it does not look at in full, or nil.
+func partlyUsed(e ast.Expr) (ast.Expr, Use) {
+	if e.AsSelect().IsTestOnly() {
+		return e, UsePresence
+	}
+	switch call, args := e.AsCall(), e.AsCall().Args(); call.FunctionName() {
+	case "hasValue":
+		return call.Target(), UsePresence
+	case operators.In:
+		return args[1], UseMembers
+	case operators.Equals, operators.NotEquals:
+		for i, side := range args {
+			if _, null := args[1-i].AsLiteral().(types.Null); !null {
+				continue
+			}
+			if side.AsCall().FunctionName() == "dyn" { // as in what has() expands to
+				side = side.AsCall().Args()[0]
+			}
+			return side, UsePresence
+		}
+	}
+	return nil, UseValue
+}
+
+// ItemReads returns what comprehensions read of each item of a list: for
+// facts.team.exists(m, m.email == args.to), it is facts.team[].email.
+func (e *Expr) ItemReads() (reads []Reference) {
+	ast.PreOrderVisit(e.tree, ast.NewExprVisitor(func(e ast.Expr) {
+		if e.Kind() != ast.ComprehensionKind {
+			return
+		}
+		loop := e.AsComprehension()
+		list, item := chain(loop.IterRange()), cmp.Or(loop.IterVar2(), loop.IterVar())
+		for _, read := range references(loop.LoopStep()) {
+			if list.Variable != "" && read.Variable == item && len(read.Fields) > 0 {
+				read.Variable, read.Computed = list.Variable, list.Computed || len(list.Steps) == 0
+				read.Fields, read.Steps = slices.Concat(list.Fields, read.Fields), slices.Concat(list.Steps, []string{AnyIndex}, read.Steps)
+				reads = append(reads, read)
+			}
+		}
+	}))
+	return reads
 }
 
 // step splits a.b, a.?b, a[b] and a[?b]. The operand is nil for anything else.
@@ -69,9 +137,12 @@ func (e *Expr) ReadsVariable(name string) bool {
 
 // ReadsFact reports whether the expression could read a fact.
 func (e *Expr) ReadsFact(fact string) bool {
-	return slices.ContainsFunc(e.Reads, func(r Reference) bool {
-		return r.Variable == "facts" && (r.Computed || len(r.Fields) == 0 || r.Fields[0] == fact)
-	})
+	return slices.ContainsFunc(e.Reads, func(r Reference) bool { return r.ReadsFact(fact) })
+}
+
+// ReadsFact reports whether the reference could read a fact.
+func (r Reference) ReadsFact(fact string) bool {
+	return r.Variable == "facts" && (r.Computed || len(r.Fields) == 0 || r.Fields[0] == fact)
 }
 
 // Argument returns the path of the first argument that the expression reads, or nil.
