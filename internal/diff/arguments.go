@@ -38,6 +38,15 @@ func (p pair) input() {
 			found = append(found, schemadiff.Difference{Path: name, Effect: schemadiff.Removed, What: "was removed"})
 		}
 	}
+	// One change is not listed as safe too.
+	differences := map[string]int{}
+	for _, d := range found {
+		differences[d.Path]++
+	}
+	judged := slices.Concat(p.presence(), p.numberTypes())
+	found = slices.DeleteFunc(found, func(d schemadiff.Difference) bool {
+		return inputSeverity[d.Effect] == Safe && differences[d.Path] == 1 && slices.Contains(judged, d.Path)
+	})
 	p.schema(found, inputSeverity, was, is, "the input", "the argument ")
 	for _, name := range is.Shape.Names() {
 		p.defaults(name, name, was.Shape.Properties[name], is.Shape.Properties[name], map[[2]*contract.Shape]bool{})
@@ -88,7 +97,7 @@ func (p pair) defaults(argument, path string, was, is *contract.Shape, seen map[
 		s := p.placed(p.is.Input.Node.Get("properties").Get(argument))
 		s.kind = "default"
 		message := fmt.Sprintf("the default of %s changed from %s to %s", path, clip(before), clip(after))
-		if p.head.readsArgument(p.is, argument) {
+		if p.readsArgument(argument) {
 			s.add(either, message, before, after)
 		} else if was != nil {
 			s.add(Behaviour, message, before, after)

@@ -69,6 +69,17 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 	withRef := func(most string) files {
 		return files{input: "{type: object, properties: {n: {$ref: ../n.json}}}", more: "-- n.json --\n{\"type\": \"integer\", \"maximum\": " + most + "}"}
 	}
+	const (
+		optional, required = "{properties: {a: {type: integer}}}", "{properties: {a: {type: integer}}, required: [a]}"
+		needsA             = permitAll + "forbid (principal, action, resource) unless { context has a };"
+		capsA              = permitAll + "forbid (principal, action, resource) when { context has a && context.a > 5 };"
+		needsInnerA        = permitAll + "forbid (principal, action, resource) when { context has o } unless { context has o.a };"
+	)
+	inner := func(schema string) string {
+		return "{properties: {o: " + strings.Replace(schema, "{", "{type: object, ", 1) + "}}"
+	}
+	filled := strings.Replace(optional, "integer", "integer, default: 1", 1)
+	checked := func(input, check string) files { return files{input: input, keys: "rules: [{check: '" + check + "'}]"} }
 	for name, c := range map[string]struct {
 		was, is       files
 		forward, back string
@@ -120,6 +131,24 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"referenced file":     {withRef("5"), withRef("6"), "safe", "breaking"},
 		"default":             {files{input: withDefault("1")}, files{input: withDefault("9")}, "behaviour", "behaviour"},
 		"default that's read": {files{input: withDefault("1"), policies: permitAll + capAt5}, files{input: withDefault("9"), policies: permitAll + capAt5}, both, both},
+
+		"default settles a forbid":    {files{input: optional, policies: needsA}, files{input: filled, policies: needsA}, both, both},
+		"inner default settles one":   {files{input: inner(optional), policies: needsInnerA}, files{input: inner(filled), policies: needsInnerA}, both, both},
+		"optional escapes a forbid":   {files{input: required, policies: capsA}, files{input: optional, policies: capsA}, "widening", "breaking"},
+		"null escapes a forbid":       {files{input: required, policies: capsA}, files{input: strings.Replace(required, "integer", "[integer, 'null']", 1), policies: capsA}, "widening", "breaking"},
+		"optional meets a forbid":     {files{input: required, policies: needsA}, files{input: optional, policies: needsA}, "safe", "breaking"},
+		"optional escapes a rule":     {checked(inner(required), "!has(args.o.a) || args.o.a < 5"), checked(inner(optional), "!has(args.o.a) || args.o.a < 5"), "widening", "breaking"},
+		"optional fails a rule":       {checked(required, "args.a < 5"), checked(optional, "args.a < 5"), "safe", "breaking"},
+		"null meets a test for a key": {checked(optional, `"a" in args`), checked(strings.Replace(optional, "integer", "[integer, 'null']", 1), `"a" in args`), "widening", "breaking"},
+		"new argument meets a rule":   {checked("{properties: {}}", "has(args.a)"), checked(optional, "has(args.a)"), "widening", "breaking"},
+		"new argument's namesake": {
+			files{input: "{properties: {}}", policies: `permit (principal, action, resource) when { principal.user.id != "" };`},
+			files{input: "{properties: {id: {type: string}}}", policies: `permit (principal, action, resource) when { principal.user.id != "" };`}, "safe", "breaking",
+		},
+		"new argument meets a permit": {
+			files{input: "{properties: {}}", more: strings.Replace(otherTool, "{type: object}", optional, 1), policies: "permit (principal, action, resource) when { context has a };"},
+			files{input: optional, more: strings.Replace(otherTool, "{type: object}", optional, 1), policies: "permit (principal, action, resource) when { context has a };"}, "widening", "breaking",
+		},
 
 		"forbid":            {files{}, policies(capAt5), "breaking", "widening"},
 		"permit":            {files{}, policies(strings.Replace(capAt5, "forbid", "permit", 1)), "widening", "breaking"},

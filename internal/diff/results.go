@@ -47,6 +47,7 @@ func (p pair) sensitiveFields() {
 			p.add(Behaviour, "more of "+strings.Join(field.Path, ".")+" is now masked", field)
 		}
 	}
+	p.maskedFacts(changedFields(was, is), nil)
 }
 
 // masks reports whether an entry matches wherever a field does.
@@ -76,6 +77,7 @@ func (p pair) shaping() {
 		return names
 	}
 	p.members(patterns(was), patterns(is), Behaviour, "the pattern %s is now redacted", Widening, "the pattern %s is no longer redacted")
+	p.maskedFacts(nil, slices.Concat(without(patterns(was), patterns(is)), without(patterns(is), patterns(was))))
 
 	order := []string{"off", "warn", "block"}
 	message := fmt.Sprintf("the injection scan changed from %s to %s", was.Injection, is.Injection)

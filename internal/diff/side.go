@@ -95,14 +95,40 @@ func (c *comparison) readersOf(root, name string) []string {
 	return asSet(slices.Concat(c.base.readers()[one], c.base.readers()[all], c.head.readers()[one], c.head.readers()[all]))
 }
 
-// readsArgument reports whether a check or a policy of the tool can depend on an argument.
+// readsArgument reports whether a check or a policy can depend on an argument, on
+// either side: a schema can settle a `has`, and so take a policy off the tool.
+func (p pair) readsArgument(name string) bool {
+	return p.base.readsArgument(p.was, name) || p.head.readsArgument(p.is, name)
+}
+
 func (s *side) readsArgument(tool *workspace.Tool, name string) bool {
-	reads := func(read contract.Reference) bool {
-		return read.Variable == "args" && (firstField(read) == "" || firstField(read) == name)
-	}
 	return tool.SQL != nil && tool.SQL.Argument == name ||
-		slices.ContainsFunc(deciding(tool.Contract), func(e *contract.Expr) bool { return slices.ContainsFunc(e.Reads, reads) }) ||
-		slices.ContainsFunc(tool.Policy.Applicable(), func(p *policy.Policy) bool {
-			return slices.ContainsFunc(s.tokens[p], func(token string) bool { return strings.Trim(token, `"`) == name })
-		})
+		slices.ContainsFunc(deciding(tool.Contract), func(e *contract.Expr) bool { return readsArgument(e, name) }) ||
+		slices.ContainsFunc(tool.Policy.Applicable(), func(p *policy.Policy) bool { return s.mentions(p, name) })
+}
+
+func readsArgument(e *contract.Expr, name string) bool {
+	return slices.ContainsFunc(e.Reads, func(read contract.Reference) bool {
+		return read.Variable == "args" && (firstField(read) == "" || firstField(read) == name)
+	})
+}
+
+// mentions reports whether a policy has a name among its words or strings, other than
+// as an attribute of the principal or the resource.
+func (s *side) mentions(p *policy.Policy, name string) bool {
+	tokens := s.tokens[p]
+	for i, token := range tokens {
+		if strings.Trim(token, `"`) != name {
+			continue
+		}
+		root := i
+		for root >= 2 && tokens[root-1] == "." {
+			root -= 2
+		}
+		// After has, such a word is itself the name of an argument.
+		if root == i || tokens[root] != "principal" && tokens[root] != "resource" || tokens[root-1] == "has" {
+			return true
+		}
+	}
+	return false
 }

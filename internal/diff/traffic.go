@@ -14,7 +14,7 @@ import (
 const listedCalls = 100
 
 // contextKinds change what rules, policies and confirm read.
-var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths"}
+var contextKinds = []string{"default", numberKind, "derive", "totals", "remember", "vars", "paths"}
 
 // causes has the kinds of change that can bring a code about, or end it.
 var causes = map[runtime.Code][]string{

@@ -46,6 +46,16 @@ func meaning(e *contract.Expr) string {
 	return strings.Join(slices.DeleteFunc(tokens, func(token string) bool { return strings.HasPrefix(token, "//") }), " ")
 }
 
+// quotes reports whether an expression has a name as a string, as in "note" in args.
+func quotes(e *contract.Expr, name string) bool {
+	return strings.Contains(e.Source, `"`+name+`"`) || strings.Contains(e.Source, "'"+name+"'")
+}
+
+// spells reports whether an expression has a name as a field or as a string.
+func spells(e *contract.Expr, name string) bool {
+	return quotes(e, name) || slices.ContainsFunc(e.Reads, func(read contract.Reference) bool { return slices.Contains(read.Fields, name) })
+}
+
 // meanings is meaning, for the parts of one definition.
 func meanings(settings string, expressions ...*contract.Expr) string {
 	parts := []string{settings}

@@ -28,7 +28,7 @@ var diffHeadings = map[diff.Severity]string{
 	diff.Breaking:  "a call that was valid may be refused, or a promised output be missing",
 	diff.Widening:  "a call that was stopped may run, or a masked value show",
 	diff.Behaviour: "the model reads something else; run dogwood regress",
-	diff.Safe:      "no call is stopped or let through",
+	diff.Safe:      "the rest; a newly declared type or a tighter limit can still stop a call",
 }
 
 func diffText(p *Printer, result *diff.Result) {
