@@ -25,13 +25,11 @@ type written struct {
 
 func (w *written) at(name string) source.Position { return within(w.Pos, w.Source, name) }
 
-func checkExpressions(p *pass) {
+// expressions returns those of the contracts that the rule applies to, each once.
+func (p *pass) expressions() []*written {
 	var all []*written
-	byPlace, remembered := map[source.Position]*written{}, wordSet{}
+	byPlace := map[source.Position]*written{}
 	for _, t := range p.all {
-		for _, memory := range t.Remember {
-			remembered[memory.Fact] = true
-		}
 		for _, e := range t.Expressions() {
 			if byPlace[e.Pos] == nil {
 				byPlace[e.Pos] = &written{Expr: e}
@@ -40,11 +38,18 @@ func checkExpressions(p *pass) {
 			byPlace[e.Pos].tools = append(byPlace[e.Pos].tools, t)
 		}
 	}
-	facts := jsonvalue.Keys(remembered)
-	for _, w := range all {
-		if !slices.ContainsFunc(w.tools, p.appliesTo) {
-			continue
+	return slices.DeleteFunc(all, func(w *written) bool { return !slices.ContainsFunc(w.tools, p.appliesTo) })
+}
+
+func checkExpressions(p *pass) {
+	remembered := wordSet{}
+	for _, t := range p.all {
+		for _, memory := range t.Remember {
+			remembered[memory.Fact] = true
 		}
+	}
+	facts := jsonvalue.Keys(remembered)
+	for _, w := range p.expressions() {
 		for _, read := range slices.Concat(w.Reads, membershipTests(w.Source)) {
 			if read.Computed || len(read.Fields) == 0 {
 				continue

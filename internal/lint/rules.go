@@ -23,7 +23,7 @@ var Rules = []Rule{
 	unboundedList, unboundedAmount, unmaskedField, missingOwner, missingTenant,
 	nearDuplicate, duplicateDescription, vagueName, readNamedLikeWrite, tooManyTools,
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
-	expressionUnknownName, unreadFile,
+	expressionUnknownName, expressionUnknownValue, maskedFact, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
 	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription,

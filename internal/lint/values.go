@@ -36,6 +36,8 @@ func checkPolicyValues(p *pass) {
 			switch name := l.Root + "." + strings.Join(l.Path, "."); {
 			case name == "principal.called" && p.Versions(l.Text) == nil:
 				p.report(l.Pos, fmt.Sprintf("there is no tool %.80q, so it is never in %s", l.Text, name), p.suggest(l.Text, p.names, "name a tool that has a contract"))
+			case name == "context."+contract.TablesName && slices.ContainsFunc(tools, func(t *tool) bool { return t.SQL != nil }):
+				p.checkTable(written, tools, l)
 			case l.Root == "context":
 				if known, impossible := neverHolds(tools, l); impossible {
 					p.reportAs(source.Warning, l.Pos, fmt.Sprintf("%s never holds %.80q, so this test in %s always comes out the same", name, l.Text, written.ID), source.Suggest(l.Text, known))
@@ -63,7 +65,7 @@ func neverHolds(tools []*tool, l policy.Literal) (known []string, impossible boo
 }
 
 // listedValues returns the only strings that an attribute of context, or its items, can be; nil if it is open.
-func (t *tool) listedValues(path []string) (values []string) {
+func (t *tool) listedValues(path []string) []string {
 	if t.SQL != nil && path[0] == contract.QueryTypeName {
 		return []string{"read_only", "write"}
 	}
@@ -76,6 +78,11 @@ func (t *tool) listedValues(path []string) (values []string) {
 	if shape.Type() == "array" && shape.Items != nil {
 		shape = shape.Items
 	}
+	return enumTexts(shape)
+}
+
+// enumTexts returns the strings that a value's enum lists; nil if it has none.
+func enumTexts(shape *contract.Shape) (values []string) {
 	for _, schema := range shape.Schemas {
 		if schema.Enum != nil {
 			for _, value := range schema.Enum.Values {

@@ -16,7 +16,9 @@ const (
 type name struct{ schema, object string }
 
 // parseName reads a name from the configuration.
-func parseName(text string) name {
+func parseName(text string) name { return splitName(text, true) }
+
+func splitName(text string, fold bool) name {
 	var schema string
 	var object []byte
 	quoted := false
@@ -26,7 +28,7 @@ func parseName(text string) name {
 			quoted = !quoted
 		case c == '.' && !quoted:
 			schema, object = string(object), nil
-		case c >= 'A' && c <= 'Z' && !quoted:
+		case c >= 'A' && c <= 'Z' && fold && !quoted:
 			object = append(object, c-'A'+'a')
 		default:
 			object = append(object, c)
