@@ -151,8 +151,16 @@ type Upstream struct {
 	Path   string   // an HTTP path, with {argument} segments
 	Query  []string // arguments sent in the query, whatever the method
 	Body   string   // the one argument that is sent as the whole body
-	Pos    source.Position
+	// Encoding is how an HTTP body is written: Form, FormBrackets, or "" for JSON.
+	Encoding string
+	Pos      source.Position
 }
+
+// The encodings of a body as application/x-www-form-urlencoded.
+const (
+	Form         = "form"          // as in a query: tag=a&tag=b, and an object as JSON
+	FormBrackets = "form_brackets" // tag[0]=a&tag[1]=b&card[cvc]=1
+)
 
 // Approvals says who confirms a call, and for how long the answer holds.
 type Approvals struct {

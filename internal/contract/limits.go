@@ -82,10 +82,14 @@ func (r *reader) upstream(n *source.Node, tool string) Upstream {
 	if !n.Is(source.Map) {
 		return Upstream{Name: r.String(n), Tool: tool, Pos: n.Pos}
 	}
-	r.Map(n, "name", "tool", "method", "path", "query", "body")
+	r.Map(n, "name", "tool", "method", "path", "query", "body", "encoding")
+	encoding := r.Choice(n.Get("encoding"), "json", "json", Form, FormBrackets)
+	if encoding == "json" {
+		encoding = "" // so that saying the default is no change
+	}
 	return Upstream{
 		Name: r.String(n.Get("name")), Tool: cmp.Or(r.String(n.Get("tool")), tool),
 		Method: r.String(n.Get("method")), Path: r.String(n.Get("path")),
-		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Pos: n.Pos,
+		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Encoding: encoding, Pos: n.Pos,
 	}
 }

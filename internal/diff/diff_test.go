@@ -122,6 +122,8 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"redact":              {files{}, keys("output: {redact: [card]}"), "widening", "behaviour"},
 		"injection":           {files{}, keys("output: {injection: warn}"), "widening", "breaking"},
 		"truncation":          {files{}, keys("output: {max_rows: 5}"), "behaviour", "behaviour"},
+		"upstream's encoding": {keys("upstream: a"), keys("upstream: {name: a, encoding: form}"), "breaking", "breaking"},
+		"default encoding":    {keys("upstream: a"), keys("upstream: {name: a, encoding: json}"), "", ""},
 		"upstream's tool":     {keys("upstream: a"), keys("upstream: {name: a, tool: wipe}"), "breaking", "breaking"},
 		"timeout":             {files{}, keys("timeout: 3s"), "safe", "safe"},
 		"output schema":       {files{}, keys("output_schema: {type: object}"), "safe", "breaking"},

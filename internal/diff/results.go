@@ -104,6 +104,8 @@ func (p pair) upstream() {
 		p.add(Safe, "it now has an upstream", is)
 	case is.Name == "":
 		p.add(Breaking, "it no longer has an upstream", was)
+	case was.Encoding != is.Encoding && was.Name == is.Name && was.Path == is.Path:
+		p.add(Breaking, "its requests now have another encoding", was, is)
 	default:
 		// What was reviewed as one operation may now be another.
 		p.add(Breaking, "calls now go to another upstream or operation", was, is)

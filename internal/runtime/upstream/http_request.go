@@ -27,10 +27,21 @@ func (d *httpDriver) requestFor(call *runtime.Invocation) (*http.Request, error)
 			return nil, err
 		}
 	}
-	query, body := splitArguments(route, method, rest)
+	query, content, hasBody := splitArguments(route, method, rest)
+	var body []byte
+	var err error
+	if hasBody {
+		if body, err = encodeBody(route, content); err != nil {
+			return nil, err
+		}
+	}
 	request, err := d.request(method, body)
 	if err != nil {
 		return nil, err
+	}
+	if hasBody && route.Encoding != "" {
+		// This outranks the upstream's headers, which serve its JSON tools too.
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
 	to := request.URL
 	to.RawPath = strings.TrimSuffix(to.EscapedPath(), "/") + path
@@ -102,17 +113,15 @@ func escapeLiteral(text string) string {
 	return strings.ReplaceAll((&url.URL{Path: text}).EscapedPath(), "/", "%2F")
 }
 
-func splitArguments(route contract.Upstream, method string, arguments jsonvalue.Object) (query jsonvalue.Object, body []byte) {
+func splitArguments(route contract.Upstream, method string, arguments jsonvalue.Object) (query jsonvalue.Object, body any, hasBody bool) {
 	switch {
 	case route.Body != "":
 		query = maps.Clone(arguments)
-		if value, ok := query[route.Body]; ok {
-			body = jsonvalue.Encode(value)
-			delete(query, route.Body)
-		}
-		return query, body
+		body, hasBody = query[route.Body]
+		delete(query, route.Body)
+		return query, body, hasBody
 	case method == http.MethodGet, method == http.MethodDelete, method == http.MethodHead:
-		return arguments, nil
+		return arguments, nil, false
 	case len(route.Query) > 0:
 		query, arguments = jsonvalue.Object{}, maps.Clone(arguments)
 		for _, name := range route.Query {
@@ -122,33 +131,37 @@ func splitArguments(route contract.Upstream, method string, arguments jsonvalue.
 			}
 		}
 	}
-	return query, jsonvalue.Encode(arguments)
+	return query, arguments, true
 }
 
-// fillQuery repeats the name for each item of a list, leaves null out, and writes
-// an object as JSON.
+// encodeBody returns nil for a form with no field.
+func encodeBody(route contract.Upstream, content any) ([]byte, error) {
+	if route.Encoding == "" {
+		return jsonvalue.Encode(content), nil
+	}
+	fields, isObject := content.(jsonvalue.Object)
+	if !isObject && content != nil {
+		return nil, unsendable(runtime.ParamInvalid, "Set %s to an object, whose fields are sent as a form.", route.Body)
+	}
+	body := form{brackets: route.Encoding == contract.FormBrackets}
+	err := body.addAll(fields)
+	return body.text, err
+}
+
+// fillQuery puts the arguments after the parameters that the settings fix.
 func fillQuery(fixed string, arguments jsonvalue.Object) (string, error) {
-	query, err := url.ParseQuery(fixed)
+	given, err := url.ParseQuery(fixed)
 	if err != nil {
 		return "", unsent{err}
 	}
-	for name, value := range arguments {
-		if query.Has(name) {
+	for name := range arguments {
+		if given.Has(name) {
 			return "", unsendable(runtime.ParamInvalid, "Leave out %s, which the tool's settings fix.", name)
 		}
-		items, isList := value.([]any)
-		if !isList {
-			items = []any{value}
-		}
-		for _, item := range items {
-			if text, ok := scalarText(item); ok {
-				query.Add(name, text)
-			} else if item != nil {
-				query.Add(name, string(jsonvalue.Encode(item)))
-			}
-		}
 	}
-	return query.Encode(), nil
+	query := form{text: []byte(given.Encode())}
+	err = query.addAll(arguments)
+	return string(query.text), err
 }
 
 func scalarText(value any) (string, bool) {

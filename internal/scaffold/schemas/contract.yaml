@@ -125,6 +125,10 @@ properties:
       path: {type: string, description: "An HTTP path, with {argument} segments."}
       query: {<<: *texts, description: Arguments that are sent in the query.}
       body: {type: string, description: The one argument that is sent as the body.}
+      encoding:
+        enum: [json, form, form_brackets]
+        default: json
+        description: "How an HTTP body is written: as JSON, as a URL-encoded form, or as a form with names such as card[cvc]."
   fallback: {type: string, description: What the model is told to do when the tool cannot be used.}
   mocks:
     type: array

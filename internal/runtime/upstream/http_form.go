@@ -1,0 +1,91 @@
+package upstream
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+)
+
+// maxForm bounds a form or a query. Each item of a list repeats its name, so a
+// small call could otherwise fill the memory.
+const maxForm = 16 << 20
+
+// form is URL-encoded fields in the making. It is not a url.Values, which would
+// put a[10] before a[2].
+type form struct {
+	text     []byte
+	brackets bool
+	names    int // the bytes of all names made, also of those that get no value
+}
+
+// addAll adds the fields in the order of their names.
+func (f *form) addAll(fields jsonvalue.Object) error { return f.addFields("", fields) }
+
+func (f *form) addFields(parent string, fields jsonvalue.Object) error {
+	for _, key := range jsonvalue.Keys(fields) {
+		// The server would read such a key as the way to a field that was not checked.
+		if f.brackets && (key == "" || strings.ContainsAny(key, "[]")) {
+			argument, _, _ := strings.Cut(parent, "[")
+			return unsendable(runtime.ParamInvalid, "Use no key in %s that is empty, or holds [ or ].", cmp.Or(argument, "the arguments"))
+		}
+		name := key
+		if parent != "" {
+			name = parent + "[" + key + "]"
+		}
+		if err := f.add(name, fields[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *form) add(name string, value any) error {
+	if f.names += len(name); f.names > maxForm {
+		return formTooLarge()
+	}
+	if object, isObject := value.(jsonvalue.Object); isObject && f.brackets {
+		return f.addFields(name, object)
+	}
+	items, isList := value.([]any)
+	if !isList {
+		return f.write(name, value)
+	}
+	for i, item := range items {
+		var err error
+		if f.brackets {
+			err = f.add(name+"["+strconv.Itoa(i)+"]", item)
+		} else {
+			err = f.write(name, item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write leaves null out, and writes a list or an object as JSON.
+func (f *form) write(name string, value any) error {
+	if value == nil {
+		return nil
+	}
+	text, isScalar := scalarText(value)
+	if !isScalar {
+		text = string(jsonvalue.Encode(value))
+	}
+	if len(f.text) > 0 {
+		f.text = append(f.text, '&')
+	}
+	if f.text = append(f.text, url.QueryEscape(name)+"="+url.QueryEscape(text)...); len(f.text) > maxForm {
+		return formTooLarge()
+	}
+	return nil
+}
+
+func formTooLarge() error {
+	return unsendable(runtime.ParamInvalid, "Send less: as URL-encoded fields, the arguments are past the limit of 16 MiB.")
+}
