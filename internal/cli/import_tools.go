@@ -35,9 +35,9 @@ func newImportTools(a *app) *cobra.Command {
 		Short: "Write a contract for each tool of an MCP server, a tool list or an API",
 		Long: `Writes contracts/NAME.yaml for each tool, and overwrites nothing unless you give --update.
 
-FILE is an MCP, OpenAI, Anthropic or Gemini tool list, or an OpenAPI 3 document;
-- is standard input. URL and COMMAND are MCP servers. With --upstream and no
-source, the tools come from that upstream in dogwood.yaml.
+FILE is an MCP, OpenAI, Anthropic or Gemini tool list, or an OpenAPI 3 document,
+which may refer to other local files; - is standard input. URL and COMMAND are MCP
+servers. With --upstream and no source, the tools come from that upstream in dogwood.yaml.
 
 The exit code is 1 if some tool could not be imported.`,
 		Example: `  dogwood import tools tools.json
@@ -113,8 +113,12 @@ func findUpstream(settings *workspace.Settings, name string) *workspace.Upstream
 
 func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstream, o importToolsOptions) (list *convert.ToolList, err error) {
 	if o.file != "" {
+		read := convert.ReadToolsFile
+		if o.file == "-" {
+			read = convert.ReadTools
+		}
 		err = a.readImport(o.file, func(name string, r io.Reader) error {
-			list, err = convert.ReadTools(name, r)
+			list, err = read(name, r)
 			return err
 		})
 		return list, err

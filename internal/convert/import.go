@@ -162,7 +162,7 @@ func (im *importer) upstreamNode(tool Tool) *source.Node {
 			query = textsNode(route.Query)
 		}
 		return mapNode(entry("name", textNode(cmp.Or(im.Upstream, im.api))), entry("method", textNode(route.Method)),
-			entry("path", textNode(route.Path)), entry("query", query), entry("body", optional(route.Body)))
+			entry("path", textNode(route.Path)), entry("query", query), entry("body", optional(route.Body)), entry("encoding", optional(route.Encoding)))
 	case im.Prefix != "":
 		return mapNode(entry("name", optional(im.Upstream)), entry("tool", textNode(tool.Name)))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,19 +26,24 @@ type openAPI struct {
 	root    *source.Node
 	legacy  bool // version 3.0, whose schemas are not quite JSON Schema
 	headers map[string]bool
-	targets map[string]*source.Node
+	files   *specFiles
+	targets map[reference]*source.Node
 }
 
-func (l *ToolList) addOpenAPI(root *source.Node) error {
+func (l *ToolList) addOpenAPI(root *source.Node, files *specFiles) error {
 	version := cmp.Or(root.Get("openapi"), root.Get("swagger"))
 	if !strings.HasPrefix(version.Text, "3") {
 		return source.Diagnostics{version.Pos.Error("invalid-value", fmt.Sprintf("this is OpenAPI %.20s, and dogwood imports OpenAPI 3", version.Text),
 			"convert it first, with swagger2openapi for example")}
 	}
-	api := &openAPI{root: root, legacy: strings.HasPrefix(version.Text, "3.0"), headers: map[string]bool{}, targets: map[string]*source.Node{}}
+	api := &openAPI{root: root, legacy: strings.HasPrefix(version.Text, "3.0"), headers: map[string]bool{}, files: files, targets: map[reference]*source.Node{}}
 	l.API, l.URL = cmp.Or(strings.ToLower(identifier(textOf(root.Get("info").Get("title")), 40)), "api"), api.server()
 	names := map[string]bool{}
-	for _, path := range entries(root.Get("paths")) {
+	paths, err := api.resolve(root.Get("paths"))
+	if err != nil {
+		l.Skipped = append(l.Skipped, Skipped{Tool: "paths", Reason: err.Error()})
+	}
+	for _, path := range entries(paths) {
 		item, err := api.resolve(path.Value)
 		if err != nil {
 			l.Skipped = append(l.Skipped, Skipped{Tool: path.Name, Reason: err.Error()})
@@ -46,13 +52,22 @@ func (l *ToolList) addOpenAPI(root *source.Node) error {
 			if !slices.Contains(httpMethods, operation.Name) || !strings.HasPrefix(path.Name, "/") {
 				continue
 			}
+			// The standard has no $ref here, but documents with a file for each operation do.
+			operation.Value, err = api.resolve(operation.Value)
 			name := operationName(operation, path.Name, names)
-			if tool, err := api.tool(name, path.Name, item, operation); err != nil {
+			var tool Tool
+			if err == nil {
+				tool, err = api.tool(name, path.Name, item, operation)
+			}
+			if err != nil {
 				l.Skipped = append(l.Skipped, Skipped{Tool: name, Reason: err.Error()})
 			} else {
 				l.add(tool)
 			}
 		}
+	}
+	if len(files.outside) > 0 {
+		l.Warnings = append(l.Warnings, "the document refers to files outside its folder, so check what the contracts took from them: "+strings.Join(files.outside, ", "))
 	}
 	if len(api.headers) > 0 {
 		l.Warnings = append(l.Warnings, "a model sets no headers or cookies, so give these under the upstream's headers if the API needs them: "+
@@ -95,7 +110,7 @@ func (api *openAPI) tool(name, path string, item *source.Node, operation source.
 		return tool, err
 	}
 	if route.Body == "" && !takesBody(route.Method) {
-		route.Query = nil
+		route.Query, route.Encoding = nil, ""
 	}
 	var err error
 	tool.Input, err = api.standalone(args.schema(), "readOnly")
@@ -180,13 +195,18 @@ func (api *openAPI) addBody(args *arguments, route *Route, body *source.Node) er
 	if err != nil || len(entries(body.Get("content"))) == 0 || route.Method == "GET" || route.Method == "HEAD" {
 		return err
 	}
-	content := jsonContent(body)
+	content := cmp.Or(jsonContent(body), contentOf(body, formMediaType))
 	if content == nil {
-		return errors.New("its body is " + body.Get("content").Fields[0].Name + ", and the gateway sends only JSON")
+		return errors.New("its body is " + body.Get("content").Fields[0].Name + ", and the gateway sends only JSON and URL-encoded forms")
 	}
 	schema, err := api.resolve(content.Get("schema"))
 	if err != nil {
 		return err
+	}
+	if jsonContent(body) == nil {
+		if route.Encoding, err = api.formEncoding(content, schema); err != nil || hasNoFields(schema) {
+			return err
+		}
 	}
 	clashes := slices.ContainsFunc(entries(schema.Get("properties")), func(f source.Field) bool { return args.properties.Get(f.Name) != nil })
 	if takesBody(route.Method) && isPlainObject(schema) && !clashes {
@@ -229,14 +249,18 @@ func isPlainObject(schema *source.Node) bool {
 	return len(entries(schema.Get("properties"))) > 0
 }
 
-func jsonContent(holder *source.Node) *source.Node {
+func jsonContent(holder *source.Node) *source.Node { return contentOf(holder, jsonMediaType) }
+
+func contentOf(holder *source.Node, mediaType *regexp.Regexp) *source.Node {
 	for _, media := range entries(holder.Get("content")) {
-		if jsonMediaType.MatchString(media.Name) {
+		if mediaType.MatchString(media.Name) {
 			return media.Value
 		}
 	}
 	return nil
 }
+
+const mostReferences = 25
 
 // output returns the schema that every success has, if there is one. The gateway
 // enforces it, so a doubtful one is worse than none; and in some APIs every
@@ -249,12 +273,11 @@ func (api *openAPI) output(responses *source.Node) *source.Node {
 		}
 		resolved, _ := api.resolve(response.Value)
 		own := jsonContent(resolved).Get("schema")
-		if own.Absent() || schema != nil && !same(schema, own) {
+		if own.Absent() || schema != nil && !api.sameSchema(schema, own) {
 			return nil
 		}
 		schema = own
 	}
-	const mostReferences = 25
 	if schema == nil || len(api.references(schema, mostReferences+1)) > mostReferences {
 		return nil
 	}
@@ -262,4 +285,9 @@ func (api *openAPI) output(responses *source.Node) *source.Node {
 		return schema
 	}
 	return nil
+}
+
+// sameSchema also compares what the two refer to, since one $ref means different things in different files.
+func (api *openAPI) sameSchema(a, b *source.Node) bool {
+	return same(a, b) && maps.Equal(api.references(a, mostReferences+1), api.references(b, mostReferences+1))
 }

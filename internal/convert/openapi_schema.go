@@ -15,20 +15,43 @@ import (
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
+// reference is a $ref, with the file that it is relative to. The zero value is none.
+type reference struct {
+	text string
+	from *source.File
+}
+
+// name is what its target is called: the end of its pointer, or else its file's name.
+func (r reference) name() string {
+	file, pointer, _ := strings.Cut(r.text, "#")
+	if pointer != "" {
+		return path.Base(pointer)
+	}
+	file, _ = url.PathUnescape(file) // The file was found, so its name is well formed.
+	return strings.TrimSuffix(path.Base(file), path.Ext(file))
+}
+
 // target returns what a $ref points to.
-func (api *openAPI) target(ref string) (*source.Node, error) {
+func (api *openAPI) target(ref reference) (*source.Node, error) {
 	if known := api.targets[ref]; known != nil {
 		return known, nil
 	}
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
-		return nil, fmt.Errorf("it refers to %.100q, outside this file: bundle the document into one file first", ref)
+	file, pointer, _ := strings.Cut(ref.text, "#")
+	n := cmp.Or(api.files.rootOf(ref.from), api.root)
+	if file != "" {
+		var err error
+		if n, err = api.files.open(file, ref.from); err != nil {
+			return nil, fmt.Errorf("it refers to %.100q, but %w", ref.text, err)
+		}
 	}
 	if unescaped, err := url.PathUnescape(pointer); err == nil {
 		pointer = unescaped
 	}
-	n := api.root
-	for step := range strings.SplitSeq(pointer, "/") {
+	steps := strings.Split(pointer, "/")
+	if steps[0] != "" {
+		n = nil // It is an anchor, not a pointer.
+	}
+	for _, step := range steps[1:] {
 		if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(items(n)) {
 			n = n.Items[index]
 		} else {
@@ -36,24 +59,24 @@ func (api *openAPI) target(ref string) (*source.Node, error) {
 		}
 	}
 	if n == nil {
-		return nil, fmt.Errorf("it refers to %.100q, which the document does not have", ref)
+		return nil, fmt.Errorf("it refers to %.100q, which the document does not have", ref.text)
 	}
 	api.targets[ref] = n
 	return n, nil
 }
 
-func refOf(n *source.Node) string {
+func refOf(n *source.Node) reference {
 	if ref := n.Get("$ref"); ref.Is(source.String) {
-		return ref.Text
+		return reference{ref.Text, ref.Pos.File}
 	}
-	return ""
+	return reference{}
 }
 
 // resolve follows a chain of references to its end.
 func (api *openAPI) resolve(n *source.Node) (*source.Node, error) {
 	const longestChain = 32
 	for range longestChain {
-		if refOf(n) == "" {
+		if refOf(n).text == "" {
 			return n, nil
 		}
 		var err error
@@ -61,18 +84,18 @@ func (api *openAPI) resolve(n *source.Node) (*source.Node, error) {
 			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("%.100q refers to itself", refOf(n))
+	return nil, fmt.Errorf("%.100q refers to itself", refOf(n).text)
 }
 
-// references counts the uses of each reference that a schema reaches, up to a
-// number of different ones.
-func (api *openAPI) references(schema *source.Node, most int) map[string]int {
-	uses, queue := map[string]int{}, []*source.Node{schema}
+// references counts the uses of each target that a schema reaches, however the
+// way to it is spelt, up to a number of different ones.
+func (api *openAPI) references(schema *source.Node, most int) map[*source.Node]int {
+	uses, queue := map[*source.Node]int{}, []*source.Node{schema}
 	var count func(*source.Node) *source.Node
 	count = func(n *source.Node) *source.Node {
-		if ref := refOf(n); ref != "" {
-			if uses[ref]++; uses[ref] == 1 {
-				target, _ := api.target(ref) // A broken one is reported when it is converted.
+		if ref := refOf(n); ref.text != "" {
+			target, _ := api.target(ref) // A broken one is reported when it is converted.
+			if uses[target]++; uses[target] == 1 {
 				queue = append(queue, target)
 			}
 		}
@@ -88,15 +111,16 @@ func (api *openAPI) references(schema *source.Node, most int) map[string]int {
 // written in place, and the rest goes to $defs. Properties marked with the hidden
 // keyword, readOnly or writeOnly, do not travel in this direction.
 func (api *openAPI) standalone(schema *source.Node, hidden string) (*source.Node, error) {
-	b := &bundler{api: api, hidden: hidden, uses: api.references(schema, math.MaxInt), names: map[string]string{}, taken: map[string]bool{}}
-	if ref := refOf(schema); b.uses[ref] > 1 {
-		schema, b.err = api.resolve(schema) // The root keeps its type in view.
+	b := &bundler{api: api, hidden: hidden, uses: api.references(schema, math.MaxInt), names: map[*source.Node]string{}, taken: map[string]bool{}}
+	if ref := refOf(schema); ref.text != "" {
+		if target, _ := api.target(ref); b.uses[target] > 1 {
+			schema, b.err = api.resolve(schema) // The root keeps its type in view.
+		}
 	}
 	schema = b.convert(schema, 0)
 	defs := mapNode(slices.Clone(entries(schema.Get("$defs")))...)
 	for i := 0; i < len(b.shared) && b.err == nil; i++ {
-		target, _ := api.target(b.shared[i])
-		defs.Fields = append(defs.Fields, entry(b.names[b.shared[i]], b.convert(target, 0)))
+		defs.Fields = append(defs.Fields, entry(b.names[b.shared[i]], b.convert(b.shared[i], 0)))
 	}
 	if len(b.shared) > 0 {
 		schema = with(schema, "$defs", defs)
@@ -107,9 +131,9 @@ func (api *openAPI) standalone(schema *source.Node, hidden string) (*source.Node
 type bundler struct {
 	api    *openAPI
 	hidden string
-	uses   map[string]int
-	shared []string          // the references that go to $defs
-	names  map[string]string // their names there
+	uses   map[*source.Node]int
+	shared []*source.Node          // the targets that go to $defs
+	names  map[*source.Node]string // their names there
 	taken  map[string]bool
 	err    error
 }
@@ -121,7 +145,7 @@ func (b *bundler) convert(schema *source.Node, depth int) *source.Node {
 	ref := refOf(schema)
 	schema = b.withoutHidden(without(schema, "discriminator", "xml", "externalDocs"))
 	schema = mapSubschemas(schema, func(inner *source.Node) *source.Node { return b.convert(inner, depth+1) })
-	if ref != "" {
+	if ref.text != "" {
 		schema = b.reference(schema, ref, depth)
 	}
 	if b.api.legacy {
@@ -131,7 +155,7 @@ func (b *bundler) convert(schema *source.Node, depth int) *source.Node {
 	return withNull(schema)
 }
 
-func (b *bundler) reference(schema *source.Node, ref string, depth int) *source.Node {
+func (b *bundler) reference(schema *source.Node, ref reference, depth int) *source.Node {
 	target, err := b.api.target(ref)
 	if err == nil {
 		_, err = b.api.resolve(target)
@@ -143,22 +167,22 @@ func (b *bundler) reference(schema *source.Node, ref string, depth int) *source.
 	const deepestInPlace = 16
 	beside := without(schema, "$ref")
 	onlyNotes := len(without(beside, "description", "title", "default", "example", "examples", "deprecated", "nullable").Fields) == 0
-	if b.uses[ref] == 1 && depth < deepestInPlace && onlyNotes && target.Is(source.Map) {
+	if b.uses[target] == 1 && depth < deepestInPlace && onlyNotes && target.Is(source.Map) {
 		inPlace := b.convert(target, depth+1)
 		for _, note := range beside.Fields {
 			inPlace = with(inPlace, note.Name, note.Value)
 		}
 		return inPlace
 	}
-	if b.names[ref] == "" {
-		stem := cmp.Or(identifier(path.Base(ref), 100), "schema")
+	if b.names[target] == "" {
+		stem := cmp.Or(identifier(ref.name(), 100), "schema")
 		name := stem
 		for n := 2; b.taken[name]; n++ {
 			name = stem + strconv.Itoa(n)
 		}
-		b.names[ref], b.taken[name], b.shared = name, true, append(b.shared, ref)
+		b.names[target], b.taken[name], b.shared = name, true, append(b.shared, target)
 	}
-	return with(schema, "$ref", textNode("#/$defs/"+b.names[ref]))
+	return with(schema, "$ref", textNode("#/$defs/"+b.names[target]))
 }
 
 func (b *bundler) withoutHidden(schema *source.Node) *source.Node {

@@ -31,6 +31,7 @@ type Route struct {
 	Method, Path string
 	Query        []string // arguments that go in the query although there is a body
 	Body         string   // the argument that is the whole body
+	Encoding     string   // of the body, as in contract.Upstream
 }
 
 // Skipped is a tool that the source has and that could not be imported.
@@ -51,8 +52,13 @@ type ToolList struct {
 	conflicts map[string]bool
 }
 
-// ReadTools reads a tool list in any of the ToolFormats.
-func ReadTools(name string, r io.Reader) (*ToolList, error) {
+// ReadTools reads a tool list in any of the ToolFormats. It opens no file.
+func ReadTools(name string, r io.Reader) (*ToolList, error) { return readToolList(name, "", r) }
+
+// ReadToolsFile is ReadTools for the file at path, from where an OpenAPI document may refer to others.
+func ReadToolsFile(path string, r io.Reader) (*ToolList, error) { return readToolList(path, path, r) }
+
+func readDocuments(name string, r io.Reader) ([]*source.Node, error) {
 	data, err := io.ReadAll(source.Decode(r))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
@@ -70,10 +76,18 @@ func ReadTools(name string, r io.Reader) (*ToolList, error) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
+	return documents, nil
+}
+
+func readToolList(name, path string, r io.Reader) (*ToolList, error) {
+	documents, err := readDocuments(name, r)
+	if err != nil {
+		return nil, err
+	}
 	list := &ToolList{}
 	for _, document := range documents {
 		if document.Get("openapi") != nil || document.Get("swagger") != nil {
-			err = list.addOpenAPI(document)
+			err = list.addOpenAPI(document, newSpecFiles(path, document))
 		} else {
 			list.find(document, false)
 		}

@@ -1,0 +1,51 @@
+package convert
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestFormBodiesGetTheEncodingThatTheyAskFor(t *testing.T) {
+	const (
+		fields = "schema: {type: object, properties: {to: {type: string}, tags: {type: array}, card: {type: object}}}"
+		deep   = "{style: deepObject, explode: true}"
+		closed = "schema: {type: object, properties: {}, additionalProperties: false}"
+		cannot = ", which the gateway cannot send"
+	)
+	form := func(text string) string { return "application/x-www-form-urlencoded: {" + text + "}" }
+	styled := func(styles string) string { return form(fields + ", encoding: {" + styles + "}") }
+	for _, c := range []struct{ method, content, want string }{
+		{"post", form(fields), `"form" body "" [to tags card]`},
+		{"post", "multipart/form-data: {}, application/x-www-form-urlencoded; charset=utf-8: {" + fields + "}", `"form" body "" [to tags card]`},
+		{"post", form(fields) + ", application/json: {" + fields + "}", `"" body "" [to tags card]`},
+		{"post", styled("tags: {style: form, explode: true}, to: {explode: false}"), `"form" body "" [to tags card]`},
+		{"post", styled("tags: " + deep + ", card: " + deep), `"form_brackets" body "" [to tags card]`},
+		{"post", form("schema: {type: object}"), `"form" body "body" [body]`},
+		{"delete", form(fields), `"form" body "body" [body]`},
+		{"post", form(closed), `"form" body "" []`},
+		{"delete", form(closed), `"" body "" []`},
+		{"get", form(fields), `"" body "" []`},
+		{"post", styled("card: " + deep), `its form wants "tags" without the brackets that other fields have` + cannot},
+		{"post", styled("tags: {explode: false}"), `its form wants "tags" joined by commas` + cannot},
+		{"post", form("schema: {allOf: [{properties: {tags: {type: [array]}}}]}, encoding: {tags: {style: pipeDelimited}}"), `its form wants "tags" in the style pipeDelimited` + cannot},
+		{"post", styled("card: {style: form}"), `its form wants "card" spread over fields of its own` + cannot},
+		{"post", form("schema: {type: string}"), "its form body is of type string, and only an object has fields to send"},
+		{"post", "application/octet-stream: {}", "its body is application/octet-stream, and the gateway sends only JSON and URL-encoded forms"},
+	} {
+		list := readTools(t, "openapi: 3.0.3\npaths: {/a: {"+c.method+": {requestBody: {content: {"+c.content+"}}}}}")
+		var got string
+		for _, skipped := range list.Skipped {
+			got = skipped.Reason
+		}
+		for _, tool := range list.Tools {
+			var names []string
+			for _, field := range tool.Input.Get("properties").Fields {
+				names = append(names, field.Name)
+			}
+			got = fmt.Sprintf("%q body %q %v", tool.Route.Encoding, tool.Route.Body, names)
+		}
+		if got != c.want {
+			t.Errorf("%s %s\ngot  %s\nwant %s", c.method, c.content, got, c.want)
+		}
+	}
+}
