@@ -20,13 +20,15 @@ type Path struct {
 // Prepare is the schema stage. It checks the arguments, then fills in defaults
 // and cleans paths, in place. Masked arguments are passed over.
 func (c *Contract) Prepare(args jsonvalue.Object, masked Masked) []*ArgumentError {
-	problems := c.checkKeys(args)
+	check := c.Input.borrow() // once, so that all the steps share one time limit
+	defer c.Input.giveBack(check)
+	problems := c.checkKeys(args, check.clock)
 	if problems == nil {
 		problems = wrongCase(args, c.Input.Shape, make([]string, 0, 8))
 		slices.SortFunc(problems, func(a, b *ArgumentError) int { return strings.Compare(a.Fix, b.Fix) })
 	}
 	if problems == nil {
-		problems = c.Input.Validate(args, masked)
+		problems = c.Input.validateWith(check, args, masked)
 	}
 	if problems != nil {
 		return problems
@@ -38,13 +40,14 @@ func (c *Contract) Prepare(args jsonvalue.Object, masked Masked) []*ArgumentErro
 	}
 	if cleaner.changed && cleaner.problems == nil {
 		// /docs/../etc fits a pattern that the path it stands for does not.
-		return c.Input.Validate(args, masked)
+		return c.Input.validateWith(check, args, masked)
 	}
 	return cleaner.problems
 }
 
 // checkKeys refuses undeclared arguments, and those that pose as derived values.
-func (c *Contract) checkKeys(args jsonvalue.Object) (problems []*ArgumentError) {
+func (c *Contract) checkKeys(args jsonvalue.Object, clock *patternClock) (problems []*ArgumentError) {
+	defer refuseSlowPattern(&problems)
 	shape := c.Input.Shape
 	var undeclared []string
 	for name := range args {
@@ -58,7 +61,7 @@ func (c *Contract) checkKeys(args jsonvalue.Object) (problems []*ArgumentError) 
 			break
 		}
 		reserved := slices.ContainsFunc(c.Reserved(), func(taken string) bool { return strings.EqualFold(taken, name) })
-		if !reserved && shape.accepts(name) {
+		if !reserved && shape.accepts(name, clock) {
 			continue
 		}
 		unused := slices.DeleteFunc(shape.Names(), func(known string) bool { _, sent := args[known]; return sent })

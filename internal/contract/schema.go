@@ -19,8 +19,8 @@ type Schema struct {
 	Compiled *jsonschema.Schema
 	Shape    *Shape
 
-	effort *effort
-	plain  func() *plainSchema
+	shared *checker
+	timed  *checkers // nil if the schema has no pattern
 }
 
 // workspaceURL is the base of every schema. No real file is read through it.
@@ -41,20 +41,24 @@ func (r *reader) schema(n *source.Node) *Schema {
 	}
 	files := &schemaFiles{loader: r.loader, loaded: map[string]*source.Node{}}
 	base := workspaceURL + (&url.URL{Path: n.Pos.File.Name}).EscapedPath()
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft2020)
-	compiler.AssertFormat()
-	compiler.RegisterFormat(emailFormat())
-	compiler.UseRegexpEngine(compilePattern)
-	compiler.UseLoader(files)
-	var compiled *jsonschema.Schema
-	err := compiler.AddResource(base, n.Value())
-	if err == nil {
-		compiled, err = compiler.Compile(base)
+	compile := func(files jsonschema.URLLoader, engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
+		compiler := jsonschema.NewCompiler()
+		compiler.DefaultDraft(jsonschema.Draft2020)
+		compiler.AssertFormat()
+		compiler.RegisterFormat(emailFormat())
+		compiler.UseRegexpEngine(engine)
+		compiler.UseLoader(files)
+		if err := compiler.AddResource(base, n.Value()); err != nil {
+			return nil, err
+		}
+		return compiler.Compile(base)
 	}
-	var work *effort
+	patterns := &patternSet{known: map[string]*pattern{}}
+	compiled, err := compile(files, patterns.compile)
+	patterns.closed = true
+	var shared *checker
 	if err == nil {
-		work, err = effortOf(compiled)
+		shared, err = newChecker(compiled, nil)
 	}
 	var shape *Shape
 	if err == nil {
@@ -64,9 +68,17 @@ func (r *reader) schema(n *source.Node) *Schema {
 		r.failSchema(n, files, err)
 		return nil
 	}
-	plain := sync.OnceValue(func() *plainSchema { return plainOf(compiled) })
-	return &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, effort: work, plain: plain}
+	s := &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, shared: shared}
+	if loaded := loadedFiles(files.loaded); len(patterns.known) > 0 || takesPatterns(s.Node) {
+		s.timed = newCheckers(func(engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) { return compile(loaded, engine) }, patterns.known)
+	}
+	return s
 }
+
+// loadedFiles gives $ref the files as they were at load, by URL.
+type loadedFiles map[string]*source.Node
+
+func (f loadedFiles) Load(location string) (any, error) { return f[location].Value(), nil }
 
 // schemaFiles gives $ref the workspace's files, and nothing else.
 type schemaFiles struct {
@@ -100,15 +112,21 @@ func (f *schemaFiles) Load(location string) (any, error) {
 
 // Validate returns what is wrong with a value, in a stable order. Errors that
 // may only come of a mask are passed over.
-func (s *Schema) Validate(value any, masked Masked) (problems []*ArgumentError) {
+func (s *Schema) Validate(value any, masked Masked) []*ArgumentError {
+	c := s.borrow()
+	defer s.giveBack(c)
+	return s.validateWith(c, value, masked)
+}
+
+func (s *Schema) validateWith(c *checker, value any, masked Masked) (problems []*ArgumentError) {
 	defer refuseSlowPattern(&problems)
-	if s.plain != nil && s.plain().passes(value) {
+	if c.plain != nil && c.plain().passes(value) {
 		return nil
 	}
-	if !s.effort.allows(s.Compiled, value) {
+	if !c.effort.allows(c.compiled, value) {
 		return []*ArgumentError{{Fix: "Send a value that is less deeply nested: this one would take too long to check."}}
 	}
-	return validate(s.Compiled, value, func(e *jsonschema.ValidationError) bool { return masked.remains(e, masked.steers(s.Node)) })
+	return validate(c.compiled, value, func(e *jsonschema.ValidationError) bool { return masked.remains(e, masked.steers(s.Node)) })
 }
 
 // validate reports the violation that is left after prune, which may be nil.
@@ -128,7 +146,7 @@ func refuseSlowPattern(problems *[]*ArgumentError) {
 	switch cause := recover().(type) {
 	case nil:
 	case slowPattern:
-		*problems = []*ArgumentError{{Fix: "Send shorter, simpler text: matching it against its pattern took too long."}}
+		*problems = []*ArgumentError{{Fix: "Send less text, or simpler text: matching it against its pattern took too long."}}
 	default:
 		panic(cause)
 	}

@@ -26,7 +26,7 @@ type Shape struct {
 	others   *Shape   // of undeclared properties
 	tuple    bool     // the first items have schemas of their own
 	open     bool     // undeclared properties are expressly allowed
-	patterns []jsonschema.Regexp
+	patterns []*pattern
 }
 
 // Names returns the declared properties in order.
@@ -75,14 +75,13 @@ func (s *Shape) property(name string) *Shape {
 }
 
 // accepts reports whether the schema declares a property, or expressly allows it.
-func (s *Shape) accepts(name string) bool {
-	return s.Properties[name] != nil || s.open ||
-		slices.ContainsFunc(s.patterns, func(pattern jsonschema.Regexp) bool { return matchesInTime(pattern, name) })
+func (s *Shape) accepts(name string, clock *patternClock) bool {
+	return s.Properties[name] != nil || s.open || slices.ContainsFunc(s.patterns, func(p *pattern) bool { return p.match(name, clock) })
 }
 
-func matchesInTime(pattern jsonschema.Regexp, text string) (matched bool) {
+func (s *Shape) acceptsInTime(name string) (accepted bool) {
 	defer func() { _ = recover() }() // Only a slowPattern can be raised here.
-	return pattern.MatchString(text)
+	return s.accepts(name, nil)
 }
 
 // lookUp follows a dotted path, through lists. It returns the first name that
@@ -96,7 +95,7 @@ func (s *Shape) lookUp(path []string) (missing string, known []string) {
 		}
 		if s.Properties[name] != nil {
 			s = s.Properties[name]
-		} else if freeForm := i > 0 && len(s.Properties) == 0 && s.types&(jsonvalue.ObjectType|jsonvalue.ArrayType) != 0; freeForm || s.accepts(name) {
+		} else if freeForm := i > 0 && len(s.Properties) == 0 && s.types&(jsonvalue.ObjectType|jsonvalue.ArrayType) != 0; freeForm || s.acceptsInTime(name) {
 			break
 		} else {
 			return name, s.Names()

@@ -107,8 +107,10 @@ func (b *shaper) declare(s *Shape, schema *jsonschema.Schema, certain, possible 
 			s.Properties[name] = &Shape{types: jsonvalue.AnyType}
 		}
 	}
-	for pattern := range schema.PatternProperties {
-		s.patterns = append(s.patterns, pattern)
+	for key := range schema.PatternProperties {
+		if p, ok := key.(*pattern); ok {
+			s.patterns = append(s.patterns, p)
+		}
 	}
 	s.open = s.open || (schema.AdditionalProperties != nil && schema.AdditionalProperties != false) || schema.UnevaluatedProperties != nil
 }
