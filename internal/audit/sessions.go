@@ -33,6 +33,14 @@ func (s *Source) Trace(ctx context.Context, id string) Records {
 		func(g group) ([]int64, error) { return g.find(traceLeaf, ids) })
 }
 
+// Call is Trace for the id of a call.
+func (s *Source) Call(ctx context.Context, id string) Records {
+	ids := newIDSet(slices.Values([]string{id}))
+	return s.sessionsWith(ctx, Window{},
+		func(k keys) bool { return string(k.call) == id },
+		func(g group) ([]int64, error) { return g.find(callLeaf, ids) })
+}
+
 // Since gives all the records of each session that has one at or after a moment.
 // The zero time gives the whole log.
 func (s *Source) Since(ctx context.Context, moment time.Time) Records {

@@ -53,6 +53,9 @@ func TestLookUpsGiveWholeSessionsAndNoOthers(t *testing.T) {
 		for _, id := range []string{"a", "b", "c"} {
 			same(s.Trace(t.Context(), id), func(r *trace.Record) bool { return r.TraceID == id })
 		}
+		for _, id := range []string{rapid.SampledFrom(all).Draw(rt, "call").CallID, "a"} {
+			same(s.Call(t.Context(), id), func(r *trace.Record) bool { return r.CallID == id })
+		}
 		since := rapid.SampledFrom(all).Draw(rt, "since").Timestamp
 		same(s.Since(t.Context(), since.Time()), func(r *trace.Record) bool { return r.Timestamp >= since })
 	})

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -56,7 +57,10 @@ type Timeline struct {
 	Steps        []*trace.Record `json:"steps"`
 }
 
-// Timeline finds a trace. An unknown id is an error that says where it looked.
+// ErrNoTrace means that no record has a trace id.
+var ErrNoTrace = errors.New("there is no trace")
+
+// Timeline finds a trace. An unknown id is an ErrNoTrace that says where it looked.
 func (s *Source) Timeline(ctx context.Context, id string) (*Timeline, error) {
 	t := &Timeline{TraceUsage: TraceUsage{TraceID: id}}
 	for r, err := range s.Trace(ctx, id) {
@@ -70,7 +74,7 @@ func (s *Source) Timeline(ctx context.Context, id string) (*Timeline, error) {
 		}
 	}
 	if len(t.Steps) == 0 {
-		return nil, fmt.Errorf("there is no trace %q in %s", id, s)
+		return nil, fmt.Errorf("%w %q in %s", ErrNoTrace, id, s)
 	}
 	slices.SortStableFunc(t.Steps, func(a, b *trace.Record) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
 	t.Start = t.Steps[0].Timestamp

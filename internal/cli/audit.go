@@ -72,6 +72,7 @@ func newAuditTrace(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "trace ID",
 		Short:   "Show a trace's model steps and calls on one timeline",
+		Long:    "Shows a trace's model steps and calls on one timeline. ID is a trace id, or the id of one of its calls.",
 		Example: "  dogwood audit trace 4bf92f3577b34da6a3ce929d0e0e4736\n  dogwood audit trace ID --format html > trace.html",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -83,7 +84,7 @@ func newAuditTrace(a *app) *cobra.Command {
 			return err
 		}
 		defer log.Close()
-		timeline, err := log.Timeline(cmd.Context(), strings.TrimSpace(args[0]))
+		timeline, err := a.findTimeline(cmd.Context(), log, strings.TrimSpace(args[0]))
 		switch {
 		case err != nil:
 			return err
@@ -95,6 +96,26 @@ func newAuditTrace(a *app) *cobra.Command {
 		return report.AuditTimeline(a.printer(), timeline)
 	}
 	return cmd
+}
+
+// findTimeline takes the id for a call's only when no trace has it.
+func (a *app) findTimeline(ctx context.Context, log *audit.Source, id string) (*audit.Timeline, error) {
+	timeline, unknown := log.Timeline(ctx, id)
+	if !errors.Is(unknown, audit.ErrNoTrace) {
+		return timeline, unknown
+	}
+	search := newCallSearch(id)
+	if err := search.inLog(ctx, log); err != nil {
+		return nil, err
+	}
+	traceID, err := a.traceOfCall(search)
+	if err != nil {
+		return nil, err
+	}
+	if traceID == "" {
+		return nil, fmt.Errorf("%w, and no call with that id", unknown)
+	}
+	return log.Timeline(ctx, traceID)
 }
 
 func newAuditVerify(a *app) *cobra.Command {

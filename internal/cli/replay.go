@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -25,13 +26,14 @@ type replayOptions struct {
 func newReplay(a *app) *cobra.Command {
 	var o replayOptions
 	cmd := &cobra.Command{
-		Use:   "replay [FILE... | TRACE_ID]",
+		Use:   "replay [FILE... | TRACE_ID | CALL_ID]",
 		Short: "Decide recorded calls again, and show which would now end otherwise",
 		Long: `Replay puts recorded calls through today's rules, with their recorded results in
 place of the tools. No upstream is contacted.
 
 Without arguments it reads traces/. A trace id is looked up in traces/ and then
-in the audit log. --from and --since read the audit log instead of files.`,
+in the audit log; if no trace has it, it is taken for a call's id, and that call's
+trace is replayed. --from and --since read the audit log instead of files.`,
 		Example: `  dogwood replay
   dogwood replay --update
   dogwood replay 019b7a52-0c3e-7d41-9a55-3f1c2b8e6d10 --at v1.4.0
@@ -116,13 +118,44 @@ func (a *app) replayLog(ctx context.Context, ws *workspace.Workspace, o replayOp
 	defer log.Close()
 	records, missing := log.Since(ctx, o.Since), "there is no such call"
 	if o.TraceID != "" {
-		records, missing = log.Trace(ctx, o.TraceID), fmt.Sprintf("there is no file %q, and no call with that trace id", o.TraceID)
+		records, missing = log.Trace(ctx, o.TraceID), fmt.Sprintf("there is no file %q, and no call with that trace id or call id", o.TraceID)
 	}
 	result, err := replay.Records(ctx, ws, records, o.Options)
+	if errors.Is(err, replay.ErrNoInput) && o.TraceID != "" {
+		result, err = a.replayCall(ctx, ws, log, o)
+	}
 	if errors.Is(err, replay.ErrNoInput) {
 		return nil, fmt.Errorf("nothing to replay: %s in %sthe audit log at %s", missing, alsoSearched, log)
 	}
 	return result, err
+}
+
+// replayCall takes o.TraceID for a call's id, and replays its trace from where the
+// call is: another copy of the trace may lack it. The log comes first, as it has an index.
+func (a *app) replayCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, o replayOptions) (*replay.Result, error) {
+	search := newCallSearch(o.TraceID)
+	err := search.inLog(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	inLog := len(search.traces) > 0
+	if !inLog && o.from == "" {
+		// A broken line must not hide that the id is unknown, and where it was looked for.
+		if err := replay.Each(ctx, ws, nil, search.see); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			report.AuditWarnings(report.NewPrinter(a.Err), []string{"the search for a call id stopped early: " + err.Error()})
+		}
+	}
+	switch o.TraceID, err = a.traceOfCall(search); {
+	case err != nil:
+		return nil, err
+	case o.TraceID == "":
+		return nil, replay.ErrNoInput
+	case inLog:
+		return replay.Records(ctx, ws, log.Trace(ctx, o.TraceID), o.Options)
+	}
+	return replay.Files(ctx, ws, nil, o.Options)
 }
 
 func isTraceID(arg string) bool {
