@@ -22,6 +22,7 @@ type testOptions struct {
 	paths                   []string
 	run, lcov               string
 	cedar, policies, schema string
+	links                   string
 	verbose, watch          bool
 	format                  *format
 }
@@ -59,8 +60,9 @@ func newTest(a *app) *cobra.Command {
 	flags.BoolVar(&o.Mutate, "mutate", false, "break each policy and rule in small ways, and show the breaks that no test notices")
 	flags.Float64Var(&o.MinScore, "min-score", 0, "fail if under this `percentage` of mutants is killed; implies --mutate")
 	flags.StringVar(&o.cedar, "cedar", "", "run this test `file` of cedar run-tests, with no workspace")
-	flags.StringVar(&o.policies, "policies", "", "the policy `file` for --cedar")
+	flags.StringVar(&o.policies, "policies", "", "the policy `file` for --cedar, in Cedar's or JSON notation")
 	flags.StringVar(&o.schema, "schema", "", "a Cedar schema `file` for --cedar")
+	flags.StringVar(&o.links, "template-linked", "", "a `file` of template links for --cedar; it must be empty, as templates are not supported")
 	o.format = formatFlag(cmd, gateFormats...)
 	return cmd
 }
@@ -75,11 +77,11 @@ func (o *testOptions) complete(cmd *cobra.Command, paths []string) (err error) {
 		return errors.New("--min-coverage and --min-score take a percentage from 0 to 100")
 	case o.MinCoverage > 0 && o.MinCoverage < 1 || o.MinScore > 0 && o.MinScore < 1:
 		return errors.New("--min-coverage and --min-score take a percentage: write 90, not 0.9")
-	case (o.cedar == "") != (o.policies == "") || o.schema != "" && o.cedar == "":
-		return errors.New("--cedar and --policies go together, and --schema with both")
+	case (o.cedar == "") != (o.policies == "") || o.schema+o.links != "" && o.cedar == "":
+		return errors.New("--cedar and --policies go together, and --schema and --template-linked with both")
 	case o.cedar != "" && (o.Coverage || o.Mutate || len(paths) > 0):
 		return errors.New("--cedar runs one file, with no paths, coverage or mutation")
-	case o.watch && slices.Contains(append([]string{o.cedar, o.policies, o.schema}, paths...), "-"):
+	case o.watch && slices.Contains(append([]string{o.cedar, o.policies, o.schema, o.links}, paths...), "-"):
 		return errors.New("--watch cannot read standard input")
 	}
 	if o.Run, err = regexp.Compile(o.run); err != nil {
@@ -149,9 +151,9 @@ func (a *app) runWorkspaceTests(ctx context.Context, o *testOptions) (*policytes
 }
 
 func (a *app) runCedarTests(_ context.Context, o *testOptions) (*policytest.Result, string, error) {
-	var files [3]*source.File
+	var files [4]*source.File
 	var problems source.Diagnostics
-	for i, path := range []string{o.cedar, o.policies, o.schema} {
+	for i, path := range []string{o.cedar, o.policies, o.schema, o.links} {
 		if path != "" {
 			file, unread := a.readTestInput(path)
 			files[i], problems = file, append(problems, unread...)
@@ -161,7 +163,7 @@ func (a *app) runCedarTests(_ context.Context, o *testOptions) (*policytest.Resu
 		return nil, "", err
 	}
 	dir, err := os.Getwd()
-	result, problems := policytest.RunCedar(files[0], files[1], files[2], o.Options)
+	result, problems := policytest.RunCedar(files[0], files[1], files[2], files[3], o.Options)
 	if problems.HasErrors() {
 		err = problems.Err()
 	}

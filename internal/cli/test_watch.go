@@ -24,7 +24,7 @@ func (a *app) watchTests(ctx context.Context, o *testOptions) error {
 		return fmt.Errorf("--watch: %w", err)
 	}
 	defer watcher.Close()
-	named := slices.Concat(o.paths, a.configs, []string{o.cedar, o.policies, o.schema})
+	named := slices.Concat(o.paths, a.configs, []string{o.cedar, o.policies, o.schema, o.links})
 	var folders []string
 	if o.cedar == "" {
 		root, err := a.root()

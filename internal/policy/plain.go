@@ -30,22 +30,14 @@ type Plain struct {
 	invalid  error            // the policies do not fit the schema
 }
 
-// ParsePlain reads policies, and a schema in Cedar's or JSON notation, which may be nil.
-// A policy is named by its @id, or else policy0, policy1 and so on.
+// ParsePlain reads policies, and a schema, which may be nil. Each is in Cedar's or JSON notation.
 func ParsePlain(policies, schemaFile *source.File) (*Plain, source.Diagnostics) {
 	plain := &Plain{policies: cedar.PolicyMap{}}
-	var problems source.Diagnostics
-	for i, s := range split(policies.Text) {
-		p := &parser{statement: s, file: policies}
-		if parsed := p.syntax(); parsed != nil {
-			id := cedar.PolicyID(cmp.Or(string(parsed.Annotations()["id"]), "policy"+strconv.Itoa(i)))
-			if plain.policies[id] != nil {
-				p.fail(p.annotation("id"), ruleDuplicateID, fmt.Sprintf("another policy has the id %q", id), "give each policy its own @id")
-			}
-			plain.policies[id] = parsed
-		}
-		problems = append(problems, p.problems...)
+	read := plain.readText
+	if isJSON(policies.Text) {
+		read = plain.readJSON
 	}
+	problems := read(policies)
 	if schemaFile != nil {
 		if err := plain.useSchema(schemaFile.Text); err != nil {
 			problems = append(problems, schemaFile.At(0).Error("cedar-schema", "not a valid Cedar schema: "+err.Error(), "correct the schema"))
@@ -54,9 +46,32 @@ func ParsePlain(policies, schemaFile *source.File) (*Plain, source.Diagnostics) 
 	return plain, problems
 }
 
+// isJSON can go by the first character: neither a policy nor a schema in Cedar's notation starts with a brace.
+func isJSON(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
+
+// readText names a policy by its @id, or else policy0, policy1 and so on.
+func (p *Plain) readText(file *source.File) (problems source.Diagnostics) {
+	for i, s := range split(file.Text) {
+		if slot := s.slot(); slot >= 0 {
+			problems = append(problems, noTemplates(file.At(s.tokens[slot].start))...)
+			continue
+		}
+		one := &parser{statement: s, file: file}
+		if parsed := one.syntax(); parsed != nil {
+			id := cedar.PolicyID(cmp.Or(string(parsed.Annotations()["id"]), "policy"+strconv.Itoa(i)))
+			if p.policies[id] != nil {
+				one.fail(one.annotation("id"), ruleDuplicateID, fmt.Sprintf("another policy has the id %q", id), "give each policy its own @id")
+			}
+			p.policies[id] = parsed
+		}
+		problems = append(problems, one.problems...)
+	}
+	return problems
+}
+
 func (p *Plain) useSchema(text string) (err error) {
 	var parsed schema.Schema
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+	if isJSON(text) {
 		err = parsed.UnmarshalJSON([]byte(text))
 	} else if err = shallow(text); err == nil {
 		err = parsed.UnmarshalCedar([]byte(text))

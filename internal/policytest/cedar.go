@@ -12,10 +12,13 @@ import (
 )
 
 // RunCedar runs a test file of `cedar run-tests` with plain Cedar meaning. The
-// schema may be nil. As under that command, a malformed test fails alone; only
-// a broken file is a problem.
-func RunCedar(tests, policies, schema *source.File, options Options) (*Result, source.Diagnostics) {
+// schema and the template links may be nil. As under that command, a malformed
+// test fails alone; only a broken file is a problem.
+func RunCedar(tests, policies, schema, links *source.File, options Options) (*Result, source.Diagnostics) {
 	plain, problems := policy.ParsePlain(policies, schema)
+	if links != nil {
+		problems = append(problems, policy.CheckLinks(links)...)
+	}
 	documents, more := source.ParseJSON(tests)
 	if len(more) == 0 && (len(documents) != 1 || !documents[0].Is(source.List)) {
 		more = append(more, tests.At(0).Error("invalid-value", "expected a list of tests",
