@@ -95,6 +95,8 @@ func moodyTool(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(arguments)
 }
 
+const firstLook = `{"tool_name":"look","session_id":%q,"request_id":"first","parameters":{"id":"a","n":3}}`
+
 func drawCall(r *rapid.T) string {
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(r, "choice") }
 	return fmt.Sprintf(`{"tool_name":%q,"session_id":%q%s,"parameters":{"id":%q,"n":%s,"ms":%s,"act":%q%s}}`,
@@ -122,9 +124,12 @@ func TestWhatAGatewayRecordedReplaysUnchanged(t *testing.T) {
 		rapid.Check(t, func(r *rapid.T) {
 			users++
 			user := fmt.Sprint("u", users)
-			sent := sendTogether(g, user, []string{`{"tool_name":"look","session_id":"s1","parameters":{"id":"a","n":3}}`})
+			sent := sendTogether(g, user, []string{fmt.Sprintf(firstLook, "s1")})
+			if rapid.Bool().Draw(r, "repeated in the other session") {
+				sent += sendTogether(g, user, []string{fmt.Sprintf(firstLook, "s2")})
+			}
 			for _, burst := range rapid.SliceOfN(rapid.SliceOfN(rapid.Custom(drawCall), 1, 4), 3, 8).Draw(r, "bursts") {
-				sent += sendTogether(g, user, append(burst, burst[0]))
+				sent += sendTogether(g, user, append(burst, burst[0], strings.Replace(burst[len(burst)-1], `"s1"`, `"s2"`, 1)))
 			}
 			result := replayTrace(t, ws, dir, user)
 			for _, change := range result.Changes {
@@ -141,12 +146,15 @@ func TestWhatAGatewayRecordedReplaysUnchanged(t *testing.T) {
 		for _, record := range g.Records() {
 			seen[record.Code]++
 			seen[record.ServedFrom]++
+			if record.ServedFrom == "repeat" && record.Remembered != nil {
+				seen["shared facts"]++
+			}
 			if record.ApprovedBy != "" {
 				seen["approved"]++
 			}
 		}
 	}
-	for _, wanted := range []string{"cache", "repeat", "approved", "OK", "POLICY_DENIED", "RULE_VIOLATION", "LOOP_DETECTED", "BUDGET_EXCEEDED", "OUTPUT_BLOCKED", "TOOL_ERROR"} {
+	for _, wanted := range []string{"cache", "repeat", "shared facts", "approved", "OK", "POLICY_DENIED", "RULE_VIOLATION", "LOOP_DETECTED", "BUDGET_EXCEEDED", "OUTPUT_BLOCKED", "TOOL_ERROR"} {
 		if seen[wanted] == 0 {
 			t.Errorf("no record has %s, so that path went untested: %v", wanted, seen)
 		}

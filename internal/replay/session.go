@@ -107,6 +107,11 @@ func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
 	before := recorded(r)
 	if undecided(r) {
 		d := runtime.Admit(s.ws, s.call(r))
+		if d.Code == "" && runtime.SharedFacts(r) {
+			s.whenDone(r, func() {
+				s.Succeed(d.Tool.Name, s.remember(d.AsRepeat(r.Timestamp.Time(), s.Session), r, contract.Unknown))
+			})
+		}
 		if d.Code == "" || r.Denied() {
 			return before, d
 		}

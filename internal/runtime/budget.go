@@ -13,6 +13,7 @@ type Usage struct {
 	Tokens  int64 `json:"tokens,omitzero"`
 	Started int64 `json:"started,omitzero"` // in milliseconds; moved later by time spent waiting for a person
 	Resumed int64 `json:"resumed,omitzero"` // when the last such wait ended
+	Held    hold  `json:"held,omitzero"`
 }
 
 // Start starts the clock, if it is not running.

@@ -3,13 +3,8 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -71,14 +66,11 @@ func (f *flight) complete(ctx context.Context, reply Reply, failure *ToolError) 
 func (f *flight) show(inspection Inspection, content jsonvalue.Raw) {
 	filter := f.tool().Filter
 	var notice string
+	f.whole = inspection.Masked
 	f.answer.Result, notice = filter.Truncate(inspection.Masked)
 	if content != nil {
 		shown, contentNotice := filter.Truncate(content)
-		var envelope struct {
-			Content jsonvalue.Raw `json:"content"`
-		}
-		_ = json.Unmarshal(shown, &envelope) // If the parts are lost, the result stands in for them.
-		f.answer.Content, notice = envelope.Content, cmp.Or(notice, contentNotice)
+		f.answer.Content, notice = partsIn(shown), cmp.Or(notice, contentNotice)
 	}
 	f.answer.Code, f.answer.Truncated = OK, notice != ""
 	f.answer.Message = strings.Join(strings.Fields(inspection.Message+" "+f.decision.budgetWarning()+" "+notice), " ")
@@ -128,94 +120,4 @@ func (f *flight) fail(failure *ToolError, inspection Inspection) ending {
 		}
 	}
 	return inDoubt
-}
-
-// settle stores what the call leaves behind, before the caller has its answer.
-func (f *flight) settle(ctx context.Context, how ending, result any) {
-	if how == succeeded && f.leavesNothing() {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	var done, epoch int64
-	var changes []contract.FactChange
-	err := f.state.update(ctx, func() error {
-		session := f.state.session(f.sessionKey())
-		changed := false
-		switch how {
-		case succeeded:
-			changes = f.decision.Remember(result, session)
-			changed = session.Succeed(f.tool().Name, changes) || f.dueForTouch(session)
-		case giveBack:
-			changed = f.release(session)
-		}
-		if done = 0; changed {
-			done, epoch = f.putSession(session), session.Epoch
-		}
-		if how == inDoubt && f.tool().Permission == contract.Read {
-			f.settleRequest(giveBack) // A read can safely run again.
-		} else {
-			f.settleRequest(how)
-		}
-		return nil
-	})
-	if err != nil {
-		f.unsettled(how, err)
-		return
-	}
-	if f.record.SeqDone = done; done != 0 {
-		f.record.SessionEpoch = epoch
-	}
-	for _, change := range changes {
-		if errors.Is(change.Broken, contract.ErrFactsFull) || errors.Is(change.Broken, contract.ErrMaskedKey) {
-			f.options.Logger.Warn("a fact could not be stored", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact, "error", change.Broken)
-		} else if change.Broken != nil {
-			f.options.Logger.Warn("a fact could not be computed", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact)
-		}
-	}
-	if f.options.Audit != nil {
-		f.record.Remembered = EncodeRemembered(changes)
-	}
-}
-
-// leavesNothing reports whether the call's success would change nothing that is stored, as with most reads.
-func (f *flight) leavesNothing() bool {
-	return len(f.tool().Remember) == 0 && f.decision.RequestID == "" &&
-		slices.Contains(f.session.Called(), f.tool().Name) && !f.dueForTouch(f.session)
-}
-
-func (f *flight) dueForTouch(session *Session) bool {
-	return f.now().Sub(time.UnixMilli(session.Touched)) > f.ws.Settings.State.SessionTTL/touchEvery
-}
-
-// release gives back the totals and the approval. It reports whether the session changed.
-func (f *flight) release(session *Session) bool {
-	d := f.decision
-	for _, a := range d.Addends {
-		if !a.inSession() && !a.Amount.IsZero() {
-			f.putLedger(a, f.ledger(a).Remove(d.Now, a.Total.Window, a.Amount))
-		}
-	}
-	if f.approval != nil && f.storedApproval(f.now()) == nil {
-		f.putApproval(f.state, f.approvalKey(), f.approval)
-	}
-	if f.reserved {
-		session.Release(d)
-	}
-	return f.reserved
-}
-
-// unsettled withholds a result whose facts could not be stored: a later call
-// must not be decided as if this one had never happened.
-func (f *flight) unsettled(how ending, err error) {
-	if how != succeeded {
-		f.options.Logger.Error("the outcome of a call could not be stored", "trace_id", f.call.TraceID, "error", err)
-		return
-	}
-	f.answer.Result, f.answer.Content, f.answer.Truncated = nil, nil, false
-	f.unavailable("the state", err)
-	if f.tool().Permission != contract.Read {
-		f.answer.Retryable, f.answer.RetryAfter = false, 0
-		f.stop(Unavailable, "Do not send this call again: it ran, but its result could not be kept, and is not shown.")
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -31,9 +32,10 @@ type flight struct {
 	probe    bool      // the call tests a half-open breaker
 	troubled bool      // the breaker is closed, and has counted failures
 	cached   *Reply
-	approval *Approval // the one that the call uses up
-	reserved bool      // the session changed when the call was reserved
-	silent   bool      // the audit log is down, and can take no record
+	whole    jsonvalue.Raw // the masked result, before truncation
+	approval *Approval     // the one that the call uses up
+	reserved bool          // the session changed when the call was reserved
+	silent   bool          // the audit log is down, and can take no record
 }
 
 func newID() string { return uuid.Must(uuid.NewV7()).String() }

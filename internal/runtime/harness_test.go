@@ -28,6 +28,7 @@ type harness struct {
 	intents  int
 	auditErr error
 	storeErr error
+	commit   func(runtime.Change) error // nil: the store's
 }
 
 const permitAll = "-- policies/all.cedar --\n@id(\"all\") permit (principal, action, resource);\n"
@@ -81,6 +82,7 @@ func (h *harness) Record(_ context.Context, r *trace.Record) error {
 
 func (h *harness) Load(ctx context.Context, keys []string) ([]runtime.Entry, error) {
 	if h.storeErr != nil {
+		h.advance(time.Minute) // so that nobody waits for the outage to end
 		return nil, h.storeErr
 	}
 	return h.store.Load(ctx, keys)
@@ -89,6 +91,9 @@ func (h *harness) Load(ctx context.Context, keys []string) ([]runtime.Entry, err
 func (h *harness) Commit(ctx context.Context, change runtime.Change) error {
 	if h.storeErr != nil {
 		return h.storeErr
+	}
+	if h.commit != nil {
+		return h.commit(change)
 	}
 	return h.store.Commit(ctx, change)
 }

@@ -39,7 +39,7 @@ func (d *Decision) inspectReply(reply Reply) (inspection Inspection, content jso
 	if reply.Content == nil {
 		return d.Inspect(reply.Result, false), nil
 	}
-	content = jsonvalue.Raw(`{"content":` + string(reply.Content) + `}`)
+	content = enveloped(reply.Content)
 	secrets := d.Tool.Filter.Learn(d.argumentMasks().secrets, reply.Result, content)
 	if inspection = d.inspect(reply.Result, false, secrets); inspection.Code != OK {
 		return inspection, nil

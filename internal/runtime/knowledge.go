@@ -127,14 +127,14 @@ func (f *flight) putLedger(a Addend, ledger Ledger) {
 // as a part of its time to live.
 const touchEvery = 10
 
-// putSession writes a changed session, and returns its new counter.
-func (f *flight) putSession(session *Session) int64 {
+// putSession writes a changed session, and returns the change's stamp.
+func (f *flight) putSession(session *Session) stamp {
 	session.Touched = f.now().UnixMilli()
 	if session.Epoch == 0 {
 		session.Epoch = session.Touched
 	}
-	session.Counter += 2
+	change := session.stampChange()
 	ttl := f.ws.Settings.State.SessionTTL
-	f.state.put(f.sessionKey(), session.encode(), f.lifetime(ttl+ttl/touchEvery))
-	return session.Counter
+	f.state.put(f.sessionKey(), session.encode(), f.heldLifetime(ttl+ttl/touchEvery, session.Held))
+	return change
 }

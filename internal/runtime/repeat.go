@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // request is what is kept under a request id. Without an outcome, the call is
@@ -25,6 +24,10 @@ type outcome struct {
 	Result    jsonvalue.Raw `json:"result,omitzero"`
 	Content   jsonvalue.Raw `json:"content,omitzero"`
 	Truncated bool          `json:"truncated,omitzero"`
+
+	Session string `json:"session,omitzero"` // the key of the one that has the call's facts
+	// Whole is the result before it was truncated, if facts are computed from it.
+	Whole jsonvalue.Raw `json:"whole,omitzero"`
 }
 
 func (f *flight) requestKey() string {
@@ -34,7 +37,7 @@ func (f *flight) requestKey() string {
 // repeatPatience is how long a repeat waits for the first call to end.
 const repeatPatience = 2 * time.Second
 
-// repeat answers a request id that has been used, and changes nothing.
+// repeat answers a request id that has been used. It runs and reserves nothing.
 func (f *flight) repeat(ctx context.Context) (step next, repeated bool) {
 	d := f.admitted
 	var earlier request
@@ -48,10 +51,7 @@ func (f *flight) repeat(ctx context.Context) (step next, repeated bool) {
 	case earlier.Fingerprint != d.Fingerprint():
 		f.stop(IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
 	case earlier.Outcome != nil:
-		stored := earlier.Outcome
-		f.answer.Code, f.answer.Message, f.answer.ErrorType = stored.Code, stored.Message, stored.ErrorType
-		f.answer.Result, f.answer.Content, f.answer.Truncated = stored.Result, stored.Content, stored.Truncated
-		f.record.ServedFrom = trace.FromRepeat
+		return f.answerAgain(ctx, earlier.CallID, earlier.Outcome), true
 	case running && !f.options.Unguarded && f.tool().Timeout-time.Until(f.deadline) < repeatPatience:
 		return next{wait: func() error {
 			err := sleep(ctx, 20*time.Millisecond)
@@ -80,8 +80,14 @@ func (f *flight) settleRequest(how ending) {
 		return
 	}
 	held.RunsUntil = time.Time{}
-	if a := &f.answer; how != inDoubt {
-		held.Outcome = &outcome{Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated}
+	var until hold
+	if a := &f.answer; how == inDoubt {
+		until = f.hold() // The tool may still be running.
+	} else {
+		held.Outcome = &outcome{
+			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated,
+			Session: f.sessionKey(), Whole: f.wholeForRepeats(),
+		}
 	}
-	f.state.put(f.requestKey(), encode(held), f.lifetime(f.ws.Settings.State.SessionTTL))
+	f.state.put(f.requestKey(), encode(held), f.heldLifetime(f.ws.Settings.State.SessionTTL, until))
 }

@@ -108,9 +108,10 @@ func (f *flight) storeFailed(err error) next {
 // reserve takes the totals, budget, approval, request id and tokens in one step.
 func (f *flight) reserve(ctx context.Context, session *Session) next {
 	d, state := f.decision, f.state
-	ttl := f.lifetime(f.ws.Settings.State.SessionTTL)
+	ttl, held := f.ws.Settings.State.SessionTTL, f.hold()
 	changed := session.Reserve(d)
 	if changed {
+		session.Held = max(session.Held, held)
 		f.putSession(session)
 	}
 	for _, a := range d.Addends {
@@ -122,13 +123,14 @@ func (f *flight) reserve(ctx context.Context, session *Session) next {
 		usage := f.usage(d.Now)
 		usage.Start(d.Now)
 		usage.Calls++
-		state.put(f.call.Caller.usageKey(f.call.TraceID), encode(usage), ttl)
+		usage.Held = max(usage.Held, held)
+		state.put(f.call.Caller.usageKey(f.call.TraceID), encode(usage), f.heldLifetime(ttl, usage.Held))
 	}
 	if f.approval != nil {
 		state.put(f.approvalKey(), nil, 0)
 	}
 	if d.RequestID != "" {
-		state.put(f.requestKey(), encode(request{Fingerprint: d.Fingerprint(), CallID: f.answer.CallID, RunsUntil: d.Now.Add(d.Tool.Timeout)}), ttl)
+		state.put(f.requestKey(), encode(request{Fingerprint: d.Fingerprint(), CallID: f.answer.CallID, RunsUntil: d.Now.Add(d.Tool.Timeout)}), f.heldLifetime(ttl, held))
 	}
 
 	// A caller that hangs up must not leave it in doubt whether the change was made.

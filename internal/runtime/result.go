@@ -3,6 +3,8 @@ package runtime
 import (
 	"bytes"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
@@ -37,4 +39,21 @@ func (r *resultValue) mayBeText(prefix string) bool {
 	rest, isText := bytes.CutPrefix(bytes.TrimSpace(r.json), []byte(`"`))
 	// After an escape or a space, the text may hold another string, which is then the value.
 	return isText && (prefix == "" || rest[0] == prefix[0] || rest[0] == '\\' || rest[0] == ' ')
+}
+
+// enveloped puts an MCP tool's parts in the envelope by which the filter knows them.
+func enveloped(parts jsonvalue.Raw) jsonvalue.Raw {
+	if parts == nil {
+		return nil
+	}
+	return jsonvalue.Raw(`{"content":` + string(parts) + `}`)
+}
+
+// partsIn undoes enveloped.
+func partsIn(envelope jsonvalue.Raw) jsonvalue.Raw {
+	var opened struct {
+		Content jsonvalue.Raw `json:"content"`
+	}
+	_ = json.Unmarshal(envelope, &opened) // If the parts are lost, the result stands in for them.
+	return opened.Content
 }

@@ -19,6 +19,9 @@ type Session struct {
 	// Counter goes up by two with each change. That leaves an odd number for the
 	// calls that are decided between two changes and write nothing.
 	Counter int64 `json:"counter"`
+	// Marks tell its latest changes apart; see stamp.
+	Marks string `json:"marks,omitzero"`
+	Held  hold   `json:"held,omitzero"`
 
 	Succeeded []string          `json:"called,omitempty"`
 	Totals    map[string]Ledger `json:"totals,omitempty"`

@@ -49,7 +49,11 @@ type snapshot struct {
 	// stale means that a key was read that had not been loaded; it is in keys now.
 	stale bool
 	err   error // the first entry that could not be read
+	// unanswered means that the last commit failed, and may yet have been made.
+	unanswered bool
 }
+
+var errDamaged = errors.New("a stored entry is damaged")
 
 func (s *snapshot) want(key string) {
 	if !slices.Contains(s.keys, key) {
@@ -62,6 +66,9 @@ func (s *snapshot) load(ctx context.Context) (err error) {
 	s.entries, err = s.store.Load(ctx, s.keys)
 	return err
 }
+
+// forget makes the next update start with a load.
+func (s *snapshot) forget() { s.entries, s.unanswered = nil, false }
 
 func (s *snapshot) entry(key string) Entry {
 	if at := slices.Index(s.keys, key); at >= 0 && at < len(s.entries) {
@@ -89,7 +96,7 @@ func (s *snapshot) session(key string) *Session {
 
 func (s *snapshot) fail(err error) {
 	if err != nil && s.err == nil {
-		s.err = errors.New("a stored entry is damaged") // The cause may quote the entry.
+		s.err = errDamaged // The cause may quote the entry.
 	}
 }
 
@@ -113,6 +120,7 @@ func (s *snapshot) commit(ctx context.Context) error {
 		return nil
 	}
 	if err := s.store.Commit(ctx, change); err != nil {
+		s.unanswered = !errors.Is(err, ErrConflict)
 		return err
 	}
 	for _, put := range change.Writes {

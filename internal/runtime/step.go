@@ -67,7 +67,7 @@ func (e *Engine) spendTokens(ctx context.Context, ws *workspace.Workspace, calle
 			state.read(key, &usage)
 			usage.Start(now)
 			usage.Tokens += tokens
-			state.put(key, encode(usage), e.lifetime(ttl))
+			state.put(key, encode(usage), e.heldLifetime(ttl, usage.Held))
 		}
 		return nil
 	})

@@ -69,7 +69,7 @@ func (v *valkey) get(ctx context.Context, names []string) ([]runtime.Entry, erro
 
 // Commit implements runtime.Store. It is sent once. If the reply is lost the error
 // says so, and the change may have been made: sending it again would report a
-// conflict with itself, and the engine would count the call twice.
+// conflict with itself. Only the engine can find out which it was.
 func (v *valkey) Commit(ctx context.Context, change runtime.Change) error {
 	if len(change.Writes)+len(change.Buckets) == 0 {
 		return nil
