@@ -33,7 +33,7 @@ conda_install() {
 
 pip_install() {
   [ -x "$DOGWOOD_TOOLS/venv/bin/pip" ] || python3 -m venv "$DOGWOOD_TOOLS/venv"
-  "$DOGWOOD_TOOLS/venv/bin/pip" install -q --disable-pip-version-check "$@"
+  "$DOGWOOD_TOOLS/venv/bin/pip" install -q --no-compile --disable-pip-version-check "$@"
 }
 
 npm_install() {

@@ -2,7 +2,7 @@
 # The LangGraph adapter has an environment of its own: langchain-mcp-adapters needs mcp 1, and the gateway's tests need mcp 2.
 adapter=$DOGWOOD_TOOLS/adapter
 [ -x "$adapter/venv/bin/pip" ] || python3 -m venv "$adapter/venv"
-"$adapter/venv/bin/pip" install -q --disable-pip-version-check './python[example,test]' \
+"$adapter/venv/bin/pip" install -q --no-compile --disable-pip-version-check './python[example,test]' \
   langgraph==1.3.6 langgraph-prebuilt==1.2.0 langgraph-checkpoint==4.4.2 langgraph-checkpoint-sqlite==3.1.2 \
   langchain==1.7.1 langchain-core==1.9.6 langchain-mcp-adapters==0.3.2 mcp==1.30.0 \
   httpcore==1.0.9 httpx==0.29.0 pydantic==2.14.4 fastapi==0.168.4 pyjwt==2.15.1 uvicorn==0.58.0 \
