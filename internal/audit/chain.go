@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"sync"
+	"time"
 )
 
 // chain is the right to extend one chain, held by a file lock. A gateway takes
@@ -63,6 +64,10 @@ func (c *chain) recover(ctx context.Context) error {
 	}
 	c.state = h.state
 	c.state.V = formatVersion
+	if !h.hasState && (len(h.parts) > 0 || h.start.Segment > 0) {
+		c.logger.Error("an audit chain's file is missing; run dogwood audit verify", "file", c.dir.name(stateKey(c.id)))
+		c.state.Sealed, c.state.Lost = h.start, time.Now().UTC().Truncate(time.Second)
+	}
 	for _, p := range h.parts {
 		if p.journal {
 			err = c.sealLeftover(ctx, p)

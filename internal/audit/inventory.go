@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // history is what the stores hold of one chain.
@@ -21,7 +23,8 @@ type history struct {
 	start link
 	// parts hold each row once, in order; spare ones were replaced or have expired.
 	parts, spare []*part
-	broken       error // why its state or expiry cannot be read
+	broken       error   // why its state or expiry cannot be read
+	lost         []error // for each copy of its state that says it was once missing
 }
 
 // inventory is one listing of a log.
@@ -119,6 +122,11 @@ func (h *history) load(ctx context.Context, s store, key string) error {
 			h.state, h.hasState = found, true
 		} else if found.Sealed.Segment > h.state.Sealed.Segment {
 			h.state.Sealed = found.Sealed
+		}
+		if !found.Lost.IsZero() {
+			h.lost = append(h.lost, &FileError{s.name(key), fmt.Errorf(
+				`it was found missing at %s, so the records that were then the newest may be gone; take "lost" out of it once you have looked into that`,
+				found.Lost.Format(time.RFC3339))})
 		}
 	}
 	if _, away := errors.AsType[*unreachableError](err); away {

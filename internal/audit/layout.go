@@ -50,6 +50,9 @@ type state struct {
 	// Archive is where the chain's files go, and Archived how far they have gone.
 	Archive  string `json:"archive,omitzero"`
 	Archived link   `json:"archived,omitzero"`
+	// Lost is when this file was found missing and written anew, from files whose
+	// end nothing vouched for. Only a person takes it out.
+	Lost time.Time `json:"lost,omitzero"`
 }
 
 // expiry stands in for the files that retention removed.

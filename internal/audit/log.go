@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,6 +69,7 @@ type Log struct {
 	last      int64      // the newest journal's number
 	held      []*pending
 	heldBytes int
+	dropped   int // records of refused calls that there was no room to hold
 	writeErr  error
 	sealErr   error
 	spaceErr  error
@@ -86,9 +88,10 @@ type pending struct {
 	entry entry // only while it is encoded
 	frame []byte
 
-	callID string
-	at     trace.Millis
-	intent bool
+	callID  string
+	at      trace.Millis
+	intent  bool
+	refused bool // it came through Hold, and gives way to any other
 }
 
 var pendings = sync.Pool{New: func() any { return &pending{frame: make([]byte, frameHeader, 1024)} }}
@@ -101,7 +104,7 @@ func newPending(r *trace.Record, intent bool) *pending {
 	}
 	p.frame = encode(p.frame[:frameHeader], &p.entry)
 	p.entry = entry{}
-	p.callID, p.at, p.intent = r.CallID, r.Timestamp, intent
+	p.callID, p.at, p.intent, p.refused = r.CallID, r.Timestamp, intent, false
 	const year10000 = 253_402_300_800_000
 	if p.at <= 0 || p.at >= year10000 {
 		p.at = trace.At(time.Now())
@@ -232,10 +235,21 @@ func (l *Log) Record(_ context.Context, r *trace.Record) error {
 		p.free()
 		return err
 	}
-	l.held = append(l.held, p)
-	l.heldBytes += cap(p.frame)
-	l.backlog.Add(1)
+	l.hold(p)
 	return err
+}
+
+// Hold keeps the record of a call that was refused because Ready failed, and
+// writes it when the log recovers. It never waits: past the bound on memory, the
+// record is dropped and counted.
+func (l *Log) Hold(r *trace.Record) {
+	p := newPending(r, false)
+	p.frame, p.refused = slices.Clone(p.frame), true // A pooled frame may be far larger than its record.
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closed {
+		l.hold(p)
+	}
 }
 
 // Ready returns why records cannot be written now, or nil. The log recovers by itself.
@@ -268,6 +282,9 @@ func (l *Log) Close() error {
 	// Sealing first may free the room that held records need.
 	_ = l.sealDue(ctx, true)
 	l.resume()
+	l.mu.Lock()
+	l.reportDropped()
+	l.mu.Unlock()
 	err := l.sealDue(ctx, true)
 	for _, s := range l.segments {
 		s.file.Close()

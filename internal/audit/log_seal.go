@@ -96,8 +96,10 @@ func (l *Log) watchSpace() {
 func (l *Log) resume() {
 	l.mu.Lock()
 	failing := l.writeErr != nil
+	// Refusals wait while the disk is nearly full or sealing fails, which they would make worse.
+	due := len(l.held)+l.dropped > 0 && (l.closed || l.Ready() == nil)
 	l.mu.Unlock()
-	if !failing || l.probe() != nil {
+	if !failing && !due || failing && l.probe() != nil {
 		return
 	}
 	l.mu.Lock()
@@ -111,9 +113,20 @@ func (l *Log) resume() {
 		l.held, l.heldBytes = l.held[1:], l.heldBytes-cap(p.frame)
 		l.backlog.Add(-1)
 	}
-	l.held, l.writeErr = nil, nil
-	l.publish()
-	l.options.Logger.Info("the audit log can be written again")
+	l.held = nil
+	l.reportDropped()
+	if failing {
+		l.writeErr = nil
+		l.publish()
+		l.options.Logger.Info("the audit log can be written again")
+	}
+}
+
+func (l *Log) reportDropped() {
+	if l.dropped > 0 {
+		l.options.Logger.Error("calls that were refused while the audit log was down have no record", "calls", l.dropped)
+		l.dropped = 0
+	}
 }
 
 // probe asks for some room, so that a disk with one free block does not let

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -186,9 +187,39 @@ func TestCallsAreRefusedJustBeforeTheDiskIsFull(t *testing.T) {
 	if l.Ready() == nil {
 		t.Error("the log is ready")
 	}
+	l.Hold(call(1))
 	record(l, call(0)) // one that had begun
+	l.resume()
+	wantRecords(t, readAll(l.options.Dir), calls(0, 1))
 	free.Store(minFree)
-	eventually(t, "the log recovered", func() bool { return l.Ready() == nil })
+	eventually(t, "the refusal was written", func() bool { return len(readAll(l.options.Dir)) == 2 })
+	check(l.Ready())
+}
+
+func TestRefusalsAreHeldWithinTheBoundAndGiveWayToOutcomes(t *testing.T) {
+	var d disk
+	var logged strings.Builder
+	dir := t.TempDir()
+	l := openLog(t, Options{Dir: dir, Logger: slog.New(slog.NewTextHandler(&logged, nil))}, d.tune, noUpkeep)
+	d.full.Store(true)
+	_ = l.Record(t.Context(), call(0))
+	l.mu.Lock()
+	l.heldBytes = maxHeld - 25_000 // which leaves room for two
+	l.mu.Unlock()
+	large := calls(1, 5)
+	for _, r := range large {
+		r.Message = strings.Repeat("x", 10_000)
+	}
+	for _, r := range large[:3] {
+		l.Hold(r)
+	}
+	_ = l.Record(t.Context(), large[3])
+	d.full.Store(false)
+	check(l.Close())
+	wantRecords(t, readAll(dir), []*trace.Record{call(0), large[0], large[3]})
+	if !strings.Contains(logged.String(), `have no record" calls=2`) {
+		t.Error(logged.String())
+	}
 }
 
 func TestAFailedFlushRefusesTheCall(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -15,6 +16,20 @@ import (
 func (l *Log) awaitRoom(mayHold bool) {
 	for !l.closed && (len(l.segments) > maxUnsealed && l.sealErr == nil || mayHold && l.heldBytes > maxHeld) {
 		l.changed.Wait()
+	}
+}
+
+// hold keeps a record in memory. Past the bound, the newest refusals make way, so
+// that they never hold up a call that ran.
+func (l *Log) hold(p *pending) {
+	l.held, l.heldBytes = append(l.held, p), l.heldBytes+cap(p.frame)
+	l.backlog.Add(1)
+	for i := len(l.held) - 1; i >= 0 && l.heldBytes > maxHeld; i-- {
+		if refusal := l.held[i]; refusal.refused {
+			l.held, l.heldBytes = slices.Delete(l.held, i, i+1), l.heldBytes-cap(refusal.frame)
+			l.backlog.Add(-1)
+			l.dropped++
+		}
 	}
 }
 

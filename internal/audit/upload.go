@@ -60,7 +60,7 @@ func (c *chain) uploadPart(ctx context.Context, archive store, p *part) error {
 	if err := archive.put(ctx, p.key, p.name()); err != nil {
 		return err
 	}
-	if err := writeJSON(ctx, archive, stateKey(c.id), state{V: formatVersion, Sealed: t.After}); err != nil {
+	if err := writeJSON(ctx, archive, stateKey(c.id), state{V: formatVersion, Sealed: t.After, Lost: c.current().Lost}); err != nil {
 		return err
 	}
 	return c.update(ctx, func(s *state) { s.Archived = t.After })

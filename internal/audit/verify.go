@@ -180,6 +180,9 @@ func (v *verifier) followJournal(p *part, head link, next bool) link {
 
 func (v *verifier) describe(h *history) {
 	v.report(h.broken)
+	for _, lost := range h.lost {
+		v.report(lost)
+	}
 	for _, gap := range h.gaps() {
 		v.report(errors.New(describeGap(h.id, gap)))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -82,6 +83,10 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 		{"middle file removed", "missing", func(f []string) { check(os.Remove(f[1])) }},
 		{"last file removed", "missing", func(f []string) { check(os.Remove(last(f))) }},
 		{"chain file removed", "missing", func(f []string) { check(os.RemoveAll(filepath.Join(f[0], "../../chains"))) }},
+		{"last file and chain file removed", "missing", func(f []string) {
+			check(os.Remove(last(f)))
+			check(os.RemoveAll(filepath.Join(f[0], "../../chains")))
+		}},
 		{"swapped files", "renamed or swapped", func(f []string) {
 			first, second := must(os.ReadFile(f[0])), must(os.ReadFile(f[1]))
 			check(os.WriteFile(f[0], second, fileMode))
@@ -116,16 +121,28 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 				tamper.do(tablesIn(dir))
 				wantProblem(t, verify("", dir), tamper.want)
 				// Nothing that happens to a log afterwards may hide it.
-				if tamper.name != "chain file removed" {
-					_, _ = Compact(t.Context(), []string{dir}, 0)
-					run(t, dir, call(99))
-					if verify("", dir).OK {
-						t.Error("compact or a new gateway hid it")
-					}
+				_, _ = Compact(t.Context(), []string{dir}, 0)
+				run(t, dir, call(99))
+				if verify("", dir).OK {
+					t.Error("compact or a new gateway hid it")
 				}
 			})
 		}
 	}
+}
+
+func TestALostChainFileIsReportedUntilAPersonClearsIt(t *testing.T) {
+	dir := t.TempDir()
+	run(t, dir, call(0))
+	path := must(filepath.Glob(filepath.Join(dir, chainDir, "*.json")))[0]
+	check(os.Remove(path))
+	run(t, dir, call(1))
+	run(t, dir, call(2))
+	must(Compact(t.Context(), []string{dir}, 0))
+	wantProblem(t, verify("", dir), "it was found missing at")
+	check(os.WriteFile(path, regexp.MustCompile(`,"lost":"[^"]*"`).ReplaceAll(must(os.ReadFile(path)), nil), fileMode))
+	wantSound(t, dir)
+	wantRecords(t, readAll(dir), calls(0, 3))
 }
 
 func TestAKeptHeadShowsALogThatWasCutShort(t *testing.T) {
