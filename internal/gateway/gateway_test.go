@@ -121,6 +121,8 @@ func (a shopAudit) Record(_ context.Context, r *trace.Record) error {
 	return json.MarshalWrite(a.shop, r)
 }
 
+func (shopAudit) Hold(*trace.Record) {}
+
 func (a shopAudit) Ready() error {
 	if a.diskFull {
 		return errDiskFull

@@ -53,13 +53,16 @@ func readCall(w http.ResponseWriter, r *http.Request, who identity.Identity) (*r
 // complete is the second step of a call that ran in the caller's process.
 func (g *Gateway) complete(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
 	var result, failure jsonvalue.Raw
-	if err := readFields(w, r, trace.MaxLine, field{"result", &result}, field{"error", &failure}); err != nil {
+	var unreadable bool
+	if err := readFields(w, r, trace.MaxLine, field{"result", &result}, field{"error", &failure}, field{"unreadable", &unreadable}); err != nil {
 		return err
 	}
 	var toolError *runtime.ToolError
 	failed := failure != nil && failure.Kind() != 'n'
 	switch {
-	case !failed && result == nil, failed && result != nil && result.Kind() != 'n':
+	case unreadable && !failed && result == nil:
+		result = jsonvalue.Raw{} // It is not JSON, so the output stage withholds it.
+	case unreadable, !failed && result == nil, failed && result != nil && result.Kind() != 'n':
 		return invalid(errors.New("give either result or error"))
 	case failed:
 		var err error

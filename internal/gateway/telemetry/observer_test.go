@@ -20,6 +20,7 @@ import (
 
 type discard struct{}
 
+func (discard) Hold(*trace.Record)                          {}
 func (discard) Ready() error                                { return nil }
 func (discard) Intent(context.Context, *trace.Record) error { return nil }
 func (discard) Record(context.Context, *trace.Record) error { return nil }

@@ -3,18 +3,18 @@
 import hashlib
 import traceback
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from langchain_core.tools import ToolException
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
-from pydantic_core import to_json
 
 from dogwood._context import Scope
 from dogwood._flow import Flow, pause
 from dogwood._function import Refused
 from dogwood._gateway import Answer, Gateway, GatewayError, encode, logger, segment
+from dogwood._result import UNREADABLE, outcome_of_result
 from dogwood._resume import Confirmation, Dialogue
 from dogwood._task import Task
 
@@ -103,7 +103,8 @@ class Call:
         _running.set(_Running(self._name, permit.traceparent))  # LangChain gives each call a context of its own.
         try:
             result = yield from function(permit.parameters)
-            outcome = to_json({"result": result}, inf_nan_mode="null", fallback=str)
+            if isinstance(result, Iterator):  # A generator's body is the function's, and can fail like it.
+                result = list(result)
         except GeneratorExit:
             raise
         except BaseException as error:
@@ -115,14 +116,20 @@ class Call:
                 frames = "".join(traceback.format_tb(error.__traceback__))
                 logger.warning("%s raised %s at\n%s", self._tool, type(error).__name__, frames)
             return answer
-        return (yield from self._report(permit, outcome))
+        try:
+            outcome = outcome_of_result(result)
+        except Exception as error:  # The function did not fail, and the model must not be told that it did.
+            logger.warning("the result of %s cannot be written as JSON: %s", self._tool, type(error).__name__)
+            outcome = UNREADABLE
+        return (yield from self._report(permit, outcome, succeeded=True))
 
-    def _report(self, permit: Answer, outcome: bytes) -> Flow[Answer]:
+    def _report(self, permit: Answer, outcome: bytes, *, succeeded: bool = False) -> Flow[Answer]:
         path = f"/v1/calls/{segment(permit.call_id)}/result"
         try:
             answer = yield from self._gateway.post(path, self._scope, outcome)
             if answer.code == "INVALID_REQUEST":  # Too large, say. The call still waits for an outcome.
-                answer = yield from self._gateway.post(path, self._scope, encode(error=answer.message))
+                outcome = UNREADABLE if succeeded else encode(error=answer.message)
+                answer = yield from self._gateway.post(path, self._scope, outcome)
         except GatewayError as error:
             logger.warning("%s: %s", self._tool, error)
             return _WITHHELD
