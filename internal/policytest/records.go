@@ -105,6 +105,8 @@ func cannotRepeat(r *trace.Record) string {
 	switch code := runtime.Code(r.Code); {
 	case r.ToolName == "" || strings.Contains(r.ToolName, "@"):
 		return "a test cannot name this tool"
+	case runtime.AskedForOtherVersion(r): // A step's version is always run, and never checked against the one served.
+		return "it asked for a version that was not the one served, which a test cannot do"
 	case code == runtime.InvalidArguments && masksOf(r) != "": // The mask could be refused in the value's place.
 		return masksOf(r)
 	case code == runtime.RateLimited || code == runtime.Unavailable || code == runtime.OutcomeUnknown:

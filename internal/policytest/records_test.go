@@ -30,6 +30,7 @@ func newRecorder(ws *workspace.Workspace) *recorder {
 	return r
 }
 
+func (r *recorder) Hold(*trace.Record)                          {}
 func (r *recorder) Ready() error                                { return nil }
 func (r *recorder) Intent(context.Context, *trace.Record) error { return nil }
 func (r *recorder) Record(_ context.Context, record *trace.Record) error {
@@ -123,4 +124,20 @@ permit (principal, action, resource);
 		t.Errorf("want two calls left out:\n%s", text)
 	}
 	mustPass(t, ws, text, Options{})
+}
+
+func TestACallForAStaleVersionIsLeftOut(t *testing.T) {
+	gateway := newRecorder(shop(t))
+	step := &Step{Tool: "query_order", Args: jsonvalue.Raw(`{"order_id": "A1"}`), Result: jsonvalue.Raw(`{"status": "delivered"}`)}
+	gateway.call(t.Context(), "s", "t", step, true)
+	stale := gateway.callFor(step)
+	stale.SessionID, stale.Version = "s", "9"
+	gateway.engine.Run(t.Context(), stale)
+	for _, ws := range []*workspace.Workspace{shop(t), workspacetest.Load(t, strings.Replace(shopText(t), `"500.0"`, `"10.0"`, 1))} {
+		text := string(FromRecords(t.Context(), ws, gateway.records))
+		if !strings.Contains(text, "because it asked for a version that was not the one served") {
+			t.Error(text)
+		}
+		mustPass(t, ws, text, Options{})
+	}
 }
