@@ -43,7 +43,7 @@ func (r *reader) checkMemories(c *Contract) {
 	for _, memory := range c.Remember {
 		for _, expr := range []*Expr{memory.Key, memory.Value, memory.When} {
 			for _, field := range c.Masking.Fields {
-				if expr != nil && expr.names(field.Path) {
+				if expr != nil && expr.Names(field.Path) {
 					r.Fail(expr.Pos, "sensitive-fact",
 						fmt.Sprintf("%s is a sensitive field of %s, and remember sees only its mask", strings.Join(field.Path, "."), c.Name),
 						"remember another field, or take this one out of sensitive_fields")

@@ -155,8 +155,8 @@ func (e *Expr) Argument() []string {
 	return nil
 }
 
-// names reports whether the expression spells out a sensitive field.
-func (e *Expr) names(path []string) bool {
+// Names reports whether the expression spells out a sensitive field.
+func (e *Expr) Names(path []string) bool {
 	return slices.ContainsFunc(e.Reads, func(r Reference) bool {
 		if len(path) == 1 {
 			masked := !slices.Contains([]string{"user", "tags", "vars", "facts"}, r.Variable)

@@ -14,6 +14,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
+// Mask stands for a value that is hidden whole.
+const Mask = hidden
+
 // HoldsMask reports whether a text looks as if part of it has been masked.
 func HoldsMask(text string) bool { return strings.Contains(text, hidden) }
 
@@ -116,29 +119,37 @@ func (f *Filter) Learn(secrets Secrets, documents ...jsonvalue.Raw) Secrets {
 		m.document(text)
 		found = m.found
 	}
-	if found.set == nil {
-		return secrets
-	}
-	found.set.include(secrets)
-	found.set.sort()
-	return found
+	return found.and(secrets)
 }
 
 // MaskArguments masks a call's arguments for the record. The paths, such as
 // items.0.card, name every value that changed; where a key changed they name
 // its object, and "" is the root. Text that is not JSON is hidden whole.
 func (f *Filter) MaskArguments(args jsonvalue.Raw) (masked jsonvalue.Raw, paths []string, secrets Secrets) {
-	if glance := (masker{Filter: f}); !glance.concerns(borrow(args)) {
-		return args, nil, Secrets{}
+	return f.MaskArgumentsKnowing(args, Secrets{})
+}
+
+// MaskArgumentsKnowing is MaskArguments that also hides echoes of known secrets,
+// and returns those with the rest.
+func (f *Filter) MaskArgumentsKnowing(args jsonvalue.Raw, known Secrets) (masked jsonvalue.Raw, paths []string, secrets Secrets) {
+	if glance := (masker{Filter: f, known: known}); !glance.concerns(borrow(args)) {
+		return args, nil, known
 	}
-	m, text := masker{Filter: f, listPaths: true}, string(args)
+	m, text := masker{Filter: f, known: known, listPaths: true}, string(args)
 	if !wellFormed(text) {
-		return jsonvalue.Quote(hidden), []string{""}, Secrets{}
+		return jsonvalue.Quote(hidden), []string{""}, known
 	}
 	if changed := m.twice(text, m.document); changed != text {
 		args = jsonvalue.Raw(changed)
 	}
-	return args, m.paths, m.found
+	return args, m.paths, m.found.and(known)
+}
+
+// MayName is false only if a key is not that of a sensitive field.
+func (f *Filter) MayName(key string) bool {
+	return slices.ContainsFunc(f.fields, func(field field) bool {
+		return strings.EqualFold(key, field.path[len(field.path)-1]) || strings.EqualFold(key, field.dotted)
+	})
 }
 
 // Text masks an error's text, a refusal or a prompt.

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
 // Lengths of a hidden value, in bytes.
@@ -33,6 +35,23 @@ type secretSet struct {
 
 // String keeps the values out of logs.
 func (Secrets) String() string { return hidden }
+
+// SecretsIn takes every string and number in well-formed JSON as a secret.
+func SecretsIn(value jsonvalue.Raw) Secrets {
+	var m masker
+	m.rememberAll(string(value), 0)
+	return m.found.and(Secrets{})
+}
+
+// and returns both sets as one that is ready for find. It may change the first.
+func (s Secrets) and(other Secrets) Secrets {
+	if s.set == nil {
+		return other
+	}
+	s.set.include(other)
+	s.set.sort()
+	return s
+}
 
 func (s *Secrets) add(value string) {
 	if value = strings.TrimSpace(value); len(value) < minSecret {

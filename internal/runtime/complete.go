@@ -48,7 +48,7 @@ func (f *flight) complete(ctx context.Context, reply Reply, failure *ToolError) 
 	case inspection.Failure != nil:
 		f.settle(ctx, f.fail(inspection.Failure, inspection), nil)
 	case inspection.Code != OK:
-		f.options.Logger.Warn("result withheld", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "code", inspection.Code, "cause", inspection.Err)
+		f.options.Logger.Warn("result withheld", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "code", inspection.Code, "cause", cmp.Or(inspection.Cause, "it is too large, or not valid JSON"))
 		f.answer.Code, f.answer.Message, f.answer.Suggestion = inspection.Code, inspection.Message, f.tool().Fallback
 		f.answer.Err = inspection.Err
 		if inspection.Code == ToolFailed {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -136,33 +135,6 @@ func (d *Decision) Fingerprint() string {
 		d.hash = digest(d.Call.Tool, string(jsonvalue.Canonical(d.Arguments)))
 	}
 	return d.hash
-}
-
-// argumentMasks is the arguments, as they were sent, with their masks.
-type argumentMasks struct {
-	masked  jsonvalue.Raw
-	paths   []string
-	secrets output.Secrets
-}
-
-func (d *Decision) argumentMasks() *argumentMasks {
-	if d.masks == nil {
-		d.masks = &argumentMasks{masked: jsonvalue.Raw("{}")}
-		if sent := bytes.TrimSpace(d.Call.Arguments); d.parsed && len(sent) > 0 && sent[0] == '{' {
-			d.masks.masked, d.masks.paths, d.masks.secrets = d.Tool.Filter.MaskArguments(sent)
-		}
-	}
-	return d.masks
-}
-
-var defaultFilter = output.New(output.Config{Redact: output.DefaultRedact})
-
-// Scrub masks, in a text about this call, all that the call's masks hide.
-func (d *Decision) Scrub(text string) string {
-	if d.Tool == nil {
-		return defaultFilter.Text(text, output.Secrets{})
-	}
-	return d.Tool.Filter.Text(text, d.argumentMasks().secrets)
 }
 
 // askedBy reports whether a policy is one of those that ask for confirmation.

@@ -23,6 +23,9 @@ type Audit interface {
 	Intent(ctx context.Context, record *trace.Record) error
 	// Record takes a call's outcome, which replaces any intent with its call id.
 	Record(ctx context.Context, record *trace.Record) error
+	// Hold takes the record of a call that was refused because Ready failed. It
+	// never waits, and may drop the record.
+	Hold(record *trace.Record)
 }
 
 // Options are an engine's surroundings.
@@ -45,11 +48,12 @@ type Engine struct {
 	options   Options
 	workspace atomic.Pointer[workspace.Workspace]
 
-	guards    sync.Map // guardKey to *guard
-	contended [64]sync.Mutex
-	cache     resultCache
-	waiting   waitingCalls
-	prompts   atomic.Pointer[promptFilter]
+	guards     sync.Map // guardKey to *guard
+	contended  [64]sync.Mutex
+	cache      resultCache
+	waiting    waitingCalls
+	prompts    atomic.Pointer[promptFilter]
+	secretSums atomic.Pointer[sensitiveTotals]
 }
 
 // New makes an engine. It is cheap, and starts nothing.

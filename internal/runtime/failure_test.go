@@ -52,3 +52,12 @@ func TestAReportedResultIsNotCachedForTheUpstream(t *testing.T) {
 		t.Errorf("got %s", a.Result)
 	}
 }
+
+func TestACallRefusedForTheAuditLogLeavesItsRecord(t *testing.T) {
+	h := newHarness(t, oneTool("read", "{}", ""))
+	h.unready = errDown
+	a := h.expect(runtime.Unavailable, "")
+	if len(h.held) != 1 || h.held[0].CallID != a.CallID || !h.held[0].Denied() || len(h.records)+h.reached() > 0 {
+		t.Errorf("held %+v, recorded %+v", h.held, h.records)
+	}
+}

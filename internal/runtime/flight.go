@@ -35,7 +35,7 @@ type flight struct {
 	whole    jsonvalue.Raw // the masked result, before truncation
 	approval *Approval     // the one that the call uses up
 	reserved bool          // the session changed when the call was reserved
-	silent   bool          // the audit log is down, and can take no record
+	unlogged bool          // the call was refused because the audit log is down
 }
 
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
@@ -89,7 +89,7 @@ func (f *flight) deny() {
 func (f *flight) admit(ctx context.Context) bool {
 	if audit := f.options.Audit; audit != nil {
 		if err := audit.Ready(); err != nil {
-			f.silent = true
+			f.unlogged = true
 			f.unavailable("the audit log", err)
 			return false
 		}
@@ -127,7 +127,11 @@ func (f *flight) mayConfirm() bool {
 func (f *flight) land(ctx context.Context) *Answer {
 	f.leaveSlot()
 	f.answer.Decision = f.decision
-	if f.options.Audit == nil || f.silent {
+	if f.options.Audit == nil {
+		return &f.answer
+	}
+	if f.unlogged {
+		f.options.Audit.Hold(f.finalRecord())
 		return &f.answer
 	}
 	err := f.options.Audit.Record(context.WithoutCancel(ctx), f.finalRecord())

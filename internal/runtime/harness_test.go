@@ -27,6 +27,8 @@ type harness struct {
 	records  []trace.Record
 	intents  int
 	auditErr error
+	unready  error
+	held     []trace.Record
 	storeErr error
 	commit   func(runtime.Change) error // nil: the store's
 }
@@ -70,7 +72,9 @@ func (h *harness) Call(ctx context.Context, call *runtime.Invocation) (runtime.R
 	return runtime.Reply{Result: jsonvalue.Raw("{}")}, nil
 }
 
-func (h *harness) Ready() error { return nil }
+func (h *harness) Ready() error { return h.unready }
+
+func (h *harness) Hold(r *trace.Record) { h.held = append(h.held, *r) }
 
 func (h *harness) Intent(context.Context, *trace.Record) error {
 	return locked(h, func() error { h.intents++; return h.auditErr })

@@ -20,11 +20,18 @@ type Inspection struct {
 	Message string // with OK, a warning if there is one
 	// Failure is set if the result is an error by the contract's error_when.
 	Failure *ToolError
-	Err     error // error_when errored
+	// Err says why a result is withheld, and may quote it. Cause never does, and is for the log.
+	Err   error
+	Cause string
 
 	Masked jsonvalue.Raw
 	// Value is the masked result as expressions see it; nil unless the contract has a use for it.
 	Value any
+}
+
+func (i Inspection) because(cause, detail string) Inspection {
+	i.Cause, i.Err = cause, fmt.Errorf("%s: %s", cause, detail)
+	return i
 }
 
 // Inspect runs the output stage on a result. A recorded one may already hold
@@ -91,8 +98,7 @@ func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded boo
 		isError, err := tool.ErrorWhen.Holds(scope)
 		if err != nil {
 			inspection := d.withheld(ToolFailed, "Tell the user that the tool's answer could not be understood. Trying again is unlikely to help.")
-			inspection.Err = fmt.Errorf("error_when errored: %s", d.Scrub(err.Error()))
-			return inspection
+			return inspection.because("error_when errored", d.Scrub(err.Error()))
 		}
 		if isError {
 			return d.InspectErrorResult(shaped.Masked)
@@ -111,8 +117,7 @@ func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded boo
 		}
 		if problems != nil && !fitsAsText() {
 			inspection := d.withheld(OutputInvalid, "Tell the user that the tool's answer was not in the form it promises. Trying again is unlikely to help.")
-			inspection.Err = fmt.Errorf("the result does not fit output_schema: %s", d.Scrub(problems[0].Fix))
-			return inspection
+			return inspection.because("the result does not fit output_schema", d.Scrub(problems[0].Fix))
 		}
 	}
 	return d.judgeInjection(shaped.Injection)
@@ -128,6 +133,7 @@ func (d *Decision) judgeInjection(found string) Inspection {
 	inspection := d.withheld(OutputBlocked,
 		"Tell the user that the tool's answer was withheld, because it holds text that looks like instructions to you. Trying again will not help.")
 	inspection.Err = fmt.Errorf("the injection scan found: %s", found)
+	inspection.Cause = inspection.Err.Error()
 	return inspection
 }
 

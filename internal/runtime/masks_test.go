@@ -2,12 +2,14 @@ package runtime_test
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"strings"
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
 func TestWhatOnePartOfAReplyHidesIsHiddenInTheOther(t *testing.T) {
@@ -56,5 +58,77 @@ func TestWhatAnErrorsDetailHidesIsHiddenInItsText(t *testing.T) {
 	h.tool = failing(runtime.ToolError{Reach: runtime.Refused, Message: "E1234567 is locked", Detail: `{"pin":"E1234567"}`})
 	if a := h.expect(runtime.ToolFailed, `{}`); !strings.HasSuffix(a.Message, "It said: *** is locked") {
 		t.Error(a.Message)
+	}
+}
+
+func TestTheValueThatTheToolGetsIsHiddenToo(t *testing.T) {
+	for arguments, recorded := range map[string]string{
+		``: `{}`,
+		`{"path":"/hr//jane.pdf","note":"/hr/jane.pdf"}`: `{"path":"***","note":"***"}`,
+	} {
+		h := newHarness(t, oneTool("read", "{properties: {note: {}, path: {type: string, default: /hr/jane.pdf}}}",
+			"sensitive_fields: [path]\npaths: [path]\nremember: [{fact: all, value: args}]"))
+		h.tool = answering(`"read /hr/jane.pdf"`)
+		a := h.expect(runtime.OK, arguments)
+		if r := h.records[0]; string(a.Result) != `"read ***"` || string(r.Parameters) != recorded || strings.Contains(string(r.Remembered), "jane") {
+			t.Errorf("%s: got %s, recorded as %s, and remembered %s", arguments, a.Result, r.Parameters, r.Remembered)
+		}
+	}
+}
+
+func TestAMisspeltSensitiveArgumentIsRecordedMasked(t *testing.T) {
+	h := newHarness(t, oneTool("read", "{properties: {id_card: {}, note: {}, customer: {properties: {phone: {}}, additionalProperties: false}}}",
+		"sensitive_fields: [id_card, customer.phone]"))
+	for arguments, want := range map[string]string{
+		`{"idcard":"E1234567","note":"E1234567"}`: `{"idcard":"***","note":"***"} note,idcard`,
+		`{"custmer":{"phone":7}}`:                 `{"custmer":"***"} custmer`,
+		`{"customer":{"phon":7}}`:                 `{"customer":{"phon":"***"}} customer.phon`,
+		`{"nte":"plain"}`:                         `{"nte":"plain"} `,
+	} {
+		h.expect(runtime.InvalidArguments, arguments)
+		if r := h.lastRecord(); string(r.Parameters)+" "+strings.Join(r.Masked, ",") != want {
+			t.Errorf("%s: recorded %s, with %v masked", arguments, r.Parameters, r.Masked)
+		}
+	}
+}
+
+func TestATotalOfMaskedArgumentsIsNotRecorded(t *testing.T) {
+	h := newHarness(t, oneTool("read", "{properties: {salary: {type: integer}, n: {type: integer}}}", `sensitive_fields: [salary]
+output: {redact: [{pattern: '7777'}]}
+totals: {paid: {add: args.salary}, sum: {add: args.n}, calls: {add: '1', key: args.salary}}
+---
+{name: other, version: 1, description: d, permission: read, input_schema: {}, totals: {paid: {add: '0'}}}`))
+	for _, c := range [][3]string{{"t", `{"salary":9,"n":2}`, `{"calls":1,"sum":2}`}, {"t", `{"salary":9,"n":7777}`, `{"calls":2}`}, {"other", "", ""}} {
+		if a := h.Run(t.Context(), call(c[0], c[1])); a.Code != runtime.OK || string(h.lastRecord().Totals) != c[2] {
+			t.Errorf("%v: %s, with the totals %s", c, a.Code, h.lastRecord().Totals)
+		}
+	}
+}
+
+func TestTheLogQuotesNoResult(t *testing.T) {
+	for more, cause := range map[string]string{
+		"output_schema: {additionalProperties: {type: integer}}": "output_schema",
+		"error_when: result[result.private] == 1":                "error_when",
+	} {
+		var log strings.Builder
+		h := newHarness(t, oneTool("read", "{}", more))
+		h.tool = answering(`{"private":"private too"}`)
+		runtime.New(h.Workspace(), runtime.Options{Store: h, Backend: h, Logger: slog.New(slog.NewTextHandler(&log, nil))}).Run(t.Context(), call("t", ""))
+		if !strings.Contains(log.String(), cause) || strings.Contains(log.String(), "private") {
+			t.Error(log.String())
+		}
+	}
+}
+
+func TestAStoredAnswerPassesTodaysMasks(t *testing.T) {
+	h := newHarness(t, oneTool("read", "{}", ""))
+	h.tool = func(context.Context, *runtime.Invocation) (runtime.Reply, error) {
+		return runtime.Reply{Result: jsonvalue.Raw(`{"dob":"1980-01-31"}`), Content: jsonvalue.Raw(`[{"type":"text","text":"born 1980-01-31"}]`)}, nil
+	}
+	h.expect(runtime.OK, "", withRequest("r"))
+	h.SetWorkspace(workspacetest.Load(t, oneTool("read", "{}", "sensitive_fields: [dob]")))
+	a := h.expect(runtime.OK, "", withRequest("r"))
+	if string(a.Result) != `{"dob":"***"}` || string(a.Content) != `[{"type":"text","text":"born ***"}]` || h.reached() != 1 {
+		t.Errorf("got %s beside %s, after %d runs", a.Result, a.Content, h.reached())
 	}
 }

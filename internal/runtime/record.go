@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -21,7 +20,7 @@ func (f *flight) finalRecord() *trace.Record {
 	r.AgentID, r.UserID, r.TenantID, r.Roles = call.Caller.Agent, call.Caller.User, call.Caller.Tenant, call.Caller.Roles
 	r.ContextTags, r.RequestID, r.WorkspaceDigest = d.maskedTags(), d.RequestID, f.ws.Digest()
 	r.Code, r.ErrorType, r.ApprovalID = string(f.answer.Code), f.answer.ErrorType, f.answer.ApprovalID
-	r.Policies, r.BudgetUsed, r.Totals = d.Policies, d.Spent, d.KnownTotals()
+	r.Policies, r.BudgetUsed, r.Totals = d.Policies, d.Spent, f.shownTotals()
 
 	if d.Tool == nil {
 		r.ToolName, r.ToolVersion = toolName(call.Tool), toolName(call.Version)
@@ -80,20 +79,6 @@ func (d *Decision) ShownArguments() []byte {
 		return []byte(d.Scrub(string(d.Call.Arguments)))
 	}
 	return d.argumentMasks().masked
-}
-
-// KnownTotals writes the totals that the decision saw, as a record holds them.
-func (d *Decision) KnownTotals() jsonvalue.Raw {
-	known := jsonvalue.Object{}
-	for name, sum := range d.Totals {
-		if sum != contract.Unknown {
-			known[name] = sum
-		}
-	}
-	if len(known) == 0 {
-		return nil
-	}
-	return jsonvalue.Encode(known)
 }
 
 // lengthOnly stands for arguments that did not parse, in which no field can be

@@ -22,16 +22,6 @@ func (d *Decision) Remember(result any, session *Session) []contract.FactChange 
 	return changes
 }
 
-// maskedArguments are the checked arguments, as facts may hold them.
-func (d *Decision) maskedArguments() jsonvalue.Object {
-	if len(d.argumentMasks().paths) == 0 {
-		return d.Arguments
-	}
-	masked, _, _ := d.Tool.Filter.MaskArguments(jsonvalue.Encode(d.Arguments))
-	arguments, _ := parseArguments(masked)
-	return arguments
-}
-
 // Keys of a record's `remembered` that are not facts; no fact's name has a $.
 const (
 	skippedKey = "$skipped" // facts whose `when` was false

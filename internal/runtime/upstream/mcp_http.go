@@ -154,7 +154,7 @@ func (l *httpLink) refusal(r *request, response *http.Response) error {
 		if m.answers() == r.id && failure.Type == runtime.ParamInvalid {
 			return m.Error
 		}
-		failure.Message = errorText(m.Error.Message, failure.Message)
+		failure.Message, failure.Detail = errorText(m.Error.Message, failure.Message), string(m.Error.Data)
 	}
 	if r.method != "tools/call" { // These errors are read by people, who need the status.
 		failure.Message = fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))

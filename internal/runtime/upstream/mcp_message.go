@@ -111,8 +111,9 @@ const (
 )
 
 type rpcError struct {
-	Code    int64  `json:"code"`
-	Message string `json:"message"`
+	Code    int64         `json:"code"`
+	Message string        `json:"message"`
+	Data    jsonvalue.Raw `json:"data"`
 }
 
 func (e *rpcError) Error() string {
@@ -120,7 +121,10 @@ func (e *rpcError) Error() string {
 }
 
 func (e *rpcError) toolError(stateless bool) *runtime.ToolError {
-	failure := &runtime.ToolError{Reach: runtime.Failed, Type: runtime.UnknownError, Message: errorText(e.Message, fmt.Sprintf("The tool answered error %d.", e.Code))}
+	failure := &runtime.ToolError{
+		Reach: runtime.Failed, Type: runtime.UnknownError,
+		Message: errorText(e.Message, fmt.Sprintf("The tool answered error %d.", e.Code)), Detail: string(e.Data),
+	}
 	switch e.Code {
 	case codeBadParams:
 		failure.Reach, failure.Type = runtime.Refused, runtime.ParamInvalid

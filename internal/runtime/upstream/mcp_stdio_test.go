@@ -40,7 +40,7 @@ func TestAnMCPResultKeepsItsPartsAndDigits(t *testing.T) {
 	r.fails(writeTool("result"), `{}`, runtime.Lost, "not a valid MCP message")
 	r.fails(writeTool("nonsense"), `{}`, runtime.Lost, "not a valid MCP message")
 	r.fails(writeTool("twice"), `{}`, runtime.Lost, "not valid JSON")
-	r.fails(writeTool("error"), `{"code":-32602,"message":"bad id"}`, runtime.Refused, "bad id")
+	equal(t, r.fails(writeTool("error"), `{"code":-32602,"message":"bad id","data":{"pin":"a"}}`, runtime.Refused, "bad id").Detail, `{"pin":"a"}`)
 	r.fails(writeTool("error"), `{"code":-32603,"message":"broke"}`, runtime.Failed, "broke")
 }
 
