@@ -40,6 +40,6 @@ def _with_names(value: Any, written: Any) -> Any:
         return dict(zip(written, map(_with_names, value.values(), written.values()), strict=True))
     if isinstance(value, BaseModel) or is_dataclass(value):
         fields = getattr(type(value), "__pydantic_fields__", {})
-        attributes: dict[str, str] = {field.serialization_alias or name: name for name, field in fields.items()}
-        return {key: _with_names(getattr(value, attributes.get(key, key), None), item) for key, item in written.items()}
+        named: dict[str, str] = {field.serialization_alias or name: name for name, field in fields.items()}
+        return {key: _with_names(getattr(value, named.get(key) or key, None), item) for key, item in written.items()}
     return written
