@@ -15,6 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/regress/llm/llmtest"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 func questionedTools(look, cancel string) string {
@@ -146,6 +147,10 @@ func TestRegressJudgesAnAgentByWhatItsGatewayRecorded(t *testing.T) {
 	again := fmt.Sprint("regress --from-trace ", lastTrace.Load(), " --ask ")
 	wantRegress(t, dir, 0, again+"Find", "…1 question: 1 passed…")
 	wantRegress(t, dir, 1, again+"Stop", "  cancel must be refused, and was allowed; look was not called")
+
+	records := gateway.Records()
+	call := records[slices.IndexFunc(records, func(r trace.Record) bool { return r.TraceID == lastTrace.Load() && !r.IsModel() })]
+	wantRegress(t, dir, 0, "regress --ask Find --from-trace "+call.CallID, "…1 question: 1 passed…")
 }
 
 func TestRegressReadsTheQuestionsInItsManual(t *testing.T) {

@@ -6,9 +6,11 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/wording"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // callSearch looks for the trace of a call, for a user who gave a call's id in place of a trace's.
@@ -36,6 +38,25 @@ func (s *callSearch) inLog(ctx context.Context, log *audit.Source) error {
 		}
 	}
 	return nil
+}
+
+// findCall is traceOfCall for a search of the log and, if files is set, of traces/.
+// The log comes first, as it has an index.
+func (a *app) findCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, callID string, files bool) (traceID string, inLog bool, err error) {
+	search := newCallSearch(callID)
+	if err := search.inLog(ctx, log); err != nil {
+		return "", false, err
+	}
+	if inLog = len(search.traces) > 0; !inLog && files {
+		// A broken line must not hide that the id is unknown, and where it was looked for.
+		if err := replay.Each(ctx, ws, nil, search.see); ctx.Err() != nil {
+			return "", false, ctx.Err()
+		} else if err != nil {
+			report.AuditWarnings(report.NewPrinter(a.Err), []string{"the search for a call id stopped early: " + err.Error()})
+		}
+	}
+	traceID, err = a.traceOfCall(search)
+	return traceID, inLog, err
 }
 
 // traceOfCall returns the trace that a search found, and tells the user of it; "" if it found none.

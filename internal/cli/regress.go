@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +59,7 @@ If questions/baseline.json exists, only questions that got worse fail the run.`,
 	flags.Float64Var(&o.MaxCost, "max-cost", 0, "stop, with exit 2, once this `amount` is spent")
 	flags.BoolVar(&o.SaveBaseline, "save-baseline", false, "accept this run's outcomes as "+regress.BaselineFile)
 	flags.BoolVar(&o.NoBaseline, "no-baseline", false, "fail on every failing question")
-	flags.StringVar(&o.traceID, "from-trace", "", "ask the question of the trace with this `id` again, against its recorded results")
+	flags.StringVar(&o.traceID, "from-trace", "", "ask again the question of the trace or call with this `id`, against its recorded results")
 	flags.StringVar(&o.ask, "ask", "", "with --from-trace, the question's `text`, if it was not recorded")
 	flags.StringVar(&o.agentURL, "agent-url", "", "post the questions to your own agent at this `url`, and judge what its gateway recorded")
 	auditFromFlag(cmd, &o.from)
@@ -152,51 +150,4 @@ func (a *app) regress(ctx context.Context, ws *workspace.Workspace, o regressOpt
 	defer finish()
 	o.Progress = progress
 	return regress.Run(ctx, ws, questions, o.Options)
-}
-
-func (a *app) questionFromTrace(ctx context.Context, ws *workspace.Workspace, o regressOptions, known []*regress.Question) (_ *regress.Question, err error) {
-	var records []*trace.Record
-	if o.from == "" {
-		if records, err = regress.SessionInTraces(ctx, ws, o.traceID); err != nil {
-			return nil, err
-		}
-	}
-	if len(records) == 0 {
-		if records, err = a.loggedSession(ctx, o.from, o.traceID); err != nil && !errors.Is(err, errNoAuditLog) {
-			return nil, err
-		}
-	}
-	return regress.FromTrace(ws, o.traceID, o.ask, records, known)
-}
-
-var errNoAuditLog = errors.New("there is no audit log")
-
-// loggedSession reads the session of a trace from the audit log as it is now, with any others that are named.
-func (a *app) loggedSession(ctx context.Context, from, id string, others ...audit.Session) (records []*trace.Record, err error) {
-	log, err := a.openAuditQuietly(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	if !log.Exists() {
-		return nil, fmt.Errorf("%w in %s; name the gateway's with --from", errNoAuditLog, log)
-	}
-	for record, err := range log.Trace(ctx, id) {
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-		others = slices.DeleteFunc(others, func(s audit.Session) bool { return s == audit.SessionOf(record) })
-	}
-	if len(others) == 0 {
-		return records, nil
-	}
-	for record, err := range log.Sessions(ctx, others) {
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	slices.SortStableFunc(records, func(a, b *trace.Record) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
-	return records, nil
 }

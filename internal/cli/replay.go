@@ -131,23 +131,10 @@ func (a *app) replayLog(ctx context.Context, ws *workspace.Workspace, o replayOp
 }
 
 // replayCall takes o.TraceID for a call's id, and replays its trace from where the
-// call is: another copy of the trace may lack it. The log comes first, as it has an index.
+// call is: another copy of the trace may lack it.
 func (a *app) replayCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, o replayOptions) (*replay.Result, error) {
-	search := newCallSearch(o.TraceID)
-	err := search.inLog(ctx, log)
-	if err != nil {
-		return nil, err
-	}
-	inLog := len(search.traces) > 0
-	if !inLog && o.from == "" {
-		// A broken line must not hide that the id is unknown, and where it was looked for.
-		if err := replay.Each(ctx, ws, nil, search.see); ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if err != nil {
-			report.AuditWarnings(report.NewPrinter(a.Err), []string{"the search for a call id stopped early: " + err.Error()})
-		}
-	}
-	switch o.TraceID, err = a.traceOfCall(search); {
+	id, inLog, err := a.findCall(ctx, ws, log, o.TraceID, o.from == "")
+	switch o.TraceID = id; {
 	case err != nil:
 		return nil, err
 	case o.TraceID == "":
