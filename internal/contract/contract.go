@@ -153,8 +153,19 @@ type Upstream struct {
 	Body   string   // the one argument that is sent as the whole body
 	// Encoding is how an HTTP body is written: Form, FormBrackets, or "" for JSON.
 	Encoding string
-	Pos      source.Position
+	// QueryStyles says how some arguments are written in the query; the others are as in a Form.
+	QueryStyles map[string]string
+	Pos         source.Position
 }
+
+// The styles of an argument in a query.
+const (
+	StyleBrackets = "brackets" // tag[0]=a&tag[1]=b, card[cvc]=1
+	StyleCommas   = "commas"   // tag=a,b
+	StyleSpaces   = "spaces"   // tag=a b
+	StylePipes    = "pipes"    // tag=a|b
+	StyleJSON     = "json"     // tag=["a","b"]
+)
 
 // The encodings of a body as application/x-www-form-urlencoded.
 const (

@@ -82,14 +82,23 @@ func (r *reader) upstream(n *source.Node, tool string) Upstream {
 	if !n.Is(source.Map) {
 		return Upstream{Name: r.String(n), Tool: tool, Pos: n.Pos}
 	}
-	r.Map(n, "name", "tool", "method", "path", "query", "body", "encoding")
+	r.Map(n, "name", "tool", "method", "path", "query", "query_styles", "body", "encoding")
 	encoding := r.Choice(n.Get("encoding"), "json", "json", Form, FormBrackets)
 	if encoding == "json" {
 		encoding = "" // so that saying the default is no change
 	}
+	var styles map[string]string
+	for _, field := range r.Fields(n.Get("query_styles")) {
+		if style := r.Choice(field.Value, "", StyleBrackets, StyleCommas, StyleSpaces, StylePipes, StyleJSON); style != "" {
+			if styles == nil {
+				styles = map[string]string{}
+			}
+			styles[field.Name] = style
+		}
+	}
 	return Upstream{
 		Name: r.String(n.Get("name")), Tool: cmp.Or(r.String(n.Get("tool")), tool),
 		Method: r.String(n.Get("method")), Path: r.String(n.Get("path")),
-		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Encoding: encoding, Pos: n.Pos,
+		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Encoding: encoding, QueryStyles: styles, Pos: n.Pos,
 	}
 }

@@ -157,12 +157,16 @@ func (im *importer) upstreamNode(tool Tool) *source.Node {
 	}
 	switch route := tool.Route; {
 	case route != nil:
-		var query *source.Node
+		var query, styles *source.Node
 		if len(route.Query) > 0 {
 			query = textsNode(route.Query)
 		}
+		if len(route.QueryStyles) > 0 {
+			styles = mapNode(route.QueryStyles...)
+		}
 		return mapNode(entry("name", textNode(cmp.Or(im.Upstream, im.api))), entry("method", textNode(route.Method)),
-			entry("path", textNode(route.Path)), entry("query", query), entry("body", optional(route.Body)), entry("encoding", optional(route.Encoding)))
+			entry("path", textNode(route.Path)), entry("query", query), entry("query_styles", styles),
+			entry("body", optional(route.Body)), entry("encoding", optional(route.Encoding)))
 	case im.Prefix != "":
 		return mapNode(entry("name", optional(im.Upstream)), entry("tool", textNode(tool.Name)))
 	}

@@ -175,6 +175,11 @@ func (api *openAPI) addParameters(args *arguments, route *Route, item, operation
 			return fmt.Errorf("two of its parameters are named %.60q", name)
 		case in == "query":
 			route.Query = append(route.Query, name)
+			if style, err := api.queryStyle(parameter); err != nil {
+				return err
+			} else if style != "" {
+				route.QueryStyles = append(route.QueryStyles, entry(name, textNode(style)))
+			}
 		case in != "path" || !strings.Contains(route.Path, "{"+name+"}"):
 			continue
 		}

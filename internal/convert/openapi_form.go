@@ -47,11 +47,56 @@ func (api *openAPI) formEncoding(content, schema *source.Node) (string, error) {
 	return encoding, nil
 }
 
+var joinedStyles = map[string]string{"form": contract.StyleCommas, "spaceDelimited": contract.StyleSpaces, "pipeDelimited": contract.StylePipes}
+
+// queryStyle chooses how the gateway writes a query parameter; "" is its usual way.
+func (api *openAPI) queryStyle(parameter *source.Node) (string, error) {
+	if parameter.Get("schema") == nil && jsonContent(parameter) != nil {
+		return contract.StyleJSON, nil
+	}
+	style := cmp.Or(textOf(parameter.Get("style")), "form")
+	explodes := isTrue(parameter.Get("explode")) || style == "form" && parameter.Get("explode") == nil
+	isList, isObject := api.mayBe(parameter.Get("schema"), "array", map[*source.Node]bool{}), api.mayBe(parameter.Get("schema"), "object", map[*source.Node]bool{})
+	var wanted string
+	switch {
+	case !isList && !isObject:
+		return "", nil
+	case style == "deepObject":
+		return contract.StyleBrackets, nil
+	case joinedStyles[style] == "":
+		wanted = "in the style " + style
+	case isObject && explodes:
+		// Its keys could name other parameters, which the rules would not see.
+		wanted = "spread over parameters of its own"
+	case isObject:
+		wanted = "as a list of keys and values"
+	case explodes:
+		return "", nil
+	default:
+		return joinedStyles[style], nil
+	}
+	return "", fmt.Errorf("its query wants %.60q %.60s, which the gateway cannot send", textOf(parameter.Get("name")), wanted)
+}
+
+// mayBe reports whether a schema, or one that it combines, names a type.
+func (api *openAPI) mayBe(schema *source.Node, name string, seen map[*source.Node]bool) bool {
+	schema, _ = api.resolve(schema) // A broken reference is reported when it is converted.
+	if seen[schema] {
+		return false
+	}
+	seen[schema] = true
+	return hasType(schema, name) || slices.ContainsFunc(partsOf(schema), func(part *source.Node) bool { return api.mayBe(part, name, seen) })
+}
+
+func partsOf(schema *source.Node) []*source.Node {
+	return slices.Concat(items(schema.Get("allOf")), items(schema.Get("anyOf")), items(schema.Get("oneOf")))
+}
+
 // fieldsOf returns an object's properties, with those of the schemas that it combines.
 func (api *openAPI) fieldsOf(schema *source.Node, seen map[*source.Node]bool) []source.Field {
 	seen[schema] = true
 	fields := slices.Clone(entries(schema.Get("properties")))
-	for _, part := range slices.Concat(items(schema.Get("allOf")), items(schema.Get("anyOf")), items(schema.Get("oneOf"))) {
+	for _, part := range partsOf(schema) {
 		if part, _ := api.resolve(part); !seen[part] {
 			fields = append(fields, api.fieldsOf(part, seen)...)
 		}

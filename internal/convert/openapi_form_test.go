@@ -49,3 +49,33 @@ func TestFormBodiesGetTheEncodingThatTheyAskFor(t *testing.T) {
 		}
 	}
 }
+
+func TestQueryParametersGetTheStyleThatTheyAskFor(t *testing.T) {
+	const list, object, cannot = "schema: {type: array}", "schema: {type: object}", ", which the gateway cannot send"
+	for parameter, want := range map[string]string{
+		list: "",
+		list + ", style: pipeDelimited, explode: true":                          "",
+		"schema: {type: string}, explode: false":                                "",
+		list + ", explode: false":                                               "commas",
+		list + ", style: spaceDelimited":                                        "spaces",
+		list + ", style: pipeDelimited":                                         "pipes",
+		list + ", style: deepObject":                                            "brackets",
+		"schema: {anyOf: [{type: object}, {type: integer}]}, style: deepObject": "brackets",
+		"content: {application/json: {" + list + "}}":                           "json",
+		object:                      `its query wants "p" spread over parameters of its own` + cannot,
+		object + ", explode: false": `its query wants "p" as a list of keys and values` + cannot,
+		list + ", style: matrix":    `its query wants "p" in the style matrix` + cannot,
+	} {
+		read := readTools(t, "openapi: 3.0.3\npaths: {/a: {get: {parameters: [{name: p, in: query, "+parameter+"}]}}}")
+		var got string
+		for _, skipped := range read.Skipped {
+			got = skipped.Reason
+		}
+		for _, tool := range read.Tools {
+			got = textOf(mapNode(tool.Route.QueryStyles...).Get("p"))
+		}
+		if got != want {
+			t.Errorf("%s\ngot  %s\nwant %s", parameter, got, want)
+		}
+	}
+}

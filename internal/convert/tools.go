@@ -32,6 +32,7 @@ type Route struct {
 	Query        []string // arguments that go in the query although there is a body
 	Body         string   // the argument that is the whole body
 	Encoding     string   // of the body, as in contract.Upstream
+	QueryStyles  []source.Field
 }
 
 // Skipped is a tool that the source has and that could not be imported.

@@ -123,6 +123,7 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"injection":           {files{}, keys("output: {injection: warn}"), "widening", "breaking"},
 		"truncation":          {files{}, keys("output: {max_rows: 5}"), "behaviour", "behaviour"},
 		"upstream's encoding": {keys("upstream: a"), keys("upstream: {name: a, encoding: form}"), "breaking", "breaking"},
+		"style in the query":  {keys("upstream: a"), keys("upstream: {name: a, query_styles: {n: commas}}"), "breaking", "breaking"},
 		"default encoding":    {keys("upstream: a"), keys("upstream: {name: a, encoding: json}"), "", ""},
 		"upstream's tool":     {keys("upstream: a"), keys("upstream: {name: a, tool: wipe}"), "breaking", "breaking"},
 		"timeout":             {files{}, keys("timeout: 3s"), "safe", "safe"},

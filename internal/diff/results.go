@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -104,7 +105,7 @@ func (p pair) upstream() {
 		p.add(Safe, "it now has an upstream", is)
 	case is.Name == "":
 		p.add(Breaking, "it no longer has an upstream", was)
-	case was.Encoding != is.Encoding && was.Name == is.Name && was.Path == is.Path:
+	case (was.Encoding != is.Encoding || !maps.Equal(was.QueryStyles, is.QueryStyles)) && was.Name == is.Name && was.Path == is.Path:
 		p.add(Breaking, "its requests now have another encoding", was, is)
 	default:
 		// What was reviewed as one operation may now be another.

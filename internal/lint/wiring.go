@@ -111,6 +111,11 @@ func checkRoute(p *pass, t *tool) {
 			check(key, name.Text, name.Pos)
 		}
 	}
+	if styles := route.Get("query_styles"); styles.Is(source.Map) {
+		for _, field := range styles.Fields {
+			check("query_styles", field.Name, field.Pos)
+		}
+	}
 }
 
 func checkPatterns(p *pass) {

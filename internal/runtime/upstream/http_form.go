@@ -19,7 +19,8 @@ const maxForm = 16 << 20
 type form struct {
 	text     []byte
 	brackets bool
-	names    int // the bytes of all names made, also of those that get no value
+	names    int        // the bytes of all names made, also of those that get no value
+	fixed    url.Values // the parameters of a query that no argument may replace
 }
 
 // addAll adds the fields in the order of their names.
@@ -70,6 +71,12 @@ func (f *form) add(name string, value any) error {
 
 // write leaves null out, and writes a list or an object as JSON.
 func (f *form) write(name string, value any) error {
+	for fixed := range f.fixed {
+		// To a server that reads brackets, a[b] is a part of a.
+		if fixed == name || strings.HasPrefix(fixed, name+"[") || strings.HasPrefix(name, fixed+"[") {
+			return unsendable(runtime.ParamInvalid, "Leave out %.100s, which the tool's settings fix.", name)
+		}
+	}
 	if value == nil {
 		return nil
 	}

@@ -49,7 +49,7 @@ func (d *httpDriver) requestFor(call *runtime.Invocation) (*http.Request, error)
 		return nil, unsent{err}
 	}
 	if fixedQuery != "" || len(query) > 0 {
-		if to.RawQuery, err = fillQuery(to.RawQuery+"&"+fixedQuery, query); err != nil {
+		if to.RawQuery, err = fillQuery(to.RawQuery+"&"+fixedQuery, query, route.QueryStyles); err != nil {
 			return nil, err
 		}
 	}
@@ -146,22 +146,6 @@ func encodeBody(route contract.Upstream, content any) ([]byte, error) {
 	body := form{brackets: route.Encoding == contract.FormBrackets}
 	err := body.addAll(fields)
 	return body.text, err
-}
-
-// fillQuery puts the arguments after the parameters that the settings fix.
-func fillQuery(fixed string, arguments jsonvalue.Object) (string, error) {
-	given, err := url.ParseQuery(fixed)
-	if err != nil {
-		return "", unsent{err}
-	}
-	for name := range arguments {
-		if given.Has(name) {
-			return "", unsendable(runtime.ParamInvalid, "Leave out %s, which the tool's settings fix.", name)
-		}
-	}
-	query := form{text: []byte(given.Encode())}
-	err = query.addAll(arguments)
-	return string(query.text), err
 }
 
 func scalarText(value any) (string, bool) {

@@ -124,6 +124,10 @@ properties:
       method: {type: string, description: "An HTTP method, or package.Service/Method for gRPC."}
       path: {type: string, description: "An HTTP path, with {argument} segments."}
       query: {<<: *texts, description: Arguments that are sent in the query.}
+      query_styles:
+        type: object
+        additionalProperties: {enum: [brackets, commas, spaces, pipes, json]}
+        description: How some arguments are written in the query. Without a style, a list repeats its name and an object is JSON.
       body: {type: string, description: The one argument that is sent as the body.}
       encoding:
         enum: [json, form, form_brackets]
