@@ -19,12 +19,29 @@ const maxForm = 16 << 20
 type form struct {
 	text     []byte
 	brackets bool
+	commas   bool       // they separate items, and are not escaped
 	names    int        // the bytes of all names made, also of those that get no value
 	fixed    url.Values // the parameters of a query that no argument may replace
 }
 
 // addAll adds the fields in the order of their names.
-func (f *form) addAll(fields jsonvalue.Object) error { return f.addFields("", fields) }
+func (f *form) addAll(fields jsonvalue.Object) error {
+	return cmp.Or(f.addFields("", fields), checkNames(fields))
+}
+
+// checkNames refuses a[b] beside a: a server that reads brackets would take it for a part of a.
+func checkNames(fields jsonvalue.Object) error {
+	for _, name := range jsonvalue.Keys(fields) {
+		if whole, _, isPart := strings.Cut(name, "["); isPart && fields[whole] != nil {
+			return partOf(whole)
+		}
+	}
+	return nil
+}
+
+func partOf(name string) error {
+	return unsendable(runtime.ParamInvalid, "Put all of %.100s in that one argument, and use no name that starts with %.100s[.", name, name)
+}
 
 func (f *form) addFields(parent string, fields jsonvalue.Object) error {
 	for _, key := range jsonvalue.Keys(fields) {
@@ -84,10 +101,13 @@ func (f *form) write(name string, value any) error {
 	if !isScalar {
 		text = string(jsonvalue.Encode(value))
 	}
+	if text = url.QueryEscape(text); f.commas {
+		text = strings.ReplaceAll(text, "%2C", ",")
+	}
 	if len(f.text) > 0 {
 		f.text = append(f.text, '&')
 	}
-	if f.text = append(f.text, url.QueryEscape(name)+"="+url.QueryEscape(text)...); len(f.text) > maxForm {
+	if f.text = append(f.text, url.QueryEscape(name)+"="+text...); len(f.text) > maxForm {
 		return formTooLarge()
 	}
 	return nil

@@ -17,17 +17,23 @@ func fillQuery(fixed string, arguments jsonvalue.Object, styles map[string]strin
 	if err != nil {
 		return "", unsent{err}
 	}
+	if err := checkNames(arguments); err != nil {
+		return "", err
+	}
 	query := form{text: []byte(given.Encode()), fixed: given}
 	for _, name := range jsonvalue.Keys(arguments) {
 		value, style := arguments[name], styles[name]
-		if items, isList := value.([]any); isList && separators[style] != "" {
-			if value, err = joinItems(name, items, separators[style]); err != nil {
+		if whole, _, isPart := strings.Cut(name, "["); isPart && styles[whole] != "" {
+			return "", partOf(whole)
+		}
+		if separators[style] != "" {
+			if value, err = joinItems(name, value, separators[style]); err != nil {
 				return "", err
 			}
 		} else if style == contract.StyleJSON && value != nil {
 			value = string(jsonvalue.Encode(value))
 		}
-		query.brackets = style == contract.StyleBrackets
+		query.brackets, query.commas = style == contract.StyleBrackets, style == contract.StyleCommas
 		if err := query.add(name, value); err != nil {
 			return "", err
 		}
@@ -35,8 +41,12 @@ func fillQuery(fixed string, arguments jsonvalue.Object, styles map[string]strin
 	return string(query.text), nil
 }
 
-// joinItems makes one value of a list; of an empty one, nil.
-func joinItems(name string, items []any, separator string) (any, error) {
+// joinItems makes one value of a list, or of a lone item; of an empty list, nil.
+func joinItems(name string, value any, separator string) (any, error) {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
 	var texts []string
 	for _, item := range items {
 		// The server would split such an item into values that were not checked.

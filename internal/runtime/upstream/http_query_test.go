@@ -31,6 +31,9 @@ func TestAQueryHasTheStylesThatTheContractNames(t *testing.T) {
 	}
 	for arguments, want := range map[string]string{
 		`{"c":["a,b"]}`:            `texts without ","`,
+		`{"c":"a,b"}`:              `texts without ","`,
+		`{"j[0]":"a"}`:             "Put all of j in",
+		`{"z":"me","z[]":"boss"}`:  "Put all of z in",
 		`{"p":[["a"]]}`:            "Put only numbers",
 		`{"where":{"a][b":1}}`:     "Use no key in where ",
 		`{"where":{"shop":2}}`:     "Leave out where[shop],",
