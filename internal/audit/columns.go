@@ -80,6 +80,7 @@ var columns = []column{
 	{"prompt", free, func(e *entry) any { return &e.Prompt }},
 	{"response", free, func(e *entry) any { return &e.Response }},
 	{IntentColumn, 0, func(e *entry) any { return &e.intent }},
+	{"definitions", 0, func(e *entry) any { return &e.Definitions }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

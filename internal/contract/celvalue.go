@@ -170,6 +170,8 @@ func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
 		return fromCEL(value.GetValue(), shared, depth)
 	case *types.Err:
 		return nil, value
+	case watchedObject:
+		return fromCEL(value.celObject, shared, depth)
 	case celObject:
 		if shared {
 			return value.object, nil

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -177,10 +178,10 @@ func (r *reader) checkType(e *Expr, want string) {
 }
 
 func (e *Expr) eval(scope *Scope) (ref.Val, error) {
+	scope.running, scope.fault, scope.masksRead = e.program, nil, 0
 	if fact := scope.brokenFact(e); fact != "" {
 		return nil, fmt.Errorf("the fact %s could not be stored earlier in this session", fact)
 	}
-	scope.fault = nil
 	value, _, err := e.compiled.Eval(scope)
 	if scope.fault != nil {
 		// CEL drops errors in ==, in and ||, so the answer cannot be trusted.
@@ -195,6 +196,9 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 		return true, nil
 	}
 	value, err := e.eval(scope)
+	if scope.masksRead > 0 {
+		err = cmp.Or(scope.fault, ErrReadsMask)
+	}
 	if err != nil {
 		return false, err
 	}
@@ -206,7 +210,10 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 }
 
 // Value evaluates to JSON.
-func (e *Expr) Value(scope *Scope) (any, error) {
+func (e *Expr) Value(scope *Scope) (any, error) { return e.value(scope, false) }
+
+// value with mayCopy lets through the masks that stay in what it gives, where a later reader will meet them.
+func (e *Expr) value(scope *Scope, mayCopy bool) (any, error) {
 	value, err := e.eval(scope)
 	if err != nil {
 		return nil, err
@@ -214,6 +221,9 @@ func (e *Expr) Value(scope *Scope) (any, error) {
 	// A result never changes, so it can be shared; arguments and facts are copied.
 	shared := !e.ReadsVariable("args") && !e.ReadsVariable("facts") && !e.ReadsVariable("user")
 	converted, err := fromCEL(value, shared, 0)
+	if read := scope.masksRead; read > 0 && (!mayCopy || read > masksIn(value) || e.rereads()) {
+		return nil, cmp.Or(scope.fault, ErrReadsMask)
+	}
 	return converted, errors.Join(scope.fault, err)
 }
 

@@ -89,7 +89,7 @@ func (m *Memory) Change(scope *Scope) FactChange {
 		}
 	}
 	if err == nil && m.Value != nil {
-		change.Value, err = m.Value.Value(scope)
+		change.Value, err = m.Value.value(scope, true)
 	}
 	if errors.Is(err, ErrUnknown) {
 		change.Value = Unknown

@@ -39,12 +39,18 @@ type Scope struct {
 	Result any
 
 	MaskedTags []string // these are Unknown
+	Undated    bool     // Now is Unknown
+	Masked     bool     // Args and Result have been through the masks, as facts always have
 
 	Facts      func() *Facts // called only if an expression reads facts
 	KeyedFacts []string      // these start as empty maps
 
 	args, facts ref.Val
-	fault       error // the first value that the running expression could not read
+
+	// These are about the expression that is running.
+	running   *program
+	fault     error // the first value that it could not read
+	masksRead int
 }
 
 // With returns a scope like this one, for other arguments or facts.
@@ -63,12 +69,12 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	case "args":
 		if s.args == nil {
 			typed, _ := typeNumbers(s.Args, s.Shape, make([]string, 0, 8))
-			s.args = s.NativeToValue(typed)
+			s.args = s.ofCall(typed)
 		}
 		return s.args, true
 	case "facts":
 		if s.facts == nil {
-			s.facts = s.NativeToValue(s.allFacts())
+			s.facts = watcher{s}.NativeToValue(s.allFacts())
 		}
 		return s.facts, true
 	case "user":
@@ -85,11 +91,21 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	case "called":
 		return s.NativeToValue(s.Called), true
 	case "now":
+		if s.Undated {
+			return s.NativeToValue(Unknown), true
+		}
 		return types.Timestamp{Time: s.Now}, true
 	case "result":
-		return s.NativeToValue(s.Result), true
+		return s.ofCall(s.Result), true
 	}
 	return nil, false
+}
+
+func (s *Scope) ofCall(value any) ref.Val {
+	if s.Masked {
+		return watcher{s}.NativeToValue(value)
+	}
+	return s.NativeToValue(value)
 }
 
 func (s *Scope) knownTags() any {

@@ -3,6 +3,7 @@ package output
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -83,8 +84,8 @@ func (f *field) findLabelled(spans []span, text, lowered string) []span {
 
 // labelledValue locates the value of the name at text[name:at], if it has one.
 func labelledValue(text string, name, at int) (start, end int) {
-	if byteAt(text, name-1) == '<' && byteAt(text, at) == '>' {
-		return at + 1, at + 1 + indexOrEnd(text[at+1:], "</"+text[name:at])
+	if start, end, isElement := elementValue(text, name, at); isElement {
+		return start, end
 	}
 	at = skipAny(text, at, "\\\"'`* \t")
 	sign := byteAt(text, at)
@@ -106,6 +107,10 @@ func labelledValue(text string, name, at int) (start, end int) {
 		}
 		return open + 1, end
 	}
+	// A value may be spelt with its type: datetime.date(1971, 12, 25), &Name{Ann, Lee}.
+	if open := skipName(text, skipAny(text, start, "&")); open > start && strings.IndexByte("{[(", byteAt(text, open)) >= 0 {
+		end = skipBracketed(text, open)
+	}
 	switch c := byteAt(text, start); c {
 	case '{', '[', '(':
 		end = skipBracketed(text, start)
@@ -117,7 +122,54 @@ func labelledValue(text string, name, at int) (start, end int) {
 			return indentedBlock(text, name, line)
 		}
 	}
-	return start, bareValueEnd(text, start, max(start, end), sign)
+	end = bareValueEnd(text, start, max(start, end), sign)
+	if sign == ':' {
+		end = max(end, continuedEnd(text, name))
+	}
+	return start, end
+}
+
+// elementValue locates what an XML element holds, whatever its prefix and attributes.
+// An empty element's value is in its attributes: <name value="1"/>.
+func elementValue(text string, name, at int) (start, end int, isElement bool) {
+	tag := name
+	if byteAt(text, name-1) == ':' {
+		tag = len(strings.TrimRightFunc(text[:name-1], inName))
+	}
+	if byteAt(text, tag-1) != '<' || strings.IndexByte("> \t\r\n", byteAt(text, at)) < 0 {
+		return 0, 0, false
+	}
+	start = at + strings.IndexAny(text[at:], "<>") + 1
+	if start == at || text[start-1] != '>' || start > at+1 && !strings.Contains(text[at:start], "=") {
+		return 0, 0, false
+	}
+	if text[start-2] == '/' {
+		return skipSpace(text, at), start - 2, true
+	}
+	return start, start + indexOrEnd(text[start:], "</"+text[tag:at]), true
+}
+
+func inName(r rune) bool {
+	return r < utf8.RuneSelf && isAlnum(byte(r)) || r == '_' || r == '.' || r == '-'
+}
+
+func skipName(text string, at int) int {
+	return len(text) - len(strings.TrimLeftFunc(text[at:], inName))
+}
+
+// continuedEnd is where the lines end that are indented under a name which begins
+// its own, or 0. In YAML, they hold a long value, or one after a comment or a tag.
+func continuedEnd(text string, name int) int {
+	line := len(strings.TrimRight(text[:name], " \t-"))
+	if line > 0 && text[line-1] != '\n' {
+		return 0
+	}
+	newline := name + indexOrEnd(text[name:], "\n")
+	if newline == len(text) || skipAny(text, newline+1, " \t")-newline-1 <= name-line {
+		return 0
+	}
+	_, end := indentedBlock(text, name, newline)
+	return end
 }
 
 // bareValueEnd errs towards hiding too much, since names and addresses have
@@ -145,7 +197,7 @@ func bareValueEnd(text string, start, from int, sign byte) int {
 // which, as in YAML, belong to the name on it.
 func indentedBlock(text string, name, newline int) (start, end int) {
 	line := strings.LastIndexByte(text[:name], '\n') + 1
-	indent := skipAny(text, line, " \t") - line
+	indent := skipAny(text, line, " \t-") - line
 	start = skipSpace(text, newline)
 	for end = newline; end < len(text); {
 		first := skipAny(text, end+1, " \t")

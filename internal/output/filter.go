@@ -20,6 +20,18 @@ const Mask = hidden
 // HoldsMask reports whether a text looks as if part of it has been masked.
 func HoldsMask(text string) bool { return strings.Contains(text, hidden) }
 
+// HoldsWholeMask is HoldsMask for exactly three stars in a row. It passes over
+// what `keep` leaves readable, and most of what tools mask by themselves: ****4242.
+func HoldsWholeMask(text string) bool {
+	for {
+		_, rest, found := strings.Cut(text, hidden)
+		if !found || !strings.HasPrefix(rest, "*") {
+			return found
+		}
+		text = strings.TrimLeft(rest, "*")
+	}
+}
+
 // Patterns names the built-in content patterns.
 var Patterns = []string{"card", "cn_id", "us_ssn", "secret", "phone", "email"}
 
@@ -152,7 +164,15 @@ func (f *Filter) MayName(key string) bool {
 	})
 }
 
-// Text masks an error's text, a refusal or a prompt.
+// Wording masks Dogwood's own words, or a contract's. In those, what follows a
+// field's name is not its value: "Give a pin: ask the doctor for it."
+func (f *Filter) Wording(text string, secrets Secrets) string {
+	unlabelled := *f
+	unlabelled.fields = nil
+	return unlabelled.Text(text, secrets)
+}
+
+// Text masks an error's text or a prompt.
 func (f *Filter) Text(text string, secrets Secrets) string {
 	m := masker{Filter: f, known: secrets}
 	return m.twice(text, m.text)

@@ -104,6 +104,16 @@ func TestTextMasks(t *testing.T) {
 		`phone: (415) 555-2671, ok`:                `phone: ***, ok`,
 		`phone: 13812348000 was not found`:         `phone: 138****ound`,
 
+		`<id_card kind="x">ab</id_card><p:id_card>ab</p:id_card>`: `<id_card kind="x">***</id_card><p:id_card>***</p:id_card>`,
+		`<id_card value="ab"/><a>b</a>`:                           `<id_card ***/><a>b</a>`,
+		`usage: find <id_card or name> now`:                       `usage: find <id_card or name> now`,
+		"id_card: # local\n  ab\nn: 1":                            "id_card: ***\nn: 1",
+		"- id_card: a long, long\n    one\n- n: 1":                "- id_card: ***\n- n: 1",
+		"- id_card: ab\n  n: 1":                                   "- id_card: ***\n  n: 1",
+		`P(id_card=datetime.date(1971, 12, 25), n=1)`:             `P(id_card=***, n=1)`,
+		`{id_card: &Card{1, 2}, n: 1}`:                            `{id_card: ***, n: 1}`,
+		`{"id_card": datetime.date(1971, 12, 25)}`:                `{"id_card": ***}`,
+
 		"卡号4111111111111111已绑定":           "卡号***已绑定",
 		"卡４１１１　１１１１　１１１１　１１１１。":           "卡***。",
 		"2024 4111-1111-1111-1111 123":    "2024 *** 123",

@@ -65,6 +65,11 @@ func (p *Program) Reads(agent string) [][]string { return p.plan(agent).reads }
 // ReadsTags reports whether the policies that can apply to an agent mention the call's tags.
 func (p *Program) ReadsTags(agent string) bool { return p.plan(agent).needs.tags }
 
+// ReadsTime reports whether the policies that can apply to an agent mention principal.now.
+func (p *Program) ReadsTime(agent string) bool {
+	return p.plan(agent).needs.principal.find("now") != nil
+}
+
 // MayPermit reports whether some permit can match a call by this agent.
 func (p *Program) MayPermit(agent string) bool { return p.plan(agent).mayPermit }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // Sum implements runtime.Knowledge. A total that is wider than the session
@@ -17,11 +18,21 @@ func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, e
 	if a.Total.Scope == contract.PerSession && !s.unknownTotals[a.Total.Name] {
 		return s.SumWith(d, a), nil
 	}
+	if s.redefined(d, s.record, workspace.OfTotal+a.Total.Name) {
+		return decimal.Zero, contract.ErrUnknown
+	}
 	totals, _ := jsonvalue.Parse(s.record.Totals)
 	if sum, ok := contract.ValueAt(totals, []string{a.Total.Name}).(jsonvalue.Number); ok {
 		return jsonvalue.Decimal(sum), nil
 	}
 	return decimal.Zero, contract.ErrUnknown
+}
+
+// redefined reports whether a record's fact or total was computed otherwise than
+// it is today. A record that does not say is taken at its word.
+func (s *session) redefined(d *runtime.Decision, r *trace.Record, name string) bool {
+	then, said := r.Definitions[name]
+	return said && then != s.ws.Definitions(d.Tool)[name]
 }
 
 // traceUsage is what the record's agent has spent in its trace, as far as this

@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -157,6 +158,45 @@ func TestACallThatRestsOnALostOutcomeIsInconclusive(t *testing.T) {
 		if got := changes(t, ws, replay.Options{}, path); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+func TestWhatWasComputedAnotherWayIsNotTakenAsRecorded(t *testing.T) {
+	const vars = "-- dogwood.yaml --\nvars: {rate: 1, other: 1}\n"
+	text := vars + strings.Replace(shop, `add: "1"`, "add: vars.rate", 1)
+	then := workspacetest.Load(t, text)
+	definitions := func(tool string) string {
+		encoded, _ := json.Marshal(then.Definitions(then.Versions(tool)[0]))
+		return ` "definitions":` + string(encoded)
+	}
+	path := write(t, rows(`look {"id":"a"} "remembered":{"order":{"a":{"open":true}}}`+definitions("look")+"\n"+
+		`pay {"id":"a"}`+definitions("pay")+"\n"+`wire {} "totals":{"wired":1}`+definitions("wire")))
+	for _, c := range []struct{ old, edited, want string }{
+		{"other: 1", "other: 2", ""},
+		{"description: d", "description: e", ""},
+		{"add: args.n", "add: args.n * 2", ""},
+		{"value: result", "value: result.order", "2:inconclusive"},
+		{"value: result", "value: result, when: result.found", "2:inconclusive"},
+		{"rate: 1", "rate: 5", "3:inconclusive"},
+		{"add: vars.rate", "add: vars.rate * 5", "3:inconclusive"},
+		{"scope: user", "scope: tenant", "3:inconclusive"},
+		{"scope: user", "scope: user, window: 1h", "3:inconclusive"},
+	} {
+		if got := changes(t, workspacetest.Load(t, strings.Replace(text, c.old, c.edited, 1)), replay.Options{}, path); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.edited, got, c.want)
+		}
+	}
+}
+
+func TestACheckOfTheTimeNeedsATimestamp(t *testing.T) {
+	ws := workspacetest.Load(t, shop+`@id("late") forbid (principal, action, resource == Tool::"look") when { principal.now > datetime("2020-01-01") };
+-- contracts/time.yaml --
+{match: {tools: [old]}, rules: [{check: 'now < timestamp("2020-01-01T00:00:00Z")'}]}
+`)
+	const dated = ` "timestamp":"2021-01-01T00:00:00Z"`
+	got := changes(t, ws, replay.Options{}, write(t, rows("look {}\nold {}\nsign {\"a\":1}\nlook {}"+dated+"\nold {}"+dated)))
+	if got != "1:inconclusive 2:inconclusive 4:newly_denied 5:newly_denied*" {
+		t.Error(got)
 	}
 }
 

@@ -83,7 +83,7 @@ func (s *session) call(r *trace.Record) *runtime.Call {
 	call := &runtime.Call{
 		Caller: runtime.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles},
 		Tool:   r.ToolName, Arguments: r.Parameters, Masked: r.Masked,
-		SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags,
+		SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags, Undated: r.Timestamp == 0,
 	}
 	for name, value := range r.ContextTags {
 		if output.HoldsMask(name) || output.HoldsMask(value) {
@@ -262,7 +262,8 @@ func (s *session) remember(d *runtime.Decision, r *trace.Record, result any) []c
 	var remembered jsonvalue.Object
 	for _, memory := range d.Tool.Remember {
 		ofFact := func(change contract.FactChange) bool { return change.Fact == memory.Fact }
-		if !slices.ContainsFunc(changes, func(change contract.FactChange) bool { return ofFact(change) && change.Unknown() }) {
+		if !slices.ContainsFunc(changes, func(change contract.FactChange) bool { return ofFact(change) && change.Unknown() }) ||
+			s.redefined(d, r, workspace.OfFact+memory.Fact) {
 			continue
 		}
 		if remembered == nil {

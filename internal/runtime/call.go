@@ -31,6 +31,7 @@ type Call struct {
 	Vars         jsonvalue.Object // in place of the workspace's
 	Masked       []string         // arguments that hold a mask
 	MaskedTags   []string         // tags that do, in their names or values
+	Undated      bool             // its time was not recorded
 }
 
 // Answer is how a call ended, as the caller is told.

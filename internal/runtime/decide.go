@@ -79,7 +79,7 @@ func (d *Decision) newScope(now time.Time, known Knowledge) *contract.Scope {
 	scope := &contract.Scope{
 		Args: d.masked.Hide(d.Arguments), Shape: d.Tool.Input.Shape,
 		Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles,
-		Tags: call.Tags, MaskedTags: call.MaskedTags, Vars: call.Vars, Now: now,
+		Tags: call.Tags, MaskedTags: call.MaskedTags, Vars: call.Vars, Now: now, Undated: call.Undated,
 		Called: known.Called(), Facts: known.Facts, KeyedFacts: d.ws.KeyedFacts,
 	}
 	if scope.Vars == nil {
@@ -159,7 +159,7 @@ func (d *Decision) checkSQL(context jsonvalue.Object) bool {
 	query, refusal := guard.Guard.Check(text)
 	if refusal != nil {
 		d.Policies = []string{SQLRule}
-		return d.refuse(RuleViolation, refusal.Fix)
+		return d.refuse(RuleViolation, d.Scrub(refusal.Fix))
 	}
 	context[contract.QueryTypeName], context[contract.TablesName] = "read_only", contract.Strings(query.Tables)
 	if query.Writes {
@@ -236,6 +236,9 @@ func (d *Decision) checkPolicy(derived jsonvalue.Object) bool {
 	}
 	if len(d.Call.MaskedTags) > 0 && d.Tool.Policy.ReadsTags(caller.Agent) {
 		return d.doubt("a policy, through a tag,")
+	}
+	if d.Call.Undated && d.Tool.Policy.ReadsTime(caller.Agent) {
+		return d.doubt("a policy, through the time,")
 	}
 	d.Request = &policy.Request{
 		Agent: caller.Agent, User: caller.User, Tenant: caller.Tenant, Roles: caller.Roles,

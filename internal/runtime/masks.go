@@ -66,8 +66,8 @@ func namesField(filter *output.Filter, value any) bool {
 	return false
 }
 
-// slips are the undeclared arguments of a refused call that look like misspelt
-// sensitive ones. No mask would find them by name.
+// slips are the undeclared arguments of a refused call that look like misspelt or
+// misplaced sensitive ones. No mask would find them by name.
 type slips struct {
 	paths   []string
 	values  []any
@@ -86,7 +86,7 @@ func (s *slips) hide(sent jsonvalue.Raw, tool *contract.Contract) jsonvalue.Raw 
 
 func (s *slips) find(value any, shape *contract.Shape, at []string, fields []output.Field) {
 	if shape == nil {
-		return
+		shape = &contract.Shape{}
 	}
 	switch value := value.(type) {
 	case []any:
@@ -96,14 +96,27 @@ func (s *slips) find(value any, shape *contract.Shape, at []string, fields []out
 	case jsonvalue.Object:
 		sensitive := slices.DeleteFunc(shape.Names(), func(name string) bool { return !leadsToField(name, fields) })
 		for _, name := range jsonvalue.Keys(value) {
-			if declared := shape.Properties[name]; declared != nil {
+			declared := shape.Properties[name]
+			if declared != nil || value[name] == nil || !misspelt(name, sensitive) && !endsPath(name, fields) {
 				s.find(value[name], declared, append(at, name), fields)
-			} else if meant := source.Nearest(name, sensitive); meant != "" && !strings.EqualFold(meant, name) && value[name] != nil {
-				s.paths, s.values = append(s.paths, strings.Join(append(at, name), ".")), append(s.values, value[name])
-				value[name] = output.Mask
+				continue
 			}
+			s.paths, s.values = append(s.paths, strings.Join(append(at, name), ".")), append(s.values, value[name])
+			value[name] = output.Mask
 		}
 	}
+}
+
+func misspelt(name string, names []string) bool {
+	meant := source.Nearest(name, names)
+	return meant != "" && !strings.EqualFold(meant, name)
+}
+
+// endsPath reports whether a name is the last of a dotted path, which is masked in its own place only.
+func endsPath(name string, fields []output.Field) bool {
+	return slices.ContainsFunc(fields, func(field output.Field) bool {
+		return len(field.Path) > 1 && strings.EqualFold(field.Path[len(field.Path)-1], name)
+	})
 }
 
 // leadsToField reports whether a name is part of a sensitive field's path.
@@ -131,4 +144,12 @@ func (d *Decision) Scrub(text string) string {
 		return defaultFilter.Text(text, output.Secrets{})
 	}
 	return d.Tool.Filter.Text(text, d.argumentMasks().secrets)
+}
+
+// scrubWording is Scrub for a refusal, which quotes no value after a field's name.
+func (d *Decision) scrubWording(text string) string {
+	if d.Tool == nil {
+		return d.Scrub(text)
+	}
+	return d.Tool.Filter.Wording(text, d.argumentMasks().secrets)
 }

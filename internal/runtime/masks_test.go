@@ -83,12 +83,25 @@ func TestAMisspeltSensitiveArgumentIsRecordedMasked(t *testing.T) {
 		`{"idcard":"E1234567","note":"E1234567"}`: `{"idcard":"***","note":"***"} note,idcard`,
 		`{"custmer":{"phone":7}}`:                 `{"custmer":"***"} custmer`,
 		`{"customer":{"phon":7}}`:                 `{"customer":{"phon":"***"}} customer.phon`,
+		`{"phone":7}`:                             `{"phone":"***"} phone`,
+		`{"params":[{"customer":{"phone":7}}]}`:   `{"params":[{"customer":{"phone":"***"}}]} params.0.customer.phone`,
 		`{"nte":"plain"}`:                         `{"nte":"plain"} `,
 	} {
 		h.expect(runtime.InvalidArguments, arguments)
 		if r := h.lastRecord(); string(r.Parameters)+" "+strings.Join(r.Masked, ",") != want {
 			t.Errorf("%s: recorded %s, with %v masked", arguments, r.Parameters, r.Masked)
 		}
+	}
+}
+
+func TestARefusalKeepsItsWordsAfterASensitiveName(t *testing.T) {
+	const fix = "Give a pin: ask the doctor for it."
+	h := newHarness(t, oneTool("read", "{properties: {pin: {}}}", "sensitive_fields: [pin, dob]\nrules: [{check: has(args.pin), fix: '"+fix+"'}]"))
+	if got := h.expect(runtime.RuleViolation, `{}`).Message; got != fix {
+		t.Error(got)
+	}
+	if got := h.expect(runtime.InvalidArguments, `{"dob":"1971"}`).Message; strings.Contains(got, "***") || strings.Contains(got, "1971") {
+		t.Error(got)
 	}
 }
 

@@ -24,7 +24,7 @@ func (d *Decision) refuse(code Code, fix string) bool {
 	if d.Tool != nil && code != InvalidArguments {
 		d.Suggestion = cmp.Or(d.Suggestion, d.Tool.Fallback)
 	}
-	d.Message = sentences(d.Scrub(fix), d.Suggestion)
+	d.Message = sentences(d.scrubWording(fix), d.Suggestion)
 	return false
 }
 
@@ -100,10 +100,10 @@ func (d *Decision) refuseArguments(problems []*contract.ArgumentError) bool {
 			fixes[i] += fmt.Sprintf(" Got %s.", clip(fmt.Sprint(got), 60))
 		}
 	}
-	for i := 1; i < len(fixes); i++ {
-		fixes[i] = d.Scrub(fixes[i])
+	for i := range fixes { // Before a cut, which could leave half of a secret.
+		fixes[i] = d.scrubWording(fixes[i])
 	}
-	return d.refuse(InvalidArguments, sentences(d.Scrub(fixes[0]), fixes[1:]...))
+	return d.refuse(InvalidArguments, sentences(fixes[0], fixes[1:]...))
 }
 
 func ruleFix(rule *contract.Rule) string {

@@ -14,7 +14,7 @@ func (d *Decision) Remember(result any, session *Session) []contract.FactChange 
 		return nil
 	}
 	scope := d.scope.With(d.maskedArguments(), session.Facts)
-	scope.Result, scope.Called = result, session.Called()
+	scope.Result, scope.Called, scope.Masked = result, session.Called(), true
 	changes := make([]contract.FactChange, len(d.Tool.Remember))
 	for i, memory := range d.Tool.Remember {
 		changes[i] = memory.Change(scope)

@@ -97,7 +97,8 @@ func (f *flight) noteSettled(s settlement) {
 		f.record.SeqDone, f.record.SessionEpoch = s.counter, s.epoch
 	}
 	for _, change := range s.changes {
-		if errors.Is(change.Broken, contract.ErrFactsFull) || errors.Is(change.Broken, contract.ErrMaskedKey) || errors.Is(change.Broken, errResultNotKept) {
+		if errors.Is(change.Broken, contract.ErrFactsFull) || errors.Is(change.Broken, errResultNotKept) ||
+			errors.Is(change.Broken, contract.ErrMaskedKey) || errors.Is(change.Broken, contract.ErrReadsMask) {
 			f.options.Logger.Warn("a fact could not be stored", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact, "error", change.Broken)
 		} else if change.Broken != nil {
 			f.options.Logger.Warn("a fact could not be computed", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact)

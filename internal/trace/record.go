@@ -97,6 +97,8 @@ type Record struct {
 	Totals          jsonvalue.Raw `json:"totals,omitzero"`
 	BudgetUsed      *BudgetUsed   `json:"budget_used,omitzero"`
 	WorkspaceDigest string        `json:"workspace_digest,omitzero"`
+	// Definitions has a digest of how each of Totals and Remembered was computed.
+	Definitions map[string]string `json:"definitions,omitempty"`
 
 	Model        string  `json:"model,omitzero"`
 	InputTokens  int64   `json:"input_tokens,omitzero"`

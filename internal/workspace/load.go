@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -19,7 +20,7 @@ func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
 
 // LoadFS is Load for files that need not be on disk, such as a git revision.
 func LoadFS(files fs.FS, dir string, configs []string) (*Workspace, source.Diagnostics) {
-	w := &Workspace{Dir: dir, Files: files}
+	w := &Workspace{Dir: dir, Files: files, definitions: &sync.Map{}}
 	w.digest = w.lazyDigest()
 
 	// Problems that go to r stop everything; the others each withhold a tool.

@@ -34,11 +34,12 @@ type Workspace struct {
 	// broken. All versions go, so that an old one never stands in for a new one.
 	Withheld []string
 
-	versions   map[string][]*Tool
-	agents     map[string]*agentTools
-	rollouts   map[string]*Rollout
-	unservable bool
-	digest     func() string
+	versions    map[string][]*Tool
+	agents      map[string]*agentTools
+	rollouts    map[string]*Rollout
+	unservable  bool
+	digest      func() string
+	definitions *sync.Map // by *contract.Contract
 }
 
 // Tool is one version of a tool, with the policies that can apply to it.
