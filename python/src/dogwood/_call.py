@@ -3,7 +3,7 @@
 import hashlib
 import traceback
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -11,10 +11,11 @@ from langchain_core.tools import ToolException
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand, is_invalid_resume
 
 from dogwood._context import Scope
+from dogwood._errors import text_of
 from dogwood._flow import Flow, pause
 from dogwood._function import Refused
 from dogwood._gateway import Answer, Gateway, GatewayError, encode, logger, segment
-from dogwood._result import UNREADABLE, outcome_of_result
+from dogwood._result import UNREADABLE, Unreadable, outcome_of_result
 from dogwood._resume import Confirmation, Dialogue
 from dogwood._task import Task
 
@@ -103,8 +104,6 @@ class Call:
         _running.set(_Running(self._name, permit.traceparent))  # LangChain gives each call a context of its own.
         try:
             result = yield from function(permit.parameters)
-            if isinstance(result, Iterator):  # A generator's body is the function's, and can fail like it.
-                result = list(result)
         except GeneratorExit:
             raise
         except BaseException as error:
@@ -119,7 +118,8 @@ class Call:
         try:
             outcome = outcome_of_result(result)
         except Exception as error:  # The function did not fail, and the model must not be told that it did.
-            logger.warning("the result of %s cannot be written as JSON: %s", self._tool, type(error).__name__)
+            cause = error if isinstance(error, Unreadable) else type(error).__name__
+            logger.warning("the result of %s cannot be written as JSON: %s", self._tool, cause)
             outcome = UNREADABLE
         return (yield from self._report(permit, outcome, succeeded=True))
 
@@ -209,15 +209,11 @@ def _digest(*parts: object) -> str:
 
 def _outcome_of(error: BaseException) -> bytes:
     if isinstance(error, Refused):
-        return encode(error={"message": _text(str(error)), "error_type": error.error_type, "refused": True})
+        return encode(error={"message": text_of(error), "error_type": error.error_type, "refused": True})
     if isinstance(error, GraphInterrupt) or is_invalid_resume(error):
         # LangGraph starts the function again on resume, so it may not act before it interrupts.
         return encode(error={"message": "it stopped to ask a person", "refused": True})
     if isinstance(error, ParentCommand):
         return b'{"result": null}'
-    return encode(error=_text(str(error) if isinstance(error, ToolException) else f"{type(error).__name__}: {error}"))
-
-
-def _text(message: str) -> str:
-    """Replace lone surrogates, as in a file name that is not UTF-8."""
-    return message.encode(errors="replace").decode()
+    kind = "" if isinstance(error, ToolException) else f"{type(error).__name__}: "
+    return encode(error=kind + text_of(error))

@@ -4,8 +4,9 @@ The tool's own `invoke` is not used: it would show the unmasked result to callba
 exception into a result.
 """
 
+import asyncio
 import inspect
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from functools import partial
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from langgraph.prebuilt.tool_node import _get_all_injected_args
 from pydantic import BaseModel, ValidationError
 
 from dogwood._flow import Flow, either
+from dogwood._result import drain
 
 ErrorType = Literal["param_invalid", "rate_limited", "permission", "service_down", "unknown"]
 
@@ -64,6 +66,35 @@ class Function:
             partial(self.tool._run, *args, **kwargs | self._wants.of(config, run)),
             partial(self.tool._arun, *args, **kwargs | self._awants.of(config, run)),
         )
+
+    def finish(self, returned: Any) -> Flow[Any]:
+        """Run the coroutine or generator that the function returned. Its body is the function's, and may fail too."""
+        if isinstance(returned, Awaitable | AsyncIterator):
+            returned = yield from either(partial(_on_new_loop, returned), partial(_awaited, returned))
+        if not isinstance(returned, Iterator):
+            return returned
+        if self.async_only:  # It may be tied to the loop's thread, as SQLite's cursor is.
+            return drain(returned)
+        return (yield from either(partial(drain, returned), partial(asyncio.to_thread, drain, returned)))
+
+
+async def _awaited(value: Any) -> Any:
+    while isinstance(value, Awaitable):
+        value = await value
+    return [item async for item in value] if isinstance(value, AsyncIterator) else value
+
+
+def _on_new_loop(value: Any) -> Any:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        if isinstance(value, Coroutine):
+            value.close()
+        raise ToolException("its async part was not run: within an event loop, the app must use ainvoke or astream")
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:  # The thread keeps its default loop.
+        return runner.run(_awaited(value))
 
 
 class _Wants:

@@ -139,6 +139,8 @@ class GuardedTool(BaseTool):
 
         def run(checked: dict[str, Any]) -> Flow[Any]:
             returned = yield from function.run(checked, injected, tool_call_id, config, run_manager)
-            return output.split(returned, has_artifact=function.tool.response_format == "content_and_artifact")
+            returned = yield from function.finish(returned)
+            content = output.split(returned, has_artifact=function.tool.response_format == "content_and_artifact")
+            return (yield from function.finish(content))
 
         return (yield from call.once(lambda: call.run_here(run), output.join))

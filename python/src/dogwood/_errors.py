@@ -1,0 +1,36 @@
+"""An exception's text, in which the gateway's masks can find each field."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+_INPUT = re.compile(r"input_value=.*?(, (?=input_type=)|\Z)", re.DOTALL)
+
+
+def text_of(error: BaseException) -> str:
+    """Pydantic quotes an input apart from its field's name, so its text is rewritten, also within another's."""
+    text = str(error)
+    related: list[Any] = [error]
+    for each in related:
+        if isinstance(each, ValidationError):
+            for quoted in str(each), str(each.errors()), each.json():
+                text = text.replace(quoted, _problems(each))
+        members = each.exceptions if isinstance(each, BaseExceptionGroup) else each.args
+        for other in each.__cause__, each.__context__, *members:
+            if isinstance(other, BaseException) and other not in related:
+                related.append(other)
+    text = _INPUT.sub("", text)  # The text may have outlived its exception.
+    return text.encode(errors="replace").decode()  # Lone surrogates, as in a file name that is not UTF-8.
+
+
+def _problems(error: ValidationError) -> str:
+    """Put each message under its field's name, since a validator's message may quote the value."""
+    problems = []
+    for problem in error.errors():
+        said: Any = problem["msg"]
+        for name in reversed(problem["loc"]):
+            said = {name: said}
+        problems.append(f"{problem['type']} {json.dumps(said, ensure_ascii=False)}")
+    return f"invalid {error.title}; {'; '.join(problems)}"
