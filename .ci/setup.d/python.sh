@@ -6,7 +6,7 @@ adapter=$DOGWOOD_TOOLS/adapter
   langgraph==1.3.6 langgraph-prebuilt==1.2.0 langgraph-checkpoint==4.4.2 langgraph-checkpoint-sqlite==3.1.2 \
   langchain==1.7.1 langchain-core==1.9.6 langchain-mcp-adapters==0.3.2 mcp==1.30.0 \
   httpcore==1.0.9 httpx==0.29.0 pydantic==2.14.4 fastapi==0.168.4 pyjwt==2.15.1 uvicorn==0.58.0 \
-  pytest==9.2.0 mypy==2.5.0 ruff==0.17.8
+  attrs==26.1.0 pandas==3.1.2 pytest==9.2.0 mypy==2.5.0 ruff==0.17.8
 # Only these go on the PATH, so that `python` stays the other environment's.
 mkdir -p "$adapter/bin"
 ln -sf "$adapter"/venv/bin/{mypy,pytest,ruff} "$adapter/bin"

@@ -184,8 +184,10 @@ def test_an_attrs_class_shows_what_its_repr_shows(send, need):
     assert json.loads(send(lambda text: kind(*WEI, "private", 1)).content) == ROW
 
 
-def test_a_data_frame_is_its_rows(send):
-    pandas = pytest.importorskip("pandas")
+def test_a_data_frame_is_its_rows(send, need):
+    need("pandas")
+    import pandas
+
     frame = pandas.DataFrame([WEI]).assign(day=pandas.NaT)
 
     def returning(value):
