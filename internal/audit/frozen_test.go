@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,6 +51,17 @@ func TestALogInFormat1IsReadAndContinued(t *testing.T) {
 	wantRecords(t, readAll(dir), append(want, call(3)))
 	if v := verify(frozenHead, dir); !v.OK || v.Files != 1 {
 		t.Errorf("the verdict is %+v", v)
+	}
+}
+
+// testdata/frozen/v1-definitions has one call, with a column that v1's files lack.
+func TestTheDefinitionsOfAFormat1LogAreRead(t *testing.T) {
+	dir := frozenLog(t)
+	check(os.CopyFS(dir, os.DirFS("testdata/frozen/v1-definitions")))
+	wantSound(t, dir)
+	defines := func(r *trace.Record) bool { return r.Definitions["totals.dose"] == "cc6d8fdb0db0" }
+	if records := readAll(dir); len(records) != 5 || !slices.ContainsFunc(records, defines) {
+		t.Errorf("read %+v", records)
 	}
 }
 

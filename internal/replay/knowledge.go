@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -16,7 +17,7 @@ import (
 // cannot be rebuilt from it, and is taken as recorded.
 func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, error) {
 	if a.Total.Scope == contract.PerSession && !s.unknownTotals[a.Total.Name] {
-		return s.SumWith(d, a), nil
+		return s.SumWith(d, a)
 	}
 	if s.redefined(d, s.record, workspace.OfTotal+a.Total.Name) {
 		return decimal.Zero, contract.ErrUnknown
@@ -32,7 +33,11 @@ func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, e
 // it is today. A record that does not say is taken at its word.
 func (s *session) redefined(d *runtime.Decision, r *trace.Record, name string) bool {
 	then, said := r.Definitions[name]
-	return said && then != s.ws.Definitions(d.Tool)[name]
+	if !said || then == s.ws.Definitions(d.Tool)[name] {
+		return false
+	}
+	s.edited = cmp.Or(s.edited, name)
+	return true
 }
 
 // traceUsage is what the record's agent has spent in its trace, as far as this

@@ -171,6 +171,10 @@ func TestWhatWasComputedAnotherWayIsNotTakenAsRecorded(t *testing.T) {
 	}
 	path := write(t, rows(`look {"id":"a"} "remembered":{"order":{"a":{"open":true}}}`+definitions("look")+"\n"+
 		`pay {"id":"a"}`+definitions("pay")+"\n"+`wire {} "totals":{"wired":1}`+definitions("wire")))
+	// Stored logs hold these, so the way in which they are made cannot change.
+	if got := definitions("look") + definitions("wire"); got != ` "definitions":{"facts.order":"94d9edcfdce8"} "definitions":{"totals.wired":"e5f1be3fcb6c"}` {
+		t.Error(got)
+	}
 	for _, c := range []struct{ old, edited, want string }{
 		{"other: 1", "other: 2", ""},
 		{"description: d", "description: e", ""},

@@ -25,6 +25,7 @@ type session struct {
 	pending  []effect // of calls that had not ended yet, by seq_done
 	changes  []int64  // the values that the records so far gave the session's counter
 	diverged bool
+	edited   string // the first fact or total whose recorded value could not be used
 
 	record        *trace.Record // the one being decided
 	usage         map[[2]string]*runtime.Usage
@@ -48,6 +49,9 @@ func (s *session) step(r *trace.Record, at place) (Outcome, *runtime.Decision) {
 	}
 	s.advance(at)
 	after, decision := s.replay(r)
+	if after.Decision == unknown && s.edited != "" {
+		after.Message += " (" + s.edited + " has been edited since)"
+	}
 	for _, seq := range [...]int64{r.Seq, r.SeqDone} {
 		if seq > 0 && seq%2 == 0 {
 			s.changes = append(s.changes, seq)

@@ -193,7 +193,9 @@ func (d *Decision) addTotals(known Knowledge) bool {
 		if err == nil {
 			d.Addends = append(d.Addends, addend)
 			sum, unknown := known.Sum(d, addend)
-			if unknown != nil {
+			if errors.Is(unknown, errTotalFull) {
+				return d.failed("the total "+total.Name, unknown, RuleViolation, "Tell the user to start a new conversation: this one has used "+d.Tool.Name+" on too many things.")
+			} else if unknown != nil {
 				continue // It matters only if a policy reads it.
 			}
 			totals[total.Name], err = jsonvalue.Number(sum.String()), total.Holds(sum)

@@ -103,7 +103,7 @@ func (f *flight) usage(now time.Time) Usage {
 
 func (k stored) Sum(d *Decision, a Addend) (decimal.Decimal, error) {
 	if a.inSession() {
-		return k.SumWith(d, a), nil
+		return k.SumWith(d, a)
 	}
 	return k.flight.ledger(a).Sum(d.Now, a.Total.Window).Add(a.Amount), nil
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
@@ -96,21 +94,6 @@ func (s *Session) RepeatsOf(d *Decision) int64 {
 	return s.Repeats
 }
 
-func (a Addend) inSession() bool { return a.Total.Scope == contract.PerSession }
-
-// name hashes the key, which may be a sensitive argument.
-func (a Addend) name() string {
-	if a.Key == "" {
-		return a.Total.Name
-	}
-	return a.Total.Name + ":" + digest(a.Key)
-}
-
-// SumWith returns one of the session's totals, with the addend included.
-func (s *Session) SumWith(d *Decision, a Addend) decimal.Decimal {
-	return s.Totals[a.name()].Sum(d.Now, a.Total.Window).Add(a.Amount)
-}
-
 // Reserve counts a call that is about to run. It reports whether the session changed.
 func (s *Session) Reserve(d *Decision) (changed bool) {
 	if d.Budget().MaxRepeats > 0 {
@@ -118,6 +101,10 @@ func (s *Session) Reserve(d *Decision) (changed bool) {
 	}
 	for _, a := range d.Addends {
 		if a.inSession() && !a.Amount.IsZero() {
+			_, empty := s.keysOf(d, a.Total)
+			for _, name := range empty {
+				delete(s.Totals, name)
+			}
 			s.setTotal(a, s.Totals[a.name()].Add(d.Now, a.Total.Window, a.Amount))
 			changed = true
 		}
@@ -133,13 +120,6 @@ func (s *Session) Release(d *Decision) {
 			s.setTotal(a, s.Totals[a.name()].Remove(d.Now, a.Total.Window, a.Amount))
 		}
 	}
-}
-
-func (s *Session) setTotal(a Addend, ledger Ledger) {
-	if s.Totals == nil {
-		s.Totals = map[string]Ledger{}
-	}
-	s.Totals[a.name()] = ledger
 }
 
 // Succeed notes a call that succeeded, and rewrites any change that there was no

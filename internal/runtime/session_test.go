@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -27,6 +28,22 @@ remember: [{fact: flagged, key: args.id, value: args.text, when: has(args.id)}]`
 	h.expect(runtime.RuleViolation, `{"check":"c"}`)
 	h.expect(runtime.RuleViolation, `{"check":"z"}`)
 	h.expect(runtime.OK, `{"check":"z"}`, inSession("another"))
+}
+
+func TestATotalWithTooManyKeysRefusesANewOneUntilSomeLeaveTheWindow(t *testing.T) {
+	h := newHarness(t, oneTool("read", "{properties: {id: {type: string}}}", "totals: {seen: {add: '1', key: args.id, window: 10m}}"))
+	keys := jsonvalue.Object{}
+	for n := range 9_999 {
+		keys[fmt.Sprint(n)] = jsonvalue.Number("1")
+	}
+	if err := h.Give(t.Context(), call("t", ""), runtime.Given{Totals: jsonvalue.Object{"seen": keys}}); err != nil {
+		t.Fatal(err)
+	}
+	h.expect(runtime.OK, `{"id":"last"}`)
+	h.expect(runtime.RuleViolation, `{"id":"new"}`)
+	h.expect(runtime.OK, `{"id":"7"}`)
+	h.advance(11 * time.Minute)
+	h.expect(runtime.OK, `{"id":"new"}`)
 }
 
 func TestFactsStayWithinTheLimit(t *testing.T) {

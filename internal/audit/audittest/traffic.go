@@ -66,7 +66,9 @@ func fill(random *rand.Rand, r *trace.Record) {
 	r.Parameters, r.ResultSummary = jsonvalue.Raw(`{"order_id":"`+order+`"}`), "object{items, status, total}"
 	r.PolicyDecision, r.Code, r.ExecutionStatus, r.SeqDone = trace.Permit, "OK", trace.Success, r.Seq
 	r.NeedsConfirmation, r.BudgetUsed = new(false), &trace.BudgetUsed{Calls: r.Seq - 1, DurationMS: random.Int64N(20_000)}
+	r.Definitions = map[string]string{"facts.order": "cc6d8fdb0db0"}
 	if kind >= 75 {
+		r.Definitions = map[string]string{"totals.refunded": "5be1a07c93d4"}
 		amount := float64(random.IntN(60_000)) / 100
 		r.ToolName, r.ToolVersion, r.Policies, r.RequestID = "refund_order", "2.1.0", []string{"support-refunds"}, id(random, r.Timestamp)
 		r.Parameters = fmt.Appendf(nil, `{"amount":%g,"order_id":%q,"user_id":%q}`, amount, order, r.UserID)

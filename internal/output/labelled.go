@@ -1,0 +1,202 @@
+package output
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// findLabelled appends the values that follow the field's name in text that is
+// not JSON: name: value, 'name': 'value', name=value or <name>value</name>.
+func (f *field) findLabelled(spans []span, text, lowered string) []span {
+	for at := 0; f.name != ""; {
+		found := strings.Index(lowered[at:], f.name)
+		if found < 0 {
+			break
+		}
+		name := at + found
+		at = name + len(f.name)
+		if joined(text, name) || byteAt(text, name-1) == '_' {
+			continue
+		}
+		start, end := labelledValue(text, name, at)
+		if start >= end {
+			continue
+		}
+		at = end
+		value, with := text[start:end], hidden
+		if !strings.ContainsAny(value[:1], "{[(\n") {
+			with = f.mask(value)
+		}
+		if value != with {
+			spans = append(spans, span{start: start, end: end, with: with})
+		}
+	}
+	return spans
+}
+
+// labelledValue locates the value of the name at text[name:at], if it has one.
+func labelledValue(text string, name, at int) (start, end int) {
+	if start, end, isElement := elementValue(text, name, at); isElement {
+		return start, end
+	}
+	at = skipAny(text, at, "\\\"'`* \t")
+	sign := byteAt(text, at)
+	if sign != ':' && sign != '=' || byteAt(text, at+1) == sign {
+		return 0, 0
+	}
+	if at++; sign == '=' && byteAt(text, at) == '>' {
+		at++
+	} else if strings.HasPrefix(text[at:], "** ") { // the end of a bold label
+		at += 2
+	}
+	start = skipAny(text, at, " \t")
+	if c := byteAt(text, start+1); strings.IndexByte("bu", byteAt(text, start)) >= 0 && (c == '\'' || c == '"') {
+		start++ // a Python literal's prefix
+	}
+	if open := skipAny(text, start, `\`); byteAt(text, open) == '"' || byteAt(text, open) == '\'' {
+		if end = closingQuote(text, open); end < len(text) {
+			end -= open - start
+		}
+		return open + 1, end
+	}
+	// A value may be spelt with its type: datetime.date(1971, 12, 25), &Name{Ann, Lee}.
+	if open := skipName(text, skipAny(text, start, "&")); open > start && strings.IndexByte("{[(", byteAt(text, open)) >= 0 {
+		end = skipBracketed(text, open)
+	}
+	switch c := byteAt(text, start); c {
+	case '{', '[', '(':
+		end = skipBracketed(text, start)
+		if c != '(' {
+			return start, end
+		}
+	case '\r', '\n', '|', '>':
+		if line := skipAny(text, start, "|>+-\r"); byteAt(text, line) == '\n' {
+			return indentedBlock(text, name, line)
+		}
+	}
+	end = bareValueEnd(text, start, max(start, end), sign)
+	if sign == ':' {
+		end = max(end, continuedEnd(text, name))
+	}
+	return start, end
+}
+
+// elementValue locates what an XML element holds, whatever its prefix and attributes.
+// An empty element's value is in its attributes: <name value="1"/>.
+func elementValue(text string, name, at int) (start, end int, isElement bool) {
+	tag := name
+	if byteAt(text, name-1) == ':' {
+		tag = len(strings.TrimRightFunc(text[:name-1], inName))
+	}
+	if byteAt(text, tag-1) != '<' || strings.IndexByte("> \t\r\n", byteAt(text, at)) < 0 {
+		return 0, 0, false
+	}
+	start = at + strings.IndexAny(text[at:], "<>") + 1
+	if start == at || text[start-1] != '>' || start > at+1 && !strings.Contains(text[at:start], "=") {
+		return 0, 0, false
+	}
+	if text[start-2] == '/' {
+		return skipSpace(text, at), start - 2, true
+	}
+	return start, start + indexOrEnd(text[start:], "</"+text[tag:at]), true
+}
+
+func inName(r rune) bool {
+	return r < utf8.RuneSelf && isAlnum(byte(r)) || r == '_' || r == '.' || r == '-'
+}
+
+func skipName(text string, at int) int {
+	return len(text) - len(strings.TrimLeftFunc(text[at:], inName))
+}
+
+// continuedEnd is where the lines end that are indented under a name which begins
+// its own, or 0. In YAML, they hold a long value, or one after a comment or a tag.
+func continuedEnd(text string, name int) int {
+	line := len(strings.TrimRight(text[:name], " \t-"))
+	if line > 0 && text[line-1] != '\n' {
+		return 0
+	}
+	newline := name + indexOrEnd(text[name:], "\n")
+	if newline == len(text) || skipAny(text, newline+1, " \t")-newline-1 <= name-line {
+		return 0
+	}
+	_, end := indentedBlock(text, name, newline)
+	return end
+}
+
+// bareValueEnd errs towards hiding too much, since names and addresses have
+// spaces in them. It returns start for a value that needs no mask.
+func bareValueEnd(text string, start, from int, sign byte) int {
+	if strings.HasPrefix(text[start:], hidden+" ") {
+		return start
+	}
+	stops := ",;}])\r\n，；。"
+	if sign == '=' && text[start-1] == '=' {
+		stops += "& \t"
+	}
+	end := len(text)
+	if stop := strings.IndexAny(text[from:], stops); stop >= 0 {
+		end = from + stop
+	}
+	value := strings.TrimRight(text[start:end], " \t")
+	if value == "null" || value == "None" || value == "nil" {
+		return start
+	}
+	return start + len(value)
+}
+
+// indentedBlock locates the lines after the one that ends at the given offset
+// which, as in YAML, belong to the name on it.
+func indentedBlock(text string, name, newline int) (start, end int) {
+	line := strings.LastIndexByte(text[:name], '\n') + 1
+	indent := skipAny(text, line, " \t-") - line
+	start = skipSpace(text, newline)
+	for end = newline; end < len(text); {
+		first := skipAny(text, end+1, " \t")
+		if depth := first - end - 1; end > newline && (depth < indent || depth == indent && byteAt(text, first) != '-') {
+			break
+		}
+		end = first + indexOrEnd(text[first:], "\n")
+	}
+	return start, end
+}
+
+func skipBracketed(text string, at int) int {
+	for depth := 0; at < len(text); at++ {
+		switch text[at] {
+		case '"', '\'':
+			at = closingQuote(text, at)
+		case '{', '[', '(':
+			depth++
+		case '}', ']', ')':
+			if depth--; depth == 0 {
+				return at + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+// closingQuote returns the offset of the quote that closes the one at the given
+// offset, or the text's length. Each time that text is quoted again, its
+// backslashes double and its quotes gain one, so those before the opening quote
+// tell a closing one from one that belongs to the value.
+func closingQuote(text string, open int) int {
+	backslashes := func(at int) int { return at - len(strings.TrimRight(text[:at], `\`)) }
+	level := backslashes(open)
+	for at := open + 1; at < len(text); at++ {
+		if text[at] == text[open] && backslashes(at)%(2*level+2) == level {
+			return at
+		}
+	}
+	return len(text)
+}
+
+func skipAny(text string, at int, set string) int {
+	return len(text) - len(strings.TrimLeft(text[at:], set))
+}
+
+func indexOrEnd(text, part string) int {
+	before, _, _ := strings.Cut(text, part)
+	return len(before)
+}
