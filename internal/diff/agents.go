@@ -57,7 +57,7 @@ func (c *comparison) agents() {
 		if agents := whom[next]; agents[0] != anyAgent {
 			label += " for " + strings.Join(agents, ", ")
 		}
-		subject{comparison: c, tool: next.is.Name, kind: "version", label: label, at: next.is.Pos()}.add(Safe, "another version is served")
+		subject{comparison: c, tool: next.is.Name, kind: "version", label: label, at: next.is.Pos(), restrains: true}.add(Safe, "another version is served")
 		c.contracts(next.was, next.is, label)
 	}
 }
@@ -75,18 +75,19 @@ func (s subject) membership(id string) bool {
 	case was:
 		s.add(Breaking, "the agent "+id+" was removed")
 	default:
-		var permitted []string
+		var permitted, forbids []string
 		for _, name := range s.head.Names() {
 			for _, tool := range s.head.Served(id, name) {
 				if tool.Policy.MayPermit(id) {
 					permitted, s.tools = append(permitted, tool.ID()), append(s.tools, name)
+					forbids = append(forbids, s.head.forbids(tool)...)
 				}
 			}
 		}
 		if len(permitted) == 0 {
 			s.add(Safe, "the agent "+id+" was added, and is permitted nothing")
 		} else {
-			s.add(Widening, fmt.Sprintf("the agent %s was added, and is permitted %s", id, listed(permitted)), permitted, s.head.Budget(id))
+			s.add(Widening, fmt.Sprintf("the agent %s was added, and is permitted %s", id, listed(permitted)), permitted, asSet(forbids), s.head.Budget(id))
 		}
 	}
 	return false
@@ -105,7 +106,7 @@ func (s subject) served(agent, name string) (successions []succession) {
 	case len(was) == 0:
 		for _, tool := range is {
 			if tool.Policy.MayPermit(agent) {
-				s.add(Widening, fmt.Sprintf("the agent %s now has %s", agent, tool.ID()))
+				s.add(Widening, fmt.Sprintf("the agent %s now has %s", agent, tool.ID()), s.head.forbids(tool))
 			} else {
 				s.add(Safe, fmt.Sprintf("the agent %s now has %s, and is not permitted to call it", agent, tool.ID()))
 			}

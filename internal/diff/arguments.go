@@ -72,6 +72,8 @@ func (p pair) schema(found []schemadiff.Difference, severity map[schemadiff.Effe
 			what, s = part+d.Path, p.placed(is.Node.Get("properties").Get(d.Argument()))
 			s.argument = d.Argument()
 		}
+		// A check that head adds is only as good as what the schema lets it see.
+		s.restrains = p.kind == "input_schema" && d.Effect != schemadiff.Reworded && (d.Path == "" || p.readsArgument(d.Argument()))
 		content := []any{d.Detail}
 		if d.Vague {
 			content = append(content, canonical(was.Node), canonical(is.Node))

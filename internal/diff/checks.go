@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -183,7 +184,11 @@ func (p pair) sql() {
 
 // groups is safe in itself: residues tells what it does to policies.
 func (p pair) groups() {
-	p.members(p.was.Groups, p.is.Groups, Safe, "it joined the group %s", Safe, "it left the group %s")
+	for _, group := range slices.Concat(without(p.was.Groups, p.is.Groups), without(p.is.Groups, p.was.Groups)) {
+		verb := map[bool]string{true: "joined", false: "left"}[slices.Contains(p.is.Groups, group)]
+		named := slices.ContainsFunc(p.head.Policies.Policies, func(one *policy.Policy) bool { return p.head.mentions(one, group) })
+		p.restraining(named).add(Safe, "it "+verb+" the group "+group)
+	}
 }
 
 func (p pair) confirm() {
@@ -221,7 +226,7 @@ func (s subject) approvals(was, is contract.Approvals) {
 		s.add(Breaking, "a confirmation now takes an approver, not the user")
 	}
 	if order := cmp.Compare(is.TTL, was.TTL); order != 0 {
-		s.add(map[int]Severity{-1: Safe, 1: Widening}[order], fmt.Sprintf("an approval now lasts %s, not %s", is.TTL, was.TTL))
+		s.restraining(order < 0).add(map[int]Severity{-1: Safe, 1: Widening}[order], fmt.Sprintf("an approval now lasts %s, not %s", is.TTL, was.TTL))
 	}
 }
 

@@ -32,7 +32,7 @@ const either Severity = "either"
 
 // Change is one difference, in one direction.
 type Change struct {
-	ID       string   `json:"id"` // a digest of what changed, from what, to what
+	ID       string   `json:"id"` // a digest of what changed, from what, to what, and of a widening's restraints
 	Tool     string   `json:"tool"`
 	Severity Severity `json:"severity"`
 	Kind     string   `json:"kind"` // the key or file that changed: input_schema, policy, ...
@@ -49,10 +49,12 @@ type Change struct {
 	Calls         []*replay.Change `json:"calls,omitempty"` // the first of them
 	Proof         prove.Direction  `json:"proof,omitzero"`  // with Options.Prove: a call that moves this way, or why none is known
 
-	policy   string   // what a changed policy said and says
-	deciders []string // the ids of the policies or rules that it is about
-	argument string   // the one that it is about, if any
-	agent    string   // likewise
+	content   string // the id, without restraints
+	restrains bool
+	policy    string   // what a changed policy said and says
+	deciders  []string // the ids of the policies or rules that it is about
+	argument  string   // the one that it is about, if any
+	agent     string   // likewise
 }
 
 // Fails reports whether the change fails the gate.
@@ -85,6 +87,7 @@ func (r *Result) OK() bool { return !slices.ContainsFunc(r.Changes, (*Change).Fa
 type comparison struct {
 	base, head *side
 	changes    []*Change
+	restraints *restraints
 	succeeded  map[string]bool // the tools of which some agent is served another version
 }
 
@@ -122,6 +125,8 @@ func compare(base, head *workspace.Workspace) *comparison {
 	c.policies()
 	c.settings()
 	c.lock()
+	c.restraints = c.findRestraints()
+	c.restraints.bind(c.changes)
 	return c
 }
 

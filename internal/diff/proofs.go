@@ -31,6 +31,9 @@ func (c *comparison) prove(ctx context.Context) error {
 			}
 		}
 	}
+	for _, tool := range without(c.head.Names(), c.base.Names()) {
+		directions[Widening][tool] = prove.Direction{Unknown: tool + " is new, so there is nothing to set it against"}
+	}
 	stands := map[string]bool{}
 	for _, change := range c.changes {
 		if change.provable() {

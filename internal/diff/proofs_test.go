@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -41,5 +42,22 @@ func TestWithoutASolverBothDirectionsStand(t *testing.T) {
 	r := proved(t, policies(capAt5), policies(strings.Replace(capAt5, "> 5", ">= 6", 1)))
 	if severities(r) != "breaking widening" || !strings.Contains(r.Changes[0].Proof.Unknown, "z3") {
 		t.Errorf("got %+v", r.Changes[0])
+	}
+}
+
+func TestProofsDoNotClearAForbidThatANewToolLoses(t *testing.T) {
+	testenv.Program(t, "z3")
+	const reads = `forbid (principal, action, resource) when { resource.permission == "read" };`
+	lock := proved(t, policies(reads), files{policies: permitAll + reads, more: otherTool}).Accept(&workspace.Lock{}, "agreed")
+	if proved(t, policies(reads), withLock(files{more: otherTool}, lock)).OK() {
+		t.Error("the forbid went without a new acceptance")
+	}
+}
+
+func TestAPermitForANewToolIsNotProvedIdle(t *testing.T) {
+	testenv.Program(t, "z3")
+	const forPay, forOther = `permit (principal, action, resource == Tool::"pay");`, `permit (principal, action, resource == Tool::"other");`
+	if r := proved(t, files{policies: forPay}, files{policies: forPay + forOther, more: otherTool}); r.Summary != (Summary{Widening: 2}) {
+		t.Errorf("got %+v", r.Summary)
 	}
 }

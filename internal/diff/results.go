@@ -45,7 +45,7 @@ func (p pair) sensitiveFields() {
 	}
 	for _, field := range is {
 		if !slices.ContainsFunc(was, func(other output.Field) bool { return masks(other, field) && keepsNoMore(other, field) }) {
-			p.add(Behaviour, "more of "+strings.Join(field.Path, ".")+" is now masked", field)
+			p.restraining(true).add(Behaviour, "more of "+strings.Join(field.Path, ".")+" is now masked", field)
 		}
 	}
 	p.maskedFacts(changedFields(was, is), nil)
@@ -77,7 +77,12 @@ func (p pair) shaping() {
 		}
 		return names
 	}
-	p.members(patterns(was), patterns(is), Behaviour, "the pattern %s is now redacted", Widening, "the pattern %s is no longer redacted")
+	for _, pattern := range without(patterns(is), patterns(was)) {
+		p.restraining(true).add(Behaviour, "the pattern "+pattern+" is now redacted")
+	}
+	for _, pattern := range without(patterns(was), patterns(is)) {
+		p.add(Widening, "the pattern "+pattern+" is no longer redacted")
+	}
 	p.maskedFacts(nil, slices.Concat(without(patterns(was), patterns(is)), without(patterns(is), patterns(was))))
 
 	order := []string{"off", "warn", "block"}
@@ -89,7 +94,7 @@ func (p pair) shaping() {
 	case is.Injection == "block":
 		p.add(Breaking, message)
 	default:
-		p.add(Behaviour, message)
+		p.restraining(true).add(Behaviour, message)
 	}
 	if was.MaxTokens != is.MaxTokens || was.MaxRows != is.MaxRows || was.Hint != is.Hint {
 		p.add(Behaviour, "results are truncated differently", was.MaxTokens, was.MaxRows, was.Hint, is.MaxTokens, is.MaxRows, is.Hint)

@@ -35,7 +35,7 @@ func (c *comparison) settings() {
 	}
 	c.setting("check").members(was.CheckSteps, is.CheckSteps, Safe, "check now runs %s", Safe, "check no longer runs %s")
 	for _, key := range []string{"lint", "upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
-		c.setting(key).unclassified(was.Node.Get(key), is.Node.Get(key))
+		c.setting(key).restraining(key == "state" && is.State.SessionTTL > was.State.SessionTTL).unclassified(was.Node.Get(key), is.Node.Get(key))
 	}
 }
 
@@ -71,7 +71,7 @@ func (c *comparison) rollouts() {
 	s := c.setting("rollouts")
 	for _, rollout := range c.head.Settings.Rollouts {
 		if s.tool = rollout.Tool; rollout.Percent != share[rollout.Tool] {
-			s.placed(rollout.Node).add(Behaviour, fmt.Sprintf("the canary of %s now serves %v%% of sessions, not %v%%", s.tool, rollout.Percent, share[s.tool]))
+			s.placed(rollout.Node).restraining(true).add(Behaviour, fmt.Sprintf("the canary of %s now serves %v%% of sessions, not %v%%", s.tool, rollout.Percent, share[s.tool]))
 		}
 	}
 	for _, name := range c.head.Names() {

@@ -21,6 +21,8 @@ type subject struct {
 	argument string
 	agent    string
 	at       source.Position // in head
+
+	restrains bool // as every breaking change does
 }
 
 // add records a change. Its id covers the message and the content, which is for
@@ -38,15 +40,21 @@ func (s subject) add(severity Severity, message string, content ...any) {
 	for _, part := range content {
 		parts = append(parts, fmt.Sprint(part))
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	id := digest(parts)
 	change := &Change{
-		ID: fmt.Sprintf("%x", sum[:8]), Tool: s.tool, Tools: s.tools, Severity: severity, Kind: s.kind, Message: message,
+		ID: id, Tool: s.tool, Tools: s.tools, Severity: severity, Kind: s.kind, Message: message,
 		policy: s.policy, deciders: s.deciders, argument: s.argument, agent: s.agent,
+		content: id, restrains: s.restrains || severity == Breaking,
 	}
 	if s.at.File != nil {
 		change.File, change.Line, change.Column = s.at.File.Name, s.at.Line, s.at.Column
 	}
 	s.changes = append(s.changes, change)
+}
+
+func digest(parts []string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 // guard reports a check that was added, removed or changed. An absent one is "".

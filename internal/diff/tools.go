@@ -30,7 +30,8 @@ func (s subject) added(versions []*workspace.Tool) {
 	var content []any
 	for _, tool := range versions {
 		s.at = tool.Pos()
-		content = append(content, fingerprint(tool))
+		content = append(content, fingerprint(tool), s.head.forbids(tool))
+		s.restrains = s.restrains || len(tool.Remember)+len(tool.Totals) > 0
 		for _, p := range tool.Policy.Applicable() {
 			if !p.Forbid {
 				permits = append(permits, p.ID)
@@ -39,8 +40,8 @@ func (s subject) added(versions []*workspace.Tool) {
 	}
 	var agents []string
 	for _, agent := range s.head.agentIDs() {
-		if len(s.head.Served(agent, s.tool)) > 0 {
-			agents = append(agents, agent)
+		for _, tool := range s.head.Served(agent, s.tool) {
+			agents = append(agents, agent+" "+tool.ID())
 		}
 	}
 	if len(permits) == 0 || len(agents) == 0 {
@@ -48,7 +49,7 @@ func (s subject) added(versions []*workspace.Tool) {
 		return
 	}
 	s.identity = "added"
-	s.add(Widening, fmt.Sprintf("%s was added, and is permitted by %s", s.tool, listed(asSet(permits))), append(content, agents)...)
+	s.add(Widening, fmt.Sprintf("%s was added, and is permitted by %s", s.tool, listed(asSet(permits))), append(content, agents, s.head.Shadowed(s.tool))...)
 }
 
 // fingerprint is all that a version's files say, whatever the order of their keys.
@@ -74,7 +75,7 @@ func (s subject) versions(was, is []*workspace.Tool) {
 	for _, tool := range is {
 		if find(was, tool) < 0 {
 			s.at = tool.Pos()
-			s.add(Safe, tool.ID()+" was added")
+			s.restraining(true).add(Safe, tool.ID()+" was added", fingerprint(tool))
 		}
 	}
 }
