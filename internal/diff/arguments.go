@@ -43,7 +43,7 @@ func (p pair) input() {
 	for _, d := range found {
 		differences[d.Path]++
 	}
-	judged := slices.Concat(p.presence(), p.numberTypes())
+	judged := slices.Concat(p.presence(found), p.numberTypes())
 	found = slices.DeleteFunc(found, func(d schemadiff.Difference) bool {
 		return inputSeverity[d.Effect] == Safe && differences[d.Path] == 1 && slices.Contains(judged, d.Path)
 	})

@@ -107,6 +107,29 @@ func (s *side) readsArgument(tool *workspace.Tool, name string) bool {
 		slices.ContainsFunc(tool.Policy.Applicable(), func(p *policy.Policy) bool { return s.mentions(p, name) })
 }
 
+// seers returns the expressions that an argument reaches: the tool's own that read it,
+// and those of any tool that read a fact that it goes into, directly or through other facts.
+func (s *side) seers(tool *workspace.Tool, argument string) (found []*contract.Expr) {
+	var facts []string
+	visit := func(tool *workspace.Tool, sees func(*contract.Expr) bool) {
+		found = append(found, slices.DeleteFunc(deciding(tool.Contract), func(e *contract.Expr) bool { return !sees(e) })...)
+		for _, memory := range tool.Remember {
+			if memory.Value != nil && sees(memory.Value) && !slices.Contains(facts, memory.Fact) {
+				facts = append(facts, memory.Fact)
+			}
+		}
+	}
+	visit(tool, func(e *contract.Expr) bool { return readsArgument(e, argument) })
+	for i := 0; i < len(facts); i++ {
+		for _, name := range asSet(slices.Concat(s.readers()[variable{"facts", facts[i]}], s.readers()[variable{root: "facts"}])) {
+			for _, reader := range s.Versions(name) {
+				visit(reader, func(e *contract.Expr) bool { return e.ReadsFact(facts[i]) })
+			}
+		}
+	}
+	return found
+}
+
 func readsArgument(e *contract.Expr, name string) bool {
 	return slices.ContainsFunc(e.Reads, func(read contract.Reference) bool {
 		return read.Variable == "args" && (firstField(read) == "" || firstField(read) == name)

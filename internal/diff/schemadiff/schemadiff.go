@@ -33,7 +33,11 @@ type Difference struct {
 	What   string // follows the path in a sentence
 	Detail string // what What leaves out
 	Vague  bool   // What and Detail do not pin the difference down
+	Frees  *Freed // nil unless it may let a property be absent, or present, where it could not
 }
+
+// Freed is a property of the object at a path. Without a name it is any, at any depth.
+type Freed struct{ Object, Name string }
 
 // Argument is the top-level property that the difference is under.
 func (d Difference) Argument() string {
@@ -59,7 +63,7 @@ func run(was, is *jsonschema.Schema, arguments bool) []Difference {
 	}
 	w.facets("", before, after)
 	if *w.steps > maxSteps {
-		return []Difference{{Effect: Unknown, What: "changed, and is too intricate to compare", Vague: true}}
+		return []Difference{{Effect: Unknown, What: "changed, and is too intricate to compare", Vague: true, Frees: &Freed{}}}
 	}
 	return w.found
 }
@@ -83,6 +87,16 @@ func (w *walk) add(path string, effect Effect, what string, detail ...any) {
 func (w *walk) addVague(path string, effect Effect, what string) {
 	w.add(path, effect, what)
 	w.found[len(w.found)-1].Vague = true
+	w.frees(len(w.found)-1, path, "")
+}
+
+// frees marks the differences from an index on, if they may accept more.
+func (w *walk) frees(from int, object, name string) {
+	for i := from; i < len(w.found); i++ {
+		if w.found[i].Effect != Narrower {
+			w.found[i].Frees = &Freed{object, name}
+		}
+	}
 }
 
 // compare compares each pair once, which also ends recursion.
