@@ -28,6 +28,15 @@ var schemaKeywords = strings.Fields(`
 // foreignKeywords come from OpenAPI, providers and editors. Nobody takes them for limits.
 var foreignKeywords = strings.Fields(`id example nullable optional discriminator xml externalDocs propertyOrdering enumNames enumDescriptions markdownDescription`)
 
+// notLimits are the keywords that refuse no value in any draft.
+var notLimits = strings.Fields(`definitions title description default examples deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema`)
+
+// firstDraft has the limits that came after draft 4. The validator applies these beside $ref in any draft that has them.
+var firstDraft = map[string]int{
+	"const": 6, "contains": 6, "propertyNames": 6, "if": 7, "then": 7, "else": 7, "prefixItems": 2020,
+	"dependentRequired": 2019, "dependentSchemas": 2019, "minContains": 2019, "maxContains": 2019, "unevaluatedItems": 2019, "unevaluatedProperties": 2019,
+}
+
 var assertedFormats = strings.Fields(`
 	date date-time time duration period email hostname ipv4 ipv6 uri uri-reference uri-template iri iri-reference
 	uuid json-pointer relative-json-pointer regex semver`)
@@ -36,6 +45,12 @@ func checkKeywords(p *pass, t *tool) {
 	for _, at := range slices.Concat(t.input, t.output) {
 		for _, field := range fields(at.node) {
 			switch name := field.Name; {
+			case at.draft() < firstDraft[name]:
+				p.report(field.Pos, fmt.Sprintf("draft %d does not have %s, so it has no effect on %s", at.draft(), name, at.label(t)), "remove $schema")
+			case at.node.Get("$ref") != nil && at.draft() < 2019 && slices.Contains(schemaKeywords, name) &&
+				firstDraft[name] == 0 && !strings.HasPrefix(name, "$") && !slices.Contains(notLimits, name):
+				p.report(field.Pos, fmt.Sprintf("draft %d ignores %s beside $ref, so it has no effect on %s", at.draft(), name, at.label(t)),
+					"put the $ref in an allOf, or remove $schema")
 			case name == "format" && hasType(at.node, "string"):
 				if meant := slipFor(text(field.Value), assertedFormats); meant != "" {
 					p.report(field.Value.Pos, fmt.Sprintf("there is no format %.80q, so %s takes any text", field.Value.Text, at.label(t)), "write "+meant)
@@ -45,6 +60,16 @@ func checkKeywords(p *pass, t *tool) {
 			}
 		}
 	}
+}
+
+// draft is the version of JSON Schema that a place is read by: 4, 6, 7, 2019 or 2020.
+func (at *place) draft() int {
+	for ; at != nil; at = at.parent {
+		if at.compiled != nil {
+			return at.compiled.DraftVersion
+		}
+	}
+	return 2020
 }
 
 func keywordFix(p *pass, field source.Field) string {

@@ -110,7 +110,8 @@ func checkArgumentNames(p *pass, t *tool) {
 	for _, at := range t.input {
 		if at.declares() && at.depth == 1 && p.targets("anthropic") && !anthropicKey().MatchString(at.name) {
 			p.report(at.pos, fmt.Sprintf("the argument name %.80q in %s is rejected by Anthropic", at.name, t.Name),
-				"use 1 to 64 ASCII letters, digits, _, . and -")
+				"use 1 to 64 ASCII letters, digits, _, . and -; the server gets the name as written, so if it needs this one, "+
+					"drop the argument, or leave anthropic out of lint.providers")
 		}
 	}
 }
