@@ -278,3 +278,8 @@ func loads(text string) error {
 	}
 	return nil
 }
+
+// compiles reports whether a contract would load with this output schema.
+func compiles(output *source.Node) bool {
+	return loads((&importer{}).contractText(Tool{Name: "t", Description: "d", Input: mapNode(), Output: output})) == nil
+}

@@ -182,6 +182,10 @@ func (api *openAPI) addParameters(args *arguments, route *Route, item, operation
 			}
 		case in != "path" || !strings.Contains(route.Path, "{"+name+"}"):
 			continue
+		default:
+			if err := api.fillsSegment(parameter); err != nil {
+				return err
+			}
 		}
 		args.add(name, cmp.Or(parameter.Get("schema"), jsonContent(parameter).Get("schema")), parameter, in == "path" || isTrue(parameter.Get("required")))
 	}
@@ -286,7 +290,7 @@ func (api *openAPI) output(responses *source.Node) *source.Node {
 	if schema == nil || len(api.references(schema, mostReferences+1)) > mostReferences {
 		return nil
 	}
-	if schema, err := api.standalone(schema, "writeOnly"); err == nil {
+	if schema, err := api.standalone(schema, "writeOnly"); err == nil && compiles(schema) {
 		return schema
 	}
 	return nil

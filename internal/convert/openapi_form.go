@@ -78,6 +78,26 @@ func (api *openAPI) queryStyle(parameter *source.Node) (string, error) {
 	return "", fmt.Errorf("its query wants %.60q %.60s, which the gateway cannot send", textOf(parameter.Get("name")), wanted)
 }
 
+// fillsSegment fails for a path parameter that is not one plain value, which is all that the gateway writes there.
+func (api *openAPI) fillsSegment(parameter *source.Node) error {
+	var wanted string
+	switch style, schema := cmp.Or(textOf(parameter.Get("style")), "simple"), parameter.Get("schema"); {
+	case style != "simple":
+		wanted = "in the style " + style
+	case schema == nil && jsonContent(parameter) != nil:
+		wanted = "as JSON"
+	case slices.ContainsFunc([]string{"string", "integer", "number", "boolean"}, func(name string) bool { return api.mayBe(schema, name, map[*source.Node]bool{}) }):
+		return nil
+	case api.mayBe(schema, "array", map[*source.Node]bool{}):
+		wanted = "as a list"
+	case api.mayBe(schema, "object", map[*source.Node]bool{}):
+		wanted = "as an object"
+	default:
+		return nil
+	}
+	return fmt.Errorf("its path wants %.60q %.60s, which the gateway cannot send", textOf(parameter.Get("name")), wanted)
+}
+
 // mayBe reports whether a schema, or one that it combines, names a type.
 func (api *openAPI) mayBe(schema *source.Node, name string, seen map[*source.Node]bool) bool {
 	schema, _ = api.resolve(schema) // A broken reference is reported when it is converted.

@@ -79,3 +79,36 @@ func TestQueryParametersGetTheStyleThatTheyAskFor(t *testing.T) {
 		}
 	}
 }
+
+func TestAPathParameterMustBeOnePlainValue(t *testing.T) {
+	for parameter, want := range map[string]string{
+		"schema: {type: string}, style: simple":                 "",
+		"schema: {}":                                            "",
+		"schema: {oneOf: [{type: string}, {type: array}]}":      "",
+		"schema: {type: string}, style: matrix":                 "in the style matrix",
+		"schema: {type: integer}, style: label":                 "in the style label",
+		"schema: {type: array}":                                 "as a list",
+		"schema: {allOf: [{type: object}]}":                     "as an object",
+		"content: {application/json: {schema: {type: string}}}": "as JSON",
+	} {
+		read := readTools(t, "openapi: 3.0.3\npaths: {'/a/{p}': {get: {parameters: [{name: p, in: path, "+parameter+"}]}}}")
+		if want == "" && len(read.Tools) == 1 {
+			continue
+		}
+		if len(read.Skipped) != 1 || read.Skipped[0].Reason != `its path wants "p" `+want+", which the gateway cannot send" {
+			t.Errorf("%s: got %v, want %q", parameter, read.Skipped, want)
+		}
+	}
+}
+
+func TestAResponseThatWouldNotLoadCostsOnlyTheOutputSchema(t *testing.T) {
+	for schema, kept := range map[string]bool{
+		"{type: object}": true, "{properties: {$ref: '#/components/p'}}": false, "{type: file}": false, "{required: true}": false,
+	} {
+		read := readTools(t, "openapi: 3.0.3\ncomponents: {p: {a: {}}}\npaths: {/a: {get: {responses: {'200': {content: {application/json: {schema: "+schema+"}}}}}}}")
+		report, err := Import(t.TempDir(), read, ImportOptions{})
+		if err != nil || report.Summary[StatusAdded] != 1 || (read.Tools[0].Output != nil) != kept {
+			t.Errorf("%s: got %+v, %v", schema, report, err)
+		}
+	}
+}
