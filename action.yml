@@ -8,6 +8,9 @@ inputs:
   base:
     description: The git ref or folder to compare with. By default a pull request's target branch; if empty, nothing is compared.
     default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
+  config:
+    description: Files to merge over dogwood.yaml, one a line, by their paths from the job's folder. An overlay is compared only if it is named here.
+    default: ""
   strict:
     description: Whether lint warnings fail, true or false.
     default: "false"
@@ -55,11 +58,15 @@ runs:
       env: # Inputs reach the script as variables, never as its text.
         DIRECTORY: ${{ inputs.directory }}
         BASE: ${{ inputs.base }}
+        CONFIG: ${{ inputs.config }}
         STRICT: ${{ inputs.strict }}
         PROVE: ${{ inputs.prove }}
         ALLOW_INCONCLUSIVE: ${{ inputs.allow-inconclusive }}
       run: |
         check=("$RUNNER_TEMP/dogwood-bin/dogwood" check "--directory=$DIRECTORY" "--strict=$STRICT" "--allow-inconclusive=$ALLOW_INCONCLUSIVE")
+        while IFS= read -r file; do
+          if [ -n "$file" ]; then check+=("--config=$file"); fi
+        done <<< "$CONFIG"
         if [ -n "$BASE" ]; then check+=("--base=$BASE" "--prove=$PROVE"); fi
         "${check[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" 2> /dev/null || true
         "${check[@]}" --format github

@@ -84,13 +84,15 @@ func TestReleaseActionChecksAndTakesInputsAsText(t *testing.T) {
 		{"BASE=", "", "passed", 0},
 		{"BASE=main", "::error ", "credit-cap", 1},
 		{"BASE=" + odd + ";", "git has no commit " + odd, "", 2},
+		{"CONFIG=" + odd + "/dogwood.yaml\n", "", "passed", 0},
+		{"CONFIG=" + odd + "/dogwood.yaml\nabsent.yaml\n", "absent.yaml", "", 2},
 		{"STRICT=yes", "--strict", "", 2},
 	} {
 		summary := filepath.Join(t.TempDir(), "summary")
 		cmd := exec.Command(testenv.Program(t, "bash"), "-eo", "pipefail", "-c", script)
 		cmd.Dir, cmd.Env = n.dir, slices.Concat(n.env, []string{
 			"RUNNER_TEMP=" + n.dir, "GITHUB_STEP_SUMMARY=" + summary,
-			"DIRECTORY=" + odd, "BASE=", "STRICT=true", "PROVE=false", "ALLOW_INCONCLUSIVE=false", c.input,
+			"DIRECTORY=" + odd, "BASE=", "CONFIG=", "STRICT=true", "PROVE=false", "ALLOW_INCONCLUSIVE=false", c.input,
 		})
 		log, _ := cmd.CombinedOutput()
 		written, _ := os.ReadFile(summary)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -84,7 +85,9 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 		if head, err := os.Stat(headDir); err == nil && os.SameFile(info, head) {
 			return nil, fmt.Errorf("%s is the workspace itself; name a git ref, or another folder", name)
 		}
-		if base, problems = workspace.Load(dir, a.configsIn(dir, headDir)); base.Empty() && !problems.HasErrors() {
+		configs, lacked := a.configsIn(dir, headDir)
+		base, problems = workspace.Load(dir, configs)
+		if base.LackedConfigs = lacked; base.Empty() && !problems.HasErrors() {
 			base = nil // A branch may have the name of some folder, such as docs.
 		} else if workspace.IsRevision(ctx, headDir, name) {
 			// Otherwise a pull request could bring its own base.
@@ -92,7 +95,7 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 		}
 	}
 	if base == nil {
-		if base, problems, err = workspace.LoadRevision(ctx, headDir, name, a.configs); err != nil && isFolder {
+		if base, problems, err = a.loadRef(ctx, headDir, name); err != nil && isFolder {
 			return nil, fmt.Errorf("the folder %s has no contracts or policies, and is not a git ref either: %w", name, err)
 		} else if err != nil {
 			return nil, fmt.Errorf("%q is not a folder, and cannot be read as a git ref: %w", name, err)
@@ -105,17 +108,32 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 	return base, problems.Err()
 }
 
+// loadRef reads a git ref as a base, for which no --config file that it lacks may stand in.
+func (a *app) loadRef(ctx context.Context, dir, ref string) (*workspace.Workspace, source.Diagnostics, error) {
+	base, problems, err := workspace.LoadRevision(ctx, dir, ref, a.configs)
+	if err != nil || len(base.LackedConfigs) == 0 {
+		return base, problems, err
+	}
+	lacked := base.LackedConfigs
+	rest := slices.DeleteFunc(slices.Clone(a.configs), func(config string) bool { return slices.Contains(lacked, config) })
+	if base, problems, err = workspace.LoadRevision(ctx, dir, ref, rest); err == nil {
+		base.LackedConfigs = lacked
+	}
+	return base, problems, err
+}
+
 // configsIn returns the --config files for another copy of the workspace. One that
-// is inside the workspace is replaced by its counterpart, if the copy has one.
-func (a *app) configsIn(dir, headDir string) []string {
-	var configs []string
+// is inside the workspace is replaced by its counterpart, or else is lacked.
+func (a *app) configsIn(dir, headDir string) (configs, lacked []string) {
 	for _, config := range a.configs {
 		absolute, _ := filepath.Abs(config)
 		if name, err := filepath.Rel(headDir, absolute); err != nil || !filepath.IsLocal(name) {
 			configs = append(configs, config)
 		} else if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			configs = append(configs, filepath.Join(dir, name))
+		} else {
+			lacked = append(lacked, config)
 		}
 	}
-	return configs
+	return configs, lacked
 }

@@ -112,7 +112,11 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 	} else if err != nil {
 		return nil, err
 	}
-	c.attribute(traffic.Changes)
+	lost, err := c.lostTraffic(ctx, options.BaseName, traffic.Changes)
+	if err != nil {
+		return nil, err
+	}
+	c.attribute(append(traffic.Changes, lost...))
 	result := c.result()
 	result.Base, result.Traffic = options.BaseName, traffic.Summary
 	return result, nil
@@ -125,6 +129,7 @@ func compare(base, head *workspace.Workspace) *comparison {
 	c.policies()
 	c.settings()
 	c.lock()
+	c.lostTests()
 	c.restraints = c.findRestraints()
 	c.restraints.bind(c.changes)
 	return c

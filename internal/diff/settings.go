@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -34,8 +35,33 @@ func (c *comparison) settings() {
 		c.setting("state").add(Widening, fmt.Sprintf("a session's totals and request ids are now forgotten after %s, not %s", after, before))
 	}
 	c.setting("check").members(was.CheckSteps, is.CheckSteps, Safe, "check now runs %s", Safe, "check no longer runs %s")
-	for _, key := range []string{"lint", "upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
+	c.setting("lint").lint(was.Node.Get("lint"), is.Node.Get("lint"))
+	c.setting("lint").members(was.Lint.Providers, is.Lint.Providers, Safe, "lint now holds tools to the limits of %s", Safe, "lint no longer holds tools to the limits of %s")
+	if was.Webhook != is.Webhook { // The address is often a secret, so it is not shown.
+		c.setting("approvals").add(Safe, "approvals.webhook changed", was.Webhook, is.Webhook)
+	}
+	c.overlays()
+	for _, key := range []string{"upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
 		c.setting(key).restraining(key == "state" && is.State.SessionTTL > was.State.SessionTTL).unclassified(was.Node.Get(key), is.Node.Get(key))
+	}
+}
+
+// lint reports the rules that are turned off or on, for the workspace or for a tool.
+func (s subject) lint(was, is *source.Node) {
+	r := &source.Reader{}
+	s.members(r.Strings(was.Get("disable")), r.Strings(is.Get("disable")), Safe, "the lint rule %s is now off", Safe, "the lint rule %s is now on")
+}
+
+// overlays reports the --config files that the base lacks. One may take the place
+// of a stricter file of another name, which is not known here.
+func (c *comparison) overlays() {
+	var deciding []any
+	for _, key := range []string{"vars", "agents", "rollouts", "approvals", "auth", "state"} {
+		deciding = append(deciding, canonical(c.head.Settings.Node.Get(key)))
+	}
+	for _, config := range c.base.LackedConfigs {
+		message := "the base has no " + filepath.Base(config) + ", so this --config file is not compared with one that it replaces"
+		subject{comparison: c, kind: "config"}.add(Widening, message, deciding...)
 	}
 }
 
@@ -64,11 +90,24 @@ func (c *comparison) vars() {
 // rollouts reports shadowing and shares. A version that a rollout starts or
 // stops serving is told by agents.
 func (c *comparison) rollouts() {
-	share := map[string]float64{}
+	share, versions := map[string]float64{}, map[string][2]string{}
+	for side, settings := range []*workspace.Settings{c.base.Settings, c.head.Settings} {
+		for _, rollout := range settings.Rollouts {
+			if pins := versions[rollout.Tool]; !rollout.Node.Get("stable").Absent() {
+				pins[side] = fmt.Sprint(rollout.Stable, rollout.Canary)
+				versions[rollout.Tool] = pins
+			}
+		}
+	}
 	for _, rollout := range c.base.Settings.Rollouts {
 		share[rollout.Tool] = rollout.Percent
 	}
 	s := c.setting("rollouts")
+	for _, name := range jsonvalue.Keys(versions) {
+		if s.tool = name; versions[name][0] != versions[name][1] && !c.succeeded[name] {
+			s.restraining(true).add(Safe, "the rollout of "+name+" names other versions", versions[name])
+		}
+	}
 	for _, rollout := range c.head.Settings.Rollouts {
 		if s.tool = rollout.Tool; rollout.Percent != share[rollout.Tool] {
 			s.placed(rollout.Node).restraining(true).add(Behaviour, fmt.Sprintf("the canary of %s now serves %v%% of sessions, not %v%%", s.tool, rollout.Percent, share[s.tool]))

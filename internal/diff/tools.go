@@ -143,5 +143,5 @@ var contractKeys = []struct {
 	{name: "breaker", compare: pair.operational},
 	{name: "record_results", compare: pair.operational},
 	{name: "mocks", compare: pair.operational},
-	{name: "lint", compare: pair.operational},
+	{name: "lint", compare: func(p pair) { p.lint(p.was.Node.Get("lint"), p.is.Node.Get("lint")) }},
 }

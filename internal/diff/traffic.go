@@ -32,47 +32,61 @@ var causes = map[runtime.Code][]string{
 	runtime.OutputBlocked:    {"output"},
 }
 
-var confirmCauses = append([]string{"confirm", "policy"}, contextKinds...)
+var confirmCauses = append([]string{"confirm", "permission", "policy"}, contextKinds...)
+
+// drift is the recorded calls of one tool that move one way, with no failing change to explain them.
+type drift struct {
+	calls   []*replay.Change
+	content []string // the calls, and the passing changes behind them
+}
 
 // attribute gives each recorded call that now ends otherwise to the changes that can explain it.
 func (c *comparison) attribute(calls []*replay.Change) {
 	byTool := map[string][]*Change{}
-	found := map[Severity]bool{}
 	for _, change := range c.changes {
-		found[change.Severity] = true
-		for _, tool := range asSet(append([]string{change.Tool}, change.Tools...)) {
-			if tool != "" || len(change.Tools) == 0 {
-				byTool[tool] = append(byTool[tool], change)
-			}
+		for _, tool := range change.reach() {
+			byTool[tool] = append(byTool[tool], change)
 		}
 	}
-	unexplained := map[Severity]map[string][]*replay.Change{Breaking: {}, Widening: {}}
+	unexplained := map[Severity]map[string]drift{Breaking: {}, Widening: {}}
 	for _, call := range calls {
 		if call.Change == replay.Inconclusive {
 			continue
 		}
 		candidates := slices.Concat(byTool[call.ToolName], byTool[""])
 		direction, explaining := explain(call, candidates)
+		content, explained := []string{callKey(call)}, call.AfterDivergence && len(explaining) == 0
 		for _, change := range explaining {
 			change.affects(call)
 			if direction == Breaking && change.Severity == Safe {
 				// A stricter output schema promises more, but the tool is known not to keep the promise.
 				change.Severity, change.Message = Breaking, change.Message+", and recorded results no longer fit"
 			}
+			content, explained = append(content, change.content), explained || change.Severity.gates()
 		}
-		if len(explaining) == 0 && direction.gates() && !found[direction] && !call.AfterDivergence {
-			unexplained[direction][call.ToolName] = append(unexplained[direction][call.ToolName], call)
+		if !explained && direction.gates() {
+			d := unexplained[direction][call.ToolName]
+			unexplained[direction][call.ToolName] = drift{append(d.calls, call), append(d.content, content...)}
 		}
 	}
 	// What really happens to a call outranks what the files seem to say.
+	first := len(c.changes)
 	for direction, tools := range unexplained {
 		for _, tool := range jsonvalue.Keys(tools) {
-			subject{comparison: c, tool: tool, kind: "traffic"}.add(direction, fmt.Sprintf("recorded calls of %s now end otherwise", tool), c.base.Digest(), c.head.Digest())
-			for _, call := range tools[tool] {
+			what := map[Severity]string{Breaking: "that went through are now stopped", Widening: "that were stopped now go through"}[direction]
+			s := subject{comparison: c, tool: tool, kind: "traffic"}
+			s.add(direction, fmt.Sprintf("recorded calls of %s %s", tool, what), asSet(tools[tool].content))
+			for _, call := range tools[tool].calls {
 				c.changes[len(c.changes)-1].affects(call)
 			}
 		}
 	}
+	c.restraints.bind(c.changes[first:])
+}
+
+// callKey is a call and its two outcomes, wherever it is recorded.
+func callKey(call *replay.Change) string {
+	return digest([]string{call.AgentID, call.ToolName, call.Arguments, call.Before.Decision, call.Before.Code, call.After.Decision, call.After.Code})
 }
 
 func (c *Change) affects(call *replay.Change) {

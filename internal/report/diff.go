@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -104,11 +105,11 @@ func diffSummary(result *diff.Result) string {
 		if s.Accepted > 0 {
 			summary += fmt.Sprintf(" (%d accepted)", s.Accepted)
 		}
-		if result.Traffic.Calls == 0 {
+		if result.Traffic.Calls == 0 && !slices.ContainsFunc(result.Changes, func(c *diff.Change) bool { return c.Kind == "traces" }) {
 			return summary + "; no recorded calls to try them on"
 		}
 	}
-	if result.Traffic.Calls > result.Traffic.Unchanged || len(result.Changes) > 0 {
+	if result.Traffic.Calls > result.Traffic.Unchanged || result.Traffic.Calls > 0 && len(result.Changes) > 0 {
 		summary += "; " + replaySummary(result.Traffic)
 	}
 	return summary

@@ -46,11 +46,14 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 			_ = os.Remove(copied)
 		}
 	}()
-	var thenConfigs []string
+	var thenConfigs, lackedConfigs []string
 	for _, config := range configs {
-		then, err := files.config(config)
+		then, lacked, err := files.config(config)
 		if err != nil {
 			return nil, nil, fmt.Errorf("read %s at %s: %w", config, ref, err)
+		}
+		if lacked {
+			lackedConfigs = append(lackedConfigs, config)
 		}
 		if then != "" {
 			thenConfigs = append(thenConfigs, then)
@@ -60,6 +63,7 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 		}
 	}
 	w, problems := LoadFS(files, dir, thenConfigs)
+	w.LackedConfigs = lackedConfigs
 	for i, problem := range problems {
 		if config, copied := copies[problem.File]; copied {
 			problems[i].File = config
@@ -68,35 +72,58 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 	return w, problems, nil
 }
 
-// config returns a file that holds a --config as it was: a temporary copy, or
-// the file itself if git does not track it, or "" if it has been added since.
-func (t *tree) config(config string) (string, error) {
-	absolute, err := filepath.Abs(config)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
-	if err != nil {
-		return config, nil // A pipe, such as <(...); the load reports one that cannot be read.
-	}
-	name, err := filepath.Rel(t.repo.top, absolute)
-	if err != nil || !filepath.IsLocal(name) {
-		return config, nil
-	}
-	name = filepath.ToSlash(name)
-	entry, err := t.walk(name, true)
-	if errors.Is(err, fs.ErrNotExist) {
-		if tracked, err := t.repo.run("", "ls-files", "--", ":(top,literal)"+name); err != nil || len(tracked) > 0 {
-			return "", err
+// config returns a file that holds a --config as it was: a temporary copy, or the
+// file itself if git does not track it, or "" if it has been added since. It is
+// lacked if the commit could have had it: it is in the repository, and not ignored.
+func (t *tree) config(config string) (then string, lacked bool, err error) {
+	for _, name := range t.repo.namesOf(config) {
+		entry, err := t.walk(name, true)
+		switch {
+		case err == nil:
+			then, err = t.copyOut(entry, strings.ToLower(filepath.Ext(config)))
+			return then, lacked, err
+		case errors.Is(err, errLeavesRepository):
+		case !errors.Is(err, fs.ErrNotExist):
+			return "", false, err
+		default:
+			if tracked, err := t.repo.run("", "ls-files", "--", ":(top,literal)"+name); err != nil || len(tracked) > 0 {
+				return "", true, err
+			}
+			_, notIgnored := t.repo.run("", "check-ignore", "--quiet", "--", filepath.Join(t.repo.top, name))
+			lacked = lacked || notIgnored != nil
 		}
-		return config, nil
-	} else if err != nil {
-		return "", err
 	}
+	return config, lacked, nil
+}
+
+// namesOf returns a file's paths from the top of the repository: as it was given, since
+// a link may have led elsewhere in a commit, and then as it resolves today.
+func (r *repository) namesOf(file string) (names []string) {
+	absolute, _ := filepath.Abs(file)
+	resolved, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return nil // A pipe, such as <(...); the load reports one that cannot be read.
+	}
+	add := func(top, file string) {
+		if name, err := filepath.Rel(top, file); err == nil && filepath.IsLocal(name) {
+			names = append(names, filepath.ToSlash(name))
+		}
+	}
+	for dir := filepath.Dir(absolute); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if top, _ := filepath.EvalSymlinks(dir); top == r.top {
+			add(dir, absolute)
+		}
+	}
+	add(r.top, resolved)
+	return slices.Compact(names)
+}
+
+func (t *tree) copyOut(entry *entry, extension string) (string, error) {
 	data, err := t.content(entry)
 	if err != nil {
 		return "", err
 	}
-	copied, err := os.CreateTemp("", "dogwood-config-*"+strings.ToLower(filepath.Ext(config)))
+	copied, err := os.CreateTemp("", "dogwood-config-*"+extension)
 	if err != nil {
 		return "", err
 	}

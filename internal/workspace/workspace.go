@@ -34,6 +34,9 @@ type Workspace struct {
 	// broken. All versions go, so that an old one never stands in for a new one.
 	Withheld []string
 
+	// LackedConfigs are the --config files of which an earlier copy of the workspace has no counterpart.
+	LackedConfigs []string
+
 	versions   map[string][]*Tool
 	agents     map[string]*agentTools
 	rollouts   map[string]*Rollout
