@@ -100,10 +100,16 @@ func newFunctionSource(node *pg.RangeFunction) functionSource {
 	return source
 }
 
-// checkQualifiedColumns runs last, as a column can come before its source.
-func (w *walker) checkQualifiedColumns() {
-	for _, column := range w.qualified {
-		for _, source := range w.sources {
+// leaveSources ends the scope of the sources met since a statement began, and checks
+// the columns met since against them. It runs last, as a column can come before its source.
+func (w *walker) leaveSources(firstColumn, firstSource int) {
+	sources := w.sources[firstSource:]
+	w.sources = w.sources[:firstSource]
+	if len(sources) == 0 {
+		return
+	}
+	for _, column := range w.qualified[firstColumn:] {
+		for _, source := range sources {
 			if (source.alias == "" || source.alias == column.schema) && !slices.Contains(source.columns, column.object) {
 				w.fieldOrCall(column.object, "Name the columns of each function in FROM, as in AS t(a, b)")
 			}

@@ -75,7 +75,7 @@ func (g *Guard) Check(sql string) (Query, *Refusal) {
 	}
 	w := walker{guard: g}
 	w.visit(statement)
-	w.checkQualifiedColumns()
+	w.leaveSources(0, 0)
 	if w.refusal != nil {
 		return Query{}, w.refusal
 	}

@@ -82,7 +82,7 @@ var safeOperators = set(`
 var safeTypes = set(`
 	bool int2 int4 int8 float4 float8 numeric money serial bigserial smallserial
 	text varchar bpchar char name bytea bit varbit uuid json jsonb jsonpath
-	date time timetz timestamp timestamptz interval inet cidr macaddr point tsvector tsquery
+	date time timetz timestamp timestamptz interval inet cidr macaddr point tsvector tsquery regconfig
 	daterange int4range int8range numrange tsrange tstzrange`)
 
 // runsSQL accepts the functions that take a query or a table's name as text.

@@ -35,6 +35,9 @@ func (w *walker) visit(message proto.Message) {
 		defer func(outer int) { w.ctes = w.ctes[:outer] }(len(w.ctes))
 		w.with(statement.GetWithClause())
 	}
+	if _, isSelect := message.(*pg.SelectStmt); isSelect {
+		defer w.leaveSources(len(w.qualified), len(w.sources))
+	}
 	if !w.inspect(message) {
 		return
 	}
