@@ -27,6 +27,10 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 	c.SQL = r.sql(n.Get("sql"), c.Permission)
 	for _, item := range r.List(n.Get("paths")) {
 		c.Paths = append(c.Paths, Path{Names: strings.Split(r.String(item), "."), Node: item})
+		// Under an object that takes any key, it would name nothing, and so guard nothing.
+		if item.Is(source.String) && strings.Contains(item.Text, "*") {
+			r.Expected(item, "one argument's name or dotted path", "write files.path: it goes through lists by itself, and cannot reach the values of a map")
+		}
 	}
 	for _, field := range r.Fields(n.Get("derive")) {
 		c.Derive = append(c.Derive, r.derived(field))

@@ -178,7 +178,7 @@ func (r *reader) checkType(e *Expr, want string) {
 }
 
 func (e *Expr) eval(scope *Scope) (ref.Val, error) {
-	scope.running, scope.fault, scope.masksRead = e.program, nil, 0
+	scope.running, scope.fault, scope.masksRead, scope.counted = e.program, nil, 0, nil
 	if fact := scope.brokenFact(e); fact != "" {
 		return nil, fmt.Errorf("the fact %s could not be stored earlier in this session", fact)
 	}

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -61,12 +62,43 @@ func (o watchedObject) Find(key ref.Val) (ref.Val, bool) {
 	before := o.scope.masksRead
 	value, found := o.celObject.Find(key)
 	name, _ := key.(types.String)
-	if found && o.scope.masksRead > before && o.scope.running.onlyTests(string(name)) {
+	if found && o.scope.masksRead > before && o.needsNoCount(string(name)) {
 		o.scope.masksRead = before
 	} else if !found && !o.scope.running.spells(string(name)) {
 		o.countKeys()
 	}
 	return value, found
+}
+
+// needsNoCount reports whether a field is only tested for, or has been counted
+// already for its one use: has(a.b) ? a.b : "" finds it three times.
+func (o watchedObject) needsNoCount(field string) bool {
+	switch o.scope.running.uses(field) {
+	case 0:
+		return true
+	case 1:
+		at := place{reflect.ValueOf(o.object).Pointer(), field}
+		counted := o.scope.counted[at]
+		if o.scope.counted == nil {
+			o.scope.counted = map[place]bool{}
+		}
+		o.scope.counted[at] = true
+		return counted
+	}
+	return false
+}
+
+// place is one field of one object.
+type place struct {
+	object uintptr
+	field  string
+}
+
+func (o watchedObject) Equal(other ref.Val) ref.Val {
+	if sized, ok := other.(traits.Sizer); ok && sized.Size() == o.Size() {
+		o.countKeys()
+	}
+	return o.Mapper.Equal(other)
 }
 
 func (o watchedObject) Contains(key ref.Val) ref.Val {
@@ -103,22 +135,29 @@ func (p *program) spells(field string) bool {
 	return slices.ContainsFunc(p.Reads, func(r Reference) bool { return slices.Contains(r.Fields, field) })
 }
 
-// onlyTests reports whether the expression asks no more of a field than whether it is there.
-func (p *program) onlyTests(field string) bool {
+// uses counts the places where the expression asks more of a field than whether it
+// is there; -1 if it may reach the field without naming it.
+func (p *program) uses(field string) (count int) {
 	for _, r := range p.Reads {
 		at := slices.Index(r.Steps, field)
 		if at < 0 {
 			continue
 		}
-		readsWhole := func(other Reference) bool {
-			return other.Variable == r.Variable && other.Use == UseValue && len(other.Steps) <= len(r.Steps) &&
+		reaches := func(other Reference) bool {
+			return other.Variable == r.Variable && other.Use == UseValue && len(other.Steps) <= at+1 && !slices.Contains(other.Steps, field) &&
 				slices.EqualFunc(other.Steps, r.Steps[:len(other.Steps)], func(a, b string) bool { return a == b || a == AnyIndex || b == AnyIndex })
 		}
-		if at != len(r.Steps)-1 || r.Use != UsePresence || slices.ContainsFunc(p.Reads, readsWhole) {
-			return false
+		if slices.ContainsFunc(p.Reads, reaches) {
+			return -1
+		}
+		if at != len(r.Steps)-1 || r.Use != UsePresence {
+			count++
 		}
 	}
-	return p.spells(field)
+	if !p.spells(field) {
+		return -1
+	}
+	return count
 }
 
 // rereads reports whether the expression uses a variable of its own twice, and so

@@ -51,6 +51,7 @@ type Scope struct {
 	running   *program
 	fault     error // the first value that it could not read
 	masksRead int
+	counted   map[place]bool
 }
 
 // With returns a scope like this one, for other arguments or facts.

@@ -113,7 +113,7 @@ func (m *masker) text(text string) string {
 		if len(spans) == 0 {
 			return text
 		}
-		text = replace(text, spans)
+		text = replace(text, withStars(text, spans))
 		seen = detect(text)
 	}
 	return hidden
@@ -190,6 +190,32 @@ func merge(spans []span) []span {
 		}
 	}
 	return merged
+}
+
+// withStars widens whole masks over the stars beside them, as in Markdown's
+// **bold**, and joins those that touch, so that HoldsWholeMask finds each.
+func withStars(text string, spans []span) []span {
+	wider := spans[:0]
+	for i, s := range spans {
+		if cmp.Or(s.with, hidden) != hidden {
+			wider = append(wider, s)
+			continue
+		}
+		from, to := 0, len(text)
+		if len(wider) > 0 {
+			from = wider[len(wider)-1].end
+		}
+		if i+1 < len(spans) {
+			to = spans[i+1].start
+		}
+		s.start, s.end = from+len(strings.TrimRight(text[from:s.start], "*")), skipAny(text[:to], s.end, "*")
+		if last := len(wider) - 1; last >= 0 && s.start == from && cmp.Or(wider[last].with, hidden) == hidden {
+			wider[last].end = s.end
+		} else {
+			wider = append(wider, s)
+		}
+	}
+	return wider
 }
 
 // replace applies spans that are in order and do not overlap.

@@ -192,6 +192,26 @@ func TestWhatWasComputedAnotherWayIsNotTakenAsRecorded(t *testing.T) {
 	}
 }
 
+func TestATotalRestsOnTheFactsAndDefaultsThatItReads(t *testing.T) {
+	text := strings.Replace(shop, `input_schema: {}, totals: {wired: {add: "1"`,
+		`input_schema: {properties: {k: {default: 2}, note: {default: a}}}, totals: {wired: {add: "args.k * facts.due"`, 1)
+	text = strings.Replace(text, "value: result}", "value: result}, {fact: due, value: 'size(facts.order)'}, {fact: other, value: args.pin}", 1)
+	then := workspacetest.Load(t, text)
+	definitions, _ := json.Marshal(then.Definitions(then.Versions("wire")[0]))
+	path := write(t, rows(open+"\n"+`wire {} "totals":{"wired":2} "definitions":`+string(definitions)))
+	for _, c := range []struct{ old, edited, want string }{
+		{"default: a", "default: b", ""},
+		{"value: args.pin", "value: args.id", ""},
+		{"default: 2", "default: 20", "2:inconclusive"},
+		{"size(facts.order)", "size(facts.order) + 9", "2:inconclusive"},
+		{"key: args.id", "key: result.open", "2:inconclusive"},
+	} {
+		if got := changes(t, workspacetest.Load(t, strings.Replace(text, c.old, c.edited, 1)), replay.Options{}, path); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.edited, got, c.want)
+		}
+	}
+}
+
 func TestACheckOfTheTimeNeedsATimestamp(t *testing.T) {
 	ws := workspacetest.Load(t, shop+`@id("late") forbid (principal, action, resource == Tool::"look") when { principal.now > datetime("2020-01-01") };
 -- contracts/time.yaml --

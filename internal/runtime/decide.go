@@ -102,6 +102,9 @@ func (d *Decision) failed(check string, err error, code Code, fix string) bool {
 	if problem, ok := errors.AsType[*contract.ArgumentError](err); ok {
 		return d.refuseArguments([]*contract.ArgumentError{problem})
 	}
+	if errors.Is(err, contract.ErrReadsMask) { // The check's own fix may not be true.
+		fix = "Tell the user that this call cannot be checked, because it rests on a value that was masked. Trying again will not help."
+	}
 	d.Err = fmt.Errorf("%s errored: %s", check, d.Scrub(err.Error()))
 	return d.refuse(code, fix)
 }

@@ -10,7 +10,7 @@ import (
 
 // look's result has a masked field, an echo of it, and matches of a pattern in values and in a key.
 const looked = `{history: [penicillin], allergies: [latex, penicillin], ok: [a], state: open, paid: "****4242",
-  note: call ann@example.org, who: [{id: a, mail: ann@example.org}], left: {ann@example.org: true}}`
+  note: call ann@example.org, bold: "**ann@example.org**", who: [{id: a, mail: ann@example.org}], left: {ann@example.org: true}}`
 
 func checkAfterLook(t *testing.T, remember, check string) runtime.Code {
 	h := newHarness(t, oneTool("read", "{properties: {x: {type: string}}}", fmt.Sprintf(`rules: [{check: %q}]
@@ -32,6 +32,7 @@ func TestACheckThatReadsAMaskInAFactRefuses(t *testing.T) {
 		`!facts.f.who.exists(w, w.mail == "ann@example.org")`, `facts.f.who[0] != {"id": "a", "mail": "ann@example.org"}`,
 		`{"id": "a", "mail": "ann@example.org"} != facts.f.who[0]`, `!({"id": "a", "mail": "ann@example.org"} in facts.f.who)`,
 		`facts.f.who[0].all(k, v, v != "ann@example.org")`,
+		`!facts.f.bold.contains("ann@")`, `facts.f.left != {args.x: true}`, `!(facts.f.left in [{args.x: true}])`,
 		`!(args.x in facts.f.left)`, `!facts.f.left[?args.x].hasValue()`, `facts.f.left.all(k, k != args.x)`,
 		`has(facts.f.note) && facts.f.note != "x"`, `has(facts.f.note) && facts.f["no" + "te"] != "x"`, `!has(facts.f.history.x)`,
 	} {
@@ -45,7 +46,7 @@ func TestTheRestOfAFactWithMasksCanBeRead(t *testing.T) {
 	for _, check := range []string{
 		`facts.f.state == "open"`, `"a" in facts.f.ok`, `facts.f.paid.endsWith("4242")`, `facts.f.who.exists(w, w.id == "a")`,
 		`has(facts.f.history)`, `"history" in facts.f`, `facts.f.note != null`, `facts.f.who.all(w, has(w.mail))`,
-		`!has(facts.f.left.other)`, `size(facts.f.left) == 1`, `args.x.startsWith("***") && has(facts.f)`,
+		`!has(facts.f.left.other)`, `size(facts.f.left) == 1`, `facts.f.left != {}`, `args.x.startsWith("***") && has(facts.f)`,
 	} {
 		if got := checkAfterLook(t, "value: result", check); got != runtime.OK {
 			t.Errorf("%s: got %s", check, got)
@@ -61,6 +62,8 @@ func TestAFactMayCopyAMaskButNotBeComputedFromOne(t *testing.T) {
 	}{
 		{`value: '{"state": result.state, "note": result.note, "to": args.to}'`, untouched, runtime.OK},
 		{`value: '{"state": result.state, "l": result.allergies, "m": result.who.map(w, w.mail), "n": result.?note}'`, untouched, runtime.OK},
+		{`value: '{"state": result.state, "note": has(result.note) ? result.note : ""}'`, untouched, runtime.OK},
+		{`value: '{"note": result.note, "bad": result.note.contains("ann")}'`, `!facts.f.bad`, runtime.RuleViolation},
 		{`value: result.allergies`, `!("penicillin" in facts.f)`, runtime.RuleViolation},
 		{`value: '"penicillin" in result.allergies'`, `!facts.f`, runtime.RuleViolation},
 		{`value: 'args.to.endsWith("@example.org")'`, `!facts.f`, runtime.RuleViolation},

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -24,12 +25,12 @@ func (w *Workspace) Definitions(tool *Tool) map[string]string {
 	}
 	known, ok := w.definitions.Load(tool.Contract)
 	if !ok {
-		known, _ = w.definitions.LoadOrStore(tool.Contract, define(tool.Contract, w.Settings.Vars))
+		known, _ = w.definitions.LoadOrStore(tool.Contract, w.define(tool.Contract))
 	}
 	return known.(map[string]string)
 }
 
-func define(c *contract.Contract, vars jsonvalue.Object) map[string]string {
+func (w *Workspace) define(c *contract.Contract) map[string]string {
 	hashes := map[string]hash.Hash{}
 	add := func(name, settings string, expressions ...*contract.Expr) {
 		if hashes[name] == nil {
@@ -37,7 +38,7 @@ func define(c *contract.Contract, vars jsonvalue.Object) map[string]string {
 		}
 		fmt.Fprintf(hashes[name], "%q", settings)
 		for _, e := range expressions {
-			fmt.Fprintf(hashes[name], "%q", meaning(e, vars))
+			fmt.Fprintf(hashes[name], "%q", append(w.meaning(c, e), w.sources(e)...))
 		}
 	}
 	for _, total := range c.Totals {
@@ -53,21 +54,59 @@ func define(c *contract.Contract, vars jsonvalue.Object) map[string]string {
 	return digests
 }
 
-// meaning is an expression's text, and the values of the vars that it reads.
-func meaning(e *contract.Expr, vars jsonvalue.Object) []string {
+// meaning is an expression's text, and the vars and the defaults that it reads.
+func (w *Workspace) meaning(c *contract.Contract, e *contract.Expr) []string {
 	if e == nil {
 		return nil
 	}
 	parts := []string{e.Source}
 	for _, read := range e.Reads {
-		if read.Variable != "vars" {
-			continue
+		named := !read.Computed && len(read.Fields) > 0
+		switch {
+		case read.Variable == "vars" && named:
+			parts = append(parts, string(jsonvalue.Canonical(w.Settings.Vars[read.Fields[0]])))
+		case read.Variable == "vars":
+			parts = append(parts, string(jsonvalue.Canonical(w.Settings.Vars)))
+		case read.Variable == "args" && named:
+			parts = appendDefaults(parts, "", c.Input.Shape.Properties[read.Fields[0]], map[*contract.Shape]bool{})
+		case read.Variable == "args":
+			parts = appendDefaults(parts, "", c.Input.Shape, map[*contract.Shape]bool{})
 		}
-		var value any = vars
-		if !read.Computed && len(read.Fields) > 0 {
-			value = vars[read.Fields[0]]
-		}
-		parts = append(parts, string(jsonvalue.Canonical(value)))
 	}
 	return parts
+}
+
+func appendDefaults(parts []string, name string, shape *contract.Shape, seen map[*contract.Shape]bool) []string {
+	if shape == nil || seen[shape] {
+		return parts
+	}
+	if seen[shape] = true; shape.Default != nil {
+		parts = append(parts, name+"="+string(jsonvalue.Canonical(*shape.Default)))
+	}
+	for _, property := range shape.Names() {
+		parts = appendDefaults(parts, property, shape.Properties[property], seen)
+	}
+	return appendDefaults(parts, name, shape.Items, seen)
+}
+
+// sources is the meaning of every `remember` entry that an expression rests on, directly or not.
+func (w *Workspace) sources(e *contract.Expr) (parts []string) {
+	seen, followed := map[*contract.Memory]bool{}, map[string]bool{}
+	for queue := []*contract.Expr{e}; len(queue) > 0; queue = queue[1:] {
+		if !queue[0].ReadsVariable("facts") || followed[queue[0].Source] {
+			continue
+		}
+		followed[queue[0].Source] = true
+		for _, tool := range w.Tools {
+			for _, m := range tool.Remember {
+				if !seen[m] && queue[0].ReadsFact(m.Fact) {
+					seen[m], queue = true, append(queue, m.When, m.Key, m.Value)
+					c := tool.Contract
+					parts = append(parts, fmt.Sprintf("%q%q%q%q", m.Fact, w.meaning(c, m.When), w.meaning(c, m.Key), w.meaning(c, m.Value)))
+				}
+			}
+		}
+	}
+	slices.Sort(parts)
+	return slices.Compact(parts)
 }

@@ -41,6 +41,7 @@ func TestBrokenWorkspacesSayWhereAndHowToFix(t *testing.T) {
 		{a + tool("a", "1", "rules:\n- check: "+strings.Repeat("(", 500)+"true"+strings.Repeat(")", 500)), "recursion", true},
 		{a + tool("a", "1", "derive: {id: {type: string, value: agent}}"), "a has an argument id, so the model could set", true},
 		{schema("{properties: {totals: {}}}"), "a has an argument totals", true},
+		{a + tool("a", "1", "paths: ['path.*']"), "one argument's name or dotted path", true},
 		{a + tool("a", "1", "paths: [pth]"), "a has no argument pth [unknown-argument] write path", true},
 		{a + tool("a", "1", "sql: {argument: query}"), "a has no argument query", true},
 		{a + tool("a", "1", "sensitive_fields: [id]\nremember: [{fact: f, value: 'result.user[\"ID\"]'}]"), "id is a sensitive field of a", true},
