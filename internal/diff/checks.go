@@ -98,14 +98,16 @@ func (p pair) named(noun string, define func(*workspace.Tool) map[string]string)
 	}
 }
 
+func derivedValues(tool *workspace.Tool) map[string]string {
+	definitions := map[string]string{}
+	for _, d := range tool.Derive {
+		definitions[d.Name] = meanings(d.Type, d.Value, d.When)
+	}
+	return definitions
+}
+
 func (p pair) derive() {
-	p.named("the derived value", func(tool *workspace.Tool) map[string]string {
-		definitions := map[string]string{}
-		for _, d := range tool.Derive {
-			definitions[d.Name] = meanings(d.Type, d.Value, d.When)
-		}
-		return definitions
-	})
+	p.named("the derived value", derivedValues)
 	for _, is := range p.is.Derive {
 		if slices.ContainsFunc(p.was.Derive, func(was *contract.Derived) bool { return was.Name == is.Name && was.Fix != is.Fix }) {
 			p.add(Behaviour, "the fix of the derived value "+is.Name+" changed", is.Fix)
@@ -113,25 +115,28 @@ func (p pair) derive() {
 	}
 }
 
+func totalsOf(tool *workspace.Tool) map[string]string {
+	definitions := map[string]string{}
+	for _, t := range tool.Totals {
+		definitions[t.Name] = meanings(fmt.Sprint(t.Type, " ", t.Scope, " ", t.Window), t.Add, t.Key)
+	}
+	return definitions
+}
+
 func (p pair) totals() {
-	p.named("the total", func(tool *workspace.Tool) map[string]string {
-		definitions := map[string]string{}
-		for _, t := range tool.Totals {
-			definitions[t.Name] = meanings(fmt.Sprint(t.Type, " ", t.Scope, " ", t.Window), t.Add, t.Key)
-		}
-		return definitions
-	})
+	p.named("the total", totalsOf)
+}
+
+func memories(tool *workspace.Tool) map[string]string {
+	definitions := map[string]string{}
+	for _, m := range tool.Remember { // The order of one fact's entries matters: the last wins.
+		definitions[m.Fact] += meanings("", m.Key, m.Value, m.When)
+	}
+	return definitions
 }
 
 func (p pair) remember() {
-	define := func(tool *workspace.Tool) map[string]string {
-		definitions := map[string]string{}
-		for _, m := range tool.Remember { // The order of one fact's entries matters: the last wins.
-			definitions[m.Fact] += meanings("", m.Key, m.Value, m.When)
-		}
-		return definitions
-	}
-	was, is := define(p.was), define(p.is)
+	was, is := memories(p.was), memories(p.is)
 	for _, fact := range asSet(slices.Concat(jsonvalue.Keys(was), jsonvalue.Keys(is))) {
 		if was[fact] == is[fact] {
 			continue
@@ -146,40 +151,15 @@ func (p pair) remember() {
 	}
 }
 
-func (p pair) paths() {
-	names := func(tool *workspace.Tool) (names []string) {
-		for _, path := range tool.Paths {
-			names = append(names, strings.Join(path.Names, "."))
-		}
-		return names
+func pathNames(tool *workspace.Tool) (names []string) {
+	for _, path := range tool.Paths {
+		names = append(names, strings.Join(path.Names, "."))
 	}
-	p.members(names(p.was), names(p.is), Breaking, "%s must now be a clean path", Widening, "%s is no longer cleaned as a path")
+	return names
 }
 
-func (p pair) sql() {
-	switch was, is := p.was.SQL, p.is.SQL; {
-	case was == nil && is == nil:
-	case was == nil:
-		p.guard("the SQL guard", "", fmt.Sprint(is.Argument, is.Config))
-	case is == nil:
-		p.guard("the SQL guard", fmt.Sprint(was.Argument, was.Config), "")
-	default:
-		p.guard("the argument that the SQL guard reads", was.Argument, is.Argument)
-		switch {
-		case was.Config.Tables == nil && is.Config.Tables != nil:
-			p.add(Breaking, "SQL may now use only the listed tables", asSet(is.Config.Tables))
-		case was.Config.Tables != nil && is.Config.Tables == nil:
-			p.add(Widening, "SQL may now use any table")
-		default:
-			p.members(was.Config.Tables, is.Config.Tables, Widening, "SQL may now use the table %s", Breaking, "SQL may no longer use the table %s")
-		}
-		p.members(was.Config.Functions, is.Config.Functions, Widening, "SQL may now call %s", Breaking, "SQL may no longer call %s")
-		if was.Config.ReadOnly && !is.Config.ReadOnly {
-			p.add(Widening, "SQL may now write")
-		} else if !was.Config.ReadOnly && is.Config.ReadOnly {
-			p.add(Breaking, "SQL may no longer write")
-		}
-	}
+func (p pair) paths() {
+	p.members(pathNames(p.was), pathNames(p.is), Breaking, "%s must now be a clean path", Widening, "%s is no longer cleaned as a path")
 }
 
 // groups is safe in itself: residues tells what it does to policies.

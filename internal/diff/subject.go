@@ -72,11 +72,14 @@ func (s subject) guard(what, was, is string) {
 
 // members reports each item that joined or left a set. The formats take the item.
 func (s subject) members(was, is []string, joined Severity, joinedFormat string, left Severity, leftFormat string) {
-	for _, item := range without(is, was) {
-		s.add(joined, fmt.Sprintf(joinedFormat, item))
-	}
-	for _, item := range without(was, is) {
-		s.add(left, fmt.Sprintf(leftFormat, item))
+	s.each(without(is, was), joined, joinedFormat)
+	s.each(without(was, is), left, leftFormat)
+}
+
+// each reports a change for each item, which the format takes.
+func (s subject) each(items []string, severity Severity, format string) {
+	for _, item := range asSet(items) {
+		s.add(severity, fmt.Sprintf(format, item))
 	}
 }
 
