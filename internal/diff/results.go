@@ -68,15 +68,16 @@ func shownBy(was, is []output.Field, field, entry output.Field) bool {
 	return keepsNoMore(entry, field) || among(was, entry) && among(is, field)
 }
 
+func patterns(config output.Config) []string {
+	names := slices.Clone(config.Redact)
+	for _, custom := range config.Custom {
+		names = append(names, custom.String())
+	}
+	return names
+}
+
 func (p pair) shaping() {
 	was, is := p.was.Masking, p.is.Masking
-	patterns := func(config output.Config) []string {
-		names := slices.Clone(config.Redact)
-		for _, custom := range config.Custom {
-			names = append(names, custom.String())
-		}
-		return names
-	}
 	for _, pattern := range without(patterns(is), patterns(was)) {
 		p.restraining(true).add(Behaviour, "the pattern "+pattern+" is now redacted")
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -50,11 +49,6 @@ func (s subject) added(versions []*workspace.Tool) {
 	}
 	s.identity = "added"
 	s.add(Widening, fmt.Sprintf("%s was added, and is permitted by %s", s.tool, listed(asSet(permits))), append(content, agents, s.head.Shadowed(s.tool))...)
-}
-
-// fingerprint is all that a version's files say, whatever the order of their keys.
-func fingerprint(tool *workspace.Tool) string {
-	return tool.Digest() + string(jsonvalue.Canonical(tool.Node.Value()))
 }
 
 func (s subject) versions(was, is []*workspace.Tool) {
