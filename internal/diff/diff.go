@@ -32,7 +32,7 @@ const either Severity = "either"
 
 // Change is one difference, in one direction.
 type Change struct {
-	ID       string   `json:"id"` // a digest of what changed, from what, to what, and of a widening's restraints
+	ID       string   `json:"id"` // a digest of what changed, from what, to what, of a widening's restraints, and of Overlays
 	Tool     string   `json:"tool"`
 	Severity Severity `json:"severity"`
 	Kind     string   `json:"kind"` // the key or file that changed: input_schema, policy, ...
@@ -41,6 +41,8 @@ type Change struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitzero"`
 	Column   int      `json:"column,omitzero"`
+
+	Overlays []string `json:"overlays,omitempty"` // the edited --config files, if it depends on their edits
 
 	Accepted bool   `json:"accepted"`
 	Reason   string `json:"reason,omitempty"`
@@ -69,6 +71,8 @@ type Result struct {
 	Summary Summary   `json:"summary"`
 	// Traffic counts the recorded calls, decided under both sides. It is zero without any.
 	Traffic replay.Summary `json:"traffic"`
+
+	deleted map[entry]int // how many more of each acceptance the base has than head
 }
 
 // Summary counts the changes. Accepted ones count under their severity too.
@@ -117,6 +121,7 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 		return nil, err
 	}
 	c.attribute(append(traffic.Changes, lost...))
+	c.bindOverlays()
 	result := c.result()
 	result.Base, result.Traffic = options.BaseName, traffic.Summary
 	return result, nil
@@ -124,6 +129,7 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 
 func compare(base, head *workspace.Workspace) *comparison {
 	c := &comparison{base: newSide(base), head: newSide(head), succeeded: map[string]bool{}}
+	c.origin()
 	c.tools()
 	c.agents()
 	c.policies()

@@ -235,6 +235,10 @@ func TestAcceptanceCoversOneChangeOnce(t *testing.T) {
 		if !between(t, withLock(base, lock), withLock(head, again.Accept(lock, "agreed"))).OK() {
 			t.Errorf("%s: it cannot be accepted again", name)
 		}
+		pruned := between(t, withLock(base, lock), head).Accept(&workspace.Lock{}, "agreed")
+		if !between(t, withLock(base, lock), withLock(head, pruned)).OK() {
+			t.Errorf("%s: it cannot be accepted again once the merged entry is deleted", name)
+		}
 	}
 }
 

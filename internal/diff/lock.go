@@ -31,10 +31,12 @@ func (c *comparison) lock() {
 	}
 }
 
+// entry is what tells one acceptance from another.
+type entry struct{ id, reason string }
+
 // markAccepted counts only the acceptances that head adds to base's. An older one
 // was spent on an earlier change, even if that has been undone and made again.
 func (r *Result) markAccepted(base, head *workspace.Lock) {
-	type entry struct{ id, reason string }
 	spent, reasons := map[entry]int{}, map[string]string{}
 	for _, acceptance := range base.Accepted {
 		spent[entry{acceptance.ID, acceptance.Reason}]++
@@ -45,6 +47,7 @@ func (r *Result) markAccepted(base, head *workspace.Lock) {
 			reasons[e.id] = e.reason
 		}
 	}
+	r.deleted = spent
 	for _, change := range r.Changes {
 		if reason, accepted := reasons[change.ID]; accepted && change.Severity.gates() {
 			change.Accepted, change.Reason = true, reason
@@ -59,7 +62,14 @@ func (r *Result) Accept(head *workspace.Lock, reason string) *workspace.Lock {
 	for _, change := range r.Changes {
 		if change.Fails() {
 			change.Accepted, change.Reason = true, reason
-			lock.Accepted = append(lock.Accepted, workspace.Acceptance{ID: change.ID, Change: string(change.Severity) + ": " + change.Message, Reason: reason})
+			acceptance := workspace.Acceptance{ID: change.ID, Change: string(change.Severity) + ": " + change.Message, Reason: reason}
+			if len(change.Overlays) > 0 {
+				acceptance.Change += " (only with " + strings.Join(change.Overlays, ", ") + ")"
+			}
+			// Spent entries of the same words come back, or this one would be taken for them.
+			for range 1 + max(0, r.deleted[entry{change.ID, reason}]) {
+				lock.Accepted = append(lock.Accepted, acceptance)
+			}
 		}
 	}
 	r.count()

@@ -10,7 +10,7 @@ import (
 
 // prove settles which way each changed policy goes. A direction in which no call
 // can move is dropped, and one in which some call does gets it as an example.
-// Ids stay as they are, so an acceptance holds with and without proofs.
+// Ids stay as they are, so an acceptance made without proofs holds with them.
 func (c *comparison) prove(ctx context.Context) error {
 	if !slices.ContainsFunc(c.changes, (*Change).provable) {
 		return nil

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -40,7 +39,7 @@ func (c *comparison) settings() {
 	if was.Webhook != is.Webhook { // The address is often a secret, so it is not shown.
 		c.setting("approvals").add(Safe, "approvals.webhook changed", was.Webhook, is.Webhook)
 	}
-	c.overlays()
+	c.lackedOverlays()
 	for _, key := range []string{"upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
 		c.setting(key).restraining(key == "state" && is.State.SessionTTL > was.State.SessionTTL).unclassified(was.Node.Get(key), is.Node.Get(key))
 	}
@@ -50,19 +49,6 @@ func (c *comparison) settings() {
 func (s subject) lint(was, is *source.Node) {
 	r := &source.Reader{}
 	s.members(r.Strings(was.Get("disable")), r.Strings(is.Get("disable")), Safe, "the lint rule %s is now off", Safe, "the lint rule %s is now on")
-}
-
-// overlays reports the --config files that the base lacks. One may take the place
-// of a stricter file of another name, which is not known here.
-func (c *comparison) overlays() {
-	var deciding []any
-	for _, key := range []string{"vars", "agents", "rollouts", "approvals", "auth", "state"} {
-		deciding = append(deciding, canonical(c.head.Settings.Node.Get(key)))
-	}
-	for _, config := range c.base.LackedConfigs {
-		message := "the base has no " + filepath.Base(config) + ", so this --config file is not compared with one that it replaces"
-		subject{comparison: c, kind: "config"}.add(Widening, message, deciding...)
-	}
 }
 
 func (c *comparison) vars() {

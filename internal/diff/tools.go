@@ -8,6 +8,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
+// origin reports a base without a workspace, which is also how a moved one looks.
+func (c *comparison) origin() {
+	if c.base.Empty() && !c.head.Empty() {
+		subject{comparison: c, kind: "workspace"}.add(Widening, "the base has no workspace at this path, so everything counts as added and no removal shows; "+
+			"if it was moved, compare with its old place: git worktree add --detach DIR BASE, then dogwood diff DIR/OLD-PATH")
+	}
+}
+
 // tools reports tools and versions that came or went, and compares each version with itself.
 func (c *comparison) tools() {
 	for _, name := range asSet(slices.Concat(c.base.Names(), c.head.Names())) {

@@ -68,6 +68,9 @@ func diffNotes(change *diff.Change) (notes []string) {
 			notes = append(notes, "reaches "+change.Tool)
 		}
 	}
+	if len(change.Overlays) > 0 {
+		notes = append(notes, "depends on the edit to "+strings.Join(change.Overlays, ", "))
+	}
 	if proof := change.Proof; proof.Example != nil {
 		notes = append(notes, fmt.Sprintf("was %s, now %s: %s", proof.Before, proof.After, proof.Example))
 	} else if proof.Unknown != "" {
@@ -126,7 +129,11 @@ func shellWord(text string) string {
 }
 
 func acceptAdvice(result *diff.Result) string {
-	return fmt.Sprintf(`run dogwood diff %s --accept "REASON" and commit %s`, shellWord(result.Base), workspace.LockFile)
+	configs := ""
+	if slices.ContainsFunc(result.Changes, func(c *diff.Change) bool { return len(c.Overlays) > 0 }) {
+		configs = " with the same --config files,"
+	}
+	return fmt.Sprintf(`run dogwood diff %s --accept "REASON"%s and commit %s`, shellWord(result.Base), configs, workspace.LockFile)
 }
 
 func diffSection(result *diff.Result) Section {

@@ -20,12 +20,21 @@ func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
 
 // LoadFS is Load for files that need not be on disk, such as a git revision.
 func LoadFS(files fs.FS, dir string, configs []string) (*Workspace, source.Diagnostics) {
+	r := &source.Reader{}
+	return load(r, files, dir, readOverlays(r, configs))
+}
+
+// WithOverlays loads the workspace again, with other --config files in place of its own.
+func (w *Workspace) WithOverlays(overlays []*source.File) (*Workspace, source.Diagnostics) {
+	return load(&source.Reader{}, w.Files, w.Dir, overlays)
+}
+
+func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*Workspace, source.Diagnostics) {
 	w := &Workspace{Dir: dir, Files: files, definitions: &sync.Map{}}
 	w.digest = w.lazyDigest()
 
 	// Problems that go to r stop everything; the others each withhold a tool.
-	r := &source.Reader{}
-	w.Settings, r.Problems = LoadSettings(files, configs)
+	w.Settings = mergeSettings(r, files, overlays)
 	w.indexSettings(r)
 	lock, lockProblems := LoadLock(files)
 	w.Lock, r.Problems = lock, append(r.Problems, lockProblems...)

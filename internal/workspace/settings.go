@@ -14,7 +14,8 @@ const FormatVersion = 1
 
 // Settings is dogwood.yaml, with every --config file merged over it.
 type Settings struct {
-	Node *source.Node // the merged document, for positions; nil without a file
+	Node     *source.Node   // the merged document, for positions; nil without a file
+	Overlays []*source.File // the --config files, in order
 
 	CheckSteps []string
 	Lint       LintSettings

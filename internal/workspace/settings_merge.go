@@ -19,6 +19,21 @@ var misnamedSettings = []string{"dogwood.yml", "dogwood.yaml.txt", "Dogwood.yaml
 // There are always settings, if only the defaults.
 func LoadSettings(files fs.FS, configs []string) (*Settings, source.Diagnostics) {
 	r := &source.Reader{}
+	settings := mergeSettings(r, files, readOverlays(r, configs))
+	return settings, r.Problems
+}
+
+func readOverlays(r *source.Reader, configs []string) (overlays []*source.File) {
+	for _, config := range configs {
+		file, problems := source.ReadPath(config)
+		if r.Problems = append(r.Problems, problems...); file != nil {
+			overlays = append(overlays, file)
+		}
+	}
+	return overlays
+}
+
+func mergeSettings(r *source.Reader, files fs.FS, overlays []*source.File) *Settings {
 	var merged *source.Node
 	add := func(file *source.File, problems source.Diagnostics) {
 		for _, document := range documents(r, file, problems) {
@@ -41,10 +56,12 @@ func LoadSettings(files fs.FS, configs []string) (*Settings, source.Diagnostics)
 			}
 		}
 	}
-	for _, config := range configs {
-		add(source.ReadPath(config))
+	for _, overlay := range overlays {
+		add(overlay, nil)
 	}
-	return readSettings(r, merged), r.Problems
+	settings := readSettings(r, merged)
+	settings.Overlays = overlays
+	return settings
 }
 
 // documents parses a file that was just read, and keeps the problems of both steps.
