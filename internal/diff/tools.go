@@ -5,9 +5,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
+
+// origin reports a base without a workspace, which is also how a moved one looks.
+func (c *comparison) origin() {
+	if c.base.Empty() && !c.head.Empty() {
+		subject{comparison: c, kind: "workspace"}.add(Widening, "the base has no workspace at this path, so everything counts as added and no removal shows; "+
+			"if it was moved, compare with its old place: git worktree add --detach DIR BASE, then dogwood diff DIR/OLD-PATH")
+	}
+}
 
 // tools reports tools and versions that came or went, and compares each version with itself.
 func (c *comparison) tools() {
@@ -50,11 +57,6 @@ func (s subject) added(versions []*workspace.Tool) {
 	}
 	s.identity = "added"
 	s.add(Widening, fmt.Sprintf("%s was added, and is permitted by %s", s.tool, listed(asSet(permits))), append(content, agents, s.head.Shadowed(s.tool))...)
-}
-
-// fingerprint is all that a version's files say, whatever the order of their keys.
-func fingerprint(tool *workspace.Tool) string {
-	return tool.Digest() + string(jsonvalue.Canonical(tool.Node.Value()))
 }
 
 func (s subject) versions(was, is []*workspace.Tool) {
