@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -13,41 +12,23 @@ import (
 // which they were made.
 type conversation struct {
 	file    *traceFile
-	number  int // in the file, from 1; 0 until it has a message
+	number  int // in the file, from 1
 	id      string
-	queue   []*call            // not yet written
-	waiting map[string][]*call // unanswered, by the provider's id
-	turn    []*call            // the calls since the last result, for results that have no id
-	heard   bool               // whether the last event was a result
-	held    int                // bytes added since the last write
+	queue   []*call // not yet written
+	waiting unanswered
+	batch   batch
+	turn    []*call // the calls since the last result, for results that have no id
+	heard   bool    // whether the last event was a result
 	written int
 }
 
-func (c *conversation) add(events []event) error {
-	if c.number == 0 {
-		c.file.conversations++
-		c.number, c.waiting = c.file.conversations, map[string][]*call{}
+func (c *conversation) add(e event) {
+	if e.isAnswer {
+		c.answer(e.call)
+	} else {
+		c.ask(e.call)
 	}
-	for _, e := range events {
-		if e.isAnswer {
-			c.answer(e.call)
-		} else {
-			c.ask(e.call)
-		}
-		c.heard = e.isAnswer
-		const overhead = 200
-		c.held += len(e.arguments) + len(e.result) + overhead
-	}
-	// Nearly every conversation is written at its end, so that all of it goes into its id.
-	const mostHeld = 8 << 20
-	if c.held < mostHeld {
-		return nil
-	}
-	answered := slices.IndexFunc(c.queue, func(made *call) bool { return made.status == "" })
-	if answered < 0 {
-		answered = len(c.queue)
-	}
-	return c.write(answered)
+	c.heard = e.isAnswer
 }
 
 func (c *conversation) ask(made call) {
@@ -61,7 +42,7 @@ func (c *conversation) ask(made call) {
 	c.queue = append(c.queue, &made)
 	if made.status == "" {
 		c.turn = append(c.turn, &made)
-		c.waiting[made.id] = append(c.waiting[made.id], &made)
+		c.waiting.push(&made)
 	}
 }
 
@@ -72,40 +53,32 @@ func (c *conversation) answer(answer call) {
 		return
 	}
 	made.status, made.result = answer.status, answer.result
-	waiting := c.waiting[made.id]
-	for len(waiting) > 0 && waiting[len(waiting)-1].status != "" {
-		waiting = waiting[:len(waiting)-1]
-	}
-	if c.waiting[made.id] = waiting; len(waiting) == 0 {
-		delete(c.waiting, made.id)
-	}
 }
 
-// answeredBy finds the latest unanswered call with the answer's id. Answers
-// without ids come in the order of their turn's calls.
+// answeredBy finds the call that waits for the answer's id. Answers without ids
+// come in the order of their turn's calls.
 func (c *conversation) answeredBy(answer call) *call {
-	if waiting := c.waiting[answer.id]; answer.id != "" && len(waiting) > 0 {
-		return waiting[len(waiting)-1]
+	if made := c.waiting.pop(answer.id); made != nil {
+		return made
 	}
 	for _, made := range c.turn {
 		if made.status == "" && (answer.id == "" || made.id == "") && (answer.name == "" || answer.name == made.name) {
+			c.waiting.drop(made)
 			return made
 		}
 	}
 	return nil
 }
 
-// date gives the conversation's time to the calls that have none.
-func (c *conversation) date(at time.Time) {
-	for _, made := range c.queue {
-		made.at = firstTime(made.at, at)
+// answered counts the calls at the head of the queue that have their results.
+func (c *conversation) answered() int {
+	if n := slices.IndexFunc(c.queue, func(made *call) bool { return made.status == "" }); n >= 0 {
+		return n
 	}
+	return len(c.queue)
 }
 
-func (c *conversation) end() error { return c.write(len(c.queue)) }
-
 func (c *conversation) write(n int) error {
-	c.held = 0
 	if n == 0 {
 		return nil
 	}
@@ -125,5 +98,6 @@ func (c *conversation) write(n int) error {
 		}
 	}
 	c.queue = slices.Delete(c.queue, 0, n)
+	c.turn = slices.DeleteFunc(c.turn, func(made *call) bool { return made.status != "" })
 	return nil
 }

@@ -73,8 +73,10 @@ func (s span) messages(names ...string) []event {
 			list = unflatten(s.attributes, name+".")
 		}
 		var events []event
+		parallel := batch{}
 		for _, message := range list {
 			more, _ := readMessage(message)
+			parallel.rank(message, more)
 			events = append(events, more...)
 		}
 		if len(events) > 0 {

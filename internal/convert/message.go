@@ -50,8 +50,10 @@ func readMessage(object fields) ([]event, bool) {
 // reports whether it found any message.
 func readExchange(object fields, depth int) (events []event, found bool) {
 	const deepest = 3
+	parallel := batch{}
 	take := func(part fields, isItem bool) {
 		more, ok := readMessage(part)
+		parallel.rank(part, more)
 		if !ok && !isItem && depth < deepest {
 			more, ok = readExchange(part, depth+1)
 		}
@@ -59,6 +61,7 @@ func readExchange(object fields, depth int) (events []event, found bool) {
 	}
 	for _, key := range exchangeKeys {
 		start := len(events)
+		clear(parallel)
 		for _, item := range object.objects(key) {
 			take(item, true)
 		}

@@ -27,7 +27,13 @@ type spanTrace struct {
 	seen              map[string]bool // span ids and requests, which exporters and nested spans repeat
 	ran               []*spanCall
 	requested         []*spanCall
-	answers           map[string]spooledAnswer
+	answers           map[answerKey]spooledAnswer
+}
+
+// answerKey is a call's digest or id, and its rank.
+type answerKey struct {
+	call string
+	rank int
 }
 
 type spanCall struct {
@@ -35,6 +41,7 @@ type spanCall struct {
 	callID, agent string
 	id, name      string
 	digest        string // of the id, name and arguments
+	rank          int
 	at            time.Time
 	duration      time.Duration
 	arguments     extent
@@ -69,7 +76,7 @@ func (set *spanSet) add(object fields) error {
 		t.ran = append(t.ran, set.hold(t, s, s.spanID, made))
 	}
 	for i, e := range output {
-		if !e.isAnswer && e.name != "" && (e.id == "" || t.isNew(digestOf(e.call))) {
+		if !e.isAnswer && e.name != "" && (e.id == "" || t.isNew(fmt.Sprint(digestOf(e.call), e.rank))) {
 			request := set.hold(t, s, fmt.Sprintf("%s-%d", s.spanID, i+1), e.call)
 			request.at, request.duration = s.start.Add(s.duration), 0
 			t.requested = append(t.requested, request)
@@ -84,7 +91,7 @@ func (set *spanSet) trace(id string) *spanTrace {
 		set.traces = map[string]*spanTrace{}
 	}
 	if set.traces[id] == nil {
-		set.traces[id] = &spanTrace{id: id, seen: map[string]bool{}, answers: map[string]spooledAnswer{}}
+		set.traces[id] = &spanTrace{id: id, seen: map[string]bool{}, answers: map[answerKey]spooledAnswer{}}
 		set.order = append(set.order, set.traces[id])
 	}
 	return set.traces[id]
@@ -99,7 +106,7 @@ func (t *spanTrace) isNew(key string) bool {
 func (set *spanSet) hold(t *spanTrace, s span, callID string, made call) *spanCall {
 	return &spanCall{
 		trace: t, callID: callID, agent: s.attributes.text("gen_ai.agent.name"),
-		id: made.id, name: made.name, digest: digestOf(made), at: s.start, duration: s.duration,
+		id: made.id, name: made.name, digest: digestOf(made), rank: made.rank, at: s.start, duration: s.duration,
 		arguments:     set.spool.put(made.arguments),
 		spooledAnswer: spooledAnswer{status: made.status, result: set.spool.put(made.result)},
 	}
@@ -108,15 +115,23 @@ func (set *spanSet) hold(t *spanTrace, s span, callID string, made call) *spanCa
 // holdAnswers keeps the results in a model's input: under the digest of their
 // call if that is in the input too, since ids are reused, and else under the id.
 func (set *spanSet) holdAnswers(t *spanTrace, input []event) {
-	digests := map[string]string{}
+	waiting, alone := unanswered{}, map[string]int{}
 	for _, e := range input {
 		if !e.isAnswer {
-			digests[e.id] = digestOf(e.call)
+			waiting.push(&e.call)
 			continue
 		}
-		key := cmp.Or(digests[e.id], e.id)
-		if _, held := t.answers[key]; e.id != "" && !held {
-			t.answers[key] = spooledAnswer{status: e.status, result: set.spool.put(e.result)}
+		keys := []answerKey{{e.id, alone[e.id]}}
+		if made := waiting.pop(e.id); made != nil {
+			// A tool's span has no rank unless the model's request is in the trace too.
+			keys = []answerKey{{digestOf(*made), made.rank}, {digestOf(*made), 0}}
+		} else {
+			alone[e.id]++
+		}
+		for _, key := range keys {
+			if _, held := t.answers[key]; e.id != "" && !held {
+				t.answers[key] = spooledAnswer{status: e.status, result: set.spool.put(e.result)}
+			}
 		}
 	}
 }
@@ -146,7 +161,10 @@ func (t *spanTrace) calls() []*spanCall {
 	var unpaired []*spanCall
 	for _, ran := range t.ran {
 		if request := take(byID, ran.id); request != nil {
-			ran.arguments, ran.digest = cmp.Or(ran.arguments, request.arguments), request.digest
+			// Calls that share an id may start in any order, so a result for the span's own arguments wins.
+			if ran.digest == request.digest || t.answers[answerKey{ran.digest, 0}].status == "" {
+				ran.arguments, ran.digest, ran.rank = cmp.Or(ran.arguments, request.arguments), request.digest, request.rank
+			}
 		} else {
 			unpaired = append(unpaired, ran)
 		}
@@ -154,12 +172,12 @@ func (t *spanTrace) calls() []*spanCall {
 	for _, ran := range unpaired {
 		// A name is too little to be sure which of several requests this is, so only a span that says nothing else borrows from it.
 		if request := take(byName, ran.name); request != nil && ran.arguments == (extent{}) {
-			ran.arguments, ran.id, ran.digest = request.arguments, request.id, request.digest
+			ran.arguments, ran.id, ran.digest, ran.rank = request.arguments, request.id, request.digest, request.rank
 		}
 	}
 	calls := slices.Concat(t.ran, slices.DeleteFunc(t.requested, func(request *spanCall) bool { return taken[request] }))
 	for _, c := range calls {
-		answer := cmp.Or(t.answers[c.digest], t.answers[c.id])
+		answer := cmp.Or(t.answers[answerKey{c.digest, c.rank}], t.answers[answerKey{c.id, c.rank}])
 		c.status, c.result = cmp.Or(c.status, answer.status), cmp.Or(c.result, answer.result)
 	}
 	return calls

@@ -109,6 +109,7 @@ func (t *TraceImporter) label(name string) string {
 // call is a tool call in any format.
 type call struct {
 	id        string // the provider's, which need not be unique
+	rank      int    // how many calls of its batch had this id before it
 	name      string
 	arguments jsonvalue.Raw
 	at        time.Time

@@ -77,6 +77,23 @@ var oneCall = array(ask("1", "a", `{"n": 1}`), tell("1", "ok"))
 
 const oneCallBrief = `1 a {"n":1} SUCCESS "ok"`
 
+const (
+	twins      = `{"role":"assistant","tool_calls":[{"id":"x","function":{"name":"a","arguments":{"n":1}}},{"id":"x","function":{"name":"a","arguments":{"n":2}}}]}`
+	twinsBrief = `1 a {"n":1} SUCCESS "one"` + "\n" + `1 a {"n":2} SUCCESS "two"`
+)
+
+func item(n int) string {
+	return fmt.Sprintf(`{"type":"function_call","call_id":"x","name":"a","arguments":{"n":%d}}`, n)
+}
+
+func in(session, message string) string {
+	return fmt.Sprintf(`{"session_id":%q,%s`, session, message[1:])
+}
+
+func modelSpan(spanID, side string, messages ...string) string {
+	return fmt.Sprintf(`{"trace_id":"t","span_id":%q,"attributes":{"gen_ai.%s.messages":%s}}`, spanID, side, array(messages...))
+}
+
 var traceCases = []struct{ name, input, want string }{
 	{"a bare list", oneCall, oneCallBrief},
 	{"a message a line", ask("1", "a", `{"n": 1}`) + "\n\n" + tell("1", "ok"), oneCallBrief},
@@ -85,6 +102,23 @@ var traceCases = []struct{ name, input, want string }{
 	{"a reused id answers the latest unanswered call",
 		array(ask("x", "a", "{}"), ask("x", "b", "{}"), tell("x", "for b"), ask("x", "c", "{}"), tell("x", "for c")),
 		"1 a {} UNKNOWN\n1 b {} SUCCESS \"for b\"\n1 c {} SUCCESS \"for c\""},
+	{"calls of one message that share an id are answered in order", array(twins, tell("x", "one"), tell("x", "two")), twinsBrief},
+	{"the same in a logged request", `{"request":{"messages":` + array(twins, tell("x", "one"), tell("x", "two")) + `}}`, twinsBrief},
+	{"the same in LangChain", `[{"type":"ai","content":"","tool_calls":[{"name":"a","args":{"n":1},"id":"x"},{"name":"a","args":{"n":2},"id":"x"}]},
+		{"type":"tool","tool_call_id":"x","content":"one"},{"type":"tool","tool_call_id":"x","content":"two"}]`, twinsBrief},
+	{"the same in Responses items", array(item(1), item(2), tell("x", "one"), tell("x", "two")), twinsBrief},
+	{"the same in models' spans", array(modelSpan("1", "output", twins), modelSpan("2", "input", twins, tell("x", "one"), tell("x", "two"))), twinsBrief},
+	{"the same in spans that do not repeat the calls", array(modelSpan("1", "output", twins), modelSpan("2", "input", tell("x", "one"), tell("x", "two"))), twinsBrief},
+	{"the same when the second tool starts first", array(modelSpan("1", "output", twins), modelSpan("2", "input", twins, tell("x", "one"), tell("x", "two")),
+		`{"trace_id":"t","span_id":"3","start_time":2,"attributes":{"gen_ai.tool.name":"a","gen_ai.tool.call.id":"x","gen_ai.tool.call.arguments":{"n":1}}}`,
+		`{"trace_id":"t","span_id":"4","start_time":1,"attributes":{"gen_ai.tool.name":"a","gen_ai.tool.call.id":"x","gen_ai.tool.call.arguments":{"n":2}}}`),
+		"1 a {\"n\":2} SUCCESS \"two\"\n1 a {\"n\":1} SUCCESS \"one\""},
+	{"a shared id goes to the latest message first", `{"input":` + array(ask("x", "b", "{}"), twins, tell("x", "one"), tell("x", "two")) + `}`, "1 b {} UNKNOWN\n" + twinsBrief},
+	{"a message ends a run of Responses items", array(item(1), `{"role":"user","content":"again"}`, item(2), tell("x", "two"), tell("x", "one")), twinsBrief},
+	{"interleaved sessions", in("A", ask("x", "a", "{}")) + in("B", ask("x", "b", "{}")) + in("A", tell("x", "for a")) + in("B", tell("x", "for b")),
+		"1 a {} SUCCESS \"for a\"\n2 b {} SUCCESS \"for b\""},
+	{"a session that only some messages name", ask("1", "a", `{"n":1}`) + in("A", tell("1", "ok")) + in("B", ask("1", "a", `{"n":1}`)) + tell("1", "ok"),
+		oneCallBrief + "\n2" + oneCallBrief[1:]},
 	{"results in another order", array(ask("1", "a", "{}"), ask("2", "b", "{}"), tell("2", "B"), tell("1", "A")),
 		"1 a {} SUCCESS \"A\"\n1 b {} SUCCESS \"B\""},
 	{"a result does not cross conversations", array(array(ask("1", "a", "{}")), array(tell("1", "late"))), "1 a {} UNKNOWN"},
@@ -303,6 +337,7 @@ func TestLargeFilesAreNotHeldWhole(t *testing.T) {
 	for name, shape := range map[string][3]string{
 		"conversations":    {"[", `{"messages":[` + pair + `]}`, "]"},
 		"one conversation": {`{"messages":[`, pair, "]}"},
+		"many sessions":    {"[", in("SPAN", ask("1", "a", "{}")) + "," + tell("1", content), "]"},
 		"spans":            {`{"resourceSpans":[{"scopeSpans":[{"spans":[`, span, "]}]}]}"},
 	} {
 		parts := []io.Reader{strings.NewReader(shape[0])}

@@ -81,8 +81,8 @@ func newTraceFile(importer *TraceImporter, name string, r io.Reader) *traceFile 
 }
 
 func (f *traceFile) read() error {
-	// Messages that stand one to a line are one conversation.
-	loose := &conversation{file: f}
+	// Messages that stand one to a line are one transcript.
+	loose := &transcript{file: f}
 	for f.decoder.PeekKind() != 0 {
 		if err := f.value(loose); err != nil {
 			return f.explain(err)
@@ -121,11 +121,11 @@ func (f *traceFile) explain(err error) error {
 	}}
 }
 
-// value reads the next value. If it is a message, it belongs to the conversation around it.
-func (f *traceFile) value(around *conversation) error {
+// value reads the next value. If it is a message, it belongs to the transcript around it.
+func (f *traceFile) value(around *transcript) error {
 	switch f.decoder.PeekKind() {
 	case '[':
-		own := &conversation{file: f}
+		own := &transcript{file: f}
 		if err := f.list(own); err != nil {
 			return err
 		}
@@ -157,12 +157,12 @@ func (f *traceFile) each(end jsontext.Kind, read func() error) error {
 	return err
 }
 
-func (f *traceFile) list(into *conversation) error {
+func (f *traceFile) list(into *transcript) error {
 	return f.each(']', func() error { return f.value(into) })
 }
 
-func (f *traceFile) object(around *conversation) error {
-	object, own, before, entered := fields{}, &conversation{file: f}, f.found, false
+func (f *traceFile) object(around *transcript) error {
+	object, own, before, entered := fields{}, &transcript{file: f}, f.found, false
 	err := f.each('}', func() error {
 		token, err := f.decoder.ReadToken()
 		if err != nil {
@@ -198,11 +198,13 @@ func (f *traceFile) object(around *conversation) error {
 	}
 	if events, ok := readMessage(object); ok && f.found == before {
 		f.found++
-		return around.add(events)
+		c := around.of(object.text(sessionKeys...))
+		c.batch.rank(object, events)
+		return around.add(c, events)
 	}
 	if events, ok := readExchange(object, 0); ok {
 		f.found++
-		if err := own.add(events); err != nil {
+		if err := own.add(own.of(""), events); err != nil {
 			return err
 		}
 	}
@@ -217,7 +219,7 @@ func (f *traceFile) object(around *conversation) error {
 
 // envelope looks inside a member whose name is too common for it to count as
 // left out when it holds something else.
-func (f *traceFile) envelope(around *conversation) error {
+func (f *traceFile) envelope(around *transcript) error {
 	found, skipped := f.found, f.skipped
 	err := f.object(around)
 	if f.found == found {
