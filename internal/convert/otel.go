@@ -14,6 +14,7 @@ import (
 // console exporter, Jaeger or Phoenix.
 type span struct {
 	traceID, spanID string
+	parentID        string
 	name            string
 	start           time.Time
 	duration        time.Duration
@@ -39,6 +40,7 @@ func readSpan(object fields) span {
 	s := span{
 		traceID:    hexID(ids.text(traceIDKeys...)),
 		spanID:     hexID(ids.text(spanIDKeys...)),
+		parentID:   hexID(parentID(object)),
 		name:       object.text("name", "operationName"),
 		start:      object.time("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"),
 		attributes: readAttributes(object.first("attributes", "tags")),
@@ -64,6 +66,15 @@ func readSpan(object fields) span {
 	}
 	s.failed = s.failed || s.attributes.has("error.type") || s.attributes.isTrue("error")
 	return s
+}
+
+func parentID(object fields) string {
+	for _, reference := range object.objects("references") {
+		if reference.text("refType") == "CHILD_OF" {
+			return reference.text(spanIDKeys...)
+		}
+	}
+	return object.text("parentSpanId", "parent_span_id", "parentSpanID", "parentId", "parent_id")
 }
 
 // hexID spells an id as tracing tools show it. Protobuf's JSON has it in base64.

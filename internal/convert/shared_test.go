@@ -70,6 +70,16 @@ func TestRealTracesImportWithAllTheirCalls(t *testing.T) {
 	}
 }
 
+func TestRealToolSpansBelongToTheAgentAboveThem(t *testing.T) {
+	var got []string
+	for _, r := range mustImport(t, string(readFile(t, testenv.Shared(t, "data/traces/otel/strands-evals/openai_agents_genai_live_spans.json")))) {
+		got = append(got, r.AgentID)
+	}
+	if want := []string{"coordinator", "research_specialist", "coordinator", "math_specialist", "math_specialist"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 type airlineChat struct {
 	Traj []struct {
 		Content   string

@@ -23,11 +23,12 @@ type spanSet struct {
 // spanTrace is one trace. A call can show in it three times: in a model's
 // output, as the tool's own span, and with its result in the model's next input.
 type spanTrace struct {
-	id, session, user string
-	seen              map[string]bool // span ids and requests, which exporters and nested spans repeat
-	ran               []*spanCall
-	requested         []*spanCall
-	answers           map[answerKey]spooledAnswer
+	id        string
+	lineage   lineage
+	seen      map[string]bool // span ids and requests, which exporters and nested spans repeat
+	ran       []*spanCall
+	requested []*spanCall
+	answers   map[answerKey]spooledAnswer
 }
 
 // answerKey is a call's digest or id, and its rank.
@@ -37,14 +38,14 @@ type answerKey struct {
 }
 
 type spanCall struct {
-	trace         *spanTrace
-	callID, agent string
-	id, name      string
-	digest        string // of the id, name and arguments
-	rank          int
-	at            time.Time
-	duration      time.Duration
-	arguments     extent
+	trace          *spanTrace
+	callID, spanID string
+	id, name       string
+	digest         string // of the id, name and arguments
+	rank           int
+	at             time.Time
+	duration       time.Duration
+	arguments      extent
 	spooledAnswer
 }
 
@@ -60,18 +61,13 @@ func digestOf(made call) string {
 
 func (set *spanSet) add(object fields) error {
 	s := readSpan(object)
-	session := s.attributes.text("gen_ai.conversation.id", "session.id")
-	user := s.attributes.text("user.id", "enduser.id")
 	made, isTool := s.toolCall()
 	var input, output []event
 	if !isTool {
 		input, output = s.modelMessages()
 	}
-	if !isTool && session == "" && user == "" && len(input)+len(output) == 0 {
-		return nil
-	}
 	t := set.trace(cmp.Or(s.traceID, s.spanID))
-	t.session, t.user = cmp.Or(t.session, session), cmp.Or(t.user, user)
+	t.lineage.add(s)
 	if isTool && t.isNew(s.spanID) {
 		t.ran = append(t.ran, set.hold(t, s, s.spanID, made))
 	}
@@ -91,7 +87,10 @@ func (set *spanSet) trace(id string) *spanTrace {
 		set.traces = map[string]*spanTrace{}
 	}
 	if set.traces[id] == nil {
-		set.traces[id] = &spanTrace{id: id, seen: map[string]bool{}, answers: map[answerKey]spooledAnswer{}}
+		set.traces[id] = &spanTrace{
+			id: id, lineage: lineage{spans: map[string]ancestor{}},
+			seen: map[string]bool{}, answers: map[answerKey]spooledAnswer{},
+		}
 		set.order = append(set.order, set.traces[id])
 	}
 	return set.traces[id]
@@ -105,7 +104,7 @@ func (t *spanTrace) isNew(key string) bool {
 
 func (set *spanSet) hold(t *spanTrace, s span, callID string, made call) *spanCall {
 	return &spanCall{
-		trace: t, callID: callID, agent: s.attributes.text("gen_ai.agent.name"),
+		trace: t, callID: callID, spanID: s.spanID,
 		id: made.id, name: made.name, digest: digestOf(made), rank: made.rank, at: s.start, duration: s.duration,
 		arguments:     set.spool.put(made.arguments),
 		spooledAnswer: spooledAnswer{status: made.status, result: set.spool.put(made.result)},
@@ -201,9 +200,10 @@ func (set *spanSet) write(file *traceFile) error {
 		if made.arguments == nil {
 			set.withoutArguments++
 		}
+		who := c.trace.lineage.callerOf(c.spanID)
 		record := trace.Record{
-			TraceID: c.trace.id, SessionID: cmp.Or(c.trace.session, c.trace.id), CallID: c.trace.id + "-" + c.callID,
-			AgentID: c.agent, UserID: c.trace.user, ExecutionDurationMS: float64(c.duration.Microseconds()) / 1000,
+			TraceID: c.trace.id, SessionID: cmp.Or(who.session, c.trace.id), CallID: c.trace.id + "-" + c.callID,
+			AgentID: who.agent, UserID: who.user, ExecutionDurationMS: float64(c.duration.Microseconds()) / 1000,
 		}
 		if err := file.importer.write(file.name, record, &made); err != nil {
 			return err
