@@ -28,6 +28,7 @@ type spanTrace struct {
 	seen      map[string]bool // span ids and requests, which exporters and nested spans repeat
 	ran       []*spanCall
 	requested []*spanCall
+	sighted   []spanSightings
 	answers   map[answerKey]spooledAnswer
 }
 
@@ -59,7 +60,7 @@ func digestOf(made call) string {
 	return string(sum[:12])
 }
 
-func (set *spanSet) add(object fields) error {
+func (set *spanSet) add(object fields, line func() int) error {
 	s := readSpan(object)
 	made, isTool := s.toolCall()
 	var input, output []event
@@ -68,6 +69,9 @@ func (set *spanSet) add(object fields) error {
 	}
 	t := set.trace(cmp.Or(s.traceID, s.spanID))
 	t.lineage.add(s)
+	if !isTool {
+		t.sight(s, output, line)
+	}
 	if isTool && t.isNew(s.spanID) {
 		t.ran = append(t.ran, set.hold(t, s, s.spanID, made))
 	}
@@ -186,7 +190,9 @@ func (t *spanTrace) calls() []*spanCall {
 func (set *spanSet) write(file *traceFile) error {
 	var calls []*spanCall
 	for _, t := range set.order {
-		if own := t.calls(); len(own) > 0 {
+		own := t.calls()
+		t.countUnread(own, &file.unread)
+		if len(own) > 0 {
 			calls = append(calls, own...)
 			file.importer.summary.Traces++
 		}

@@ -41,6 +41,7 @@ type TraceImporter struct {
 	out     io.Writer
 	summary TraceSummary
 	labels  map[string]bool
+	unread  int // calls that were seen and not read
 }
 
 // NewTraceImporter returns an importer that writes to out.
@@ -60,7 +61,8 @@ func (t *TraceImporter) Import(ctx context.Context, name string, r io.Reader) er
 		return fmt.Errorf("%s is in no known format: dogwood imports %s", name, TraceFormats)
 	}
 	t.summary.Files++
-	if t.summary.Calls == before {
+	t.unread += file.unread.count
+	if t.summary.Calls == before && file.unread.count == 0 {
 		t.warn(name, "it holds no tool calls")
 	}
 	file.warn()
@@ -83,6 +85,9 @@ func (r interruptible) Read(into []byte) (int, error) {
 // Finish sums up. Finding no call at all is an error, or an empty trace would
 // replay as an all clear.
 func (t *TraceImporter) Finish() (TraceSummary, error) {
+	if t.summary.Calls == 0 && t.unread > 0 {
+		return t.summary, errors.New("found tool calls only in a form that is not read: dogwood imports " + TraceFormats)
+	}
 	if t.summary.Calls == 0 {
 		return t.summary, errors.New("found messages or spans, but no tool calls in them: dogwood imports " + TraceFormats)
 	}

@@ -39,6 +39,7 @@ type traceFile struct {
 	conversations int
 	found         int // messages, spans and conversations
 	skipped       tally
+	unread        tally
 	nameless      tally
 	orphans       tally
 	badTimes      tally
@@ -49,7 +50,32 @@ type tally struct{ count, line int }
 
 func (f *traceFile) note(t *tally) {
 	if t.count++; t.count == 1 {
-		t.line = f.text.position(f.decoder.InputOffset()).line
+		t.line = f.line()
+	}
+}
+
+func (f *traceFile) line() int { return f.text.position(f.decoder.InputOffset()).line }
+
+// noteUnread counts what looks like a call in an object, and is not among the
+// events or the messages that were read from it.
+func (f *traceFile) noteUnread(object fields, events []event, own *transcript) {
+	seen := sightings(object, false, 0)
+	if len(seen) == 0 {
+		return
+	}
+	read := accounted{}
+	for _, e := range events {
+		if !e.isAnswer {
+			read.add(e.id, e.name)
+		}
+	}
+	for _, c := range own.conversations {
+		for _, made := range c.queue {
+			read.add(made.id, made.name)
+		}
+	}
+	for range read.unread(seen) {
+		f.note(&f.unread)
 	}
 }
 
@@ -59,6 +85,7 @@ func (f *traceFile) warn() {
 		what string
 	}{
 		{f.skipped, "values in no known format"},
+		{f.unread, "calls in a form that is not read"},
 		{f.nameless, "calls that name no tool"},
 		{f.orphans, "results that answer no call"},
 		{f.badTimes, "times that are not like 2026-01-31T09:00:00Z or a count since 1970"},
@@ -191,18 +218,21 @@ func (f *traceFile) object(around *transcript) error {
 	}
 	if isSpan(object) {
 		f.found++
-		return f.spans.add(object)
+		return f.spans.add(object, f.line)
 	}
 	if text := object.text(timeKeys...); text != "" && text != "0" && object.time(timeKeys...).IsZero() {
 		f.note(&f.badTimes)
 	}
 	if events, ok := readMessage(object); ok && f.found == before {
 		f.found++
+		f.noteUnread(object, events, own)
 		c := around.of(object.text(sessionKeys...))
 		c.batch.rank(object, events)
 		return around.add(c, events)
 	}
-	if events, ok := readExchange(object, 0); ok {
+	events, ok := readExchange(object, 0)
+	f.noteUnread(object, events, own)
+	if ok {
 		f.found++
 		if err := own.add(own.of(""), events); err != nil {
 			return err
