@@ -39,6 +39,7 @@ type traceFile struct {
 	conversations int
 	found         int // messages, spans and conversations
 	skipped       tally
+	unread        tally
 	nameless      tally
 	orphans       tally
 	badTimes      tally
@@ -49,7 +50,32 @@ type tally struct{ count, line int }
 
 func (f *traceFile) note(t *tally) {
 	if t.count++; t.count == 1 {
-		t.line = f.text.position(f.decoder.InputOffset()).line
+		t.line = f.line()
+	}
+}
+
+func (f *traceFile) line() int { return f.text.position(f.decoder.InputOffset()).line }
+
+// noteUnread counts what looks like a call in an object, and is not among the
+// events or the messages that were read from it.
+func (f *traceFile) noteUnread(object fields, events []event, own *transcript) {
+	seen := sightings(object, false, 0)
+	if len(seen) == 0 {
+		return
+	}
+	read := accounted{}
+	for _, e := range events {
+		if !e.isAnswer {
+			read.add(e.id, e.name)
+		}
+	}
+	for _, c := range own.conversations {
+		for _, made := range c.queue {
+			read.add(made.id, made.name)
+		}
+	}
+	for range read.unread(seen) {
+		f.note(&f.unread)
 	}
 }
 
@@ -59,6 +85,7 @@ func (f *traceFile) warn() {
 		what string
 	}{
 		{f.skipped, "values in no known format"},
+		{f.unread, "calls in a form that is not read"},
 		{f.nameless, "calls that name no tool"},
 		{f.orphans, "results that answer no call"},
 		{f.badTimes, "times that are not like 2026-01-31T09:00:00Z or a count since 1970"},
@@ -81,8 +108,8 @@ func newTraceFile(importer *TraceImporter, name string, r io.Reader) *traceFile 
 }
 
 func (f *traceFile) read() error {
-	// Messages that stand one to a line are one conversation.
-	loose := &conversation{file: f}
+	// Messages that stand one to a line are one transcript.
+	loose := &transcript{file: f}
 	for f.decoder.PeekKind() != 0 {
 		if err := f.value(loose); err != nil {
 			return f.explain(err)
@@ -121,11 +148,11 @@ func (f *traceFile) explain(err error) error {
 	}}
 }
 
-// value reads the next value. If it is a message, it belongs to the conversation around it.
-func (f *traceFile) value(around *conversation) error {
+// value reads the next value. If it is a message, it belongs to the transcript around it.
+func (f *traceFile) value(around *transcript) error {
 	switch f.decoder.PeekKind() {
 	case '[':
-		own := &conversation{file: f}
+		own := &transcript{file: f}
 		if err := f.list(own); err != nil {
 			return err
 		}
@@ -157,12 +184,12 @@ func (f *traceFile) each(end jsontext.Kind, read func() error) error {
 	return err
 }
 
-func (f *traceFile) list(into *conversation) error {
+func (f *traceFile) list(into *transcript) error {
 	return f.each(']', func() error { return f.value(into) })
 }
 
-func (f *traceFile) object(around *conversation) error {
-	object, own, before, entered := fields{}, &conversation{file: f}, f.found, false
+func (f *traceFile) object(around *transcript) error {
+	object, own, before, entered := fields{}, &transcript{file: f}, f.found, false
 	err := f.each('}', func() error {
 		token, err := f.decoder.ReadToken()
 		if err != nil {
@@ -191,18 +218,23 @@ func (f *traceFile) object(around *conversation) error {
 	}
 	if isSpan(object) {
 		f.found++
-		return f.spans.add(object)
+		return f.spans.add(object, f.line)
 	}
 	if text := object.text(timeKeys...); text != "" && text != "0" && object.time(timeKeys...).IsZero() {
 		f.note(&f.badTimes)
 	}
 	if events, ok := readMessage(object); ok && f.found == before {
 		f.found++
-		return around.add(events)
+		f.noteUnread(object, events, own)
+		c := around.of(object.text(sessionKeys...))
+		c.batch.rank(object, events)
+		return around.add(c, events)
 	}
-	if events, ok := readExchange(object, 0); ok {
+	events, ok := readExchange(object, 0)
+	f.noteUnread(object, events, own)
+	if ok {
 		f.found++
-		if err := own.add(events); err != nil {
+		if err := own.add(own.of(""), events); err != nil {
 			return err
 		}
 	}
@@ -217,7 +249,7 @@ func (f *traceFile) object(around *conversation) error {
 
 // envelope looks inside a member whose name is too common for it to count as
 // left out when it holds something else.
-func (f *traceFile) envelope(around *conversation) error {
+func (f *traceFile) envelope(around *transcript) error {
 	found, skipped := f.found, f.skipped
 	err := f.object(around)
 	if f.found == found {
