@@ -56,7 +56,7 @@ var Replay = Step{Name: "replay", Inspect: inspectTraces, Run: func(ctx context.
 }}
 
 func inspectTraces(ctx context.Context, in *Input) source.Diagnostics {
-	names, problems := workspace.List(in.Workspace.Files, "traces", ".jsonl", ".ndjson")
+	names, problems := workspace.List(in.Workspace.Files, "traces", replay.Extensions...)
 	for _, name := range names {
 		err := replay.Each(ctx, in.Workspace, []string{filepath.Join(in.Workspace.Dir, name)}, func(*trace.Record) error { return nil })
 		broken, _ := errors.AsType[source.Diagnostics](err) // Any other error shows once the step can run.

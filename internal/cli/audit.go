@@ -104,11 +104,7 @@ func (a *app) findTimeline(ctx context.Context, log *audit.Source, id string) (*
 	if !errors.Is(unknown, audit.ErrNoTrace) {
 		return timeline, unknown
 	}
-	search := newCallSearch(id)
-	if err := search.inLog(ctx, log); err != nil {
-		return nil, err
-	}
-	traceID, err := a.traceOfCall(search)
+	traceID, _, err := a.findCall(ctx, nil, log, id, false)
 	if err != nil {
 		return nil, err
 	}

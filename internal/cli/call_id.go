@@ -19,8 +19,6 @@ type callSearch struct {
 	traces map[string]bool
 }
 
-func newCallSearch(id string) *callSearch { return &callSearch{id: id, traces: map[string]bool{}} }
-
 func (s *callSearch) see(r *trace.Record) error {
 	if s.id != "" && r.CallID == s.id {
 		s.traces[r.TraceID] = true
@@ -40,10 +38,10 @@ func (s *callSearch) inLog(ctx context.Context, log *audit.Source) error {
 	return nil
 }
 
-// findCall is traceOfCall for a search of the log and, if files is set, of traces/.
+// findCall is traceOfCall for a search of the log and, if files is set, of ws's traces/.
 // The log comes first, as it has an index.
 func (a *app) findCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, callID string, files bool) (traceID string, inLog bool, err error) {
-	search := newCallSearch(callID)
+	search := &callSearch{id: callID, traces: map[string]bool{}}
 	if err := search.inLog(ctx, log); err != nil {
 		return "", false, err
 	}

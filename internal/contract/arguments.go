@@ -92,7 +92,7 @@ func wrongCase(value any, shape *Shape, at []string) (problems []*ArgumentError)
 	case jsonvalue.Object:
 		for name, item := range value {
 			if isContainer(item) {
-				problems = append(problems, wrongCase(item, shape.property(name), append(at, name))...)
+				problems = append(problems, wrongCase(item, shape.Property(name), append(at, name))...)
 			}
 			if shape.Properties[name] != nil {
 				continue

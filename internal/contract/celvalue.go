@@ -51,7 +51,7 @@ func typeNumbers(value any, shape *Shape, path []string) (typed any, changed boo
 	case jsonvalue.Object:
 		object := value
 		for name, item := range value {
-			if item, differs := typeNumbers(item, shape.property(name), append(path, name)); differs {
+			if item, differs := typeNumbers(item, shape.Property(name), append(path, name)); differs {
 				if !changed {
 					object, changed = maps.Clone(value), true
 				}

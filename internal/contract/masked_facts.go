@@ -64,7 +64,7 @@ func (o watchedObject) Find(key ref.Val) (ref.Val, bool) {
 	name, _ := key.(types.String)
 	if found && o.scope.masksRead > before && o.needsNoCount(string(name)) {
 		o.scope.masksRead = before
-	} else if !found && !o.scope.running.spells(string(name)) {
+	} else if !found && !o.scope.running.Spells(string(name)) {
 		o.countKeys()
 	}
 	return value, found
@@ -130,11 +130,6 @@ func (o watchedObject) countKeys() {
 	}
 }
 
-// spells reports whether the expression names a field.
-func (p *program) spells(field string) bool {
-	return slices.ContainsFunc(p.Reads, func(r Reference) bool { return slices.Contains(r.Fields, field) })
-}
-
 // uses counts the places where the expression asks more of a field than whether it
 // is there; -1 if it may reach the field without naming it.
 func (p *program) uses(field string) (count int) {
@@ -154,7 +149,7 @@ func (p *program) uses(field string) (count int) {
 			count++
 		}
 	}
-	if !p.spells(field) {
+	if !p.Spells(field) {
 		return -1
 	}
 	return count
@@ -165,7 +160,7 @@ func (p *program) uses(field string) (count int) {
 func (p *program) rereads() bool {
 	uses := map[string]int{}
 	for _, r := range p.Reads {
-		if len(r.Steps) > 0 || r.Variable == "result" || slices.Contains(variables, r.Variable) || strings.HasPrefix(r.Variable, "@") {
+		if len(r.Steps) > 0 || !r.Local() || strings.HasPrefix(r.Variable, "@") {
 			continue
 		}
 		if uses[r.Variable]++; uses[r.Variable] > 1 {

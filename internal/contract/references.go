@@ -135,6 +135,17 @@ func (e *Expr) ReadsVariable(name string) bool {
 	return e != nil && slices.ContainsFunc(e.Reads, func(r Reference) bool { return r.Variable == name })
 }
 
+// Spells reports whether the expression names a field.
+func (p *program) Spells(field string) bool {
+	return slices.ContainsFunc(p.Reads, func(r Reference) bool { return slices.Contains(r.Fields, field) })
+}
+
+// Local reports whether the reference starts at something that the expression
+// makes itself, such as a loop's variable.
+func (r Reference) Local() bool {
+	return r.Variable != "result" && !slices.Contains(variables, r.Variable)
+}
+
 // ReadsFact reports whether the expression could read a fact.
 func (e *Expr) ReadsFact(fact string) bool {
 	return slices.ContainsFunc(e.Reads, func(r Reference) bool { return r.ReadsFact(fact) })

@@ -64,7 +64,8 @@ func (s *Shape) position(i int) *Shape {
 	return s.prefix[i]
 }
 
-func (s *Shape) property(name string) *Shape {
+// Property returns the shape of a field, declared or not; nil if it is not said.
+func (s *Shape) Property(name string) *Shape {
 	if s == nil {
 		return nil
 	}

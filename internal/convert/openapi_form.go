@@ -23,7 +23,7 @@ func (api *openAPI) formEncoding(content, schema *source.Node) (string, error) {
 	if slices.ContainsFunc(entries(styles), func(f source.Field) bool { return textOf(f.Value.Get("style")) == "deepObject" }) {
 		encoding = contract.FormBrackets
 	}
-	for _, field := range api.fieldsOf(schema, map[*source.Node]bool{}) {
+	for _, field := range api.fieldsOf(schema) {
 		resolved, _ := api.resolve(field.Value) // A broken reference is reported when it is converted.
 		isList, isObject := hasType(resolved, "array"), hasType(resolved, "object")
 		own := styles.Get(field.Name)
@@ -56,7 +56,7 @@ func (api *openAPI) queryStyle(parameter *source.Node) (string, error) {
 	}
 	style := cmp.Or(textOf(parameter.Get("style")), "form")
 	explodes := isTrue(parameter.Get("explode")) || style == "form" && parameter.Get("explode") == nil
-	isList, isObject := api.mayBe(parameter.Get("schema"), "array", map[*source.Node]bool{}), api.mayBe(parameter.Get("schema"), "object", map[*source.Node]bool{})
+	isList, isObject := api.mayBe(parameter.Get("schema"), "array"), api.mayBe(parameter.Get("schema"), "object")
 	var wanted string
 	switch {
 	case !isList && !isObject:
@@ -86,11 +86,11 @@ func (api *openAPI) fillsSegment(parameter *source.Node) error {
 		wanted = "in the style " + style
 	case schema == nil && jsonContent(parameter) != nil:
 		wanted = "as JSON"
-	case slices.ContainsFunc([]string{"string", "integer", "number", "boolean"}, func(name string) bool { return api.mayBe(schema, name, map[*source.Node]bool{}) }):
+	case api.mayBe(schema, "string", "integer", "number", "boolean"):
 		return nil
-	case api.mayBe(schema, "array", map[*source.Node]bool{}):
+	case api.mayBe(schema, "array"):
 		wanted = "as a list"
-	case api.mayBe(schema, "object", map[*source.Node]bool{}):
+	case api.mayBe(schema, "object"):
 		wanted = "as an object"
 	default:
 		return nil
@@ -98,30 +98,33 @@ func (api *openAPI) fillsSegment(parameter *source.Node) error {
 	return fmt.Errorf("its path wants %.60q %.60s, which the gateway cannot send", textOf(parameter.Get("name")), wanted)
 }
 
-// mayBe reports whether a schema, or one that it combines, names a type.
-func (api *openAPI) mayBe(schema *source.Node, name string, seen map[*source.Node]bool) bool {
-	schema, _ = api.resolve(schema) // A broken reference is reported when it is converted.
-	if seen[schema] {
-		return false
-	}
-	seen[schema] = true
-	return hasType(schema, name) || slices.ContainsFunc(partsOf(schema), func(part *source.Node) bool { return api.mayBe(part, name, seen) })
-}
-
-func partsOf(schema *source.Node) []*source.Node {
-	return slices.Concat(items(schema.Get("allOf")), items(schema.Get("anyOf")), items(schema.Get("oneOf")))
+// mayBe reports whether a schema, or one that it combines, names one of the types.
+func (api *openAPI) mayBe(schema *source.Node, types ...string) bool {
+	return slices.ContainsFunc(api.combined(schema, map[*source.Node]bool{}), func(part *source.Node) bool {
+		return slices.ContainsFunc(types, func(name string) bool { return hasType(part, name) })
+	})
 }
 
 // fieldsOf returns an object's properties, with those of the schemas that it combines.
-func (api *openAPI) fieldsOf(schema *source.Node, seen map[*source.Node]bool) []source.Field {
-	seen[schema] = true
-	fields := slices.Clone(entries(schema.Get("properties")))
-	for _, part := range partsOf(schema) {
-		if part, _ := api.resolve(part); !seen[part] {
-			fields = append(fields, api.fieldsOf(part, seen)...)
-		}
+func (api *openAPI) fieldsOf(schema *source.Node) (fields []source.Field) {
+	for _, part := range api.combined(schema, map[*source.Node]bool{}) {
+		fields = append(fields, entries(part.Get("properties"))...)
 	}
 	return fields
+}
+
+// combined returns a schema and all that it combines, each once.
+func (api *openAPI) combined(schema *source.Node, seen map[*source.Node]bool) []*source.Node {
+	schema, _ = api.resolve(schema) // A broken reference is reported when it is converted.
+	if seen[schema] {
+		return nil
+	}
+	seen[schema] = true
+	all := []*source.Node{schema}
+	for _, part := range slices.Concat(items(schema.Get("allOf")), items(schema.Get("anyOf")), items(schema.Get("oneOf"))) {
+		all = append(all, api.combined(part, seen)...)
+	}
+	return all
 }
 
 func hasType(schema *source.Node, name string) bool {

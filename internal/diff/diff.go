@@ -105,6 +105,7 @@ type Options struct {
 // both. The error is a source.Diagnostics if a trace file is broken.
 func Run(ctx context.Context, base, head *workspace.Workspace, options Options) (*Result, error) {
 	c := compare(base, head)
+	c.lostTests()
 	if options.Prove {
 		if err := c.prove(ctx); err != nil {
 			return nil, err
@@ -135,7 +136,6 @@ func compare(base, head *workspace.Workspace) *comparison {
 	c.policies()
 	c.settings()
 	c.lock()
-	c.lostTests()
 	c.restraints = c.findRestraints()
 	c.restraints.bind(c.changes)
 	return c

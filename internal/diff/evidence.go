@@ -70,7 +70,7 @@ func (c *comparison) lostTests() {
 // lostTraffic lists the recorded calls that head no longer has. It decides the base's copy
 // of each edited file under both sides, and returns the changed calls that are not known yet.
 func (c *comparison) lostTraffic(ctx context.Context, baseName string, known []*replay.Change) (calls []*replay.Change, err error) {
-	was, is := c.edited("traces", ".jsonl", ".ndjson")
+	was, is := c.edited("traces", replay.Extensions...)
 	if len(was) == 0 {
 		return nil, nil
 	}

@@ -126,6 +126,6 @@ func looksInside(tool *workspace.Tool, e *contract.Expr) bool {
 				shape := tool.Input.Shape.At(read.Steps)
 				return read.Use != contract.UsePresence && shape != nil && holdsFields(shape)
 			}
-			return !slices.Contains([]string{"facts", "user", "agent", "tags", "vars", "called", "now", "result"}, read.Variable)
+			return read.Local()
 		})
 }

@@ -37,14 +37,8 @@ func (at place) children() (found []place) {
 			found = append(found, child)
 		}
 	}
-	property := func(shape *contract.Shape, name string) *contract.Shape {
-		if declared := shape.Properties[name]; declared != nil {
-			return declared
-		}
-		return shape.Others()
-	}
 	for _, name := range asSet(slices.Concat(jsonvalue.Keys(was.Properties), jsonvalue.Keys(is.Properties))) {
-		add(name, "."+name, property(was, name), property(is, name))
+		add(name, "."+name, was.Property(name), is.Property(name))
 	}
 	add(contract.AnyIndex, "[]", was.Items, is.Items)
 	add(contract.AnyIndex, ".*", was.Others(), is.Others())

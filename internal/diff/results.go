@@ -78,13 +78,10 @@ func patterns(config output.Config) []string {
 
 func (p pair) shaping() {
 	was, is := p.was.Masking, p.is.Masking
-	for _, pattern := range without(patterns(is), patterns(was)) {
-		p.restraining(true).add(Behaviour, "the pattern "+pattern+" is now redacted")
-	}
-	for _, pattern := range without(patterns(was), patterns(is)) {
-		p.add(Widening, "the pattern "+pattern+" is no longer redacted")
-	}
-	p.maskedFacts(nil, slices.Concat(without(patterns(was), patterns(is)), without(patterns(is), patterns(was))))
+	added, removed := without(patterns(is), patterns(was)), without(patterns(was), patterns(is))
+	p.restraining(true).each(added, Behaviour, "the pattern %s is now redacted")
+	p.each(removed, Widening, "the pattern %s is no longer redacted")
+	p.maskedFacts(nil, slices.Concat(removed, added))
 
 	order := []string{"off", "warn", "block"}
 	message := fmt.Sprintf("the injection scan changed from %s to %s", was.Injection, is.Injection)

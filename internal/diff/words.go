@@ -53,7 +53,7 @@ func quotes(e *contract.Expr, name string) bool {
 
 // spells reports whether an expression has a name as a field or as a string.
 func spells(e *contract.Expr, name string) bool {
-	return quotes(e, name) || slices.ContainsFunc(e.Reads, func(read contract.Reference) bool { return slices.Contains(read.Fields, name) })
+	return quotes(e, name) || e.Spells(name)
 }
 
 // meanings is meaning, for the parts of one definition.

@@ -21,6 +21,9 @@ import (
 // ErrNoInput means that there is no recorded call to replay.
 var ErrNoInput = errors.New("there are no recorded calls")
 
+// Extensions are those of the trace files in a folder.
+var Extensions = []string{".jsonl", ".ndjson"}
+
 // traceFile is a file to replay.
 type traceFile struct {
 	name string // as shown: from the workspace if it is inside, else as given
@@ -40,7 +43,7 @@ func findFiles(ws *workspace.Workspace, paths []string) ([]traceFile, error) {
 		files = append(files, traceFile{name: name, path: path})
 	}
 	addFolder := func(root, dir string) error {
-		names, problems := workspace.List(os.DirFS(root), dir, ".jsonl", ".ndjson")
+		names, problems := workspace.List(os.DirFS(root), dir, Extensions...)
 		for _, name := range names {
 			add(filepath.Join(root, name))
 		}

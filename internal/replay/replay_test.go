@@ -161,6 +161,18 @@ func TestACallThatRestsOnALostOutcomeIsInconclusive(t *testing.T) {
 	}
 }
 
+type edit struct{ old, edited, want string }
+
+// replayAfter makes each edit to a workspace's text in turn, and checks the changes that it brings to a trace.
+func replayAfter(t *testing.T, text, path string, edits []edit) {
+	t.Helper()
+	for _, c := range edits {
+		if got := changes(t, workspacetest.Load(t, strings.Replace(text, c.old, c.edited, 1)), replay.Options{}, path); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.edited, got, c.want)
+		}
+	}
+}
+
 func TestWhatWasComputedAnotherWayIsNotTakenAsRecorded(t *testing.T) {
 	const vars = "-- dogwood.yaml --\nvars: {rate: 1, other: 1}\n"
 	text := vars + strings.Replace(shop, `add: "1"`, "add: vars.rate", 1)
@@ -175,7 +187,7 @@ func TestWhatWasComputedAnotherWayIsNotTakenAsRecorded(t *testing.T) {
 	if got := definitions("look") + definitions("wire"); got != ` "definitions":{"facts.order":"94d9edcfdce8"} "definitions":{"totals.wired":"e5f1be3fcb6c"}` {
 		t.Error(got)
 	}
-	for _, c := range []struct{ old, edited, want string }{
+	replayAfter(t, text, path, []edit{
 		{"other: 1", "other: 2", ""},
 		{"description: d", "description: e", ""},
 		{"add: args.n", "add: args.n * 2", ""},
@@ -185,11 +197,7 @@ func TestWhatWasComputedAnotherWayIsNotTakenAsRecorded(t *testing.T) {
 		{"add: vars.rate", "add: vars.rate * 5", "3:inconclusive"},
 		{"scope: user", "scope: tenant", "3:inconclusive"},
 		{"scope: user", "scope: user, window: 1h", "3:inconclusive"},
-	} {
-		if got := changes(t, workspacetest.Load(t, strings.Replace(text, c.old, c.edited, 1)), replay.Options{}, path); got != c.want {
-			t.Errorf("%s: got %q, want %q", c.edited, got, c.want)
-		}
-	}
+	})
 }
 
 func TestATotalRestsOnTheFactsAndDefaultsThatItReads(t *testing.T) {
@@ -199,17 +207,13 @@ func TestATotalRestsOnTheFactsAndDefaultsThatItReads(t *testing.T) {
 	then := workspacetest.Load(t, text)
 	definitions, _ := json.Marshal(then.Definitions(then.Versions("wire")[0]))
 	path := write(t, rows(open+"\n"+`wire {} "totals":{"wired":2} "definitions":`+string(definitions)))
-	for _, c := range []struct{ old, edited, want string }{
+	replayAfter(t, text, path, []edit{
 		{"default: a", "default: b", ""},
 		{"value: args.pin", "value: args.id", ""},
 		{"default: 2", "default: 20", "2:inconclusive"},
 		{"size(facts.order)", "size(facts.order) + 9", "2:inconclusive"},
 		{"key: args.id", "key: result.open", "2:inconclusive"},
-	} {
-		if got := changes(t, workspacetest.Load(t, strings.Replace(text, c.old, c.edited, 1)), replay.Options{}, path); got != c.want {
-			t.Errorf("%s: got %q, want %q", c.edited, got, c.want)
-		}
-	}
+	})
 }
 
 func TestACheckOfTheTimeNeedsATimestamp(t *testing.T) {
