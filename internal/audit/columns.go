@@ -81,6 +81,10 @@ var columns = []column{
 	{"response", free, func(e *entry) any { return &e.Response }},
 	{IntentColumn, 0, func(e *entry) any { return &e.intent }},
 	{"definitions", 0, func(e *entry) any { return &e.Definitions }},
+	// Format 2 starts here.
+	{"stage", repetitive, func(e *entry) any { return &e.Stage }},
+	{"ending", repetitive, func(e *entry) any { return &e.Ending }},
+	{"masked_places", 0, func(e *entry) any { return &e.MaskedPlaces }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

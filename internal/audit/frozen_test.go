@@ -46,9 +46,12 @@ func TestALogInFormat1IsReadAndContinued(t *testing.T) {
 	if head := wantSound(t, dir); head != frozenHead {
 		t.Errorf("the head is %s", head)
 	}
-	run(t, dir, call(3))
+	newer := call(3)
+	newer.V, newer.Stage, newer.Ending, newer.MaskedPlaces = 2, "execute", "succeeded", []string{"/parameters/card"}
+	run(t, dir, newer)
+	wantSound(t, dir)
 	must(Compact(t.Context(), []string{dir}, 0))
-	wantRecords(t, readAll(dir), append(want, call(3)))
+	wantRecords(t, readAll(dir), append(want, newer))
 	if v := verify(frozenHead, dir); !v.OK || v.Files != 1 {
 		t.Errorf("the verdict is %+v", v)
 	}
@@ -67,10 +70,10 @@ func TestTheDefinitionsOfAFormat1LogAreRead(t *testing.T) {
 
 func TestANewerFormatAsksForAnUpgrade(t *testing.T) {
 	for pattern, change := range map[string][2]string{
-		"journal/*.journal":     {"journal 1", "journal 2"},
-		"date=*/*.parquet":      {`{"v":1`, `{"v":2`},
-		"chains/*.expired.json": {`{"v":1`, `{"v":2`},
-		"chains/*[^d].json":     {`{"v":1`, `{"v":2`},
+		"journal/*.journal":     {"journal 1", "journal 3"},
+		"date=*/*.parquet":      {`{"v":1`, `{"v":3`},
+		"chains/*.expired.json": {`{"v":1`, `{"v":3`},
+		"chains/*[^d].json":     {`{"v":1`, `{"v":3`},
 	} {
 		dir := frozenLog(t)
 		path := must(filepath.Glob(filepath.Join(dir, pattern)))[0]

@@ -8,7 +8,7 @@ import (
 )
 
 // formatVersion is the version of journals, sealed files and chain files.
-const formatVersion = 1
+const formatVersion = 2
 
 func checkVersion(version int) error {
 	if version > formatVersion {

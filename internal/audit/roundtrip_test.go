@@ -20,7 +20,7 @@ func TestEveryFieldOfTheRecordHasItsColumn(t *testing.T) {
 	for field, value := range fields.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		i := slices.IndexFunc(columns, func(c column) bool { return c.name == name })
-		if i < 0 || columns[i].field(&e) != value.Addr().Interface() {
+		if name != "-" && (i < 0 || columns[i].field(&e) != value.Addr().Interface()) {
 			t.Errorf("Record.%s is not stored in a column %s: add one at the end of columns", field.Name, name)
 		}
 	}
@@ -54,6 +54,8 @@ var anyRecord = rapid.Custom(func(t *rapid.T) *trace.Record {
 			*field = trace.At(noon) + trace.Millis(rapid.IntRange(0, 1e6).Draw(t, c.name))
 		case *float64:
 			*field = rapid.Float64().Draw(t, c.name)
+		case *bool:
+			*field = true
 		case **bool:
 			*field = new(rapid.Bool().Draw(t, c.name))
 		case *[]string:

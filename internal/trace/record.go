@@ -9,7 +9,7 @@ import (
 )
 
 // Version is the version of the Record format.
-const Version = 1
+const Version = 2
 
 // MaxLine is the longest trace line, and the largest result of a tool, in bytes.
 const MaxLine = 16 << 20
@@ -62,8 +62,15 @@ type Record struct {
 	// Parameters is an object, or a string that holds the model's own text.
 	Parameters jsonvalue.Raw `json:"parameters,omitzero"`
 	// Masked lists the masked arguments as dotted paths: id_card, items.0.card.
-	Masked    []string `json:"masked,omitempty"`
-	RequestID string   `json:"request_id,omitzero"`
+	Masked []string `json:"masked,omitempty"`
+	// MaskedPlaces lists all that a mask hides, as JSON Pointers into the record:
+	// /parameters/id_card, /remembered/order/A1/phone.
+	MaskedPlaces []string `json:"masked_places,omitempty"`
+	RequestID    string   `json:"request_id,omitzero"`
+
+	// Stage is the stage that decided, and Ending how the call ended.
+	Stage  string `json:"stage,omitzero"`
+	Ending string `json:"ending,omitzero"`
 
 	PolicyDecision string   `json:"policy_decision,omitzero"`
 	Code           string   `json:"code,omitzero"`

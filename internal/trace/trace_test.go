@@ -38,7 +38,7 @@ func TestBadLinesNameTheCause(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"Tool_Name":"a"}`:                          "tool_name is missing",
 		`{"tool_name":"a","tool_name":"b"}`:          "appears twice",
-		`{"tool_name":"a","v":2,"roles":{}}`:         "upgrade dogwood",
+		`{"tool_name":"a","v":3,"roles":{}}`:         "upgrade dogwood",
 		`{"tool_name":"a","roles":"admin"}`:          "roles has the wrong type",
 		`{"tool_name":"a","policy_decision":"DNEY"}`: "not one of PERMIT, DENY",
 		`{"tool_name":"a","timestamp":"monday"}`:     "timestamp",

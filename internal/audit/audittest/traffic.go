@@ -65,6 +65,7 @@ func fill(random *rand.Rand, r *trace.Record) {
 	r.ToolName, r.ToolVersion, r.Policies = "query_order", []string{"3.0.0", "3.0.0", "3.0.0", "4.0.0"}[random.IntN(4)], []string{"support-reads"}
 	r.Parameters, r.ResultSummary = jsonvalue.Raw(`{"order_id":"`+order+`"}`), "object{items, status, total}"
 	r.PolicyDecision, r.Code, r.ExecutionStatus, r.SeqDone = trace.Permit, "OK", trace.Success, r.Seq
+	r.Stage, r.Ending = "execute", "succeeded"
 	r.NeedsConfirmation, r.BudgetUsed = new(false), &trace.BudgetUsed{Calls: r.Seq - 1, DurationMS: random.Int64N(20_000)}
 	r.Definitions = map[string]string{"facts.order": "cc6d8fdb0db0"}
 	if kind >= 75 {
@@ -76,6 +77,7 @@ func fill(random *rand.Rand, r *trace.Record) {
 		if amount > 500 {
 			r.PolicyDecision, r.Code, r.Policies, r.DenyReason = trace.Deny, "POLICY_DENIED", []string{"refund-cap"}, "Call create_ticket. Refunds stop at 500 a day."
 			r.ExecutionStatus, r.ExecutionDurationMS, r.ResultSummary = trace.Skipped, 0, ""
+			r.Stage, r.Ending = "policy", "refused"
 		}
 	} else if kind < 22 {
 		r.Code, r.ExecutionStatus, r.ErrorType, r.Message, r.ResultSummary = "TOOL_ERROR", trace.Failure, "service_down", "Try again shortly. query_order failed.", ""

@@ -219,6 +219,7 @@ func testEngines(t *testing.T, s3 *minio.Client) {
 	spread(t, archive, records)
 	// One gateway leaves a merged file beside those that it replaces, as during a merge.
 	options := audit.Options{Dir: t.TempDir(), Archive: archive}
+	check(os.CopyFS(options.Dir, os.DirFS("../testdata/frozen/v1-definitions"))) // Its file lacks the newer columns.
 	write(options, call("lost", trace.Unknown))
 	write(options, call("kept", trace.Success))
 	small := map[string][]byte{}
@@ -233,12 +234,14 @@ func testEngines(t *testing.T, s3 *minio.Client) {
 	log := must(audit.OpenSource(t.Context(), []string{archive}, nil))
 	defer log.Close()
 	const counts = "SELECT kind, execution_status, count(*) AS n, count(DISTINCT call_id) AS ids FROM audit GROUP BY 1, 2 ORDER BY 1, 2;"
-	for _, window := range []audit.Window{{}, {Since: noon.Add(-5 * time.Hour)}, {Since: noon.AddDate(0, 0, 2)}} {
+	for _, window := range []audit.Window{{}, {Since: noon.Add(-5 * time.Hour)}, {Since: noon.AddDate(2, 0, 0)}} {
 		db := openDB(t, window, archive)
 		wantAnswer(t, db, counts, text(ClickHouse(t.Context(), engine, log, window, counts)))
 	}
 	db := openDB(t, audit.Window{}, archive)
-	wantAnswer(t, db, "SELECT count(*) AS n FROM audit", `{"n":2002}`)
+	wantAnswer(t, db, "SELECT count(*) AS n FROM audit", `{"n":2003}`)
+	const endings = "SELECT v, ending, count(*) AS n, sum(coalesce(length(masked_places), 0)) AS masked FROM audit GROUP BY 1, 2 ORDER BY 1, 2"
+	wantAnswer(t, db, endings, text(ClickHouse(t.Context(), engine, log, audit.Window{}, endings)))
 	const values = "SELECT timestamp, roles, parameters, needs_confirmation, cost, budget_used.calls AS used FROM audit WHERE seq = 3 ORDER BY call_id LIMIT 20"
 	wantAnswer(t, db, values, text(ClickHouse(t.Context(), engine, log, audit.Window{}, values)))
 	const none = "SELECT * FROM audit LIMIT 0"

@@ -114,6 +114,14 @@ func TestColumnsAreEasyToQuery(t *testing.T) {
 	}
 }
 
+func TestFilesOfBothFormatsAreOneView(t *testing.T) {
+	options := audit.Options{Dir: t.TempDir()}
+	check(os.CopyFS(options.Dir, os.DirFS("../testdata/frozen/v1")))
+	write(options, &trace.Record{V: 2, ToolName: "refund", Stage: "policy", Ending: "refused", MaskedPlaces: []string{"/parameters/card"}})
+	wantAnswer(t, openDB(t, audit.Window{}, options.Dir), "SELECT v, stage, ending, masked_places, count(*) AS n FROM audit GROUP BY ALL ORDER BY v",
+		`{"v":1,"stage":null,"ending":null,"masked_places":null,"n":4}{"v":2,"stage":"policy","ending":"refused","masked_places":["/parameters/card"],"n":1}`)
+}
+
 func TestAnEmptyLogIsAnEmptyView(t *testing.T) {
 	db := openDB(t, audit.Window{}, filepath.Join(t.TempDir(), "absent"))
 	wantAnswer(t, db, "SELECT count(tool_name) AS n FROM audit", `{"n":0}`)
