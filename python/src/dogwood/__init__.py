@@ -2,13 +2,12 @@
 
 from dogwood._call import traceparent
 from dogwood._callbacks import CallbackHandler
-from dogwood._client import Client
+from dogwood._client import Client, wrap
 from dogwood._context import context
 from dogwood._contracts import write_contracts
 from dogwood._function import Refused
 from dogwood._gateway import GatewayError
 from dogwood._resume import Confirmation
-from dogwood._tool import wrap
 
 __all__ = [
     "CallbackHandler",

@@ -1,14 +1,15 @@
 """The client that an app makes once and shares."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 from langchain_core.tools import BaseTool
+from langchain_core.tools import tool as as_tool
 
 from dogwood._context import Scope, current, role_list
 from dogwood._flow import Flow, adrive, drive
-from dogwood._gateway import Gateway
-from dogwood._tool import GuardedTool
+from dogwood._gateway import Gateway, GatewayError, logger
+from dogwood._tool import GuardedTool, describe
 
 
 class Client:
@@ -60,3 +61,23 @@ class Client:
 
     def __repr__(self) -> str:
         return f"dogwood.Client({self._gateway.url!r})"
+
+
+def wrap(tool: BaseTool | Callable[..., Any], client: Client) -> BaseTool:
+    """Return a tool that asks the gateway, runs `tool` with the checked arguments, and returns the masked result.
+
+    Its description and schema are those of the contract with the same name. If the gateway does not list that
+    contract now, a warning is logged and the tool keeps its own; each call is checked all the same.
+    """
+    local = tool if isinstance(tool, BaseTool) else as_tool(tool, description=None if tool.__doc__ else tool.__name__)
+    if isinstance(local, GuardedTool):
+        raise ValueError(f"{local.name} already goes through a gateway")
+    try:
+        listed = drive(client._gateway.tools(current(client._defaults)))
+        contract = next((c for c in listed if c["name"] == local.name), None)
+        cause = "the gateway lists no such tool for this caller; it needs a contract and a permit"
+    except GatewayError as error:
+        contract, cause = None, str(error)
+    if contract is None:
+        logger.warning("%s keeps its own description and schema: %s", local.name, cause)
+    return GuardedTool.of(contract or describe(local), client._gateway, client._defaults, local)

@@ -2,12 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from langchain_core.callbacks import AsyncCallbackManagerForToolRun, CallbackManagerForToolRun
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
-from langchain_core.tools import tool as as_tool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import PrivateAttr
 
@@ -15,32 +14,9 @@ from dogwood._call import Call
 from dogwood._context import Scope, current
 from dogwood._flow import Flow, adrive, drive
 from dogwood._function import Function
-from dogwood._gateway import Gateway, GatewayError, logger
+from dogwood._gateway import Gateway
 from dogwood._output import Output
 from dogwood._task import Task
-
-if TYPE_CHECKING:
-    from dogwood._client import Client
-
-
-def wrap(tool: BaseTool | Callable[..., Any], client: "Client") -> BaseTool:
-    """Return a tool that asks the gateway, runs `tool` with the checked arguments, and returns the masked result.
-
-    Its description and schema are those of the contract with the same name. If the gateway does not list that
-    contract now, a warning is logged and the tool keeps its own; each call is checked all the same.
-    """
-    local = tool if isinstance(tool, BaseTool) else as_tool(tool, description=None if tool.__doc__ else tool.__name__)
-    if isinstance(local, GuardedTool):
-        raise ValueError(f"{local.name} already goes through a gateway")
-    try:
-        listed = drive(client._gateway.tools(current(client._defaults)))
-        contract = next((c for c in listed if c["name"] == local.name), None)
-        cause = "the gateway lists no such tool for this caller; it needs a contract and a permit"
-    except GatewayError as error:
-        contract, cause = None, str(error)
-    if contract is None:
-        logger.warning("%s keeps its own description and schema: %s", local.name, cause)
-    return GuardedTool.of(contract or describe(local), client._gateway, client._defaults, local)
 
 
 def describe(tool: BaseTool) -> dict[str, Any]:
