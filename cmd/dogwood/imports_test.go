@@ -20,7 +20,7 @@ var onlyImporters = map[string]string{
 	"charm.land/lipgloss":                    "report",
 	"github.com/duckdb/":                     "audit/query",
 	"github.com/cedar-policy/cedar-go/x/exp": "policy",
-	"github.com/pganalyze/":                  "sqlguard",
+	"github.com/pganalyze/":                  "guard/sql",
 }
 
 // The table in docs/architecture.md is the rule: a package imports only those below it.

@@ -3,14 +3,16 @@ package contract
 import (
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 var (
 	scalarTypes = map[string]*policy.Type{
-		TypeString: {Kind: policy.String}, TypeInteger: {Kind: policy.Long},
-		TypeNumber: {Kind: policy.Decimal}, TypeBoolean: {Kind: policy.Boolean},
-		TypeStrings: {Kind: policy.SetOf, Element: &policy.Type{Kind: policy.String}},
+		expr.TypeString: {Kind: policy.String}, expr.TypeInteger: {Kind: policy.Long},
+		expr.TypeNumber: {Kind: policy.Decimal}, expr.TypeBoolean: {Kind: policy.Boolean},
+		expr.TypeStrings: {Kind: policy.SetOf, Element: &policy.Type{Kind: policy.String}},
 	}
 	noType = &policy.Type{Kind: policy.None}
 )
@@ -22,8 +24,8 @@ func (c *Contract) PolicyTool() *policy.Tool {
 		context.Attributes[derived.Name] = policy.Attribute{Type: scalarTypes[derived.Type], Optional: derived.When != nil}
 	}
 	if c.SQL != nil {
-		context.Attributes[QueryTypeName] = policy.Attribute{Type: scalarTypes[TypeString]}
-		context.Attributes[TablesName] = policy.Attribute{Type: scalarTypes[TypeStrings]}
+		context.Attributes[QueryTypeName] = policy.Attribute{Type: scalarTypes[expr.TypeString]}
+		context.Attributes[TablesName] = policy.Attribute{Type: scalarTypes[expr.TypeStrings]}
 	}
 	totals := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
 	for _, total := range c.Totals {
@@ -36,9 +38,9 @@ func (c *Contract) PolicyTool() *policy.Tool {
 	}
 }
 
-type cedarTypes map[*Shape]*policy.Type
+type cedarTypes map[*schema.Shape]*policy.Type
 
-func (known cedarTypes) of(s *Shape) *policy.Type {
+func (known cedarTypes) of(s *schema.Shape) *policy.Type {
 	if kind, ok := known[s]; ok {
 		return kind
 	}
@@ -46,7 +48,7 @@ func (known cedarTypes) of(s *Shape) *policy.Type {
 	switch name := s.Type(); {
 	case name == "object" && len(s.Properties) > 0:
 		known[s] = known.record(s)
-	case name == "array" && s.Items != nil && !s.tuple && known.of(s.Items) != noType:
+	case name == "array" && s.Items != nil && !s.Tuple() && known.of(s.Items) != noType:
 		known[s] = &policy.Type{Kind: policy.SetOf, Element: known.of(s.Items)}
 	case scalarTypes[name] != nil:
 		known[s] = scalarTypes[name]
@@ -54,7 +56,7 @@ func (known cedarTypes) of(s *Shape) *policy.Type {
 	return known[s]
 }
 
-func (known cedarTypes) record(s *Shape) *policy.Type {
+func (known cedarTypes) record(s *schema.Shape) *policy.Type {
 	record := &policy.Type{Kind: policy.Record, Attributes: make(map[string]policy.Attribute, len(s.Properties))}
 	for _, name := range s.Names() {
 		property := s.Properties[name]

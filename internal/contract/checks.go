@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/guard/sql"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/sqlguard"
 )
 
 // Names that a contract adds to a policy's context.
@@ -41,7 +44,7 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 	if confirm := n.Get("confirm"); confirm.Absent() || confirm.Is(source.Bool) {
 		c.Confirm.Always = r.Bool(confirm, c.Permission != Read)
 	} else {
-		c.Confirm.When = r.expr(confirm, condition)
+		c.Confirm.When = r.expr(confirm, expr.Condition)
 	}
 }
 
@@ -50,11 +53,11 @@ func (r *reader) ownership(n *source.Node) *Ownership {
 		return nil
 	}
 	if !n.Is(source.Map) {
-		return &Ownership{Value: r.expr(n, anyValue)}
+		return &Ownership{Value: r.expr(n, expr.AnyValue)}
 	}
 	r.Map(n, "value", "except_roles")
 	r.Require(n, "value")
-	return &Ownership{Value: r.expr(n.Get("value"), anyValue), ExceptRoles: r.Strings(n.Get("except_roles"))}
+	return &Ownership{Value: r.expr(n.Get("value"), expr.AnyValue), ExceptRoles: r.Strings(n.Get("except_roles"))}
 }
 
 func (r *reader) rules(list *source.Node, tool string) []*Rule {
@@ -65,7 +68,7 @@ func (r *reader) rules(list *source.Node, tool string) []*Rule {
 		}
 		rule := &Rule{
 			ID:    cmp.Or(r.String(n.Get("id")), fmt.Sprintf("%s#%d", tool, i+1)),
-			Check: r.expr(n.Get("check"), condition),
+			Check: r.expr(n.Get("check"), expr.Condition),
 			Fix:   strings.TrimSpace(r.String(n.Get("fix"))),
 			Node:  n,
 		}
@@ -81,11 +84,11 @@ func (r *reader) sql(n *source.Node, permission Permission) *SQL {
 	if !r.Map(n, "argument", "tables", "functions") || !r.Require(n, "argument") {
 		return nil
 	}
-	config := sqlguard.Config{Functions: r.Strings(n.Get("functions")), ReadOnly: permission == Read}
+	config := sql.Config{Functions: r.Strings(n.Get("functions")), ReadOnly: permission == Read}
 	if tables := n.Get("tables"); tables != nil {
 		config.Tables = append([]string{}, r.Strings(tables)...) // An empty list allows no table.
 	}
-	return &SQL{Argument: r.String(n.Get("argument")), Config: config, Guard: sqlguard.New(config)}
+	return &SQL{Argument: r.String(n.Get("argument")), Config: config, Guard: sql.New(config)}
 }
 
 // Reserved returns the names in a policy's context that no argument may take.
@@ -126,9 +129,21 @@ func (r *reader) checkNames(c *Contract) {
 	own := r.List(c.Own.Get("paths"))
 	for _, path := range c.Paths {
 		// A match document's paths need only fit some of its tools: see Match.Check.
-		if missing, known := arguments.lookUp(path.Names); missing != "" && slices.Contains(own, path.Node) {
+		if missing, known := arguments.Missing(path.Names); missing != "" && slices.Contains(own, path.Node) {
 			r.Fail(path.Node.Pos, "unknown-argument", fmt.Sprintf("%s has no argument %s", c.Name, path.Node.Text), source.Suggest(missing, known))
 		}
 	}
 	r.checkMemories(c)
+}
+
+// Path names arguments that hold file paths. It goes through lists.
+type Path struct {
+	Names []string
+	Node  *source.Node
+}
+
+// Prepare is the schema stage. It checks the arguments, then fills in defaults
+// and cleans paths, in place. Masked arguments are passed over.
+func (c *Contract) Prepare(args jsonvalue.Object, masked jsonvalue.Places) []*schema.ArgumentError {
+	return c.Input.Prepare(args, masked, c.parameters)
 }

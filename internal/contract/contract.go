@@ -8,10 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/guard/sql"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/sqlguard"
 )
 
 // Permission says what a tool does to the world.
@@ -30,8 +32,8 @@ type Contract struct {
 	Version     Version
 	Description string
 	Permission  Permission
-	Input       *Schema
-	Output      *Schema // nil if there is none
+	Input       *schema.Schema
+	Output      *schema.Schema // nil if there is none
 
 	Own  *source.Node // the tool's own document
 	Node *source.Node // the same, with the keys that match documents add
@@ -51,7 +53,7 @@ type Contract struct {
 	Idempotent   bool
 
 	// What happens to a result.
-	ErrorWhen     *Expr
+	ErrorWhen     *expr.Expr
 	Remember      []*Memory
 	Masking       output.Config
 	Filter        *output.Filter
@@ -70,6 +72,8 @@ type Contract struct {
 	Breaker        Breaker
 
 	LintDisable []string
+
+	parameters schema.Parameters
 }
 
 // ID names this version of the tool: refund_order@2.1.0.
@@ -98,7 +102,7 @@ func (c *Contract) Digest() string {
 
 // Ownership ties a call to the caller's user or tenant.
 type Ownership struct {
-	Value       *Expr
+	Value       *expr.Expr
 	ExceptRoles []string
 }
 
@@ -108,7 +112,7 @@ func (o *Ownership) Exempts(roles []string) bool { return overlap(o.ExceptRoles,
 // Rule is a condition that every call must meet.
 type Rule struct {
 	ID    string // TOOL#N if it has none of its own
-	Check *Expr
+	Check *expr.Expr
 	Fix   string
 	Node  *source.Node // shared by every tool that a match document gives the rule to
 }
@@ -116,19 +120,19 @@ type Rule struct {
 // SQL guards an argument that holds a statement.
 type SQL struct {
 	Argument string
-	Config   sqlguard.Config
-	Guard    *sqlguard.Guard
+	Config   sql.Config
+	Guard    *sql.Guard
 }
 
 // Confirmation says when a person must agree to a call.
 type Confirmation struct {
 	Always bool
-	When   *Expr
+	When   *expr.Expr
 }
 
 // Mock is a made-up answer.
 type Mock struct {
-	When   *Expr         // nil: always
+	When   *expr.Expr    // nil: always
 	Result jsonvalue.Raw // nil if the mock fails the call
 	Error  string
 	Node   *source.Node
@@ -190,4 +194,30 @@ type RateLimit struct {
 	Rate  float64 // a second
 	Burst float64
 	Wait  time.Duration // how long a call may wait for a token
+}
+
+// Expressions returns every expression of the contract.
+func (c *Contract) Expressions() []*expr.Expr {
+	all := []*expr.Expr{c.Confirm.When, c.ErrorWhen}
+	for _, ownership := range []*Ownership{c.Tenant, c.Owner} {
+		if ownership != nil {
+			all = append(all, ownership.Value)
+		}
+	}
+	for _, rule := range c.Rules {
+		all = append(all, rule.Check)
+	}
+	for _, derived := range c.Derive {
+		all = append(all, derived.When, derived.Value)
+	}
+	for _, total := range c.Totals {
+		all = append(all, total.Key, total.Add)
+	}
+	for _, memory := range c.Remember {
+		all = append(all, memory.When, memory.Key, memory.Value)
+	}
+	for _, mock := range c.Mocks {
+		all = append(all, mock.When)
+	}
+	return slices.DeleteFunc(all, func(e *expr.Expr) bool { return e == nil })
 }

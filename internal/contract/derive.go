@@ -5,26 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
-)
-
-// The types of derived values; a total is one of the two numeric ones.
-const (
-	TypeString  = "string"
-	TypeInteger = "integer"
-	TypeNumber  = "number"
-	TypeBoolean = "boolean"
-	TypeStrings = "[string]"
 )
 
 // Derived is a value that the contract computes for policies.
 type Derived struct {
 	Name  string
 	Type  string
-	Value *Expr
-	When  *Expr  // nil: always
-	Fix   string // for the model, when the value cannot be computed
+	Value *expr.Expr
+	When  *expr.Expr // nil: always
+	Fix   string     // for the model, when the value cannot be computed
 }
 
 func (r *reader) derived(field source.Field) *Derived {
@@ -36,24 +28,24 @@ func (r *reader) derived(field source.Field) *Derived {
 	}
 	r.Map(n, "type", "value", "when", "fix")
 	r.Require(n, "type", "value")
-	if kind := n.Get("type"); kind.Is(source.List) && len(kind.Items) == 1 && kind.Items[0].Text == TypeString {
-		derived.Type = TypeStrings
+	if kind := n.Get("type"); kind.Is(source.List) && len(kind.Items) == 1 && kind.Items[0].Text == expr.TypeString {
+		derived.Type = expr.TypeStrings
 	} else {
-		derived.Type = r.Choice(kind, "", TypeString, TypeInteger, TypeNumber, TypeBoolean, TypeStrings)
+		derived.Type = r.Choice(kind, "", expr.TypeString, expr.TypeInteger, expr.TypeNumber, expr.TypeBoolean, expr.TypeStrings)
 	}
-	derived.Value = r.expr(n.Get("value"), anyValue)
-	derived.When = r.expr(n.Get("when"), condition)
+	derived.Value = r.expr(n.Get("value"), expr.AnyValue)
+	derived.When = r.expr(n.Get("when"), expr.Condition)
 	derived.Fix = strings.TrimSpace(r.String(n.Get("fix")))
-	r.checkType(derived.Value, derived.Type)
+	derived.Value.CheckType(r.Reader, derived.Type)
 	return derived
 }
 
 // Compute returns the value, or nil where `when` is false.
-func (d *Derived) Compute(scope *Scope) (any, error) {
+func (d *Derived) Compute(scope *expr.Scope) (any, error) {
 	if applies, err := d.When.Holds(scope); err != nil || !applies {
 		return nil, err
 	}
-	value, err := d.Value.forPolicy(scope)
+	value, err := d.Value.ForPolicy(scope)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +59,9 @@ func hasType(value any, want string) bool {
 	switch value := value.(type) {
 	case jsonvalue.Number:
 		_, whole := jsonvalue.Int(value)
-		return want == TypeNumber || (want == TypeInteger && whole)
+		return want == expr.TypeNumber || (want == expr.TypeInteger && whole)
 	case []any:
-		return want == TypeStrings && !slices.ContainsFunc(value, func(item any) bool { return !hasType(item, TypeString) })
+		return want == expr.TypeStrings && !slices.ContainsFunc(value, func(item any) bool { return !hasType(item, expr.TypeString) })
 	}
 	return jsonvalue.TypeName(value) == want
 }

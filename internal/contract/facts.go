@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -13,9 +15,9 @@ import (
 // Memory is one entry of `remember`.
 type Memory struct {
 	Fact  string
-	Key   *Expr // nil: the fact is one value
-	Value *Expr // nil: forget
-	When  *Expr // nil: always
+	Key   *expr.Expr // nil: the fact is one value
+	Value *expr.Expr // nil: forget
+	When  *expr.Expr // nil: always
 	Pos   source.Position
 }
 
@@ -24,9 +26,9 @@ var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 func (r *reader) memory(n *source.Node) *Memory {
 	memory := &Memory{
 		Fact:  r.String(n.Get("fact")),
-		Key:   r.expr(n.Get("key"), afterCall),
-		Value: r.expr(n.Get("value"), afterCall),
-		When:  r.expr(n.Get("when"), condition|afterCall),
+		Key:   r.expr(n.Get("key"), expr.AfterCall),
+		Value: r.expr(n.Get("value"), expr.AfterCall),
+		When:  r.expr(n.Get("when"), expr.Condition|expr.AfterCall),
 		Pos:   n.Pos,
 	}
 	if !identifier.MatchString(memory.Fact) {
@@ -41,10 +43,10 @@ func (r *reader) memory(n *source.Node) *Memory {
 // checkMemories refuses a `remember` that names a sensitive field: it would store the mask.
 func (r *reader) checkMemories(c *Contract) {
 	for _, memory := range c.Remember {
-		for _, expr := range []*Expr{memory.Key, memory.Value, memory.When} {
+		for _, e := range []*expr.Expr{memory.Key, memory.Value, memory.When} {
 			for _, field := range c.Masking.Fields {
-				if expr != nil && expr.Names(field.Path) {
-					r.Fail(expr.Pos, "sensitive-fact",
+				if e != nil && e.Names(field.Path) {
+					r.Fail(e.Pos, "sensitive-fact",
 						fmt.Sprintf("%s is a sensitive field of %s, and remember sees only its mask", strings.Join(field.Path, "."), c.Name),
 						"remember another field, or take this one out of sensitive_fields")
 				}
@@ -53,29 +55,13 @@ func (r *reader) checkMemories(c *Contract) {
 	}
 }
 
-// FactChange is what one Memory does to a session's facts.
-type FactChange struct {
-	Fact   string
-	Keyed  bool // Key says which entry changes; without it, the whole fact does
-	Key    string
-	Value  any   // nil forgets; Unknown if it rests on something that was not recorded
-	Skip   bool  // `when` was false
-	Broken error // the entry could not be computed
-}
-
-// Unknown reports whether the change rests on something that was not recorded.
-func (c FactChange) Unknown() bool {
-	_, is := c.Value.(unknown)
-	return is
-}
-
 // ErrMaskedKey fails an entry that no later call could find by its real key, so
 // that a check for its absence would pass.
 var ErrMaskedKey = errors.New("its key is masked; use another key, or take the pattern that matches it out of output.redact")
 
 // Change computes what a call that succeeded does to the fact.
-func (m *Memory) Change(scope *Scope) FactChange {
-	change := FactChange{Fact: m.Fact}
+func (m *Memory) Change(scope *expr.Scope) expr.FactChange {
+	change := expr.FactChange{Fact: m.Fact}
 	applies, err := m.When.Holds(scope)
 	if err == nil && !applies {
 		change.Skip = true
@@ -89,10 +75,10 @@ func (m *Memory) Change(scope *Scope) FactChange {
 		}
 	}
 	if err == nil && m.Value != nil {
-		change.Value, err = m.Value.value(scope, true)
+		change.Value, err = m.Value.Copy(scope)
 	}
-	if errors.Is(err, ErrUnknown) {
-		change.Value = Unknown
+	if errors.Is(err, expr.ErrUnknown) {
+		change.Value = jsonvalue.Unknown
 	} else {
 		change.Broken = err
 	}

@@ -1,27 +1,30 @@
 package contract
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // Loader compiles the contracts of one workspace. It is safe for concurrent use.
 type Loader struct {
-	Files     fs.FS     // the workspace, which $ref may reach
+	Schemas   schema.Loader
 	Approvals Approvals // the workspace's settings
 
-	expressions sync.Map // exprKey to *program; match documents repeat them for every tool
-	referenced  sync.Map // file name to func() (*source.Node, error)
+	expressions expr.Compiler
 }
 
 // reader reads one document.
 type reader struct {
 	*source.Reader
 	loader *Loader
+}
+
+func (r *reader) expr(n *source.Node, role expr.Role) *expr.Expr {
+	return r.loader.expressions.Read(r.Reader, n, role)
 }
 
 // identityKeys are the keys that only a tool's own document can set.
@@ -49,6 +52,10 @@ func (l *Loader) Load(document *source.Node, matches []*Match) (*Contract, []*Ma
 	applied := applicable(r, c, matches)
 	c.Node = merge(r, c, applied)
 	r.readShared(c, c.Node)
+	c.parameters = schema.Parameters{Tool: c.Name, Reserved: c.Reserved()}
+	for _, path := range c.Paths {
+		c.parameters.Paths = append(c.parameters.Paths, path.Names)
+	}
 	if !r.Problems.HasErrors() {
 		r.checkNames(c)
 	}
@@ -69,8 +76,8 @@ func (r *reader) readIdentity(c *Contract, n *source.Node) {
 	if input.Absent() {
 		r.Require(n, "input_schema")
 	}
-	c.Input = r.schema(input)
-	c.Output = r.schema(r.either(n, "output_schema", "outputSchema"))
+	c.Input = r.loader.Schemas.Read(r.Reader, input)
+	c.Output = r.loader.Schemas.Read(r.Reader, r.either(n, "output_schema", "outputSchema"))
 }
 
 // either reads a key that has two spellings.

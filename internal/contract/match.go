@@ -101,7 +101,7 @@ func (m *Match) Check(applied []*Contract, names []string) source.Diagnostics {
 	}
 	for _, item := range r.List(m.Node.Get("paths")) {
 		if !slices.ContainsFunc(applied, func(c *Contract) bool {
-			missing, _ := c.Input.Shape.lookUp(strings.Split(item.Text, "."))
+			missing, _ := c.Input.Shape.Missing(strings.Split(item.Text, "."))
 			return missing == ""
 		}) {
 			r.Fail(item.Pos, "unknown-argument", "no tool that the document matches has an argument "+item.Text,

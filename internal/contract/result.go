@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // readResult reads the keys that shape a result, or stand in for one.
 func (r *reader) readResult(c *Contract, n *source.Node) {
-	c.ErrorWhen = r.expr(n.Get("error_when"), condition|afterCall)
+	c.ErrorWhen = r.expr(n.Get("error_when"), expr.Condition|expr.AfterCall)
 	for _, item := range r.List(n.Get("remember")) {
 		if r.Map(item, "fact", "key", "value", "when") && r.Require(item, "fact") {
 			c.Remember = append(c.Remember, r.memory(item))
@@ -33,7 +34,7 @@ func (r *reader) readResult(c *Contract, n *source.Node) {
 }
 
 func (r *reader) mock(n *source.Node) *Mock {
-	mock := &Mock{When: r.expr(n.Get("when"), condition), Error: r.String(n.Get("error")), Node: n}
+	mock := &Mock{When: r.expr(n.Get("when"), expr.Condition), Error: r.String(n.Get("error")), Node: n}
 	if result := n.Get("result"); result != nil {
 		mock.Result = result.JSON()
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -22,9 +24,9 @@ const (
 // Total is a running sum that policies read.
 type Total struct {
 	Name   string
-	Type   string // TypeInteger or TypeNumber
-	Add    *Expr
-	Key    *Expr // nil: one total
+	Type   string // expr.TypeInteger or expr.TypeNumber
+	Add    *expr.Expr
+	Key    *expr.Expr // nil: one total
 	Scope  string
 	Window time.Duration // 0: it never forgets
 	Pos    source.Position
@@ -39,11 +41,11 @@ func (r *reader) total(field source.Field) *Total {
 	}
 	r.Map(n, "type", "add", "key", "scope", "window")
 	r.Require(n, "add")
-	total.Type = r.Choice(n.Get("type"), TypeInteger, TypeInteger, TypeNumber)
+	total.Type = r.Choice(n.Get("type"), expr.TypeInteger, expr.TypeInteger, expr.TypeNumber)
 	total.Scope = r.Choice(n.Get("scope"), PerSession, PerSession, PerUser, PerTenant, Global)
 	total.Window = r.Duration(n.Get("window"), 0)
-	total.Add, total.Key = r.expr(n.Get("add"), anyValue), r.expr(n.Get("key"), anyValue)
-	r.checkType(total.Add, total.Type)
+	total.Add, total.Key = r.expr(n.Get("add"), expr.AnyValue), r.expr(n.Get("key"), expr.AnyValue)
+	total.Add.CheckType(r.Reader, total.Type)
 	return total
 }
 
@@ -54,8 +56,8 @@ func (t *Total) SameAs(other *Total) bool {
 
 // Addend returns what a call adds. The error is an *ArgumentError if that is
 // negative, or more precise than the total.
-func (t *Total) Addend(scope *Scope) (decimal.Decimal, error) {
-	value, err := t.Add.forPolicy(scope)
+func (t *Total) Addend(scope *expr.Scope) (decimal.Decimal, error) {
+	value, err := t.Add.ForPolicy(scope)
 	if err != nil {
 		return decimal.Zero, err
 	}
@@ -67,9 +69,9 @@ func (t *Total) Addend(scope *Scope) (decimal.Decimal, error) {
 	switch {
 	case addend.IsNegative():
 		return addend, t.refuse("a number that is not negative")
-	case t.Type == TypeInteger && !addend.IsInteger():
+	case t.Type == expr.TypeInteger && !addend.IsInteger():
 		return addend, t.refuse("a whole number")
-	case !fitsCedar(addend):
+	case !expr.FitsCedar(addend):
 		return addend, t.refuse("a number with at most four decimal places")
 	}
 	return addend, nil
@@ -78,8 +80,8 @@ func (t *Total) Addend(scope *Scope) (decimal.Decimal, error) {
 // Holds returns an *ArgumentError if the sum is past what a policy can read.
 func (t *Total) Holds(sum decimal.Decimal) error {
 	largest := decimal.New(math.MaxInt64, 0)
-	if t.Type == TypeNumber {
-		largest = largest.Shift(-decimalPlaces)
+	if t.Type == expr.TypeNumber {
+		largest = largest.Shift(-expr.DecimalPlaces)
 	}
 	if sum.GreaterThan(largest) {
 		return t.refuse("a smaller number")
@@ -89,7 +91,7 @@ func (t *Total) Holds(sum decimal.Decimal) error {
 
 func (t *Total) refuse(want string) error {
 	if path := t.Add.Argument(); path != nil && len(t.Add.Reads) == 1 {
-		return setTo(path, want)
+		return schema.SetTo(path, want)
 	}
-	return &ArgumentError{Fix: fmt.Sprintf("Change the arguments so that they add %s to %s.", want, t.Name)}
+	return &schema.ArgumentError{Fix: fmt.Sprintf("Change the arguments so that they add %s to %s.", want, t.Name)}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -269,7 +270,7 @@ func loads(text string) error {
 		documents, problems = source.Parse(file)
 	}
 	if len(documents) > 0 {
-		_, _, problems = (&contract.Loader{Files: embed.FS{}}).Load(documents[0], nil)
+		_, _, problems = (&contract.Loader{Schemas: schema.Loader{Files: embed.FS{}}}).Load(documents[0], nil)
 	}
 	for _, problem := range problems {
 		if problem.Severity == source.Error {

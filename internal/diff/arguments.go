@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // A caller is hurt when an input accepts less, and a reader when an output may be more.
@@ -22,7 +22,7 @@ var (
 	}
 )
 
-func sameSchema(was, is *contract.Schema) bool {
+func sameSchema(was, is *schema.Schema) bool {
 	return bytes.Equal(was.Node.JSON(), is.Node.JSON()) || jsonvalue.Equal(was.Node.Value(), is.Node.Value())
 }
 
@@ -49,7 +49,7 @@ func (p pair) input() {
 	})
 	p.schema(found, inputSeverity, was, is, "the input", "the argument ")
 	for _, name := range is.Shape.Names() {
-		p.defaults(name, name, was.Shape.Properties[name], is.Shape.Properties[name], map[[2]*contract.Shape]bool{})
+		p.defaults(name, name, was.Shape.Properties[name], is.Shape.Properties[name], map[[2]*schema.Shape]bool{})
 	}
 }
 
@@ -65,7 +65,7 @@ func (p pair) output() {
 	}
 }
 
-func (p pair) schema(found []schemadiff.Difference, severity map[schemadiff.Effect]Severity, was, is *contract.Schema, whole, part string) {
+func (p pair) schema(found []schemadiff.Difference, severity map[schemadiff.Effect]Severity, was, is *schema.Schema, whole, part string) {
 	for _, d := range found {
 		what, s := whole, p.subject
 		if d.Path != "" {
@@ -84,12 +84,12 @@ func (p pair) schema(found []schemadiff.Difference, severity map[schemadiff.Effe
 
 // defaults compares what is filled in for an argument and all under it. A new
 // argument has no shape on the old side.
-func (p pair) defaults(argument, path string, was, is *contract.Shape, seen map[[2]*contract.Shape]bool) {
-	if is == nil || seen[[2]*contract.Shape{was, is}] {
+func (p pair) defaults(argument, path string, was, is *schema.Shape, seen map[[2]*schema.Shape]bool) {
+	if is == nil || seen[[2]*schema.Shape{was, is}] {
 		return
 	}
-	seen[[2]*contract.Shape{was, is}] = true
-	show := func(shape *contract.Shape) string {
+	seen[[2]*schema.Shape{was, is}] = true
+	show := func(shape *schema.Shape) string {
 		if shape == nil || shape.Default == nil {
 			return "none"
 		}
@@ -105,7 +105,7 @@ func (p pair) defaults(argument, path string, was, is *contract.Shape, seen map[
 			s.add(Behaviour, message, before, after)
 		}
 	}
-	var old contract.Shape
+	var old schema.Shape
 	if was != nil {
 		old = *was
 	}

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -58,13 +60,13 @@ func (c maskChange) reaches(reader *workspace.Tool) bool {
 			if !read.ReadsFact(c.memory.Fact) {
 				continue
 			}
-			value := func(from contract.Origin) bool {
-				if read.Use == contract.UsePresence && from.Copied {
+			value := func(from expr.Origin) bool {
+				if read.Use == expr.UsePresence && from.Copied {
 					return c.names(from.Steps)
 				}
 				return c.alters(from, looksInside(reader, e))
 			}
-			condition := func(from contract.Origin) bool { return c.alters(from, false) }
+			condition := func(from expr.Origin) bool { return c.alters(from, false) }
 			if slices.ContainsFunc(c.memory.Origins(read), value) || slices.ContainsFunc(c.memory.Conditions(), condition) {
 				return true
 			}
@@ -75,13 +77,13 @@ func (c maskChange) reaches(reader *workspace.Tool) bool {
 
 // alters reports whether the value at an origin may be, or may hold, what the change masks.
 // Where no schema gives its type, it is taken for a single value unless it is opened.
-func (c maskChange) alters(from contract.Origin, opened bool) bool {
+func (c maskChange) alters(from expr.Origin, opened bool) bool {
 	// A pattern may match in any field.
 	if c.patterns || len(from.Steps) == 0 || c.names(from.Steps) {
 		return true
 	}
 	last := from.Steps[len(from.Steps)-1]
-	if last == contract.AnyIndex || slices.ContainsFunc(c.fields, func(field output.Field) bool { return hasName(field.Path, last) }) {
+	if last == schema.AnyIndex || slices.ContainsFunc(c.fields, func(field output.Field) bool { return hasName(field.Path, last) }) {
 		return true
 	}
 	schema := c.tool.Input
@@ -108,9 +110,9 @@ func hasName(names []string, name string) bool {
 }
 
 // holdsFields reports whether a value may be an object, or a list with one in it.
-func holdsFields(shape *contract.Shape) bool {
+func holdsFields(shape *schema.Shape) bool {
 	if shape.Type() == "array" {
-		shape = shape.At([]string{contract.AnyIndex})
+		shape = shape.At([]string{schema.AnyIndex})
 	}
 	return shape.Types()&(jsonvalue.ObjectType|jsonvalue.ArrayType) != 0
 }
@@ -118,13 +120,13 @@ func holdsFields(shape *contract.Shape) bool {
 // looksInside reports whether an expression may get at fields that its references to
 // facts do not name: in a loop, through a value that it builds, by comparing whole
 // objects, or by storing them for another to read.
-func looksInside(tool *workspace.Tool, e *contract.Expr) bool {
+func looksInside(tool *workspace.Tool, e *expr.Expr) bool {
 	return strings.Contains(e.Source, "{") ||
 		slices.ContainsFunc(tool.Remember, func(m *contract.Memory) bool { return m.Value == e }) ||
-		slices.ContainsFunc(e.Reads, func(read contract.Reference) bool {
+		slices.ContainsFunc(e.Reads, func(read expr.Reference) bool {
 			if read.Variable == "args" {
 				shape := tool.Input.Shape.At(read.Steps)
-				return read.Use != contract.UsePresence && shape != nil && holdsFields(shape)
+				return read.Use != expr.UsePresence && shape != nil && holdsFields(shape)
 			}
 			return read.Local()
 		})

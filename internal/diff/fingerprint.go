@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -61,7 +62,7 @@ func ownershipMeaning(o *contract.Ownership) string {
 	return meanings(fmt.Sprintf("%q", asSet(o.ExceptRoles)), o.Value)
 }
 
-func schemaMeaning(schema *contract.Schema) string {
+func schemaMeaning(schema *schema.Schema) string {
 	if schema == nil {
 		return ""
 	}

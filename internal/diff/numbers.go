@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // numberTypes reports the numbers that a check now sees as doubles, or as ints, and
@@ -15,7 +16,7 @@ func (p pair) numberTypes() (paths []string) {
 	for _, e := range deciding(p.was.Contract) {
 		visit := func(at place) {
 			// A new field is not read merely because the object that holds it is.
-			unread := at.was == nil && at.name != contract.AnyIndex && !spells(e, at.name)
+			unread := at.was == nil && at.name != schema.AnyIndex && !spells(e, at.name)
 			if unread || !p.retyped(at) || slices.Contains(paths, at.path) {
 				return
 			}
@@ -25,7 +26,7 @@ func (p pair) numberTypes() (paths []string) {
 			s.add(either, fmt.Sprintf("checks now see %s as %s, not %s", at.path, kinds[at.is.Double()], kinds[at.was.Double()]))
 		}
 		for _, read := range e.Reads {
-			if read.Variable == "args" && read.Use != contract.UsePresence {
+			if read.Variable == "args" && read.Use != expr.UsePresence {
 				for _, at := range p.arguments().follow(read.Steps) {
 					at.walk(visit)
 				}
@@ -42,10 +43,10 @@ func (p pair) retyped(at place) bool {
 	if at.was.Double() == at.is.Double() || at.was.Types()&at.is.Types()&jsonvalue.IntegerType == 0 {
 		return false
 	}
-	return at.argument == contract.AnyIndex || takes(p.was.Input.Shape, at.argument) && takes(p.is.Input.Shape, at.argument)
+	return at.argument == schema.AnyIndex || takes(p.was.Input.Shape, at.argument) && takes(p.is.Input.Shape, at.argument)
 }
 
-func takes(input *contract.Shape, argument string) bool {
+func takes(input *schema.Shape, argument string) bool {
 	missing, _ := input.Missing([]string{argument})
 	return missing == ""
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // presence reports the arguments that a call may now leave out, or now send, where
@@ -39,12 +41,12 @@ func (p pair) presence(found []schemadiff.Difference) (paths []string) {
 
 // loosened says how a property has come to offer a way round a check, or "".
 // The seers are the expressions that its argument reaches.
-func (p pair) loosened(parent, at place, seers []*contract.Expr, found []schemadiff.Difference) string {
-	if at.name == contract.AnyIndex || orEmpty(parent.is).Properties[at.name] == nil {
+func (p pair) loosened(parent, at place, seers []*expr.Expr, found []schemadiff.Difference) string {
+	if at.name == schema.AnyIndex || orEmpty(parent.is).Properties[at.name] == nil {
 		return ""
 	}
-	asks := func(test func(*contract.Expr, string) bool) bool {
-		return slices.ContainsFunc(seers, func(e *contract.Expr) bool { return test(e, at.name) })
+	asks := func(test func(*expr.Expr, string) bool) bool {
+		return slices.ContainsFunc(seers, func(e *expr.Expr) bool { return test(e, at.name) })
 	}
 	if orEmpty(parent.was).Properties[at.name] == nil {
 		// Expressions see an undeclared field too, so for them it is new only if it was refused.
@@ -90,7 +92,7 @@ func (p pair) stores(at place) bool {
 
 // undeclared returns the names that checks look for, and that the schema now lets through without declaring them.
 func (p pair) undeclared() (names []string) {
-	for _, e := range p.base.seers(p.was, contract.AnyIndex) {
+	for _, e := range p.base.seers(p.was, schema.AnyIndex) {
 		for _, read := range e.Reads {
 			names = append(names, read.Fields[min(1, len(read.Fields)):]...)
 		}
@@ -105,14 +107,14 @@ func (p pair) undeclared() (names []string) {
 	})
 }
 
-func closed(object *contract.Shape) bool {
+func closed(object *schema.Shape) bool {
 	return slices.ContainsFunc(orEmpty(object).Schemas, func(s *jsonschema.Schema) bool {
 		return s.AdditionalProperties == false || s.UnevaluatedProperties != nil || s.PropertyNames != nil
 	})
 }
 
 // demanded reports whether an object may need a property that it does not always need.
-func demanded(object *contract.Shape, name string) bool {
+func demanded(object *schema.Shape, name string) bool {
 	return slices.ContainsFunc(object.Schemas, func(s *jsonschema.Schema) bool {
 		for _, needs := range s.DependentRequired {
 			if slices.Contains(needs, name) {
@@ -126,7 +128,7 @@ func demanded(object *contract.Shape, name string) bool {
 	})
 }
 
-func alwaysThere(object *contract.Shape, name string) bool {
+func alwaysThere(object *schema.Shape, name string) bool {
 	property := object.Properties[name]
 	return (slices.Contains(object.Required, name) || property.Default != nil) && !property.Nullable()
 }
@@ -143,8 +145,8 @@ func (p pair) escapesPolicy(at place) bool {
 
 // testsFor reports whether an expression may ask if a field is there. One that only
 // reads it fails without it, which refuses the call.
-func testsFor(e *contract.Expr, name string) bool {
-	return quotes(e, name) || slices.ContainsFunc(e.Reads, func(read contract.Reference) bool {
-		return (read.Tested || read.Use == contract.UsePresence) && slices.Contains(read.Fields, name)
+func testsFor(e *expr.Expr, name string) bool {
+	return quotes(e, name) || slices.ContainsFunc(e.Reads, func(read expr.Reference) bool {
+		return (read.Tested || read.Use == expr.UsePresence) && slices.Contains(read.Fields, name)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -75,14 +76,14 @@ func (s *side) indexReaders() map[variable][]string {
 }
 
 // deciding returns a contract's expressions, less those that only choose a mock.
-func deciding(c *contract.Contract) []*contract.Expr {
-	return slices.DeleteFunc(c.Expressions(), func(e *contract.Expr) bool {
+func deciding(c *contract.Contract) []*expr.Expr {
+	return slices.DeleteFunc(c.Expressions(), func(e *expr.Expr) bool {
 		return slices.ContainsFunc(c.Mocks, func(mock *contract.Mock) bool { return mock.When == e })
 	})
 }
 
 // firstField is the field of its variable that a reference reads, or "" if it could be any.
-func firstField(read contract.Reference) string {
+func firstField(read expr.Reference) string {
 	if read.Computed || len(read.Fields) == 0 {
 		return ""
 	}
@@ -103,35 +104,35 @@ func (p pair) readsArgument(name string) bool {
 
 func (s *side) readsArgument(tool *workspace.Tool, name string) bool {
 	return tool.SQL != nil && tool.SQL.Argument == name ||
-		slices.ContainsFunc(deciding(tool.Contract), func(e *contract.Expr) bool { return readsArgument(e, name) }) ||
+		slices.ContainsFunc(deciding(tool.Contract), func(e *expr.Expr) bool { return readsArgument(e, name) }) ||
 		slices.ContainsFunc(tool.Policy.Applicable(), func(p *policy.Policy) bool { return s.mentions(p, name) })
 }
 
 // seers returns the expressions that an argument reaches: the tool's own that read it,
 // and those of any tool that read a fact that it goes into, directly or through other facts.
-func (s *side) seers(tool *workspace.Tool, argument string) (found []*contract.Expr) {
+func (s *side) seers(tool *workspace.Tool, argument string) (found []*expr.Expr) {
 	var facts []string
-	visit := func(tool *workspace.Tool, sees func(*contract.Expr) bool) {
-		found = append(found, slices.DeleteFunc(deciding(tool.Contract), func(e *contract.Expr) bool { return !sees(e) })...)
+	visit := func(tool *workspace.Tool, sees func(*expr.Expr) bool) {
+		found = append(found, slices.DeleteFunc(deciding(tool.Contract), func(e *expr.Expr) bool { return !sees(e) })...)
 		for _, memory := range tool.Remember {
 			if memory.Value != nil && sees(memory.Value) && !slices.Contains(facts, memory.Fact) {
 				facts = append(facts, memory.Fact)
 			}
 		}
 	}
-	visit(tool, func(e *contract.Expr) bool { return readsArgument(e, argument) })
+	visit(tool, func(e *expr.Expr) bool { return readsArgument(e, argument) })
 	for i := 0; i < len(facts); i++ {
 		for _, name := range asSet(slices.Concat(s.readers()[variable{"facts", facts[i]}], s.readers()[variable{root: "facts"}])) {
 			for _, reader := range s.Versions(name) {
-				visit(reader, func(e *contract.Expr) bool { return e.ReadsFact(facts[i]) })
+				visit(reader, func(e *expr.Expr) bool { return e.ReadsFact(facts[i]) })
 			}
 		}
 	}
 	return found
 }
 
-func readsArgument(e *contract.Expr, name string) bool {
-	return slices.ContainsFunc(e.Reads, func(read contract.Reference) bool {
+func readsArgument(e *expr.Expr, name string) bool {
+	return slices.ContainsFunc(e.Reads, func(read expr.Reference) bool {
 		return read.Variable == "args" && (firstField(read) == "" || firstField(read) == name)
 	})
 }

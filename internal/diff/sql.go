@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/sqlguard"
+	"github.com/dogwood-cli/dogwood/internal/guard/sql"
 )
 
 func (p pair) sql() {
@@ -32,7 +32,7 @@ func (p pair) sql() {
 	}
 }
 
-var nothingListed = sqlguard.New(sqlguard.Config{Tables: []string{}})
+var nothingListed = sql.New(sql.Config{Tables: []string{}})
 
 // sqlMeaning is a guard, however its names are spelt; "" if it is absent.
 func sqlMeaning(sql *contract.SQL) string {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
@@ -38,7 +38,7 @@ var celToken = regexp.MustCompile(`(?s)//[^\n]*` +
 	"|`[^`]*`" + `|\w+|\S`)
 
 // meaning is an expression without its comments and layout; "" if it is absent.
-func meaning(e *contract.Expr) string {
+func meaning(e *expr.Expr) string {
 	if e == nil {
 		return ""
 	}
@@ -47,17 +47,17 @@ func meaning(e *contract.Expr) string {
 }
 
 // quotes reports whether an expression has a name as a string, as in "note" in args.
-func quotes(e *contract.Expr, name string) bool {
+func quotes(e *expr.Expr, name string) bool {
 	return strings.Contains(e.Source, `"`+name+`"`) || strings.Contains(e.Source, "'"+name+"'")
 }
 
 // spells reports whether an expression has a name as a field or as a string.
-func spells(e *contract.Expr, name string) bool {
+func spells(e *expr.Expr, name string) bool {
 	return quotes(e, name) || e.Spells(name)
 }
 
 // meanings is meaning, for the parts of one definition.
-func meanings(settings string, expressions ...*contract.Expr) string {
+func meanings(settings string, expressions ...*expr.Expr) string {
 	parts := []string{settings}
 	for _, e := range expressions {
 		parts = append(parts, meaning(e))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -204,7 +205,7 @@ func (x explainer) rules(stage *Stage) {
 }
 
 // expression describes a check in a contract.
-func (x explainer) expression(id, kind string, e *contract.Expr, refused bool) Check {
+func (x explainer) expression(id, kind string, e *expr.Expr, refused bool) Check {
 	check := Check{ID: id, Kind: kind, Outcome: Held, Decided: refused, File: e.Pos.File.Name, Line: e.Pos.Line}
 	if refused {
 		check.Outcome, check.Condition, check.Values = Failed, strings.Join(strings.Fields(e.Source), " "), x.readBy(e)

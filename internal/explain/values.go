@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/policy"
@@ -14,11 +15,11 @@ import (
 const hidden = "***"
 
 // mask puts an object through a tool's masks, and says where they fell.
-func mask(filter *output.Filter, object jsonvalue.Object) (jsonvalue.Object, contract.Masked) {
+func mask(filter *output.Filter, object jsonvalue.Object) (jsonvalue.Object, jsonvalue.Places) {
 	text, paths, _ := filter.MaskArguments(jsonvalue.Encode(object))
 	value, _ := jsonvalue.Parse(text)
 	masked, _ := value.(jsonvalue.Object)
-	return masked, contract.FindMasked(object, paths)
+	return masked, jsonvalue.FindDotted(object, paths)
 }
 
 func (x explainer) value(name string, value any) Value {
@@ -37,7 +38,7 @@ func (x explainer) value(name string, value any) Value {
 func (x explainer) reading(r policy.Reading) Value {
 	switch {
 	case r.Context != nil:
-		return x.value(r.Name, contract.ValueAt(x.maskedContext(), r.Context))
+		return x.value(r.Name, jsonvalue.ValueAt(x.maskedContext(), r.Context))
 	case r.Text == "":
 		return x.value(r.Name, nil)
 	}
@@ -48,8 +49,8 @@ func (x explainer) reading(r policy.Reading) Value {
 // derived value may be a copy or a part of it.
 func (x explainer) maskedContext() jsonvalue.Object {
 	_, masks := mask(x.Tool.Filter, x.Arguments)
-	tainted := func(e *contract.Expr) bool {
-		return slices.ContainsFunc(e.Reads, func(r contract.Reference) bool {
+	tainted := func(e *expr.Expr) bool {
+		return slices.ContainsFunc(e.Reads, func(r expr.Reference) bool {
 			return r.Variable == "args" && (r.Computed && len(masks) > 0 || masks.Touches(r.Fields[:min(1, len(r.Fields))]))
 		})
 	}
@@ -71,7 +72,7 @@ func (x explainer) maskedContext() jsonvalue.Object {
 }
 
 // readBy returns the values that a contract's expression mentions, to one field's depth.
-func (x explainer) readBy(e *contract.Expr) []Value {
+func (x explainer) readBy(e *expr.Expr) []Value {
 	var values []Value
 	variables := x.Variables()
 	for _, r := range e.Reads {
@@ -104,5 +105,5 @@ func (x explainer) variable(path ...string) Value {
 		}
 		variables["facts"] = facts
 	}
-	return x.value(strings.Join(path, "."), contract.ValueAt(variables, path))
+	return x.value(strings.Join(path, "."), jsonvalue.ValueAt(variables, path))
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -139,11 +139,11 @@ func (at *place) refuses(value *source.Node) string {
 	if value == nil || at.compiled == nil {
 		return ""
 	}
-	return firstProblem((&contract.Schema{Compiled: at.compiled}).Validate(value.Value(), nil))
+	return firstProblem((&schema.Schema{Compiled: at.compiled}).Validate(value.Value(), nil))
 }
 
 // firstProblem turns a sentence for a model into a clause for a fix.
-func firstProblem(problems []*contract.ArgumentError) string {
+func firstProblem(problems []*schema.ArgumentError) string {
 	if len(problems) == 0 {
 		return ""
 	}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -71,7 +72,7 @@ func (can possible) has(value any) bool {
 	return can.hasTypeOf(value) && (!isText || can.texts == nil || slices.Contains(can.texts, text))
 }
 
-func (p *pass) checkComparison(w *written, c contract.Comparison, can possible) {
+func (p *pass) checkComparison(w *written, c expr.Comparison, can possible) {
 	name, from := stepsText("args", c.Argument), ""
 	if c.Var != nil {
 		from = " from " + stepsText("vars", c.Var)
@@ -120,7 +121,7 @@ func retype(value any, want jsonvalue.Types) string {
 // stepsText spells a reference: args.items[].sku.
 func stepsText(variable string, steps []string) string {
 	for _, step := range steps {
-		if step == contract.AnyIndex {
+		if step == schema.AnyIndex {
 			variable += "[]"
 		} else {
 			variable += "." + step

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -19,7 +19,7 @@ var expressionUnknownName = Rule{
 
 // written is one expression in a file. A match document gives it to many tools.
 type written struct {
-	*contract.Expr
+	*expr.Expr
 	tools []*tool
 }
 
@@ -79,7 +79,7 @@ func checkExpressions(p *pass) {
 	}
 }
 
-func (p *pass) checkArgumentRead(w *written, read contract.Reference) {
+func (p *pass) checkArgumentRead(w *written, read expr.Reference) {
 	var lacking, known []string
 	var missing string
 	for _, t := range w.tools {
@@ -110,8 +110,8 @@ func (p *pass) checkArgumentRead(w *written, read contract.Reference) {
 // anyTests reports whether some expression of a tool asks if a field is there. It
 // may be another one than reads it, as with a derived value's `when`.
 func anyTests(t *tool, variable, field string) bool {
-	return slices.ContainsFunc(t.Expressions(), func(e *contract.Expr) bool {
-		return slices.ContainsFunc(slices.Concat(e.Reads, membershipTests(e.Source)), func(r contract.Reference) bool {
+	return slices.ContainsFunc(t.Expressions(), func(e *expr.Expr) bool {
+		return slices.ContainsFunc(slices.Concat(e.Reads, membershipTests(e.Source)), func(r expr.Reference) bool {
 			return r.Tested && r.Variable == variable && slices.Contains(r.Fields, field)
 		})
 	})
@@ -126,17 +126,17 @@ var (
 
 // membershipTests finds the names that an expression gives as text, which are not
 // among its reads: "note" in args, "query_order" in called.
-func membershipTests(cel string) []contract.Reference {
+func membershipTests(cel string) []expr.Reference {
 	if !strings.ContainsAny(cel, `"'`) {
 		return nil
 	}
-	var tests []contract.Reference
+	var tests []expr.Reference
 	for _, found := range keyTest().FindAllStringSubmatch(cel, -1) {
-		tests = append(tests, contract.Reference{Variable: found[2], Fields: found[1:2], Tested: true})
+		tests = append(tests, expr.Reference{Variable: found[2], Fields: found[1:2], Tested: true})
 	}
 	for _, found := range calledTest().FindAllStringSubmatch(cel, -1) {
 		for _, name := range quotedText().FindAllStringSubmatch(found[1]+found[2], -1) {
-			tests = append(tests, contract.Reference{Variable: "called", Fields: name[1:], Tested: true})
+			tests = append(tests, expr.Reference{Variable: "called", Fields: name[1:], Tested: true})
 		}
 	}
 	return tests

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -46,7 +48,7 @@ func checkMaskedFacts(p *pass) {
 }
 
 // checkFactRead reports an error only if the read finds a mask whichever tool stored the fact.
-func (p *pass) checkFactRead(w *written, read contract.Reference, stores []store) {
+func (p *pass) checkFactRead(w *written, read expr.Reference, stores []store) {
 	var tools, masked []string
 	certain := !p.brokenContracts
 	for _, s := range stores {
@@ -54,7 +56,7 @@ func (p *pass) checkFactRead(w *written, read contract.Reference, stores []store
 		certain = certain && len(origins) == 1
 		for _, from := range origins {
 			at := slices.IndexFunc(s.tool.Masking.Fields, func(field output.Field) bool { return hides(field, from.Steps) })
-			if at < 0 || read.Use == contract.UsePresence && !from.Copied {
+			if at < 0 || read.Use == expr.UsePresence && !from.Copied {
 				certain = false
 				continue
 			}
@@ -62,7 +64,7 @@ func (p *pass) checkFactRead(w *written, read contract.Reference, stores []store
 			tools, masked = append(tools, s.tool.Name), field.Path
 			// What a mask keeps may be all that is wanted, and an index may be a key that a dotted path does not pass.
 			certain = certain && from.Copied && field.KeepStart+field.KeepEnd == 0 &&
-				(len(field.Path) == 1 || !slices.Contains(from.Steps, contract.AnyIndex))
+				(len(field.Path) == 1 || !slices.Contains(from.Steps, schema.AnyIndex))
 		}
 	}
 	if tools == nil {
@@ -82,7 +84,7 @@ func (p *pass) checkFactRead(w *written, read contract.Reference, stores []store
 func hides(field output.Field, steps []string) bool {
 	var sample any = "value"
 	for _, step := range slices.Backward(steps) {
-		if step == contract.AnyIndex {
+		if step == schema.AnyIndex {
 			sample = []any{sample}
 		} else {
 			sample = jsonvalue.Object{step: sample}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -90,7 +91,7 @@ func checkAmountBound(p *pass, t *tool, at *place) {
 // guards reports whether anything that decides a call reads an argument. What it
 // asks of the value is the author's business.
 func (t *tool) guards(at *place) bool {
-	deciding := []*contract.Expr{t.Confirm.When}
+	deciding := []*expr.Expr{t.Confirm.When}
 	for _, derived := range t.Derive {
 		deciding = append(deciding, derived.Value)
 	}
@@ -105,9 +106,9 @@ func (t *tool) ruleReads(at *place) bool {
 }
 
 // readBy reports whether an expression reads the argument, or one that holds it.
-func (at *place) readBy(e *contract.Expr) bool {
+func (at *place) readBy(e *expr.Expr) bool {
 	path := at.path()
-	return e != nil && slices.ContainsFunc(e.Reads, func(r contract.Reference) bool {
+	return e != nil && slices.ContainsFunc(e.Reads, func(r expr.Reference) bool {
 		shared := min(len(path), len(r.Fields))
 		return r.Variable == "args" && shared > 0 && slices.Equal(path[:shared], r.Fields[:shared])
 	})
@@ -170,7 +171,7 @@ func checkIdentity(p *pass, t *tool, at *place, key string, check *contract.Owne
 	if !slices.Contains(whose, kind) || !isID && kind != "tenant" {
 		return
 	}
-	compared := slices.ContainsFunc(t.Expressions(), func(e *contract.Expr) bool {
+	compared := slices.ContainsFunc(t.Expressions(), func(e *expr.Expr) bool {
 		return at.readBy(e) && (e.ReadsVariable("user") || e.ReadsVariable("facts"))
 	})
 	if compared || t.Policy.ReadsArgument(at.name) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -29,7 +29,7 @@ type place struct {
 }
 
 // placesOf lists every subschema once, outermost first.
-func placesOf(schema *contract.Schema) []*place {
+func placesOf(schema *schema.Schema) []*place {
 	if schema == nil {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -100,7 +101,7 @@ func TestNamesMeanTheSameOnlyWithinARow(t *testing.T) {
 	for _, row := range rows {
 		var first string
 		for name := range strings.FieldsSeq(row) {
-			c := &contract.Contract{Name: name, Permission: contract.Read, Input: &contract.Schema{Shape: &contract.Shape{}}}
+			c := &contract.Contract{Name: name, Permission: contract.Read, Input: &schema.Schema{Shape: &schema.Shape{}}}
 			key := meaning(&tool{Tool: &workspace.Tool{Contract: c}, words: words(name)})
 			if first == "" {
 				first = key

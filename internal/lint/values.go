@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -82,7 +83,7 @@ func (t *tool) listedValues(path []string) []string {
 }
 
 // enumTexts returns the strings that a value's enum lists; nil if it has none.
-func enumTexts(shape *contract.Shape) (values []string) {
+func enumTexts(shape *schema.Shape) (values []string) {
 	for _, schema := range shape.Schemas {
 		if schema.Enum != nil {
 			for _, value := range schema.Enum.Values {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -57,7 +58,7 @@ func checkMocks(p *pass, t *tool) {
 		}
 		if t.ErrorWhen != nil {
 			// An error need not fit the schema. Without a call, there may be no telling if it is one.
-			scope := &contract.Scope{Result: value, Vars: p.Settings.Vars, Facts: func() *contract.Facts { return &contract.Facts{} }}
+			scope := &expr.Scope{Result: value, Vars: p.Settings.Vars, Facts: func() *expr.Facts { return &expr.Facts{} }}
 			if isError, err := t.ErrorWhen.Holds(scope); isError || err != nil {
 				continue
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -72,7 +73,7 @@ func (l *changeList) aroundPolicy(p *policy.Policy) {
 	var limits []string // A limit may be in vars.
 	for _, c := range comparands {
 		if len(c.Path) > 2 && c.Path[1] == "vars" {
-			limits = append(limits, literalsIn(contract.ValueAt(l.ws.Settings.Vars, c.Path[2:]))...)
+			limits = append(limits, literalsIn(jsonvalue.ValueAt(l.ws.Settings.Vars, c.Path[2:]))...)
 		}
 	}
 	for _, c := range comparands {
@@ -104,14 +105,14 @@ var celLiteral = regexp.MustCompile(`"([^"\\]*)"|'([^'\\]*)'|\b(\d+(?:\.\d+)?)`)
 
 // aroundExpression tries each literal of a contract's expression, and each of
 // the arguments and vars that it reads, in each place that it reads.
-func (l *changeList) aroundExpression(texts []string, e *contract.Expr) {
+func (l *changeList) aroundExpression(texts []string, e *expr.Expr) {
 	texts = append(texts, "")
 	for _, found := range celLiteral.FindAllStringSubmatch(e.Source, -1) {
 		texts = append(texts, found[1]+found[2]+found[3])
 	}
 	args, _ := jsonvalue.Parse(l.seed.step.Args)
 	for _, read := range e.Reads {
-		texts = append(texts, literalsIn(contract.ValueAt(jsonvalue.Object{"args": args, "vars": l.ws.Settings.Vars}[read.Variable], read.Fields))...)
+		texts = append(texts, literalsIn(jsonvalue.ValueAt(jsonvalue.Object{"args": args, "vars": l.ws.Settings.Vars}[read.Variable], read.Fields))...)
 	}
 	for _, fact := range l.ws.KeyedFacts {
 		if entries, ok := l.seed.facts()[fact].(jsonvalue.Object); ok && e.ReadsFact(fact) {
@@ -179,7 +180,7 @@ func (l *changeList) around(path []string, text string) {
 	case path[0] == "facts":
 		l.aroundFact(path[1:], text)
 	case path[0] == "vars":
-		l.aroundValue(path, contract.ValueAt(l.ws.Settings.Vars, path[1:]), text)
+		l.aroundValue(path, jsonvalue.ValueAt(l.ws.Settings.Vars, path[1:]), text)
 	case path[0] == "user" || path[0] == "tags":
 		l.add(cmp.Or(text, "other"), path[:2]...)
 		if path[0] == "tags" {
@@ -193,11 +194,11 @@ func (l *changeList) aroundFact(path []string, text string) {
 	given := l.seed.facts()
 	entries, _ := given[path[0]].(jsonvalue.Object)
 	if !slices.Contains(l.ws.KeyedFacts, path[0]) {
-		l.aroundValue(append([]string{"facts"}, path...), contract.ValueAt(given, path), text)
+		l.aroundValue(append([]string{"facts"}, path...), jsonvalue.ValueAt(given, path), text)
 	} else {
 		for _, key := range jsonvalue.Keys(entries) {
 			within := slices.Concat(path[:1], []string{key}, path[1:])
-			l.aroundValue(append([]string{"facts"}, within...), contract.ValueAt(given, within), text)
+			l.aroundValue(append([]string{"facts"}, within...), jsonvalue.ValueAt(given, within), text)
 		}
 	}
 	if given[path[0]] != nil {
@@ -213,7 +214,7 @@ func (l *changeList) aroundValue(path []string, now any, text string) {
 	case bool:
 		l.add(!now, path...)
 	case jsonvalue.Number:
-		for _, value := range numbersAround(cmp.Or(text, string(now)), contract.TypeInteger) {
+		for _, value := range numbersAround(cmp.Or(text, string(now)), expr.TypeInteger) {
 			l.add(value, path...)
 		}
 	}

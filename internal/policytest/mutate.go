@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
@@ -183,7 +184,7 @@ func (r *runner) ruleTrials() []*trial {
 	var trials []*trial
 	for _, rule := range r.rules() {
 		isRule := func(other *contract.Rule) bool { return other.Node == rule.Node }
-		for _, m := range append([]contract.Mutation{{Change: "drop the rule"}}, rule.Mutations()...) {
+		for _, m := range append([]expr.Mutation{{Change: "drop the rule"}}, rule.Check.Mutations()...) {
 			t := &trial{
 				Mutant: Mutant{Policy: rule.ID, File: rule.Check.Pos.File.Name, Line: rule.Check.Pos.Line, Change: m.Change, Before: rule.Check.Source},
 				rule:   rule,
@@ -205,7 +206,7 @@ func (r *runner) ruleTrials() []*trial {
 }
 
 // withCheck gives a rule another check in every tool that has it; nil drops it.
-func (r *runner) withCheck(rule *source.Node, check *contract.Expr) map[*workspace.Tool]*workspace.Tool {
+func (r *runner) withCheck(rule *source.Node, check *expr.Expr) map[*workspace.Tool]*workspace.Tool {
 	changed := map[*workspace.Tool]*workspace.Tool{}
 	for _, original := range r.ws.Tools {
 		at := slices.IndexFunc(original.Rules, func(other *contract.Rule) bool { return other.Node == rule })

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -17,7 +17,7 @@ import (
 // retells it knows something else, so that the next step can be given that.
 type recordedState struct {
 	ws     *workspace.Workspace
-	facts  *contract.Facts
+	facts  *expr.Facts
 	called []string
 	sums   jsonvalue.Object // that the current record's decision saw
 
@@ -29,7 +29,7 @@ type recordedState struct {
 
 func newRecordedState(ws *workspace.Workspace) recordedState {
 	return recordedState{
-		ws: ws, facts: &contract.Facts{},
+		ws: ws, facts: &expr.Facts{},
 		staleFacts: map[string]bool{}, hasCalled: map[string]bool{}, ledgers: map[[2]string]runtime.Ledger{},
 	}
 }
@@ -38,7 +38,7 @@ func newRecordedState(ws *workspace.Workspace) recordedState {
 func (s *recordedState) Called() []string { return s.called }
 
 // Facts implements runtime.Knowledge.
-func (s *recordedState) Facts() *contract.Facts { return s.facts }
+func (s *recordedState) Facts() *expr.Facts { return s.facts }
 
 // Spent implements runtime.Knowledge.
 func (s *recordedState) Spent(*runtime.Decision) trace.BudgetUsed { return trace.BudgetUsed{} }
@@ -48,7 +48,7 @@ func (s *recordedState) Sum(_ *runtime.Decision, a runtime.Addend) (decimal.Deci
 	if sum, ok := s.sums[a.Total.Name].(jsonvalue.Number); ok {
 		return jsonvalue.Decimal(sum), nil
 	}
-	return decimal.Zero, contract.ErrUnknown
+	return decimal.Zero, expr.ErrUnknown
 }
 
 func objectIn(text jsonvalue.Raw) jsonvalue.Object {

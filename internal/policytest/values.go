@@ -7,8 +7,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // numbersAround returns a number and its neighbours; nothing if the text is not one.
@@ -19,7 +20,7 @@ func numbersAround(text, kind string) []any {
 		return nil
 	}
 	step := decimal.New(1, 0)
-	if kind == contract.TypeNumber {
+	if kind == expr.TypeNumber {
 		step = decimal.New(1, -2)
 	}
 	at := jsonvalue.Decimal(number)
@@ -28,18 +29,18 @@ func numbersAround(text, kind string) []any {
 
 // valuesAround returns values of an argument's type on both sides of a literal.
 // Without a literal, it returns the ones that the schema suggests.
-func valuesAround(shape *contract.Shape, text string) []any {
+func valuesAround(shape *schema.Shape, text string) []any {
 	if text == "" {
 		values := slices.Concat(choices(shape), []any{example(shape, 0)})
-		if shape.Type() == contract.TypeBoolean {
+		if shape.Type() == expr.TypeBoolean {
 			values = append(values, false)
 		}
 		return values
 	}
 	switch kind := shape.Type(); kind {
-	case contract.TypeString:
+	case expr.TypeString:
 		return []any{text, "x" + text}
-	case contract.TypeInteger, contract.TypeNumber:
+	case expr.TypeInteger, expr.TypeNumber:
 		return numbersAround(text, kind)
 	case "array":
 		if shape.Items == nil {
@@ -61,7 +62,7 @@ func valuesAround(shape *contract.Shape, text string) []any {
 }
 
 // choices returns the values that a schema names.
-func choices(shape *contract.Shape) []any {
+func choices(shape *schema.Shape) []any {
 	const most = 12
 	var values []any
 	for _, schema := range shape.Schemas {
@@ -83,7 +84,7 @@ var formatExamples = map[string]string{
 
 // example makes up a value with only what its schema requires. It may not fit:
 // the engine is the judge of that.
-func example(shape *contract.Shape, depth int) any {
+func example(shape *schema.Shape, depth int) any {
 	const deepest = 6
 	if shape == nil || depth > deepest {
 		return "x"
@@ -101,13 +102,13 @@ func example(shape *contract.Shape, depth int) any {
 		}
 	}
 	switch shape.Type() {
-	case contract.TypeInteger, contract.TypeNumber:
+	case expr.TypeInteger, expr.TypeNumber:
 		return jsonvalue.Number(number)
-	case contract.TypeBoolean:
+	case expr.TypeBoolean:
 		return true
 	case "array":
 		return []any{example(shape.Items, depth+1)}
-	case contract.TypeString:
+	case expr.TypeString:
 		return cmp.Or(text, "x")
 	}
 	object := jsonvalue.Object{}

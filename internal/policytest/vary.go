@@ -7,6 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -89,7 +90,7 @@ func (s *Step) apply(c change, tool *workspace.Tool) {
 func (s *Step) totalBefore(tool *workspace.Tool, name string, sum any) any {
 	total := tool.Totals[slices.IndexFunc(tool.Totals, func(t *contract.Total) bool { return t.Name == name })]
 	args, _ := jsonvalue.Parse(s.Args)
-	scope := &contract.Scope{Shape: tool.Input.Shape, User: s.Caller.User, Facts: func() *contract.Facts { return &contract.Facts{Values: s.Given.Facts} }}
+	scope := &expr.Scope{Shape: tool.Input.Shape, User: s.Caller.User, Facts: func() *expr.Facts { return &expr.Facts{Values: s.Given.Facts} }}
 	scope.Args, _ = args.(jsonvalue.Object)
 	addend, _ := total.Addend(scope)
 	before := jsonvalue.Number(decimal.Max(decimal.Zero, jsonvalue.Decimal(sum.(jsonvalue.Number)).Sub(addend)).String())

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -144,14 +144,14 @@ func sameReads(from, to *workspace.Tool, agent string) error {
 				break
 			}
 		}
-		if !same || !reflect.DeepEqual(a.Type, b.Type) || !sameDefaults(x, y, map[[2]*contract.Shape]bool{}) {
+		if !same || !reflect.DeepEqual(a.Type, b.Type) || !sameDefaults(x, y, map[[2]*schema.Shape]bool{}) {
 			return fmt.Errorf("a policy reads %s, whose type or default has changed", strings.Join(append([]string{"context"}, path...), "."))
 		}
 	}
 	return nil
 }
 
-func sameDefault(a, b *contract.Shape) bool {
+func sameDefault(a, b *schema.Shape) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
@@ -159,11 +159,11 @@ func sameDefault(a, b *contract.Shape) bool {
 }
 
 // sameDefaults is sameDefault at every depth that both shapes have.
-func sameDefaults(a, b *contract.Shape, seen map[[2]*contract.Shape]bool) bool {
-	if a == nil || b == nil || seen[[2]*contract.Shape{a, b}] {
+func sameDefaults(a, b *schema.Shape, seen map[[2]*schema.Shape]bool) bool {
+	if a == nil || b == nil || seen[[2]*schema.Shape{a, b}] {
 		return true
 	}
-	seen[[2]*contract.Shape{a, b}] = true
+	seen[[2]*schema.Shape{a, b}] = true
 	for name, property := range a.Properties {
 		if !sameDefaults(property, b.Properties[name], seen) {
 			return false

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -42,7 +43,7 @@ type encoder struct {
 }
 
 // newEncoder takes what is certain of the arguments from a shape, which may be nil.
-func newEncoder(tool *workspace.Tool, shape *contract.Shape) *encoder {
+func newEncoder(tool *workspace.Tool, shape *schema.Shape) *encoder {
 	e := &encoder{tool: tool, universes: map[string]*universe{}}
 	e.call, e.context = e.free(callType, nil, yes), e.free(tool.Cedar.Context, shape, yes)
 	e.tag = e.declare(stringSort, stringSort)

@@ -6,7 +6,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -52,8 +51,8 @@ func (e *encoder) literal(typ *policy.Type, json any) *value {
 func (e *encoder) pinRequest(r *policy.Request) {
 	e.assert(e.pin(e.context, e.tool.Cedar.Context, r.Context))
 	e.assert(e.pin(e.call, callType, jsonvalue.Object{
-		"user":   jsonvalue.Object{"id": r.User, "tenant": r.Tenant, "roles": contract.Strings(r.Roles)},
-		"called": contract.Strings(r.Called), "now": jsonvalue.FromInt(r.Now.UnixMilli()), "tags": contract.Strings(jsonvalue.Keys(r.Tags)),
+		"user":   jsonvalue.Object{"id": r.User, "tenant": r.Tenant, "roles": jsonvalue.Strings(r.Roles)},
+		"called": jsonvalue.Strings(r.Called), "now": jsonvalue.FromInt(r.Now.UnixMilli()), "tags": jsonvalue.Strings(jsonvalue.Keys(r.Tags)),
 	}))
 	for _, name := range jsonvalue.Keys(r.Tags) {
 		e.assert(e.same(e.apply(stringSort, e.tag, e.quote(name)), e.quote(r.Tags[name])))

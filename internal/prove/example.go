@@ -86,7 +86,7 @@ func (q question) call(r *policy.Request, programs ...*policy.Program) *Call {
 			if len(path) == 0 {
 				maps.Copy(free, computed)
 			} else if _, isComputed := computed[path[0]]; isComputed {
-				free[strings.Join(path, ".")] = contract.ValueAt(computed, path)
+				free[strings.Join(path, ".")] = jsonvalue.ValueAt(computed, path)
 			}
 		}
 	}
@@ -137,7 +137,7 @@ func (s *supposed) Called() []string                         { return s.request.
 func (s *supposed) Spent(*runtime.Decision) trace.BudgetUsed { return trace.BudgetUsed{} }
 
 func (s *supposed) Sum(_ *runtime.Decision, addend runtime.Addend) (decimal.Decimal, error) {
-	total, chosen := contract.ValueAt(s.request.Context, []string{contract.TotalsName, addend.Total.Name}).(jsonvalue.Number)
+	total, chosen := jsonvalue.ValueAt(s.request.Context, []string{contract.TotalsName, addend.Total.Name}).(jsonvalue.Number)
 	if !chosen || jsonvalue.Decimal(total).LessThanOrEqual(addend.Amount) {
 		return addend.Amount, nil
 	}

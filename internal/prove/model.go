@@ -7,9 +7,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // model reads a call out of the solver's last answer.
@@ -80,7 +80,7 @@ func (m *model) strings(v *value) []string {
 	return slices.Compact(texts)
 }
 
-func (m *model) json(v *value, typ *policy.Type, shape *contract.Shape) any {
+func (m *model) json(v *value, typ *policy.Type, shape *schema.Shape) any {
 	switch typ.Kind {
 	case policy.Boolean:
 		return m.literal(v.term) == yes
@@ -110,7 +110,7 @@ func (m *model) json(v *value, typ *policy.Type, shape *contract.Shape) any {
 }
 
 // overlay sets the attributes that the question read or tested.
-func (m *model) overlay(object jsonvalue.Object, record *value, typ *policy.Type, shape *contract.Shape) {
+func (m *model) overlay(object jsonvalue.Object, record *value, typ *policy.Type, shape *schema.Shape) {
 	for _, name := range jsonvalue.Keys(typ.Attributes) {
 		f, attribute, property := record.fields[name], typ.Attributes[name], propertyOf(shape, name)
 		switch {

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // A schema's pattern is ECMA-262, which Go's parser reads only in part and not
 // always alike. So a pattern helps to choose examples, and never to prove.
 
-func patternsOf(shape *contract.Shape) []*syntax.Regexp {
+func patternsOf(shape *schema.Shape) []*syntax.Regexp {
 	var patterns []*syntax.Regexp
 	for _, schema := range schemasOf(shape) {
 		if schema.Pattern == nil {
@@ -25,7 +25,7 @@ func patternsOf(shape *contract.Shape) []*syntax.Regexp {
 	return patterns
 }
 
-func (e *encoder) preferPatterns(term string, shape *contract.Shape) {
+func (e *encoder) preferPatterns(term string, shape *schema.Shape) {
 	for _, pattern := range patternsOf(shape) {
 		e.preferences = append(e.preferences, e.test("str.in_re", term, e.regular(pattern)))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -45,7 +46,7 @@ func clone(r *policy.Request) *policy.Request {
 }
 
 // sample makes a value that is likely to fit a schema. Either of typ and shape may be nil.
-func sample(typ *policy.Type, shape *contract.Shape) any {
+func sample(typ *policy.Type, shape *schema.Shape) any {
 	return (&sampler{room: 5_000}).value(typ, shape)
 }
 
@@ -57,7 +58,7 @@ var jsonTypes = map[policy.Kind]string{
 	policy.Boolean: "boolean", policy.SetOf: "array", policy.Record: "object",
 }
 
-func (s *sampler) value(typ *policy.Type, shape *contract.Shape) any {
+func (s *sampler) value(typ *policy.Type, shape *schema.Shape) any {
 	if s.room--; s.room < 0 {
 		return nil
 	}
@@ -80,9 +81,9 @@ func (s *sampler) value(typ *policy.Type, shape *contract.Shape) any {
 	return candidates[len(candidates)-1]
 }
 
-func accepts(shape *contract.Shape, value any) bool {
-	for _, schema := range schemasOf(shape) {
-		if (&contract.Schema{Compiled: schema}).Validate(value, nil) != nil {
+func accepts(shape *schema.Shape, value any) bool {
+	for _, part := range schemasOf(shape) {
+		if (&schema.Schema{Compiled: part}).Validate(value, nil) != nil {
 			return false
 		}
 	}
@@ -90,7 +91,7 @@ func accepts(shape *contract.Shape, value any) bool {
 }
 
 // listed returns the values that a schema itself gives.
-func listed(shape *contract.Shape) []any {
+func listed(shape *schema.Shape) []any {
 	var values []any
 	if shape != nil && shape.Default != nil {
 		values = append(values, *shape.Default)
@@ -106,7 +107,7 @@ func listed(shape *contract.Shape) []any {
 	return values
 }
 
-func (s *sampler) object(typ *policy.Type, shape *contract.Shape) jsonvalue.Object {
+func (s *sampler) object(typ *policy.Type, shape *schema.Shape) jsonvalue.Object {
 	object := jsonvalue.Object{}
 	for _, name := range jsonvalue.Keys(typ.Attributes) {
 		if attribute := typ.Attributes[name]; !attribute.Optional {
@@ -134,7 +135,7 @@ var formatted = []any{
 }
 
 // guesses returns values to try, of which the last has the right type if any has.
-func (s *sampler) guesses(kind string, typ *policy.Type, shape *contract.Shape) []any {
+func (s *sampler) guesses(kind string, typ *policy.Type, shape *schema.Shape) []any {
 	const longest = 1000
 	switch kind {
 	case "boolean":
@@ -162,7 +163,7 @@ func (s *sampler) guesses(kind string, typ *policy.Type, shape *contract.Shape) 
 	return slices.Concat(texts, formatted, []any{jsonvalue.Number("1"), jsonvalue.Object{}, []any{}, "a"})
 }
 
-func numberGuesses(shape *contract.Shape) []any {
+func numberGuesses(shape *schema.Shape) []any {
 	numbers := []any{jsonvalue.Number("1")}
 	for _, schema := range schemasOf(shape) {
 		for _, bound := range []*big.Rat{schema.Minimum, schema.ExclusiveMinimum, schema.Maximum, schema.ExclusiveMaximum, schema.MultipleOf} {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 const (
@@ -19,28 +19,28 @@ const (
 	longestMinimum = 32
 )
 
-func propertyOf(shape *contract.Shape, name string) *contract.Shape {
+func propertyOf(shape *schema.Shape, name string) *schema.Shape {
 	if shape == nil {
 		return nil
 	}
 	return shape.Properties[name]
 }
 
-func itemsOf(shape *contract.Shape) *contract.Shape {
+func itemsOf(shape *schema.Shape) *schema.Shape {
 	if shape == nil {
 		return nil
 	}
 	return shape.Items
 }
 
-func schemasOf(shape *contract.Shape) []*jsonschema.Schema {
+func schemasOf(shape *schema.Shape) []*jsonschema.Schema {
 	if shape == nil {
 		return nil
 	}
 	return shape.Schemas
 }
 
-func needsItems(shape *contract.Shape) bool {
+func needsItems(shape *schema.Shape) bool {
 	for _, schema := range schemasOf(shape) {
 		if schema.MinItems != nil && *schema.MinItems > 0 {
 			return true
@@ -52,7 +52,7 @@ func needsItems(shape *contract.Shape) bool {
 // fits says that a scalar, or a record of them, is one that Cedar can hold and
 // that meets its schemas. A keyword that is not known here is left out, which
 // only makes a proof cover more.
-func (e *encoder) fits(v *value, typ *policy.Type, shape *contract.Shape) string {
+func (e *encoder) fits(v *value, typ *policy.Type, shape *schema.Shape) string {
 	var facts []string
 	for _, name := range jsonvalue.Keys(v.fields) {
 		if attribute, f := typ.Attributes[name], v.fields[name]; typed(attribute.Type) {

@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -28,7 +29,7 @@ type question struct {
 
 // find returns such a call, or nil if there is none. An error means that it is not known.
 func (s *solver) find(ctx context.Context, q question) (*policy.Request, error) {
-	var shape *contract.Shape
+	var shape *schema.Shape
 	if !q.withoutSchema {
 		shape = q.tool.Input.Shape
 	}

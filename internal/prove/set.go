@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // set is a finite set. One that the caller chooses is a function from elements to
@@ -48,7 +48,7 @@ func (e *encoder) literalSet(items []*value) *value {
 	}}}
 }
 
-func (e *encoder) freeSet(element *policy.Type, shape *contract.Shape) *value {
+func (e *encoder) freeSet(element *policy.Type, shape *schema.Shape) *value {
 	var parameters []string
 	signature, flat := flatSorts(element, &parameters)
 	if !flat {

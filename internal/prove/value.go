@@ -4,9 +4,9 @@ import (
 	"maps"
 	"math"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // value is a Cedar value in terms of the solver's variables: a scalar, a record or a set.
@@ -59,7 +59,7 @@ const maxVariables = 50_000
 // free makes a value that can be anything of its type. What the schema says of
 // it holds only if it is there: a schema that nothing fits must not rule out the
 // calls that leave it out.
-func (e *encoder) free(typ *policy.Type, shape *contract.Shape, there string) *value {
+func (e *encoder) free(typ *policy.Type, shape *schema.Shape, there string) *value {
 	switch typ.Kind {
 	case policy.Record:
 		record := &value{fields: map[string]*field{}}

@@ -7,6 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -20,13 +21,13 @@ func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, e
 		return s.SumWith(d, a)
 	}
 	if s.redefined(d, s.record, workspace.OfTotal+a.Total.Name) {
-		return decimal.Zero, contract.ErrUnknown
+		return decimal.Zero, expr.ErrUnknown
 	}
 	totals, _ := jsonvalue.Parse(s.record.Totals)
-	if sum, ok := contract.ValueAt(totals, []string{a.Total.Name}).(jsonvalue.Number); ok {
+	if sum, ok := jsonvalue.ValueAt(totals, []string{a.Total.Name}).(jsonvalue.Number); ok {
 		return jsonvalue.Decimal(sum), nil
 	}
-	return decimal.Zero, contract.ErrUnknown
+	return decimal.Zero, expr.ErrUnknown
 }
 
 // redefined reports whether a record's fact or total was computed otherwise than

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -33,7 +32,7 @@ func patchFor(r *trace.Record, d *runtime.Decision, change *Change, digest strin
 	}
 	set("code", r.Code, after.Code)
 	if !slices.Equal(r.Policies, after.Policies) {
-		fields["policies"] = contract.Strings(after.Policies)
+		fields["policies"] = jsonvalue.Strings(after.Policies)
 	}
 	if d.Denied() {
 		set("policy_decision", r.PolicyDecision, trace.Deny)

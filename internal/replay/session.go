@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/policy"
@@ -113,7 +113,7 @@ func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
 		d := runtime.Admit(s.ws, s.call(r))
 		if d.Code == "" && runtime.SharedFacts(r) {
 			s.whenDone(r, func() {
-				s.Succeed(d.Tool.Name, s.remember(d.AsRepeat(r.Timestamp.Time(), s.Session), r, contract.Unknown))
+				s.Succeed(d.Tool.Name, s.remember(d.AsRepeat(r.Timestamp.Time(), s.Session), r, jsonvalue.Unknown))
 			})
 		}
 		if d.Code == "" || r.Denied() {
@@ -231,7 +231,7 @@ func (s *session) run(d *runtime.Decision, r *trace.Record, after *Outcome) {
 		return
 	}
 
-	result := contract.Unknown
+	result := jsonvalue.Unknown
 	if inspects && (code != runtime.OutputInvalid || !bytes.Contains(r.Result, []byte("***"))) {
 		inspection := d.Inspect(r.Result, true)
 		if inspection.Failure != nil {
@@ -258,15 +258,15 @@ func (o *Outcome) withhold(inspection runtime.Inspection) {
 
 // remember computes a call's facts again. Those that need a result which was not
 // recorded are taken from what the call remembered at the time.
-func (s *session) remember(d *runtime.Decision, r *trace.Record, result any) []contract.FactChange {
+func (s *session) remember(d *runtime.Decision, r *trace.Record, result any) []expr.FactChange {
 	changes := d.Remember(result, s.Session)
 	if r.Remembered == nil {
 		return changes
 	}
 	var remembered jsonvalue.Object
 	for _, memory := range d.Tool.Remember {
-		ofFact := func(change contract.FactChange) bool { return change.Fact == memory.Fact }
-		if !slices.ContainsFunc(changes, func(change contract.FactChange) bool { return ofFact(change) && change.Unknown() }) ||
+		ofFact := func(change expr.FactChange) bool { return change.Fact == memory.Fact }
+		if !slices.ContainsFunc(changes, func(change expr.FactChange) bool { return ofFact(change) && change.Unknown() }) ||
 			s.redefined(d, r, workspace.OfFact+memory.Fact) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
@@ -38,7 +39,7 @@ type Invocation struct {
 	IdempotencyKey string // "" without a request id
 	Progress       Progress
 
-	scope *contract.Scope // what the mocks' conditions see
+	scope *expr.Scope // what the mocks' conditions see
 }
 
 // Progress is told how far a tool has got; total is 0 if it is not known. It takes

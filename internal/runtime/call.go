@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -91,7 +92,7 @@ func Tools(ws *workspace.Workspace, caller Caller, sessionID string) []*contract
 // Mock returns the first of the tool's mocks that matches the call, or nil.
 func (i *Invocation) Mock() *contract.Mock { return matchingMock(i.Tool, i.scope) }
 
-func matchingMock(tool *contract.Contract, scope *contract.Scope) *contract.Mock {
+func matchingMock(tool *contract.Contract, scope *expr.Scope) *contract.Mock {
 	for _, mock := range tool.Mocks {
 		if matches, err := mock.When.Holds(scope); err == nil && matches {
 			return mock

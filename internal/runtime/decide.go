@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -74,9 +76,9 @@ func (d *Decision) conclude(now time.Time, known Knowledge) {
 	}
 }
 
-func (d *Decision) newScope(now time.Time, known Knowledge) *contract.Scope {
+func (d *Decision) newScope(now time.Time, known Knowledge) *expr.Scope {
 	call := d.Call
-	scope := &contract.Scope{
+	scope := &expr.Scope{
 		Args: d.masked.Hide(d.Arguments), Shape: d.Tool.Input.Shape,
 		Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles,
 		Tags: call.Tags, MaskedTags: call.MaskedTags, Vars: call.Vars, Now: now, Undated: call.Undated,
@@ -96,13 +98,13 @@ func (d *Decision) doubt(check string) bool {
 
 // failed settles a check whose expression errored. It reports whether to go on.
 func (d *Decision) failed(check string, err error, code Code, fix string) bool {
-	if errors.Is(err, contract.ErrUnknown) {
+	if errors.Is(err, expr.ErrUnknown) {
 		return d.doubt(check)
 	}
-	if problem, ok := errors.AsType[*contract.ArgumentError](err); ok {
-		return d.refuseArguments([]*contract.ArgumentError{problem})
+	if problem, ok := errors.AsType[*schema.ArgumentError](err); ok {
+		return d.refuseArguments([]*schema.ArgumentError{problem})
 	}
-	if errors.Is(err, contract.ErrReadsMask) { // The check's own fix may not be true.
+	if errors.Is(err, expr.ErrReadsMask) { // The check's own fix may not be true.
 		fix = "Tell the user that this call cannot be checked, because it rests on a value that was masked. Trying again will not help."
 	}
 	d.Err = fmt.Errorf("%s errored: %s", check, d.Scrub(err.Error()))
@@ -125,7 +127,7 @@ func (d *Decision) checkOwnership(ownership *contract.Ownership, callers string,
 	}
 	fix := fmt.Sprintf("Ask only for what belongs to the current %s. Trying again with the same value will not help.", whose)
 	if path := ownership.Value.Argument(); path != nil {
-		fix = fmt.Sprintf("Set %s to one that belongs to the current %s. Trying again with the same value will not help.", contract.PathName(path), whose)
+		fix = fmt.Sprintf("Set %s to one that belongs to the current %s. Trying again with the same value will not help.", schema.PathName(path), whose)
 	}
 	if err != nil {
 		return d.failed("the "+whose+" check", err, code, fix)
@@ -155,7 +157,7 @@ func (d *Decision) checkSQL(context jsonvalue.Object) bool {
 		return true
 	}
 	if d.masked.Touches([]string{guard.Argument}) {
-		context[contract.QueryTypeName], context[contract.TablesName] = contract.Unknown, contract.Unknown
+		context[contract.QueryTypeName], context[contract.TablesName] = jsonvalue.Unknown, jsonvalue.Unknown
 		return d.doubt("the SQL guard")
 	}
 	text, _ := d.Arguments[guard.Argument].(string)
@@ -164,7 +166,7 @@ func (d *Decision) checkSQL(context jsonvalue.Object) bool {
 		d.Policies = []string{SQLRule}
 		return d.refuse(RuleViolation, d.Scrub(refusal.Fix))
 	}
-	context[contract.QueryTypeName], context[contract.TablesName] = "read_only", contract.Strings(query.Tables)
+	context[contract.QueryTypeName], context[contract.TablesName] = "read_only", jsonvalue.Strings(query.Tables)
 	if query.Writes {
 		context[contract.QueryTypeName] = "write"
 	}
@@ -178,7 +180,7 @@ func (d *Decision) derive(context jsonvalue.Object) bool {
 			if !d.failed("the derived value "+derived.Name, err, RuleViolation, cmp.Or(derived.Fix, cannotCompute(derived.Name))) {
 				return false
 			}
-			value = contract.Unknown
+			value = jsonvalue.Unknown
 		}
 		context[derived.Name] = value
 	}
@@ -191,7 +193,7 @@ func (d *Decision) addTotals(known Knowledge) bool {
 	}
 	totals := make(jsonvalue.Object, len(d.Tool.Totals))
 	for _, total := range d.Tool.Totals {
-		totals[total.Name] = contract.Unknown
+		totals[total.Name] = jsonvalue.Unknown
 		addend, err := d.addend(total)
 		if err == nil {
 			d.Addends = append(d.Addends, addend)
@@ -235,7 +237,7 @@ func (d *Decision) checkPolicy(derived jsonvalue.Object) bool {
 		context[contract.TotalsName] = d.Totals
 	}
 	for _, path := range reads {
-		if d.masked.Touches(path) || holdsUnknown(contract.ValueAt(context, path)) {
+		if d.masked.Touches(path) || holdsUnknown(jsonvalue.ValueAt(context, path)) {
 			return d.doubt("a policy, through context." + strings.Join(path, ".") + ",")
 		}
 	}
@@ -251,7 +253,7 @@ func (d *Decision) checkPolicy(derived jsonvalue.Object) bool {
 	}
 	result := d.Tool.Policy.Decide(d.Request)
 	if result.Invalid != nil {
-		return d.refuseArguments([]*contract.ArgumentError{{Fix: fmt.Sprintf("Set %s to %s.", result.Invalid.Path, result.Invalid.Want)}})
+		return d.refuseArguments([]*schema.ArgumentError{{Fix: fmt.Sprintf("Set %s to %s.", result.Invalid.Path, result.Invalid.Want)}})
 	}
 	for _, decided := range result.Policies {
 		d.Policies = append(d.Policies, decided.ID)
@@ -271,7 +273,7 @@ func holdsUnknown(value any) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(object)), holdsUnknown)
 	}
 	_, isList := value.([]any)
-	return !isList && value == contract.Unknown
+	return !isList && value == jsonvalue.Unknown
 }
 
 func (d *Decision) checkConfirm() bool {

@@ -10,8 +10,10 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -19,10 +21,10 @@ import (
 // Knowledge is what is known when a call is decided.
 type Knowledge interface {
 	Called() []string
-	Facts() *contract.Facts
+	Facts() *expr.Facts
 	// Spent is what the call's budget has used so far.
 	Spent(d *Decision) trace.BudgetUsed
-	// Sum returns a total with the addend included, or contract.ErrUnknown.
+	// Sum returns a total with the addend included, or expr.ErrUnknown.
 	Sum(d *Decision, addend Addend) (decimal.Decimal, error)
 }
 
@@ -62,10 +64,10 @@ type Decision struct {
 	Request   *policy.Request  // nil unless the policy stage ran
 
 	ws       *workspace.Workspace
-	scope    *contract.Scope
-	masked   contract.Masked
-	parsed   bool                      // the arguments are a JSON object
-	problems []*contract.ArgumentError // found early, and reported at the schema stage
+	scope    *expr.Scope
+	masked   jsonvalue.Places
+	parsed   bool                    // the arguments are a JSON object
+	problems []*schema.ArgumentError // found early, and reported at the schema stage
 	hash     string
 	masks    *argumentMasks
 }
@@ -92,11 +94,11 @@ func (d *Decision) prepare() {
 	d.RequestID = d.Call.RequestID
 	arguments, err := parseArguments(d.Call.Arguments)
 	if err != nil {
-		d.problems = []*contract.ArgumentError{{Fix: "Send the arguments as one JSON object: " + err.Error() + "."}}
+		d.problems = []*schema.ArgumentError{{Fix: "Send the arguments as one JSON object: " + err.Error() + "."}}
 		return
 	}
 	d.Arguments, d.parsed = arguments, true
-	d.masked = contract.FindMasked(arguments, d.Call.Masked)
+	d.masked = jsonvalue.FindDotted(arguments, d.Call.Masked)
 	if d.problems = d.Tool.Prepare(arguments, d.masked); d.problems != nil || !d.Tool.Idempotent {
 		return
 	}
@@ -108,7 +110,7 @@ func (d *Decision) prepare() {
 		d.RequestID = string(jsonvalue.Canonical(id))
 	}
 	if d.RequestID == "" {
-		d.problems = []*contract.ArgumentError{{Fix: "Add a request_id: any new text, and the same again if you retry this call."}}
+		d.problems = []*schema.ArgumentError{{Fix: "Add a request_id: any new text, and the same again if you retry this call."}}
 	}
 }
 

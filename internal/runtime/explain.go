@@ -3,7 +3,6 @@ package runtime
 import (
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -21,8 +20,8 @@ func (d *Decision) Variables() jsonvalue.Object {
 	}
 	return jsonvalue.Object{
 		"args": d.Arguments, "agent": s.Agent, "tags": tags, "vars": s.Vars, "facts": s.Facts().Values,
-		"user":   jsonvalue.Object{"id": s.User, "tenant": s.Tenant, "roles": contract.Strings(s.Roles)},
-		"called": contract.Strings(s.Called), "now": s.Now.Format(time.RFC3339),
+		"user":   jsonvalue.Object{"id": s.User, "tenant": s.Tenant, "roles": jsonvalue.Strings(s.Roles)},
+		"called": jsonvalue.Strings(s.Called), "now": s.Now.Format(time.RFC3339),
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -38,7 +38,7 @@ func (e *Engine) Give(ctx context.Context, call *Call, given Given) error {
 		session := f.state.session(f.sessionKey())
 		for name, value := range given.Facts {
 			delete(session.Facts().Broken, name)
-			session.Facts().Apply(contract.FactChange{Fact: name, Value: jsonvalue.Clone(value)})
+			session.Facts().Apply(expr.FactChange{Fact: name, Value: jsonvalue.Clone(value)})
 		}
 		for _, tool := range given.Called {
 			session.Succeed(tool, nil)

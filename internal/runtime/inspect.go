@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -105,9 +106,9 @@ func (d *Decision) judge(result *resultValue, shaped output.Shaped, recorded boo
 		}
 	}
 	if tool.Output != nil {
-		var masked contract.Masked
+		var masked jsonvalue.Places
 		if recorded {
-			masked = contract.MaskedText(result.value())
+			masked = schema.MaskedText(result.value())
 		}
 		problems := tool.Output.Validate(result.value(), masked)
 		// Text that happens to hold JSON, such as "42", may be meant as text.

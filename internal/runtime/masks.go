@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -84,9 +85,9 @@ func (s *slips) hide(sent jsonvalue.Raw, tool *contract.Contract) jsonvalue.Raw 
 	return jsonvalue.Encode(arguments)
 }
 
-func (s *slips) find(value any, shape *contract.Shape, at []string, fields []output.Field) {
+func (s *slips) find(value any, shape *schema.Shape, at []string, fields []output.Field) {
 	if shape == nil {
-		shape = &contract.Shape{}
+		shape = &schema.Shape{}
 	}
 	switch value := value.(type) {
 	case []any:

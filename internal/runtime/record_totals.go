@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -17,7 +18,7 @@ func (f *flight) shownTotals() jsonvalue.Raw {
 	}
 	shown, sensitive := jsonvalue.Object{}, f.sensitiveTotals(f.ws)
 	for _, total := range d.Tool.Totals {
-		if sum := d.Totals[total.Name]; sum != contract.Unknown && !sensitive[total.Name] && !d.addsMasked(total) {
+		if sum := d.Totals[total.Name]; sum != jsonvalue.Unknown && !sensitive[total.Name] && !d.addsMasked(total) {
 			shown[total.Name] = sum
 		}
 	}
@@ -33,8 +34,8 @@ func (d *Decision) addsMasked(total *contract.Total) bool {
 	if len(paths) == 0 {
 		return false
 	}
-	_, err := total.Addend(d.scope.With(contract.FindMasked(d.Arguments, paths).Hide(d.Arguments), d.scope.Facts))
-	return errors.Is(err, contract.ErrUnknown)
+	_, err := total.Addend(d.scope.With(jsonvalue.FindDotted(d.Arguments, paths).Hide(d.Arguments), d.scope.Facts))
+	return errors.Is(err, expr.ErrUnknown)
 }
 
 type sensitiveTotals struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -82,18 +83,18 @@ func toolName(name string) string {
 	return clip(defaultFilter.Text(name, noSecrets), 128)
 }
 
-func (d *Decision) refuseArguments(problems []*contract.ArgumentError) bool {
+func (d *Decision) refuseArguments(problems []*schema.ArgumentError) bool {
 	masks := d.argumentMasks()
 	value, _ := jsonvalue.Parse(masks.masked)
 	shown, _ := value.(jsonvalue.Object)
-	masked := contract.FindMasked(shown, masks.paths)
+	masked := jsonvalue.FindDotted(shown, masks.paths)
 	fixes := make([]string, len(problems))
 	for i, problem := range problems {
 		fixes[i] = problem.Fix
 		if problem.Path == nil || masked.Touches(problem.Path) {
 			continue
 		}
-		switch got := contract.ValueAt(shown, problem.Path).(type) {
+		switch got := jsonvalue.ValueAt(shown, problem.Path).(type) {
 		case string:
 			fixes[i] += fmt.Sprintf(" Got %s.", jsonvalue.Quote(clip(got, 60)))
 		case jsonvalue.Number, bool:
@@ -112,7 +113,7 @@ func ruleFix(rule *contract.Rule) string {
 	}
 	change := "the arguments"
 	if path := rule.Check.Argument(); path != nil {
-		change = contract.PathName(path)
+		change = schema.PathName(path)
 	}
 	return fmt.Sprintf("Change %s: the call breaks the rule %s, and the same call will not work.", change, rule.ID)
 }

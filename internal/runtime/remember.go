@@ -3,19 +3,19 @@ package runtime
 import (
 	"errors"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
 // Remember computes what a call that succeeded does to the session's facts.
-// The result is the masked one, or contract.Unknown.
-func (d *Decision) Remember(result any, session *Session) []contract.FactChange {
+// The result is the masked one, or jsonvalue.Unknown.
+func (d *Decision) Remember(result any, session *Session) []expr.FactChange {
 	if len(d.Tool.Remember) == 0 {
 		return nil
 	}
 	scope := d.scope.With(d.maskedArguments(), session.Facts)
 	scope.Result, scope.Called, scope.Masked = result, session.Called(), true
-	changes := make([]contract.FactChange, len(d.Tool.Remember))
+	changes := make([]expr.FactChange, len(d.Tool.Remember))
 	for i, memory := range d.Tool.Remember {
 		changes[i] = memory.Change(scope)
 	}
@@ -29,7 +29,7 @@ const (
 )
 
 // EncodeRemembered writes changes as a record's `remembered`.
-func EncodeRemembered(changes []contract.FactChange) jsonvalue.Raw {
+func EncodeRemembered(changes []expr.FactChange) jsonvalue.Raw {
 	if len(changes) == 0 {
 		return nil
 	}
@@ -45,7 +45,7 @@ func EncodeRemembered(changes []contract.FactChange) jsonvalue.Raw {
 		case change.Skip:
 			within(skippedKey)[change.Fact] = true
 		case change.Broken != nil:
-			key := contract.WholeFact
+			key := expr.WholeFact
 			if change.Keyed {
 				key = change.Key
 			}
@@ -64,23 +64,23 @@ var errRecordedBroken = errors.New("it could not be computed when the call was m
 
 // DecodeRemembered returns what a record's `remembered` says of one fact; nothing
 // if it does not mention the fact.
-func DecodeRemembered(remembered jsonvalue.Object, fact string, keyed bool) []contract.FactChange {
-	var changes []contract.FactChange
+func DecodeRemembered(remembered jsonvalue.Object, fact string, keyed bool) []expr.FactChange {
+	var changes []expr.FactChange
 	value, stored := remembered[fact]
 	if entries, ok := value.(jsonvalue.Object); ok && keyed {
 		for _, key := range jsonvalue.Keys(entries) {
-			changes = append(changes, contract.FactChange{Fact: fact, Keyed: true, Key: key, Value: entries[key]})
+			changes = append(changes, expr.FactChange{Fact: fact, Keyed: true, Key: key, Value: entries[key]})
 		}
 	} else if stored && !keyed {
-		changes = append(changes, contract.FactChange{Fact: fact, Value: value})
+		changes = append(changes, expr.FactChange{Fact: fact, Value: value})
 	}
-	broken, _ := contract.ValueAt(remembered, []string{brokenKey, fact}).([]any)
+	broken, _ := jsonvalue.ValueAt(remembered, []string{brokenKey, fact}).([]any)
 	for _, item := range broken {
 		key, _ := item.(string)
-		changes = append(changes, contract.FactChange{Fact: fact, Keyed: key != contract.WholeFact, Key: key, Broken: errRecordedBroken})
+		changes = append(changes, expr.FactChange{Fact: fact, Keyed: key != expr.WholeFact, Key: key, Broken: errRecordedBroken})
 	}
-	if contract.ValueAt(remembered, []string{skippedKey, fact}) != nil {
-		changes = append(changes, contract.FactChange{Fact: fact, Skip: true})
+	if jsonvalue.ValueAt(remembered, []string{skippedKey, fact}) != nil {
+		changes = append(changes, expr.FactChange{Fact: fact, Skip: true})
 	}
 	return changes
 }

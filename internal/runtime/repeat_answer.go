@@ -77,7 +77,7 @@ func (f *flight) shareFacts(ctx context.Context, firstCall string, stored *outco
 	case stored.Whole != nil:
 		result = (&resultValue{json: stored.Whole}).value()
 	case stored.Truncated:
-		result = contract.Unknown
+		result = jsonvalue.Unknown
 	case stored.Result != nil:
 		result = (&resultValue{json: stored.Result}).value()
 	}

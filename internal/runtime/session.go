@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
@@ -28,7 +28,7 @@ type Session struct {
 
 	BrokenFacts map[string][]string `json:"broken_facts,omitempty"`
 	storedFacts []byte              // parsed only when a call reads or changes them
-	facts       *contract.Facts
+	facts       *expr.Facts
 }
 
 var sessionFields = jsonvalue.FieldsOf[Session]()
@@ -62,12 +62,12 @@ func (s *Session) encode() []byte {
 func (s *Session) Called() []string { return s.Succeeded }
 
 // Facts returns what the session remembers.
-func (s *Session) Facts() *contract.Facts {
+func (s *Session) Facts() *expr.Facts {
 	if s.facts != nil {
 		return s.facts
 	}
-	s.facts = &contract.Facts{Values: jsonvalue.Object{}, Broken: s.BrokenFacts}
-	var unreadable []contract.FactChange
+	s.facts = &expr.Facts{Values: jsonvalue.Object{}, Broken: s.BrokenFacts}
+	var unreadable []expr.FactChange
 	for rest := s.storedFacts; len(rest) > 0; {
 		var quoted, text []byte
 		quoted, rest, _ = bytes.Cut(rest, []byte("\n"))
@@ -77,7 +77,7 @@ func (s *Session) Facts() *contract.Facts {
 		value, err := jsonvalue.Parse(text)
 		s.facts.Values[fact] = value
 		if err != nil {
-			unreadable = append(unreadable, contract.FactChange{Fact: fact, Broken: err})
+			unreadable = append(unreadable, expr.FactChange{Fact: fact, Broken: err})
 		}
 	}
 	for _, change := range unreadable {
@@ -124,7 +124,7 @@ func (s *Session) Release(d *Decision) {
 
 // Succeed notes a call that succeeded, and rewrites any change that there was no
 // room for. It reports whether the session changed.
-func (s *Session) Succeed(tool string, changes []contract.FactChange) (changed bool) {
+func (s *Session) Succeed(tool string, changes []expr.FactChange) (changed bool) {
 	for i, change := range changes {
 		changes[i] = s.Facts().Apply(change)
 	}

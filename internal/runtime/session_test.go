@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
@@ -15,7 +15,7 @@ func TestFactsPastTheLimitRefuseTheChecksThatReadThem(t *testing.T) {
 	h := newHarness(t, oneTool("read", "{properties: {id: {type: string}, text: {type: string}, check: {type: string}}}", `
 rules: [{check: "!has(args.check) || !(args.check in facts.flagged)", fix: It is flagged.}]
 remember: [{fact: flagged, key: args.id, value: args.text, when: has(args.id)}]`))
-	third := strings.Repeat(" ", contract.MaxFacts/3)
+	third := strings.Repeat(" ", expr.MaxFacts/3)
 	flag := func(id string) { h.expect(runtime.OK, fmt.Sprintf(`{"id":%q,"text":%q}`, id, third)) }
 	for _, id := range []string{"a", "b", "a"} { // An entry that is replaced takes no more room.
 		flag(id)
@@ -47,22 +47,22 @@ func TestATotalWithTooManyKeysRefusesANewOneUntilSomeLeaveTheWindow(t *testing.T
 }
 
 func TestFactsStayWithinTheLimit(t *testing.T) {
-	long := strings.Repeat("k", contract.MaxFacts/10)
-	for name, change := range map[string]contract.FactChange{
+	long := strings.Repeat("k", expr.MaxFacts/10)
+	for name, change := range map[string]expr.FactChange{
 		"values":      {Value: []any{jsonvalue.Object{"text": long}}},
 		"keys":        {Key: long, Value: true},
-		"broken keys": {Key: long, Broken: contract.ErrUnknown},
+		"broken keys": {Key: long, Broken: expr.ErrUnknown},
 	} {
-		var facts contract.Facts
-		facts.Apply(contract.FactChange{Fact: "small", Value: "kept"})
+		var facts expr.Facts
+		facts.Apply(expr.FactChange{Fact: "small", Value: "kept"})
 		for i := range 25 {
-			facts.Apply(contract.FactChange{Fact: "large", Keyed: true, Key: fmt.Sprint(change.Key, i), Value: change.Value, Broken: change.Broken})
-			if size := len(jsonvalue.Encode(facts.Values)) + len(strings.Join(facts.Broken["large"], "")); size > contract.MaxFacts {
+			facts.Apply(expr.FactChange{Fact: "large", Keyed: true, Key: fmt.Sprint(change.Key, i), Value: change.Value, Broken: change.Broken})
+			if size := len(jsonvalue.Encode(facts.Values)) + len(strings.Join(facts.Broken["large"], "")); size > expr.MaxFacts {
 				t.Fatalf("%s: %d bytes after %d changes", name, size, i+1)
 			}
 		}
-		facts.Apply(contract.FactChange{Fact: "later", Value: long})
-		if len(facts.Broken) != 1 || facts.Broken["large"][0] != contract.WholeFact || facts.Values["small"] != "kept" || facts.Values["later"] != long {
+		facts.Apply(expr.FactChange{Fact: "later", Value: long})
+		if len(facts.Broken) != 1 || facts.Broken["large"][0] != expr.WholeFact || facts.Values["small"] != "kept" || facts.Values["later"] != long {
 			t.Errorf("%s: %v are broken, and %v are left", name, jsonvalue.Keys(facts.Broken), jsonvalue.Keys(facts.Values))
 		}
 	}

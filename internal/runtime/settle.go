@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 )
 
 // settlePatience is how long a call waits for the store to take its outcome.
@@ -17,7 +18,7 @@ const settlePatience = 10 * time.Second
 // settlement is one attempt's change to the session; zero if it makes none.
 type settlement struct {
 	stamp
-	changes []contract.FactChange
+	changes []expr.FactChange
 }
 
 // settle stores what the call leaves behind, before the caller has its answer.
@@ -97,8 +98,8 @@ func (f *flight) noteSettled(s settlement) {
 		f.record.SeqDone, f.record.SessionEpoch = s.counter, s.epoch
 	}
 	for _, change := range s.changes {
-		if errors.Is(change.Broken, contract.ErrFactsFull) || errors.Is(change.Broken, errResultNotKept) ||
-			errors.Is(change.Broken, contract.ErrMaskedKey) || errors.Is(change.Broken, contract.ErrReadsMask) {
+		if errors.Is(change.Broken, expr.ErrFactsFull) || errors.Is(change.Broken, errResultNotKept) ||
+			errors.Is(change.Broken, contract.ErrMaskedKey) || errors.Is(change.Broken, expr.ErrReadsMask) {
 			f.options.Logger.Warn("a fact could not be stored", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact, "error", change.Broken)
 		} else if change.Broken != nil {
 			f.options.Logger.Warn("a fact could not be computed", "trace_id", f.call.TraceID, "tool", f.tool().ID(), "fact", change.Fact)

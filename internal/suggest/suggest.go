@@ -96,7 +96,7 @@ type collector struct {
 func (c *collector) observe(record *trace.Record, d *runtime.Decision) {
 	used := permitsOf(d)
 	var context jsonvalue.Object
-	var masked contract.Masked
+	var masked jsonvalue.Places
 	if !record.Denied() {
 		context, masked = contextOf(record, d)
 	}
@@ -145,14 +145,14 @@ func permitsOf(d *runtime.Decision) []string {
 
 // contextOf returns the arguments as a policy sees them, with what the SQL guard
 // adds, and the places that must be left alone. It returns nil if they are not valid.
-func contextOf(record *trace.Record, d *runtime.Decision) (jsonvalue.Object, contract.Masked) {
+func contextOf(record *trace.Record, d *runtime.Decision) (jsonvalue.Object, jsonvalue.Places) {
 	if d.Tool == nil || d.Arguments == nil {
 		return nil, nil
 	}
 	// An imported trace may hold a sensitive value in the clear, which must not get into a policy.
 	_, sensitive, _ := d.Tool.Filter.MaskArguments(jsonvalue.Encode(d.Arguments))
 	context := maps.Clone(d.Arguments)
-	recorded := contract.FindMasked(context, record.Masked)
+	recorded := jsonvalue.FindDotted(context, record.Masked)
 	switch d.Stage {
 	case runtime.StageSchema:
 		return nil, nil
@@ -162,12 +162,12 @@ func contextOf(record *trace.Record, d *runtime.Decision) (jsonvalue.Object, con
 		}
 	default:
 	}
-	masked := append(contract.FindMasked(context, sensitive), recorded...)
+	masked := append(jsonvalue.FindDotted(context, sensitive), recorded...)
 	if guard := d.Tool.SQL; guard != nil {
 		text, _ := context[guard.Argument].(string)
 		// Without these, the values count as missing and get no condition.
 		if query, refusal := guard.Guard.Check(text); refusal == nil && !recorded.Touches([]string{guard.Argument}) {
-			context[contract.QueryTypeName], context[contract.TablesName] = "read_only", contract.Strings(query.Tables)
+			context[contract.QueryTypeName], context[contract.TablesName] = "read_only", jsonvalue.Strings(query.Tables)
 			if query.Writes {
 				context[contract.QueryTypeName] = "write"
 			}

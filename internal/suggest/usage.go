@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -22,8 +23,8 @@ const (
 type place struct {
 	path  []string
 	typ   *policy.Type
-	shape *contract.Shape // nil for what the SQL guard adds
-	sql   bool            // it is the context of a tool with that guard
+	shape *schema.Shape // nil for what the SQL guard adds
+	sql   bool          // it is the context of a tool with that guard
 }
 
 func rootOf(tool *workspace.Tool) place {
@@ -49,7 +50,7 @@ func (p place) fields() []place {
 func (p place) name() string { return p.path[len(p.path)-1] }
 
 // closed reports whether the values come from a fixed list, so that it makes sense to name them.
-func closed(typ *policy.Type, shape *contract.Shape) bool {
+func closed(typ *policy.Type, shape *schema.Shape) bool {
 	if typ.Kind == policy.Record || typ.Kind == policy.SetOf {
 		return false
 	}
@@ -76,12 +77,12 @@ type usage struct {
 	fields      map[string]*usage
 }
 
-func (u *usage) add(value any, at place, masked contract.Masked) {
+func (u *usage) add(value any, at place, masked jsonvalue.Places) {
 	object, isObject := value.(jsonvalue.Object)
 	isObject = isObject && at.typ.Kind == policy.Record
 	switch {
 	case u.untouchable:
-	case masked.Touches(at.path) && (!isObject || slices.ContainsFunc(masked, func(path []string) bool { return slices.Equal(path, at.path) })):
+	case masked.Touches(at.path) && (!isObject || slices.ContainsFunc(masked, func(path jsonvalue.Path) bool { return slices.Equal(path, at.path) })):
 		u.untouchable = true
 	case value == nil:
 		u.absent = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -37,7 +38,7 @@ type loadedTool struct {
 // loadContracts returns the problems that only withhold a tool.
 func (w *Workspace) loadContracts(fatal *source.Reader) source.Diagnostics {
 	set := &contractSet{fatal: fatal, withheld: map[string]bool{}}
-	loader := &contract.Loader{Files: w.Files, Approvals: w.Settings.Approvals}
+	loader := &contract.Loader{Schemas: schema.Loader{Files: w.Files}, Approvals: w.Settings.Approvals}
 	var documents []*source.Node
 	for _, document := range set.read(w) {
 		if document.Get("match") == nil {

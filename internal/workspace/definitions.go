@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // The beginnings of the keys in Definitions.
@@ -32,7 +34,7 @@ func (w *Workspace) Definitions(tool *Tool) map[string]string {
 
 func (w *Workspace) define(c *contract.Contract) map[string]string {
 	hashes := map[string]hash.Hash{}
-	add := func(name, settings string, expressions ...*contract.Expr) {
+	add := func(name, settings string, expressions ...*expr.Expr) {
 		if hashes[name] == nil {
 			hashes[name] = sha256.New()
 		}
@@ -55,7 +57,7 @@ func (w *Workspace) define(c *contract.Contract) map[string]string {
 }
 
 // meaning is an expression's text, and the vars and the defaults that it reads.
-func (w *Workspace) meaning(c *contract.Contract, e *contract.Expr) []string {
+func (w *Workspace) meaning(c *contract.Contract, e *expr.Expr) []string {
 	if e == nil {
 		return nil
 	}
@@ -68,15 +70,15 @@ func (w *Workspace) meaning(c *contract.Contract, e *contract.Expr) []string {
 		case read.Variable == "vars":
 			parts = append(parts, string(jsonvalue.Canonical(w.Settings.Vars)))
 		case read.Variable == "args" && named:
-			parts = appendDefaults(parts, "", c.Input.Shape.Properties[read.Fields[0]], map[*contract.Shape]bool{})
+			parts = appendDefaults(parts, "", c.Input.Shape.Properties[read.Fields[0]], map[*schema.Shape]bool{})
 		case read.Variable == "args":
-			parts = appendDefaults(parts, "", c.Input.Shape, map[*contract.Shape]bool{})
+			parts = appendDefaults(parts, "", c.Input.Shape, map[*schema.Shape]bool{})
 		}
 	}
 	return parts
 }
 
-func appendDefaults(parts []string, name string, shape *contract.Shape, seen map[*contract.Shape]bool) []string {
+func appendDefaults(parts []string, name string, shape *schema.Shape, seen map[*schema.Shape]bool) []string {
 	if shape == nil || seen[shape] {
 		return parts
 	}
@@ -90,9 +92,9 @@ func appendDefaults(parts []string, name string, shape *contract.Shape, seen map
 }
 
 // sources is the meaning of every `remember` entry that an expression rests on, directly or not.
-func (w *Workspace) sources(e *contract.Expr) (parts []string) {
+func (w *Workspace) sources(e *expr.Expr) (parts []string) {
 	seen, followed := map[*contract.Memory]bool{}, map[string]bool{}
-	for queue := []*contract.Expr{e}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*expr.Expr{e}; len(queue) > 0; queue = queue[1:] {
 		if !queue[0].ReadsVariable("facts") || followed[queue[0].Source] {
 			continue
 		}

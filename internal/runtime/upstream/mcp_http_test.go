@@ -17,6 +17,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -180,10 +181,10 @@ func TestFaultsOverHTTPCostOneMCPCall(t *testing.T) {
 
 func TestDriftIsLoggedAndCountedOnce(t *testing.T) {
 	t.Parallel()
-	schema := func(text string) *contract.Schema {
+	schema := func(text string) *schema.Schema {
 		file, _ := source.Read("schema.json", strings.NewReader(text))
 		nodes, _ := source.ParseJSON(file)
-		return &contract.Schema{Node: nodes[0]}
+		return &schema.Schema{Node: nodes[0]}
 	}
 	server := startSDKServer(t, mcp.StreamableHTTPOptions{})
 	r := startRig(t, server.settings)

@@ -1,0 +1,232 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
+)
+
+// argumentNumber is a number in the arguments, typed by the schema. If CEL
+// cannot hold it, err says so, and only an expression that reads it fails.
+type argumentNumber struct {
+	written jsonvalue.Number
+	value   ref.Val
+	err     error
+}
+
+// typeNumbers copies the parts of a value that hold numbers, with each one an argumentNumber.
+func typeNumbers(value any, shape *schema.Shape, path []string) (typed any, changed bool) {
+	switch value := value.(type) {
+	case jsonvalue.Number:
+		number := &argumentNumber{written: value, value: celNumber(value, shape)}
+		if number.value == nil {
+			want := "a number with at most 15 significant digits"
+			if shape.Only(jsonvalue.IntegerType) {
+				want = "a whole number with at most 18 digits"
+			}
+			number.err = schema.SetTo(path, want)
+		}
+		return number, true
+	case []any:
+		list := value
+		for i, item := range value {
+			if item, differs := typeNumbers(item, shape.Item(), append(path, strconv.Itoa(i))); differs {
+				if !changed {
+					list, changed = slices.Clone(value), true
+				}
+				list[i] = item
+			}
+		}
+		return list, changed
+	case jsonvalue.Object:
+		object := value
+		for name, item := range value {
+			if item, differs := typeNumbers(item, shape.Property(name), append(path, name)); differs {
+				if !changed {
+					object, changed = maps.Clone(value), true
+				}
+				object[name] = item
+			}
+		}
+		return object, changed
+	}
+	return value, false
+}
+
+// celNumber returns nil for a number that CEL cannot hold exactly.
+func celNumber(n jsonvalue.Number, shape *schema.Shape) ref.Val {
+	if whole, ok := jsonvalue.Int(n); ok && !shape.Double() {
+		return types.Int(whole)
+	}
+	if double, ok := jsonvalue.Float(n); ok && !shape.Only(jsonvalue.IntegerType) {
+		return types.Double(double)
+	}
+	return nil
+}
+
+// celObject is a JSON object in CEL, which can be turned back without reading its values.
+type celObject struct {
+	traits.Mapper
+	object jsonvalue.Object
+}
+
+// Find also takes a number as a key, since a fact's keys are stored as text.
+func (o celObject) Find(key ref.Val) (ref.Val, bool) {
+	switch key.(type) {
+	case types.Int, types.Uint, types.Double, types.Bool:
+		if value, err := fromCEL(key, true, 0); err == nil {
+			key = types.String(jsonvalue.Canonical(value))
+		}
+	}
+	return o.Mapper.Find(key)
+}
+
+func (o celObject) Contains(key ref.Val) ref.Val {
+	_, found := o.Find(key)
+	return types.Bool(found)
+}
+
+func (o celObject) Get(key ref.Val) ref.Val {
+	if value, found := o.Find(key); found {
+		return value
+	}
+	return o.Mapper.Get(key)
+}
+
+func (o celObject) IsZeroValue() bool { return len(o.object) == 0 }
+
+var errInexact = errors.New("it reads a number that has too many digits to be held exactly")
+
+// NativeToValue implements types.Adapter. Values are converted as they are read.
+func (s *Scope) NativeToValue(value any) ref.Val {
+	var fault error
+	switch value := value.(type) {
+	case string:
+		return types.String(value)
+	case jsonvalue.Object:
+		return celObject{Mapper: types.NewStringInterfaceMap(s, value), object: value}
+	case []any:
+		return types.NewDynamicList(s, value)
+	case jsonvalue.Number:
+		if number := celNumber(value, nil); number != nil {
+			return number
+		}
+		fault = errInexact
+	case *argumentNumber:
+		if value.err == nil {
+			return value.value
+		}
+		fault = value.err
+	default:
+		if value != jsonvalue.Unknown {
+			return types.DefaultTypeAdapter.NativeToValue(value)
+		}
+		fault = ErrUnknown
+	}
+	if s.fault == nil {
+		s.fault = fault
+	}
+	return types.WrapErr(fault)
+}
+
+// fromCEL converts a value to JSON. With shared, objects are not copied.
+func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
+	if depth > jsonvalue.MaxDepth {
+		return nil, jsonvalue.ErrTooDeep
+	}
+	switch value := value.(type) {
+	case types.Null:
+		return nil, nil
+	case types.Bool:
+		return bool(value), nil
+	case types.String:
+		return string(value), nil
+	case types.Int:
+		return jsonvalue.FromInt(int64(value)), nil
+	case types.Uint:
+		return jsonvalue.Number(strconv.FormatUint(uint64(value), 10)), nil
+	case types.Double:
+		if math.IsInf(float64(value), 0) || math.IsNaN(float64(value)) {
+			return nil, errors.New("it gives a number that is not finite")
+		}
+		return jsonvalue.Number(strconv.FormatFloat(float64(value), 'f', -1, 64)), nil
+	case types.Timestamp:
+		return value.UTC().Format(time.RFC3339Nano), nil
+	case types.Duration:
+		return value.String(), nil
+	case *types.Optional:
+		if !value.HasValue() {
+			return nil, nil
+		}
+		return fromCEL(value.GetValue(), shared, depth)
+	case *types.Err:
+		return nil, value
+	case watchedObject:
+		return fromCEL(value.celObject, shared, depth)
+	case celObject:
+		if shared {
+			return value.object, nil
+		}
+		return plain(value.object), nil
+	case traits.Mapper:
+		return objectFromCEL(value, shared, depth)
+	case traits.Lister:
+		list := []any{}
+		for items := value.Iterator(); items.HasNext() == types.True; {
+			item, err := fromCEL(items.Next(), shared, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, item)
+		}
+		return list, nil
+	}
+	return nil, fmt.Errorf("it gives %s, which JSON cannot hold", value.Type().TypeName())
+}
+
+func objectFromCEL(value traits.Mapper, shared bool, depth int) (any, error) {
+	object := jsonvalue.Object{}
+	for keys := value.Iterator(); keys.HasNext() == types.True; {
+		key := keys.Next()
+		item, err := fromCEL(value.Get(key), shared, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		object[fmt.Sprint(key.Value())] = item
+	}
+	return object, nil
+}
+
+// plain copies what a scope holds back into JSON values.
+func plain(value any) any {
+	switch value := value.(type) {
+	case *argumentNumber:
+		return value.written
+	case []string:
+		return jsonvalue.Strings(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = plain(item)
+		}
+		return list
+	case jsonvalue.Object:
+		object := make(jsonvalue.Object, len(value))
+		for name, item := range value {
+			object[name] = plain(item)
+		}
+		return object
+	}
+	return value
+}

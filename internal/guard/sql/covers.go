@@ -1,0 +1,43 @@
+package sql
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// TablesBeyond returns the listed tables and globs that other may refuse, each in one
+// spelling. A glob is returned unless a single entry of other plainly covers it.
+func (g *Guard) TablesBeyond(other *Guard) (tables []string) {
+	for _, table := range g.tables {
+		if other.tables != nil && !slices.ContainsFunc(other.tables, table.within) {
+			tables = append(tables, table.short())
+		}
+	}
+	return tables
+}
+
+// FunctionsBeyond returns the listed functions that other refuses, with their case folded.
+func (g *Guard) FunctionsBeyond(other *Guard) (functions []string) {
+	for _, listed := range g.functions {
+		switch inCatalog := (name{catalogSchema, listed.object}); {
+		case !other.allows(listed.resolved(), safeFunctions):
+			functions = append(functions, listed.String())
+		case listed.schema == "" && !other.allows(inCatalog, safeFunctions): // A bare name stands for that one too.
+			functions = append(functions, inCatalog.String())
+		}
+	}
+	return functions
+}
+
+// within reports whether a pattern matches every table that n, itself a pattern, does.
+func (n name) within(pattern name) bool {
+	return globWithin(n.schema, pattern.schema) && globWithin(n.object, pattern.object)
+}
+
+func globWithin(inner, outer string) bool {
+	// A wildcard may be read as a plain character only where nothing but a * can match it.
+	plain := !strings.ContainsAny(inner, `*?[\`) || !strings.ContainsAny(inner, `[\`) && !strings.ContainsAny(outer, `?[\`)
+	matched, _ := path.Match(outer, inner)
+	return inner == outer || plain && matched
+}

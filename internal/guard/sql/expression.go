@@ -1,0 +1,118 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+)
+
+// inspectExpression checks the nodes that can run code, and says whether the
+// message was one.
+func (w *walker) inspectExpression(message proto.Message) bool {
+	switch node := message.(type) {
+	case *pg.FuncCall:
+		w.function(nameOf(node.GetFuncname()))
+	case *pg.RangeTableSample:
+		w.function(nameOf(node.GetMethod()))
+	case *pg.A_Expr:
+		if !strings.Contains(node.GetKind().String(), "BETWEEN") {
+			w.operator(node.GetName())
+		}
+	case *pg.SubLink:
+		w.operator(node.GetOperName())
+	case *pg.SortBy:
+		w.operator(node.GetUseOp())
+	case *pg.TypeName:
+		if typ := nameOf(node.GetNames()); !w.guard.allows(typ, safeTypes) {
+			w.fail(refuse("Use a built-in type, such as text or numeric. The type %s is not allowed.", typ))
+		}
+	case *pg.A_Indirection:
+		for _, step := range node.GetIndirection() {
+			if field := step.GetString_(); field != nil {
+				w.fieldOrCall(field.GetSval(), "Select the whole value, or use to_jsonb and ->>")
+			}
+		}
+	case *pg.ColumnRef:
+		if column := nameOf(node.GetFields()); column.schema != "" && column.object != "" {
+			w.qualified = append(w.qualified, column)
+		}
+	case *pg.RangeFunction:
+		w.sources = append(w.sources, newFunctionSource(node))
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *walker) function(function name) {
+	switch {
+	case runsSQL(function.object):
+		w.fail(refuse("Write the query directly. The function %s is not allowed, because it runs SQL that cannot be checked.", function))
+	case !w.guard.allows(function, safeFunctions):
+		w.fail(refuse("Rewrite the query without %s. That function is not allowed.", function))
+	case writes(function.object):
+		w.write()
+	}
+}
+
+func (w *walker) operator(parts []*pg.Node) {
+	if operator := nameOf(parts); len(parts) > 0 && !w.guard.allows(operator, safeOperators) {
+		w.fail(refuse("Use a built-in operator. The operator %s is not allowed.", operator))
+	}
+}
+
+// fieldOrCall checks the f of x.f, which PostgreSQL runs as f(x) when x has no
+// such field: ('secret.txt'::text).pg_read_file reads a file.
+func (w *walker) fieldOrCall(field, fix string) {
+	function := name{object: field}
+	if !w.guard.allows(function, safeFunctions) {
+		w.fail(refuse("%s. Here .%s could call a function that is not allowed.", fix, function))
+	}
+	w.function(function)
+}
+
+// functionSource is a function in FROM. Its rows may be plain values, which any
+// function could be called on.
+type functionSource struct {
+	alias   string // "" stands for any
+	columns []string
+}
+
+func newFunctionSource(node *pg.RangeFunction) functionSource {
+	alias := node.GetAlias().GetAliasname()
+	if call := node.GetFunctions()[0].GetList().GetItems()[0].GetFuncCall(); alias == "" && call != nil {
+		alias = nameOf(call.GetFuncname()).object
+	}
+	source := functionSource{alias: alias, columns: []string{"key", "value", "ordinality"}}
+	for _, column := range node.GetAlias().GetColnames() {
+		source.columns = append(source.columns, column.GetString_().GetSval())
+	}
+	for _, column := range node.GetColdeflist() {
+		source.columns = append(source.columns, column.GetColumnDef().GetColname())
+	}
+	// The alias names the column only if nothing else does, and a function with
+	// a named result does: only a short alias is surely no built-in function.
+	if len(alias) <= 2 {
+		source.columns = append(source.columns, alias)
+	}
+	return source
+}
+
+// leaveSources ends the scope of the sources met since a statement began, and checks
+// the columns met since against them. It runs last, as a column can come before its source.
+func (w *walker) leaveSources(firstColumn, firstSource int) {
+	sources := w.sources[firstSource:]
+	w.sources = w.sources[:firstSource]
+	if len(sources) == 0 {
+		return
+	}
+	for _, column := range w.qualified[firstColumn:] {
+		for _, source := range sources {
+			if (source.alias == "" || source.alias == column.schema) && !slices.Contains(source.columns, column.object) {
+				w.fieldOrCall(column.object, "Name the columns of each function in FROM, as in AS t(a, b)")
+			}
+		}
+	}
+}

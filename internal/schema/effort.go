@@ -1,0 +1,145 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// The validator remembers nothing, so it checks a part that $ref reaches by two
+// ways twice. In a recursive union, such as a filter of ands and ors, the work
+// doubles with each level of the value, and it cannot be interrupted.
+
+// maxRepeats is how many checks a value may take beyond one for each of its
+// parts against each part of the schema.
+const maxRepeats = 100_000
+
+// maxMaps bounds a schema as it is written: compiling takes time in the square of its size.
+const maxMaps = 20_000
+
+func countMaps(n *source.Node) (count int) {
+	if n.Kind == source.Map {
+		count++
+	}
+	for _, item := range n.Items {
+		count += countMaps(item)
+	}
+	for _, field := range n.Fields {
+		count += countMaps(field.Value)
+	}
+	return count
+}
+
+var errTooManyParts = errors.New("the schema is past the limit of 100,000 parts, with $ref expanded")
+
+// effort foretells how much work a validation is. A nil one is for a schema that shares no part.
+type effort struct {
+	// alongside holds, for each part of the schema, those that apply to the same value.
+	alongside map[*jsonschema.Schema][]*jsonschema.Schema
+}
+
+// effortOf refuses a schema that is too much work for any value.
+func effortOf(root *jsonschema.Schema) (*effort, error) {
+	e, shared := &effort{alongside: map[*jsonschema.Schema][]*jsonschema.Schema{}}, false
+	for queue := []*jsonschema.Schema{root}; len(queue) > 0; queue = queue[1:] {
+		s := queue[0]
+		if _, seen := e.alongside[s]; seen {
+			shared = true
+			continue
+		}
+		e.alongside[s] = present(slices.Concat(s.AllOf, branches(s), []*jsonschema.Schema{s.Ref, s.Not, s.If})...)
+		prefix, _ := s.Items.([]*jsonschema.Schema)
+		queue = append(queue, slices.Concat(e.alongside[s], prefix, s.PrefixItems, present(laterItems(s), s.Contains, otherProperties(s)))...)
+		queue = slices.AppendSeq(slices.AppendSeq(queue, maps.Values(s.Properties)), maps.Values(s.PatternProperties))
+	}
+	if !shared {
+		return nil, nil
+	}
+	for s := range e.alongside {
+		if !e.allows(s, nil) {
+			return nil, errTooManyParts
+		}
+	}
+	return e, nil
+}
+
+func present(schemas ...*jsonschema.Schema) []*jsonschema.Schema {
+	return slices.DeleteFunc(schemas, func(s *jsonschema.Schema) bool { return s == nil })
+}
+
+func laterItems(s *jsonschema.Schema) *jsonschema.Schema {
+	additional, _ := s.AdditionalItems.(*jsonschema.Schema)
+	return cmp.Or(itemsOf(s), additional, s.UnevaluatedItems)
+}
+
+func otherProperties(s *jsonschema.Schema) *jsonschema.Schema {
+	additional, _ := s.AdditionalProperties.(*jsonschema.Schema)
+	return cmp.Or(additional, s.UnevaluatedProperties)
+}
+
+// allows reports whether validating a value stays within maxRepeats.
+func (e *effort) allows(s *jsonschema.Schema, value any) bool {
+	if e == nil {
+		return true
+	}
+	left := maxRepeats + len(e.alongside)*countValues(value)
+	return e.walk(s, value, make([]*jsonschema.Schema, 0, 8), &left)
+}
+
+// walk goes wherever the validator may. It stops, as that does, at a schema that is already open on this value.
+func (e *effort) walk(s *jsonschema.Schema, value any, open []*jsonschema.Schema, left *int) bool {
+	if s == nil || slices.Contains(open, s) {
+		return true
+	}
+	*left--
+	within := *left >= 0
+	open = append(open, s)
+	untaken := s.Then
+	if within = within && e.walk(s.If, value, open, left); within && s.If != nil && s.If.Validate(value) == nil {
+		untaken = s.Else
+	}
+	for _, other := range e.alongside[s] {
+		within = within && (other == s.If || other == untaken || e.walk(other, value, open, left))
+	}
+	inner := func(s *jsonschema.Schema, value any) { within = within && e.walk(s, value, open[len(open):], left) }
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			inner(cmp.Or(itemAt(s, i), laterItems(s)), item)
+			inner(s.Contains, item)
+		}
+	case jsonvalue.Object:
+		for name, item := range value {
+			others := otherProperties(s)
+			for pattern, patterned := range s.PatternProperties {
+				if within && pattern.MatchString(name) {
+					inner(patterned, item)
+					others = nil
+				}
+			}
+			inner(cmp.Or(s.Properties[name], others), item)
+		}
+	}
+	return within
+}
+
+func countValues(value any) int {
+	count := 1
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			count += countValues(item)
+		}
+	case jsonvalue.Object:
+		for _, item := range value {
+			count += countValues(item)
+		}
+	}
+	return count
+}
