@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/convert"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -106,7 +107,7 @@ func newExportCedar(a *app) *cobra.Command {
 			return err
 		}
 		var policies []string
-		for _, applicable := range tool.Policy.AllPolicies() {
+		for _, applicable := range analysis.Applicable(tool.Policy) {
 			policies = append(policies, applicable.Text()+"\n")
 		}
 		printer, schema := a.printer(), policy.Schema(tool.Cedar, ws.Settings.Vars)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 )
 
 // policies pairs policies by what they say, and those that are left by their ids.
@@ -89,7 +90,7 @@ func (p pair) residues() {
 	if p.was.Version == p.is.Version && p.was.Permission == p.is.Permission && slices.Equal(asSet(p.was.Groups), asSet(p.is.Groups)) {
 		return
 	}
-	was, is := p.was.Policy.Residues(), p.is.Policy.Residues()
+	was, is := analysis.Residues(p.was.Policy), analysis.Residues(p.is.Policy)
 	var meanings []string
 	for old := range was {
 		meanings = append(meanings, p.base.meanings[old])

@@ -11,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
@@ -136,7 +137,7 @@ func alwaysThere(object *schema.Shape, name string) bool {
 // escapesPolicy reports whether a forbid that could match before, or a permit that can now, mentions a place.
 func (p pair) escapesPolicy(at place) bool {
 	among := func(s *side, program *policy.Program, forbid bool) bool {
-		return slices.ContainsFunc(program.Applicable(), func(one *policy.Policy) bool {
+		return slices.ContainsFunc(analysis.Applicable(program), func(one *policy.Policy) bool {
 			return one.Forbid == forbid && s.mentions(one, at.argument) && s.mentions(one, at.name)
 		})
 	}

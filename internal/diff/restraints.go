@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -115,7 +116,7 @@ func (s *side) sessionReads(tool *workspace.Tool) (reads []variable) {
 	for _, total := range tool.Totals {
 		reads = append(reads, variable{"totals", total.Name})
 	}
-	for _, p := range tool.Policy.Applicable() {
+	for _, p := range analysis.Applicable(tool.Policy) {
 		called(s.tokens[p])
 		if slices.Contains(s.tokens[p], "totals") {
 			for _, token := range s.tokens[p] {
@@ -129,7 +130,7 @@ func (s *side) sessionReads(tool *workspace.Tool) (reads []variable) {
 // forbids returns what the forbids of a tool say. One that reached no call in the base
 // is no change when it starts to, so a new tool or agent has them in its id.
 func (s *side) forbids(tool *workspace.Tool) (meanings []string) {
-	for _, p := range tool.Policy.Applicable() {
+	for _, p := range analysis.Applicable(tool.Policy) {
 		if p.Forbid {
 			meanings = append(meanings, s.meanings[p])
 		}

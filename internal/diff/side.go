@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -43,7 +44,7 @@ const confirmMark = "@confirm "
 func (s *side) indexReach() map[*policy.Policy][]string {
 	reach := map[*policy.Policy][]string{}
 	for _, tool := range s.Tools {
-		for _, p := range tool.Policy.Applicable() {
+		for _, p := range analysis.Applicable(tool.Policy) {
 			reach[p] = append(reach[p], tool.Name)
 		}
 	}
@@ -105,7 +106,7 @@ func (p pair) readsArgument(name string) bool {
 func (s *side) readsArgument(tool *workspace.Tool, name string) bool {
 	return tool.SQL != nil && tool.SQL.Argument == name ||
 		slices.ContainsFunc(deciding(tool.Contract), func(e *expr.Expr) bool { return readsArgument(e, name) }) ||
-		slices.ContainsFunc(tool.Policy.Applicable(), func(p *policy.Policy) bool { return s.mentions(p, name) })
+		slices.ContainsFunc(analysis.Applicable(tool.Policy), func(p *policy.Policy) bool { return s.mentions(p, name) })
 }
 
 // seers returns the expressions that an argument reaches: the tool's own that read it,

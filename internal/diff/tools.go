@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -39,7 +40,7 @@ func (s subject) added(versions []*workspace.Tool) {
 		s.at = tool.Pos()
 		content = append(content, fingerprint(tool), s.head.forbids(tool))
 		s.restrains = s.restrains || len(tool.Remember)+len(tool.Totals) > 0
-		for _, p := range tool.Policy.Applicable() {
+		for _, p := range analysis.Applicable(tool.Policy) {
 			if !p.Forbid {
 				permits = append(permits, p.ID)
 			}

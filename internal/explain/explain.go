@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -221,7 +222,7 @@ func (x explainer) policies(stage *Stage) {
 		return
 	}
 	permitted := false
-	for _, seen := range x.Tool.Policy.Inspect(x.Request) {
+	for _, seen := range analysis.Inspect(x.Tool.Policy, x.Request) {
 		stage.Checks = append(stage.Checks, x.policy(seen))
 		permitted = permitted || seen.Matched && !seen.Policy.Forbid
 	}
@@ -230,7 +231,7 @@ func (x explainer) policies(stage *Stage) {
 		stage.Detail = x.Message
 	case x.Code == runtime.PolicyDenied && len(x.Policies) == 0 && !permitted:
 		stage.Detail = "no permit matched, and nothing is allowed without one"
-		for _, seen := range x.Tool.Policy.ClosestPermits(x.Request, closestPermits) {
+		for _, seen := range analysis.ClosestPermits(x.Tool.Policy, x.Request, closestPermits) {
 			stage.Closest = append(stage.Closest, x.policy(seen))
 		}
 	case x.Effect != policy.Confirm || slices.ContainsFunc(stage.Checks, func(c Check) bool { return c.Decided && c.Kind == "confirm" }):
@@ -241,7 +242,7 @@ func (x explainer) policies(stage *Stage) {
 	}
 }
 
-func (x explainer) policy(seen policy.Inspection) Check {
+func (x explainer) policy(seen analysis.Inspection) Check {
 	p := seen.Policy
 	check := Check{ID: p.ID, Kind: "permit", Outcome: Matched, Decided: slices.Contains(x.Policies, p.ID), File: p.Pos.File.Name, Line: p.Pos.Line}
 	if p.Confirm {

@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
-	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 )
 
 const hidden = "***"
@@ -35,7 +35,7 @@ func (x explainer) value(name string, value any) Value {
 }
 
 // reading masks a value that a policy read.
-func (x explainer) reading(r policy.Reading) Value {
+func (x explainer) reading(r analysis.Reading) Value {
 	switch {
 	case r.Context != nil:
 		return x.value(r.Name, jsonvalue.ValueAt(x.maskedContext(), r.Context))

@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -98,7 +99,7 @@ func (t *tool) guards(at *place) bool {
 	for _, total := range t.Totals {
 		deciding = append(deciding, total.Add)
 	}
-	return t.ruleReads(at) || slices.ContainsFunc(deciding, at.readBy) || t.Policy.ReadsArgument(at.path()[0])
+	return t.ruleReads(at) || slices.ContainsFunc(deciding, at.readBy) || analysis.ReadsArgument(t.Policy, at.path()[0])
 }
 
 func (t *tool) ruleReads(at *place) bool {
@@ -174,7 +175,7 @@ func checkIdentity(p *pass, t *tool, at *place, key string, check *contract.Owne
 	compared := slices.ContainsFunc(t.Expressions(), func(e *expr.Expr) bool {
 		return at.readBy(e) && (e.ReadsVariable("user") || e.ReadsVariable("facts"))
 	})
-	if compared || t.Policy.ReadsArgument(at.name) {
+	if compared || analysis.ReadsArgument(t.Policy, at.name) {
 		return
 	}
 	value := "args." + at.name

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -38,7 +39,7 @@ func checkPermitted(p *pass) {
 	for t := range p.tools() {
 		// An old version that nobody is served needs no permit, nor does a new one that waits for its rollout.
 		inUse := t.served || t.latest && !slices.ContainsFunc(p.agentIDs(), func(agent string) bool { return p.Served(agent, t.Name) != nil })
-		if inUse && !t.permitted() && !t.Policy.Banned() {
+		if inUse && !t.permitted() && !analysis.Banned(t.Policy) {
 			denied = append(denied, t)
 		}
 	}
@@ -57,7 +58,7 @@ func checkPermitted(p *pass) {
 }
 
 func (t *tool) permitted() bool {
-	for range t.Policy.Permits() {
+	for range analysis.Permits(t.Policy) {
 		return true
 	}
 	return false
@@ -74,8 +75,8 @@ func checkPermitVersions(p *pass) {
 			continue
 		}
 		major := strconv.FormatInt(t.Version.Major, 10)
-		for _, permit := range t.Policy.Permits() {
-			if g := (grant{permit, t.Name}); !permit.ReadsVersion() && permit.IsFor(t.Name) && !slices.Contains(majors[g], major) {
+		for _, permit := range analysis.Permits(t.Policy) {
+			if g := (grant{permit, t.Name}); !permit.Reach.Version && analysis.IsFor(permit, t.Name) && !slices.Contains(majors[g], major) {
 				majors[g] = append(majors[g], major)
 			}
 		}
@@ -90,7 +91,7 @@ func checkPermitVersions(p *pass) {
 
 func checkPermitTags(p *pass) {
 	for _, permit := range p.Policies.Policies {
-		if at, found := permit.ReadsTag(); found && !permit.Forbid {
+		if at, found := analysis.ReadsTag(permit); found && !permit.Forbid {
 			p.report(at, permit.ID+" grants on the strength of a tag, which the caller can set to anything",
 				"test principal.user.roles, which come from the token, or principal.vars, which come from the settings")
 		}

@@ -7,11 +7,12 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // checkTable reports a policy's name for a table that none of its tools' SQL guards gives.
-func (p *pass) checkTable(written *policy.Policy, tools []*tool, l policy.Literal) {
+func (p *pass) checkTable(written *policy.Policy, tools []*tool, l analysis.Literal) {
 	var meant string
 	for _, t := range tools {
 		if _, has := t.Cedar.Context.Attributes[contract.TablesName]; !has {
@@ -25,7 +26,7 @@ func (p *pass) checkTable(written *policy.Policy, tools []*tool, l policy.Litera
 		}
 	}
 	// A policy that lists several spellings misses nothing.
-	if meant != l.Text && slices.ContainsFunc(written.Literals(), func(other policy.Literal) bool { return other.Text == meant && slices.Equal(other.Path, l.Path) }) {
+	if meant != l.Text && slices.ContainsFunc(analysis.Literals(written), func(other analysis.Literal) bool { return other.Text == meant && slices.Equal(other.Path, l.Path) }) {
 		return
 	}
 	message := fmt.Sprintf("context.tables never holds %.80q, so this test in %s always comes out the same", l.Text, written.ID)

@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/convert"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -69,12 +70,12 @@ func (p *pass) audiences() (everyones []*tool, own map[string][]*tool) {
 			continue
 		}
 		var agents []string
-		for agent := range t.Policy.Permits() {
+		for agent := range analysis.Permits(t.Policy) {
 			if agents = append(agents, agent); agent == "" {
 				break
 			}
 		}
-		if agents == nil && !t.Policy.Banned() || slices.Contains(agents, "") {
+		if agents == nil && !analysis.Banned(t.Policy) || slices.Contains(agents, "") {
 			everyones = append(everyones, t)
 			continue
 		}

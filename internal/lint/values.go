@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -24,7 +25,7 @@ func checkPolicyValues(p *pass) {
 	}
 	toolsOf := map[*policy.Policy][]*tool{}
 	for _, t := range p.all {
-		for _, applicable := range t.Policy.Applicable() {
+		for _, applicable := range analysis.Applicable(t.Policy) {
 			toolsOf[applicable] = append(toolsOf[applicable], t)
 		}
 	}
@@ -33,7 +34,7 @@ func checkPolicyValues(p *pass) {
 		if !slices.ContainsFunc(tools, p.appliesTo) {
 			continue
 		}
-		for _, l := range written.Literals() {
+		for _, l := range analysis.Literals(written) {
 			switch name := l.Root + "." + strings.Join(l.Path, "."); {
 			case name == "principal.called" && p.Versions(l.Text) == nil:
 				p.report(l.Pos, fmt.Sprintf("there is no tool %.80q, so it is never in %s", l.Text, name), p.suggest(l.Text, p.names, "name a tool that has a contract"))
@@ -50,7 +51,7 @@ func checkPolicyValues(p *pass) {
 
 // neverHolds reports whether each of the tools that has the attribute lists its
 // values, and none lists this one. It returns those that they do list.
-func neverHolds(tools []*tool, l policy.Literal) (known []string, impossible bool) {
+func neverHolds(tools []*tool, l analysis.Literal) (known []string, impossible bool) {
 	for _, t := range tools {
 		if _, has := t.Cedar.Context.Attributes[l.Path[0]]; !has {
 			continue

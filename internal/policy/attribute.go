@@ -9,31 +9,31 @@ import (
 const deriveFix = "compute the value under derive in the tool's contract, and use that in the policy"
 
 // attributesOf returns the record whose attribute e names, or nil if it has none.
-func (c *checker) attributesOf(e, subject *expr) *Type {
+func (c *checker) attributesOf(e, subject *Expr) *Type {
 	// The variable must be written there: reachOf could not see through an `if` that yields it.
 	switch {
-	case e.args[0].isVariable("principal"):
+	case e.Args[0].IsVariable("principal"):
 		return c.principal
-	case e.args[0].isVariable("resource"):
+	case e.Args[0].IsVariable("resource"):
 		return resourceType
-	case subject.typ.Kind == Record:
-		return subject.typ
-	case subject.typ.Kind == entity:
-		c.fail(e, ruleUnknownAttribute, c.policy.show(e.args[0])+" has no attributes that a policy can read",
+	case subject.Type.Kind == Record:
+		return subject.Type
+	case subject.Type.Kind == entity:
+		c.fail(e, ruleUnknownAttribute, c.policy.Show(e.Args[0])+" has no attributes that a policy can read",
 			"use those of principal, resource or context")
-	case subject.typ.Kind != unknown:
-		c.fail(e, ruleType, c.describe(e.args[0], subject.typ)+", so it has no attribute "+clip(nameText(e.name)), deriveFix)
+	case subject.Type.Kind != unknown:
+		c.fail(e, ruleType, c.describe(e.Args[0], subject.Type)+", so it has no attribute "+clip(nameText(e.Name)), deriveFix)
 	}
 	return nil
 }
 
 // usable reports whether a policy may mention an attribute.
-func (c *checker) usable(e *expr, attribute Attribute) bool {
+func (c *checker) usable(e *Expr, attribute Attribute) bool {
 	if !attribute.Type.untyped() {
 		return true
 	}
-	name := pathText(c.policy.show(e.args[0]), []string{e.name})
-	if root, _ := e.args[0].path(); root == "principal" {
+	name := PathText(c.policy.Show(e.Args[0]), []string{e.Name})
+	if root, _ := e.Args[0].Path(); root == "principal" {
 		c.fail(e, ruleUntypedAttribute, name+" has no Cedar type",
 			"give it a value, with at most four decimal places and one type in a list; or "+deriveFix)
 	} else {
@@ -42,12 +42,12 @@ func (c *checker) usable(e *expr, attribute Attribute) bool {
 	return false
 }
 
-func (c *checker) access(e, subject *expr, held guards) *expr {
+func (c *checker) access(e, subject *Expr, held guards) *Expr {
 	record := c.attributesOf(e, subject)
 	if record == nil {
 		return invalid(e)
 	}
-	attribute, found := record.Attributes[e.name]
+	attribute, found := record.Attributes[e.Name]
 	switch {
 	case !found:
 		c.missing(e, record)
@@ -55,26 +55,26 @@ func (c *checker) access(e, subject *expr, held guards) *expr {
 	case !c.usable(e, attribute):
 		return invalid(e)
 	case attribute.Optional && !held.cover(e):
-		c.fail(e, ruleOptionalAttribute, fmt.Sprintf("%s may be absent in %s", c.policy.show(e), c.toolName(c.tool)),
-			fmt.Sprintf("test for it first: %s has %s && %s ...", c.policy.show(e.args[0]), nameText(e.name), c.policy.show(e)))
-	case subject.isVariable("resource"):
-		return constant(e, c.tool.attribute(e.name), attribute.Type)
+		c.fail(e, ruleOptionalAttribute, fmt.Sprintf("%s may be absent in %s", c.policy.Show(e), c.toolName(c.tool)),
+			fmt.Sprintf("test for it first: %s has %s && %s ...", c.policy.Show(e.Args[0]), nameText(e.Name), c.policy.Show(e)))
+	case subject.IsVariable("resource"):
+		return constant(e, c.tool.attribute(e.Name), attribute.Type)
 	}
 	out := rebuild(e, attribute.Type, subject)
-	if subject.op == opValue {
+	if subject.Op == OpValue {
 		return c.fold(out)
 	}
 	out.fallible = out.fallible || record.loose
 	return out
 }
 
-func (c *checker) has(e, subject *expr, held guards) *expr {
+func (c *checker) has(e, subject *Expr, held guards) *Expr {
 	record := c.attributesOf(e, subject)
 	if record == nil {
 		return invalid(e)
 	}
-	attribute, found := record.Attributes[e.name]
-	if root, _ := e.args[0].path(); !found && (root == "principal" || root == "resource") {
+	attribute, found := record.Attributes[e.Name]
+	if root, _ := e.Args[0].Path(); !found && (root == "principal" || root == "resource") {
 		c.missing(e, record)
 		return invalid(e)
 	}
@@ -84,38 +84,38 @@ func (c *checker) has(e, subject *expr, held guards) *expr {
 	case !found && !subject.fallible:
 		return constant(e, types.False, booleanType)
 	case !found:
-		out.truth = never
+		out.Truth = Never
 	case !c.usable(e, attribute):
 		return invalid(e)
-	case subject.op == opValue || subject.typ.Kind == entity:
+	case subject.Op == OpValue || subject.Type.Kind == entity:
 		return constant(e, types.True, booleanType)
 	case !attribute.Optional && !record.loose || held.cover(e):
 		// It stays in the tree, so that a call which lacks the value is refused.
-		out.truth = always
+		out.Truth = Always
 	}
 	return out
 }
 
-func inVars(e *expr) bool {
-	root, path := e.path()
+func inVars(e *Expr) bool {
+	root, path := e.Path()
 	return root == "principal" && len(path) > 0 && path[0] == "vars"
 }
 
-func (c *checker) tag(e *expr, args []*expr, held guards) *expr {
+func (c *checker) tag(e *Expr, args []*Expr, held guards) *Expr {
 	switch {
-	case args[0].typ.Kind == unknown:
+	case args[0].Type.Kind == unknown:
 		return invalid(e)
-	case !args[0].isVariable("principal"):
-		c.fail(e, ruleType, c.policy.show(e.args[0])+" has no tags", fmt.Sprintf("write principal.%s(%s)", e.op, c.policy.show(e.args[1])))
+	case !args[0].IsVariable("principal"):
+		c.fail(e, ruleType, c.policy.Show(e.Args[0])+" has no tags", fmt.Sprintf("write principal.%s(%s)", e.Op, c.policy.Show(e.Args[1])))
 		return invalid(e)
 	case !args[1].is(String):
-		c.mismatch(e.args[1], args[1], stringType, "name the tag with a string")
-	case e.op == opGetTag && !held.cover(e):
-		key := c.policy.show(e.args[1])
+		c.mismatch(e.Args[1], args[1], stringType, "name the tag with a string")
+	case e.Op == OpGetTag && !held.cover(e):
+		key := c.policy.Show(e.Args[1])
 		c.fail(e, ruleOptionalAttribute, "the tag "+key+" may be absent",
 			fmt.Sprintf("test for it first: principal.hasTag(%s) && principal.getTag(%s) ...", key, key))
 	}
-	if e.op == opGetTag {
+	if e.Op == OpGetTag {
 		return rebuild(e, stringType, args...)
 	}
 	return rebuild(e, booleanType, args...)
@@ -132,11 +132,11 @@ func (t *Tool) attribute(name string) types.Value {
 	return types.NewRecord(types.RecordMap{"major": types.Long(t.Major), "minor": types.Long(t.Minor), "patch": types.Long(t.Patch)})
 }
 
-// entity is the tool without its attributes, which specialising has folded away.
-func (t *Tool) entity() types.Entity {
+// Entity is the tool without its attributes, which specialising has folded away.
+func (t *Tool) Entity() types.Entity {
 	groups := make([]types.EntityUID, len(t.Groups))
 	for i, group := range t.Groups {
-		groups[i] = types.NewEntityUID(groupEntity, types.String(group))
+		groups[i] = types.NewEntityUID(GroupEntity, types.String(group))
 	}
-	return types.Entity{UID: types.NewEntityUID(toolEntity, types.String(t.Name)), Parents: types.NewEntityUIDSet(groups...)}
+	return types.Entity{UID: types.NewEntityUID(ToolEntity, types.String(t.Name)), Parents: types.NewEntityUIDSet(groups...)}
 }

@@ -15,7 +15,7 @@ type batch struct {
 	program  *Program // of the first such tool
 	policies []int
 
-	rules  map[string][]*rule // by agent, or otherAgent; in file order
+	rules  map[string][]*Rule // by agent, or otherAgent; in file order
 	faults []fault
 }
 
@@ -26,13 +26,13 @@ func (c *compiler) schedule(programs []*Program) []*batch {
 	var own, shared targetIndex
 	likeness := likeness{attributes: map[string]bool{}, ids: map[*Type]int{}, shapes: map[string]int{}}
 	for order, p := range c.policies {
-		if p.reach.perTool {
-			own.add(order, p.reach.targets)
+		if p.Reach.perTool {
+			own.add(order, p.Reach.Targets)
 			continue
 		}
-		shared.add(order, p.reach.targets)
-		likeness.version = likeness.version || p.reach.version
-		for _, name := range p.reach.attributes {
+		shared.add(order, p.Reach.Targets)
+		likeness.version = likeness.version || p.Reach.Version
+		for _, name := range p.Reach.Attributes {
 			likeness.attributes[name] = true
 		}
 	}

@@ -23,12 +23,12 @@ type checker struct {
 }
 
 // guards are the `has` and hasTag tests known to be true.
-type guards []*expr
+type guards []*Expr
 
 // cover reports whether a guard protects an access or a getTag, or repeats a `has`.
-func (g guards) cover(e *expr) bool {
-	return slices.ContainsFunc(g, func(guard *expr) bool {
-		return guard.name == e.name && slices.EqualFunc(guard.args, e.args, (*expr).equal)
+func (g guards) cover(e *Expr) bool {
+	return slices.ContainsFunc(g, func(guard *Expr) bool {
+		return guard.Name == e.Name && slices.EqualFunc(guard.Args, e.Args, (*Expr).equal)
 	})
 }
 
@@ -40,40 +40,40 @@ func (g guards) and(more guards) guards {
 }
 
 func (g guards) or(other guards) guards {
-	return slices.DeleteFunc(slices.Clone(g), func(e *expr) bool { return !other.cover(e) })
+	return slices.DeleteFunc(slices.Clone(g), func(e *Expr) bool { return !other.cover(e) })
 }
 
 // check returns e specialised, and the guards that hold when it is true.
-func (c *checker) check(e *expr, held guards) (*expr, guards) {
-	switch e.op {
-	case opValue:
-		return constant(e, e.value, typeOfLiteral(e.value)), nil
-	case opVariable:
+func (c *checker) check(e *Expr, held guards) (*Expr, guards) {
+	switch e.Op {
+	case OpValue:
+		return constant(e, e.Value, typeOfLiteral(e.Value)), nil
+	case OpVariable:
 		return c.variable(e), nil
-	case opAnd:
+	case OpAnd:
 		return c.and(e, held)
-	case opOr:
+	case OpOr:
 		return c.or(e, held)
-	case opIf:
+	case OpIf:
 		return c.choice(e, held)
-	case opNot:
-		arg, _ := c.test(e.args[0], held)
+	case OpNot:
+		arg, _ := c.test(e.Args[0], held)
 		out := rebuild(e, booleanType, arg)
-		out.truth = -arg.truth
+		out.Truth = -arg.Truth
 		return c.fold(out), nil
 	}
-	args := make([]*expr, len(e.args))
-	for i, arg := range e.args {
+	args := make([]*Expr, len(e.Args))
+	for i, arg := range e.Args {
 		args[i], _ = c.check(arg, held)
 	}
-	switch e.op {
-	case opAccess:
+	switch e.Op {
+	case OpAccess:
 		return c.access(e, args[0], held), nil
-	case opHas:
+	case OpHas:
 		return c.has(e, args[0], held), guards{e}
-	case opHasTag:
+	case OpHasTag:
 		return c.tag(e, args, held), guards{e}
-	case opGetTag:
+	case OpGetTag:
 		return c.tag(e, args, held), nil
 	}
 	out := rebuild(e, c.operator(e, args), args...)
@@ -82,7 +82,7 @@ func (c *checker) check(e *expr, held guards) (*expr, guards) {
 }
 
 // test checks an expression that must be a boolean.
-func (c *checker) test(e *expr, held guards) (*expr, guards) {
+func (c *checker) test(e *Expr, held guards) (*Expr, guards) {
 	out, gained := c.check(e, held)
 	if !out.is(Boolean) {
 		c.mismatch(e, out, booleanType, "compare it with a value, to get true or false")
@@ -91,32 +91,32 @@ func (c *checker) test(e *expr, held guards) (*expr, guards) {
 	return out, gained
 }
 
-func (c *checker) and(e *expr, held guards) (*expr, guards) {
-	left, first := c.test(e.args[0], held)
-	if left.truth == never {
-		c.skip(left, e.args[1])
+func (c *checker) and(e *Expr, held guards) (*Expr, guards) {
+	left, first := c.test(e.Args[0], held)
+	if left.Truth == Never {
+		c.skip(left, e.Args[1])
 		return left, nil
 	}
-	right, second := c.test(e.args[1], held.and(first))
-	return connect(e, left, right, never), first.and(second)
+	right, second := c.test(e.Args[1], held.and(first))
+	return connect(e, left, right, Never), first.and(second)
 }
 
-func (c *checker) or(e *expr, held guards) (*expr, guards) {
-	left, first := c.test(e.args[0], held)
-	if left.truth == always {
-		c.skip(left, e.args[1])
+func (c *checker) or(e *Expr, held guards) (*Expr, guards) {
+	left, first := c.test(e.Args[0], held)
+	if left.Truth == Always {
+		c.skip(left, e.Args[1])
 		return left, first
 	}
-	right, second := c.test(e.args[1], held)
-	return connect(e, left, right, always), either(left, first, right, second)
+	right, second := c.test(e.Args[1], held)
+	return connect(e, left, right, Always), either(left, first, right, second)
 }
 
 // either returns the guards that hold when one of two expressions is true.
-func either(left *expr, first guards, right *expr, second guards) guards {
+func either(left *Expr, first guards, right *Expr, second guards) guards {
 	switch {
-	case left.truth == never:
+	case left.Truth == Never:
 		return second
-	case right.truth == never:
+	case right.Truth == Never:
 		return first
 	}
 	return first.or(second)
@@ -124,120 +124,120 @@ func either(left *expr, first guards, right *expr, second guards) guards {
 
 // connect joins the operands of && or ||, of which decisive is the value that
 // settles the result. The left one is not known to have it.
-func connect(e, left, right *expr, decisive truth) *expr {
+func connect(e, left, right *Expr, decisive Truth) *Expr {
 	switch {
-	case left.op == opValue:
+	case left.Op == OpValue:
 		return right
-	case right.op == opValue && right.truth != decisive:
+	case right.Op == OpValue && right.Truth != decisive:
 		return left
-	case right.op == opValue && !left.fallible:
+	case right.Op == OpValue && !left.fallible:
 		return right
 	}
 	out := rebuild(e, booleanType, left, right)
-	if right.truth == decisive || right.truth == left.truth {
-		out.truth = right.truth
+	if right.Truth == decisive || right.Truth == left.Truth {
+		out.Truth = right.Truth
 	}
 	return out
 }
 
-func (c *checker) choice(e *expr, held guards) (*expr, guards) {
-	test, tested := c.test(e.args[0], held)
-	if test.truth != maybe {
-		live, dead := e.args[1], e.args[2]
-		if test.truth == never {
+func (c *checker) choice(e *Expr, held guards) (*Expr, guards) {
+	test, tested := c.test(e.Args[0], held)
+	if test.Truth != Maybe {
+		live, dead := e.Args[1], e.Args[2]
+		if test.Truth == Never {
 			live, dead, tested = dead, live, nil
 		}
 		c.skip(test, dead)
 		out, gained := c.check(live, held.and(tested))
-		if test.op != opValue {
+		if test.Op != OpValue {
 			// The test still runs, as it may fail. Any value will do for the dead branch.
-			branch, filler := out, constant(dead, out.typ.zero(), out.typ)
-			if out = rebuild(e, branch.typ, test, branch, filler); test.truth == never {
-				out = rebuild(e, branch.typ, test, filler, branch)
+			branch, filler := out, constant(dead, out.Type.zero(), out.Type)
+			if out = rebuild(e, branch.Type, test, branch, filler); test.Truth == Never {
+				out = rebuild(e, branch.Type, test, filler, branch)
 			}
-			out.truth = branch.truth
+			out.Truth = branch.Truth
 		}
 		return out, tested.and(gained)
 	}
-	yes, first := c.check(e.args[1], held.and(tested))
-	no, second := c.check(e.args[2], held)
-	typ := common(yes.typ, no.typ)
+	yes, first := c.check(e.Args[1], held.and(tested))
+	no, second := c.check(e.Args[2], held)
+	typ := common(yes.Type, no.Type)
 	if typ == nil {
-		c.differ(e, e.args[1], e.args[2], yes.typ, no.typ)
+		c.differ(e, e.Args[1], e.Args[2], yes.Type, no.Type)
 		return invalid(e), nil
 	}
 	out := rebuild(e, typ, test, yes, no)
-	if yes.truth == no.truth {
-		out.truth = yes.truth
+	if yes.Truth == no.Truth {
+		out.Truth = yes.Truth
 	}
 	return out, either(yes, tested.and(first), no, second)
 }
 
-func (c *checker) variable(e *expr) *expr {
-	switch e.name {
+func (c *checker) variable(e *Expr) *Expr {
+	switch e.Name {
 	case "principal":
-		return rebuild(e, entityTypes[agentEntity])
+		return rebuild(e, entityTypes[AgentEntity])
 	case "action":
 		return rebuild(e, entityTypes[actionEntity])
 	case "resource":
-		return rebuild(e, entityTypes[toolEntity])
+		return rebuild(e, entityTypes[ToolEntity])
 	case "context":
 		return rebuild(e, c.tool.contextType())
 	}
-	c.fail(e, ruleSyntax, fmt.Sprintf("Dogwood does not support this expression (%s)", e.name), "write it another way")
+	c.fail(e, ruleSyntax, fmt.Sprintf("Dogwood does not support this expression (%s)", e.Name), "write it another way")
 	return invalid(e)
 }
 
 // fold evaluates an expression whose operands are known, unless that fails: then
 // the error is left for the calls that reach it.
-func (c *checker) fold(e *expr) *expr {
-	if e.typ.Kind == unknown {
+func (c *checker) fold(e *Expr) *Expr {
+	if e.Type.Kind == unknown {
 		return e
 	}
-	for _, arg := range e.args {
+	for _, arg := range e.Args {
 		// An entity may be tested but not copied, as a rule serves many agents and tools.
-		tested := arg.op == opVariable && arg.typ.Kind == entity && e.typ.Kind == Boolean
-		if arg.typ.Kind == unknown || arg.op != opValue && !tested {
+		tested := arg.Op == OpVariable && arg.Type.Kind == entity && e.Type.Kind == Boolean
+		if arg.Type.Kind == unknown || arg.Op != OpValue && !tested {
 			return e
 		}
 	}
 	if value, ok := evaluate(e, c.known); ok {
-		return constant(e, value, e.typ)
+		return constant(e, value, e.Type)
 	}
 	return e
 }
 
 var constantEnv = eval.Env{Entities: types.EntityMap{}}
 
-func evaluate(e *expr, env eval.Env) (types.Value, bool) {
+func evaluate(e *Expr, env eval.Env) (types.Value, bool) {
 	value, err := eval.Eval(e.node().AsIsNode(), env)
 	return value, err == nil
 }
 
 // rebuild copies a node with a type and specialised arguments.
-func rebuild(e *expr, typ *Type, args ...*expr) *expr {
+func rebuild(e *Expr, typ *Type, args ...*Expr) *Expr {
 	out := *e
-	out.typ, out.args = typ, args
-	out.fallible = slices.ContainsFunc(args, func(arg *expr) bool { return arg.fallible })
+	out.Type, out.Args = typ, args
+	out.fallible = slices.ContainsFunc(args, func(arg *Expr) bool { return arg.fallible })
 	return &out
 }
 
 // constant is a value that stands where e did.
-func constant(e *expr, value types.Value, typ *Type) *expr {
-	out := &expr{op: opValue, value: value, typ: typ, span: e.span, mark: e.mark}
+func constant(e *Expr, value types.Value, typ *Type) *Expr {
+	out := &Expr{Op: OpValue, Value: value, Type: typ, Span: e.Span, Mark: e.Mark}
 	if holds, ok := value.(types.Boolean); ok {
-		out.truth = truthOf(bool(holds))
+		out.Truth = truthOf(bool(holds))
 	}
 	return out
 }
 
 // invalid stands for an expression that was reported, and causes no more reports.
-func invalid(e *expr) *expr {
-	return &expr{op: opSet, typ: unknownType, fallible: true, span: e.span, mark: e.mark}
+func invalid(e *Expr) *Expr {
+	return &Expr{Op: OpSet, Type: unknownType, fallible: true, Span: e.Span, Mark: e.Mark}
 }
 
 // is reports whether a specialised expression can be used as a value of a kind.
-func (e *expr) is(kind Kind) bool { return e.typ.Kind == kind || e.typ.Kind == unknown }
+func (e *Expr) is(kind Kind) bool { return e.Type.Kind == kind || e.Type.Kind == unknown }
 
 func typeOfLiteral(value types.Value) *Type {
 	switch v := value.(type) {

@@ -39,7 +39,7 @@ type compiler struct {
 	principal     *Type
 	vars          types.Value
 
-	probes map[*expr]*probe
+	probes map[*Expr]*probe
 	broken bool
 }
 
@@ -65,7 +65,7 @@ func newCompiler(s *Set, env Environment) *compiler {
 	c := &compiler{
 		env: env, policies: s.Policies, principal: principalType(env.Vars),
 		tools: map[string][]*Tool{}, groups: map[string][]*Tool{},
-		agents: map[string]int{}, named: map[string]bool{}, probes: map[*expr]*probe{},
+		agents: map[string]int{}, named: map[string]bool{}, probes: map[*Expr]*probe{},
 	}
 	c.vars, _ = convert(env.Vars, c.principal.Attributes["vars"].Type)
 	for _, tool := range env.Tools {
@@ -78,11 +78,11 @@ func newCompiler(s *Set, env Environment) *compiler {
 		c.agents[agent] = i
 	}
 	for _, p := range s.Policies {
-		for _, agent := range p.reach.agents {
+		for _, agent := range p.Reach.Agents {
 			c.named[agent] = true
 		}
-		p.body.walk(func(e *expr) {
-			if e.op == opHas {
+		p.Body.Walk(func(e *Expr) {
+			if e.Op == OpHas {
 				c.probes[e] = &probe{}
 			}
 		})
@@ -91,7 +91,7 @@ func newCompiler(s *Set, env Environment) *compiler {
 }
 
 func (c *compiler) newProgram(tool *Tool) *Program {
-	p := &Program{compiler: c, tool: tool, resource: tool.entity(), served: make([]bool, len(c.env.Agents))}
+	p := &Program{compiler: c, tool: tool, resource: tool.Entity(), served: make([]bool, len(c.env.Agents))}
 	for i, agent := range c.env.Agents {
 		p.served[i] = c.env.Serves == nil || c.env.Serves(agent, tool)
 	}
@@ -100,12 +100,12 @@ func (c *compiler) newProgram(tool *Tool) *Program {
 
 // toolsOf returns the tools that a policy's text does not rule out.
 func (c *compiler) toolsOf(p *Policy) []*Tool {
-	if p.reach.targets == nil {
+	if p.Reach.Targets == nil {
 		return c.env.Tools
 	}
 	var tools []*Tool
-	for _, target := range p.reach.targets {
-		if target.Type == toolEntity {
+	for _, target := range p.Reach.Targets {
+		if target.Type == ToolEntity {
 			tools = append(tools, c.tools[string(target.ID)]...)
 		} else {
 			tools = append(tools, c.groups[string(target.ID)]...)
@@ -114,37 +114,37 @@ func (c *compiler) toolsOf(p *Policy) []*Tool {
 	return tools
 }
 
-// otherAgent stands for every agent that a policy does not name. No literal can
+// OtherAgent stands for every agent that a policy does not name. No literal can
 // equal it, as it is not UTF-8.
-const otherAgent = "\xff"
+const OtherAgent = "\xff"
 
 // specialise turns a batch's policies into rules: one for each agent that a
 // policy names, and one for all other agents.
 func (c *compiler) specialise(b *batch) {
 	p := b.program
 	check := checker{compiler: c, tool: p.tool, known: eval.Env{
-		Entities: types.EntityMap{p.resource.UID: p.resource}, Action: invokeTool, Resource: p.resource.UID,
+		Entities: types.EntityMap{p.resource.UID: p.resource}, Action: InvokeTool, Resource: p.resource.UID,
 	}}
 	add := func(order int, agent string) {
 		check.policy = c.policies[order]
-		check.known.Principal = types.NewEntityUID(agentEntity, types.String(agent))
-		body, _ := check.test(check.policy.body, nil)
-		if body.op != opValue || body.truth != never {
+		check.known.Principal = types.NewEntityUID(AgentEntity, types.String(agent))
+		body, _ := check.test(check.policy.Body, nil)
+		if body.Op != OpValue || body.Truth != Never {
 			if b.rules == nil {
-				b.rules = map[string][]*rule{}
+				b.rules = map[string][]*Rule{}
 			}
-			b.rules[agent] = append(b.rules[agent], &rule{policy: check.policy, order: order, body: body})
+			b.rules[agent] = append(b.rules[agent], &Rule{Policy: check.policy, Order: order, Body: body})
 		}
 	}
 	for _, order := range b.policies {
-		reach := c.policies[order].reach
-		for _, agent := range reach.agents {
+		reach := c.policies[order].Reach
+		for _, agent := range reach.Agents {
 			if p.serves(agent) {
 				add(order, agent)
 			}
 		}
-		if !reach.agentOnly && p.servesOtherThan(reach.agents) {
-			add(order, otherAgent)
+		if !reach.AgentOnly && p.servesOtherThan(reach.Agents) {
+			add(order, OtherAgent)
 		}
 	}
 	b.faults = check.faults
@@ -152,14 +152,14 @@ func (c *compiler) specialise(b *batch) {
 
 // faultsOf reports each fault once, however many tools have it.
 func (c *compiler) faultsOf(batches []*batch) source.Diagnostics {
-	type place struct {
+	type site struct {
 		policy *Policy
-		mark   span
+		mark   Span
 	}
 	var problems source.Diagnostics
-	seen := map[place]bool{}
+	seen := map[site]bool{}
 	add := func(f fault) {
-		if at := (place{f.policy, f.at.mark}); !seen[at] {
+		if at := (site{f.policy, f.at.Mark}); !seen[at] {
 			seen[at] = true
 			problems = append(problems, c.report(f))
 		}
@@ -173,7 +173,7 @@ func (c *compiler) faultsOf(batches []*batch) source.Diagnostics {
 		return problems
 	}
 	for _, p := range c.policies {
-		p.body.walk(func(e *expr) {
+		p.Body.Walk(func(e *Expr) {
 			if probe := c.probes[e]; probe != nil && !probe.held.Load() && probe.missed.Load() != nil {
 				add(fault{policy: p, at: e, rule: ruleUnknownAttribute, record: probe.missed.Load()})
 			}

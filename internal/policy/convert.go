@@ -10,7 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-const decimalPlaces = 4
+const DecimalPlaces = 4
 
 // badValue is a JSON value that does not convert to its Cedar type.
 type badValue struct {
@@ -43,6 +43,15 @@ func absent(record *Type, attribute Attribute) *badValue {
 		return nil
 	}
 	return &badValue{want: "present", missing: true}
+}
+
+// valueOr returns the value that a request gives. A record without attributes, such
+// as the totals of a tool that has none, can be only one value and need not be given.
+func (a Attribute) valueOr(given any) any {
+	if given == nil && !a.Optional && a.Type.kind() == Record && len(a.Type.Attributes) == 0 && !a.Type.loose {
+		return jsonvalue.Object{}
+	}
+	return given
 }
 
 // convert makes a Cedar value. The type alone decides which sort, so no argument
@@ -92,7 +101,7 @@ func convertNumber(n jsonvalue.Number, kind Kind) (types.Value, *badValue) {
 	if number, ok := toDecimal(n); ok {
 		return number, nil
 	}
-	if jsonvalue.Decimal(n).Shift(decimalPlaces).IsInteger() {
+	if jsonvalue.Decimal(n).Shift(DecimalPlaces).IsInteger() {
 		return nil, &badValue{want: "a number from -922337203685477.5808 to 922337203685477.5807"}
 	}
 	return nil, &badValue{want: "a number with at most four decimal places"}
@@ -108,11 +117,11 @@ func toDecimal(n jsonvalue.Number) (types.Decimal, bool) {
 	if number, err := types.ParseDecimal(string(n)); err == nil {
 		return number, true
 	}
-	scaled := jsonvalue.Decimal(n).Shift(decimalPlaces)
+	scaled := jsonvalue.Decimal(n).Shift(DecimalPlaces)
 	if !scaled.IsInteger() || !scaled.BigInt().IsInt64() {
 		return types.Decimal{}, false
 	}
-	number, err := types.NewDecimal(scaled.IntPart(), -decimalPlaces)
+	number, err := types.NewDecimal(scaled.IntPart(), -DecimalPlaces)
 	return number, err == nil
 }
 
@@ -131,12 +140,13 @@ func convertRecord(object jsonvalue.Object, typ *Type) (types.Record, *badValue)
 	fields := make(types.RecordMap, len(typ.Attributes))
 	for _, name := range jsonvalue.Keys(typ.Attributes) {
 		var bad *badValue
-		switch attribute := typ.Attributes[name]; {
+		attribute := typ.Attributes[name]
+		switch value := attribute.valueOr(object[name]); {
 		case attribute.Type.untyped():
-		case object[name] == nil:
+		case value == nil:
 			bad = absent(typ, attribute)
 		default:
-			fields[types.String(name)], bad = convert(object[name], attribute.Type)
+			fields[types.String(name)], bad = convert(value, attribute.Type)
 		}
 		if bad != nil {
 			return types.Record{}, bad.under(name)

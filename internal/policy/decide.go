@@ -82,10 +82,10 @@ func (p *Program) Decide(r *Request) Result {
 	matched := make([]*Policy, 0, len(outcome.Reasons)+1)
 	reasons := outcome.Reasons // They are in the order of the rules.
 	for _, rule := range plan.rules {
-		if rule.body.op == opValue {
-			matched = append(matched, rule.policy)
-		} else if len(reasons) > 0 && string(reasons[0].PolicyID) == rule.policy.ID {
-			matched, reasons = append(matched, rule.policy), reasons[1:]
+		if rule.Body.Op == OpValue {
+			matched = append(matched, rule.Policy)
+		} else if len(reasons) > 0 && string(reasons[0].PolicyID) == rule.Policy.ID {
+			matched, reasons = append(matched, rule.Policy), reasons[1:]
 		}
 	}
 	return combine(matched)
@@ -93,22 +93,22 @@ func (p *Program) Decide(r *Request) Result {
 
 // combine decides from the policies that match.
 func combine(matched []*Policy) Result {
-	permitted := slices.ContainsFunc(matched, func(p *Policy) bool { return p.effectOnMatch() == Allow })
+	permitted := slices.ContainsFunc(matched, func(p *Policy) bool { return p.Effect() == Allow })
 	effect := Allow
 	for _, p := range matched {
-		effect = min(effect, p.effectOnMatch())
+		effect = min(effect, p.Effect())
 	}
 	if !permitted && effect != Deny {
 		return Result{Effect: Deny}
 	}
-	overruled := func(p *Policy) bool { return p.effectOnMatch() != effect }
+	overruled := func(p *Policy) bool { return p.Effect() != effect }
 	if slices.ContainsFunc(matched, overruled) {
 		matched = slices.DeleteFunc(slices.Clone(matched), overruled)
 	}
 	return Result{Effect: effect, Policies: slices.Clip(matched)}
 }
 
-func (p *Policy) effectOnMatch() Effect {
+func (p *Policy) Effect() Effect {
 	switch {
 	case !p.Forbid:
 		return Allow
@@ -147,9 +147,9 @@ func (e *entities) Get(uid types.EntityUID) (types.Entity, bool) {
 
 // prepare converts as much of a call as the plan reads, or says why it cannot.
 func (p *Program) prepare(plan *plan, r *Request) (*entities, cedar.Request, *Result) {
-	agent := types.NewEntityUID(agentEntity, types.String(r.Agent))
+	agent := types.NewEntityUID(AgentEntity, types.String(r.Agent))
 	known := &entities{principal: types.Entity{UID: agent}, resource: p.resource}
-	request := cedar.Request{Principal: agent, Action: invokeTool, Resource: p.resource.UID}
+	request := cedar.Request{Principal: agent, Action: InvokeTool, Resource: p.resource.UID}
 
 	var bad *badValue
 	if request.Context, bad = plan.needs.context.record(r.Context, p.tool.contextType()); bad != nil {
@@ -182,8 +182,8 @@ func (p *plan) readers(test func(*needs) bool) []*Policy {
 	var found []*Policy
 	for _, r := range p.rules {
 		var n needs
-		if n.add(r.body); test(&n) {
-			found = append(found, r.policy)
+		if n.add(r.Body); test(&n) {
+			found = append(found, r.Policy)
 		}
 	}
 	return found

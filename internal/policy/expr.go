@@ -7,114 +7,116 @@ import (
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
 )
 
-// op says what an expression does.
-type op string
+// Op says what an expression does.
+type Op string
 
+// The operators. A comment names the field that holds the rest of one.
 const (
-	opValue    op = "value"
-	opVariable op = "variable" // name
-	opSet      op = "set"
-	opRecord   op = "record" // keys
-	opAccess   op = "."      // name
-	opHas      op = "has"    // name
-	opLike     op = "like"   // pattern
-	opIs       op = "is"     // name; a second argument makes it `is ... in`
-	opIf       op = "if"
-	opCall     op = "call" // name: an extension function, or a method whose subject is the first argument
-	opNot      op = "!"
-	opNegate   op = "negate"
-	opIsEmpty  op = "isEmpty"
+	OpValue    Op = "value"
+	OpVariable Op = "variable" // name
+	OpSet      Op = "set"
+	OpRecord   Op = "record" // keys
+	OpAccess   Op = "."      // name
+	OpHas      Op = "has"    // name
+	OpLike     Op = "like"   // pattern
+	OpIs       Op = "is"     // name; a second argument makes it `is ... in`
+	OpIf       Op = "if"
+	OpCall     Op = "call" // name: an extension function, or a method whose subject is the first argument
+	OpNot      Op = "!"
+	OpNegate   Op = "negate"
+	OpIsEmpty  Op = "isEmpty"
 
-	opAnd            op = "&&"
-	opOr             op = "||"
-	opEqual          op = "=="
-	opNotEqual       op = "!="
-	opLess           op = "<"
-	opLessOrEqual    op = "<="
-	opGreater        op = ">"
-	opGreaterOrEqual op = ">="
-	opIn             op = "in"
-	opAdd            op = "+"
-	opSubtract       op = "-"
-	opMultiply       op = "*"
-	opContains       op = "contains"
-	opContainsAll    op = "containsAll"
-	opContainsAny    op = "containsAny"
-	opHasTag         op = "hasTag"
-	opGetTag         op = "getTag"
+	OpAnd            Op = "&&"
+	OpOr             Op = "||"
+	OpEqual          Op = "=="
+	OpNotEqual       Op = "!="
+	OpLess           Op = "<"
+	OpLessOrEqual    Op = "<="
+	OpGreater        Op = ">"
+	OpGreaterOrEqual Op = ">="
+	OpIn             Op = "in"
+	OpAdd            Op = "+"
+	OpSubtract       Op = "-"
+	OpMultiply       Op = "*"
+	OpContains       Op = "contains"
+	OpContainsAll    Op = "containsAll"
+	OpContainsAny    Op = "containsAny"
+	OpHasTag         Op = "hasTag"
+	OpGetTag         Op = "getTag"
 )
 
-// expr is a Cedar expression. Unlike cedar-go's tree, it has positions and one
+// Expr is a Cedar expression. Unlike cedar-go's tree, it has positions and one
 // shape for every node. Nodes are shared, so none is changed once built.
-type expr struct {
-	op      op
-	args    []*expr
-	name    string
-	keys    []string
-	value   types.Value
-	pattern types.Pattern
+type Expr struct {
+	Op      Op
+	Args    []*Expr
+	Name    string
+	Keys    []string
+	Value   types.Value
+	Pattern types.Pattern
 
-	span span // the whole expression, with any parentheses around it
-	mark span // the token to point at: the operator, or the name
+	Span Span // the whole expression, with any parentheses around it
+	Mark Span // the token to point at: the operator, or the name
 
 	// These are set only in a specialised tree.
-	typ      *Type
-	truth    truth
+	Type     *Type
+	Truth    Truth
 	fallible bool // evaluating it can raise an error, although it type-checks
 }
 
-// truth is what types alone say about a boolean that evaluates without error.
-type truth int8
+// Truth is what types alone say about a boolean that evaluates without error.
+type Truth int8
 
+// The three answers.
 const (
-	never  truth = -1
-	maybe  truth = 0
-	always truth = 1
+	Never  Truth = -1
+	Maybe  Truth = 0
+	Always Truth = 1
 )
 
-func truthOf(holds bool) truth {
+func truthOf(holds bool) Truth {
 	if holds {
-		return always
+		return Always
 	}
-	return never
+	return Never
 }
 
-// walk visits the expression and all inside it, outermost first.
-func (e *expr) walk(visit func(*expr)) {
+// Walk visits the expression and all inside it, outermost first.
+func (e *Expr) Walk(visit func(*Expr)) {
 	visit(e)
-	for _, arg := range e.args {
-		arg.walk(visit)
+	for _, arg := range e.Args {
+		arg.Walk(visit)
 	}
 }
 
-// path splits context.order.total into "context" and {"order", "total"}. The
+// Path splits context.order.total into "context" and {"order", "total"}. The
 // root is empty for anything but a variable and its attributes.
-func (e *expr) path() (root string, path []string) {
-	for ; e.op == opAccess; e = e.args[0] {
-		path = append(path, e.name)
+func (e *Expr) Path() (root string, path []string) {
+	for ; e.Op == OpAccess; e = e.Args[0] {
+		path = append(path, e.Name)
 	}
-	if e.op != opVariable {
+	if e.Op != OpVariable {
 		return "", nil
 	}
 	slices.Reverse(path)
-	return e.name, path
+	return e.Name, path
 }
 
-func (e *expr) isVariable(name string) bool { return e.op == opVariable && e.name == name }
+func (e *Expr) IsVariable(name string) bool { return e.Op == OpVariable && e.Name == name }
 
 // isResourceAttribute reports whether the expression is resource.NAME.
-func (e *expr) isResourceAttribute(name string) bool {
-	return e.op == opAccess && e.name == name && e.args[0].isVariable("resource")
+func (e *Expr) isResourceAttribute(name string) bool {
+	return e.Op == OpAccess && e.Name == name && e.Args[0].IsVariable("resource")
 }
 
 // equal reports whether two expressions are the same but for their position.
-func (e *expr) equal(other *expr) bool {
-	return e.op == other.op && e.name == other.name && slices.Equal(e.keys, other.keys) && e.pattern.Equal(other.pattern) &&
-		(e.op != opValue || e.value.Equal(other.value)) && slices.EqualFunc(e.args, other.args, (*expr).equal)
+func (e *Expr) equal(other *Expr) bool {
+	return e.Op == other.Op && e.Name == other.Name && slices.Equal(e.Keys, other.Keys) && e.Pattern.Equal(other.Pattern) &&
+		(e.Op != OpValue || e.Value.Equal(other.Value)) && slices.EqualFunc(e.Args, other.Args, (*Expr).equal)
 }
 
-// pathText writes a path as a policy would.
-func pathText(root string, path []string) string {
+// PathText writes a path as a policy would.
+func PathText(root string, path []string) string {
 	for _, name := range path {
 		if isName(name) {
 			root += "." + name
@@ -138,55 +140,55 @@ func isName(text string) bool { return token{text: text}.isName() && tokenSize(t
 func quote(text string) string { return string(types.String(text).MarshalCedar()) }
 
 // node converts the expression to cedar-go's tree, for evaluation.
-func (e *expr) node() ast.Node {
-	args := make([]ast.Node, len(e.args))
-	for i, arg := range e.args {
+func (e *Expr) node() ast.Node {
+	args := make([]ast.Node, len(e.Args))
+	for i, arg := range e.Args {
 		args[i] = arg.node()
 	}
-	switch e.op {
-	case opValue:
-		return ast.Value(e.value)
-	case opVariable:
-		return ast.NewNode(ast.NodeTypeVariable{Name: types.String(e.name)})
-	case opSet:
+	switch e.Op {
+	case OpValue:
+		return ast.Value(e.Value)
+	case OpVariable:
+		return ast.NewNode(ast.NodeTypeVariable{Name: types.String(e.Name)})
+	case OpSet:
 		return ast.Set(args...)
-	case opRecord:
+	case OpRecord:
 		pairs := make(ast.Pairs, len(args))
-		for i, key := range e.keys {
+		for i, key := range e.Keys {
 			pairs[i] = ast.Pair{Key: types.String(key), Value: args[i]}
 		}
 		return ast.Record(pairs)
-	case opAccess:
-		return args[0].Access(types.String(e.name))
-	case opHas:
-		return args[0].Has(types.String(e.name))
-	case opLike:
-		return args[0].Like(e.pattern)
-	case opIs:
+	case OpAccess:
+		return args[0].Access(types.String(e.Name))
+	case OpHas:
+		return args[0].Has(types.String(e.Name))
+	case OpLike:
+		return args[0].Like(e.Pattern)
+	case OpIs:
 		if len(args) == 2 {
-			return args[0].IsIn(types.EntityType(e.name), args[1])
+			return args[0].IsIn(types.EntityType(e.Name), args[1])
 		}
-		return args[0].Is(types.EntityType(e.name))
-	case opIf:
+		return args[0].Is(types.EntityType(e.Name))
+	case OpIf:
 		return ast.IfThenElse(args[0], args[1], args[2])
-	case opCall:
-		return ast.NewExtensionCall(types.Path(e.name), args...)
-	case opNot:
+	case OpCall:
+		return ast.NewExtensionCall(types.Path(e.Name), args...)
+	case OpNot:
 		return ast.Not(args[0])
-	case opNegate:
+	case OpNegate:
 		return ast.Negate(args[0])
-	case opIsEmpty:
+	case OpIsEmpty:
 		return args[0].IsEmpty()
 	default:
-		return binaryNodes[e.op](args[0], args[1])
+		return binaryNodes[e.Op](args[0], args[1])
 	}
 }
 
-var binaryNodes = map[op]func(left, right ast.Node) ast.Node{
-	opAnd: ast.Node.And, opOr: ast.Node.Or, opEqual: ast.Node.Equal, opNotEqual: ast.Node.NotEqual,
-	opLess: ast.Node.LessThan, opLessOrEqual: ast.Node.LessThanOrEqual,
-	opGreater: ast.Node.GreaterThan, opGreaterOrEqual: ast.Node.GreaterThanOrEqual,
-	opIn: ast.Node.In, opAdd: ast.Node.Add, opSubtract: ast.Node.Subtract, opMultiply: ast.Node.Multiply,
-	opContains: ast.Node.Contains, opContainsAll: ast.Node.ContainsAll, opContainsAny: ast.Node.ContainsAny,
-	opHasTag: ast.Node.HasTag, opGetTag: ast.Node.GetTag,
+var binaryNodes = map[Op]func(left, right ast.Node) ast.Node{
+	OpAnd: ast.Node.And, OpOr: ast.Node.Or, OpEqual: ast.Node.Equal, OpNotEqual: ast.Node.NotEqual,
+	OpLess: ast.Node.LessThan, OpLessOrEqual: ast.Node.LessThanOrEqual,
+	OpGreater: ast.Node.GreaterThan, OpGreaterOrEqual: ast.Node.GreaterThanOrEqual,
+	OpIn: ast.Node.In, OpAdd: ast.Node.Add, OpSubtract: ast.Node.Subtract, OpMultiply: ast.Node.Multiply,
+	OpContains: ast.Node.Contains, OpContainsAll: ast.Node.ContainsAll, OpContainsAny: ast.Node.ContainsAny,
+	OpHasTag: ast.Node.HasTag, OpGetTag: ast.Node.GetTag,
 }

@@ -16,7 +16,7 @@ import (
 // first tool's is reported.
 type fault struct {
 	policy             *Policy
-	at                 *expr
+	at                 *Expr
 	rule, message, fix string
 
 	// An unknown attribute is worded only if it is reported, as that takes a look at every tool.
@@ -24,11 +24,11 @@ type fault struct {
 	record *Type
 }
 
-func (c *checker) fail(e *expr, rule, message, fix string) {
+func (c *checker) fail(e *Expr, rule, message, fix string) {
 	c.faults = append(c.faults, fault{policy: c.policy, at: e, rule: rule, message: message, fix: fix})
 }
 
-func (c *checker) missing(e *expr, record *Type) {
+func (c *checker) missing(e *Expr, record *Type) {
 	c.faults = append(c.faults, fault{policy: c.policy, at: e, rule: ruleUnknownAttribute, tool: c.tool, record: record})
 }
 
@@ -39,7 +39,7 @@ type probe struct {
 	missed atomic.Pointer[Type] // a record that lacked the attribute
 }
 
-func (c *checker) probe(has *expr, record *Type, found bool) {
+func (c *checker) probe(has *Expr, record *Type, found bool) {
 	if found {
 		c.probes[has].held.Store(true)
 	} else {
@@ -49,15 +49,15 @@ func (c *checker) probe(has *expr, record *Type, found bool) {
 
 // skip credits the `has` tests of a branch that is dead only because an argument
 // is required, as in `context has path || context has file`.
-func (c *checker) skip(because, dead *expr) {
-	if because.op == opValue {
+func (c *checker) skip(because, dead *Expr) {
+	if because.Op == OpValue {
 		return
 	}
-	dead.walk(func(e *expr) {
-		if e.op != opHas {
+	dead.Walk(func(e *Expr) {
+		if e.Op != OpHas {
 			return
 		}
-		if root, path := e.args[0].path(); root == "context" && c.tool.contextType().at(append(path, e.name)) != nil {
+		if root, path := e.Args[0].Path(); root == "context" && c.tool.contextType().at(append(path, e.Name)) != nil {
 			c.probe(e, nil, true)
 		}
 	})
@@ -75,62 +75,62 @@ func (t *Type) at(path []string) *Type {
 }
 
 // describe says what type an expression has, and for which tool if that matters.
-func (c *checker) describe(e *expr, typ *Type) string {
-	text := c.policy.show(e) + " is " + typ.describe()
-	if root, _ := e.path(); root == "context" {
+func (c *checker) describe(e *Expr, typ *Type) string {
+	text := c.policy.Show(e) + " is " + typ.describe()
+	if root, _ := e.Path(); root == "context" {
 		text += " in " + c.toolName(c.tool)
 	}
 	return text
 }
 
-func (c *checker) mismatch(e, got *expr, want *Type, fix string) {
-	if want.Kind == Record && got.typ.Kind == Record {
-		c.fail(e, ruleType, c.describe(e, got.typ)+" with other attributes than it is compared with", recordFix)
+func (c *checker) mismatch(e, got *Expr, want *Type, fix string) {
+	if want.Kind == Record && got.Type.Kind == Record {
+		c.fail(e, ruleType, c.describe(e, got.Type)+" with other attributes than it is compared with", recordFix)
 		return
 	}
-	c.fail(e, ruleType, fmt.Sprintf("%s, where %s is needed", c.describe(e, got.typ), want.describe()), fix)
+	c.fail(e, ruleType, fmt.Sprintf("%s, where %s is needed", c.describe(e, got.Type), want.describe()), fix)
 }
 
 const recordFix = "compare the attributes one by one, or " + deriveFix
 
 // differ reports that the operands a and b of e should have one type.
-func (c *checker) differ(e, a, b *expr, left, right *Type) {
-	if a.op == opValue || b.op == opVariable {
+func (c *checker) differ(e, a, b *Expr, left, right *Type) {
+	if a.Op == OpValue || b.Op == OpVariable {
 		a, b, left, right = b, a, right, left
 	}
 	message, fix := c.describe(a, left)+", but "+c.describe(b, right), c.convertFix(b, left)
 	switch {
-	case a.op == opVariable && left.Kind == entity:
-		fix = entityFix(a.name)
+	case a.Op == OpVariable && left.Kind == entity:
+		fix = entityFix(a.Name)
 	case left.Kind == Record && right.Kind == Record:
 		message, fix = "the two records differ in their attributes, or have one with no Cedar type", recordFix
 	case left.Kind == SetOf && common(left.Element, right) != nil:
-		fix = fmt.Sprintf("write %s.contains(%s)", c.policy.show(a), c.policy.show(b))
+		fix = fmt.Sprintf("write %s.contains(%s)", c.policy.Show(a), c.policy.Show(b))
 	case right.Kind == SetOf && common(right.Element, left) != nil:
-		fix = fmt.Sprintf("write %s.contains(%s)", c.policy.show(b), c.policy.show(a))
+		fix = fmt.Sprintf("write %s.contains(%s)", c.policy.Show(b), c.policy.Show(a))
 	}
 	c.fail(e, ruleType, message, fix)
 }
 
 // convertFix says how to write an operand so that it has the wanted type.
-func (c *checker) convertFix(e *expr, want *Type) string {
-	text, isString := e.value.(types.String)
+func (c *checker) convertFix(e *Expr, want *Type) string {
+	text, isString := e.Value.(types.String)
 	switch {
-	case want.Kind == Decimal && decimalMeant(e.value) != "":
-		return "write " + decimalMeant(e.value)
-	case want.Kind == String && e.op == opValue:
-		if id, ok := e.value.(types.EntityUID); ok {
+	case want.Kind == Decimal && decimalMeant(e.Value) != "":
+		return "write " + decimalMeant(e.Value)
+	case want.Kind == String && e.Op == OpValue:
+		if id, ok := e.Value.(types.EntityUID); ok {
 			return "write " + clip(quote(string(id.ID)))
 		}
-		return "write " + quote(e.value.String())
+		return "write " + quote(e.Value.String())
 	case want.Kind == Long && isString && text != "" && strings.Trim(string(text), "0123456789") == "",
 		want.Kind == Boolean && (text == "true" || text == "false"):
 		return "write " + clip(string(text)) + " without quotes"
-	case want.Kind == Long && e.op == opCall && e.name == "decimal":
+	case want.Kind == Long && e.Op == OpCall && e.Name == "decimal":
 		return "write a whole number, without decimal(...)"
 	}
 	for name, made := range constructors {
-		if made.result == want && e.op == opValue {
+		if made.result == want && e.Op == OpValue {
 			return fmt.Sprintf("write it like %s(%q)", name, made.example)
 		}
 	}
@@ -153,14 +153,14 @@ func (c *compiler) report(f fault) source.Diagnostic {
 	if f.record != nil {
 		f.message, f.fix = c.unknownAttribute(f)
 	}
-	return f.at.mark.fail(f.policy.Pos.File, f.rule, f.message, f.fix)
+	return f.at.Mark.fail(f.policy.Pos.File, f.rule, f.message, f.fix)
 }
 
 // unknownAttribute words an access that f.tool cannot satisfy or, without a
 // tool, a `has` that none can.
 func (c *compiler) unknownAttribute(f fault) (message, fix string) {
-	name, subject := f.at.name, f.policy.show(f.at.args[0])
-	root, path := f.at.args[0].path()
+	name, subject := f.at.Name, f.policy.Show(f.at.Args[0])
+	root, path := f.at.Args[0].Path()
 	message = subject + " has no attribute " + clip(nameText(name))
 	known := f.record.Attributes
 	if root == "context" {
@@ -175,7 +175,7 @@ func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 		}
 		what := "argument " + clip(nameText(name))
 		if len(path) > 0 {
-			what = pathText(subject, []string{name})
+			what = PathText(subject, []string{name})
 		}
 		switch {
 		case f.tool != nil:
@@ -188,7 +188,7 @@ func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 	}
 	if _, elsewhere := known[name]; elsewhere {
 		if f.tool == nil {
-			return "no tool that gets this far in the policy has " + pathText(subject, []string{name}), "remove this test, or correct those before it"
+			return "no tool that gets this far in the policy has " + PathText(subject, []string{name}), "remove this test, or correct those before it"
 		}
 		return message, fmt.Sprintf("test for it first, with %s has %s && ...; or test resource first, to leave this tool out", subject, nameText(name))
 	}
@@ -196,11 +196,11 @@ func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 	switch meant := source.Nearest(name, names); {
 	case len(path) == 0 && homes[root+"."+name] != "":
 		return message, homes[root+"."+name]
-	case meant != "" && f.at.op == opHas:
+	case meant != "" && f.at.Op == OpHas:
 		return message, fmt.Sprintf("write %s has %s", subject, nameText(meant))
 	case meant != "":
-		return message, "write " + pathText(subject, []string{meant})
-	case inVars(f.at.args[0]):
+		return message, "write " + PathText(subject, []string{meant})
+	case inVars(f.at.Args[0]):
 		return message, "add it to vars in dogwood.yaml"
 	case len(names) == 0:
 		return message, "declare it in the contract, or remove the test"

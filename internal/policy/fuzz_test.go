@@ -1,4 +1,4 @@
-package policy
+package policy_test
 
 import (
 	"strings"
@@ -6,13 +6,15 @@ import (
 
 	"github.com/cedar-policy/cedar-go"
 
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // Cutting a file into statements never loses a policy, or finds one that Cedar does not.
 func FuzzParse(f *testing.F) {
-	for _, c := range faulty {
-		f.Add(strings.ReplaceAll(c.text, "▶", ""))
+	for _, text := range policy.FaultyTexts() {
+		f.Add(strings.ReplaceAll(text, "▶", ""))
 	}
 	f.Add("@id(\"a;\") permit // ;\n(principal, action, resource);\nforbid (principal, action, resource) unless { context has a.b && -1 < 2 };")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -20,7 +22,7 @@ func FuzzParse(f *testing.F) {
 		if file == nil {
 			return
 		}
-		set, problems := Parse([]*source.File{file})
+		set, problems := policy.Parse([]*source.File{file})
 		if len(problems) > 0 {
 			return
 		}
@@ -32,7 +34,7 @@ func FuzzParse(f *testing.F) {
 			if p.Forbid != (want[i].Effect() == cedar.Forbid) {
 				t.Fatalf("%s has the wrong effect", p.Text())
 			}
-			p.Mutations()
+			analysis.Mutations(p)
 		}
 	})
 }

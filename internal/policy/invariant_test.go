@@ -166,7 +166,7 @@ func damage(t *rapid.T, text string) string {
 	tokens := slices.Collect(scan(text))
 	at := pick(t, tokens...).span()
 	patch := pick(t, pick(t, tokens...).text, pick(t, tokens...).text, "", pick(t, `"`, `\`, "é", "/*", "//", "?", "1.5", "\n", "-", "(", "has", "is", "decimal(", ".isEmpty()"))
-	return text[:at.start] + " " + patch + " " + text[pick(t, at.start, at.end):]
+	return text[:at.Start] + " " + patch + " " + text[pick(t, at.Start, at.End):]
 }
 
 func TestADamagedPolicyIsNeverLeftOut(t *testing.T) {
@@ -197,16 +197,16 @@ func TestEveryExpressionKnowsItsText(t *testing.T) {
 			t.Fatal(text, problems)
 		}
 		p := set.Policies[0]
-		for _, c := range p.clauses {
-			c.test.walk(func(e *expr) {
-				written := e.span.text(p.Pos.File)
+		for _, c := range p.Clauses {
+			c.Test.Walk(func(e *Expr) {
+				written := e.Span.Text(p.Pos.File)
 				if strings.Contains(text, "has r.x") && strings.Contains(written, "has r") {
 					return // One `has` with a path is several nodes.
 				}
 				var again cedar.Policy
 				err := again.UnmarshalCedar([]byte("permit (principal, action, resource) when { " + written + " };"))
 				if err != nil || !reflect.DeepEqual(again.AST().Conditions[0].Body, e.node().AsIsNode()) {
-					t.Fatalf("%s%s is at %q: %v", text, e.op, written, err)
+					t.Fatalf("%s%s is at %q: %v", text, e.Op, written, err)
 				}
 			})
 		}

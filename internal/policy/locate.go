@@ -17,7 +17,7 @@ type locator struct {
 func (l *locator) peek() string { return l.at(l.next).text }
 
 // take moves past n tokens, and returns the last.
-func (l *locator) take(n int) span {
+func (l *locator) take(n int) Span {
 	l.next += n
 	return l.at(l.next - 1).span()
 }
@@ -29,12 +29,16 @@ func (l *locator) skip(text string) {
 }
 
 func (l *locator) policy(p *Policy, tree *ast.Policy) {
-	for range tree.Annotations {
+	for _, annotation := range tree.Annotations {
+		start := l.at(l.next).start
 		if l.take(2); l.peek() == "(" {
 			l.take(3)
 		}
+		if annotation.Key == "confirm" {
+			p.ConfirmSpan = Span{start, l.at(l.next).start}
+		}
 	}
-	p.effect = l.take(1)
+	p.EffectSpan = l.take(1)
 	for i, scope := range []ast.IsScopeNode{tree.Principal, tree.Action, tree.Resource} {
 		l.take(1)
 		constraint := scopeNode(variables[i], scope)
@@ -43,7 +47,7 @@ func (l *locator) policy(p *Policy, tree *ast.Policy) {
 			continue
 		}
 		test, _ := l.expr(constraint)
-		p.clauses = append(p.clauses, clause{variables[i], test.span, test})
+		p.Clauses = append(p.Clauses, Clause{variables[i], test.Span, test})
 	}
 	l.skip(",")
 	l.take(1)
@@ -54,20 +58,20 @@ func (l *locator) policy(p *Policy, tree *ast.Policy) {
 		}
 		l.take(2)
 		test, _ := l.expr(condition.Body)
-		p.clauses = append(p.clauses, clause{keyword, span{start, l.take(1).end}, test})
+		p.Clauses = append(p.Clauses, Clause{keyword, Span{start, l.take(1).End}, test})
 	}
-	p.body = join(p.clauses, p.effect)
+	p.Body = join(p.Clauses, p.EffectSpan)
 }
 
 // join makes one expression of a policy's clauses.
-func join(clauses []clause, effect span) *expr {
-	body := &expr{op: opValue, value: types.True, span: effect, mark: effect}
+func join(clauses []Clause, effect Span) *Expr {
+	body := &Expr{Op: OpValue, Value: types.True, Span: effect, Mark: effect}
 	for _, c := range clauses {
-		test := c.test
-		if c.keyword == "unless" {
-			test = &expr{op: opNot, args: []*expr{test}, span: c.span, mark: c.span}
+		test := c.Test
+		if c.Keyword == "unless" {
+			test = &Expr{Op: OpNot, Args: []*Expr{test}, Span: c.Span, Mark: c.Span}
 		}
-		body = &expr{op: opAnd, args: []*expr{body, test}, span: span{effect.start, c.span.end}, mark: c.span}
+		body = &Expr{Op: OpAnd, Args: []*Expr{body, test}, Span: Span{effect.Start, c.Span.End}, Mark: c.Span}
 	}
 	return body
 }
@@ -95,19 +99,19 @@ func scopeNode(name string, scope ast.IsScopeNode) ast.IsNode {
 }
 
 // expr takes the tokens of a node, and also returns the index of the first.
-func (l *locator) expr(node ast.IsNode) (*expr, int) {
+func (l *locator) expr(node ast.IsNode) (*Expr, int) {
 	e, children := shape(node)
 	var first int
-	if _, isFunction := constructors[e.name]; e.op == opCall && isFunction {
+	if _, isFunction := constructors[e.Name]; e.Op == OpCall && isFunction {
 		first = l.prefix(e, children)
 	} else {
-		switch e.op {
-		case opValue, opVariable, opSet, opRecord, opIf, opNot, opNegate:
+		switch e.Op {
+		case OpValue, OpVariable, OpSet, OpRecord, OpIf, OpNot, OpNegate:
 			first = l.prefix(e, children)
 		default:
-			var left *expr
+			var left *Expr
 			left, first = l.expr(children[0])
-			e.args = append(e.args, left)
+			e.Args = append(e.Args, left)
 			l.suffix(e, children[1:])
 		}
 	}
@@ -116,19 +120,19 @@ func (l *locator) expr(node ast.IsNode) (*expr, int) {
 		first--
 		l.next++
 	}
-	e.span = span{l.at(first).start, l.take(0).end}
+	e.Span = Span{l.at(first).start, l.take(0).End}
 	return e, first
 }
 
-func (l *locator) arg(e *expr, node ast.IsNode) {
+func (l *locator) arg(e *Expr, node ast.IsNode) {
 	arg, _ := l.expr(node)
-	e.args = append(e.args, arg)
+	e.Args = append(e.Args, arg)
 }
 
 // list takes the items of a set, record or call, and its closing bracket.
-func (l *locator) list(e *expr, items []ast.IsNode) {
+func (l *locator) list(e *Expr, items []ast.IsNode) {
 	for _, item := range items {
-		if e.op == opRecord {
+		if e.Op == OpRecord {
 			l.take(2)
 		}
 		l.arg(e, item)
@@ -138,21 +142,21 @@ func (l *locator) list(e *expr, items []ast.IsNode) {
 }
 
 // prefix takes an expression that starts with a token of its own.
-func (l *locator) prefix(e *expr, children []ast.IsNode) (first int) {
+func (l *locator) prefix(e *Expr, children []ast.IsNode) (first int) {
 	l.skip("(")
 	first = l.next
-	if l.peek() == "-" && e.op == opValue {
+	if l.peek() == "-" && e.Op == OpValue {
 		l.take(1)
 	}
 	for l.at(l.next+1).text == "::" {
 		l.take(2)
 	}
-	e.mark = span{l.at(first).start, l.take(1).end}
-	switch e.op {
-	case opCall:
+	e.Mark = Span{l.at(first).start, l.take(1).End}
+	switch e.Op {
+	case OpCall:
 		l.take(1)
 		l.list(e, children)
-	case opSet, opRecord:
+	case OpSet, OpRecord:
 		l.list(e, children)
 	default:
 		for i, child := range children {
@@ -166,37 +170,37 @@ func (l *locator) prefix(e *expr, children []ast.IsNode) (first int) {
 }
 
 // suffix takes what follows an expression's first operand.
-func (l *locator) suffix(e *expr, rest []ast.IsNode) {
+func (l *locator) suffix(e *Expr, rest []ast.IsNode) {
 	switch {
-	case e.op == opAnd && l.peek() == ".":
+	case e.Op == OpAnd && l.peek() == ".":
 		// cedar-go has rewritten `x has a.b` as `x has a && x.a has b`.
-		before := e.args[0]
-		if before.op == opAnd {
-			before = before.args[1]
+		before := e.Args[0]
+		if before.Op == OpAnd {
+			before = before.Args[1]
 		}
 		has, _ := shape(rest[0])
-		has.args = []*expr{{op: opAccess, name: before.name, args: before.args, span: before.span, mark: before.mark}}
-		has.mark = l.take(2)
-		has.span = span{before.span.start, has.mark.end}
-		e.args, e.mark = append(e.args, has), has.mark
-	case e.op == opAccess && l.peek() == "[":
-		e.mark = l.take(2)
+		has.Args = []*Expr{{Op: OpAccess, Name: before.Name, Args: before.Args, Span: before.Span, Mark: before.Mark}}
+		has.Mark = l.take(2)
+		has.Span = Span{before.Span.Start, has.Mark.End}
+		e.Args, e.Mark = append(e.Args, has), has.Mark
+	case e.Op == OpAccess && l.peek() == "[":
+		e.Mark = l.take(2)
 		l.take(1)
-	case e.op == opAccess || e.op == opHas || e.op == opLike:
-		e.mark = l.take(2)
-	case e.op == opIs:
-		start := l.take(2).start
-		e.mark = span{start, l.take(2 * strings.Count(e.name, "::")).end}
+	case e.Op == OpAccess || e.Op == OpHas || e.Op == OpLike:
+		e.Mark = l.take(2)
+	case e.Op == OpIs:
+		start := l.take(2).Start
+		e.Mark = Span{start, l.take(2 * strings.Count(e.Name, "::")).End}
 		if len(rest) > 0 {
 			l.take(1)
 			l.arg(e, rest[0])
 		}
 	case l.peek() == ".":
-		e.mark = l.take(2)
+		e.Mark = l.take(2)
 		l.take(1)
 		l.list(e, rest)
 	default:
-		e.mark = l.take(1)
+		e.Mark = l.take(1)
 		l.arg(e, rest[0])
 	}
 }

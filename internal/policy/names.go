@@ -17,17 +17,17 @@ var permissions = []string{"read", "write", "exec"}
 // since a misspelt name is just what makes a branch unreachable.
 func (c *compiler) checkNames(p *Policy) source.Diagnostics {
 	n := nameChecker{compiler: c, policy: p}
-	p.body.walk(func(e *expr) {
-		switch e.op {
-		case opValue:
-			if id, ok := e.value.(types.EntityUID); ok {
+	p.Body.Walk(func(e *Expr) {
+		switch e.Op {
+		case OpValue:
+			if id, ok := e.Value.(types.EntityUID); ok {
 				n.entity(e, id)
 			}
-		case opIs:
-			n.entityType(e, e.name, "")
-		case opCall:
+		case OpIs:
+			n.entityType(e, e.Name, "")
+		case OpCall:
 			n.constructor(e)
-		case opEqual, opNotEqual, opContains:
+		case OpEqual, OpNotEqual, OpContains:
 			n.resourceStrings(comparison(e))
 		}
 	})
@@ -40,27 +40,27 @@ type nameChecker struct {
 	problems source.Diagnostics
 }
 
-func (n *nameChecker) fail(e *expr, rule, message, fix string) {
-	n.problems = append(n.problems, e.mark.fail(n.policy.Pos.File, rule, message, fix))
+func (n *nameChecker) fail(e *Expr, rule, message, fix string) {
+	n.problems = append(n.problems, e.Mark.fail(n.policy.Pos.File, rule, message, fix))
 }
 
-func (n *nameChecker) entity(e *expr, uid types.EntityUID) {
+func (n *nameChecker) entity(e *Expr, uid types.EntityUID) {
 	id, prefix := string(uid.ID), string(uid.Type)+"::"
 	switch uid.Type {
-	case toolEntity:
+	case ToolEntity:
 		n.tool(e, id, prefix)
-	case groupEntity:
+	case GroupEntity:
 		if !n.env.Incomplete && n.groups[id] == nil {
 			n.fail(e, ruleUnknownGroup, "no tool is in the group "+clip(quote(id)),
 				respell(id, prefix, jsonvalue.Keys(n.groups), fmt.Sprintf("add groups: [%s] to a contract", clip(id))))
 		}
-	case agentEntity:
+	case AgentEntity:
 		if _, known := n.agents[id]; !known && n.env.Agents != nil {
 			n.fail(e, ruleUnknownAgent, "there is no agent "+clip(quote(id)),
 				respell(id, prefix, n.env.Agents, "add it to agents in dogwood.yaml"))
 		}
 	case actionEntity:
-		if uid != invokeTool {
+		if uid != InvokeTool {
 			n.fail(e, ruleUnknownAction, "there is no action "+clip(quote(id)),
 				`write Action::"invokeTool", the only action; name the tool with resource == Tool::"name"`)
 		}
@@ -69,14 +69,14 @@ func (n *nameChecker) entity(e *expr, uid types.EntityUID) {
 	}
 }
 
-func (n *nameChecker) tool(e *expr, name, prefix string) {
+func (n *nameChecker) tool(e *Expr, name, prefix string) {
 	if !n.env.Incomplete && n.tools[name] == nil {
 		n.fail(e, ruleUnknownTool, "there is no tool "+clip(quote(name)),
 			respell(name, prefix, jsonvalue.Keys(n.tools), "add a contract for it"))
 	}
 }
 
-func (n *nameChecker) entityType(e *expr, name, suffix string) {
+func (n *nameChecker) entityType(e *Expr, name, suffix string) {
 	if entityTypes[name] != nil {
 		return
 	}
@@ -87,7 +87,7 @@ func (n *nameChecker) entityType(e *expr, name, suffix string) {
 	case name == "Role":
 		fix = `the principal is an Agent: test a role with principal.user.roles.contains("role")`
 	case name == "Group":
-		fix = "write " + groupEntity + suffix
+		fix = "write " + GroupEntity + suffix
 	case meant != "":
 		fix = "write " + meant + suffix
 	}
@@ -95,9 +95,9 @@ func (n *nameChecker) entityType(e *expr, name, suffix string) {
 }
 
 // resourceStrings checks the strings that a tool's name or permission is compared with.
-func (n *nameChecker) resourceStrings(subject *expr, others []*expr) {
+func (n *nameChecker) resourceStrings(subject *Expr, others []*Expr) {
 	for _, other := range others {
-		switch text, ok := other.value.(types.String); {
+		switch text, ok := other.Value.(types.String); {
 		case ok && subject.isResourceAttribute("name"):
 			n.tool(other, string(text), "")
 		case ok && subject.isResourceAttribute("permission") && !slices.Contains(permissions, string(text)):
@@ -107,22 +107,22 @@ func (n *nameChecker) resourceStrings(subject *expr, others []*expr) {
 	}
 }
 
-func (n *nameChecker) constructor(e *expr) {
-	made, ok := constructors[e.name]
+func (n *nameChecker) constructor(e *Expr) {
+	made, ok := constructors[e.Name]
 	if !ok {
 		return
 	}
-	if len(e.args) != 1 || e.args[0].op != opValue {
-		n.fail(e, ruleType, e.name+" takes one literal string",
-			fmt.Sprintf("write %s(%q); test a computed value in the contract's rules or derive", e.name, made.example))
+	if len(e.Args) != 1 || e.Args[0].Op != OpValue {
+		n.fail(e, ruleType, e.Name+" takes one literal string",
+			fmt.Sprintf("write %s(%q); test a computed value in the contract's rules or derive", e.Name, made.example))
 		return
 	}
 	if _, ok := evaluate(e, constantEnv); !ok {
-		fix := fmt.Sprintf("write it like %s(%q): %s", e.name, made.example, made.form)
-		if meant := decimalMeant(e.args[0].value); e.name == "decimal" && meant != "" {
+		fix := fmt.Sprintf("write it like %s(%q): %s", e.Name, made.example, made.form)
+		if meant := decimalMeant(e.Args[0].Value); e.Name == "decimal" && meant != "" {
 			fix = "write " + meant
 		}
-		n.fail(e.args[0], ruleType, fmt.Sprintf("%s is not a valid %s", n.policy.show(e.args[0]), e.name), fix)
+		n.fail(e.Args[0], ruleType, fmt.Sprintf("%s is not a valid %s", n.policy.Show(e.Args[0]), e.Name), fix)
 	}
 }
 

@@ -42,50 +42,50 @@ var methods = map[string][]*Type{
 	"toMilliseconds":     {durationType, longType},
 }
 
-// decimalMethods are what decimals have in place of the ordering operators.
-var decimalMethods = map[op]string{
-	opLess: "lessThan", opLessOrEqual: "lessThanOrEqual", opGreater: "greaterThan", opGreaterOrEqual: "greaterThanOrEqual",
+// DecimalMethods are what decimals have in place of the ordering operators.
+var DecimalMethods = map[Op]string{
+	OpLess: "lessThan", OpLessOrEqual: "lessThanOrEqual", OpGreater: "greaterThan", OpGreaterOrEqual: "greaterThanOrEqual",
 }
 
 // overflows reports whether an operator can fail on operands of the right types.
-func overflows(e *expr) bool {
-	switch e.op {
-	case opAdd, opSubtract, opMultiply, opNegate:
+func overflows(e *Expr) bool {
+	switch e.Op {
+	case OpAdd, OpSubtract, OpMultiply, OpNegate:
 		return true
-	case opCall:
-		return e.name == "offset" || e.name == "durationSince" || e.name == "toDate"
+	case OpCall:
+		return e.Name == "offset" || e.Name == "durationSince" || e.Name == "toDate"
 	}
 	return false
 }
 
 // operator returns the type of an expression that always evaluates all of its
 // operands; args are those, specialised. The type is unknown after an error.
-func (c *checker) operator(e *expr, args []*expr) *Type {
+func (c *checker) operator(e *Expr, args []*Expr) *Type {
 	before := len(c.faults)
 	result := booleanType
-	switch e.op {
-	case opSet:
+	switch e.Op {
+	case OpSet:
 		result = c.set(e, args)
-	case opRecord:
+	case OpRecord:
 		fields := make(map[string]*Type, len(args))
-		for i, key := range e.keys {
-			fields[key] = args[i].typ
+		for i, key := range e.Keys {
+			fields[key] = args[i].Type
 		}
 		result = recordOf(fields)
-	case opCall:
+	case OpCall:
 		result = c.call(e, args)
-	case opAdd, opSubtract, opMultiply, opNegate:
+	case OpAdd, OpSubtract, OpMultiply, OpNegate:
 		result = longType
 		c.operands(e, args, longType, "Cedar has arithmetic only for whole numbers: "+deriveFix)
-	case opLike:
+	case OpLike:
 		c.operands(e, args, stringType, "use == for a single value, or .contains(x) for a set")
-	case opEqual, opNotEqual:
-		if common(args[0].typ, args[1].typ) == nil {
-			c.differ(e, e.args[0], e.args[1], args[0].typ, args[1].typ)
+	case OpEqual, OpNotEqual:
+		if common(args[0].Type, args[1].Type) == nil {
+			c.differ(e, e.Args[0], e.Args[1], args[0].Type, args[1].Type)
 		}
-	case opLess, opLessOrEqual, opGreater, opGreaterOrEqual:
-		c.order(e, args[0].typ, args[1].typ)
-	case opIn, opIs:
+	case OpLess, OpLessOrEqual, OpGreater, OpGreaterOrEqual:
+		c.order(e, args[0].Type, args[1].Type)
+	case OpIn, OpIs:
 		c.hierarchy(e, args)
 	default:
 		c.setMethod(e, args)
@@ -96,24 +96,24 @@ func (c *checker) operator(e *expr, args []*expr) *Type {
 	return result
 }
 
-func (c *checker) operands(e *expr, args []*expr, want *Type, fix string) {
+func (c *checker) operands(e *Expr, args []*Expr, want *Type, fix string) {
 	for i, arg := range args {
 		if !arg.is(want.Kind) {
-			c.mismatch(e.args[i], arg, want, fix)
+			c.mismatch(e.Args[i], arg, want, fix)
 			return
 		}
 	}
 }
 
-func (c *checker) set(e *expr, args []*expr) *Type {
+func (c *checker) set(e *Expr, args []*Expr) *Type {
 	if len(args) == 0 {
 		c.fail(e, ruleType, "an empty set has no type", "test for one with .isEmpty()")
 	}
 	element := unknownType
 	for i, arg := range args {
-		next := common(element, arg.typ)
+		next := common(element, arg.Type)
 		if next == nil {
-			c.fail(e.args[i], ruleType, c.describe(e.args[i], arg.typ)+", unlike the rest of the set",
+			c.fail(e.Args[i], ruleType, c.describe(e.Args[i], arg.Type)+", unlike the rest of the set",
 				"keep one type in a set, and join tests of different types with ||")
 			break
 		}
@@ -122,58 +122,58 @@ func (c *checker) set(e *expr, args []*expr) *Type {
 	return &Type{Kind: SetOf, Element: element}
 }
 
-func (c *checker) call(e *expr, args []*expr) *Type {
-	if made, ok := constructors[e.name]; ok {
+func (c *checker) call(e *Expr, args []*Expr) *Type {
+	if made, ok := constructors[e.Name]; ok {
 		return made.result // checkNames has seen its argument.
 	}
-	signature := methods[e.name]
+	signature := methods[e.Name]
 	if len(args) != len(signature)-1 {
-		takes, fix := "no argument", "write ."+e.name+"()"
+		takes, fix := "no argument", "write ."+e.Name+"()"
 		if len(signature) == 3 {
 			takes, fix = "one argument", "pass it "+signature[1].describe()
 		}
-		c.fail(e, ruleType, e.name+" takes "+takes, fix)
+		c.fail(e, ruleType, e.Name+" takes "+takes, fix)
 		return unknownType
 	}
 	for i, arg := range args {
 		if arg.is(signature[i].Kind) {
 			continue
 		}
-		fix := c.convertFix(e.args[i], signature[i])
-		for operator, method := range decimalMethods {
-			if i == 0 && method == e.name && arg.typ.Kind != String {
-				bound := c.policy.show(e.args[1])
-				if number, ok := args[1].value.(types.Decimal); ok {
+		fix := c.convertFix(e.Args[i], signature[i])
+		for operator, method := range DecimalMethods {
+			if i == 0 && method == e.Name && arg.Type.Kind != String {
+				bound := c.policy.Show(e.Args[1])
+				if number, ok := args[1].Value.(types.Decimal); ok {
 					if bound, ok = strings.CutSuffix(number.String(), ".0"); !ok {
 						bound = "a whole number"
 					}
 				}
-				fix = fmt.Sprintf("write %s %s %s", c.policy.show(e.args[0]), operator, bound)
+				fix = fmt.Sprintf("write %s %s %s", c.policy.Show(e.Args[0]), operator, bound)
 			}
 		}
-		c.mismatch(e.args[i], arg, signature[i], fix)
+		c.mismatch(e.Args[i], arg, signature[i], fix)
 		break
 	}
 	return signature[len(args)]
 }
 
-func (c *checker) order(e *expr, left, right *Type) {
-	a, b := e.args[0], e.args[1]
+func (c *checker) order(e *Expr, left, right *Type) {
+	a, b := e.Args[0], e.Args[1]
 	switch {
 	case left.Kind == unknown || right.Kind == unknown:
-	case left.Kind == Decimal && (right.Kind == Decimal || decimalMeant(b.value) != ""),
-		right.Kind == Decimal && decimalMeant(a.value) != "":
-		operator := e.op
-		if a.op == opValue {
+	case left.Kind == Decimal && (right.Kind == Decimal || decimalMeant(b.Value) != ""),
+		right.Kind == Decimal && decimalMeant(a.Value) != "":
+		operator := e.Op
+		if a.Op == OpValue {
 			a, b = b, a
-			operator = op(strings.NewReplacer("<", ">", ">", "<").Replace(string(operator)))
+			operator = Op(strings.NewReplacer("<", ">", ">", "<").Replace(string(operator)))
 		}
-		bound := c.policy.show(b)
-		if b.op == opValue {
-			bound = decimalMeant(b.value)
+		bound := c.policy.Show(b)
+		if b.Op == OpValue {
+			bound = decimalMeant(b.Value)
 		}
-		c.fail(e, ruleType, fmt.Sprintf("%s, and %s does not compare decimals", c.describe(a, decimalType), e.op),
-			fmt.Sprintf("write %s.%s(%s)", c.policy.show(a), decimalMethods[operator], bound))
+		c.fail(e, ruleType, fmt.Sprintf("%s, and %s does not compare decimals", c.describe(a, decimalType), e.Op),
+			fmt.Sprintf("write %s.%s(%s)", c.policy.Show(a), DecimalMethods[operator], bound))
 	case left.Kind != right.Kind:
 		c.differ(e, a, b, left, right)
 	case left.Kind != Long && left.Kind != datetime && left.Kind != duration:
@@ -183,69 +183,69 @@ func (c *checker) order(e *expr, left, right *Type) {
 
 // hierarchy checks `in` and `is`. A test that no request could pass is an error,
 // because a forbid with one would silently do nothing.
-func (c *checker) hierarchy(e *expr, args []*expr) {
-	subject, shown := args[0], c.policy.show(e.args[0])
+func (c *checker) hierarchy(e *Expr, args []*Expr) {
+	subject, shown := args[0], c.policy.Show(e.Args[0])
 	switch {
-	case subject.typ.Kind == unknown:
+	case subject.Type.Kind == unknown:
 		return
-	case subject.typ.Kind != entity && e.op == opIn:
-		fix := fmt.Sprintf("write %s.contains(%s)", c.policy.show(e.args[1]), shown)
+	case subject.Type.Kind != entity && e.Op == OpIn:
+		fix := fmt.Sprintf("write %s.contains(%s)", c.policy.Show(e.Args[1]), shown)
 		switch {
-		case subject.typ.Kind == SetOf:
-			fix = fmt.Sprintf("write %s.containsAny(%s)", shown, c.policy.show(e.args[1]))
-		case args[1].typ.Kind == String:
-			fix = likeFix(c.policy.show(e.args[1]), subject)
+		case subject.Type.Kind == SetOf:
+			fix = fmt.Sprintf("write %s.containsAny(%s)", shown, c.policy.Show(e.Args[1]))
+		case args[1].Type.Kind == String:
+			fix = likeFix(c.policy.Show(e.Args[1]), subject)
 		}
-		c.fail(e, ruleType, "in is for entities, and "+c.describe(e.args[0], subject.typ), fix)
+		c.fail(e, ruleType, "in is for entities, and "+c.describe(e.Args[0], subject.Type), fix)
 		return
-	case subject.op != opVariable || subject.typ.Kind != entity:
-		c.fail(e, ruleType, fmt.Sprintf("%s cannot be tested with %s", shown, e.op), "test principal, action or resource")
+	case subject.Op != OpVariable || subject.Type.Kind != entity:
+		c.fail(e, ruleType, fmt.Sprintf("%s cannot be tested with %s", shown, e.Op), "test principal, action or resource")
 		return
-	case e.op == opIs && entityTypes[e.name] != nil && e.name != subject.typ.entity:
-		c.fail(e, ruleType, shown+" is always "+subject.typ.describe(), fmt.Sprintf("write %s is %s", shown, subject.typ.entity))
+	case e.Op == OpIs && entityTypes[e.Name] != nil && e.Name != subject.Type.entity:
+		c.fail(e, ruleType, shown+" is always "+subject.Type.describe(), fmt.Sprintf("write %s is %s", shown, subject.Type.entity))
 		return
 	case len(args) == 1:
 		return
 	}
-	parent := args[1].typ
+	parent := args[1].Type
 	if parent.Kind == SetOf {
 		parent = parent.Element
 	}
-	if common(parent, subject.typ) == nil && (subject.name != "resource" || parent.entity != groupEntity) {
-		c.fail(e, ruleType, fmt.Sprintf("%s is never in %s", shown, args[1].typ.describe()), entityFix(subject.name))
+	if common(parent, subject.Type) == nil && (subject.Name != "resource" || parent.entity != GroupEntity) {
+		c.fail(e, ruleType, fmt.Sprintf("%s is never in %s", shown, args[1].Type.describe()), entityFix(subject.Name))
 	}
 }
 
-func (c *checker) setMethod(e *expr, args []*expr) {
+func (c *checker) setMethod(e *Expr, args []*Expr) {
 	subject := args[0]
 	switch {
-	case subject.typ.Kind == unknown:
-	case subject.typ.Kind != SetOf:
-		shown := c.policy.show(e.args[0])
+	case subject.Type.Kind == unknown:
+	case subject.Type.Kind != SetOf:
+		shown := c.policy.Show(e.Args[0])
 		fix := "compare it with ==, or write [a, b].contains(" + shown + ")"
-		if subject.typ.Kind == String && e.op == opContains {
+		if subject.Type.Kind == String && e.Op == OpContains {
 			fix = likeFix(shown, args[1])
-		} else if subject.typ.Kind == String && e.op == opIsEmpty {
+		} else if subject.Type.Kind == String && e.Op == OpIsEmpty {
 			fix = "write " + shown + ` == ""`
 		}
-		c.fail(e, ruleType, fmt.Sprintf("%s is for sets, and %s", e.op, c.describe(e.args[0], subject.typ)), fix)
-	case e.op == opIsEmpty:
-	case e.op == opContains && common(subject.typ.Element, args[1].typ) != nil:
-	case e.op != opContains && common(subject.typ, args[1].typ) != nil:
-	case e.op == opContains && args[1].typ.Kind == SetOf:
-		c.mismatch(e.args[1], args[1], subject.typ.Element, "write containsAny or containsAll")
-	case e.op == opContains:
-		c.mismatch(e.args[1], args[1], subject.typ.Element, c.convertFix(e.args[1], subject.typ.Element))
-	case args[1].typ.Kind != SetOf:
-		c.mismatch(e.args[1], args[1], subject.typ, "write contains for a single value")
+		c.fail(e, ruleType, fmt.Sprintf("%s is for sets, and %s", e.Op, c.describe(e.Args[0], subject.Type)), fix)
+	case e.Op == OpIsEmpty:
+	case e.Op == OpContains && common(subject.Type.Element, args[1].Type) != nil:
+	case e.Op != OpContains && common(subject.Type, args[1].Type) != nil:
+	case e.Op == OpContains && args[1].Type.Kind == SetOf:
+		c.mismatch(e.Args[1], args[1], subject.Type.Element, "write containsAny or containsAll")
+	case e.Op == OpContains:
+		c.mismatch(e.Args[1], args[1], subject.Type.Element, c.convertFix(e.Args[1], subject.Type.Element))
+	case args[1].Type.Kind != SetOf:
+		c.mismatch(e.Args[1], args[1], subject.Type, "write contains for a single value")
 	default:
-		c.differ(e, e.args[0], e.args[1], subject.typ, args[1].typ)
+		c.differ(e, e.Args[0], e.Args[1], subject.Type, args[1].Type)
 	}
 }
 
 // likeFix shows how to look for a piece of text in a string.
-func likeFix(subject string, piece *expr) string {
-	text, ok := piece.value.(types.String)
+func likeFix(subject string, piece *Expr) string {
+	text, ok := piece.Value.(types.String)
 	if !ok {
 		return "like takes only a literal pattern: " + deriveFix
 	}

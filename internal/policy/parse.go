@@ -53,13 +53,13 @@ type parser struct {
 	problems source.Diagnostics
 }
 
-func (p *parser) fail(at span, rule, message, fix string) {
+func (p *parser) fail(at Span, rule, message, fix string) {
 	p.problems = append(p.problems, at.fail(p.file, rule, message, fix))
 }
 
 // text returns the statement for cedar-go. Unlike Cedar's own parser, it does not
 // end a comment at a lone carriage return, and would drop the code after one.
-func (p *parser) text() string { return strings.ReplaceAll(p.span().text(p.file), "\r", "\n") }
+func (p *parser) text() string { return strings.ReplaceAll(p.span().Text(p.file), "\r", "\n") }
 
 // syntax returns the statement as cedar-go parses it, or nil.
 func (p *parser) syntax() *cedar.Policy {
@@ -90,14 +90,14 @@ func (p *parser) parse() {
 	p.policy = &Policy{
 		ID:     fmt.Sprintf("%s#%d", p.file.Name, p.number),
 		Forbid: tree.Effect == ast.EffectForbid,
-		Pos:    p.file.At(p.span().start),
-		span:   p.span(),
+		Pos:    p.file.At(p.span().Start),
+		Span:   p.span(),
 	}
 	for _, a := range tree.Annotations {
 		p.annotate(string(a.Key), string(a.Value))
 	}
 	(&locator{statement: p.statement}).policy(p.policy, tree)
-	p.policy.reach = reachOf(p.policy)
+	p.policy.Reach = reachOf(p.policy)
 }
 
 func (p *parser) annotate(name, value string) {
@@ -131,10 +131,10 @@ func (p *parser) annotate(name, value string) {
 }
 
 // annotation finds an annotation's name, or else the start of the policy.
-func (p *parser) annotation(name string) span {
+func (p *parser) annotation(name string) Span {
 	for i, t := range p.tokens {
 		if t.text == "@" && p.at(i+1).text == name {
-			return span{t.start, p.at(i + 1).span().end}
+			return Span{t.start, p.at(i + 1).span().End}
 		}
 	}
 	return p.at(0).span()

@@ -40,19 +40,23 @@ type Policy struct {
 	Confirm    bool            // a forbid that a person can overrule
 	Pos        source.Position // of its first annotation, or else of its effect
 
-	span    span     // the whole policy, with its annotations and semicolon
-	effect  span     // the word permit or forbid
-	clauses []clause // in the order of evaluation
-	body    *expr    // the clauses joined by &&: true when the policy matches
-	reach   reach
+	ConfirmSpan Span     // from @confirm to the annotation or effect after it
+	Span        Span     // the whole policy, with its annotations and semicolon
+	EffectSpan  Span     // the word permit or forbid
+	Clauses     []Clause // in the order of evaluation
+	Body        *Expr    // the clauses joined by &&: true when the policy matches
+	Reach       Reach
 }
 
-// clause is one test of a policy: a constraint in its scope, or a condition.
-type clause struct {
-	keyword string // principal, action, resource, when or unless
-	span    span   // with the keyword and the braces
-	test    *expr  // as written: that of an unless is not negated
+// Clause is one test of a policy: a constraint in its scope, or a condition.
+type Clause struct {
+	Keyword string // principal, action, resource, when or unless
+	Span    Span   // with the keyword and the braces
+	Test    *Expr  // as written: that of an unless is not negated
 }
+
+// IsScope reports whether the clause stands in the policy's parentheses.
+func (c Clause) IsScope() bool { return c.Keyword != "when" && c.Keyword != "unless" }
 
 // Set is the policies of a workspace.
 type Set struct {
@@ -62,25 +66,25 @@ type Set struct {
 }
 
 // Text returns the policy as it was written, with its annotations.
-func (p *Policy) Text() string { return p.span.text(p.Pos.File) }
+func (p *Policy) Text() string { return p.Span.Text(p.Pos.File) }
 
-// show returns an expression as the user wrote it, short enough for a message.
-func (p *Policy) show(e *expr) string {
-	if root, path := e.path(); root != "" {
-		return pathText(root, path)
+// Show returns an expression as the user wrote it, short enough for a message.
+func (p *Policy) Show(e *Expr) string {
+	if root, path := e.Path(); root != "" {
+		return PathText(root, path)
 	}
-	return clip(e.span.text(p.Pos.File))
+	return clip(e.Span.Text(p.Pos.File))
 }
 
-// span is a range of bytes in a policy's file.
-type span struct{ start, end int }
+// Span is a range of bytes in a policy's file.
+type Span struct{ Start, End int }
 
-func (s span) text(file *source.File) string { return file.Text[s.start:s.end] }
+func (s Span) Text(file *source.File) string { return file.Text[s.Start:s.End] }
 
 // fail makes an error that underlines the span, or its first line.
-func (s span) fail(file *source.File, rule, message, fix string) source.Diagnostic {
-	problem := file.At(s.start).Error(rule, message, fix)
-	line, _, _ := strings.Cut(s.text(file), "\n")
+func (s Span) fail(file *source.File, rule, message, fix string) source.Diagnostic {
+	problem := file.At(s.Start).Error(rule, message, fix)
+	line, _, _ := strings.Cut(s.Text(file), "\n")
 	problem.Width = utf8.RuneCountInString(line)
 	return problem
 }

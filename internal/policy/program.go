@@ -7,9 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cedar-policy/cedar-go"
-	cedarast "github.com/cedar-policy/cedar-go/ast"
 	"github.com/cedar-policy/cedar-go/types"
-	"github.com/cedar-policy/cedar-go/x/exp/ast"
 )
 
 // Program is a set of policies, specialised for one tool. It is safe for
@@ -24,28 +22,9 @@ type Program struct {
 	plans sync.Map // *plan by agent, or otherAgent; each is made when first needed
 }
 
-// rule is what is left of a policy once the tool and the agent are known.
-type rule struct {
-	policy *Policy
-	order  int   // of the policy in its set
-	body   *expr // true when the policy matches; it does not mention resource's attributes
-
-	once     sync.Once
-	compiled *cedar.Policy
-}
-
-// evaluator returns the rule as a permit whatever its effect, because
-// cedar.Authorize lists matching permits only when no forbid matches.
-func (r *rule) evaluator() *cedar.Policy {
-	r.once.Do(func() {
-		r.compiled = cedar.NewPolicyFromAST((*cedarast.Policy)(ast.Permit().When(r.body.node())))
-	})
-	return r.compiled
-}
-
 // plan is the rules for one agent's calls of one tool, and what they read.
 type plan struct {
-	rules     []*rule // in file order
+	rules     []*Rule // in file order
 	policies  []*Policy
 	mayPermit bool
 	needs     needs
@@ -99,7 +78,7 @@ func (p *Program) plan(agent string) *plan {
 		return noRules
 	}
 	if !p.compiler.named[agent] {
-		agent = otherAgent // Callers choose ids, and must not be able to grow the map.
+		agent = OtherAgent // Callers choose ids, and must not be able to grow the map.
 	}
 	made, ok := p.plans.Load(agent)
 	if !ok {
@@ -108,30 +87,30 @@ func (p *Program) plan(agent string) *plan {
 	return made.(*plan)
 }
 
-func (p *Program) rulesFor(agent string) []*rule {
-	var rules []*rule
+func (p *Program) rulesFor(agent string) []*Rule {
+	var rules []*Rule
 	for _, b := range p.batches {
-		if agent != otherAgent {
+		if agent != OtherAgent {
 			rules = append(rules, b.rules[agent]...)
 		}
-		for _, r := range b.rules[otherAgent] {
-			if _, named := slices.BinarySearch(r.policy.reach.agents, agent); !named {
+		for _, r := range b.rules[OtherAgent] {
+			if _, named := slices.BinarySearch(r.Policy.Reach.Agents, agent); !named {
 				rules = append(rules, r)
 			}
 		}
 	}
-	slices.SortFunc(rules, func(a, b *rule) int { return a.order - b.order })
+	slices.SortFunc(rules, func(a, b *Rule) int { return a.Order - b.Order })
 	return rules
 }
 
-func newPlan(rules []*rule) *plan {
+func newPlan(rules []*Rule) *plan {
 	p := &plan{rules: rules}
 	fixed := true
 	for _, r := range rules {
-		p.policies = append(p.policies, r.policy)
-		p.mayPermit = p.mayPermit || !r.policy.Forbid && r.body.truth != never
-		p.needs.add(r.body)
-		fixed = fixed && r.body.op == opValue
+		p.policies = append(p.policies, r.Policy)
+		p.mayPermit = p.mayPermit || !r.Policy.Forbid && r.Body.Truth != Never
+		p.needs.add(r.Body)
+		fixed = fixed && r.Body.Op == OpValue
 	}
 	p.policies = slices.Clip(p.policies)
 	p.reads = p.needs.context.paths(nil)
@@ -148,7 +127,7 @@ func newPlan(rules []*rule) *plan {
 func (p *plan) All() iter.Seq2[cedar.PolicyID, *cedar.Policy] {
 	return func(yield func(cedar.PolicyID, *cedar.Policy) bool) {
 		for _, r := range p.rules {
-			if r.body.op != opValue && !yield(cedar.PolicyID(r.policy.ID), r.evaluator()) {
+			if r.Body.Op != OpValue && !yield(cedar.PolicyID(r.Policy.ID), r.evaluator()) {
 				return
 			}
 		}

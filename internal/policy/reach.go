@@ -6,72 +6,72 @@ import (
 	"github.com/cedar-policy/cedar-go/types"
 )
 
-// reach is what a policy's text alone says about where it applies and what it
+// Reach is what a policy's text alone says about where it applies and what it
 // looks at. It lets Compile skip most pairs of policy and tool, and share the rest.
-type reach struct {
-	targets   []types.EntityUID // the tools and groups outside which it is false; nil if unbounded
-	agents    []string          // those that it names; it treats all others alike
-	agentOnly bool              // its scope holds it to the agents that it names
+type Reach struct {
+	Targets   []types.EntityUID // the tools and groups outside which it is false; nil if unbounded
+	Agents    []string          // those that it names; it treats all others alike
+	AgentOnly bool              // its scope holds it to the agents that it names
 
-	attributes []string // of context, that it mentions
-	version    bool     // it looks at the tool's version
+	Attributes []string // of context, that it mentions
+	Version    bool     // it looks at the tool's version
 	perTool    bool     // it can tell apart tools that agree on those, permission and groups
 }
 
-func reachOf(p *Policy) reach {
-	r := reach{targets: targetsOf(p.body)}
-	if len(p.clauses) > 0 && p.clauses[0].keyword == "principal" {
-		scope := p.clauses[0].test
-		id, _ := scope.args[len(scope.args)-1].value.(types.EntityUID)
-		r.agentOnly = id.Type == agentEntity
+func reachOf(p *Policy) Reach {
+	r := Reach{Targets: targetsOf(p.Body)}
+	if len(p.Clauses) > 0 && p.Clauses[0].Keyword == "principal" {
+		scope := p.Clauses[0].Test
+		id, _ := scope.Args[len(scope.Args)-1].Value.(types.EntityUID)
+		r.AgentOnly = id.Type == AgentEntity
 	}
 	wholeContexts := 0
-	p.body.walk(func(e *expr) {
-		id, _ := e.value.(types.EntityUID)
+	p.Body.Walk(func(e *Expr) {
+		id, _ := e.Value.(types.EntityUID)
 		switch {
-		case id.Type == agentEntity:
-			r.agents = append(r.agents, string(id.ID))
-		case id.Type == toolEntity || e.isResourceAttribute("name"):
+		case id.Type == AgentEntity:
+			r.Agents = append(r.Agents, string(id.ID))
+		case id.Type == ToolEntity || e.isResourceAttribute("name"):
 			r.perTool = true
 		case e.isResourceAttribute("version"):
-			r.version = true
-		case e.isVariable("context"):
+			r.Version = true
+		case e.IsVariable("context"):
 			wholeContexts++
-		case (e.op == opAccess || e.op == opHas) && e.args[0].isVariable("context"):
+		case (e.Op == OpAccess || e.Op == OpHas) && e.Args[0].IsVariable("context"):
 			wholeContexts--
-			r.attributes = append(r.attributes, e.name)
+			r.Attributes = append(r.Attributes, e.Name)
 		}
 	})
 	r.perTool = r.perTool || wholeContexts > 0
-	slices.Sort(r.agents)
-	r.agents = slices.Compact(r.agents)
+	slices.Sort(r.Agents)
+	r.Agents = slices.Compact(r.Agents)
 	return r
 }
 
 // targetsOf returns tools and groups such that, for any other tool, the
 // expression is false without reading the call. It returns nil if it knows of none.
-func targetsOf(e *expr) []types.EntityUID {
-	switch e.op {
-	case opAnd:
-		if left := targetsOf(e.args[0]); left != nil || !isScopeTest(e.args[0]) {
+func targetsOf(e *Expr) []types.EntityUID {
+	switch e.Op {
+	case OpAnd:
+		if left := targetsOf(e.Args[0]); left != nil || !isScopeTest(e.Args[0]) {
 			return left
 		}
-		return targetsOf(e.args[1])
-	case opOr:
-		if left, right := targetsOf(e.args[0]), targetsOf(e.args[1]); left != nil && right != nil {
+		return targetsOf(e.Args[1])
+	case OpOr:
+		if left, right := targetsOf(e.Args[0]), targetsOf(e.Args[1]); left != nil && right != nil {
 			return append(left, right...)
 		}
-	case opEqual, opIn, opIs, opContains:
+	case OpEqual, OpIn, OpIs, OpContains:
 		subject, literals := comparison(e)
 		var targets []types.EntityUID
 		for _, literal := range literals {
-			id, _ := literal.value.(types.EntityUID)
-			name, isString := literal.value.(types.String)
+			id, _ := literal.Value.(types.EntityUID)
+			name, isString := literal.Value.(types.String)
 			switch {
-			case subject.isVariable("resource") && (id.Type == toolEntity || id.Type == groupEntity && e.op != opEqual && e.op != opContains):
+			case subject.IsVariable("resource") && (id.Type == ToolEntity || id.Type == GroupEntity && e.Op != OpEqual && e.Op != OpContains):
 				targets = append(targets, id)
-			case subject.isResourceAttribute("name") && isString && (e.op == opEqual || e.op == opContains):
-				targets = append(targets, types.NewEntityUID(toolEntity, name))
+			case subject.isResourceAttribute("name") && isString && (e.Op == OpEqual || e.Op == OpContains):
+				targets = append(targets, types.NewEntityUID(ToolEntity, name))
 			default:
 				return nil
 			}
@@ -83,31 +83,31 @@ func targetsOf(e *expr) []types.EntityUID {
 
 // comparison splits x == a, a == x, x in [a, b] and [a, b].contains(x) into x and
 // what it is compared with.
-func comparison(e *expr) (subject *expr, others []*expr) {
-	if len(e.args) != 2 {
+func comparison(e *Expr) (subject *Expr, others []*Expr) {
+	if len(e.Args) != 2 {
 		return nil, nil
 	}
-	subject, other := e.args[0], e.args[1]
-	if e.op == opContains || subject.op == opValue && (e.op == opEqual || e.op == opNotEqual) {
+	subject, other := e.Args[0], e.Args[1]
+	if e.Op == OpContains || subject.Op == OpValue && (e.Op == OpEqual || e.Op == OpNotEqual) {
 		subject, other = other, subject
 	}
-	if other.op == opSet && e.op != opEqual && e.op != opNotEqual {
-		return subject, other.args
+	if other.Op == OpSet && e.Op != OpEqual && e.Op != OpNotEqual {
+		return subject, other.Args
 	}
-	return subject, []*expr{other}
+	return subject, []*Expr{other}
 }
 
 // isScopeTest reports whether an expression only compares the request's entities
 // with literals, which is the same for every tool's arguments and cannot fail.
-func isScopeTest(e *expr) bool {
-	switch e.op {
-	case opValue:
+func isScopeTest(e *Expr) bool {
+	switch e.Op {
+	case OpValue:
 		return true
-	case opVariable:
-		return e.name != "context"
-	case opAnd, opOr, opNot, opEqual, opNotEqual, opIn, opIs, opSet, opContains:
+	case OpVariable:
+		return e.Name != "context"
+	case OpAnd, OpOr, OpNot, OpEqual, OpNotEqual, OpIn, OpIs, OpSet, OpContains:
 		// From the right, where a long chain has its leaves.
-		for _, arg := range slices.Backward(e.args) {
+		for _, arg := range slices.Backward(e.Args) {
 			if !isScopeTest(arg) {
 				return false
 			}

@@ -23,12 +23,12 @@ type selection struct {
 }
 
 // add notes all that a specialised expression mentions.
-func (n *needs) add(e *expr) {
+func (n *needs) add(e *Expr) {
 	subject := e
-	if e.op == opHas {
-		subject = e.args[0]
+	if e.Op == OpHas {
+		subject = e.Args[0]
 	}
-	root, path := subject.path()
+	root, path := subject.Path()
 	var at *selection
 	switch root {
 	case "context":
@@ -36,8 +36,8 @@ func (n *needs) add(e *expr) {
 	case "principal":
 		at = &n.principal
 	default:
-		n.tags = n.tags || e.op == opHasTag || e.op == opGetTag
-		for _, arg := range e.args {
+		n.tags = n.tags || e.Op == OpHasTag || e.Op == OpGetTag
+		for _, arg := range e.Args {
 			n.add(arg)
 		}
 		return
@@ -45,8 +45,8 @@ func (n *needs) add(e *expr) {
 	for _, name := range path {
 		at = at.field(name)
 	}
-	if e.op == opHas {
-		at.field(e.name)
+	if e.Op == OpHas {
+		at.field(e.Name)
 	} else {
 		at.whole = true
 	}
@@ -104,7 +104,7 @@ func (s *selection) record(object jsonvalue.Object, typ *Type) (types.Record, *b
 	fields := make(types.RecordMap, len(s.fields))
 	for _, field := range s.fields {
 		attribute, declared := typ.Attributes[field.name]
-		value := object[field.name]
+		value := attribute.valueOr(object[field.name])
 		var bad *badValue
 		switch inner, isObject := value.(jsonvalue.Object); {
 		case !declared:

@@ -1,7 +1,7 @@
 package policy
 
 // SpellPath writes an attribute of context as a policy would: context.order["unit price"].
-func SpellPath(path []string) string { return pathText("context", path) }
+func SpellPath(path []string) string { return PathText("context", path) }
 
 // SpellHas writes the test of whether that attribute is there.
 func SpellHas(path []string) string {

@@ -95,7 +95,7 @@ func (p *parser) culprit(err error) (int, string) {
 		_, size := utf8.DecodeRuneInString(rest)
 		rest = rest[size:]
 	}
-	at, _ := slices.BinarySearchFunc(p.tokens, p.span().end-len(rest), func(t token, offset int) int { return t.start - offset })
+	at, _ := slices.BinarySearchFunc(p.tokens, p.span().End-len(rest), func(t token, offset int) int { return t.start - offset })
 	if cause := match[3]; raisedLate.MatchString(cause) && !strings.HasPrefix(cause, "exact got  want") {
 		at--
 	}
@@ -126,13 +126,13 @@ func (p *parser) fixForUnexpected(at int) string {
 func (p *parser) scopeType(at int) string {
 	switch variable := p.at(at - 2).text; {
 	case variable == "principal":
-		return agentEntity
+		return AgentEntity
 	case variable == "action":
 		return actionEntity
 	case p.at(at-1).text == "in":
-		return groupEntity
+		return GroupEntity
 	}
-	return toolEntity
+	return ToolEntity
 }
 
 func effectMeant(word string) string {
@@ -181,7 +181,7 @@ func (p *parser) slip(i int) (message, fix string) {
 			number, before = "-"+number, p.at(i-2)
 		}
 		fix = fmt.Sprintf("decimal(%q)", number)
-		if method := decimalMethods[op(before.text)]; method != "" {
+		if method := DecimalMethods[Op(before.text)]; method != "" {
 			fix = fmt.Sprintf(".%s(%s) in place of %s %s", method, fix, before.text, number)
 		}
 		return "Cedar has no bare decimal numbers", "write " + fix
@@ -232,7 +232,7 @@ func (p *parser) methodSlip(i int) (message, fix string) {
 	}
 	subject, text := "...", "text"
 	if slices.Contains(variables, p.at(first).text) {
-		subject = clip(span{p.at(first).start, p.at(i - 1).start}.text(p.file))
+		subject = clip(Span{p.at(first).start, p.at(i - 1).start}.Text(p.file))
 	}
 	if argument := p.at(i + 2); argument.isString() {
 		text = strings.ReplaceAll(clip(strings.TrimSuffix(argument.text[1:], `"`)), "*", `\*`)

@@ -16,7 +16,7 @@ type token struct {
 	start int
 }
 
-func (t token) span() span { return span{t.start, t.start + len(t.text)} }
+func (t token) span() Span { return Span{t.start, t.start + len(t.text)} }
 
 func (t token) isString() bool { return strings.HasPrefix(t.text, `"`) }
 func (t token) isNumber() bool { return t.text != "" && isDigit(t.text[0]) }
@@ -98,13 +98,13 @@ type statement struct {
 // at returns a token, or an empty one beyond either end.
 func (s *statement) at(i int) token {
 	if i < 0 || i >= len(s.tokens) {
-		return token{start: s.span().end}
+		return token{start: s.span().End}
 	}
 	return s.tokens[i]
 }
 
-func (s *statement) span() span {
-	return span{s.tokens[0].start, s.tokens[len(s.tokens)-1].span().end}
+func (s *statement) span() Span {
+	return Span{s.tokens[0].start, s.tokens[len(s.tokens)-1].span().End}
 }
 
 // shortestPolicy counts the tokens of permit (principal, action, resource);
@@ -122,7 +122,7 @@ func split(text string) []*statement {
 	)
 	for t := range scan(text) {
 		isEffect := (t.text == "permit" || t.text == "forbid") && previous.text != "." && previous.text != "@" &&
-			strings.HasPrefix(strings.TrimLeft(text[t.span().end:], " \t\r\n"), "(")
+			strings.HasPrefix(strings.TrimLeft(text[t.span().End:], " \t\r\n"), "(")
 		if current == nil || hasScope && (isEffect || t.text == "@") {
 			current, hasScope = &statement{}, false
 			statements = append(statements, current)
@@ -142,4 +142,27 @@ func split(text string) []*statement {
 		}
 	}
 	return statements
+}
+
+// OneLine drops the comments and line ends from Cedar text.
+func OneLine(text string) string {
+	var line strings.Builder
+	end := 0
+	for t := range scan(text) {
+		if t.start > end {
+			line.WriteByte(' ')
+		}
+		line.WriteString(t.text)
+		end = t.span().End
+	}
+	return line.String()
+}
+
+// Tokens returns the policy from its effect on, without annotations, comments or layout.
+func (p *Policy) Tokens() []string {
+	var tokens []string
+	for t := range scan(Span{p.EffectSpan.Start, p.Span.End}.Text(p.Pos.File)) {
+		tokens = append(tokens, t.text)
+	}
+	return tokens
 }

@@ -53,19 +53,19 @@ type Tool struct {
 }
 
 const (
-	agentEntity  = "Agent"
+	AgentEntity  = "Agent"
 	actionEntity = "Action"
-	toolEntity   = "Tool"
-	groupEntity  = "ToolGroup"
+	ToolEntity   = "Tool"
+	GroupEntity  = "ToolGroup"
 )
 
 var (
-	invokeTool  = types.NewEntityUID(actionEntity, "invokeTool")
+	InvokeTool  = types.NewEntityUID(actionEntity, "invokeTool")
 	entityTypes = map[string]*Type{
-		agentEntity:  {Kind: entity, entity: agentEntity},
+		AgentEntity:  {Kind: entity, entity: AgentEntity},
 		actionEntity: {Kind: entity, entity: actionEntity},
-		toolEntity:   {Kind: entity, entity: toolEntity},
-		groupEntity:  {Kind: entity, entity: groupEntity},
+		ToolEntity:   {Kind: entity, entity: ToolEntity},
+		GroupEntity:  {Kind: entity, entity: GroupEntity},
 	}
 
 	noType       = &Type{Kind: None}
@@ -213,7 +213,7 @@ func (u unifier) common(a, b *Type) *Type {
 // describe names a type in a message.
 func (t *Type) describe() string {
 	if t.kind() == entity {
-		if t.entity == agentEntity || t.entity == actionEntity {
+		if t.entity == AgentEntity || t.entity == actionEntity {
 			return "an " + t.entity
 		}
 		return "a " + t.entity

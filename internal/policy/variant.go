@@ -6,29 +6,29 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Apply returns the programs of one Compile as they would be after a mutation.
+// Replace returns the programs of one Compile as they would be with other text in place of a policy.
 // A program that decides as before for every agent is returned as it is, as is
 // one that only gains a second permit for every call, which no test could see.
 // It reports false if the changed policy does not parse or type-check.
 //
 // Only the changed policy is compiled, so the cost does not grow with the set.
-func (m Mutation) Apply(programs []*Program) ([]*Program, bool) {
+func Replace(programs []*Program, old *Policy, text string) ([]*Program, bool) {
 	if len(programs) == 0 {
 		return nil, true
 	}
 	whole := programs[0].compiler
-	alone, problems := Parse([]*source.File{{Name: m.Pos.File.Name, Text: m.Text}})
+	alone, problems := Parse([]*source.File{{Name: old.Pos.File.Name, Text: text}})
 	if len(problems) > 0 {
 		return nil, false
 	}
 	for _, changed := range alone.Policies {
-		changed.ID = m.Policy.ID
+		changed.ID = old.ID
 	}
 	replacements, problems := alone.Compile(whole.env)
 	if len(problems) > 0 {
 		return nil, false
 	}
-	order, agents := slices.Index(whole.policies, m.Policy), whole.agentClasses()
+	order, agents := slices.Index(whole.policies, old), programs[0].Agents()
 	mutated := slices.Clone(programs)
 	for i, program := range programs {
 		mutated[i] = program.replacing(order, replacements[i], agents)
@@ -44,7 +44,7 @@ func (p *Program) replacing(order int, other *Program, agents []string) *Program
 			continue
 		}
 		rules := p.plan(agent).rules
-		at, found := slices.BinarySearchFunc(rules, order, func(r *rule, order int) int { return r.order - order })
+		at, found := slices.BinarySearchFunc(rules, order, func(r *Rule, order int) int { return r.Order - order })
 		end := at
 		if found {
 			end++
@@ -58,7 +58,7 @@ func (p *Program) replacing(order int, other *Program, agents []string) *Program
 			variant = &Program{compiler: p.compiler, tool: p.tool, resource: p.resource, served: p.served, batches: p.batches}
 		}
 		if !p.compiler.named[agent] {
-			agent = otherAgent
+			agent = OtherAgent
 		}
 		variant.plans.Store(agent, newPlan(slices.Concat(rules[:at], replacement, rules[end:])))
 	}
@@ -68,8 +68,8 @@ func (p *Program) replacing(order int, other *Program, agents []string) *Program
 	return variant
 }
 
-func alwaysPermits(r *rule) bool { return !r.policy.Forbid && r.body.op == opValue }
+func alwaysPermits(r *Rule) bool { return !r.Policy.Forbid && r.Body.Op == OpValue }
 
-func sameRule(a, b *rule) bool {
-	return a.policy.effectOnMatch() == b.policy.effectOnMatch() && a.body.equal(b.body)
+func sameRule(a, b *Rule) bool {
+	return a.Policy.Effect() == b.Policy.Effect() && a.Body.equal(b.Body)
 }

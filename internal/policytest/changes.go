@@ -11,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -42,7 +43,7 @@ func (r *runner) changesFor(t *trial, s seed) []change {
 		agents = append(agents, agent.ID)
 	}
 	for _, p := range r.ws.Policies.Policies {
-		agents = append(agents, p.Agents()...)
+		agents = append(agents, p.Reach.Agents...)
 	}
 	agents = slices.DeleteFunc(agents, func(agent string) bool { return r.ws.Served(agent, s.tool.Name) == nil })
 	slices.Sort(agents)
@@ -69,7 +70,7 @@ func (l *changeList) add(value any, path ...string) {
 
 func (l *changeList) aroundPolicy(p *policy.Policy) {
 	tool := l.seed.tool
-	comparands := p.Comparands()
+	comparands := analysis.Comparands(p)
 	var limits []string // A limit may be in vars.
 	for _, c := range comparands {
 		if len(c.Path) > 2 && c.Path[1] == "vars" {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -94,7 +94,7 @@ func score(part, whole int, minimum float64) (percent float64, met bool) {
 }
 
 func (r *runner) policyCoverage(decisions []*runtime.Decision) []CheckCoverage {
-	tally, decided := policy.NewTally(), map[string]int{}
+	tally, decided := analysis.NewTally(), map[string]int{}
 	for _, d := range decisions {
 		if d.Request == nil || d.Code == runtime.InvalidArguments {
 			continue
@@ -176,7 +176,7 @@ func (r *runner) toolCoverage(decisions []*runtime.Decision) []ToolCoverage {
 	for _, name := range r.ws.Names() {
 		tool := ToolCoverage{Name: name, Allowed: allowed[name], Refused: refused[name], NeverAllowed: true}
 		for _, version := range r.ws.Versions(name) {
-			tool.Place, tool.NeverAllowed = placeOf(version.Pos()), tool.NeverAllowed && version.Policy.AlwaysDenies()
+			tool.Place, tool.NeverAllowed = placeOf(version.Pos()), tool.NeverAllowed && analysis.AlwaysDenies(version.Policy)
 		}
 		tools = append(tools, tool)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -23,7 +24,7 @@ func CheckMutable(ws *workspace.Workspace) error {
 		}
 	}
 	for _, p := range ws.Policies.Policies {
-		check(p.Pos, p.ID, p.ConditionCount())
+		check(p.Pos, p.ID, len(analysis.Conditions(p)))
 	}
 	for _, rule := range (&runner{ws: ws}).rules() {
 		check(rule.Check.Pos, rule.ID, 1+strings.Count(rule.Check.Source, "&&")+strings.Count(rule.Check.Source, "||"))

@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -132,12 +133,12 @@ func (r *runner) policyTrials() []*trial {
 	}
 	var trials []*trial
 	for _, p := range r.ws.Policies.Policies {
-		for _, m := range p.Mutations() {
+		for _, m := range analysis.Mutations(p) {
 			trials = append(trials, &trial{
 				Mutant: Mutant{Policy: p.ID, File: m.Pos.File.Name, Line: m.Pos.Line, Change: m.Change, Before: p.Text(), After: m.Text},
 				policy: p, reaches: reachOfPolicy,
 				apply: func() (map[*workspace.Tool]*workspace.Tool, bool) {
-					mutated, valid := m.Apply(programs)
+					mutated, valid := policy.Replace(programs, p, m.Text)
 					changed := map[*workspace.Tool]*workspace.Tool{}
 					for i, program := range mutated {
 						if tool := *r.ws.Tools[i]; program != tool.Policy {

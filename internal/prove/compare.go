@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -115,7 +116,7 @@ func (c *comparer) loosen(ctx context.Context, d *Direction, ws *workspace.Works
 		}
 		var r *policy.Request
 		err := sameReads(from, to, agent)
-		if err == nil && !reflect.DeepEqual(from.Policy.Residuals(agent), to.Policy.Residuals(agent)) {
+		if err == nil && !reflect.DeepEqual(analysis.Residuals(from.Policy, agent), analysis.Residuals(to.Policy, agent)) {
 			r, err = c.solver.find(ctx, q)
 		}
 		if r != nil {

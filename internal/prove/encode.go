@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -61,7 +62,7 @@ type outcome struct {
 func (e *encoder) decide(program *policy.Program, agent string) outcome {
 	var failures []string
 	matches := map[policy.Effect][]string{}
-	for _, residual := range program.Residuals(agent) {
+	for _, residual := range analysis.Residuals(program, agent) {
 		matched, fails := e.encode(residual.Body)
 		matches[residual.Effect] = append(matches[residual.Effect], matched.term)
 		failures = append(failures, fails)
@@ -91,7 +92,7 @@ func truth(holds bool) string { return strconv.FormatBool(holds) }
 
 // encode returns an expression's value, and when evaluating it fails. The value
 // then means nothing.
-func (e *encoder) encode(t *policy.Term) (v *value, fails string) {
+func (e *encoder) encode(t *analysis.Term) (v *value, fails string) {
 	args, failures := make([]*value, len(t.Args)), make([]string, len(t.Args))
 	for i, arg := range t.Args {
 		args[i], failures[i] = e.encode(arg)
@@ -106,7 +107,7 @@ func (e *encoder) encode(t *policy.Term) (v *value, fails string) {
 	return v, fails
 }
 
-func (e *encoder) operate(t *policy.Term, args []*value, failures []string) (v *value, fails string) {
+func (e *encoder) operate(t *analysis.Term, args []*value, failures []string) (v *value, fails string) {
 	switch t.Op {
 	case "&&":
 		return boolean(e.and(args[0].term, args[1].term)), e.or(failures[0], e.and(args[0].term, failures[1]))
@@ -127,7 +128,7 @@ const day = int64(24 * time.Hour / time.Millisecond)
 var arithmetic = map[string]string{"+": "+", "-": "-", "*": "*", "negate": "-", "offset": "+", "durationSince": "-"}
 
 // partial encodes an operator that can fail, or returns nil for any other.
-func (e *encoder) partial(t *policy.Term, args []*value) (v *value, fails string) {
+func (e *encoder) partial(t *analysis.Term, args []*value) (v *value, fails string) {
 	switch t.Op {
 	case ".":
 		f := args[0].fields[t.Name]
@@ -157,7 +158,7 @@ var units = map[string]time.Duration{
 }
 
 // total encodes an operator that never fails on operands of its types.
-func (e *encoder) total(t *policy.Term, args []*value) *value {
+func (e *encoder) total(t *analysis.Term, args []*value) *value {
 	switch t.Op {
 	case "value":
 		return e.constant(t.Value)
@@ -186,7 +187,7 @@ func (e *encoder) total(t *policy.Term, args []*value) *value {
 	return boolean(e.predicate(t, args))
 }
 
-func (e *encoder) predicate(t *policy.Term, args []*value) string {
+func (e *encoder) predicate(t *analysis.Term, args []*value) string {
 	switch t.Op {
 	case "!":
 		return not(args[0].term)

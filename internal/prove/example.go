@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -97,11 +98,11 @@ func (q question) call(r *policy.Request, programs ...*policy.Program) *Call {
 }
 
 func readsTime(program *policy.Program, agent string) bool {
-	var reads func(*policy.Term) bool
-	reads = func(t *policy.Term) bool {
+	var reads func(*analysis.Term) bool
+	reads = func(t *analysis.Term) bool {
 		return t.Op == "variable" && t.Name == "now" || slices.ContainsFunc(t.Args, reads)
 	}
-	return slices.ContainsFunc(program.Residuals(agent), func(r policy.Residual) bool { return reads(r.Body) })
+	return slices.ContainsFunc(analysis.Residuals(program, agent), func(r analysis.Residual) bool { return reads(r.Body) })
 }
 
 // step turns an example into a test's step, and says what the whole engine makes of it.

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -62,7 +63,7 @@ func (p *proof) compile(ws *workspace.Workspace, text string) source.Diagnostics
 	if len(problems) > 0 {
 		return problems
 	}
-	p.agents = set.NamedAgents()
+	p.agents = analysis.NamedAgents(set)
 
 	// A call of a tool that the agent lacks is refused, which a claim must take in.
 	env := ws.PolicyEnvironment()

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -218,7 +219,7 @@ func (a *attempt) checkMatches(ctx context.Context, outcome *Outcome) error {
 // unknownAgents notes what may be a slip, which nothing else can catch when agents are not declared.
 func (a *attempt) unknownAgents() []string {
 	var notes []string
-	named := a.ws.Policies.NamedAgents()
+	named := analysis.NamedAgents(a.ws.Policies)
 	for _, agent := range a.agents {
 		if a.ws.Settings.Agents != nil || slices.Contains(named, agent) {
 			continue

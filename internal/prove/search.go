@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -144,7 +145,7 @@ func ownedArgument(ownership *contract.Ownership) string {
 func agentsOf(workspaces []*workspace.Workspace, more ...string) []string {
 	agents, open := slices.Clone(more), false
 	for _, ws := range workspaces {
-		agents = append(agents, ws.Policies.NamedAgents()...)
+		agents = append(agents, analysis.NamedAgents(ws.Policies)...)
 		for _, agent := range ws.Settings.Agents {
 			agents = append(agents, agent.ID)
 		}

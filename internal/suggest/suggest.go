@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -134,7 +135,7 @@ func permitsOf(d *runtime.Decision) []string {
 		return d.Policies
 	case d.Effect == policy.Confirm:
 		// The decision names the forbids that ask, in place of the permits.
-		for _, seen := range d.Tool.Policy.Inspect(d.Request) {
+		for _, seen := range analysis.Inspect(d.Tool.Policy, d.Request) {
 			if seen.Matched {
 				ids = append(ids, seen.Policy.ID)
 			}

@@ -1,4 +1,4 @@
-package policy
+package analysis
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 	"github.com/cedar-policy/cedar-go/types"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 )
 
 // Term is a specialised expression with all of Cedar's own types taken out, for
@@ -29,63 +30,53 @@ type Term struct {
 
 // Residual is what is left of one policy for one tool and agent.
 type Residual struct {
-	Effect Effect // when it matches
+	Effect policy.Effect // when it matches
 	Body   *Term
 }
 
 // Residuals returns the policies that can apply to an agent's calls, in file
 // order, with the workspace's vars as constants.
-func (p *Program) Residuals(agent string) []Residual {
+func Residuals(p *policy.Program, agent string) []Residual {
 	var residuals []Residual
-	for _, r := range p.plan(agent).rules {
-		residuals = append(residuals, Residual{r.policy.effectOnMatch(), p.term(r.body, agent)})
+	for _, r := range p.Rules(agent) {
+		residuals = append(residuals, Residual{r.Policy.Effect(), term(p, r.Body, agent)})
 	}
 	return residuals
 }
 
-// NamedAgents returns the agents that some policy names. It treats all others alike.
-func (s *Set) NamedAgents() []string {
-	var agents []string
-	for _, p := range s.Policies {
-		agents = append(agents, p.reach.agents...)
-	}
-	slices.Sort(agents)
-	return slices.Compact(agents)
-}
-
-func (p *Program) term(e *expr, agent string) *Term {
+func term(p *policy.Program, e *policy.Expr, agent string) *Term {
 	switch {
-	case e.op == opValue:
-		return termOf(e.value)
-	case e.isVariable("principal"):
-		return termOf(types.NewEntityUID(agentEntity, types.String(agent)))
-	case e.isVariable("action"):
-		return termOf(invokeTool)
-	case e.isVariable("resource"):
-		return termOf(p.resource.UID)
-	case e.op == opAccess && e.args[0].isVariable("principal"):
-		if e.name == "vars" {
-			return termOf(p.compiler.vars)
+	case e.Op == policy.OpValue:
+		return termOf(e.Value)
+	case e.IsVariable("principal"):
+		return termOf(types.NewEntityUID(policy.AgentEntity, types.String(agent)))
+	case e.IsVariable("action"):
+		return termOf(policy.InvokeTool)
+	case e.IsVariable("resource"):
+		return termOf(p.Tool().Entity().UID)
+	case e.Op == policy.OpAccess && e.Args[0].IsVariable("principal"):
+		if e.Name == "vars" {
+			return termOf(p.Vars())
 		}
-		return &Term{Op: string(opVariable), Name: e.name}
+		return &Term{Op: string(policy.OpVariable), Name: e.Name}
 	}
-	t := &Term{Op: string(e.op), Name: e.name, Texts: e.keys}
-	for _, arg := range e.args {
-		t.Args = append(t.Args, p.term(arg, agent))
+	t := &Term{Op: string(e.Op), Name: e.Name, Texts: e.Keys}
+	for _, arg := range e.Args {
+		t.Args = append(t.Args, term(p, arg, agent))
 	}
-	switch e.op {
-	case opLike:
-		t.Texts = literalsOf(e.pattern)
-	case opCall:
-		t.Op, t.Name = e.name, ""
-		for operator, method := range decimalMethods {
-			if method == e.name {
+	switch e.Op {
+	case policy.OpLike:
+		t.Texts = literalsOf(e.Pattern)
+	case policy.OpCall:
+		t.Op, t.Name = e.Name, ""
+		for operator, method := range policy.DecimalMethods {
+			if method == e.Name {
 				t.Op = string(operator)
 			}
 		}
-	case opIn, opIs:
-		if len(e.args) == 2 {
-			return p.membership(e, t.Args[0], t.Args[1])
+	case policy.OpIn, policy.OpIs:
+		if len(e.Args) == 2 {
+			return membership(p, e, t.Args[0], t.Args[1])
 		}
 	}
 	return t
@@ -93,22 +84,22 @@ func (p *Program) term(e *expr, agent string) *Term {
 
 // membership writes `in` as a test of the set of an entity and its groups. The
 // checker lets only a variable stand on the left, and only its own type follow `is`.
-func (p *Program) membership(e *expr, subject, parent *Term) *Term {
-	ancestors := &Term{Op: string(opSet), Args: []*Term{subject}}
-	if e.args[0].isVariable("resource") {
-		for _, group := range p.tool.Groups {
-			ancestors.Args = append(ancestors.Args, termOf(types.NewEntityUID(groupEntity, types.String(group))))
+func membership(p *policy.Program, e *policy.Expr, subject, parent *Term) *Term {
+	ancestors := &Term{Op: string(policy.OpSet), Args: []*Term{subject}}
+	if e.Args[0].IsVariable("resource") {
+		for _, group := range p.Tool().Groups {
+			ancestors.Args = append(ancestors.Args, termOf(types.NewEntityUID(policy.GroupEntity, types.String(group))))
 		}
 	}
-	test := opContains
-	if e.args[1].typ.Kind == SetOf {
-		test = opContainsAny
+	test := policy.OpContains
+	if e.Args[1].Type.Kind == policy.SetOf {
+		test = policy.OpContainsAny
 	}
 	return &Term{Op: string(test), Args: []*Term{ancestors, parent}}
 }
 
 func termOf(value types.Value) *Term {
-	t := &Term{Op: string(opValue)}
+	t := &Term{Op: string(policy.OpValue)}
 	switch v := value.(type) {
 	case types.Boolean:
 		t.Value = bool(v)
@@ -119,13 +110,13 @@ func termOf(value types.Value) *Term {
 	case types.Long:
 		t.Value = int64(v)
 	case types.Decimal:
-		t.Value = jsonvalue.Decimal(jsonvalue.Number(v.String())).Shift(decimalPlaces).IntPart()
+		t.Value = jsonvalue.Decimal(jsonvalue.Number(v.String())).Shift(policy.DecimalPlaces).IntPart()
 	case types.Datetime:
 		t.Value = v.Milliseconds()
 	case types.Duration:
 		t.Value = v.ToMilliseconds()
 	case types.Set:
-		t.Op = string(opSet)
+		t.Op = string(policy.OpSet)
 		byText := map[string]types.Value{} // A set's own order changes from run to run.
 		for item := range v.All() {
 			byText[string(item.MarshalCedar())] = item
@@ -134,7 +125,7 @@ func termOf(value types.Value) *Term {
 			t.Args = append(t.Args, termOf(byText[text]))
 		}
 	case types.Record:
-		t.Op = string(opRecord)
+		t.Op = string(policy.OpRecord)
 		fields := v.Map()
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			t.Texts, t.Args = append(t.Texts, string(key)), append(t.Args, termOf(fields[key]))

@@ -1,16 +1,23 @@
-package policy
+package analysis
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
+
+func parseText(text string) (*policy.Set, source.Diagnostics) {
+	return policy.Parse([]*source.File{{Name: "a.cedar", Text: text}})
+}
 
 func TestMutations(t *testing.T) {
 	set, _ := parseText(`@confirm("yes") @id("a") forbid (principal == Agent::"support", action == Action::"invokeTool", resource)` +
 		` unless { (5 < context.a || context has b.c) && context.d && context.e.lessThan(context.f) };`)
 	var got []string
-	for _, m := range set.Policies[0].Mutations() {
+	for _, m := range Mutations(set.Policies[0]) {
 		if _, problems := parseText(m.Text); len(problems) > 0 {
 			t.Errorf("%s: %v", m.Change, problems)
 		}
