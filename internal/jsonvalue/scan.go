@@ -17,6 +17,8 @@ type scanner struct {
 	at     int
 	depth  int
 	spaced bool // it has passed white space
+	// lenient turns off the checks of keys, escapes, Unicode and the size of numbers.
+	lenient bool
 }
 
 // borrow views bytes as a string, for as long as nobody changes them.
@@ -32,12 +34,6 @@ func Valid(text []byte) bool {
 func Compact(value *Raw) bool {
 	s := scanner{text: borrow(*value)}
 	return s.skip() && s.ended() && !s.spaced || value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) == nil
-}
-
-// IsContainer reports whether Parse would find an object or a list in the text.
-func IsContainer(text string) bool {
-	s := scanner{text: text}
-	return (s.peek() == '{' || s.peek() == '[') && s.skip() && s.ended()
 }
 
 // peek passes white space, and returns the next byte, or 0.
@@ -113,12 +109,15 @@ func (s *scanner) members(read func(name string) bool) bool {
 func (s *scanner) skip() bool {
 	switch s.peek() {
 	case '{':
+		if s.lenient {
+			return s.each('}', func() bool { return s.peek() == '"' && s.skip() && s.take(':') && s.skip() })
+		}
 		return s.members(func(string) bool { return s.skip() })
 	case '[':
 		return s.each(']', s.skip)
 	case '"':
 		quoted, form := s.quoted()
-		if form == escaped {
+		if form == escaped && !s.lenient {
 			_, ok := unescape(quoted, form)
 			return ok
 		}
@@ -142,10 +141,10 @@ func (s *scanner) bare() (string, bool) {
 	s.either('-', '-')
 	ok := (s.either('0', '0') || s.digits()) && (!s.either('.', '.') || s.digits())
 	if !ok || !s.either('e', 'E') {
-		return s.text[start:s.at], ok && s.at-start <= MaxNumber
+		return s.text[start:s.at], ok && (s.lenient || s.at-start <= MaxNumber)
 	}
 	s.either('+', '-')
-	ok = s.digits() && CheckNumber(Number(s.text[start:s.at])) == nil
+	ok = s.digits() && (s.lenient || CheckNumber(Number(s.text[start:s.at])) == nil)
 	return s.text[start:s.at], ok
 }
 

@@ -66,7 +66,7 @@ func (s *scanner) quoted() (string, stringForm) {
 	start, form := s.at, verbatim
 	for s.at++; s.at < len(s.text); {
 		length, slashes, wide := plainRun(s.text[s.at:])
-		if wide && !utf8.ValidString(s.text[s.at:s.at+length]) {
+		if wide && !s.lenient && !utf8.ValidString(s.text[s.at:s.at+length]) {
 			break
 		}
 		if s.at += length; slashes {

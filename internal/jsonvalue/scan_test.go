@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -22,6 +23,27 @@ type sample struct {
 }
 
 var sampleFields = FieldsOf[sample]()
+
+func readValue(r *Reader) any {
+	list, object := []any{}, Object{}
+	switch r.Peek() {
+	case '[':
+		for range r.Items() {
+			list = append(list, readValue(r))
+		}
+		return list
+	case '{':
+		for name := range r.Members() {
+			object[name] = readValue(r)
+		}
+		return object
+	case '"':
+		text, _ := r.Next().Text()
+		return text
+	}
+	value, _ := ParseText(r.Next().JSON)
+	return value
+}
 
 // agreesWithTheLibraries holds every user of the scanner to jsontext's verdict, and to the libraries' values.
 func agreesWithTheLibraries(t rapid.TB, text []byte) {
@@ -38,8 +60,12 @@ func agreesWithTheLibraries(t rapid.TB, text []byte) {
 	if got, ok := Unquote(text); ok != isText || ok && got != wantText {
 		t.Fatalf("Unquote(%q) = %q, %v", text, got, ok)
 	}
-	if kind := TypeName(want); IsContainer(string(text)) != (kind == "object" || kind == "array") {
-		t.Fatalf("IsContainer(%q) is wrong", text)
+	readable := Raw(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if Readable(string(text)) != readable && bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) <= MaxDepth {
+		t.Fatalf("Readable(%q) is wrong", text)
+	}
+	if r := NewReader(string(text)); err == nil && !Equal(readValue(&r), value) {
+		t.Fatalf("a Reader misreads %q", text)
 	}
 	compact, byLibrary := Raw(bytes.Clone(text)), Raw(bytes.Clone(text))
 	if ok := Compact(&compact); ok != byLibrary.IsValid() || ok && (byLibrary.Compact() != nil || !bytes.Equal(compact, byLibrary)) {

@@ -1,197 +1,88 @@
 package output
 
 import (
-	"strconv"
+	"bytes"
+	"fmt"
 	"strings"
+	"unsafe"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// document masks well-formed JSON. What needs no mask keeps its bytes.
-func (m *masker) document(text string) string {
-	w := walker{masker: m, json: text, outermost: m.embedding == 0}
-	m.roots = append(m.roots, len(m.keys))
-	w.value(skipSpace(text, 0))
-	m.roots = m.roots[:len(m.roots)-1]
-	return replace(text, w.edits)
+// Document is a tool's result, which is checked once and decoded only as far as
+// something reads it. Its bytes must not be changed. It is not safe for concurrent use.
+type Document struct {
+	// JSON is the result; text is a JSON string.
+	JSON jsonvalue.Raw
+	// Parts is an MCP tool's list of parts, or nil.
+	Parts jsonvalue.Raw
+
+	text     *string
+	parsed   bool
+	value    any
+	valueErr error
 }
 
-// walker steps through one JSON text. Its methods take the offset of a value
-// and return the offset after it.
-type walker struct {
-	*masker
-	json      string
-	outermost bool
-	edits     []span
-	place     []string // keys and indexes, kept only to list paths
-	renamed   int      // how many of the keys above the current value were masked
-}
-
-func (w *walker) value(at int) int {
-	switch w.json[at] {
-	case '{':
-		return w.object(at)
-	case '[':
-		return w.list(at)
+// Parse checks a result and its parts, if it has any. It refuses invalid JSON,
+// duplicate keys and deep nesting, with an error that quotes nothing from them.
+func Parse(result, parts jsonvalue.Raw) (*Document, error) {
+	if err := jsonvalue.Check(result); err != nil {
+		return nil, err
 	}
-	end := skipValue(w.json, at)
-	value, ok := w.scalar(at, end)
-	if !ok || w.outermost && w.envelope.fixed[at] {
-		return end
-	}
-	masked := w.text(value)
-	switch {
-	case masked != value && w.json[at] != '"':
-		masked = hidden
-	case len(w.keys) > 0 && w.givesAway(w.keys[len(w.keys)-1], masked):
-		w.remember(value)
-		masked = hidden
-	}
-	if masked != value {
-		w.edit(at, end, masked)
-	}
-	return end
-}
-
-// scalar returns the text of a string or a number.
-func (w *walker) scalar(at, end int) (string, bool) {
-	if c := w.json[at]; c != '"' {
-		return w.json[at:end], c == '-' || isDigit(c)
-	}
-	return unquote(w.json[at:end]), true
-}
-
-func (w *walker) list(at int) int {
-	at = skipSpace(w.json, at+1)
-	for index := 0; w.json[at] != ']'; index++ {
-		if w.listing() {
-			w.place = append(w.place, strconv.Itoa(index))
-		}
-		at = skipGap(w.json, w.value(at))
-		w.leave()
-	}
-	return at + 1
-}
-
-func (w *walker) object(start int) int {
-	var taken map[string]int
-	at := skipSpace(w.json, start+1)
-	for w.json[at] != '}' {
-		end := skipQuoted(w.json, at)
-		key, renamed := unquote(w.json[at:end]), w.renamed
-		if masked := w.text(key); masked != key {
-			if taken == nil {
-				taken = map[string]int{}
-				for key := range children(w.json, start) {
-					taken[key] = 1
-				}
-				w.note()
-			}
-			w.edits = append(w.edits, span{at, end, quote(distinct(masked, taken))})
-			w.renamed++
-		}
-		if w.listing() {
-			w.place = append(w.place, key)
-		}
-		w.keys = append(w.keys, key)
-		at = skipGap(w.json, w.member(skipGap(w.json, end)))
-		w.keys, w.renamed = w.keys[:len(w.keys)-1], renamed
-		w.leave()
-	}
-	return at + 1
-}
-
-// distinct numbers a masked key that would equal another.
-func distinct(key string, taken map[string]int) string {
-	name := key
-	for taken[name] > 0 {
-		taken[key]++
-		name = key + "#" + strconv.Itoa(taken[key])
-	}
-	taken[name] = 1
-	return name
-}
-
-func (w *walker) member(at int) int {
-	if w.outermost {
-		switch {
-		case at == w.envelope.structured:
-			w.roots = append(w.roots, len(w.keys))
-			defer func() { w.roots = w.roots[:len(w.roots)-1] }()
-			return w.value(at)
-		case at == w.envelope.content, w.envelope.fixed[at]:
-			return w.value(at)
+	if parts != nil {
+		if err := jsonvalue.Check(parts); err != nil {
+			return nil, fmt.Errorf("its parts: %w", err)
 		}
 	}
-	var kept keep
-	sensitive := false
-	for i := range w.fields {
-		if f := &w.fields[i]; f.matches(w.keys, w.roots) {
-			if !sensitive {
-				kept, sensitive = f.keep, true
-			}
-			kept = keep{min(kept.start, f.start), min(kept.end, f.end)}
-		}
-	}
-	if !sensitive || w.json[at] == 'n' {
-		return w.value(at)
-	}
-	return w.hide(at, kept)
+	return &Document{JSON: result, Parts: parts}, nil
 }
 
-func (w *walker) hide(at int, kept keep) int {
-	end := skipValue(w.json, at)
-	masked := hidden
-	value, ok := w.scalar(at, end)
-	if ok && !holdsJSON(value) {
-		// The ends that are kept could be sensitive in their own right.
-		if masked = kept.mask(value); w.text(masked) != masked {
-			masked = hidden
-		}
+// Text returns the result if it is a string, whatever that holds.
+func (d *Document) Text() (string, bool) {
+	if d.text == nil && d.JSON.Kind() == '"' {
+		text, _ := jsonvalue.Unquote(d.JSON)
+		d.text = &text
 	}
-	if masked != value {
-		w.rememberAll(w.json[at:end], w.embedding)
-		w.edit(at, end, masked)
+	if d.text == nil {
+		return "", false
 	}
-	return end
+	return *d.text, true
 }
 
-// rememberAll notes every string and number in a hidden value, keys aside.
-func (m *masker) rememberAll(json string, embedding int) {
-	for at := 0; at < len(json) && !m.second; at++ {
-		c := json[at]
-		if c != '"' && !isDigit(c) {
-			continue
-		}
-		end := skipValue(json, at)
-		if c != '"' {
-			m.remember(json[at:end])
-		} else if byteAt(json, skipSpace(json, end)) != ':' {
-			value := unquote(json[at:end])
-			m.remember(value)
-			if embedding < maxEmbedding && holdsJSON(value) {
-				m.rememberAll(value, embedding+1)
-			}
-		}
-		at = end - 1
+// Value is the result as expressions see it: text that holds JSON is that JSON.
+// It fails only on a number past jsonvalue.MaxNumber. The value must not be changed.
+func (d *Document) Value() (any, error) {
+	if d.parsed {
+		return d.value, d.valueErr
 	}
-}
-
-func (w *walker) edit(start, end int, masked string) {
-	w.edits = append(w.edits, span{start, end, quote(masked)})
-	w.note()
-}
-
-// note lists the current place as changed, unless that would spell out a key
-// that was masked.
-func (w *walker) note() {
-	if w.listing() && w.renamed == 0 {
-		w.paths = append(w.paths, strings.Join(w.place, "."))
+	d.parsed = true
+	if text, isText := d.Text(); !isText {
+		d.value, d.valueErr = jsonvalue.Parse(d.JSON)
+	} else if inner, isJSON := jsonvalue.ParseText(text); isJSON {
+		d.value = inner
+	} else {
+		d.value = text
 	}
+	return d.value, d.valueErr
 }
 
-func (w *walker) listing() bool { return w.listPaths && w.outermost }
-
-func (w *walker) leave() {
-	if w.listing() {
-		w.place = w.place[:len(w.place)-1]
-	}
+// MayBeText is false only if Value is not text that starts with the prefix. It decodes nothing.
+func (d *Document) MayBeText(prefix string) bool {
+	rest, isText := bytes.CutPrefix(bytes.TrimSpace(d.JSON), []byte(`"`))
+	// After an escape or a space, the text may hold another string, which is then the value.
+	return isText && (prefix == "" || rest[0] == prefix[0] || rest[0] == '\\' || rest[0] == ' ')
 }
+
+// maxEmbedding bounds JSON within a string within JSON, because each level is
+// decoded afresh.
+const maxEmbedding = 8
+
+// holdsJSON says whether text is a JSON object, list or string.
+func holdsJSON(text string) bool {
+	return strings.IndexByte(`{["`, byteAt(text, skipSpace(text, 0))) >= 0 && jsonvalue.Readable(text)
+}
+
+// borrow views bytes as a string, for as long as nobody changes them.
+func borrow(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }
+
+func quote(text string) string { return borrow(jsonvalue.Quote(text)) }

@@ -6,8 +6,10 @@ import (
 )
 
 const (
-	hidden       = "***"
-	hiddenMiddle = "****"
+	// Mask stands for a value that is hidden whole.
+	Mask = "***"
+	// middleMask stands between the ends that a field keeps.
+	middleMask = "****"
 )
 
 type field struct {
@@ -43,11 +45,11 @@ type keep struct{ start, end int }
 // the same number of stars, which makes it idempotent.
 func (k keep) mask(value string) string {
 	if k == (keep{}) {
-		return hidden
+		return Mask
 	}
 	runes := []rune(value)
-	if k.start > len(runes) || k.end > len(runes)-k.start-len(hiddenMiddle) {
-		return hidden
+	if k.start > len(runes) || k.end > len(runes)-k.start-len(middleMask) {
+		return Mask
 	}
-	return string(runes[:k.start]) + hiddenMiddle + string(runes[len(runes)-k.end:])
+	return string(runes[:k.start]) + middleMask + string(runes[len(runes)-k.end:])
 }

@@ -23,7 +23,7 @@ func (f *field) findLabelled(spans []span, text, lowered string) []span {
 			continue
 		}
 		at = end
-		value, with := text[start:end], hidden
+		value, with := text[start:end], Mask
 		if !strings.ContainsAny(value[:1], "{[(\n") {
 			with = f.mask(value)
 		}
@@ -127,7 +127,7 @@ func continuedEnd(text string, name int) int {
 // bareValueEnd errs towards hiding too much, since names and addresses have
 // spaces in them. It returns start for a value that needs no mask.
 func bareValueEnd(text string, start, from int, sign byte) int {
-	if strings.HasPrefix(text[start:], hidden+" ") {
+	if strings.HasPrefix(text[start:], Mask+" ") {
 		return start
 	}
 	stops := ",;}])\r\n，；。"
@@ -191,6 +191,8 @@ func closingQuote(text string, open int) int {
 	}
 	return len(text)
 }
+
+func skipSpace(text string, at int) int { return skipAny(text, at, " \t\r\n") }
 
 func skipAny(text string, at int, set string) int {
 	return len(text) - len(strings.TrimLeft(text[at:], set))

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
@@ -17,13 +18,31 @@ var customerFields = []Field{
 	{Path: []string{"住址"}},
 }
 
-func mustMask(tb testing.TB, f *Filter, result string) string {
+func mustParse(tb rapid.TB, result, parts string) *Document {
 	tb.Helper()
-	shaped, err := f.Result(jsonvalue.Raw(result), Secrets{})
+	var raw jsonvalue.Raw
+	if parts != "" {
+		raw = jsonvalue.Raw(parts)
+	}
+	d, err := Parse(jsonvalue.Raw(result), raw)
 	if err != nil {
 		tb.Fatalf("%.200s: %v", result, err)
 	}
-	return string(shaped.Masked)
+	return d
+}
+
+func mustView(tb rapid.TB, f *Filter, result string) View {
+	tb.Helper()
+	return f.Mask(mustParse(tb, result, ""), Secrets{})
+}
+
+func mustMask(tb rapid.TB, f *Filter, result string) string {
+	tb.Helper()
+	return string(mustView(tb, f, result).JSON)
+}
+
+func secretsOf(f *Filter, arguments string) Secrets {
+	return f.Arguments(jsonvalue.Raw(arguments), nil, nil).Secrets
 }
 
 func TestResultMasks(t *testing.T) {
@@ -50,13 +69,8 @@ func TestResultMasks(t *testing.T) {
 		{"escaped digits", `"\u0034111111111111111"`, `"***"`},
 		{"key as a label", `{"api_key":"a1b2c3d4e5","next_token":"f6g7h8i9j0","ssn":123456789,"password":{"type":"string"}}`,
 			`{"api_key":"***","next_token":"f6g7h8i9j0","ssn":"***","password":{"type":"string"}}`},
-		{"MCP", `{"content":[{"type":"text","text":"{\"customer\":{\"phone\":\"1\"}}"},` + image + `],"structuredContent":{"customer":{"phone":"2"}}}`,
-			`{"content":[{"type":"text","text":"{\"customer\":{\"phone\":\"***\"}}"},` + image + `],"structuredContent":{"customer":{"phone":"***"}}}`},
 		{"media outside a part", image, `{"type":"image","mimeType":"image/png","data":"AAA/***"}`},
-		{"media that is not base64", `{"content":[{"type":"image","mimeType":"image/png","data":"card 4111111111111111"}]}`,
-			`{"content":[{"type":"image","mimeType":"image/png","data":"card ***"}]}`},
-		{"resource", `{"content":[{"type":"resource","resource":{"uri":"a","blob":"AAA/5555555555554444","text":"4111111111111111"}}]}`,
-			`{"content":[{"type":"resource","resource":{"uri":"a","blob":"AAA/5555555555554444","text":"***"}}]}`},
+		{"a result that looks like parts", `{"content":[` + image + `]}`, `{"content":[{"type":"image","mimeType":"image/png","data":"AAA/***"}]}`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if got := mustMask(t, f, test.result); got != test.want {
@@ -69,11 +83,47 @@ func TestResultMasks(t *testing.T) {
 	}
 }
 
-func TestFieldLeavesTheEnvelopeWhole(t *testing.T) {
-	f := New(Config{Fields: []Field{{Path: []string{"content"}}, {Path: []string{"type"}}}})
-	got := mustMask(t, f, `{"content":[{"type":"text","text":"top secret"}],"structuredContent":{"content":"top secret"}}`)
-	if want := `{"content":[{"type":"text","text":"***"}],"structuredContent":{"content":"***"}}`; got != want {
-		t.Errorf("got %s", got)
+func TestPartsKeepTheirTypesAndMedia(t *testing.T) {
+	f := New(Config{Fields: append([]Field{{Path: []string{"type"}}}, customerFields...), Redact: DefaultRedact})
+	const image = `{"type":"image","mimeType":"image/png","data":"AAA/4111111111111111"}`
+	for part, want := range map[string]string{
+		image: image,
+		`{"type":"text","text":"{\"customer\":{\"phone\":\"1\"}}"}`:                                          `{"type":"text","text":"{\"customer\":{\"phone\":\"***\"}}"}`,
+		`{"type":"text","text":"for E1234567"}`:                                                              `{"type":"text","text":"for ***"}`,
+		`{"type":"image","mimeType":"image/png","data":"card 4111111111111111"}`:                             `{"type":"image","mimeType":"image/png","data":"card ***"}`,
+		`{"type":"resource","resource":{"uri":"a","blob":"AAA/5555555555554444","text":"4111111111111111"}}`: `{"type":"resource","resource":{"uri":"a","blob":"AAA/5555555555554444","text":"***"}}`,
+		`{"type":"4111111111111111"},` + image:                                                               `{"type":"***"},` + image,
+	} {
+		if got := f.Mask(mustParse(t, `{"id_card":"E1234567"}`, "["+part+"]"), Secrets{}); string(got.Parts) != "["+want+"]" {
+			t.Errorf("got  %s\nwant [%s]", got.Parts, want)
+		}
+	}
+}
+
+func TestAViewNamesItsHiddenPlaces(t *testing.T) {
+	f := New(Config{Fields: customerFields, Redact: DefaultRedact})
+	for result, want := range map[string]string{
+		`{"name":"Hotel Adler ***"}`:                                      `[]`,
+		`{"a/b":[{"id_card":1},{"id_card":null}],"n":"4111111111111111"}`: `["/a~1b/0/id_card" "/n"]`,
+		quote(`{"customer":{"phone":"13812348000"}}`):                     `["/customer/phone"]`,
+		`{"j":` + quote(`{"id_card":1}`) + `}`:                            `["/j"]`,
+		`{"by":{"5555555555554444":{"id_card":1}},"n":1}`:                 `["/by"]`,
+		`"card 4111111111111111"`:                                         `[""]`,
+		`{"id_card":1,"n":1e999}`:                                         `[""]`,
+	} {
+		if got := fmt.Sprintf("%q", mustView(t, f, result).Hidden()); got != want {
+			t.Errorf("%s: got %s", result, got)
+		}
+	}
+}
+
+func TestMisnamedArgumentsAreHidden(t *testing.T) {
+	declared := func(object jsonvalue.Path) []string {
+		return map[string][]string{"": {"id_card", "note", "customer"}, "/customer": {"phone"}}[object.String()]
+	}
+	got := New(Config{Fields: customerFields}).Arguments(jsonvalue.Raw(`{"idcard":"E1234567","note":"E1234567","phone":1,"x":2}`), nil, declared)
+	if want := `{"idcard":"***","note":"***","phone":"***","x":2} [/idcard /note /phone]`; fmt.Sprint(got.JSON, got.Hidden) != want {
+		t.Errorf("got %s %s", got.JSON, got.Hidden)
 	}
 }
 
@@ -160,24 +210,25 @@ func TestLookalikesStay(t *testing.T) {
 
 func TestArgumentsGivePathsAndSecrets(t *testing.T) {
 	f := New(Config{Fields: customerFields, Redact: DefaultRedact})
-	masked, paths, secrets := f.MaskArguments(jsonvalue.Raw(
-		`{"note":"id A b/123","id_card":"A b/123","items":[{"card":"4111111111111111"}],"by":{"5555555555554444":{"id_card":1}},"j":"{\"id_card\":2}","n":1}`))
+	args := f.Arguments(jsonvalue.Raw(
+		`{"note":"id A b/123","id_card":"A b/123","items":[{"card":"4111111111111111"}],"by":{"5555555555554444":{"id_card":1}},"j":"{\"id_card\":2}","n":1}`), nil, nil)
+	masked, paths, secrets := args.JSON, args.Hidden, args.Secrets
 	if want := `{"note":"id ***","id_card":"***","items":[{"card":"***"}],"by":{"***":{"id_card":"***"}},"j":"{\"id_card\":\"***\"}","n":1}`; string(masked) != want {
 		t.Errorf("got %s", masked)
 	}
-	if want := []string{"note", "id_card", "items.0.card", "by", "j"}; !slices.Equal(paths, want) {
+	if fmt.Sprint(paths) != "[/by /id_card /items/0/card /j /note]" {
 		t.Errorf("got paths %q", paths)
 	}
 	if got := f.Text(`no a b/123 at /?q=A+b%2F123 or /A%20b%2F123 or "A b\/123"`, secrets); got != `no *** at /?q=*** or /*** or "***"` {
 		t.Errorf("got %s", got)
 	}
-	if shaped, err := f.Result(jsonvalue.Raw(`["A b/123"]`), secrets); err != nil || string(shaped.Masked) != `["***"]` {
-		t.Errorf("got %s, %v", shaped.Masked, err)
+	if view := f.Mask(mustParse(t, `["A b/123"]`, ""), secrets); string(view.JSON) != `["***"]` {
+		t.Errorf("got %s", view.JSON)
 	}
 	if printed := fmt.Sprintf("%v %#v", secrets, secrets); strings.Contains(printed, "/123") {
 		t.Errorf("printed %s", printed)
 	}
-	if masked, _, _ := f.MaskArguments(jsonvalue.Raw(`{"id_card":"x`)); string(masked) != `"***"` {
+	if masked := f.Arguments(jsonvalue.Raw(`{"id_card":"x`), nil, nil).JSON; string(masked) != `"***"` {
 		t.Errorf("broken arguments gave %s", masked)
 	}
 }
@@ -185,7 +236,7 @@ func TestArgumentsGivePathsAndSecrets(t *testing.T) {
 func TestEchoWithOtherSeparators(t *testing.T) {
 	f := New(Config{Fields: customerFields})
 	for _, given := range []string{"13812348000", "138 1234 8000"} {
-		_, _, secrets := f.MaskArguments(jsonvalue.Raw(`{"customer":{"phone":"` + given + `"}}`))
+		secrets := secretsOf(f, `{"customer":{"phone":"`+given+`"}}`)
 		if got := f.Text("138-1234-8000 or 13812348000, not 138-1234-8001", secrets); got != "*** or ***, not 138-1234-8001" {
 			t.Errorf("%s: got %s", given, got)
 		}
@@ -195,7 +246,7 @@ func TestEchoWithOtherSeparators(t *testing.T) {
 func TestRefusalQuotingAShortenedValue(t *testing.T) {
 	f := New(Config{Fields: customerFields})
 	value := "The quick brown fox jumps over the lazy dog, twice over and more"
-	_, _, secrets := f.MaskArguments(jsonvalue.Raw(`{"id_card":"` + value + `"}`))
+	secrets := secretsOf(f, `{"id_card":"`+value+`"}`)
 	if got := f.Text(`Got "`+value[:40]+`…".`, secrets); got != `Got "***…".` {
 		t.Errorf("got %s", got)
 	}
@@ -204,7 +255,7 @@ func TestRefusalQuotingAShortenedValue(t *testing.T) {
 func TestLongValuesThatStartAlike(t *testing.T) {
 	const site = "https://files.example.com/"
 	f := New(Config{Fields: customerFields})
-	_, _, secrets := f.MaskArguments(jsonvalue.Raw(`{"id_card":["` + site + `a1x","` + site + `a"]}`))
+	secrets := secretsOf(f, `{"id_card":["`+site+`a1x","`+site+`a"]}`)
 	if got := f.Text(site+"a1x "+site+"a1z "+site+"b", secrets); got != "*** ***1z "+site+"b" {
 		t.Errorf("got %s", got)
 	}
@@ -221,10 +272,8 @@ func TestUnchangedInputIsReturnedItself(t *testing.T) {
 	f := New(Config{Fields: customerFields, Redact: DefaultRedact, MaxTokens: 100, MaxRows: 2})
 	for _, text := range []string{`{"a": 1}`, `{"id_card": null, "b": "你好", "c": [1, 2]}`} {
 		raw := jsonvalue.Raw(text)
-		shaped, _ := f.Result(raw, Secrets{})
-		args, _, _ := f.MaskArguments(raw)
-		shown, _ := f.Truncate(raw)
-		if &shaped.Masked[0] != &raw[0] || &args[0] != &raw[0] || &shown[0] != &raw[0] {
+		d, _ := Parse(raw, nil)
+		if shown, _ := f.Mask(d, Secrets{}).Truncate(); shown != d || &f.Arguments(raw, nil, nil).JSON[0] != &raw[0] {
 			t.Errorf("%s was copied", text)
 		}
 	}
@@ -233,13 +282,13 @@ func TestUnchangedInputIsReturnedItself(t *testing.T) {
 func TestBadResultsAreRefusedWithoutQuoting(t *testing.T) {
 	f := New(Config{})
 	for _, text := range []string{"", "hunter2", `{"hunter2":1,"hunter2":2}`, `{"hunter2":`, "\"\xff\"", `1 2`} {
-		if _, err := f.Result(jsonvalue.Raw(text), Secrets{}); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Parse(jsonvalue.Raw(text), nil); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
 	nest := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	mustMask(t, f, nest(jsonvalue.MaxDepth))
-	if _, err := f.Result(jsonvalue.Raw(nest(jsonvalue.MaxDepth+1)), Secrets{}); !errors.Is(err, jsonvalue.ErrTooDeep) {
+	if _, err := Parse(jsonvalue.Raw(nest(jsonvalue.MaxDepth+1)), nil); !errors.Is(err, jsonvalue.ErrTooDeep) {
 		t.Errorf("got %v", err)
 	}
 }

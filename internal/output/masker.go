@@ -9,13 +9,12 @@ import (
 // span is a stretch of text to replace.
 type span struct {
 	start, end int
-	with       string // "" stands for hidden
+	with       string // "" stands for Mask
 }
 
 // masker is the state of one call of a Filter.
 type masker struct {
 	*Filter
-	envelope envelope
 
 	known  Secrets // from the arguments
 	found  Secrets // hidden by the first pass
@@ -27,9 +26,6 @@ type masker struct {
 	scan      bool
 	injection string
 
-	listPaths bool
-	paths     []string
-
 	keys      []string // that lead to the current value, through embedded JSON too
 	roots     []int    // the positions in keys at which a dotted path may start
 	embedding int
@@ -37,18 +33,15 @@ type masker struct {
 
 // twice runs a second pass if the first hid anything, because an echo can come
 // before the field that shows it to be sensitive.
-func (m *masker) twice(text string, pass func(string) string) string {
-	m.read = make([]string, 0, min(len(text)/16, 64))
-	masked := pass(text)
-	if m.found.set == nil {
-		return masked
+func (m *masker) twice(pass func()) {
+	if pass(); m.found.set == nil {
+		return
 	}
 	m.found.set.sort()
-	if !m.mustRead && !slices.ContainsFunc(m.read, func(text string) bool { return m.found.find(nil, lower(text)) != nil }) {
-		return masked
+	if m.mustRead || slices.ContainsFunc(m.read, func(text string) bool { return m.found.find(nil, lower(text)) != nil }) {
+		m.second, m.scan = true, false
+		pass()
 	}
-	m.second, m.scan, m.paths = true, false, nil
-	return pass(text)
 }
 
 // noteRead keeps what it takes to tell that a second pass would change nothing.
@@ -98,10 +91,10 @@ func (m *masker) text(text string) string {
 	}
 	if holdsJSON(text) {
 		if m.embedding == maxEmbedding {
-			return hidden
+			return Mask
 		}
 		m.embedding++
-		masked := m.document(text)
+		masked := m.json(section{json: text})
 		m.embedding--
 		return masked
 	}
@@ -116,7 +109,7 @@ func (m *masker) text(text string) string {
 		text = replace(text, withStars(text, spans))
 		seen = detect(text)
 	}
-	return hidden
+	return Mask
 }
 
 // search scans prose, and returns what to hide in it, in order. It reads the
@@ -143,7 +136,7 @@ func (m *masker) search(text string, seen signals) []span {
 		for _, s := range more {
 			s.start, s.end = int(origins[s.start]), int(origins[s.end])
 			// One character can fold to several bytes, and a span lie among them.
-			if s.start < s.end && text[s.start:s.end] != cmp.Or(s.with, hidden) {
+			if s.start < s.end && text[s.start:s.end] != cmp.Or(s.with, Mask) {
 				spans = append(spans, s)
 			}
 		}
@@ -193,11 +186,11 @@ func merge(spans []span) []span {
 }
 
 // withStars widens whole masks over the stars beside them, as in Markdown's
-// **bold**, and joins those that touch, so that HoldsWholeMask finds each.
+// **bold**, and joins those that touch, so that each reads as one mask.
 func withStars(text string, spans []span) []span {
 	wider := spans[:0]
 	for i, s := range spans {
-		if cmp.Or(s.with, hidden) != hidden {
+		if cmp.Or(s.with, Mask) != Mask {
 			wider = append(wider, s)
 			continue
 		}
@@ -209,7 +202,7 @@ func withStars(text string, spans []span) []span {
 			to = spans[i+1].start
 		}
 		s.start, s.end = from+len(strings.TrimRight(text[from:s.start], "*")), skipAny(text[:to], s.end, "*")
-		if last := len(wider) - 1; last >= 0 && s.start == from && cmp.Or(wider[last].with, hidden) == hidden {
+		if last := len(wider) - 1; last >= 0 && s.start == from && cmp.Or(wider[last].with, Mask) == Mask {
 			wider[last].end = s.end
 		} else {
 			wider = append(wider, s)
@@ -224,11 +217,11 @@ func replace(text string, spans []span) string {
 		return text
 	}
 	var out strings.Builder
-	out.Grow(len(text) + len(spans)*len(hiddenMiddle))
+	out.Grow(len(text) + len(spans)*len(middleMask))
 	at := 0
 	for _, s := range spans {
 		out.WriteString(text[at:s.start])
-		out.WriteString(cmp.Or(s.with, hidden))
+		out.WriteString(cmp.Or(s.with, Mask))
 		at = s.end
 	}
 	out.WriteString(text[at:])

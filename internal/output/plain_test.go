@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 )
 
@@ -116,10 +115,9 @@ func TestLookAtRawJSONChangesNoResult(t *testing.T) {
 		if rapid.Bool().Draw(t, "embedded") {
 			result = quote(result)
 		}
-		got, _ := f.Result(jsonvalue.Raw(result), Secrets{})
-		want, err := thorough.Result(jsonvalue.Raw(result), Secrets{})
-		if err != nil || string(got.Masked) != string(want.Masked) || got.Injection != want.Injection {
-			t.Fatalf("got %s %q, want %s %q, %v", got.Masked, got.Injection, want.Masked, want.Injection, err)
+		got, want := mustView(t, f, result), mustView(t, thorough, result)
+		if string(got.JSON) != string(want.JSON) || got.Injection != want.Injection {
+			t.Fatalf("got %s %q, want %s %q", got.JSON, got.Injection, want.JSON, want.Injection)
 		}
 	})
 }
@@ -133,7 +131,10 @@ func TestLeavingOutTheSecondPassChangesNoResult(t *testing.T) {
 		echo := texts.Draw(t, "before") + rapid.SampledFrom([]string{"", value, lower(value), value[:len(value)/2]}).Draw(t, "echo")
 		text := bury(t, `{"note":`+quote(echo)+`,"id_card":`+quote(value)+`,"customer":{"phone":`+quote(texts.Draw(t, "phone"))+`}}`)
 		quick, whole := masker{Filter: f}, masker{Filter: f, mustRead: true}
-		if got, want := quick.twice(text, quick.document), whole.twice(text, whole.document); got != want {
+		var got, want string
+		quick.twice(func() { got = quick.json(section{json: text}) })
+		whole.twice(func() { want = whole.json(section{json: text}) })
+		if got != want {
 			t.Fatalf("%s gives\n%s, not\n%s", text, got, want)
 		}
 	})

@@ -31,15 +31,11 @@ func TestMaskedValueAppearsNowhere(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching(`[G-Z][g-z0-9 "\\秘,]{0,20}[g-z]{7}`).Draw(t, "value")
 		field, echo := bury(t, `{"ID_card": `+quote(value)+`}`), bury(t, "{"+quote(value)+": "+quote("no "+value+".")+"}")
-		_, paths, secrets := f.MaskArguments(jsonvalue.Raw(field))
-		echoed, err := f.Result(jsonvalue.Raw(echo), secrets)
-		if err != nil {
-			t.Fatal(err)
-		}
-		both := "[" + echo + "," + field + "]"
-		args, morePaths, _ := f.MaskArguments(jsonvalue.Raw(both))
-		result, _ := f.Result(jsonvalue.Raw(both), Secrets{})
-		all := fmt.Sprintln(paths, morePaths, echoed.Masked, args, result.Masked, f.Text(echo, secrets), Summary(echoed.Masked))
+		secrets := secretsOf(f, `{"a":`+field+`}`)
+		echoed := f.Mask(mustParse(t, echo, "["+echo+"]"), secrets)
+		both := `{"a":` + echo + `,"b":` + field + "}"
+		args, result := f.Arguments(jsonvalue.Raw(both), nil, nil), mustView(t, f, both)
+		all := fmt.Sprintln(args.JSON, args.Hidden, echoed.JSON, echoed.Parts, echoed.Hidden(), echoed.Summary(), result.JSON, result.Hidden(), f.Text(echo, secrets))
 		if strings.Contains(all, value[len(value)-7:]) {
 			t.Fatalf("%q is in %s", value, all)
 		}
@@ -48,15 +44,16 @@ func TestMaskedValueAppearsNowhere(t *testing.T) {
 
 func checkMasks(t rapid.TB, result string) {
 	f := New(Config{Fields: customerFields, Redact: Patterns})
-	f.MaskArguments(jsonvalue.Raw(result))
+	f.Arguments(jsonvalue.Raw(result), nil, nil)
 	f.Text(result, Secrets{})
-	Summary(jsonvalue.Raw(result))
-	once, err := f.Result(jsonvalue.Raw(result), Secrets{})
+	d, err := Parse(jsonvalue.Raw(result), jsonvalue.Raw(result))
 	if err != nil {
 		return
 	}
-	if twice, err := f.Result(once.Masked, Secrets{}); err != nil || string(twice.Masked) != string(once.Masked) {
-		t.Fatalf("once %s\ntwice %s, %v", once.Masked, twice.Masked, err)
+	once := f.Mask(d, Secrets{})
+	once.Summary()
+	if twice := f.Mask(mustParse(t, string(once.JSON), string(once.Parts)), Secrets{}); string(twice.JSON) != string(once.JSON) {
+		t.Fatalf("once %s\ntwice %s", once.JSON, twice.JSON)
 	}
 }
 
@@ -78,11 +75,11 @@ func FuzzMasks(f *testing.F) {
 }
 
 func checkTruncation(t rapid.TB, result string, tokens, rows int) {
-	shown, notice := New(Config{MaxTokens: tokens, MaxRows: rows}).Truncate(jsonvalue.Raw(result))
 	before, err := jsonvalue.Parse([]byte(result))
 	if err != nil {
 		return
 	}
+	shown, notice := truncated(t, New(Config{MaxTokens: tokens, MaxRows: rows}), result)
 	after, err := jsonvalue.Parse(shown)
 	if err != nil || jsonvalue.TypeName(after) != jsonvalue.TypeName(before) {
 		t.Fatalf("got %s, %v", shown, err)
@@ -93,9 +90,9 @@ func checkTruncation(t rapid.TB, result string, tokens, rows int) {
 	if notice == "" && len(shown) < len(result) && strings.Count(string(shown), ellipsis) > strings.Count(result, ellipsis) {
 		t.Fatalf("%s was cut without notice", shown)
 	}
-	// Below this, a number or an MCP envelope may be too long to fit at all.
-	if tokens >= 40 && len(readEnvelope(result).media) == 0 && CountTokens(string(shown)) > tokens {
-		if smallest, _ := (allowance{}).apply(result); CountTokens(smallest) <= tokens {
+	// Below this, a number may be too long to fit at all.
+	if tokens >= 40 && CountTokens(string(shown)) > tokens {
+		if smallest, _ := (allowance{}).apply(section{json: result}); CountTokens(smallest.json) <= tokens {
 			t.Fatalf("%s is over %d tokens", shown, tokens)
 		}
 	}

@@ -41,9 +41,8 @@ func airlineResults(tb testing.TB) []string {
 func TestRealResultsPassUnchanged(t *testing.T) {
 	f := New(Config{Redact: DefaultRedact, Injection: "block"})
 	for _, text := range airlineResults(t) {
-		shaped, err := f.Result(jsonvalue.Quote(text), Secrets{})
-		if err != nil || shaped.Injection != "" || string(shaped.Masked) != quote(text) {
-			t.Errorf("%s: got %s, %q, %v", text, shaped.Masked, shaped.Injection, err)
+		if view := mustView(t, f, quote(text)); view.Injection != "" || string(view.JSON) != quote(text) {
+			t.Errorf("%s: got %s, %q", text, view.JSON, view.Injection)
 		}
 	}
 }
@@ -76,9 +75,11 @@ func BenchmarkResult(b *testing.B) {
 		return func(b *testing.B) {
 			f := New(config)
 			for i := 0; b.Loop(); i++ {
-				if _, err := f.Result(results[i%len(results)], Secrets{}); err != nil {
+				d, err := Parse(results[i%len(results)], nil)
+				if err != nil {
 					b.Fatal(err)
 				}
+				f.Mask(d, Secrets{})
 			}
 		}
 	}
@@ -104,7 +105,7 @@ func BenchmarkLargestResult(b *testing.B) {
 		b.Run(test.name, func(b *testing.B) {
 			b.SetBytes(int64(len(test.result)))
 			for b.Loop() {
-				f.Truncate(jsonvalue.Raw(mustMask(b, f, test.result)))
+				mustView(b, f, test.result).Truncate()
 			}
 		})
 	}

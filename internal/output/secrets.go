@@ -34,13 +34,30 @@ type secretSet struct {
 }
 
 // String keeps the values out of logs.
-func (Secrets) String() string { return hidden }
+func (Secrets) String() string { return Mask }
 
-// SecretsIn takes every string and number in well-formed JSON as a secret.
-func SecretsIn(value jsonvalue.Raw) Secrets {
-	var m masker
-	m.rememberAll(string(value), 0)
-	return m.found.and(Secrets{})
+// addAll adds every string and number in readable JSON, keys aside.
+func (s *Secrets) addAll(json string, embedding int) {
+	r := jsonvalue.NewReader(json)
+	s.addNext(&r, embedding)
+}
+
+func (s *Secrets) addNext(r *jsonvalue.Reader, embedding int) {
+	switch r.Peek() {
+	case '{':
+		for range r.Members() {
+			s.addNext(r, embedding)
+		}
+	case '[':
+		for range r.Items() {
+			s.addNext(r, embedding)
+		}
+	default:
+		text, _ := r.Next().Text()
+		if s.add(text); embedding < maxEmbedding && holdsJSON(text) {
+			s.addAll(text, embedding+1)
+		}
+	}
 }
 
 // and returns both sets as one that is ready for find. It may change the first.

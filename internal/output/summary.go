@@ -9,43 +9,41 @@ import (
 )
 
 // Summary describes the shape of a result and none of its values: a list's
-// length and first three types, or an object's field names. Give it the masked
-// result, because keys can be sensitive too.
-func Summary(result jsonvalue.Raw) string {
-	text := borrow(result)
-	if !wellFormed(text) {
-		return ""
-	}
-	at := skipSpace(text, 0)
-	if text[at] != '"' {
-		return shape(text, at)
-	}
-	if text = stringAt(text, at); holdsJSON(text) {
-		return "text holding " + shape(text, skipSpace(text, 0))
+// length and first three types, or an object's field names. Ask a masked
+// document, because keys can be sensitive too.
+func (d *Document) Summary() string {
+	text, isText := d.Text()
+	switch {
+	case !isText:
+		return shape(borrow(d.JSON))
+	case holdsJSON(text):
+		return "text holding " + shape(text)
 	}
 	return "string of " + wording.Count(utf8.RuneCountInString(text), "character")
 }
 
-func shape(text string, at int) string {
+func shape(json string) string {
 	const maxTypes, maxNames, maxName = 3, 20, 40
 	var shown []string
-	count := 0
-	for key, value := range children(text, at) {
-		switch count++; {
-		case text[at] == '[' && count <= maxTypes:
-			shown = append(shown, typeName(text[value]))
-		case text[at] == '{' && count <= maxNames:
+	r := jsonvalue.NewReader(json)
+	summary, count := typeName(r.Peek()), 0
+	switch r.Peek() {
+	case '[':
+		for range r.Items() {
+			if count++; count <= maxTypes {
+				shown = append(shown, typeName(r.Peek()))
+			}
+		}
+		summary += " of " + wording.Count(count, "item")
+	case '{':
+		for key := range r.Members() {
 			if len(key) > maxName {
 				key = prefix(key, maxName) + ellipsis
 			}
-			shown = append(shown, key)
+			if count++; count <= maxNames {
+				shown = append(shown, key)
+			}
 		}
-	}
-	summary := typeName(text[at])
-	switch text[at] {
-	case '[':
-		summary += " of " + wording.Count(count, "item")
-	case '{':
 		summary += " with " + wording.Count(count, "field")
 	}
 	if count > len(shown) {

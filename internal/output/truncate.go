@@ -1,11 +1,11 @@
 package output
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
@@ -18,45 +18,43 @@ const (
 	legibleSize  = 48
 )
 
-// Truncate cuts a masked result down to the limits on rows and then on tokens.
-// What it shows is valid JSON of the same type. The notice is "" if nothing was
-// left out, and otherwise says how much.
-func (f *Filter) Truncate(masked jsonvalue.Raw) (shown jsonvalue.Raw, notice string) {
-	rows, tokens := f.config.MaxRows, f.config.MaxTokens
-	text := borrow(masked)
-	manyRows := rows > 0 && strings.Count(text, ",")+strings.Count(text, `\u002`) >= rows
-	if !manyRows && (tokens <= 0 || len(text) <= tokens) || !wellFormed(text) {
-		return masked, ""
-	}
-	limits := allowance{rows: math.MaxInt, items: math.MaxInt, fields: math.MaxInt, bytes: math.MaxInt}
-	cut, loss := text, loss{}
-	if manyRows {
-		limits.rows = rows
-		if fewer, lost := limits.apply(text); lost.rows > 0 {
-			cut, loss = fewer, lost
-		}
-	}
-	switch {
-	case !f.fits(cut):
-		cut, loss = f.largestFit(cut, limits.rows).apply(text)
-	case loss.rows == 0:
-		return masked, ""
-	}
-	return jsonvalue.Raw(cut), loss.notice(f.config.Hint)
+// Truncate cuts a masked result and its parts down to the limits on rows and then on
+// tokens. What it shows is valid JSON of the same type. The notice is "" if nothing
+// was left out, and otherwise says how much.
+func (v View) Truncate() (shown *Document, notice string) {
+	result, lost := v.filter.truncate(section{json: borrow(v.JSON)})
+	parts, lostInParts := v.filter.truncate(section{json: borrow(v.Parts), isParts: true})
+	return v.with(result.json, parts.json), cmp.Or(lost, lostInParts).notice(v.filter.config.Hint)
 }
 
-func (f *Filter) fits(text string) bool {
+func (f *Filter) truncate(whole section) (section, loss) {
+	limits := allowance{rows: math.MaxInt, items: math.MaxInt, fields: math.MaxInt, bytes: math.MaxInt}
+	cut, lost := whole, loss{}
+	// The commas, plain or escaped, show cheaply that most results have too few rows to count.
+	if rows := f.config.MaxRows; rows > 0 && strings.Count(whole.json, ",")+strings.Count(whole.json, `\u002`) >= rows {
+		limits.rows = rows
+		if fewer, lostRows := limits.apply(whole); lostRows.rows > 0 {
+			cut, lost = fewer, lostRows
+		}
+	}
+	if f.fits(cut) {
+		return cut, lost
+	}
+	return f.largestFit(cut, limits.rows).apply(whole)
+}
+
+func (f *Filter) fits(s section) bool {
 	limit := f.config.MaxTokens
-	if limit <= 0 || len(text) <= limit {
+	if limit <= 0 || len(s.json) <= limit {
 		return true
 	}
-	text = replace(text, readEnvelope(text).media)
+	text := replace(s.json, s.protocol().media)
 	return len(text) <= limit || countUpTo(text, limit) <= limit
 }
 
 // largestFit finds the most generous allowance under which text fits. It drops
 // fields only if text does not fit with all its strings and lists emptied.
-func (f *Filter) largestFit(text string, maxRows int) allowance {
+func (f *Filter) largestFit(text section, maxRows int) allowance {
 	dropFields := false
 	sized := func(size int) allowance {
 		items := (size + bytesPerItem - 1) / bytesPerItem
@@ -70,7 +68,7 @@ func (f *Filter) largestFit(text string, maxRows int) allowance {
 		cut, _ := sized(size).apply(text)
 		return f.fits(cut)
 	}
-	low, high := 0, min(f.config.MaxTokens, len(text))*bytesPerRow
+	low, high := 0, min(f.config.MaxTokens, len(text.json))*bytesPerRow
 	switch {
 	case fitsAt(legibleSize):
 		low = legibleSize

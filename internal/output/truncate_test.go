@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
@@ -16,17 +18,20 @@ func repeatJoined(count int, format string) string {
 	return strings.Join(parts, ",")
 }
 
+func truncated(tb rapid.TB, f *Filter, result string) (jsonvalue.Raw, string) {
+	shown, notice := View{Document: mustParse(tb, result, ""), filter: f}.Truncate()
+	return shown.JSON, notice
+}
+
 func TestTruncateByRows(t *testing.T) {
 	f := New(Config{MaxRows: 2, Hint: "Add a filter."})
 	const notice = "The result was truncated. Left out: 1 of 3 rows. Add a filter."
-	const part = `{"type":"text","text":"a"},`
 	for result, want := range map[string]string{
 		`[1.10, 2, 3]`: `[1.10,2]`,
 		`{"columns":["a","b","c"],"rows":[[1,2,3],[4,5,6],[7,8,9]],"n":3}`: `{"columns":["a","b","c"],"rows":[[1,2,3],[4,5,6]],"n":3}`,
 		`"[\"a\", \"b\", \"c\"]"`: `"[\"a\",\"b\"]"`,
-		`{"content":[` + part + part + `{"type":"text","text":"[1,2,3]"}]}`: `{"content":[` + part + part + `{"type":"text","text":"[1,2]"}]}`,
 	} {
-		if shown, got := f.Truncate(jsonvalue.Raw(result)); string(shown) != want || got != notice {
+		if shown, got := truncated(t, f, result); string(shown) != want || got != notice {
 			t.Errorf("%s: got %s, %q", result, shown, got)
 		}
 	}
@@ -46,10 +51,9 @@ func TestTruncateByTokens(t *testing.T) {
 		{"long run", quote(strings.Repeat("a", 1<<20)), `a…"`, "characters."},
 		{"list in a row", "[[" + repeatJoined(5000, "%d") + "]]", "]]", "list items."},
 		{"too many keys", "{" + repeatJoined(5000, `"key%d":"value"`) + "}", `:"value"}`, "fields."},
-		{"MCP", `{"content":[{"type":"text","text":` + log + `}],"isError":false}`, `…"}],"isError":false}`, "characters."},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			shown, notice := f.Truncate(jsonvalue.Raw(test.result))
+			shown, notice := truncated(t, f, test.result)
 			if tokens := CountTokens(string(shown)); tokens > limit || tokens < limit*8/10 {
 				t.Errorf("got %d tokens", tokens)
 			}
@@ -64,21 +68,25 @@ func TestTruncateByTokens(t *testing.T) {
 }
 
 func TestNoticeCountsCharacters(t *testing.T) {
-	shown, notice := New(Config{MaxTokens: 50}).Truncate(jsonvalue.Quote(strings.Repeat("好", 1000)))
+	shown, notice := truncated(t, New(Config{MaxTokens: 50}), quote(strings.Repeat("好", 1000)))
 	if want := fmt.Sprintf("Left out: %d characters.", 1000-strings.Count(string(shown), "好")); !strings.HasSuffix(notice, want) {
 		t.Errorf("got %q, want %q", notice, want)
 	}
 }
 
-func TestMediaIsNeitherCutNorCounted(t *testing.T) {
-	f := New(Config{MaxTokens: 100})
+func TestPartsAreCutInside(t *testing.T) {
+	const short = `{"type":"text","text":"a"},`
 	image := `{"type":"image","mimeType":"image/png","data":"` + strings.Repeat("Ab3/", 5000) + `"}`
-	if _, notice := f.Truncate(jsonvalue.Raw(`{"content":[` + image + `]}`)); notice != "" {
-		t.Errorf("got %q", notice)
-	}
-	shown, notice := f.Truncate(jsonvalue.Raw(`{"content":[{"type":"text","text":"` + strings.Repeat("word ", 500) + `"},` + image + `]}`))
-	if notice == "" || !strings.Contains(string(shown), image) {
-		t.Errorf("got %.300s, %q", shown, notice)
+	long := `{"type":"text","text":"` + strings.Repeat("word ", 500) + `"},`
+	for _, test := range []struct{ name, parts, holds, lost string }{
+		{"media is not counted", image, image, ""},
+		{"media is not cut", long + image, `…"},` + image, "characters."},
+		{"parts are not rows", short + short + `{"type":"text","text":"[1,2,3]"}`, short + short + `{"type":"text","text":"[1,2]"}`, "1 of 3 rows."},
+	} {
+		shown, notice := New(Config{MaxTokens: 100, MaxRows: 2}).Mask(mustParse(t, `""`, "["+test.parts+"]"), Secrets{}).Truncate()
+		if !strings.Contains(string(shown.Parts), test.holds) || !strings.HasSuffix(notice, test.lost) || test.lost == "" && notice != "" {
+			t.Errorf("%s: got %.300s, %q", test.name, shown.Parts, notice)
+		}
 	}
 }
 
@@ -98,13 +106,12 @@ func TestSummary(t *testing.T) {
 		`"{\"a\": 1}"`:       "text holding object with 1 field: a",
 		`"你好"`:               "string of 2 characters",
 		`true`:               "boolean",
-		`{`:                  "",
 	} {
-		if got := Summary(jsonvalue.Raw(result)); got != want {
+		if got := mustParse(t, result, "").Summary(); got != want {
 			t.Errorf("%s: got %q", result, got)
 		}
 	}
-	if got := Summary(jsonvalue.Raw("{" + repeatJoined(500, `"`+strings.Repeat("k", 500)+`%d":1`) + "}")); len(got) > 1000 {
+	if got := mustParse(t, "{"+repeatJoined(500, `"`+strings.Repeat("k", 500)+`%d":1`)+"}", "").Summary(); len(got) > 1000 {
 		t.Errorf("got %d bytes", len(got))
 	}
 }

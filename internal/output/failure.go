@@ -1,0 +1,51 @@
+package output
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// Failure readies a tool's error for the model: masked, on one line, and without stack
+// traces or addresses. Detail is JSON that came with the message, or "". It is never
+// shown, but what masks would hide in it is hidden in the message.
+func (f *Filter) Failure(message, detail string, known Secrets) (said, injection string) {
+	if jsonvalue.Readable(detail) {
+		_, known = f.maskJSON(jsonvalue.Raw(detail), known)
+	}
+	// Masking comes first: a cut could leave half of a secret, which no pattern would find.
+	said = f.Text(strings.ToValidUTF8(message, "\uFFFD"), known)
+	return withoutInternals(said), FindInjection(said)
+}
+
+var (
+	// stackFrame matches the lines of Python, Java, JavaScript, .NET and Go stack traces.
+	stackFrame = regexp.MustCompile(`^(?:Traceback \(most recent call last\)|\s+File ".*", line \d+|\s+at \S.*[:(]|goroutine \d+ \[|\t/.*\.go:\d+|[\w./*()-]+\.\w+\(.*\)$)`)
+	// address matches a host with a port, or an IP address, with any URL around it.
+	address = regexp.MustCompile(`(?:\w+://(?:[^\s/@]*@)?)?(?:\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\[[0-9a-fA-F:]+\]:\d+|\b(?:localhost|[a-zA-Z][\w-]*(?:\.[\w-]+)+):\d{2,5}\b)[^\s"',;)]*|\w+://[\w.@:-]+:\d+[^\s"',;)]*`)
+)
+
+// withoutInternals takes stack traces and addresses out of a tool's error,
+// which are no help to a model and a gift to whoever steers it.
+func withoutInternals(text string) string {
+	const enough = 64 << 10
+	var kept []string
+	inTrace := false
+	for line := range strings.Lines(text[:min(len(text), enough)]) {
+		line = strings.TrimRight(line, "\r\n")
+		if stackFrame.MatchString(line) {
+			inTrace = true
+		} else if indented := line != strings.TrimLeft(line, " \t"); !inTrace || !indented {
+			kept = append(kept, line)
+		}
+	}
+	words := strings.Fields(strings.Join(kept, " "))
+	for i, word := range words {
+		// An address has no space in it, and the search is slow.
+		if strings.Contains(word, ":") || strings.Count(word, ".") >= 3 {
+			words[i] = address.ReplaceAllString(word, "(address)")
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,99 @@
+package output
+
+import (
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// View is a result under a filter's masks.
+type View struct {
+	// Document is the masked result, not yet truncated. It is the real one if nothing was hidden.
+	*Document
+	// Injection names what the scan found, if anything, and never quotes the
+	// result. The caller blocks or warns.
+	Injection string
+	// Secrets has what was hidden, with what was known before.
+	Secrets Secrets
+
+	real   *Document
+	filter *Filter
+}
+
+// Mask masks and scans a result. It also hides echoes of the known secrets, and
+// what it hides in one of the result's parts it hides in all of them.
+func (f *Filter) Mask(d *Document, known Secrets) View {
+	view := View{Document: d, Secrets: known, real: d, filter: f}
+	glance := masker{Filter: f, known: known, scan: f.config.Injection != "off"}
+	if !glance.concerns(borrow(d.JSON)) && (d.Parts == nil || !glance.concerns(borrow(d.Parts))) {
+		return view
+	}
+	m := glance // Only this copy escapes to the heap.
+	var result, parts string
+	m.twice(func() {
+		if result = m.result(d); d.Parts != nil {
+			parts = m.json(section{json: borrow(d.Parts), isParts: true})
+		}
+	})
+	view.Document = d.with(result, parts)
+	view.Injection, view.Secrets = m.injection, m.found.and(known)
+	return view
+}
+
+func (m *masker) result(d *Document) string {
+	if text, isText := d.Text(); !isText {
+		return m.json(section{json: borrow(d.JSON)})
+	} else if masked := m.text(text); masked != text {
+		return quote(masked)
+	}
+	return borrow(d.JSON)
+}
+
+// with returns a document of the given texts, which is d itself if they are its own.
+func (d *Document) with(result, parts string) *Document {
+	if result == borrow(d.JSON) && parts == borrow(d.Parts) {
+		return d
+	}
+	changed := &Document{JSON: jsonvalue.Raw(result)}
+	if d.Parts != nil {
+		changed.Parts = jsonvalue.Raw(parts)
+	}
+	return changed
+}
+
+// Hidden returns the places in the result's Value that do not hold their real value.
+// None lies under another. A path never spells a masked key: it names that key's object.
+func (v View) Hidden() jsonvalue.Places {
+	if v.Document == v.real {
+		return nil
+	}
+	realValue, err := v.real.Value()
+	if err != nil {
+		return jsonvalue.Places{{}}
+	}
+	masked, _ := v.Value() // A mask adds no number.
+	return jsonvalue.Differences(realValue, masked)
+}
+
+// MaskValue masks a value that is already parsed, and returns the places as View.Hidden does.
+func (f *Filter) MaskValue(value any, known Secrets) (masked any, hidden jsonvalue.Places) {
+	text := jsonvalue.Encode(value)
+	changed, _ := f.maskJSON(text, known)
+	if borrow(changed) == borrow(text) {
+		return value, nil
+	}
+	masked, _ = jsonvalue.Parse(changed)
+	return masked, jsonvalue.Differences(value, masked)
+}
+
+// maskJSON masks readable JSON, without a scan. It returns the known secrets with those that it hid.
+func (f *Filter) maskJSON(text jsonvalue.Raw, known Secrets) (jsonvalue.Raw, Secrets) {
+	if glance := (masker{Filter: f, known: known}); !glance.concerns(borrow(text)) {
+		return text, known
+	}
+	m := masker{Filter: f, known: known}
+	var masked string
+	m.twice(func() { masked = m.json(section{json: borrow(text)}) })
+	if masked != borrow(text) {
+		text = jsonvalue.Raw(masked)
+	}
+	return text, m.found.and(known)
+}
