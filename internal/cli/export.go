@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/report"
@@ -21,7 +21,7 @@ var errNothingToExport = errors.New("the workspace has no contracts: write one, 
 
 func newExport(a *app) *cobra.Command {
 	var commands []*cobra.Command
-	for _, provider := range convert.ExportFormats {
+	for _, provider := range export.Formats {
 		commands = append(commands, newExportTools(a, provider))
 	}
 	return group("export", "Print a provider's tool list, or a tool's Cedar schema",
@@ -45,7 +45,7 @@ func newExportTools(a *app, provider string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			list, err := convert.Export(provider, tools)
+			list, err := export.Tools(provider, tools)
 			if err != nil {
 				return err
 			}
@@ -64,7 +64,7 @@ func (a *app) toolsToExport(ws *workspace.Workspace, caller runtime.Caller) ([]*
 	case len(ws.Tools) == 0:
 		return nil, errNothingToExport
 	case caller.Agent == "":
-		tools = convert.Catalogue(ws, caller.Roles)
+		tools = export.Catalogue(ws, caller.Roles)
 	case !ws.KnowsAgent(caller.Agent):
 		var known []string
 		for _, agent := range ws.Settings.Agents {

@@ -14,14 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 type importToolsOptions struct {
-	convert.ImportOptions
+	tools.Options
 	format *format
 	// At most one of these is set. With neither, the source is the upstream in the settings.
 	file   string
@@ -83,25 +83,25 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 	if err != nil {
 		return err
 	}
-	result, err := convert.Import(dir, list, o.ImportOptions)
+	result, err := tools.Import(dir, list, o.Options)
 	if err != nil {
 		return err
 	}
 	switch name := cmp.Or(o.Upstream, list.API); {
-	case name == "" && o.server != nil && result.Summary[convert.StatusAdded] > 0:
+	case name == "" && o.server != nil && result.Summary[tools.StatusAdded] > 0:
 		result.Warnings = append(result.Warnings, "the new contracts name no upstream, so the gateway will not call this server: delete them and import again with --upstream NAME")
 	case name == "" || findUpstream(settings, name) != nil:
 	case o.server != nil:
-		result.Upstream, err = convert.AddUpstream(dir, name, seenFrom(dir, *o.server))
-	case o.Upstream != "" || result.Summary[convert.StatusAdded] > 0:
-		result.Upstream = convert.SuggestUpstream(name, list)
+		result.Upstream, err = tools.AddUpstream(dir, name, seenFrom(dir, *o.server))
+	case o.Upstream != "" || result.Summary[tools.StatusAdded] > 0:
+		result.Upstream = tools.SuggestUpstream(name, list)
 	}
 	if o.format.name == "json" {
 		err = errors.Join(err, a.printer().JSON(result))
 	} else {
 		err = errors.Join(err, report.ImportWarnings(report.NewPrinter(a.Err), result.Warnings), report.ImportedTools(a.printer(), result))
 	}
-	return cmp.Or(err, foundUnless(result.Summary[convert.StatusSkipped] == 0))
+	return cmp.Or(err, foundUnless(result.Summary[tools.StatusSkipped] == 0))
 }
 
 func findUpstream(settings *workspace.Settings, name string) *workspace.Upstream {
@@ -111,14 +111,14 @@ func findUpstream(settings *workspace.Settings, name string) *workspace.Upstream
 	return nil
 }
 
-func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstream, o importToolsOptions) (list *convert.ToolList, err error) {
+func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstream, o importToolsOptions) (list *tools.List, err error) {
 	if o.file != "" {
-		read := convert.ReadToolsFile
-		if o.file == "-" {
-			read = convert.ReadTools
+		path := o.file
+		if path == "-" {
+			path = ""
 		}
 		err = a.readImport(o.file, func(name string, r io.Reader) error {
-			list, err = read(name, r)
+			list, err = tools.Read(name, path, r)
 			return err
 		})
 		return list, err
@@ -133,11 +133,11 @@ func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstre
 	default:
 		dir = ""
 	}
-	tools, err := upstream.ListTools(ctx, dir, server)
+	listed, err := upstream.ListTools(ctx, dir, server)
 	if err != nil {
 		return nil, err
 	}
-	return convert.ListedTools("the MCP server", tools)
+	return tools.Listed("the MCP server", listed)
 }
 
 func sameServer(a, b *workspace.MCPUpstream) bool {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/traces"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 type importTracesOptions struct {
-	convert.TraceOptions
+	traces.Options
 	out, time string
 	format    *format
 }
@@ -52,10 +52,10 @@ func (a *app) importTraces(ctx context.Context, files []string, o importTracesOp
 			return fmt.Errorf("--time: %w", err)
 		}
 	}
-	var summary convert.TraceSummary
+	var summary traces.Summary
 	write := func(out io.Writer) error {
 		buffered := bufio.NewWriterSize(out, 64<<10)
-		importer := convert.NewTraceImporter(buffered, o.TraceOptions)
+		importer := traces.NewImporter(buffered, o.Options)
 		for _, file := range files {
 			err := a.readImport(file, func(name string, r io.Reader) error { return importer.Import(ctx, name, r) })
 			if err != nil {
@@ -72,7 +72,7 @@ func (a *app) importTraces(ctx context.Context, files []string, o importTracesOp
 	if o.out == "" || o.out == "-" {
 		printer, err = report.NewPrinter(a.Err), write(a.Out)
 	} else if err = a.checkNotInput(o.out, files); err == nil {
-		err = convert.WriteWhole(o.out, write)
+		err = source.WriteWhole(o.out, write)
 	}
 	if err != nil {
 		return err

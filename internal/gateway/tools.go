@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
@@ -20,7 +20,7 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who identity
 	query := r.URL.Query()
 	tools := runtime.Tools(g.Engine.Workspace(), who.Caller, sessionOf(who, query.Get("session_id"), r.Header))
 	if format := cmp.Or(query.Get("format"), "mcp"); format != "mcp" {
-		list, err := convert.Export(format, tools)
+		list, err := export.Tools(format, tools)
 		if err != nil {
 			return invalid(err)
 		}
@@ -65,7 +65,7 @@ func mcpTools(tools []*contract.Contract) ([]*mcp.Tool, error) {
 			Annotations *mcp.ToolAnnotations `json:"annotations"`
 		} `json:"tools"`
 	}
-	text, err := convert.Export("mcp", tools)
+	text, err := export.Tools("mcp", tools)
 	if err == nil {
 		err = json.Unmarshal(text, &exported)
 	}

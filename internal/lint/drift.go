@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -28,7 +28,7 @@ func reworded(at source.Position, what, now string) drift {
 
 // schemaDrift compares a contract's schemas with the upstream's. A contract may be
 // the stricter of the two: other rules ask for just that.
-func schemaDrift(t *tool, listed convert.Tool) []drift {
+func schemaDrift(t *tool, listed tools.Tool) []drift {
 	input := comparison{noun: "argument", breaking: source.Error}
 	input.compare("", t.Input.Node, listed.Input)
 	if t.Output == nil || listed.Output == nil {

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -84,12 +84,12 @@ func TestRealToolListsRaiseNoFalseErrors(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			list, err := convert.ReadTools(name, strings.NewReader(string(data)))
+			list, err := tools.Read(name, "", strings.NewReader(string(data)))
 			if err != nil {
 				t.Fatal(err)
 			}
 			dir := t.TempDir()
-			if _, err := convert.Import(dir, list, convert.ImportOptions{Upstream: "shop"}); err != nil {
+			if _, err := tools.Import(dir, list, tools.Options{Upstream: "shop"}); err != nil {
 				t.Fatal(err)
 			}
 			ws, problems := workspace.Load(dir, nil)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -19,14 +19,14 @@ type Live struct {
 	Compared []string `json:"compared"` // the MCP upstreams
 	Skipped  []string `json:"skipped"`  // the others, which have no list of tools
 
-	tools map[string]map[string]convert.Tool // by upstream, then by its name there
+	tools map[string]map[string]tools.Tool // by upstream, then by its name there
 }
 
 // Ask fetches the tools of every MCP upstream. One that does not answer is an
 // error, so that silence never reads as agreement.
 func Ask(ctx context.Context, ws *workspace.Workspace) (*Live, error) {
 	upstreams := ws.Settings.Upstreams
-	lists, failures := make([]map[string]convert.Tool, len(upstreams)), make([]error, len(upstreams))
+	lists, failures := make([]map[string]tools.Tool, len(upstreams)), make([]error, len(upstreams))
 	var asking sync.WaitGroup
 	for i, u := range upstreams {
 		if u.MCP != nil {
@@ -38,7 +38,7 @@ func Ask(ctx context.Context, ws *workspace.Workspace) (*Live, error) {
 		}
 	}
 	asking.Wait()
-	live := &Live{tools: map[string]map[string]convert.Tool{}}
+	live := &Live{tools: map[string]map[string]tools.Tool{}}
 	for i, u := range upstreams {
 		if u.MCP == nil {
 			live.Skipped = append(live.Skipped, u.Name)
@@ -53,20 +53,20 @@ func Ask(ctx context.Context, ws *workspace.Workspace) (*Live, error) {
 }
 
 // listTools reads a server's tools as import would, so that a fresh import has no differences.
-func listTools(ctx context.Context, dir string, u workspace.Upstream) (map[string]convert.Tool, error) {
-	tools := map[string]convert.Tool{}
+func listTools(ctx context.Context, dir string, u workspace.Upstream) (map[string]tools.Tool, error) {
+	byName := map[string]tools.Tool{}
 	raw, err := upstream.ListTools(ctx, dir, u)
 	if err != nil || len(raw) == 0 {
-		return tools, err
+		return byName, err
 	}
-	list, err := convert.ListedTools(u.Name, raw)
+	list, err := tools.Listed(u.Name, raw)
 	if err != nil {
 		return nil, err
 	}
 	for _, listed := range list.Tools {
-		tools[listed.Name] = listed
+		byName[listed.Name] = listed
 	}
-	return tools, nil
+	return byName, nil
 }
 
 var liveMissingTool = Rule{
@@ -100,7 +100,7 @@ var liveDescription = Rule{
 const reimport = "review the change, then take it with dogwood import tools --update"
 
 // listing returns what a tool's upstream lists; nil if it was not asked, or the version is not in use.
-func (p *pass) listing(t *tool) map[string]convert.Tool {
+func (p *pass) listing(t *tool) map[string]tools.Tool {
 	if p.live == nil || !t.served && !t.latest {
 		return nil
 	}

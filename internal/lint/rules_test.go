@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
@@ -65,15 +65,15 @@ func TestRulesFireWhereTheirFixturesSay(t *testing.T) {
 
 func listing(t *testing.T, list string) *Live {
 	t.Helper()
-	read, err := convert.ReadTools("shop.json", strings.NewReader(list))
+	read, err := tools.Read("shop.json", "", strings.NewReader(list))
 	if err != nil {
 		t.Fatal(err)
 	}
-	tools := map[string]convert.Tool{}
+	byName := map[string]tools.Tool{}
 	for _, listed := range read.Tools {
-		tools[listed.Name] = listed
+		byName[listed.Name] = listed
 	}
-	return &Live{tools: map[string]map[string]convert.Tool{"shop": tools}}
+	return &Live{tools: map[string]map[string]tools.Tool{"shop": byName}}
 }
 
 func ofRule(result *Result, id string) source.Diagnostics {

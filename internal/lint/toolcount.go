@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
@@ -98,7 +98,7 @@ func (c tokenCosts) of(tools []*contract.Contract) int {
 	for i := range counted {
 		t := tools[i*len(tools)/counted]
 		if c[t] == 0 {
-			definition, _ := convert.Export("openai", []*contract.Contract{t}) // Only an unknown format fails.
+			definition, _ := export.Tools("openai", []*contract.Contract{t}) // Only an unknown format fails.
 			c[t] = output.CountTokens(string(definition))
 		}
 		total += c[t]

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/tools"
+	"github.com/dogwood-cli/dogwood/internal/convert/traces"
 )
 
 // ImportWarnings writes what an import left out or wants looked at, and flushes.
@@ -16,7 +17,7 @@ func ImportWarnings(p *Printer, warnings []string) error {
 }
 
 // ImportedTraces sums up an import of traces, and flushes.
-func ImportedTraces(p *Printer, summary convert.TraceSummary, out string) error {
+func ImportedTraces(p *Printer, summary traces.Summary, out string) error {
 	line := fmt.Sprintf("Imported %s in %s", Count(summary.Calls, "call"), Count(summary.Traces, "trace"))
 	if out != "" && out != "-" {
 		line += " to " + Safe(out)
@@ -30,17 +31,17 @@ func ImportedTraces(p *Printer, summary convert.TraceSummary, out string) error 
 
 // ImportedTools lists what an import of tools did, and flushes. Tools that were
 // already up to date are only counted.
-func ImportedTools(p *Printer, result *convert.ImportReport) error {
+func ImportedTools(p *Printer, result *tools.Report) error {
 	for _, tool := range result.Tools {
 		style, note := good, tool.Reason
 		switch tool.Status {
-		case convert.StatusUnchanged:
+		case tools.StatusUnchanged:
 			continue
-		case convert.StatusSkipped:
+		case tools.StatusSkipped:
 			style = bad
-		case convert.StatusDiffers, convert.StatusRemoved:
+		case tools.StatusDiffers, tools.StatusRemoved:
 			style = wary
-		case convert.StatusNewVersion:
+		case tools.StatusNewVersion:
 			note = tool.Version + ", as " + note
 		}
 		line := Clip(tool.Tool, 130)
@@ -54,9 +55,9 @@ func ImportedTools(p *Printer, result *convert.ImportReport) error {
 	}
 	var counts []string
 	for _, count := range [][2]string{
-		{convert.StatusAdded, "added"}, {convert.StatusUpdated, "updated"}, {convert.StatusNewVersion, "in a new version"},
-		{convert.StatusUnchanged, "unchanged"}, {convert.StatusDiffers, "left alone (--update rewrites them)"},
-		{convert.StatusRemoved, "gone from the source (their contracts are kept)"}, {convert.StatusSkipped, "skipped"},
+		{tools.StatusAdded, "added"}, {tools.StatusUpdated, "updated"}, {tools.StatusNewVersion, "in a new version"},
+		{tools.StatusUnchanged, "unchanged"}, {tools.StatusDiffers, "left alone (--update rewrites them)"},
+		{tools.StatusRemoved, "gone from the source (their contracts are kept)"}, {tools.StatusSkipped, "skipped"},
 	} {
 		if n := result.Summary[count[0]]; n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, count[1]))
@@ -67,7 +68,7 @@ func ImportedTools(p *Printer, result *convert.ImportReport) error {
 	return p.Flush()
 }
 
-func upstreamNotice(p *Printer, notice *convert.UpstreamNotice) {
+func upstreamNotice(p *Printer, notice *tools.UpstreamNotice) {
 	switch {
 	case notice == nil:
 		return

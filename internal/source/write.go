@@ -1,13 +1,13 @@
 package source
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 // CreateFile writes a new file and makes its folder. The error is fs.ErrExist if
@@ -27,15 +27,39 @@ func CreateFile(path string, data []byte) error {
 	return nil
 }
 
-// ReplaceFile writes a file in one step, except on Windows. It keeps the file's
-// mode, and any link that leads to it.
+// ReplaceFile is WriteWhole for bytes that are at hand.
 func ReplaceFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	return WriteWhole(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// WriteWhole streams to a file that appears complete or not at all, and makes its
+// folder. It keeps the mode of a file that it replaces, and any link that leads to it.
+func WriteWhole(name string, write func(io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		name = target
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
+	old, missing := os.Stat(name)
+	if missing == nil && !old.Mode().IsRegular() {
+		return fmt.Errorf("write %s: it is not a regular file", name)
 	}
-	return maybe.WriteFile(path, data, mode)
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	pending, err := os.OpenFile(filepath.Join(filepath.Dir(name), ".dogwood-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return fmt.Errorf("write %s: %w", name, errors.Unwrap(err))
+	}
+	if missing == nil {
+		_ = pending.Chmod(old.Mode().Perm()) // Some file systems have no modes.
+	}
+	if err = cmp.Or(write(pending), pending.Sync(), pending.Close()); err == nil {
+		err = os.Rename(pending.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(pending.Name()) // The first error is the one to tell.
+	}
+	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -40,7 +40,7 @@ func newAnthropic(model workspace.Model, key string, web *http.Client) func(cont
 	return func(ctx context.Context, request *Request) (*Reply, error) {
 		var more []option.RequestOption
 		if len(request.Tools) > 0 {
-			tools, err := convert.Export(workspace.Anthropic, request.Tools)
+			tools, err := export.Tools(workspace.Anthropic, request.Tools)
 			if err != nil {
 				return nil, err
 			}

@@ -12,7 +12,7 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
-	"github.com/dogwood-cli/dogwood/internal/convert"
+	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -32,7 +32,7 @@ func newOpenAI(model workspace.Model, key string, web *http.Client) func(context
 	return func(ctx context.Context, request *Request) (*Reply, error) {
 		var more []option.RequestOption
 		if len(request.Tools) > 0 {
-			tools, err := convert.Export(workspace.OpenAI, request.Tools)
+			tools, err := export.Tools(workspace.OpenAI, request.Tools)
 			if err != nil {
 				return nil, err
 			}

@@ -1,0 +1,138 @@
+package openapi
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+var formMediaType = regexp.MustCompile(`(?i)^application/x-www-form-urlencoded\s*(;|$)`)
+
+// formEncoding chooses how the gateway writes a form. It fails for a form that
+// neither way writes as the document asks: the API would read other values than
+// those that were checked.
+func (api *document) formEncoding(content, schema *source.Node) (string, error) {
+	if kind := schema.Get("type"); kind.Is(source.String) && kind.Text != "object" {
+		return "", fmt.Errorf("its form body is of type %.20s, and only an object has fields to send", kind.Text)
+	}
+	styles, encoding := content.Get("encoding"), contract.Form
+	if slices.ContainsFunc(styles.Entries(), func(f source.Field) bool { return f.Value.Get("style").Scalar() == "deepObject" }) {
+		encoding = contract.FormBrackets
+	}
+	for _, field := range api.fieldsOf(schema) {
+		resolved, _ := api.resolve(field.Value) // A broken reference is reported when it is converted.
+		isList, isObject := hasType(resolved, "array"), hasType(resolved, "object")
+		own := styles.Get(field.Name)
+		style := cmp.Or(own.Get("style").Scalar(), "form")
+		var wanted string
+		switch {
+		case !isList && !isObject, style == "deepObject":
+		case style != "form":
+			wanted = "in the style " + style
+		case own.Get("explode").Scalar() == "false":
+			wanted = "joined by commas"
+		case isObject && own.First("style", "explode") != nil:
+			wanted = "spread over fields of its own"
+		case encoding == contract.FormBrackets:
+			wanted = "without the brackets that other fields have"
+		}
+		if wanted != "" {
+			return "", fmt.Errorf("its form wants %.60q %.60s, which the gateway cannot send", field.Name, wanted)
+		}
+	}
+	return encoding, nil
+}
+
+var joinedStyles = map[string]string{"form": contract.StyleCommas, "spaceDelimited": contract.StyleSpaces, "pipeDelimited": contract.StylePipes}
+
+// queryStyle chooses how the gateway writes a query parameter; "" is its usual way.
+func (api *document) queryStyle(parameter *source.Node) (string, error) {
+	if parameter.Get("schema") == nil && jsonContent(parameter) != nil {
+		return contract.StyleJSON, nil
+	}
+	style := cmp.Or(parameter.Get("style").Scalar(), "form")
+	explodes := parameter.Get("explode").IsTrue() || style == "form" && parameter.Get("explode") == nil
+	isList, isObject := api.mayBe(parameter.Get("schema"), "array"), api.mayBe(parameter.Get("schema"), "object")
+	var wanted string
+	switch {
+	case !isList && !isObject:
+		return "", nil
+	case style == "deepObject":
+		return contract.StyleBrackets, nil
+	case joinedStyles[style] == "":
+		wanted = "in the style " + style
+	case isObject && explodes:
+		// Its keys could name other parameters, which the rules would not see.
+		wanted = "spread over parameters of its own"
+	case isObject:
+		wanted = "as a list of keys and values"
+	case explodes:
+		return "", nil
+	default:
+		return joinedStyles[style], nil
+	}
+	return "", fmt.Errorf("its query wants %.60q %.60s, which the gateway cannot send", parameter.Get("name").Scalar(), wanted)
+}
+
+// fillsSegment fails for a path parameter that is not one plain value, which is all that the gateway writes there.
+func (api *document) fillsSegment(parameter *source.Node) error {
+	var wanted string
+	switch style, schema := cmp.Or(parameter.Get("style").Scalar(), "simple"), parameter.Get("schema"); {
+	case style != "simple":
+		wanted = "in the style " + style
+	case schema == nil && jsonContent(parameter) != nil:
+		wanted = "as JSON"
+	case api.mayBe(schema, "string", "integer", "number", "boolean"):
+		return nil
+	case api.mayBe(schema, "array"):
+		wanted = "as a list"
+	case api.mayBe(schema, "object"):
+		wanted = "as an object"
+	default:
+		return nil
+	}
+	return fmt.Errorf("its path wants %.60q %.60s, which the gateway cannot send", parameter.Get("name").Scalar(), wanted)
+}
+
+// mayBe reports whether a schema, or one that it combines, names one of the types.
+func (api *document) mayBe(schema *source.Node, types ...string) bool {
+	return slices.ContainsFunc(api.combined(schema, map[*source.Node]bool{}), func(part *source.Node) bool {
+		return slices.ContainsFunc(types, func(name string) bool { return hasType(part, name) })
+	})
+}
+
+// fieldsOf returns an object's properties, with those of the schemas that it combines.
+func (api *document) fieldsOf(schema *source.Node) (fields []source.Field) {
+	for _, part := range api.combined(schema, map[*source.Node]bool{}) {
+		fields = append(fields, part.Get("properties").Entries()...)
+	}
+	return fields
+}
+
+// combined returns a schema and all that it combines, each once.
+func (api *document) combined(schema *source.Node, seen map[*source.Node]bool) []*source.Node {
+	schema, _ = api.resolve(schema) // A broken reference is reported when it is converted.
+	if seen[schema] {
+		return nil
+	}
+	seen[schema] = true
+	all := []*source.Node{schema}
+	for _, part := range slices.Concat(schema.Get("allOf").Elements(), schema.Get("anyOf").Elements(), schema.Get("oneOf").Elements()) {
+		all = append(all, api.combined(part, seen)...)
+	}
+	return all
+}
+
+func hasType(schema *source.Node, name string) bool {
+	kind := schema.Get("type")
+	return kind.Scalar() == name || slices.ContainsFunc(kind.Elements(), func(n *source.Node) bool { return n.Text == name })
+}
+
+// hasNoFields reports whether a schema takes only {}, as Stripe's does for an operation without a body.
+func hasNoFields(schema *source.Node) bool {
+	return len(schema.Get("properties").Entries()) == 0 && schema.Get("additionalProperties").Scalar() == "false" && schema.Get("patternProperties") == nil
+}

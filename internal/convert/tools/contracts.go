@@ -1,0 +1,122 @@
+package tools
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+const contractsDir = "contracts"
+
+// existing is a contract in the workspace, read as text and no more: rules that
+// were written ahead of their tools stop a load, and must not stop an import.
+type existing struct {
+	file    *contractFile
+	index   int // of its document
+	node    *source.Node
+	version contract.Version
+}
+
+func (e *existing) upstream(key string) string {
+	upstream := e.node.Get("upstream")
+	if key == "name" && !upstream.Is(source.Map) {
+		return upstream.Scalar()
+	}
+	return upstream.Get(key).Scalar()
+}
+
+// scanContracts finds the highest version of each tool, and the paths in use.
+func scanContracts(dir string) (map[string]*existing, fileNames, error) {
+	latest, taken, files := map[string]*existing{}, fileNames{}, os.DirFS(dir)
+	names, problems := workspace.List(files, contractsDir, ".yaml", ".yml", ".json")
+	reader := source.Reader{Problems: problems}
+	for _, name := range names {
+		taken.take(name)
+		text, problems := source.ReadFile(files, name)
+		file := &contractFile{File: text}
+		if text != nil {
+			file.documents, problems = source.Parse(text)
+		}
+		reader.Problems = append(reader.Problems, problems...)
+		for i, node := range file.documents {
+			if tool := reader.String(node.Get("name")); tool != "" {
+				found := &existing{file: file, index: i, node: node, version: contract.ReadPin(&reader, node.Get("version")).Version}
+				if latest[tool] == nil || found.version.Compare(latest[tool].version) > 0 {
+					latest[tool] = found
+				}
+			}
+		}
+	}
+	// A file that cannot be read may hold any tool.
+	return latest, taken, reader.Problems.Err()
+}
+
+// contractFile is a file of contracts, and the edits that wait to be saved.
+type contractFile struct {
+	*source.File
+	documents []*source.Node
+	edits     map[int]string
+	lines     []string
+}
+
+func (f *contractFile) isJSON() bool { return strings.EqualFold(path.Ext(f.Name), ".json") }
+
+// span returns the lines of a YAML document, with the comments around it.
+func (f *contractFile) span(index int) (from, to int) {
+	if f.lines == nil {
+		f.lines = slices.Collect(strings.Lines(f.Text))
+	}
+	from = min(f.documents[index].Pos.Line-1, len(f.lines)-1)
+	for to = from + 1; to < len(f.lines) && !yamledit.DocumentMarker.MatchString(f.lines[to]); {
+		to++
+	}
+	for from > 0 && !yamledit.DocumentMarker.MatchString(f.lines[from]) && !yamledit.DocumentMarker.MatchString(f.lines[from-1]) {
+		from--
+	}
+	return from, to
+}
+
+// rewritten returns the text of one document, changed to hold this value.
+func (f *contractFile) rewritten(index int, want *source.Node) (string, bool) {
+	if f.isJSON() {
+		text := want.JSON()
+		err := text.Indent(jsontext.WithIndent("  "))
+		return string(text) + "\n", err == nil
+	}
+	from, to := f.span(index)
+	return yamledit.Patch(strings.Join(f.lines[from:to], ""), want)
+}
+
+func (f *contractFile) edited() string {
+	var out strings.Builder
+	done := 0
+	for i, document := range f.documents {
+		text, changed := f.edits[i]
+		switch {
+		case f.isJSON() && !changed:
+			text, _ = f.rewritten(i, document)
+		case changed && !f.isJSON():
+			from, to := f.span(i)
+			text, done = strings.Join(f.lines[done:from], "")+text, to
+		}
+		out.WriteString(text)
+	}
+	return out.String() + strings.Join(f.lines[done:], "")
+}
+
+// replaceFile writes a user's file again, and keeps its line ends.
+func replaceFile(name, text string) error {
+	if old, err := os.ReadFile(name); err == nil && bytes.Contains(old, []byte("\r\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return source.ReplaceFile(name, []byte(text))
+}

@@ -1,0 +1,42 @@
+package tools
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	notFileName   = regexp.MustCompile(`[^\pL\pN_.-]+|\.{2,}`)
+	windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN)(\.|$)`)
+)
+
+// fileNames hands out paths that are free on any file system.
+type fileNames map[string]bool
+
+func (taken fileNames) take(name string) bool {
+	folded := strings.ToLower(strings.ToUpper(name))
+	free := !taken[folded]
+	taken[folded] = true
+	return free
+}
+
+// choose returns a new path directly inside dir, as like the name as is safe.
+func (taken fileNames) choose(dir, name, extension string) string {
+	const longest = 150
+	stem := strings.Trim(notFileName.ReplaceAllString(name, "_"), ".-")
+	for len(stem) > longest {
+		_, size := utf8.DecodeLastRuneInString(stem)
+		stem = stem[:len(stem)-size]
+	}
+	if stem == "" || windowsDevice.MatchString(stem) {
+		stem = "tool_" + stem
+	}
+	chosen := path.Join(dir, stem+extension)
+	for n := 2; !taken.take(chosen); n++ {
+		chosen = path.Join(dir, fmt.Sprintf("%s-%d%s", stem, n, extension))
+	}
+	return chosen
+}

@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// UpstreamNotice tells of an upstream that the settings lacked.
+type UpstreamNotice struct {
+	Name  string `json:"name"`
+	Added bool   `json:"added"` // else the user is to add it
+	YAML  string `json:"yaml"`
+}
+
+// SuggestUpstream words the settings for an upstream that was not contacted:
+// the server that an OpenAPI document names, or else a blank to fill in.
+func SuggestUpstream(name string, list *List) *UpstreamNotice {
+	kind, address := "mcp", "http://127.0.0.1:9000/mcp"
+	if list.API != "" {
+		kind, address = "http", "http://127.0.0.1:9000"+list.URL
+		if parsed, err := url.Parse(list.URL); err == nil && parsed.IsAbs() {
+			address = list.URL
+		}
+	}
+	return notice(upstreamItem(name, kind, source.Entry("url", source.NewText(address))))
+}
+
+// AddUpstream puts an MCP server into dogwood.yaml, and keeps the rest of the
+// file as it is. A URL that may hold a secret is left for the user to add.
+func AddUpstream(dir, name string, server *workspace.MCPUpstream) (*UpstreamNotice, error) {
+	if parsed, err := url.Parse(server.URL); err != nil || parsed.User != nil || parsed.RawQuery != "" {
+		return notice(upstreamItem(name, "mcp", source.Entry("url", source.NewText("${MCP_URL}")))), nil
+	}
+	item := upstreamItem(name, "mcp", source.Entry("url", source.NewText(server.URL)))
+	if server.URL == "" {
+		item = upstreamItem(name, "mcp", source.Entry("command", source.NewTexts(server.Command)))
+	}
+	added, file, text := notice(item), filepath.Join(dir, workspace.SettingsFile), "version: 1\n"
+	if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
+		read, problems := source.ReadPath(file)
+		if read == nil {
+			return nil, problems
+		}
+		text = read.Text
+	}
+	settings, _ := yamledit.ParseOne(text)
+	upstreams := settings.Get("upstreams").Elements()
+	if one := settings.Get("upstreams"); one.Is(source.Map) {
+		upstreams = []*source.Node{one}
+	}
+	text, added.Added = yamledit.Patch(text, settings.With("upstreams", source.NewList(append(slices.Clone(upstreams), item)...)))
+	if !added.Added {
+		return added, nil
+	}
+	return added, replaceFile(file, text)
+}
+
+func upstreamItem(name, kind string, address source.Field) *source.Node {
+	return source.NewMap(source.Entry("name", source.NewText(name)), source.Entry(kind, source.NewMap(address)))
+}
+
+func notice(item *source.Node) *UpstreamNotice {
+	return &UpstreamNotice{Name: item.Get("name").Scalar(), YAML: yamledit.Field(source.Entry("upstreams", source.NewList(item)), 0)}
+}

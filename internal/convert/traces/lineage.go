@@ -1,0 +1,74 @@
+package traces
+
+import "cmp"
+
+// caller is whom a span acts for. Any part may be missing.
+type caller struct{ session, user, agent string }
+
+func (s span) caller() caller {
+	return caller{
+		session: s.attributes.text("gen_ai.conversation.id", "session.id"),
+		user:    s.attributes.text("user.id", "enduser.id"),
+		agent:   s.attributes.text("gen_ai.agent.name"),
+	}
+}
+
+func (c caller) or(other caller) caller {
+	return caller{cmp.Or(c.session, other.session), cmp.Or(c.user, other.user), cmp.Or(c.agent, other.agent)}
+}
+
+// lineage holds the spans of one trace by id, to find whom each acts for.
+type lineage struct {
+	spans                   map[string]ancestor
+	sessions, users, agents sole
+}
+
+type ancestor struct {
+	caller
+	parentID string
+}
+
+func (l *lineage) add(s span) {
+	own := s.caller()
+	if s.spanID != "" {
+		known := l.spans[s.spanID]
+		l.spans[s.spanID] = ancestor{known.or(own), cmp.Or(known.parentID, s.parentID)}
+	}
+	l.sessions.add(own.session)
+	l.users.add(own.user)
+	l.agents.add(own.agent)
+}
+
+// callerOf takes each part from the span or its nearest ancestor that has it,
+// and else from the rest of the trace, if that agrees.
+func (l *lineage) callerOf(spanID string) caller {
+	return l.inherited(spanID).or(caller{l.sessions.get(), l.users.get(), l.agents.get()})
+}
+
+// inherited cuts each link that it follows, so a chain is walked once and a cycle ends.
+func (l *lineage) inherited(spanID string) caller {
+	s := l.spans[spanID]
+	if s.parentID != "" {
+		l.spans[spanID] = ancestor{caller: s.caller}
+		l.spans[spanID] = ancestor{caller: s.or(l.inherited(s.parentID))}
+	}
+	return l.spans[spanID].caller
+}
+
+// sole is the one value that was given, and nothing once two differ.
+type sole struct {
+	value string
+	many  bool
+}
+
+func (s *sole) add(value string) {
+	s.value = cmp.Or(s.value, value)
+	s.many = s.many || value != "" && value != s.value
+}
+
+func (s *sole) get() string {
+	if s.many {
+		return ""
+	}
+	return s.value
+}

@@ -1,0 +1,28 @@
+package wording
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// Identifier keeps of a text what every provider allows in a tool's name.
+func Identifier(text string, longest int) string {
+	text = strings.Trim(notIdentifier.ReplaceAllString(text, "_"), "_")
+	return text[:min(len(text), longest)]
+}
+
+// Names hands out names that differ.
+type Names map[string]bool
+
+// Take returns the stem, with the separator and a number after it if it was taken before.
+func (taken Names) Take(stem, separator string) string {
+	name := stem
+	for n := 2; taken[name]; n++ {
+		name = stem + separator + strconv.Itoa(n)
+	}
+	taken[name] = true
+	return name
+}
