@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path"
 	"sync"
 	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // chain is the right to extend one chain, held by a file lock. A gateway takes
@@ -37,9 +39,6 @@ func newChainID() string {
 // takeChain locks a chain and seals the journals that its last holder left. It
 // returns errBusy if a running gateway has it.
 func takeChain(ctx context.Context, dir folder, id string, logger *slog.Logger) (*chain, error) {
-	if err := os.MkdirAll(dir.name(chainDir), dirMode); err != nil {
-		return nil, err
-	}
 	release, err := dir.tryLock(chainDir + "/" + id + ".lock")
 	if err != nil {
 		return nil, err
@@ -63,9 +62,9 @@ func (c *chain) recover(ctx context.Context) error {
 		return err
 	}
 	c.state = h.state
-	c.state.V = formatVersion
+	c.state.V = table.Version
 	if !h.hasState && (len(h.parts) > 0 || h.start.Segment > 0) {
-		c.logger.Error("an audit chain's file is missing; run dogwood audit verify", "file", c.dir.name(stateKey(c.id)))
+		c.logger.Error("an audit chain's file is missing; run dogwood audit verify", "file", c.dir.Name(stateKey(c.id)))
 		c.state.Sealed, c.state.Lost = h.start, time.Now().UTC().Truncate(time.Second)
 	}
 	for _, p := range h.parts {
@@ -80,7 +79,7 @@ func (c *chain) recover(ctx context.Context) error {
 	}
 	for _, p := range h.spare {
 		if p.journal {
-			err = errors.Join(err, c.dir.remove(ctx, p.key))
+			err = errors.Join(err, c.dir.Remove(ctx, p.key))
 		}
 	}
 	return err
@@ -97,7 +96,7 @@ func (c *chain) history(ctx context.Context) (*history, error) {
 
 // catchUp notes a file whose sealer died before it could.
 func (c *chain) catchUp(ctx context.Context, p *part) error {
-	t, err := openTable(ctx, p)
+	t, err := p.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -125,25 +124,25 @@ func (c *chain) sealLeftover(ctx context.Context, p *part) error {
 // seal turns the chain's next journal into a Parquet file. It can be repeated
 // after any failure.
 func (c *chain) seal(ctx context.Context, file io.ReaderAt, p *part) (damaged bool, err error) {
-	foot := &footer{V: formatVersion, Chain: c.id, Day: p.day, Before: c.current().Sealed}
+	foot := &table.Footer{V: table.Version, Chain: c.id, Day: p.day, Before: c.current().Sealed}
 	// If a journal was removed, its number stays missing, for verify to report.
 	foot.Before.Segment = p.first - 1
 	scratch := c.dir.scratch(c.id)
-	err = writeTable(scratch, func(add func(payload) error) (*footer, error) {
-		h := hasher{link: foot.Before}
-		err := readJournal(file, p.size, func(row payload, _ bool) error {
-			h.add(row)
+	err = table.Write(scratch, func(add func(table.Row) error) (*table.Footer, error) {
+		h := table.Hasher{Link: foot.Before}
+		err := journal.Read(file, p.size, func(row table.Row, _ bool) error {
+			h.Add(row)
 			return add(row)
 		})
-		if _, damaged = errors.AsType[*damageError](err); damaged {
+		if _, damaged = errors.AsType[*journal.DamageError](err); damaged {
 			c.logger.Error("an audit journal is damaged; its sound records are kept", "journal", p.name(), "error", err)
 			err = nil
 		}
-		foot.After = link{p.last, h.Rows, h.Hash}
+		foot.After = table.Link{Segment: p.last, Rows: h.Rows, Hash: h.Hash}
 		return foot, err
 	})
 	if err == nil {
-		err = c.dir.put(ctx, foot.key(), scratch)
+		err = c.dir.Put(ctx, sealedKey(foot), scratch)
 	}
 	if err == nil {
 		err = c.update(ctx, func(s *state) { s.Sealed = foot.After })
@@ -157,12 +156,9 @@ func (c *chain) seal(ctx context.Context, file io.ReaderAt, p *part) (damaged bo
 // discard removes a sealed journal, or keeps a damaged one as evidence.
 func (c *chain) discard(ctx context.Context, p *part, damaged bool) error {
 	if !damaged {
-		return c.dir.remove(ctx, p.key)
+		return c.dir.Remove(ctx, p.key)
 	}
-	if err := c.dir.put(ctx, damagedDir+"/"+path.Base(p.key), p.name()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return unlessGone(c.dir.Put(ctx, damagedDir+"/"+path.Base(p.key), p.name()))
 }
 
 func (c *chain) current() state {

@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/minio/minio-go/v7"
-
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -35,10 +36,10 @@ func (s *Source) Files(ctx context.Context, w Window, scratch string) (*Files, e
 	}
 	copies := map[*part]string{}
 	var remote []*part
+	since, until := w.Millis()
 	for _, p := range sealedOnly(parts) {
 		t := s.tables[p]
-		oldest, newest := t.span()
-		if len(t.groups) == 0 || !w.Since.IsZero() && newest < trace.At(w.Since) || !w.Until.IsZero() && oldest > trace.At(w.Until) {
+		if oldest, newest := t.Span(); newest < since || oldest >= until {
 			continue
 		}
 		path := p.name()
@@ -50,42 +51,39 @@ func (s *Source) Files(ctx context.Context, w Window, scratch string) (*Files, e
 			return nil, err
 		}
 		files.Paths = append(files.Paths, path)
-		files.Mixed = files.Mixed || t.leaves < len(leaves)
+		files.Mixed = files.Mixed || t.Older
 	}
 	return files, s.eachPart(ctx, remote, func(p *part) error {
 		file, err := os.OpenFile(copies[p], os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 		if err != nil {
 			return err
 		}
-		return errors.Join(p.store.(*bucket).download(ctx, p.key, minio.GetObjectOptions{}, file), file.Close())
+		return errors.Join(p.store.(*archive.Bucket).Download(ctx, p.key, file), file.Close())
 	})
 }
 
 func (s *Source) writeUnsealed(ctx context.Context, parts []*part, path string) error {
-	open, err := s.unsettled(ctx, parts, func(*entry) bool { return true })
-	if err == nil {
-		err = s.settle(ctx, parts, open)
-	}
+	open, err := s.unsettled(ctx, parts, parts, func(*trace.Record) bool { return true })
 	if err != nil {
 		return err
 	}
-	return writeTable(path, func(add func(payload) error) (*footer, error) {
+	return table.Write(path, func(add func(table.Row) error) (*table.Footer, error) {
 		for _, p := range parts {
 			if !p.journal {
 				continue
 			}
-			err := s.readJournal(p, func(row payload, intent bool) error {
+			err := journal.Read(s.journals[p], p.size, func(row table.Row, intent bool) error {
 				if intent {
 					return nil
 				}
 				return add(row)
 			})
 			if err != nil {
-				return nil, err
+				return nil, p.fault(err)
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(open)) {
-			if err := add(encode(nil, &entry{Record: open[id].Record})); err != nil {
+			if err := add(table.Encode(nil, &table.Entry{Record: *open[id]})); err != nil {
 				return nil, fmt.Errorf("write %s: %w", path, err)
 			}
 		}
@@ -101,14 +99,14 @@ func (s *Source) Diagnose(ctx context.Context, w Window) error {
 		return err
 	}
 	return s.eachPart(ctx, sealedOnly(parts), func(p *part) error {
-		return s.tables[p].check(ctx, func(payload, link) error { return nil })
+		return s.tables[p].Check(ctx, func(table.Row, table.Link) error { return nil })
 	})
 }
 
 // Archived returns the address of the source's archive, and the keys of the files
 // in it that hold each row of a window's days once. It opens none of them.
-func (s *Source) Archived(w Window) (address Address, keys []string, err error) {
-	archive, ok := s.stores[0].(*bucket)
+func (s *Source) Archived(w Window) (address archive.Address, keys []string, err error) {
+	bucket, ok := s.stores[0].(*archive.Bucket)
 	if !ok || len(s.stores) > 1 {
 		return address, nil, fmt.Errorf("%s is not an archive", s)
 	}
@@ -116,5 +114,5 @@ func (s *Source) Archived(w Window) (address Address, keys []string, err error) 
 	for _, p := range sealedOnly(parts) {
 		keys = append(keys, p.key)
 	}
-	return archive.Address, keys, err
+	return bucket.Address, keys, err
 }

@@ -83,7 +83,7 @@ func crash(l *Log) {
 	l.stop()
 	l.workers.Wait()
 	for _, s := range l.segments {
-		s.file.Close()
+		s.File.Close()
 	}
 	l.chain.release()
 }

@@ -5,110 +5,43 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// unsettled returns, by call id, the intents among the parts that keep picks and
-// that no outcome replaces. Most intents never leave their journal, so this
-// reads little more than footers.
-func (s *Source) unsettled(ctx context.Context, parts []*part, keep func(*entry) bool) (map[string]*entry, error) {
-	open := map[string]*entry{}
-	note := func(row payload) error {
-		e, err := row.decode()
-		if err == nil && keep(e) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			open[e.CallID] = e
-		}
-		return err
-	}
-	holding := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool {
-		return !p.journal && !slices.ContainsFunc(s.tables[p].groups, group.hasIntents)
-	})
-	err := s.eachPart(ctx, holding, func(p *part) error {
-		if p.journal {
-			return s.readJournal(p, func(row payload, intent bool) error {
-				if !intent {
-					return nil
-				}
-				return note(row)
-			})
-		}
-		for _, g := range s.tables[p].groups {
-			rows, err := g.intents()
-			if err == nil && len(rows) > 0 {
-				err = g.read(ctx, rows, note)
-			}
-			if err != nil {
+// unsettled returns, by call id, the intents in some parts that keep picks and that
+// no outcome in all the parts replaces. Most intents never leave their journal, so
+// this reads little more than footers.
+func (s *Source) unsettled(ctx context.Context, some, all []*part, keep func(*trace.Record) bool) (map[string]*trace.Record, error) {
+	open := map[string]*trace.Record{}
+	err := s.eachPart(ctx, some, func(p *part) error {
+		return s.read(ctx, p, table.Group.Intents, func(row table.Row) error {
+			if _, intent, err := row.Inspect(); !intent {
 				return err
 			}
-		}
-		return nil
-	})
-	return open, err
-}
-
-// settle removes from open the calls that have an outcome in the parts.
-func (s *Source) settle(ctx context.Context, parts []*part, open map[string]*entry) error {
-	if len(open) == 0 {
-		return nil
-	}
-	ids := newIDSet(maps.Keys(open))
-	found := func(call []byte) {
-		if ids.has(call) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			delete(open, string(call))
-		}
-	}
-	return s.eachPart(ctx, parts, func(p *part) error {
-		if p.journal {
-			return s.readJournal(p, func(row payload, intent bool) error {
-				if !intent {
-					found(row.keys().call)
-				}
-				return nil
-			})
-		}
-		for _, g := range s.tables[p].groups {
-			if err := g.outcomes(ids, found); err != nil {
-				return err
+			e, err := row.Decode()
+			if err == nil && keep(&e.Record) {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				open[e.CallID] = &e.Record
 			}
-		}
-		return nil
+			return err
+		})
 	})
-}
-
-func (g group) hasIntents() bool { return g.nulls(intentLeaf) < g.NumRows() }
-
-// intents returns the numbers of the rows that are intents.
-func (g group) intents() (rows []int64, err error) {
-	if !g.hasIntents() {
-		return nil, nil
+	if err != nil || len(open) == 0 {
+		return open, err
 	}
-	err = g.scan(intentLeaf, func(row int64, v parquet.Value) {
-		if !v.IsNull() {
-			rows = append(rows, row)
-		}
-	})
-	return rows, err
-}
-
-// outcomes gives the call ids of the rows that are not intents, unless the group
-// certainly has none of the ids.
-func (g group) outcomes(ids idSet, each func(call []byte)) error {
-	if may, err := g.mayHold(callLeaf, ids.sorted); !may {
-		return err
-	}
-	intents, err := g.intents()
-	if err != nil {
-		return err
-	}
-	return g.scan(callLeaf, func(row int64, v parquet.Value) {
-		if len(intents) > 0 && intents[0] == row {
-			intents = intents[1:]
-		} else {
-			each(v.ByteArray())
-		}
+	ids := table.NewIDs(slices.Collect(maps.Keys(open))...)
+	find := func(g table.Group) ([]int64, error) { return g.Find(table.CallID, ids) }
+	return open, s.eachPart(ctx, all, func(p *part) error {
+		return s.read(ctx, p, find, func(row table.Row) error {
+			call, intent, err := row.Inspect()
+			if !intent && ids.Has(call) {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				delete(open, string(call))
+			}
+			return err
+		})
 	})
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"regexp"
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // The files of a log. A sealed file holds the journals FIRST to LAST of one
@@ -36,8 +39,8 @@ func journalKey(chain string, number int64, day string) string {
 	return fmt.Sprintf("%s/%s-%08d-%s.journal", journalDir, chain, number, day)
 }
 
-func tableKey(day, chain string, first, last int64) string {
-	return fmt.Sprintf("%s%s/%s-%08d-%08d.parquet", dayPrefix, day, chain, first, last)
+func sealedKey(f *table.Footer) string {
+	return fmt.Sprintf("%s%s/%s-%08d-%08d.parquet", dayPrefix, f.Day, f.Chain, f.Before.Segment+1, f.After.Segment)
 }
 
 func stateKey(chain string) string   { return chainDir + "/" + chain + ".json" }
@@ -45,11 +48,11 @@ func expiredKey(chain string) string { return chainDir + "/" + chain + ".expired
 
 // state is a chain's own file. It shows that files at the chain's end are missing.
 type state struct {
-	V      int  `json:"v"`
-	Sealed link `json:"sealed"`
+	V      int        `json:"v"`
+	Sealed table.Link `json:"sealed"`
 	// Archive is where the chain's files go, and Archived how far they have gone.
-	Archive  string `json:"archive,omitzero"`
-	Archived link   `json:"archived,omitzero"`
+	Archive  string     `json:"archive,omitzero"`
+	Archived table.Link `json:"archived,omitzero"`
 	// Lost is when this file was found missing and written anew, from files whose
 	// end nothing vouched for. Only a person takes it out.
 	Lost time.Time `json:"lost,omitzero"`
@@ -57,13 +60,13 @@ type state struct {
 
 // expiry stands in for the files that retention removed.
 type expiry struct {
-	V       int       `json:"v"`
-	Through link      `json:"through"`
-	Before  time.Time `json:"before"`
+	V       int        `json:"v"`
+	Through table.Link `json:"through"`
+	Before  time.Time  `json:"before"`
 }
 
 func readJSON(ctx context.Context, s store, key string, into any) error {
-	data, err := s.read(ctx, key)
+	data, err := s.Read(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -73,7 +76,7 @@ func readJSON(ctx context.Context, s store, key string, into any) error {
 	if err := json.Unmarshal(data, &header); err != nil {
 		return err
 	}
-	if err := checkVersion(header.V); err != nil {
+	if err := table.CheckVersion(header.V); err != nil {
 		return err
 	}
 	return json.Unmarshal(data, into)
@@ -84,19 +87,43 @@ func writeJSON(ctx context.Context, s store, key string, value any) error {
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, key, append(data, '\n'))
+	return s.Write(ctx, key, append(data, '\n'))
 }
 
 // part is a journal or a sealed file.
 type part struct {
-	object
+	key         string
+	size        int64
 	store       store
 	day         string
 	first, last int64
 	journal     bool
 }
 
-func (p *part) name() string { return p.store.name(p.key) }
+func (p *part) isJournal() bool { return p.journal }
+
+func (p *part) name() string { return p.store.Name(p.key) }
+
+// open opens a sealed file, which must have the name that it was given.
+func (p *part) open(ctx context.Context) (*sealedFile, error) {
+	in, err := p.store.Open(ctx, p.key, p.size)
+	if err != nil {
+		return nil, p.fault(err)
+	}
+	file, err := table.Open(in, p.size)
+	if err == nil && sealedKey(&file.Footer) != p.key {
+		err = fmt.Errorf("it was renamed or swapped: it holds %s", sealedKey(&file.Footer))
+	}
+	if err != nil {
+		in.Close()
+	}
+	return &sealedFile{file, in}, p.fault(err)
+}
+
+type sealedFile struct {
+	*table.File
+	io.Closer
+}
 
 // fault names the file that an error is about.
 func (p *part) fault(err error) error {
@@ -118,8 +145,3 @@ type FileError struct {
 
 func (e *FileError) Error() string { return fmt.Sprintf("cannot read %s: %v", e.File, e.Err) }
 func (e *FileError) Unwrap() error { return e.Err }
-
-// unreachableError is a failure to talk to a store, which says nothing of its files.
-type unreachableError struct{ error }
-
-func (e *unreachableError) Unwrap() error { return e.error }

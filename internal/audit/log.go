@@ -10,12 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -35,7 +37,7 @@ type tuning struct {
 	rotateAfter, linger time.Duration
 	rotateBytes         int64
 	tick, upkeepEvery   time.Duration
-	create              func(path string) (journalFile, error)
+	create              func(path string) (journal.File, error)
 	freeSpace           func(dir string) (free uint64, known bool)
 }
 
@@ -85,7 +87,7 @@ type Log struct {
 
 // pending is a record on its way to a journal.
 type pending struct {
-	entry entry // only while it is encoded
+	entry table.Entry // only while it is encoded
 	frame []byte
 
 	callID  string
@@ -94,16 +96,16 @@ type pending struct {
 	refused bool // it came through Hold, and gives way to any other
 }
 
-var pendings = sync.Pool{New: func() any { return &pending{frame: make([]byte, frameHeader, 1024)} }}
+var pendings = sync.Pool{New: func() any { return &pending{frame: make([]byte, journal.FrameHeader, 1024)} }}
 
 func newPending(r *trace.Record, intent bool) *pending {
 	p := pendings.Get().(*pending)
-	p.entry = entry{*r, intent}
+	p.entry = table.Entry{Record: *r, Intent: intent}
 	if intent {
 		p.entry.ExecutionStatus = trace.Unknown
 	}
-	p.frame = encode(p.frame[:frameHeader], &p.entry)
-	p.entry = entry{}
+	p.frame = table.Encode(p.frame[:journal.FrameHeader], &p.entry)
+	p.entry = table.Entry{}
 	p.callID, p.at, p.intent, p.refused = r.CallID, r.Timestamp, intent, false
 	const year10000 = 253_402_300_800_000
 	if p.at <= 0 || p.at >= year10000 {
@@ -129,11 +131,10 @@ func open(options Options, tuned tuning) (*Log, error) {
 	}
 	l.changed.L = &l.mu
 	if options.Archive != "" {
-		archive, err := openBucket(options.Archive)
-		if err != nil {
+		var err error
+		if l.archive, err = archive.Open(options.Archive); err != nil {
 			return nil, err
 		}
-		l.archive = archive
 	}
 	if err := l.claimChain(context.Background()); err != nil {
 		return nil, fmt.Errorf("open the audit log in %s: %w", options.Dir, err)
@@ -154,8 +155,8 @@ func open(options Options, tuned tuning) (*Log, error) {
 
 // claimChain recovers every idle chain and keeps the first, or starts one.
 func (l *Log) claimChain(ctx context.Context) error {
-	if err := writeSynced(l.dir.name(readersLock), nil); err != nil && !exists(l.dir.name(readersLock)) {
-		return err
+	if lock, err := createFile(l.dir.Name(readersLock)); err == nil {
+		lock.Close()
 	}
 	inv, err := takeInventory(ctx, l.dir)
 	if err != nil {
@@ -167,7 +168,7 @@ func (l *Log) claimChain(ctx context.Context) error {
 		}
 		c, err := takeChain(ctx, l.dir, h.id, l.options.Logger)
 		switch {
-		case errors.Is(err, errBusy):
+		case errors.Is(err, archive.ErrBusy):
 		case err != nil:
 			l.options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
 		// Half a chain in another archive would verify in neither.
@@ -189,11 +190,6 @@ func (l *Log) claimChain(ctx context.Context) error {
 	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // Intent records that a tool is about to run, and returns once that is on disk.
 // The call shows as UNKNOWN until a Record with its call id follows, through any
 // gateway. After an error, the tool must not run.
@@ -212,7 +208,7 @@ func (l *Log) Intent(_ context.Context, r *trace.Record) error {
 	}
 	end := s.size
 	l.mu.Unlock()
-	if err := s.sync(end); err != nil {
+	if err := s.Sync(end, func() error { return l.dir.syncName(s.key) }); err != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		s.finished = true
@@ -287,7 +283,7 @@ func (l *Log) Close() error {
 	l.mu.Unlock()
 	err := l.sealDue(ctx, true)
 	for _, s := range l.segments {
-		s.file.Close()
+		s.File.Close()
 	}
 	if len(l.held) > 0 {
 		err = errors.Join(err, fmt.Errorf("%d audit records could not be written: %w", len(l.held), l.writeErr))

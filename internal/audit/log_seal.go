@@ -32,7 +32,7 @@ func (l *Log) sealLoop(ctx context.Context) {
 // sealDue seals, in order, the journals whose time has come, or all of them.
 func (l *Log) sealDue(ctx context.Context, all bool) error {
 	for s := l.nextDue(all); s != nil; s = l.nextDue(all) {
-		damaged, err := l.chain.seal(ctx, s.file, &s.part)
+		damaged, err := l.chain.seal(ctx, s.File, &s.part)
 		l.mu.Lock()
 		if err != nil && l.sealErr == nil {
 			l.options.Logger.Error("an audit journal cannot be sealed; trying again", "error", err)
@@ -46,7 +46,7 @@ func (l *Log) sealDue(ctx context.Context, all bool) error {
 		if err != nil {
 			return err
 		}
-		s.closeSealed()
+		s.CloseSealed()
 		if err := l.chain.discard(ctx, &s.part, damaged); err != nil {
 			l.options.Logger.Warn("a sealed audit journal stays until the next start", "error", err)
 		}
@@ -132,10 +132,7 @@ func (l *Log) reportDropped() {
 // probe asks for some room, so that a disk with one free block does not let
 // calls in only to fail again.
 func (l *Log) probe() error {
-	if err := os.MkdirAll(l.dir.name(journalDir), dirMode); err != nil {
-		return err
-	}
-	path := l.dir.name(journalDir + "/" + l.chain.id + ".probe")
+	path := l.dir.Name(journalDir + "/" + l.chain.id + ".probe")
 	file, err := l.tuning.create(path)
 	if err != nil {
 		return err

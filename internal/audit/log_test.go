@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -26,12 +27,12 @@ type disk struct {
 }
 
 type diskFile struct {
-	journalFile
+	journal.File
 	*disk
 }
 
 func (d *disk) tune(t *tuning) {
-	t.create = func(path string) (journalFile, error) {
+	t.create = func(path string) (journal.File, error) {
 		file, err := createJournal(path)
 		return diskFile{file, d}, err
 	}
@@ -39,10 +40,10 @@ func (d *disk) tune(t *tuning) {
 
 func (f diskFile) Write(p []byte) (int, error) {
 	if f.full.Load() {
-		n, _ := f.journalFile.Write(p[:len(p)/2])
+		n, _ := f.File.Write(p[:len(p)/2])
 		return n, errDiskFull
 	}
-	return f.journalFile.Write(p)
+	return f.File.Write(p)
 }
 
 func (f diskFile) Sync() error {
@@ -51,13 +52,13 @@ func (f diskFile) Sync() error {
 	if f.flushes.Add(1); f.flushFails.Load() {
 		return errDiskFull
 	}
-	return f.journalFile.Sync()
+	return f.File.Sync()
 }
 
 func (f diskFile) ReadAt(p []byte, at int64) (int, error) {
 	f.readGate.RLock()
 	defer f.readGate.RUnlock()
-	return f.journalFile.ReadAt(p, at)
+	return f.File.ReadAt(p, at)
 }
 
 func TestAnIntentIsUnknownUntilItsOutcomeFollows(t *testing.T) {
@@ -299,7 +300,7 @@ func TestASealThatWasCutShortIsFinishedOnce(t *testing.T) {
 	l := openLog(t, Options{Dir: dir}, noUpkeep)
 	record(l, call(0))
 	before := map[string][]byte{}
-	for _, path := range []string{journalsIn(dir)[0], l.dir.name(stateKey(l.chain.id))} {
+	for _, path := range []string{journalsIn(dir)[0], l.dir.Name(stateKey(l.chain.id))} {
 		before[path] = must(os.ReadFile(path))
 	}
 	check(l.Close())

@@ -3,13 +3,40 @@ package audit
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// The functions in this file run with the Log's mutex held.
+// segment is a journal that this process writes.
+type segment struct {
+	part
+	*journal.Writer
+	midnight trace.Millis
+	calls    int
+	opened   time.Time
+
+	// A retired segment takes only the outcomes of its own open intents, for a
+	// while, so that few calls leave two rows. A finished one takes nothing.
+	open     map[string]struct{}
+	retired  time.Time
+	finished bool
+}
+
+const dayMillis = trace.Millis(24 * time.Hour / time.Millisecond)
+
+// takes reports whether a record of this time belongs in the segment's day. A
+// call that began shortly before midnight may be filed under the day it ended.
+func (s *segment) takes(at trace.Millis) bool {
+	return at < s.midnight+dayMillis && at >= s.midnight-dayMillis/24
+}
+
+func createJournal(path string) (journal.File, error) { return createFile(path) }
+
+// The functions below run with the Log's mutex held.
 
 // awaitRoom holds a caller while sealing is behind and still making progress,
 // or while memory for held records is used up.
@@ -55,9 +82,11 @@ func (l *Log) append(p *pending) (*segment, error) {
 			return nil, err
 		}
 	}
-	if err := s.append(p.frame); err != nil {
+	if err := s.Append(p.frame); err != nil {
+		s.finished = true
 		return nil, err
 	}
+	s.size = s.Size()
 	if settles {
 		delete(s.open, p.callID)
 		return s, nil
@@ -91,18 +120,15 @@ func (l *Log) segmentFor(p *pending) (s *segment, settles bool) {
 func (l *Log) rotate(p *pending) (*segment, error) {
 	day := p.at.Time().Format(time.DateOnly)
 	s := &segment{
-		part:     part{object{journalKey(l.chain.id, l.last+1, day), int64(len(journalHeader))}, l.dir, day, l.last + 1, l.last + 1, true},
+		part:     part{journalKey(l.chain.id, l.last+1, day), 0, l.dir, day, l.last + 1, l.last + 1, true},
 		midnight: p.at - p.at%dayMillis, opened: time.Now(), open: map[string]struct{}{},
 	}
-	if err := os.MkdirAll(l.dir.name(journalDir), dirMode); err != nil {
+	file, err := l.tuning.create(s.name())
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	if s.file, err = l.tuning.create(s.name()); err != nil {
-		return nil, err
-	}
-	if _, err := io.WriteString(s.file, journalHeader); err != nil {
-		s.file.Close()
+	if s.Writer, err = journal.Start(file); err != nil {
+		file.Close()
 		_ = os.Remove(s.name())
 		return nil, err
 	}

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 const (
@@ -38,23 +39,22 @@ func (u upkeep) runs(tables []*part) (runs [][]*part) {
 // merge replaces neighbouring files by one with the same rows in the same order.
 // It checks them as it goes, so it never hides that one was tampered with.
 func merge(ctx context.Context, s store, chain string, run []*part) error {
-	var scratch string
-	if dir, local := s.(folder); local {
-		scratch = dir.scratch("merge")
-		defer os.Remove(scratch)
-	} else {
+	dir, local := s.(folder)
+	if !local {
 		temp, err := os.MkdirTemp("", "dogwood-merge-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(temp)
-		scratch = filepath.Join(temp, "merge.parquet")
+		dir = folder(temp)
 	}
-	foot := &footer{V: formatVersion, Chain: chain, Day: run[0].day}
-	err := writeTable(scratch, func(add func(payload) error) (*footer, error) {
+	scratch := dir.scratch("merge")
+	defer os.Remove(scratch)
+	foot := &table.Footer{V: table.Version, Chain: chain, Day: run[0].day}
+	err := table.Write(scratch, func(add func(table.Row) error) (*table.Footer, error) {
 		for i, p := range run {
 			var writeErr error
-			found, err := checkPart(ctx, p, func(row payload, _ link) error {
+			found, err := checkPart(ctx, p, func(row table.Row, _ table.Link) error {
 				writeErr = add(row)
 				return writeErr
 			})
@@ -75,23 +75,18 @@ func merge(ctx context.Context, s store, chain string, run []*part) error {
 	if err != nil {
 		return err
 	}
-	return removeParts(ctx, s, run, func() error { return s.put(ctx, foot.key(), scratch) })
+	return removeParts(ctx, s, run, func() error { return s.Put(ctx, sealedKey(foot), scratch) })
 }
 
 var errUnlinked = errors.New("it does not follow from the file before it: one of the two was replaced")
 
 // checkPart reads a sealed file through. It returns the footer if that can be
 // read, whatever is wrong with the rows.
-func checkPart(ctx context.Context, p *part, each func(payload, link) error) (*footer, error) {
-	t, err := openTable(ctx, p)
+func checkPart(ctx context.Context, p *part, each func(table.Row, table.Link) error) (*table.Footer, error) {
+	t, err := p.open(ctx)
 	if err != nil {
-		return nil, p.fault(err)
+		return nil, err
 	}
 	defer t.Close()
-	return &t.footer, p.fault(t.check(ctx, func(row payload, after link) error {
-		if _, _, err := row.inspect(); err != nil {
-			return err
-		}
-		return each(row, after)
-	}))
+	return &t.Footer, p.fault(t.Check(ctx, each))
 }

@@ -3,7 +3,6 @@ package audit
 import (
 	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,62 +13,42 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-func TestEveryFieldOfTheRecordHasItsColumn(t *testing.T) {
-	var e entry
-	fields := reflect.ValueOf(&e.Record).Elem()
-	for field, value := range fields.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		i := slices.IndexFunc(columns, func(c column) bool { return c.name == name })
-		if name != "-" && (i < 0 || columns[i].field(&e) != value.Addr().Interface()) {
-			t.Errorf("Record.%s is not stored in a column %s: add one at the end of columns", field.Name, name)
-		}
-	}
-	var budget trace.BudgetUsed
-	members := reflect.ValueOf(&budget).Elem()
-	for field, value := range members.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if i := slices.Index(BudgetFields[:], name); i < 0 || budgetValues(&budget)[i] != value.Addr().Interface() {
-			t.Errorf("BudgetUsed.%s is not stored", field.Name)
-		}
-	}
-}
-
 // anyRecord leaves each field absent or gives it any value of its type.
 var anyRecord = rapid.Custom(func(t *rapid.T) *trace.Record {
-	var e entry
-	for _, c := range columns {
-		if c.name == IntentColumn || rapid.Bool().Draw(t, "absent") {
+	var e trace.Record
+	for c, value := range reflect.ValueOf(&e).Elem().Fields() {
+		if c.Tag.Get("json") == "-" || rapid.Bool().Draw(t, "absent") {
 			continue
 		}
-		switch field := c.field(&e).(type) {
+		switch field := value.Addr().Interface().(type) {
 		case *string:
-			*field = rapid.String().Draw(t, c.name)
+			*field = rapid.String().Draw(t, c.Name)
 		case *jsonvalue.Raw:
-			*field = jsonvalue.Raw(rapid.SampledFrom([]string{`null`, `{}`, `""`, `{"b": 1.10, "a":12345678901234567890}`}).Draw(t, c.name))
+			*field = jsonvalue.Raw(rapid.SampledFrom([]string{`null`, `{}`, `""`, `{"b": 1.10, "a":12345678901234567890}`}).Draw(t, c.Name))
 		case *int:
-			*field = rapid.Int().Draw(t, c.name)
+			*field = rapid.Int().Draw(t, c.Name)
 		case *int64:
-			*field = rapid.Int64().Draw(t, c.name)
+			*field = rapid.Int64().Draw(t, c.Name)
 		case *trace.Millis:
-			*field = trace.At(noon) + trace.Millis(rapid.IntRange(0, 1e6).Draw(t, c.name))
+			*field = trace.At(noon) + trace.Millis(rapid.IntRange(0, 1e6).Draw(t, c.Name))
 		case *float64:
-			*field = rapid.Float64().Draw(t, c.name)
+			*field = rapid.Float64().Draw(t, c.Name)
 		case *bool:
 			*field = true
 		case **bool:
-			*field = new(rapid.Bool().Draw(t, c.name))
+			*field = new(rapid.Bool().Draw(t, c.Name))
 		case *[]string:
-			*field = rapid.SliceOfN(rapid.String(), 1, 4).Draw(t, c.name)
+			*field = rapid.SliceOfN(rapid.String(), 1, 4).Draw(t, c.Name)
 		case *map[string]string:
-			*field = rapid.MapOfN(rapid.String(), rapid.String(), 1, 4).Draw(t, c.name)
+			*field = rapid.MapOfN(rapid.String(), rapid.String(), 1, 4).Draw(t, c.Name)
 		case **trace.BudgetUsed:
-			*field = new(rapid.Make[trace.BudgetUsed]().Draw(t, c.name))
+			*field = new(rapid.Make[trace.BudgetUsed]().Draw(t, c.Name))
 		}
 	}
 	if e.Timestamp == 0 {
 		e.Timestamp = trace.At(noon)
 	}
-	return &e.Record
+	return &e
 })
 
 func TestARecordComesBackAsItWasWritten(t *testing.T) {

@@ -1,9 +1,11 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +13,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // Progress is told how many files a step has dealt with. A command may take
@@ -25,17 +32,17 @@ type Source struct {
 	stores   []store
 	progress Progress
 	pins     []func()
-	journals map[*part]readerAtCloser
+	journals map[*part]archive.File
 
 	mu     sync.Mutex
-	tables map[*part]*table
+	tables map[*part]*sealedFile
 }
 
 // OpenSource reads the log in some places, each a folder or an s3://bucket/prefix:
 // usually one, or a gateway's folder and then its archive. A folder that does not
 // exist is an empty log.
 func OpenSource(ctx context.Context, places []string, progress Progress) (*Source, error) {
-	s := &Source{progress: progress, tables: map[*part]*table{}}
+	s := &Source{progress: progress, tables: map[*part]*sealedFile{}}
 	err := s.attach(ctx, places)
 	if err == nil {
 		err = s.snapshot(ctx)
@@ -75,7 +82,7 @@ func (s *Source) attach(ctx context.Context, places []string) error {
 // taken again: only what two listings lack is really missing.
 func (s *Source) snapshot(ctx context.Context) (err error) {
 	hold := func(p *part) error {
-		file, err := p.store.open(ctx, p.object)
+		file, err := p.store.Open(ctx, p.key, p.size)
 		if err == nil {
 			s.journals[p] = file
 		}
@@ -105,7 +112,7 @@ func (s *Source) closeJournals() {
 	for _, file := range s.journals {
 		file.Close()
 	}
-	s.journals = map[*part]readerAtCloser{}
+	s.journals = map[*part]archive.File{}
 }
 
 // Close lets go of the files.
@@ -124,7 +131,7 @@ func (s *Source) Close() {
 func (s *Source) String() string {
 	var names []string
 	for _, place := range s.stores {
-		names = append(names, strings.TrimSuffix(place.name(""), "/"))
+		names = append(names, strings.TrimSuffix(place.Name(""), "/"))
 	}
 	return strings.Join(names, " and ")
 }
@@ -134,18 +141,9 @@ func (s *Source) Exists() bool { return len(s.chains)+len(s.strays) > 0 }
 
 func (s *Source) missing() (gaps []string) {
 	for _, h := range s.chains {
-		for _, gap := range h.gaps() {
-			gaps = append(gaps, describeGap(h.id, gap))
-		}
+		gaps = append(gaps, h.gaps()...)
 	}
 	return gaps
-}
-
-func describeGap(chain string, gap [2]int64) string {
-	if gap[0] == gap[1] {
-		return fmt.Sprintf("file %s-%08d-%08d.parquet is missing", chain, gap[0], gap[1])
-	}
-	return fmt.Sprintf("the files of chain %s from %08d to %08d are missing", chain, gap[0], gap[1])
 }
 
 // Warnings says why answers from this source may be incomplete.
@@ -165,18 +163,19 @@ func (s *Source) Warnings() []string {
 	return warnings
 }
 
-func (h *history) archivedNote() string {
-	if h.start.Segment <= h.expiry.Through.Segment {
-		return ""
-	}
-	return strings.TrimSpace("older records were not read, because they have moved to the archive " + h.state.Archive)
-}
-
 var errStray = errors.New("the log has no file of this name: move it out of the folder")
 
 // Window is a span of time, from Since up to but not including Until. A zero
 // end is open.
 type Window struct{ Since, Until time.Time }
+
+// Millis returns the window's ends as records have them.
+func (w Window) Millis() (since, until trace.Millis) {
+	if w.Until.IsZero() {
+		return trace.At(w.Since), math.MaxInt64
+	}
+	return trace.At(w.Since), trace.At(w.Until)
+}
 
 // mayHold reports whether a day's files can hold a row of the window, or the
 // outcome of one.
@@ -211,7 +210,7 @@ func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
 	}
 	unopened := slices.DeleteFunc(sealedOnly(parts), func(p *part) bool { return s.tables[p] != nil })
 	return parts, s.eachPart(ctx, unopened, func(p *part) error {
-		t, err := openTable(ctx, p)
+		t, err := p.open(ctx)
 		if err == nil {
 			s.mu.Lock()
 			s.tables[p] = t
@@ -245,6 +244,22 @@ func (s *Source) eachPart(ctx context.Context, parts []*part, work func(*part) e
 	return tasks.Wait()
 }
 
-func (s *Source) readJournal(p *part, each func(row payload, intent bool) error) error {
-	return p.fault(readJournal(s.journals[p], p.size, each))
+// picker picks rows of a row group by their numbers.
+type picker = func(table.Group) ([]int64, error)
+
+// read gives every row of a journal, or those that pick picks in a sealed file.
+func (s *Source) read(ctx context.Context, p *part, pick picker, each func(table.Row) error) error {
+	if p.journal {
+		return p.fault(journal.Read(s.journals[p], p.size, func(row table.Row, _ bool) error { return cmp.Or(ctx.Err(), each(row)) }))
+	}
+	for _, g := range s.tables[p].Groups {
+		rows, err := pick(g)
+		if err == nil {
+			err = g.Read(ctx, rows, each)
+		}
+		if err != nil {
+			return p.fault(err)
+		}
+	}
+	return nil
 }

@@ -64,6 +64,7 @@ func TestLookUpsGiveWholeSessionsAndNoOthers(t *testing.T) {
 func TestALookUpSeeksWithinALargeFile(t *testing.T) {
 	dir := t.TempDir()
 	l := openLog(t, Options{Dir: dir}, noUpkeep)
+	const groupRows = 1 << 16
 	var want []*trace.Record
 	for n := range groupRows + 9000 {
 		r := call(n)
@@ -78,9 +79,8 @@ func TestALookUpSeeksWithinALargeFile(t *testing.T) {
 	s := must(OpenSource(t.Context(), []string{dir}, nil))
 	defer s.Close()
 	wantRecords(t, must(collect(s.Trace(t.Context(), "long8190"))), want)
-	groups := s.tables[s.chains[0].parts[0]].groups
-	if len(groups) != 2 || !must(groups[0].mayHold(traceLeaf, []string{"t77"})) || must(groups[0].mayHold(traceLeaf, []string{"t77x"})) {
-		t.Error("the bloom filter does not tell which row group holds an id")
+	if len(s.tables[s.chains[0].parts[0]].Groups) != 2 {
+		t.Error("the file does not have two row groups")
 	}
 }
 

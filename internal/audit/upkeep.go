@@ -6,6 +6,9 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // Tidied says what Compact did.
@@ -43,38 +46,29 @@ func compact(ctx context.Context, place string, retention time.Duration, done *T
 	return errors.Join(err, upkeep{store: s, retention: retention, eager: true, done: done}.run(ctx))
 }
 
-func openStore(place string) (store, error) {
-	if IsArchive(place) {
-		return openBucket(place)
-	}
-	return folder(place), nil
-}
-
 // adopt seals, and uploads to the archive if there is one, what gateways that
 // are no longer running left in the folder. It counts the journals.
-func adopt(ctx context.Context, dir folder, archive store, address string, logger *slog.Logger) (sealed int, err error) {
+func adopt(ctx context.Context, dir folder, bucket store, address string, logger *slog.Logger) (sealed int, err error) {
 	inv, err := takeInventory(ctx, dir)
 	if err != nil {
 		return 0, err
 	}
 	for _, h := range inv.chains {
-		unsent := archive != nil && len(h.parts)+len(h.spare) > 0 && (h.state.Archived.Segment == 0 || h.state.Archive == address)
+		unsent := bucket != nil && len(h.parts)+len(h.spare) > 0 && (h.state.Archived.Segment == 0 || h.state.Archive == address)
 		if !unsent && !h.hasJournals() {
 			continue
 		}
 		c, failure := takeChain(ctx, dir, h.id, logger)
 		if failure == nil {
-			for _, p := range h.parts {
-				sealed += rank(p)
-			}
+			sealed += len(h.parts) - len(sealedOnly(h.parts))
 			if unsent {
 				if failure = c.update(ctx, func(s *state) { s.Archive = address }); failure == nil {
-					failure = c.upload(ctx, archive)
+					failure = c.upload(ctx, bucket)
 				}
 			}
 			c.release()
 		}
-		if !errors.Is(failure, errBusy) {
+		if !errors.Is(failure, archive.ErrBusy) {
 			err = errors.Join(err, failure)
 		}
 	}
@@ -91,7 +85,7 @@ func (l *Log) upkeepLoop(ctx context.Context) {
 			job.store = l.archive
 		}
 		if l.archive == nil || round%archiveEvery == 0 {
-			if failure := job.run(ctx); !errors.Is(failure, errBusy) {
+			if failure := job.run(ctx); !errors.Is(failure, archive.ErrBusy) {
 				err = errors.Join(err, failure)
 			}
 		}
@@ -116,11 +110,11 @@ type upkeep struct {
 }
 
 func (u upkeep) run(ctx context.Context) error {
-	release, err := u.store.lockUpkeep(ctx)
+	release, err := u.store.LockUpkeep(ctx)
 	// Someone waits for an eager job, and a gateway's round is usually short.
-	for deadline := time.Now().Add(10 * time.Second); u.eager && errors.Is(err, errBusy) && time.Now().Before(deadline) && ctx.Err() == nil; {
+	for deadline := time.Now().Add(10 * time.Second); u.eager && errors.Is(err, archive.ErrBusy) && time.Now().Before(deadline) && ctx.Err() == nil; {
 		time.Sleep(50 * time.Millisecond)
-		release, err = u.store.lockUpkeep(ctx)
+		release, err = u.store.LockUpkeep(ctx)
 	}
 	if err != nil {
 		return err
@@ -128,7 +122,7 @@ func (u upkeep) run(ctx context.Context) error {
 	defer release()
 	if _, local := u.store.(folder); !local {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, leaseTime/2)
+		ctx, cancel = context.WithTimeout(ctx, archive.LeaseTime/2)
 		defer cancel()
 	}
 	inv, err := takeInventory(ctx, u.store)
@@ -149,13 +143,8 @@ func (u upkeep) run(ctx context.Context) error {
 	return err
 }
 
-func sealedOnly(parts []*part) (tables []*part) {
-	for _, p := range parts {
-		if !p.journal {
-			tables = append(tables, p)
-		}
-	}
-	return tables
+func sealedOnly(parts []*part) []*part {
+	return slices.DeleteFunc(slices.Clone(parts), (*part).isJournal)
 }
 
 func (u upkeep) tidy(ctx context.Context, h *history, tables []*part) error {
@@ -182,62 +171,11 @@ func (u upkeep) tidy(ctx context.Context, h *history, tables []*part) error {
 func (u upkeep) removeSpares(ctx context.Context, h *history) error {
 	spare := slices.DeleteFunc(sealedOnly(h.spare), func(p *part) bool { return h.misplaced(p) != nil })
 	for _, p := range sealedOnly(h.parts) {
-		for _, replaced := range spare {
-			if replaced.first >= p.first && replaced.last <= p.last {
-				if _, err := checkPart(ctx, p, func(payload, link) error { return nil }); err != nil {
-					return err
-				}
-				break
+		if slices.ContainsFunc(spare, func(replaced *part) bool { return replaced.first >= p.first && replaced.last <= p.last }) {
+			if _, err := checkPart(ctx, p, func(table.Row, table.Link) error { return nil }); err != nil {
+				return err
 			}
 		}
 	}
 	return removeParts(ctx, u.store, spare, nil)
-}
-
-// expire removes the files at a chain's start whose newest row is past the
-// retention, and returns the rest. It stops at a gap, which it would hide.
-func (u upkeep) expire(ctx context.Context, h *history, tables []*part) ([]*part, error) {
-	if u.retention <= 0 {
-		return tables, nil
-	}
-	mark := expiry{formatVersion, h.start, time.Now().Add(-u.retention).UTC().Truncate(time.Millisecond)}
-	count := 0
-	for _, p := range tables {
-		t, err := openTable(ctx, p)
-		if err != nil {
-			return tables, p.fault(err)
-		}
-		t.Close()
-		if _, newest := t.span(); t.Before != mark.Through || int64(newest) >= mark.Before.UnixMilli() {
-			break
-		}
-		mark.Through = t.After
-		count++
-	}
-	err := removeParts(ctx, u.store, tables[:count], func() error { return writeJSON(ctx, u.store, expiredKey(h.id), mark) })
-	if err == nil {
-		u.done.Expired += count
-		u.done.FilesAfter -= count
-	}
-	return tables[count:], err
-}
-
-// removeParts removes files once first has stored what stands in for them.
-func removeParts(ctx context.Context, s store, parts []*part, first func() error) error {
-	if len(parts) == 0 {
-		return nil
-	}
-	return s.withoutReaders(ctx, func() error {
-		if first != nil {
-			if err := first(); err != nil {
-				return err
-			}
-		}
-		for _, p := range parts {
-			if err := s.remove(ctx, p.key); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

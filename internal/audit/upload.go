@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // upload moves a chain's sealed files to the archive, oldest first. It can be
 // repeated after any failure.
-func (c *chain) upload(ctx context.Context, archive store) error {
-	release, err := c.dir.lockUpkeep(ctx)
+func (c *chain) upload(ctx context.Context, bucket store) error {
+	release, err := c.dir.LockUpkeep(ctx)
 	if err == nil {
 		// A merge that began before this chain had an archive is now over.
 		release()
@@ -25,7 +28,7 @@ func (c *chain) upload(ctx context.Context, archive store) error {
 		return err
 	}
 	if h.expiry.Through.Segment > h.state.Archived.Segment {
-		if err := writeJSON(ctx, archive, expiredKey(c.id), h.expiry); err != nil {
+		if err := writeJSON(ctx, bucket, expiredKey(c.id), h.expiry); err != nil {
 			return err
 		}
 	}
@@ -34,7 +37,7 @@ func (c *chain) upload(ctx context.Context, archive store) error {
 		if p.last > sealed {
 			break
 		}
-		if err = c.uploadPart(ctx, archive, p); err != nil {
+		if err = c.uploadPart(ctx, bucket, p); err != nil {
 			break
 		}
 		copied = append(copied, p)
@@ -44,23 +47,23 @@ func (c *chain) upload(ctx context.Context, archive store) error {
 		if err != nil || p.last > h.state.Archived.Segment {
 			continue
 		}
-		if err = archive.put(ctx, p.key, p.name()); err == nil {
+		if err = bucket.Put(ctx, p.key, p.name()); err == nil {
 			copied = append(copied, p)
 		}
 	}
 	return errors.Join(err, removeParts(ctx, c.dir, copied, nil))
 }
 
-func (c *chain) uploadPart(ctx context.Context, archive store, p *part) error {
-	t, err := openTable(ctx, p)
+func (c *chain) uploadPart(ctx context.Context, bucket store, p *part) error {
+	t, err := p.open(ctx)
 	if err != nil {
-		return p.fault(err)
-	}
-	t.Close()
-	if err := archive.put(ctx, p.key, p.name()); err != nil {
 		return err
 	}
-	if err := writeJSON(ctx, archive, stateKey(c.id), state{V: formatVersion, Sealed: t.After, Lost: c.current().Lost}); err != nil {
+	t.Close()
+	if err := bucket.Put(ctx, p.key, p.name()); err != nil {
+		return err
+	}
+	if err := writeJSON(ctx, bucket, stateKey(c.id), state{V: table.Version, Sealed: t.After, Lost: c.current().Lost}); err != nil {
 		return err
 	}
 	return c.update(ctx, func(s *state) { s.Archived = t.After })
@@ -80,7 +83,7 @@ func (l *Log) uploadLoop(ctx context.Context) {
 			delays.Reset()
 		} else {
 			retry, sealed = time.After(delays.NextBackOff()), nil
-			if ctx.Err() == nil && !errors.Is(err, errBusy) {
+			if ctx.Err() == nil && !errors.Is(err, archive.ErrBusy) {
 				l.options.Logger.Warn("audit files cannot be archived; they stay in the folder until they can", "error", err)
 			}
 		}

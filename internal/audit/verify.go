@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // Verdict is what Verify found.
@@ -40,12 +44,12 @@ type verifier struct {
 	*Source
 	Verdict
 	// unseen holds the digests of the kept head. Its keys are fixed.
-	unseen  map[digest]*bool
+	unseen  map[table.Digest]*bool
 	checked map[*part]checkedPart
 }
 
 type checkedPart struct {
-	footer *footer
+	footer *table.Footer
 	err    error
 }
 
@@ -53,10 +57,10 @@ type checkedPart struct {
 // gave must still be in the log, however far it has grown; "" checks none. The
 // error is for a log that could not be reached, not for one that is damaged.
 func (s *Source) Verify(ctx context.Context, head string) (*Verdict, error) {
-	v := &verifier{Source: s, unseen: map[digest]*bool{}, checked: map[*part]checkedPart{}}
-	var kept []digest
+	v := &verifier{Source: s, unseen: map[table.Digest]*bool{}, checked: map[*part]checkedPart{}}
+	var kept []table.Digest
 	for text := range strings.FieldsFuncSeq(head, func(r rune) bool { return strings.ContainsRune(". ,\t\r\n", r) }) {
-		var d digest
+		var d table.Digest
 		if err := d.UnmarshalText([]byte(text)); err != nil {
 			return nil, fmt.Errorf("%.80q is not a head that verify printed: %w", text, err)
 		}
@@ -97,11 +101,11 @@ func (v *verifier) checkTables(ctx context.Context) error {
 		tables = append(tables, sealedOnly(h.parts)...)
 	}
 	return v.eachPart(ctx, tables, func(p *part) error {
-		foot, err := checkPart(ctx, p, func(_ payload, after link) error {
+		foot, err := checkPart(ctx, p, func(_ table.Row, after table.Link) error {
 			v.see(after)
 			return nil
 		})
-		if _, away := errors.AsType[*unreachableError](err); away || ctx.Err() != nil {
+		if _, away := errors.AsType[*archive.UnreachableError](err); away || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
 		v.mu.Lock()
@@ -111,7 +115,7 @@ func (v *verifier) checkTables(ctx context.Context) error {
 	})
 }
 
-func (v *verifier) see(at link) {
+func (v *verifier) see(at table.Link) {
 	if unseen := v.unseen[at.Hash]; unseen != nil {
 		v.mu.Lock()
 		defer v.mu.Unlock()
@@ -129,7 +133,7 @@ func (v *verifier) report(err error) {
 
 // follow checks that each file of a chain starts where the one before it ends,
 // and returns the chain's head.
-func (v *verifier) follow(h *history) link {
+func (v *verifier) follow(h *history) table.Link {
 	v.describe(h)
 	at, known := h.start, true // after a file that cannot be read, its hash is not known
 	v.see(at)
@@ -166,16 +170,16 @@ func (v *verifier) follow(h *history) link {
 // followJournal checks a journal. If it is the chain's next, the head moves over
 // its outcomes, which will be sealed in this order; the place of any other
 // unsealed row is not yet fixed.
-func (v *verifier) followJournal(p *part, head link, next bool) link {
-	h := hasher{link: head}
-	v.report(v.readJournal(p, func(row payload, intent bool) error {
+func (v *verifier) followJournal(p *part, head table.Link, next bool) table.Link {
+	h := table.Hasher{Link: head}
+	v.report(p.fault(journal.Read(v.journals[p], p.size, func(row table.Row, intent bool) error {
 		if v.Rows++; next && !intent {
-			h.add(row)
-			v.see(h.link)
+			h.Add(row)
+			v.see(h.Link)
 		}
 		return nil
-	}))
-	return h.link
+	})))
+	return h.Link
 }
 
 func (v *verifier) describe(h *history) {
@@ -184,7 +188,7 @@ func (v *verifier) describe(h *history) {
 		v.report(lost)
 	}
 	for _, gap := range h.gaps() {
-		v.report(errors.New(describeGap(h.id, gap)))
+		v.report(errors.New(gap))
 	}
 	for _, p := range sealedOnly(h.spare) {
 		if original := h.misplaced(p); original != nil {
@@ -194,7 +198,7 @@ func (v *verifier) describe(h *history) {
 	// An archive gets a chain's first file a moment before the chain's own.
 	if tables := sealedOnly(h.parts); !h.hasState && len(h.parts) > 0 {
 		if _, local := h.parts[0].store.(folder); local || len(tables) > 1 {
-			v.report(&FileError{h.parts[0].store.name(stateKey(h.id)), errors.New("it is missing, so the end of its chain is not known")})
+			v.report(&FileError{h.parts[0].store.Name(stateKey(h.id)), errors.New("it is missing, so the end of its chain is not known")})
 		}
 	}
 	if through := h.expiry.Through; through.Segment > 0 {

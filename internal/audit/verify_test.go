@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -24,19 +25,19 @@ func wantProblem(t *testing.T, v *Verdict, text string) {
 
 // rewrite changes the rows of a sealed file and keeps its footer. With rehash it
 // also makes the footer fit, as someone who knows the format would.
-func rewrite(path string, rehash bool, change func([]payload) []payload) {
+func rewrite(path string, rehash bool, change func([]table.Row) []table.Row) {
 	day := filepath.Dir(path)
-	p := &part{object: object{filepath.Base(day) + "/" + filepath.Base(path), must(os.Stat(path)).Size()}, store: folder(filepath.Dir(day))}
-	var rows []payload
-	foot := must(checkPart(context.Background(), p, func(row payload, _ link) error {
+	p := &part{key: filepath.Base(day) + "/" + filepath.Base(path), size: must(os.Stat(path)).Size(), store: folder(filepath.Dir(day))}
+	var rows []table.Row
+	foot := must(checkPart(context.Background(), p, func(row table.Row, _ table.Link) error {
 		rows = append(rows, bytes.Clone(row))
 		return nil
 	}))
-	check(writeTable(path, func(add func(payload) error) (*footer, error) {
-		h := hasher{link: foot.Before}
+	check(table.Write(path, func(add func(table.Row) error) (*table.Footer, error) {
+		h := table.Hasher{Link: foot.Before}
 		for _, row := range change(rows) {
 			check(add(row))
-			h.add(row)
+			h.Add(row)
 		}
 		if rehash {
 			foot.After.Rows, foot.After.Hash = h.Rows, h.Hash
@@ -45,7 +46,7 @@ func rewrite(path string, rehash bool, change func([]payload) []payload) {
 	}))
 }
 
-func editValue(rows []payload) []payload {
+func editValue(rows []table.Row) []table.Row {
 	rows[1] = bytes.Replace(rows[1], []byte("refund"), []byte("lookup"), 1)
 	return rows
 }
@@ -71,11 +72,15 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 	}{
 		{"edited value", "a value was edited", func(f []string) { rewrite(f[1], false, editValue) }},
 		{"NULL made empty", "a value was edited", func(f []string) {
-			rewrite(f[1], false, func(rows []payload) []payload { rows[0] = rows[0].text(byte(leafNamed("model")), ""); return rows })
+			rewrite(f[1], false, func(rows []table.Row) []table.Row {
+				const responseLeaf = 48
+				rows[0] = append(rows[0], responseLeaf, 0)
+				return rows
+			})
 		}},
-		{"removed row", "and now has", func(f []string) { rewrite(f[1], false, func(rows []payload) []payload { return rows[1:] }) }},
+		{"removed row", "and now has", func(f []string) { rewrite(f[1], false, func(rows []table.Row) []table.Row { return rows[1:] }) }},
 		{"reordered rows", "reordered", func(f []string) {
-			rewrite(f[1], false, func(rows []payload) []payload { slices.Reverse(rows); return rows })
+			rewrite(f[1], false, func(rows []table.Row) []table.Row { slices.Reverse(rows); return rows })
 		}},
 		{"edited and hashed again", "does not follow", func(f []string) { rewrite(f[1], true, editValue) }},
 		{"last file hashed again", "is not the file that", func(f []string) { rewrite(last(f), true, editValue) }},
@@ -184,4 +189,20 @@ func TestAFlippedBitIsNeverASilentChange(t *testing.T) {
 		wantRecords(t, must(collect(s.Since(t.Context(), call(3).Timestamp.Time()))), calls(0, 4))
 		s.Close()
 	}
+}
+
+func TestADamagedJournalIsNamedAndKeptAsEvidence(t *testing.T) {
+	dir := t.TempDir()
+	l := openLog(t, Options{Dir: dir}, noUpkeep)
+	record(l, calls(0, 3)...)
+	crash(l)
+	path := journalsIn(dir)[0]
+	check(os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), []byte(`"amount":1`), []byte(`"amount":9`), 1), fileMode))
+	if _, err := tryRead(dir); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("reading gave %v", err)
+	}
+	wantProblem(t, verify("", dir), "was changed")
+	run(t, dir, call(3))
+	wantRecords(t, readAll(dir), []*trace.Record{call(0), call(2), call(3)})
+	wantProblem(t, verify("", dir), "found damaged")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
 	"github.com/dogwood-cli/dogwood/internal/audit/query"
 	"github.com/dogwood-cli/dogwood/internal/report"
 )
@@ -53,18 +54,6 @@ func (a *app) withAuditDB(ctx context.Context, scope *auditScope, work func(*que
 	}
 	defer db.Close()
 	return work(db)
-}
-
-// auditArchive returns the archive that --from names, or else the workspace's.
-func (a *app) auditArchive(from string) (string, error) {
-	places, _, err := a.auditPlaces(from)
-	if err != nil {
-		return "", err
-	}
-	if last := places[len(places)-1]; audit.IsArchive(last) {
-		return last, nil
-	}
-	return "", errors.New("another engine reads the log from an archive: give --from s3://bucket/prefix, or set audit.archive")
 }
 
 func newAuditTrace(a *app) *cobra.Command {
@@ -194,7 +183,7 @@ func newAuditSchema(a *app) *cobra.Command {
 	auditFromFlag(cmd, &from)
 	format := formatFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		define := map[string]func(audit.Address) string{"clickhouse": query.ClickHouseSchema, "trino": query.TrinoSchema}[strings.ToLower(args[0])]
+		define := map[string]func(archive.Address) string{"clickhouse": query.ClickHouseSchema, "trino": query.TrinoSchema}[strings.ToLower(args[0])]
 		if define == nil {
 			return fmt.Errorf("there is no schema for %q: use clickhouse or trino", args[0])
 		}
@@ -203,11 +192,11 @@ func newAuditSchema(a *app) *cobra.Command {
 			return err
 		}
 		place := places[len(places)-1]
-		if !audit.IsArchive(place) {
+		if !archive.IsAddress(place) {
 			place = "s3://BUCKET/PREFIX"
 			report.AuditWarnings(report.NewPrinter(a.Err), []string{"there is no archive: replace BUCKET/PREFIX, or give --from s3://bucket/prefix"})
 		}
-		address, err := audit.ParseArchive(place)
+		address, err := archive.Parse(place)
 		if err != nil {
 			return err
 		}

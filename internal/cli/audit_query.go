@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
 	"github.com/dogwood-cli/dogwood/internal/audit/query"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -55,11 +57,14 @@ func newAuditQuery(a *app) *cobra.Command {
 }
 
 func (a *app) queryEngine(ctx context.Context, engine string, scope *auditScope, text string) (*audit.Table, error) {
-	archive, err := a.auditArchive(scope.from)
+	places, _, err := a.auditPlaces(scope.from)
 	if err != nil {
 		return nil, err
 	}
-	log, err := a.openAudit(ctx, archive)
+	if !archive.IsAddress(places[len(places)-1]) {
+		return nil, errors.New("another engine reads the log from an archive: give --from s3://bucket/prefix, or set audit.archive")
+	}
+	log, err := a.openAudit(ctx, places[len(places)-1])
 	if err != nil {
 		return nil, err
 	}

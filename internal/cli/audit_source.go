@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -30,7 +31,7 @@ func auditFromFlag(cmd *cobra.Command, from *string) {
 // with their retention.
 func (a *app) auditPlaces(from string) (places []string, retention time.Duration, err error) {
 	if from != "" {
-		if _, err := os.Stat(from); !audit.IsArchive(from) && errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(from); !archive.IsAddress(from) && errors.Is(err, fs.ErrNotExist) {
 			return nil, 0, fmt.Errorf("--from %s: there is no such folder", from)
 		}
 		return []string{from}, 0, nil

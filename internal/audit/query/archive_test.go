@@ -22,6 +22,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
 	"github.com/dogwood-cli/dogwood/internal/audit/audittest"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -140,10 +141,10 @@ func testUnverifiedCopy(t *testing.T, _ *minio.Client) {
 
 // spread sends traffic through three gateways, each with a folder of its own. A
 // refund's intent goes through one and its outcome through the next.
-func spread(t *testing.T, archive string, records []*trace.Record) {
+func spread(t *testing.T, place string, records []*trace.Record) {
 	var logs []*audit.Log
 	for range 3 {
-		logs = append(logs, must(audit.Open(audit.Options{Dir: t.TempDir(), Archive: archive, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))})))
+		logs = append(logs, must(audit.Open(audit.Options{Dir: t.TempDir(), Archive: place, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))})))
 	}
 	for i, r := range records {
 		if r.RequestID != "" && i%10 == 0 {
@@ -157,12 +158,12 @@ func spread(t *testing.T, archive string, records []*trace.Record) {
 }
 
 func testFetching(t *testing.T, _ *minio.Client) {
-	const archive = "s3://logs/fetch"
+	const place = "s3://logs/fetch"
 	records := slices.Collect(audittest.Traffic(12_000, noon, 4*24*time.Hour))
-	spread(t, archive, records)
+	spread(t, place, records)
 	n := newNetwork(t)
 	steps := 0
-	log := must(audit.OpenSource(t.Context(), []string{archive}, func(int, int) { steps++ }))
+	log := must(audit.OpenSource(t.Context(), []string{place}, func(int, int) { steps++ }))
 	defer log.Close()
 	var got []*trace.Record
 	for r, err := range log.Trace(t.Context(), records[6_000].TraceID) {
@@ -181,7 +182,7 @@ func testFetching(t *testing.T, _ *minio.Client) {
 	}
 
 	n.touched.Clear()
-	wantAnswer(t, openDB(t, audit.Window{Since: noon.Add(-8 * time.Hour)}, archive), "SELECT count(*) AS n FROM audit", `{"n":1000}`)
+	wantAnswer(t, openDB(t, audit.Window{Since: noon.Add(-8 * time.Hour)}, place), "SELECT count(*) AS n FROM audit", `{"n":1000}`)
 	for day := range n.touched.Range {
 		if day != "date=2026-01-31" {
 			t.Errorf("a query of the last hours read %s", day)
@@ -190,35 +191,35 @@ func testFetching(t *testing.T, _ *minio.Client) {
 }
 
 func testUpkeep(t *testing.T, s3 *minio.Client) {
-	const archive = "s3://logs/upkeep"
+	const place = "s3://logs/upkeep"
 	for range 2 {
-		options := audit.Options{Dir: t.TempDir(), Archive: archive}
+		options := audit.Options{Dir: t.TempDir(), Archive: place}
 		for _, at := range []time.Time{noon, noon, time.Now(), time.Now()} {
 			write(options, &trace.Record{ToolName: "refund", Timestamp: trace.At(at)})
 		}
 	}
-	before := verdict(t, "", archive)
+	before := verdict(t, "", place)
 	if !before.OK || len(before.Chains) != 2 || before.Files != 8 {
 		t.Fatalf("the verdict is %+v", before)
 	}
-	done := must(audit.Compact(t.Context(), []string{archive}, 24*time.Hour))
+	done := must(audit.Compact(t.Context(), []string{place}, 24*time.Hour))
 	files := archived(t, s3, "upkeep")
-	if after := verdict(t, before.Head, archive); !after.OK || after.Head != before.Head || done.Expired != 4 || len(files) != 2 {
+	if after := verdict(t, before.Head, place); !after.OK || after.Head != before.Head || done.Expired != 4 || len(files) != 2 {
 		t.Fatalf("compact did %+v and left %d files: %+v", done, len(files), after)
 	}
 	check(s3.RemoveObject(t.Context(), audittest.Bucket, files[1].Key, minio.RemoveObjectOptions{}))
-	if v := verdict(t, "", archive); v.OK {
+	if v := verdict(t, "", place); v.OK {
 		t.Error("a gateway's only file was removed unseen")
 	}
 }
 
 func testEngines(t *testing.T, s3 *minio.Client) {
-	const archive = "s3://logs/engines"
+	const place = "s3://logs/engines"
 	engine := audittest.ClickHouse(t)
 	records := slices.Collect(audittest.Traffic(2000, noon, 30*time.Hour))
-	spread(t, archive, records)
+	spread(t, place, records)
 	// One gateway leaves a merged file beside those that it replaces, as during a merge.
-	options := audit.Options{Dir: t.TempDir(), Archive: archive}
+	options := audit.Options{Dir: t.TempDir(), Archive: place}
 	check(os.CopyFS(options.Dir, os.DirFS("../testdata/frozen/v1-definitions"))) // Its file lacks the newer columns.
 	write(options, call("lost", trace.Unknown))
 	write(options, call("kept", trace.Success))
@@ -226,19 +227,19 @@ func testEngines(t *testing.T, s3 *minio.Client) {
 	for _, file := range archived(t, s3, "engines") {
 		small[file.Key] = must(io.ReadAll(must(s3.GetObject(t.Context(), audittest.Bucket, file.Key, minio.GetObjectOptions{}))))
 	}
-	must(audit.Compact(t.Context(), []string{archive}, 0))
+	must(audit.Compact(t.Context(), []string{place}, 0))
 	for key, data := range small {
 		must(s3.PutObject(t.Context(), audittest.Bucket, key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{}))
 	}
 
-	log := must(audit.OpenSource(t.Context(), []string{archive}, nil))
+	log := must(audit.OpenSource(t.Context(), []string{place}, nil))
 	defer log.Close()
 	const counts = "SELECT kind, execution_status, count(*) AS n, count(DISTINCT call_id) AS ids FROM audit GROUP BY 1, 2 ORDER BY 1, 2;"
 	for _, window := range []audit.Window{{}, {Since: noon.Add(-5 * time.Hour)}, {Since: noon.AddDate(2, 0, 0)}} {
-		db := openDB(t, window, archive)
+		db := openDB(t, window, place)
 		wantAnswer(t, db, counts, text(ClickHouse(t.Context(), engine, log, window, counts)))
 	}
-	db := openDB(t, audit.Window{}, archive)
+	db := openDB(t, audit.Window{}, place)
 	wantAnswer(t, db, "SELECT count(*) AS n FROM audit", `{"n":2003}`)
 	const endings = "SELECT v, ending, count(*) AS n, sum(coalesce(length(masked_places), 0)) AS masked FROM audit GROUP BY 1, 2 ORDER BY 1, 2"
 	wantAnswer(t, db, endings, text(ClickHouse(t.Context(), engine, log, audit.Window{}, endings)))
@@ -256,7 +257,7 @@ func testEngines(t *testing.T, s3 *minio.Client) {
 	}
 
 	// The printed definitions rely on the server's own credentials, here its environment.
-	for statement := range strings.SplitSeq(strings.TrimSuffix(ClickHouseSchema(must(audit.ParseArchive(archive))), ";\n"), ";\n") {
+	for statement := range strings.SplitSeq(strings.TrimSuffix(ClickHouseSchema(must(archive.Parse(place))), ";\n"), ";\n") {
 		must(post(t.Context(), must(url.Parse(engine)), statement)).Close()
 	}
 	address := must(url.Parse(engine + "?default_format=JSONCompactEachRowWithNames&output_format_json_quote_64bit_integers=0"))

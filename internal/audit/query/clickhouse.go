@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
@@ -27,13 +28,13 @@ func ClickHouse(ctx context.Context, server string, log *audit.Source, window au
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("the engine must be the address of ClickHouse's HTTP interface, such as http://127.0.0.1:8123")
 	}
-	archive, keys, err := log.Archived(window)
+	bucket, keys, err := log.Archived(window)
 	if err != nil {
 		return nil, err
 	}
 	// As a subquery, only a SELECT parses.
 	statement := fmt.Sprintf("WITH stored AS (SELECT * FROM %s), audit AS (%s)\nSELECT * FROM (\n%s\n)",
-		storedFiles(archive, keys), oneRowACall(within(window, "fromUnixTimestamp64Milli(toInt64(%d))")), strings.TrimRight(text, "; \t\r\n"))
+		storedFiles(bucket, keys), oneRowACall(within(window, "fromUnixTimestamp64Milli(toInt64(%d))")), strings.TrimRight(text, "; \t\r\n"))
 
 	settings := address.Query()
 	for name, value := range map[string]string{
@@ -53,7 +54,7 @@ func ClickHouse(ctx context.Context, server string, log *audit.Source, window au
 
 // storedFiles names each file, so that one which is merged meanwhile fails the
 // query; with a pattern, its rows could be missed or counted twice.
-func storedFiles(archive audit.Address, keys []string) string {
+func storedFiles(bucket archive.Address, keys []string) string {
 	structure := clickHouseText(definitions(clickHouseTypes, ", "))
 	if len(keys) == 0 {
 		return "null(" + structure + ")"
@@ -62,7 +63,7 @@ func storedFiles(archive audit.Address, keys []string) string {
 	if len(keys) > 1 {
 		files = "{" + strings.Join(keys, ",") + "}"
 	}
-	arguments := []string{clickHouseText(archive.URL() + files)}
+	arguments := []string{clickHouseText(bucket.URL() + files)}
 	if os.Getenv("AWS_ACCESS_KEY_ID") != "" {
 		for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"} {
 			if value := os.Getenv(name); value != "" {

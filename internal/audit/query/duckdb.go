@@ -14,6 +14,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -67,7 +68,7 @@ func (d *DB) confine(ctx context.Context) error {
 		FROM read_parquet([%s], hive_partitioning = false, union_by_name = %t)
 		WHERE %s IS NULL%s`,
 		literal(filepath.Join(d.scratch, "spill")), literals(allowed), viewColumns(), literals(patterns), files.Mixed,
-		audit.IntentColumn, within(d.window, "epoch_ms(%d)::TIMESTAMPTZ")))
+		table.IntentColumn, within(d.window, "epoch_ms(%d)::TIMESTAMPTZ")))
 	return d.explain(ctx, err)
 }
 
@@ -81,7 +82,7 @@ func (d *DB) Close() {
 // that kind = 'call' finds every call.
 func viewColumns() string {
 	var names []string
-	for _, c := range audit.Columns() {
+	for _, c := range table.Columns() {
 		name := `"` + c.Name + `"`
 		if c.Name == "kind" {
 			name = fmt.Sprintf("coalesce(%s, %s) AS %[1]s", name, literal(trace.KindCall))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/audit/audittest"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -108,7 +109,7 @@ func TestColumnsAreEasyToQuery(t *testing.T) {
 		"FROM audit SELECT timestamp::DATE AS day, sum(seq) AS n WHERE timestamp >= '2026-01-31 12:00' GROUP BY 1 -- done":                              `{"day":"2026-01-31","n":3}`,
 		`SELECT '{"n":12345678901234567890123}'::JSON AS j, 1.50 AS j, 'nan'::DOUBLE AS x, INTERVAL 90 SECOND AS i; -- it's`:                            `{"j":{"n":12345678901234567890123},"j_1":1.5,"x":"NaN","i":"00:01:30"}`,
 		"SELECT role FROM audit, unnest(roles) r(role) ORDER BY 1":                                                                                      `{"role":"a"}{"role":"b"}`,
-		"SELECT count(*) AS n FROM (DESCRIBE audit)":                                                                                                    fmt.Sprintf(`{"n":%d}`, len(audit.Columns())),
+		"SELECT count(*) AS n FROM (DESCRIBE audit)":                                                                                                    fmt.Sprintf(`{"n":%d}`, len(table.Columns())),
 	} {
 		wantAnswer(t, db, sql, want)
 	}

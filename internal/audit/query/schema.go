@@ -4,31 +4,32 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // definitions writes the stored columns as name and type.
-func definitions(types map[audit.Type]string, separator string) string {
+func definitions(types map[table.Type]string, separator string) string {
 	var lines []string
-	for _, c := range append(audit.Columns(), audit.Column{Name: audit.IntentColumn, Type: audit.Boolean}) {
+	for _, c := range append(table.Columns(), table.Column{Name: table.IntentColumn, Type: table.Boolean}) {
 		lines = append(lines, `"`+c.Name+`" `+types[c.Type])
 	}
 	return strings.Join(lines, separator)
 }
 
 func budgetType(wrapper, member string) string {
-	return wrapper + "(" + strings.Join(audit.BudgetFields[:], " "+member+", ") + " " + member + ")"
+	return wrapper + "(" + strings.Join(table.BudgetFields[:], " "+member+", ") + " " + member + ")"
 }
 
-var clickHouseTypes = map[audit.Type]string{
-	audit.Text: "Nullable(String)", audit.Integer: "Nullable(Int64)", audit.Float: "Nullable(Float64)",
-	audit.Boolean: "Nullable(Bool)", audit.Timestamp: "Nullable(DateTime64(3, 'UTC'))",
-	audit.TextList: "Array(String)", audit.TextMap: "Map(String, String)", audit.Budget: budgetType("Tuple", "Nullable(Int64)"),
+var clickHouseTypes = map[table.Type]string{
+	table.Text: "Nullable(String)", table.Integer: "Nullable(Int64)", table.Float: "Nullable(Float64)",
+	table.Boolean: "Nullable(Bool)", table.Timestamp: "Nullable(DateTime64(3, 'UTC'))",
+	table.TextList: "Array(String)", table.TextMap: "Map(String, String)", table.Budget: budgetType("Tuple", "Nullable(Int64)"),
 }
 
-var trinoTypes = map[audit.Type]string{
-	audit.Text: "varchar", audit.Integer: "bigint", audit.Float: "double", audit.Boolean: "boolean", audit.Timestamp: "timestamp(3)",
-	audit.TextList: "array(varchar)", audit.TextMap: "map(varchar, varchar)", audit.Budget: budgetType("row", "bigint"),
+var trinoTypes = map[table.Type]string{
+	table.Text: "varchar", table.Integer: "bigint", table.Float: "double", table.Boolean: "boolean", table.Timestamp: "timestamp(3)",
+	table.TextList: "array(varchar)", table.TextMap: "map(varchar, varchar)", table.Budget: budgetType("row", "bigint"),
 }
 
 // oneRowACall selects from stored: each outcome, and the intents that have none.
@@ -43,7 +44,7 @@ FROM (
         SELECT call_id FROM stored
         WHERE %[2]s IS NULL AND call_id IN (SELECT call_id FROM stored WHERE %[2]s))
 ) AS one_each
-WHERE copy = 1%[3]s`, viewColumns(), audit.IntentColumn, conditions)
+WHERE copy = 1%[3]s`, viewColumns(), table.IntentColumn, conditions)
 }
 
 // clickHouseText writes a string for ClickHouse, where a backslash escapes.
@@ -69,8 +70,8 @@ func unreplaced(files, extract string) string {
 }
 
 // ClickHouseSchema defines a table over the archive's files, and the view audit.
-func ClickHouseSchema(archive audit.Address) string {
-	files := clickHouseText(archive.URL() + "date=*/*.parquet")
+func ClickHouseSchema(bucket archive.Address) string {
+	files := clickHouseText(bucket.URL() + "date=*/*.parquet")
 	return fmt.Sprintf(`-- The server needs its own credentials for this address.
 CREATE TABLE audit_files (
     %s
@@ -85,7 +86,7 @@ WITH stored AS (
 }
 
 // TrinoSchema is ClickHouseSchema for a catalog of Trino's Hive connector.
-func TrinoSchema(archive audit.Address) string {
+func TrinoSchema(bucket archive.Address) string {
 	return fmt.Sprintf(`CREATE TABLE audit_files (
     %s,
     "date" varchar
@@ -98,6 +99,6 @@ CREATE VIEW audit AS
 WITH stored AS (
     SELECT * FROM audit_files WHERE "$path" IN (%s))
 %s;
-`, definitions(trinoTypes, ",\n    "), literal("s3://"+archive.Bucket+"/"+archive.Prefix),
+`, definitions(trinoTypes, ",\n    "), literal("s3://"+bucket.Bucket+"/"+bucket.Prefix),
 		unreplaced(`SELECT DISTINCT "$path" AS name FROM audit_files`, "regexp_extract"), oneRowACall(""))
 }

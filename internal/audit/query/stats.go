@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -49,39 +50,30 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 	s.Summary, s.From, s.To = whole[0].Summary, whole[0].From, whole[0].To
 	s.BucketMS = bucketFor(s.To.Time().Sub(s.From.Time())).Milliseconds()
 
-	usageBy := func(list *[]audit.Usage, name string) func() error {
-		return step(ctx, d, list, `SELECT `+name+` AS name, `+usage+` FROM calls GROUP BY 1 ORDER BY calls DESC, name`)
+	usageBy := func(list *[]audit.Usage, name string) error {
+		return into(ctx, d, list, withCalls+`SELECT `+name+` AS name, `+usage+` FROM calls GROUP BY 1 ORDER BY calls DESC, name`)
 	}
-	for _, run := range []func() error{
+	return s, cmp.Or(
 		usageBy(&s.ByTool, "tool"),
 		usageBy(&s.ByAgent, "agent_id"),
-		step(ctx, d, &s.ByRole, `SELECT name, `+usage+` FROM (SELECT denied, failed, ms, unnest(coalesce(list_distinct(roles), [NULL])) AS name FROM calls)
+		into(ctx, d, &s.ByRole, withCalls+`SELECT name, `+usage+` FROM (SELECT denied, failed, ms, unnest(coalesce(list_distinct(roles), [NULL])) AS name FROM calls)
 			GROUP BY 1 ORDER BY calls DESC, name`),
-		step(ctx, d, &s.ByVersion, `SELECT tool AS name, tool_version AS version, `+usage+` FROM calls WHERE tool_version IS NOT NULL
+		into(ctx, d, &s.ByVersion, withCalls+`SELECT tool AS name, tool_version AS version, `+usage+` FROM calls WHERE tool_version IS NOT NULL
 			GROUP BY 1, 2 ORDER BY name, try_cast(string_split(version, '.') AS BIGINT[]), version`),
-		step(ctx, d, &s.Codes, `SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
-		step(ctx, d, &s.Refusals, `SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(policies, [NULL])) AS policy FROM calls WHERE denied)
+		into(ctx, d, &s.Codes, withCalls+`SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
+		into(ctx, d, &s.Refusals, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(policies, [NULL])) AS policy FROM calls WHERE denied)
 			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
-		step(ctx, d, &s.PerTrace, `SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
+		into(ctx, d, &s.PerTrace, withCalls+`SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
 			round(quantile_cont(n, [0.5, 0.95, 0.99])[2], 6) AS p95, round(quantile_cont(n, [0.5, 0.95, 0.99])[3], 6) AS p99, max(n) AS max
 			FROM (SELECT calls::DOUBLE AS calls, model_steps::DOUBLE AS model_steps, tokens::DOUBLE AS tokens, cost FROM (`+perTrace+`))
 			UNPIVOT (n FOR measure IN (calls, model_steps, tokens, cost))
 			GROUP BY 1 ORDER BY list_position(['calls', 'model_steps', 'tokens', 'cost'], measure)`),
-		step(ctx, d, &s.Heaviest, perTrace+` ORDER BY cost DESC, tokens DESC, calls DESC, trace_id LIMIT 10`),
-		step(ctx, d, &s.Shadowed, `SELECT tool_name, sum(n) OVER (PARTITION BY tool_name) AS tool_calls, try_cast(parameters AS JSON) AS parameters, n AS calls
+		into(ctx, d, &s.Heaviest, withCalls+perTrace+` ORDER BY cost DESC, tokens DESC, calls DESC, trace_id LIMIT 10`),
+		into(ctx, d, &s.Shadowed, withCalls+`SELECT tool_name, sum(n) OVER (PARTITION BY tool_name) AS tool_calls, try_cast(parameters AS JSON) AS parameters, n AS calls
 			FROM (SELECT tool_name, parameters, count(*) AS n FROM calls WHERE code = 'SHADOWED' GROUP BY 1, 2) s
 			QUALIFY row_number() OVER (PARTITION BY tool_name ORDER BY n DESC, s.parameters) <= 5 ORDER BY tool_name, n DESC, s.parameters`),
-		step(ctx, d, &s.Series, fmt.Sprintf(`SELECT epoch_ms("timestamp") // %d * %[1]d AS start, %s FROM calls WHERE "timestamp" IS NOT NULL GROUP BY 1 ORDER BY 1`, s.BucketMS, usage)),
-	} {
-		if err := run(); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
-}
-
-func step[T any](ctx context.Context, d *DB, slice *[]T, text string) func() error {
-	return func() error { return into(ctx, d, slice, withCalls+text) }
+		into(ctx, d, &s.Series, withCalls+fmt.Sprintf(`SELECT epoch_ms("timestamp") // %d * %[1]d AS start, %s FROM calls WHERE "timestamp" IS NOT NULL GROUP BY 1 ORDER BY 1`, s.BucketMS, usage)),
+	)
 }
 
 // bucketFor picks a round length of time that cuts a period into at most 60 or so parts.

@@ -1,4 +1,4 @@
-package audit
+package table
 
 import (
 	"errors"
@@ -41,16 +41,16 @@ func (checkedZstd) Encode(dst, src []byte) ([]byte, error) {
 	return encoder.EncodeAll(src, dst[:0]), nil
 }
 
-// tableWriter writes payloads as Parquet, a batch of each column at a time.
-type tableWriter struct {
+// writer writes rows as Parquet, a batch of each column at a time.
+type writer struct {
 	out    *parquet.GenericWriter[any]
 	values [][]parquet.Value
-	arena  []byte // the batch's payloads, which its values point into
+	arena  []byte // the batch's rows, which its values point into
 
 	batched, grouped, groupSize int
 }
 
-func newTableWriter(out io.Writer) *tableWriter {
+func newWriter(out io.Writer) *writer {
 	options := []parquet.WriterOption{
 		schema, parquet.Compression(checkedZstd{&parquet.Zstd}), parquet.DataPageVersion(1),
 		parquet.DataPageStatistics(false), parquet.PageBufferSize(128 << 10), parquet.WriteBufferSize(256 << 10),
@@ -64,13 +64,13 @@ func newTableWriter(out io.Writer) *tableWriter {
 			options = append(options, parquet.SkipPageBounds(c.name))
 		}
 	}
-	return &tableWriter{
+	return &writer{
 		out:    parquet.NewGenericWriter[any](out, append(options, parquet.BloomFilters(blooms...))...),
 		values: make([][]parquet.Value, len(leaves)),
 	}
 }
 
-func (w *tableWriter) add(p payload) error {
+func (w *writer) add(p Row) error {
 	start := len(w.arena)
 	w.arena = append(w.arena, p...)
 	w.groupSize += len(p)
@@ -98,7 +98,7 @@ func (w *tableWriter) add(p payload) error {
 	return w.out.Flush()
 }
 
-func (w *tableWriter) flushBatch() error {
+func (w *writer) flushBatch() error {
 	if w.batched == 0 {
 		return nil
 	}
@@ -112,13 +112,13 @@ func (w *tableWriter) flushBatch() error {
 	return nil
 }
 
-// writeTable makes a Parquet file of the rows that fill adds, or leaves no file.
+// Write makes a Parquet file of the rows that fill adds, or leaves no file.
 // With a footer, the file is one of a chain, and is on disk on return.
-func writeTable(path string, fill func(add func(payload) error) (*footer, error)) (err error) {
-	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
+func Write(path string, fill func(add func(Row) error) (*Footer, error)) (err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o640)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func writeTable(path string, fill func(add func(payload) error) (*footer, error)
 			_ = os.Remove(path)
 		}
 	}()
-	w := newTableWriter(file)
+	w := newWriter(file)
 	foot, err := fill(w.add)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package audit
+package table
 
 import (
 	"bytes"
@@ -14,16 +14,16 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// A payload is a row as bytes: for each value that is present, in the schema's
-// order, its leaf's number and then the value. The journal stores payloads and
+// Row is a record as bytes: for each value that is present, in the schema's
+// order, its leaf's number and then the value. The journal stores rows and
 // the chain hashes them. They map to Parquet values one to one, so sealing,
 // merging and verifying never build a Record.
-type payload []byte
+type Row []byte
 
-var errPayload = errors.New("a record is malformed")
+var errMalformed = errors.New("a record is malformed")
 
-// encode appends an entry's payload.
-func encode(p payload, e *entry) payload {
+// Encode appends an entry's row.
+func Encode(p Row, e *Entry) Row {
 	for i := range columns {
 		id := firstLeaf[i]
 		switch field := columns[i].field(e).(type) {
@@ -75,14 +75,14 @@ func encode(p payload, e *entry) payload {
 }
 
 // text replaces invalid UTF-8, for which query engines refuse a whole file.
-func (p payload) text(id byte, text string) payload {
+func (p Row) text(id byte, text string) Row {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
 	}
 	return append(binary.AppendUvarint(append(p, id), uint64(len(text))), text...)
 }
 
-func (p payload) tags(id byte, tags map[string]string) payload {
+func (p Row) tags(id byte, tags map[string]string) Row {
 	// Two invalid keys can become one, and a Parquet map's keys are unique.
 	valid := make(map[string]string, len(tags))
 	for key, value := range tags {
@@ -98,24 +98,24 @@ func (p payload) tags(id byte, tags map[string]string) payload {
 	return p
 }
 
-func (p payload) bytes(id byte, data []byte) payload {
+func (p Row) bytes(id byte, data []byte) Row {
 	return append(binary.AppendUvarint(append(p, id), uint64(len(data))), data...)
 }
 
-func (p payload) integer(id byte, n int64) payload { return binary.AppendVarint(append(p, id), n) }
+func (p Row) integer(id byte, n int64) Row { return binary.AppendVarint(append(p, id), n) }
 
-func (p payload) nonZero(id byte, n int64) payload {
+func (p Row) nonZero(id byte, n int64) Row {
 	if n == 0 {
 		return p
 	}
 	return p.integer(id, n)
 }
 
-func (p payload) float(id byte, f float64) payload {
+func (p Row) float(id byte, f float64) Row {
 	return binary.LittleEndian.AppendUint64(append(p, id), math.Float64bits(f))
 }
 
-func (p payload) boolean(id byte, b bool) payload {
+func (p Row) boolean(id byte, b bool) Row {
 	if b {
 		return append(p, id, 1)
 	}
@@ -123,7 +123,7 @@ func (p payload) boolean(id byte, b bool) payload {
 }
 
 // value appends a Parquet value of a leaf's kind.
-func (p payload) value(id int, v parquet.Value) payload {
+func (p Row) value(id int, v parquet.Value) Row {
 	switch leaves[id].kind {
 	case parquet.ByteArray:
 		return p.bytes(byte(id), v.ByteArray())
@@ -136,9 +136,9 @@ func (p payload) value(id int, v parquet.Value) payload {
 	}
 }
 
-// next splits off the first value of a payload that is not empty. Text points
-// into the payload. The id is negative if the payload is malformed.
-func (p payload) next() (id int, v parquet.Value, rest payload) {
+// next splits off the first value of a row that is not empty. Text points
+// into the row. The id is negative if the row is malformed.
+func (p Row) next() (id int, v parquet.Value, rest Row) {
 	id, p = int(p[0]), p[1:]
 	if id >= len(leaves) {
 		return -1, v, nil
@@ -164,9 +164,9 @@ func (p payload) next() (id int, v parquet.Value, rest payload) {
 	return -1, v, nil
 }
 
-// inspect checks that a payload is one whole row, and returns what pairs an
+// Inspect checks that a row is whole, and returns what pairs an
 // intent with its outcome.
-func (p payload) inspect() (callID []byte, intent bool, err error) {
+func (p Row) Inspect() (callID []byte, intent bool, err error) {
 	previous := -1
 	// Every leaf of a map or struct holds as many values as its first.
 	count, want := 0, 0
@@ -185,16 +185,16 @@ func (p payload) inspect() (callID []byte, intent bool, err error) {
 	for len(p) > 0 {
 		id, v, rest := p.next()
 		if id < 0 || id < previous || id == previous && !leaves[id].repeated {
-			return nil, false, errPayload
+			return nil, false, errMalformed
 		}
 		if id != previous {
 			if !complete(id) {
-				return nil, false, errPayload
+				return nil, false, errMalformed
 			}
 			count = 0
 		}
 		switch id {
-		case callLeaf:
+		case CallID:
 			callID = v.ByteArray()
 		case intentLeaf:
 			intent = v.Boolean()
@@ -203,42 +203,43 @@ func (p payload) inspect() (callID []byte, intent bool, err error) {
 		previous, p = id, rest
 	}
 	if !complete(len(leaves)) {
-		return nil, false, errPayload
+		return nil, false, errMalformed
 	}
 	return callID, intent, nil
 }
 
-// keys are the values that rows are picked by. They point into a payload.
-type keys struct {
-	trace, session, call []byte
-	at                   trace.Millis
+// Keys are the values that rows are picked by. They point into the row.
+type Keys struct {
+	Trace, Session, Call []byte
+	At                   trace.Millis
 }
 
-func (p payload) keys() (k keys) {
+// Keys reads only the start of the row.
+func (p Row) Keys() (k Keys) {
 	for len(p) > 0 && int(p[0]) <= timeLeaf {
 		id, v, rest := p.next()
 		switch p = rest; id {
-		case traceLeaf:
-			k.trace, k.session = v.ByteArray(), v.ByteArray()
-		case sessionLeaf:
-			k.session = v.ByteArray()
-		case callLeaf:
-			k.call = v.ByteArray()
+		case TraceID:
+			k.Trace, k.Session = v.ByteArray(), v.ByteArray()
+		case SessionID:
+			k.Session = v.ByteArray()
+		case CallID:
+			k.Call = v.ByteArray()
 		case timeLeaf:
-			k.at = trace.Millis(v.Int64())
+			k.At = trace.Millis(v.Int64())
 		}
 	}
 	return k
 }
 
-// decode returns an entry that shares no memory with the payload.
-func (p payload) decode() (*entry, error) {
-	e := &entry{}
+// Decode returns an entry that shares no memory with the row.
+func (p Row) Decode() (*Entry, error) {
+	e := &Entry{}
 	var names []string
 	for len(p) > 0 {
 		id, v, rest := p.next()
 		if id < 0 {
-			return nil, errPayload
+			return nil, errMalformed
 		}
 		p = rest
 		switch field := columns[leaves[id].column].field(e).(type) {
@@ -266,7 +267,7 @@ func (p payload) decode() (*entry, error) {
 				continue
 			}
 			if len(names) == 0 {
-				return nil, errPayload
+				return nil, errMalformed
 			}
 			if *field == nil {
 				*field = make(map[string]string, len(names))

@@ -1,4 +1,4 @@
-package audit
+package table
 
 import (
 	"cmp"
@@ -13,17 +13,16 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// table is an open sealed file.
-type table struct {
-	io.Closer
-	footer
-	groups []group
-	// leaves counts the file's leaves; an older file lacks the newest.
-	leaves int
+// File is an open sealed file.
+type File struct {
+	Footer
+	Groups []Group
+	// Older is true if the file lacks the newest columns.
+	Older bool
 }
 
-// group is a row group.
-type group struct {
+// Group is a row group.
+type Group struct {
 	parquet.RowGroup
 	meta *format.RowGroup
 	file io.ReaderAt
@@ -37,37 +36,26 @@ func survive(err *error) {
 	}
 }
 
-func openTable(ctx context.Context, p *part) (t *table, err error) {
-	in, err := p.store.open(ctx, p.object)
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			in.Close()
-		}
-	}()
+// Open reads a file's footer.
+func Open(in io.ReaderAt, size int64) (t *File, err error) {
 	defer survive(&err)
-	file, err := parquet.OpenFile(in, p.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
+	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
 		parquet.ReadBufferSize(8<<10), parquet.OptimisticRead(true))
 	if err != nil {
 		return nil, err
 	}
-	t = &table{Closer: in}
+	t = &File{}
 	text, found := file.Lookup(footerKey)
 	if !found {
 		return nil, errors.New("it has no place in a chain, so another program wrote it")
 	}
-	err = json.Unmarshal([]byte(text), &t.footer)
-	if err = errors.Join(checkVersion(t.V), err); err != nil {
+	err = json.Unmarshal([]byte(text), &t.Footer)
+	if err = errors.Join(CheckVersion(t.V), err); err != nil {
 		return nil, err
 	}
-	if named := t.key(); named != p.key {
-		return nil, fmt.Errorf("it was renamed or swapped: it holds %s", named)
-	}
 	paths := file.Schema().Columns()
-	t.leaves = len(paths)
-	if t.leaves <= intentLeaf {
+	t.Older = len(paths) < len(leaves)
+	if len(paths) <= intentLeaf {
 		return nil, errors.New("columns were removed")
 	}
 	for id, path := range paths {
@@ -77,33 +65,34 @@ func openTable(ctx context.Context, p *part) (t *table, err error) {
 		}
 	}
 	for i, rows := range file.RowGroups() {
-		g := group{rows, &file.Metadata().RowGroups[i], in}
-		for id := range t.leaves {
+		g := Group{rows, &file.Metadata().RowGroups[i], in}
+		for id := range paths {
 			if values := g.meta.Columns[id].MetaData.NumValues; values < g.NumRows() || values > g.NumRows() && !leaves[id].repeated {
 				return nil, fmt.Errorf("column %s has %d values for %d rows", leaves[id].path[0], values, g.NumRows())
 			}
 		}
-		t.groups = append(t.groups, g)
+		t.Groups = append(t.Groups, g)
 	}
 	return t, nil
 }
 
-// key is the name that the file was given.
-func (f footer) key() string { return tableKey(f.Day, f.Chain, f.Before.Segment+1, f.After.Segment) }
-
-// check reads every row and compares their hash with the footer's. It calls
+// Check reads every row and compares their hash with the footer's. It calls
 // each with the row and the link after it.
-func (t *table) check(ctx context.Context, each func(payload, link) error) error {
-	h, misled := hasher{link: t.Before}, false
-	for _, g := range t.groups {
+func (t *File) Check(ctx context.Context, each func(Row, Link) error) error {
+	h, misled := Hasher{Link: t.Before}, false
+	for _, g := range t.Groups {
 		indexed, err := g.indexCheck()
 		if err != nil {
 			return err
 		}
-		err = g.read(ctx, nil, func(p payload) error {
-			h.add(p)
+		all, _ := g.All()
+		err = g.Read(ctx, all, func(p Row) error {
+			if _, _, err := p.Inspect(); err != nil {
+				return err
+			}
+			h.Add(p)
 			misled = misled || !indexed(p)
-			return each(p, h.link)
+			return each(p, h.Link)
 		})
 		if err != nil {
 			return err
@@ -122,8 +111,10 @@ func (t *table) check(ctx context.Context, each func(payload, link) error) error
 }
 
 // fetch gets a run of columns from an archive in one request, until done.
-func (g group) fetch(first, last int) (done func(), err error) {
-	remote, ok := g.file.(*remoteFile)
+func (g Group) fetch(first, last int) (done func(), err error) {
+	remote, ok := g.file.(interface {
+		Hold(from, to int64) (done func(), err error)
+	})
 	if !ok {
 		return func() {}, nil
 	}
@@ -131,11 +122,11 @@ func (g group) fetch(first, last int) (done func(), err error) {
 		meta := &g.meta.Columns[id].MetaData
 		return cmp.Or(meta.DictionaryPageOffset, meta.DataPageOffset)
 	}
-	return remote.hold(start(first), start(last)+g.meta.Columns[last].MetaData.TotalCompressedSize)
+	return remote.Hold(start(first), start(last)+g.meta.Columns[last].MetaData.TotalCompressedSize)
 }
 
 // scan gives each value of one column that is neither a list nor a map.
-func (g group) scan(id int, each func(row int64, v parquet.Value)) (err error) {
+func (g Group) scan(id int, each func(row int64, v parquet.Value)) (err error) {
 	defer survive(&err)
 	done, err := g.fetch(id, id)
 	if err != nil {
@@ -158,9 +149,19 @@ func (g group) scan(id int, each func(row int64, v parquet.Value)) (err error) {
 	return nil
 }
 
-// read gives the rows with the wanted numbers, which are in order, or every row
-// for nil. A payload is valid until each returns.
-func (g group) read(ctx context.Context, wanted []int64, each func(payload) error) error {
+// All picks every row.
+func (g Group) All() (rows []int64, _ error) {
+	for row := range g.NumRows() {
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// Read gives the rows with the wanted numbers, which are in order. A row is valid until each returns.
+func (g Group) Read(ctx context.Context, wanted []int64, each func(Row) error) error {
+	if len(wanted) == 0 {
+		return nil
+	}
 	done, err := g.fetch(0, len(g.meta.Columns)-1)
 	if err != nil {
 		return err
@@ -169,14 +170,13 @@ func (g group) read(ctx context.Context, wanted []int64, each func(payload) erro
 	rows := g.Rows()
 	defer rows.Close()
 	batch := make([]parquet.Row, 64)
-	var p payload
-	all := wanted == nil
-	for at := int64(0); all && at < g.NumRows() || len(wanted) > 0; {
+	var p Row
+	for at := int64(0); len(wanted) > 0; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		// Seeking decodes a page of every column again, so it pays only over a distance.
-		seek := !all && wanted[0]-at > 4096
+		seek := wanted[0]-at > 4096
 		if seek {
 			at = wanted[0]
 		}
@@ -185,12 +185,10 @@ func (g group) read(ctx context.Context, wanted []int64, each func(payload) erro
 			return err
 		}
 		for _, row := range batch[:n] {
-			if at++; !all {
-				if len(wanted) == 0 || wanted[0] != at-1 {
-					continue
-				}
-				wanted = wanted[1:]
+			if at++; len(wanted) == 0 || wanted[0] != at-1 {
+				continue
 			}
+			wanted = wanted[1:]
 			p = p[:0]
 			for _, v := range row {
 				if !v.IsNull() {
@@ -213,11 +211,11 @@ func readBatch(rows parquet.Rows, batch []parquet.Row, seek bool, at int64) (n i
 		}
 	}
 	n, err = rows.ReadRows(batch)
-	if err == nil || errors.Is(err, io.EOF) {
-		if n == 0 {
-			return 0, errors.New("it has fewer rows than its footer says")
-		}
-		return n, nil
+	if errors.Is(err, io.EOF) {
+		err = nil
 	}
-	return 0, err
+	if err == nil && n == 0 {
+		err = errors.New("it has fewer rows than its footer says")
+	}
+	return n, err
 }

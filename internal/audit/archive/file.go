@@ -1,4 +1,4 @@
-package audit
+package archive
 
 import (
 	"bytes"
@@ -8,13 +8,25 @@ import (
 	"github.com/minio/minio-go/v7"
 )
 
+// File is an open file or object.
+type File interface {
+	io.ReaderAt
+	io.Closer
+}
+
 // remoteFile reads an object by ranges, so a look-up fetches little but footers.
 type remoteFile struct {
 	ctx    context.Context
-	bucket *bucket
-	object
+	bucket *Bucket
+	key    string
+	size   int64
 	heldAt int64
 	held   []byte
+}
+
+// Open returns a reader of an object. It sends nothing yet.
+func (b *Bucket) Open(ctx context.Context, key string, size int64) (File, error) {
+	return &remoteFile{ctx: ctx, bucket: b, key: key, size: size}, nil
 }
 
 func (f *remoteFile) fetch(from, to int64) ([]byte, error) {
@@ -30,8 +42,8 @@ func (f *remoteFile) fetch(from, to int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// hold keeps a range in memory until done.
-func (f *remoteFile) hold(from, to int64) (done func(), err error) {
+// Hold keeps a range in memory until done.
+func (f *remoteFile) Hold(from, to int64) (done func(), err error) {
 	data, err := f.fetch(from, to)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package audit
+package archive
 
 import (
 	"encoding/pem"
@@ -42,7 +42,7 @@ func TestAnArchivesAddressComesFromTheStandardVariables(t *testing.T) {
 		t.Setenv("AWS_ENDPOINT_URL", c.endpoint)
 		t.Setenv("AWS_REGION", c.region)
 		t.Setenv("AWS_EC2_METADATA_DISABLED", c.disabled)
-		address, err := ParseArchive(c.place)
+		address, err := Parse(c.place)
 		if (err != nil) != (c.url == "") {
 			t.Errorf("%+v: got %v", c, err)
 		}
@@ -57,7 +57,7 @@ func TestAnArchivesAddressComesFromTheStandardVariables(t *testing.T) {
 }
 
 // scriptedBucket opens a bucket on a handler, with keys from this profile and nowhere else.
-func scriptedBucket(t *testing.T, profile string, handler http.HandlerFunc) *bucket {
+func scriptedBucket(t *testing.T, profile string, handler http.HandlerFunc) *Bucket {
 	t.Helper()
 	server, file := httptest.NewTLSServer(handler), filepath.Join(t.TempDir(), "credentials")
 	t.Cleanup(server.Close)
@@ -76,7 +76,7 @@ func scriptedBucket(t *testing.T, profile string, handler http.HandlerFunc) *buc
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	t.Setenv("AWS_CONFIG_FILE", os.DevNull)
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", file)
-	b, err := openBucket("s3://logs")
+	b, err := Open("s3://logs")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ const testProfile = "aws_access_key_id = id\naws_secret_access_key = secret\n"
 
 func TestARefusalWithoutCredentialsSaysWhyThereAreNone(t *testing.T) {
 	for profile, want := range map[string]string{testProfile: "", "": "set AWS_ACCESS_KEY_ID", "aws_access_key_id = id\n": "partial static credentials"} {
-		_, err := scriptedBucket(t, profile, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }).list(t.Context(), "")
+		_, err := scriptedBucket(t, profile, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }).List(t.Context(), "")
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "no credentials") != (want != "") {
 			t.Errorf("%q: got %v", profile, err)
 		}
@@ -104,8 +104,8 @@ func TestAListingHasEveryPageOrFails(t *testing.T) {
 			}
 			_, _ = fmt.Fprintf(w, `<ListBucketResult><IsTruncated>%t</IsTruncated><NextContinuationToken>2</NextContinuationToken>
 				<Contents><Key>k%s</Key></Contents></ListBucketResult>`, token == "", token)
-		}).list(t.Context(), "")
-		if (err != nil) != secondFails || err == nil && fmt.Sprint(objects) != "[{k 0} {k2 0}]" {
+		}).List(t.Context(), "")
+		if (err != nil) != secondFails || err == nil && fmt.Sprint(objects) != "map[k:0 k2:0]" {
 			t.Errorf("got %v, %v", objects, err)
 		}
 	}
@@ -131,11 +131,11 @@ func TestTheUpkeepLockOutlivesALostReplyAndIsFreedOnlyByItsHolder(t *testing.T) 
 		}
 	})
 	for _, takenOver := range []bool{false, true} {
-		release, err := b.lockUpkeep(t.Context())
+		release, err := b.LockUpkeep(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := b.lockUpkeep(t.Context()); !errors.Is(err, errBusy) {
+		if _, err := b.LockUpkeep(t.Context()); !errors.Is(err, ErrBusy) {
 			t.Errorf("a second lock: got %v", err)
 		}
 		if takenOver {

@@ -1,4 +1,4 @@
-package audit
+package table
 
 import (
 	"bytes"
@@ -13,17 +13,17 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// span returns the times of the file's oldest and newest rows.
-func (t *table) span() (oldest, newest trace.Millis) {
+// Span returns the times of the file's oldest and newest rows.
+func (t *File) Span() (oldest, newest trace.Millis) {
 	oldest, newest = math.MaxInt64, math.MinInt64
-	for _, g := range t.groups {
+	for _, g := range t.Groups {
 		from, to := g.span()
 		oldest, newest = min(oldest, from), max(newest, to)
 	}
 	return oldest, newest
 }
 
-func (g group) span() (oldest, newest trace.Millis) {
+func (g Group) span() (oldest, newest trace.Millis) {
 	stats := &g.meta.Columns[timeLeaf].MetaData.Statistics
 	if len(stats.MinValue) != 8 || len(stats.MaxValue) != 8 {
 		return 0, 0
@@ -31,11 +31,11 @@ func (g group) span() (oldest, newest trace.Millis) {
 	return trace.Millis(parquet.Int64.Value(stats.MinValue).Int64()), trace.Millis(parquet.Int64.Value(stats.MaxValue).Int64())
 }
 
-func (g group) nulls(id int) int64 { return g.meta.Columns[id].MetaData.Statistics.NullCount }
+func (g Group) nulls(id int) int64 { return g.meta.Columns[id].MetaData.Statistics.NullCount }
 
 // mayHold asks the statistics and the bloom filter of an identifier column
 // whether it has one of the ids, which are sorted.
-func (g group) mayHold(id int, ids []string) (bool, error) {
+func (g Group) mayHold(id int, ids []string) (bool, error) {
 	if g.nulls(id) == g.NumRows() {
 		return false, nil
 	}
@@ -61,7 +61,7 @@ func (g group) mayHold(id int, ids []string) (bool, error) {
 }
 
 // filter opens a column's bloom filter, to be read whole or a block at a time.
-func (g group) filter(id int, whole bool) (check func([]byte) (bool, error), err error) {
+func (g Group) filter(id int, whole bool) (check func([]byte) (bool, error), err error) {
 	defer survive(&err)
 	filter, err := g.ColumnChunks()[id].(*parquet.FileColumnChunk).BloomFilterFrom(g.file)
 	if errors.Is(err, parquet.ErrMissingBloomFilter) || err == nil && filter == nil {
@@ -88,9 +88,9 @@ func (g group) filter(id int, whole bool) (check func([]byte) (bool, error), err
 
 // indexCheck returns a test of whether look-ups would find a row of the group.
 // The hash covers values only, and a changed index could hide them as well.
-func (g group) indexCheck() (func(payload) bool, error) {
+func (g Group) indexCheck() (func(Row) bool, error) {
 	filters := make([]func([]byte) (bool, error), len(leaves))
-	for _, id := range []int{traceLeaf, sessionLeaf, callLeaf} {
+	for _, id := range []int{TraceID, SessionID, CallID} {
 		var err error
 		if filters[id], err = g.filter(id, true); err != nil {
 			return nil, err
@@ -98,7 +98,7 @@ func (g group) indexCheck() (func(payload) bool, error) {
 	}
 	oldest, newest := g.span()
 	present, seen := make([]int64, len(leaves)), int64(0)
-	return func(p payload) bool {
+	return func(p Row) bool {
 		found := true
 		for len(p) > 0 {
 			id, v, rest := p.next()
@@ -114,7 +114,7 @@ func (g group) indexCheck() (func(payload) bool, error) {
 			}
 		}
 		if seen++; seen == g.NumRows() {
-			for _, id := range []int{traceLeaf, sessionLeaf, callLeaf, intentLeaf} {
+			for _, id := range []int{TraceID, SessionID, CallID, intentLeaf} {
 				found = found && g.nulls(id) == seen-present[id]
 			}
 		}

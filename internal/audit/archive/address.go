@@ -1,4 +1,4 @@
-package audit
+package archive
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// IsArchive reports whether a place is an s3:// address rather than a folder.
-func IsArchive(place string) bool { return strings.HasPrefix(strings.ToLower(place), "s3://") }
+// IsAddress reports whether a place is an s3:// address rather than a folder.
+func IsAddress(place string) bool { return strings.HasPrefix(strings.ToLower(place), "s3://") }
 
 // Address is where an archive is.
 type Address struct {
@@ -21,11 +21,11 @@ type Address struct {
 	custom bool
 }
 
-// ParseArchive reads s3://bucket/prefix, with the endpoint and region of the
+// Parse reads s3://bucket/prefix, with the endpoint and region of the
 // standard AWS_* variables.
-func ParseArchive(place string) (Address, error) {
+func Parse(place string) (Address, error) {
 	var a Address
-	if IsArchive(place) {
+	if IsAddress(place) {
 		a.Bucket, a.Prefix, _ = strings.Cut(place[len("s3://"):], "/")
 	}
 	if a.Bucket == "" {
