@@ -29,6 +29,8 @@ var scenarios = []scenario{
 	{name: "replay", run: replay},
 	{name: "decide", run: decide},
 	{name: "tests", run: policyTests},
+	{name: "coverage", run: coverageGrowth},
+	{name: "huge-yaml", run: hugeYAML},
 	{name: "invoke", run: invoke},
 	{name: "mcp-proxy", run: besideMCPProxy},
 	{name: "contextforge", run: besideContextForge},

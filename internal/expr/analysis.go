@@ -9,6 +9,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 )
 
 // linearFunctions take time in proportion to their input, as operators do.
@@ -31,11 +32,16 @@ func isLinear(root ast.Expr) bool {
 	return linear
 }
 
-// joinCost charges for text that + makes. The library does so only where the types
+// joinCost charges for the items of sum() and for text that + makes. The library does the latter only where the types
 // are known beforehand, and those of arguments are not, so a loop could fill the memory.
 type joinCost struct{}
 
-func (joinCost) CallCost(function, _ string, _ []ref.Val, result ref.Val) *uint64 {
+func (joinCost) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
+	if function == "sum" {
+		if list, ok := args[0].(traits.Lister); ok {
+			return new(1 + uint64(list.Size().(types.Int)))
+		}
+	}
 	if text, ok := result.(types.String); ok && function == operators.Add {
 		return new(1 + uint64(len(text))/10)
 	}

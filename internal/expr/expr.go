@@ -69,14 +69,14 @@ var variables = []string{"args", "user", "agent", "tags", "vars", "called", "fac
 
 var beforeCallEnv = sync.OnceValues(func() (*cel.Env, error) {
 	object := cel.MapType(cel.StringType, cel.DynType)
-	return cel.NewEnv(
+	return cel.NewCustomEnv(append(standardLibrary(),
 		cel.OptionalTypes(), ext.Strings(), ext.Lists(), ext.Sets(), ext.Math(), ext.Bindings(), ext.TwoVarComprehensions(),
 		cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true), cel.ParserRecursionLimit(jsonvalue.MaxDepth),
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, hasValue)),
 		cel.Variable("args", object), cel.Variable("user", object), cel.Variable("agent", cel.StringType),
 		cel.Variable("tags", object), cel.Variable("vars", object), cel.Variable("facts", object),
 		cel.Variable("called", cel.ListType(cel.StringType)), cel.Variable("now", cel.TimestampType),
-	)
+	)...)
 })
 
 var afterCallEnv = sync.OnceValues(func() (*cel.Env, error) {
@@ -180,7 +180,9 @@ func (e *Expr) CheckType(r *source.Reader, want string) {
 		TypeBoolean: {types.BoolKind}, TypeString: {types.StringKind, types.TimestampKind, types.DurationKind}, TypeStrings: {types.ListKind},
 		TypeInteger: {types.IntKind, types.UintKind, types.DoubleKind}, TypeNumber: {types.IntKind, types.UintKind, types.DoubleKind},
 	}[want]
-	if e != nil && kinds != nil && e.kind.Kind() != types.DynKind && !slices.Contains(kinds, e.kind.Kind()) {
+	if e != nil && want == TypeBoolean && arithmetic[e.tree.AsCall().FunctionName()] != nil {
+		r.Fail(e.Pos, "expression", "the expression is a calculation, not true or false", "compare it with a value")
+	} else if e != nil && kinds != nil && e.kind.Kind() != types.DynKind && !slices.Contains(kinds, e.kind.Kind()) {
 		r.Fail(e.Pos, "expression", fmt.Sprintf("the expression gives %s, not %s", e.kind, want), "make it give a value of type "+want)
 	}
 }

@@ -75,8 +75,8 @@ func checkArgumentTypes(p *pass, t *tool) {
 
 // refersAway reports a $ref by anchor or id, behind which anything may be declared.
 func (at *place) refersAway() bool {
-	return slices.ContainsFunc(facets(at.root, at.node), func(facet *source.Node) bool {
-		return facet.Get("$ref") != nil && resolve(at.root, facet.Get("$ref").Text) == nil
+	return slices.ContainsFunc(at.combined(), func(facet *source.Node) bool {
+		return facet.Get("$ref") != nil && at.target(facet) == nil
 	})
 }
 

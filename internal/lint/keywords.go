@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -51,7 +52,7 @@ func checkKeywords(p *pass, t *tool) {
 				firstDraft[name] == 0 && !strings.HasPrefix(name, "$") && !slices.Contains(notLimits, name):
 				p.report(field.Pos, fmt.Sprintf("draft %d ignores %s beside $ref, so it has no effect on %s", at.draft(), name, at.label(t)),
 					"put the $ref in an allOf, or remove $schema")
-			case name == "format" && hasType(at.node, "string"):
+			case name == "format" && schema.NamesType(at.node, "string"):
 				if meant := slipFor(text(field.Value), assertedFormats); meant != "" {
 					p.report(field.Value.Pos, fmt.Sprintf("there is no format %.80q, so %s takes any text", field.Value.Text, at.label(t)), "write "+meant)
 				}

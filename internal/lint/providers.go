@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -119,7 +120,7 @@ func checkArgumentNames(p *pass, t *tool) {
 func checkRoot(p *pass, t *tool) {
 	root := t.Input.Node
 	// A schema with no type is exported with one.
-	if kind := root.Get("type"); kind != nil && !hasType(root, "object") {
+	if kind := root.Get("type"); kind != nil && !schema.NamesType(root, "object") {
 		if who := p.rejecting(func(provider) bool { return true }); who != "" {
 			p.report(kind.Pos, fmt.Sprintf("the input_schema of %s is not an object, which is rejected by %s", t.Name, who),
 				"write type: object, and make this value one of its properties")
@@ -135,7 +136,7 @@ func checkRoot(p *pass, t *tool) {
 
 func checkArrayItems(p *pass, t *tool) {
 	for _, at := range t.input[1:] {
-		if p.targets("openai") && hasType(at.node, "array") && at.node.Get("items") == nil && at.node.Get("$ref") == nil {
+		if p.targets("openai") && schema.NamesType(at.node, "array") && at.node.Get("items") == nil && at.node.Get("$ref") == nil {
 			what := at.label(t) + " is"
 			if at.keyword != "properties" {
 				what = at.label(t) + " holds"

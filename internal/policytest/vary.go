@@ -123,7 +123,7 @@ func toggled(set []string, item string) []string {
 // that can be guessed. It borrows from the suite's call that is most like it.
 func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
 	step := &Step{Tool: tool.Name, Setting: Setting{Caller: runtime.Caller{Agent: r.tests[0].Steps[0].Caller.Agent, User: "u1", Tenant: "t1"}}}
-	args := example(tool.Input.Shape, 0)
+	args := tool.Input.Shape.Example()
 	if like := r.mostLike(tool); like != nil {
 		step.Caller = like.Call.Caller
 		if facts := (seed{decision: like}).facts(); len(facts) > 0 {

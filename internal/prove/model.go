@@ -93,7 +93,7 @@ func (m *model) json(v *value, typ *policy.Type, shape *schema.Shape) any {
 	case policy.SetOf:
 		items := []any{}
 		for _, member := range m.members(v) {
-			item := m.json(member, typ.Element, itemsOf(shape))
+			item := m.json(member, typ.Element, shape.Item())
 			if !slices.ContainsFunc(items, func(other any) bool { return jsonvalue.Equal(item, other) }) {
 				items = append(items, item)
 			}

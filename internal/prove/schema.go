@@ -26,13 +26,6 @@ func propertyOf(shape *schema.Shape, name string) *schema.Shape {
 	return shape.Properties[name]
 }
 
-func itemsOf(shape *schema.Shape) *schema.Shape {
-	if shape == nil {
-		return nil
-	}
-	return shape.Items
-}
-
 func schemasOf(shape *schema.Shape) []*jsonschema.Schema {
 	if shape == nil {
 		return nil
@@ -65,18 +58,15 @@ func (e *encoder) fits(v *value, typ *policy.Type, shape *schema.Shape) string {
 	if v.sort == intSort {
 		facts = append(facts, e.inRange(v.term))
 	}
-	for _, schema := range schemasOf(shape) {
-		if schema.Enum != nil {
-			facts = append(facts, e.oneOf(v, typ.Kind, schema.Enum.Values))
-		}
-		if schema.Const != nil {
-			facts = append(facts, e.oneOf(v, typ.Kind, []any{*schema.Const}))
+	for _, part := range schemasOf(shape) {
+		for _, choices := range schema.Choices(part) {
+			facts = append(facts, e.oneOf(v, typ.Kind, choices))
 		}
 		switch v.sort {
 		case intSort:
-			facts = append(facts, e.bounds(v.term, typ.Kind, schema))
+			facts = append(facts, e.bounds(v.term, typ.Kind, part))
 		case stringSort:
-			facts = append(facts, e.lengths(v.term, schema))
+			facts = append(facts, e.lengths(v.term, part))
 		}
 	}
 	return e.and(facts...)

@@ -80,7 +80,7 @@ func (e *encoder) free(typ *policy.Type, shape *schema.Shape, there string) *val
 		}
 		return record
 	case policy.SetOf:
-		v := e.freeSet(typ.Element, itemsOf(shape))
+		v := e.freeSet(typ.Element, shape.Item())
 		if needsItems(shape) {
 			e.assert(e.implies(there, not(e.isEmpty(v.set))))
 		}

@@ -165,15 +165,10 @@ func (r *reader) patterns(list *source.Node, moreKeys ...string) []Pattern {
 func (r *reader) declared(tool string, args *source.Node) {
 	var known []string
 	for _, version := range r.ws.Versions(tool) {
-		schema := version.Input.Node
-		for _, key := range []string{"additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"} {
-			if more := schema.Get(key); more != nil && more.Text != "false" {
-				return
-			}
+		if version.Input.Shape.Open() {
+			return
 		}
-		for _, field := range r.Fields(schema.Get("properties")) {
-			known = append(known, field.Name)
-		}
+		known = append(known, version.Input.Shape.Names()...)
 	}
 	for _, field := range args.Fields {
 		if len(known) > 0 && !slices.Contains(known, field.Name) {

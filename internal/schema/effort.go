@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -53,10 +52,10 @@ func effortOf(root *jsonschema.Schema) (*effort, error) {
 			shared = true
 			continue
 		}
-		e.alongside[s] = present(slices.Concat(s.AllOf, branches(s), []*jsonschema.Schema{s.Ref, s.Not, s.If})...)
-		prefix, _ := s.Items.([]*jsonschema.Schema)
-		queue = append(queue, slices.Concat(e.alongside[s], prefix, s.PrefixItems, present(laterItems(s), s.Contains, otherProperties(s)))...)
-		queue = slices.AppendSeq(slices.AppendSeq(queue, maps.Values(s.Properties)), maps.Values(s.PatternProperties))
+		e.alongside[s] = alongside(s, Conjunct|Alternative|Conditional|Test)
+		for _, child := range Children(s) {
+			queue = append(queue, child)
+		}
 	}
 	if !shared {
 		return nil, nil
@@ -67,20 +66,6 @@ func effortOf(root *jsonschema.Schema) (*effort, error) {
 		}
 	}
 	return e, nil
-}
-
-func present(schemas ...*jsonschema.Schema) []*jsonschema.Schema {
-	return slices.DeleteFunc(schemas, func(s *jsonschema.Schema) bool { return s == nil })
-}
-
-func laterItems(s *jsonschema.Schema) *jsonschema.Schema {
-	additional, _ := s.AdditionalItems.(*jsonschema.Schema)
-	return cmp.Or(itemsOf(s), additional, s.UnevaluatedItems)
-}
-
-func otherProperties(s *jsonschema.Schema) *jsonschema.Schema {
-	additional, _ := s.AdditionalProperties.(*jsonschema.Schema)
-	return cmp.Or(additional, s.UnevaluatedProperties)
 }
 
 // allows reports whether validating a value stays within maxRepeats.
@@ -110,13 +95,14 @@ func (e *effort) walk(s *jsonschema.Schema, value any, open []*jsonschema.Schema
 	inner := func(s *jsonschema.Schema, value any) { within = within && e.walk(s, value, open[len(open):], left) }
 	switch value := value.(type) {
 	case []any:
+		_, rest := Items(s)
 		for i, item := range value {
-			inner(cmp.Or(itemAt(s, i), laterItems(s)), item)
+			inner(cmp.Or(itemAt(s, i), rest, s.UnevaluatedItems), item)
 			inner(s.Contains, item)
 		}
 	case jsonvalue.Object:
 		for name, item := range value {
-			others := otherProperties(s)
+			others := cmp.Or(Of(s.AdditionalProperties), s.UnevaluatedProperties)
 			for pattern, patterned := range s.PatternProperties {
 				if within && pattern.MatchString(name) {
 					inner(patterned, item)

@@ -42,10 +42,7 @@ func plainOf(schema *jsonschema.Schema) *plainSchema {
 			return nil
 		}
 	}
-	p := &plainSchema{Schema: schema, types: jsonvalue.AnyType, items: plainOf(schema.Items2020), properties: map[string]*plainSchema{}}
-	if schema.Types != nil {
-		p.types = union(schema.Types.ToStrings(), jsonvalue.TypeNamed)
-	}
+	p := &plainSchema{Schema: schema, types: DeclaredTypes(schema), items: plainOf(schema.Items2020), properties: map[string]*plainSchema{}}
 	p.bounded = schema.Minimum != nil || schema.Maximum != nil
 	p.least, p.most = wholeBound(schema.Minimum, math.MinInt64), wholeBound(schema.Maximum, math.MaxInt64)
 	for name, property := range schema.Properties {

@@ -3,7 +3,6 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -62,13 +61,11 @@ func failKeyword(r *source.Reader, schema *source.Node, leaf *jsonschema.Validat
 // nodeAt goes as far along a path as it can.
 func nodeAt(n *source.Node, path []string) *source.Node {
 	for _, name := range path {
-		if next := n.Get(name); next != nil {
-			n = next
-		} else if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(n.Items) {
-			n = n.Items[i]
-		} else {
+		next := below(n, name)
+		if next == nil {
 			break
 		}
+		n = next
 	}
 	return n
 }

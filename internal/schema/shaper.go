@@ -46,18 +46,27 @@ func (b *shaper) shape(certain, possible []*jsonschema.Schema) *Shape {
 	for _, schema := range certain {
 		s.types &= b.typesOf(schema) | jsonvalue.NullType
 		s.Required = append(s.Required, schema.Required...)
-		s.tuple = s.tuple || len(schema.PrefixItems) > 0
+		first, _ := Items(schema)
+		s.tuple = s.tuple || len(first) > 0
 	}
 	if len(certain) > 0 && b.typesOf(certain[0])&jsonvalue.NullType == 0 {
 		s.types &^= jsonvalue.NullType
 	}
 	s.chooseDefault()
-	s.Items = b.child(certain, possible, itemsOf)
+	s.Items = b.child(certain, possible, func(schema *jsonschema.Schema) *jsonschema.Schema {
+		_, rest := Items(schema)
+		return rest
+	})
 	s.others = b.child(certain, possible, func(schema *jsonschema.Schema) *jsonschema.Schema {
 		others, _ := schema.AdditionalProperties.(*jsonschema.Schema)
 		return others
 	})
-	if patterned := patternSchemas(slices.Concat(certain, possible)); patterned != nil {
+	var patterned []*jsonschema.Schema
+	for _, schema := range slices.Concat(certain, possible) {
+		patterned = slices.AppendSeq(patterned, maps.Values(schema.PatternProperties))
+	}
+	if patterned != nil {
+		slices.SortFunc(patterned, func(a, b *jsonschema.Schema) int { return strings.Compare(a.Location, b.Location) })
 		// Which pattern a key meets is not known here, so none is certain.
 		if s.others != nil {
 			patterned = append(patterned, s.others.Schemas...)
@@ -131,25 +140,10 @@ func (b *shaper) child(certain, possible []*jsonschema.Schema, of func(*jsonsche
 	return b.shape(certain, possible)
 }
 
-func patternSchemas(schemas []*jsonschema.Schema) (found []*jsonschema.Schema) {
-	for _, schema := range schemas {
-		found = slices.AppendSeq(found, maps.Values(schema.PatternProperties))
-	}
-	slices.SortFunc(found, func(a, b *jsonschema.Schema) int { return strings.Compare(a.Location, b.Location) })
-	return found
-}
-
-func itemsOf(schema *jsonschema.Schema) *jsonschema.Schema {
-	if items, ok := schema.Items.(*jsonschema.Schema); ok {
-		return items
-	}
-	return schema.Items2020
-}
-
+// itemAt returns the schema of one of a tuple's first items, or nil.
 func itemAt(schema *jsonschema.Schema, i int) *jsonschema.Schema {
-	prefix, _ := schema.Items.([]*jsonschema.Schema)
-	if prefix = slices.Concat(prefix, schema.PrefixItems); i < len(prefix) {
-		return prefix[i]
+	if first, _ := Items(schema); i < len(first) {
+		return first[i]
 	}
 	return nil
 }
@@ -167,31 +161,14 @@ func (b *shaper) expand(certain, possible []*jsonschema.Schema) (allCertain, all
 	allCertain, allPossible = add(nil, certain...), add(nil, possible...)
 	for i := 0; i < len(allCertain); i++ {
 		schema := allCertain[i]
-		allCertain = add(add(allCertain, schema.Ref), schema.AllOf...)
+		allCertain = add(allCertain, alongside(schema, Conjunct)...)
 		allCertain = add(allCertain, b.soleBranch(schema.AnyOf), b.soleBranch(schema.OneOf))
-		allPossible = add(allPossible, branches(schema)...)
+		allPossible = add(allPossible, alongside(schema, Alternative|Conditional)...)
 	}
 	for i := 0; i < len(allPossible); i++ {
-		schema := allPossible[i]
-		allPossible = add(add(add(allPossible, schema.Ref), schema.AllOf...), branches(schema)...)
+		allPossible = add(allPossible, alongside(allPossible[i], Conjunct|Alternative|Conditional)...)
 	}
 	return allCertain, allPossible
-}
-
-func branches(schema *jsonschema.Schema) []*jsonschema.Schema {
-	found := slices.Concat(schema.AnyOf, schema.OneOf)
-	for _, name := range jsonvalue.Keys(schema.DependentSchemas) {
-		found = append(found, schema.DependentSchemas[name])
-	}
-	for _, name := range jsonvalue.Keys(schema.Dependencies) {
-		if dependent, ok := schema.Dependencies[name].(*jsonschema.Schema); ok {
-			found = append(found, dependent)
-		}
-	}
-	if schema.DynamicRef != nil {
-		found = append(found, schema.DynamicRef.Ref)
-	}
-	return append(found, schema.Then, schema.Else, schema.RecursiveRef)
 }
 
 // soleBranch returns T for a union of T and null.
@@ -209,30 +186,19 @@ func (b *shaper) typesOf(schema *jsonschema.Schema) jsonvalue.Types {
 		return known
 	}
 	b.types[schema] = jsonvalue.AnyType // while it is being worked out, for a schema that holds itself
-	types := jsonvalue.AnyType
-	if schema.Types != nil && !schema.Types.IsEmpty() {
-		types = union(schema.Types.ToStrings(), func(name string) jsonvalue.Types { return jsonvalue.TypeNamed(name) })
-	}
+	types := DeclaredTypes(schema)
 	// Listed values give the type only where none is declared: a number whose
 	// choices happen to be whole is still a number.
 	declaredNumber := types&jsonvalue.FractionType != 0 && types != jsonvalue.AnyType
-	listed := func(values ...any) jsonvalue.Types {
-		found := union(values, jsonvalue.TypeOf)
-		if declaredNumber && found&jsonvalue.NumberType != 0 {
-			found |= jsonvalue.NumberType
+	for _, values := range Choices(schema) {
+		listed := union(values, jsonvalue.TypeOf)
+		if declaredNumber && listed&jsonvalue.NumberType != 0 {
+			listed |= jsonvalue.NumberType
 		}
-		return found
+		types &= listed
 	}
-	if schema.Enum != nil {
-		types &= listed(schema.Enum.Values...)
-	}
-	if schema.Const != nil {
-		types &= listed(*schema.Const)
-	}
-	for _, part := range append(slices.Clone(schema.AllOf), schema.Ref) {
-		if part != nil {
-			types &= b.typesOf(part)
-		}
+	for _, part := range alongside(schema, Conjunct) {
+		types &= b.typesOf(part)
 	}
 	for _, branches := range [][]*jsonschema.Schema{schema.AnyOf, schema.OneOf} {
 		if len(branches) > 0 {

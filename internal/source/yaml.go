@@ -14,6 +14,8 @@ import (
 // maxNodes bounds a file once its aliases are expanded.
 const maxNodes = 1_000_000
 
+const tooManyNodes = "the file is past the limit of a million YAML nodes"
+
 // ParseYAML reads the documents of a file by the YAML 1.2 core schema, with
 // aliases and merge keys resolved.
 func ParseYAML(file *File) ([]*Node, Diagnostics) { return parseYAML(file, false) }
@@ -21,6 +23,9 @@ func ParseYAML(file *File) ([]*Node, Diagnostics) { return parseYAML(file, false
 func parseYAML(file *File, strict bool) ([]*Node, Diagnostics) {
 	c := yamlConverter{file: file, strict: strict, anchored: map[*yaml.Node]*expansion{}}
 	text := file.Text
+	if at := pastNodeLimit(text); at >= 0 {
+		return nil, Diagnostics{file.At(at).Error("file-limit", tooManyNodes, "split the file")}
+	}
 	if rest, declared := strings.CutPrefix(text, "%YAML 1.2"); declared {
 		text = "%YAML 1.1" + rest // The library knows no other, and resolveScalar decides the types.
 	}
@@ -101,7 +106,7 @@ func (c *yamlConverter) within(n *yaml.Node, size, depth int) bool {
 	switch {
 	case c.stopped:
 	case c.nodes > maxNodes:
-		c.fail(n, "file-limit", "the file is past the limit of a million YAML nodes, with aliases expanded", "split the file, or use fewer aliases")
+		c.fail(n, "file-limit", tooManyNodes+", with aliases expanded", "split the file, or use fewer aliases")
 	case depth > jsonvalue.MaxDepth:
 		c.fail(n, "file-limit", jsonvalue.ErrTooDeep.Error(), "flatten the value")
 	default:

@@ -7,15 +7,13 @@ import (
 	"net/url"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	jsonschema "github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
-
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
 // reference is a $ref, with the file that it is relative to. The zero value is none.
 type reference struct {
@@ -46,21 +44,7 @@ func (api *document) target(ref reference) (*source.Node, error) {
 			return nil, fmt.Errorf("it refers to %.100q, but %w", ref.text, err)
 		}
 	}
-	if unescaped, err := url.PathUnescape(pointer); err == nil {
-		pointer = unescaped
-	}
-	steps := strings.Split(pointer, "/")
-	if steps[0] != "" {
-		n = nil // It is an anchor, not a pointer.
-	}
-	for _, step := range steps[1:] {
-		if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(n.Elements()) {
-			n = n.Items[index]
-		} else {
-			n = n.Get(pointerEscapes.Replace(step))
-		}
-	}
-	if n == nil {
+	if n = schema.AtPointer(n, pointer); n == nil {
 		return nil, fmt.Errorf("it refers to %.100q, which the document does not have", ref.text)
 	}
 	api.targets[ref] = n

@@ -3,10 +3,12 @@ package openapi
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -15,17 +17,17 @@ var formMediaType = regexp.MustCompile(`(?i)^application/x-www-form-urlencoded\s
 // formEncoding chooses how the gateway writes a form. It fails for a form that
 // neither way writes as the document asks: the API would read other values than
 // those that were checked.
-func (api *document) formEncoding(content, schema *source.Node) (string, error) {
-	if kind := schema.Get("type"); kind.Is(source.String) && kind.Text != "object" {
+func (api *document) formEncoding(content, body *source.Node) (string, error) {
+	if kind := body.Get("type"); kind.Is(source.String) && kind.Text != "object" {
 		return "", fmt.Errorf("its form body is of type %.20s, and only an object has fields to send", kind.Text)
 	}
 	styles, encoding := content.Get("encoding"), contract.Form
 	if slices.ContainsFunc(styles.Entries(), func(f source.Field) bool { return f.Value.Get("style").Scalar() == "deepObject" }) {
 		encoding = contract.FormBrackets
 	}
-	for _, field := range api.fieldsOf(schema) {
+	for _, field := range api.fieldsOf(body) {
 		resolved, _ := api.resolve(field.Value) // A broken reference is reported when it is converted.
-		isList, isObject := hasType(resolved, "array"), hasType(resolved, "object")
+		isList, isObject := schema.NamesType(resolved, "array"), schema.NamesType(resolved, "object")
 		own := styles.Get(field.Name)
 		style := cmp.Or(own.Get("style").Scalar(), "form")
 		var wanted string
@@ -99,37 +101,23 @@ func (api *document) fillsSegment(parameter *source.Node) error {
 }
 
 // mayBe reports whether a schema, or one that it combines, names one of the types.
-func (api *document) mayBe(schema *source.Node, types ...string) bool {
-	return slices.ContainsFunc(api.combined(schema, map[*source.Node]bool{}), func(part *source.Node) bool {
-		return slices.ContainsFunc(types, func(name string) bool { return hasType(part, name) })
+func (api *document) mayBe(written *source.Node, types ...string) bool {
+	return slices.ContainsFunc(api.combined(written), func(part *source.Node) bool { return schema.NamesType(part, types...) })
+}
+
+func (api *document) combined(written *source.Node) []*source.Node {
+	return schema.Combined(written, math.MaxInt, func(n *source.Node) *source.Node {
+		resolved, _ := api.resolve(n) // A broken reference is reported when it is converted.
+		return resolved
 	})
 }
 
 // fieldsOf returns an object's properties, with those of the schemas that it combines.
 func (api *document) fieldsOf(schema *source.Node) (fields []source.Field) {
-	for _, part := range api.combined(schema, map[*source.Node]bool{}) {
+	for _, part := range api.combined(schema) {
 		fields = append(fields, part.Get("properties").Entries()...)
 	}
 	return fields
-}
-
-// combined returns a schema and all that it combines, each once.
-func (api *document) combined(schema *source.Node, seen map[*source.Node]bool) []*source.Node {
-	schema, _ = api.resolve(schema) // A broken reference is reported when it is converted.
-	if seen[schema] {
-		return nil
-	}
-	seen[schema] = true
-	all := []*source.Node{schema}
-	for _, part := range slices.Concat(schema.Get("allOf").Elements(), schema.Get("anyOf").Elements(), schema.Get("oneOf").Elements()) {
-		all = append(all, api.combined(part, seen)...)
-	}
-	return all
-}
-
-func hasType(schema *source.Node, name string) bool {
-	kind := schema.Get("type")
-	return kind.Scalar() == name || slices.ContainsFunc(kind.Elements(), func(n *source.Node) bool { return n.Text == name })
 }
 
 // hasNoFields reports whether a schema takes only {}, as Stripe's does for an operation without a body.

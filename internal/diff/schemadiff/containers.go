@@ -7,6 +7,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 func (w *walk) arrays(path string, was, is *facets) {
@@ -20,7 +21,7 @@ func (w *walk) arrays(path string, was, is *facets) {
 	w.demands(path, was.gather(unique), is.gather(unique))
 	positions := 0
 	for _, s := range slices.Concat(was.schemas, is.schemas) {
-		first, _ := itemsOf(s)
+		first, _ := schema.Items(s)
 		positions = max(positions, len(first))
 	}
 	for i := range positions {
@@ -29,20 +30,12 @@ func (w *walk) arrays(path string, was, is *facets) {
 	w.compare(path+"[]", was.item(positions), is.item(positions))
 }
 
-// itemsOf returns the schemas of a tuple's first items, and of the rest, in any draft.
-func itemsOf(s *jsonschema.Schema) (first []*jsonschema.Schema, rest all) {
-	if tuple, ok := s.Items.([]*jsonschema.Schema); ok {
-		return tuple, sub(s.AdditionalItems)
-	}
-	return s.PrefixItems, slices.Concat(sub(s.Items), sub(s.Items2020))
-}
-
 func (f *facets) item(i int) (schemas all) {
 	for _, s := range f.schemas {
-		if first, rest := itemsOf(s); i < len(first) {
+		if first, rest := schema.Items(s); i < len(first) {
 			schemas = append(schemas, first[i])
 		} else {
-			schemas = append(schemas, rest...)
+			schemas = append(schemas, sub(rest)...)
 		}
 	}
 	return schemas
@@ -75,6 +68,7 @@ func (w *walk) objects(path string, was, is *facets) {
 			w.compare(under(name), was.undeclared(), is.property(name)) // It could be sent before, with a schema.
 		} else {
 			w.add(under(name), Added, "was added")
+			w.last().Open = before.types != 0
 		}
 	}
 	for _, name := range without(without(isRequired, wasRequired), come) {
@@ -108,8 +102,8 @@ func (w *walk) objects(path string, was, is *facets) {
 }
 
 func nests(s *jsonschema.Schema) bool {
-	_, items := itemsOf(s)
-	return len(s.Properties)+len(items) > 0
+	_, items := schema.Items(s)
+	return len(s.Properties) > 0 || items != nil
 }
 
 func (w *walk) dependencies(path string, was, is *facets) {

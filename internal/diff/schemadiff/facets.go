@@ -9,6 +9,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // facets is what some schemas say together, once $ref, allOf and nullable unions are seen through.
@@ -53,7 +54,7 @@ func (f *facets) include(s *jsonschema.Schema, orNull bool) {
 		f.include(part, orNull)
 	}
 	for _, u := range []union{{branches: s.AnyOf}, {branches: s.OneOf, exclusive: true}} {
-		isNull := func(branch *jsonschema.Schema) bool { return ownTypes(branch) == jsonvalue.NullType }
+		isNull := func(branch *jsonschema.Schema) bool { return schema.DeclaredTypes(branch) == jsonvalue.NullType }
 		switch rest := slices.DeleteFunc(slices.Clone(u.branches), isNull); {
 		case len(u.branches) == 0:
 		case len(rest) == 1 && (!u.exclusive || len(u.branches) == 1 || len(u.branches) == 2 && shallowTypes(rest[0])&jsonvalue.NullType == 0):
@@ -72,38 +73,18 @@ var nullSchema = func() *jsonschema.Schema {
 	return &jsonschema.Schema{Types: &types}
 }()
 
-func ownTypes(s *jsonschema.Schema) jsonvalue.Types {
-	if s.Bool != nil && !*s.Bool {
-		return 0
-	} else if s.Types == nil {
-		return jsonvalue.AnyType
-	}
-	var types jsonvalue.Types
-	for _, name := range s.Types.ToStrings() {
-		types |= jsonvalue.TypeNamed(name)
-	}
-	return types
-}
-
 // shallowTypes is ownTypes, with those of the schema that it refers to.
 func shallowTypes(s *jsonschema.Schema) jsonvalue.Types {
 	if s.Ref != nil {
-		return ownTypes(s) & ownTypes(s.Ref)
+		return schema.DeclaredTypes(s) & schema.DeclaredTypes(s.Ref)
 	}
-	return ownTypes(s)
+	return schema.DeclaredTypes(s)
 }
 
 // restrict applies type, enum and const.
 func (f *facets) restrict(s *jsonschema.Schema, orNull bool) {
-	var lists [][]any
-	if s.Enum != nil {
-		lists = append(lists, s.Enum.Values)
-	}
-	if s.Const != nil {
-		lists = append(lists, []any{*s.Const})
-	}
-	types := ownTypes(s)
-	for _, list := range lists {
+	types := schema.DeclaredTypes(s)
+	for _, list := range schema.Choices(s) {
 		values, listedTypes := map[string]jsonvalue.Types{}, jsonvalue.Types(0)
 		if orNull {
 			list = append(slices.Clone(list), nil)
@@ -123,55 +104,34 @@ func (f *facets) restrict(s *jsonschema.Schema, orNull bool) {
 	maps.DeleteFunc(f.values, func(_ string, kind jsonvalue.Types) bool { return kind&f.types == 0 })
 }
 
-// sub is the schema in a keyword that may also be absent, a boolean or a list.
+// sub is the schema in a keyword that may also be absent, or a boolean.
 func sub(keyword any) all {
-	switch keyword := keyword.(type) {
-	case *jsonschema.Schema:
-		if keyword != nil {
-			return all{keyword}
-		}
-	case bool:
-		return all{booleans[keyword]}
+	if s := schema.Of(keyword); s != nil {
+		return all{s}
 	}
 	return nil
 }
 
-var booleans = map[bool]*jsonschema.Schema{true: {Bool: new(true)}, false: {Bool: new(false)}}
-
+// clausesOf returns the subschemas that no other comparison takes in.
 func clausesOf(s *jsonschema.Schema) (clauses []clause) {
-	add := func(keyword string, schemas ...all) {
-		if len(schemas[0]) > 0 {
-			clauses = append(clauses, clause{keyword, schemas})
-		}
-	}
-	add("not", sub(s.Not))
-	add("if", sub(s.If), sub(s.Then), sub(s.Else))
-	add("propertyNames", sub(s.PropertyNames))
-	add("unevaluatedProperties", sub(s.UnevaluatedProperties))
-	add("unevaluatedItems", sub(s.UnevaluatedItems))
-	add("$recursiveRef", sub(s.RecursiveRef))
-	if s.DynamicRef != nil {
-		add("$dynamicRef", sub(s.DynamicRef.Ref))
-	}
-	if s.Contains != nil {
-		keyword := "contains"
-		for i, bound := range []*int{s.MinContains, s.MaxContains} {
-			if bound != nil {
-				keyword += fmt.Sprintf(" at %s %d", []string{"least", "most"}[i], *bound)
+	for step, child := range schema.Children(s) {
+		c := clause{strings.TrimSpace(step.Keyword + " " + step.Name), []all{{child}}}
+		switch step.Keyword {
+		case "$ref", "allOf", "anyOf", "oneOf", "then", "else", "prefixItems", "items", "additionalItems", "properties", "additionalProperties":
+			continue
+		case "if":
+			c.schemas = append(c.schemas, sub(s.Then), sub(s.Else))
+		case "dependencies":
+			c.keyword = "dependentSchemas " + step.Name
+		case "contains":
+			for i, bound := range []*int{s.MinContains, s.MaxContains} {
+				if bound != nil {
+					c.keyword += fmt.Sprintf(" at %s %d", []string{"least", "most"}[i], *bound)
+				}
 			}
 		}
-		add(keyword, sub(s.Contains))
+		clauses = append(clauses, c)
 	}
-	for pattern, schema := range s.PatternProperties {
-		add("patternProperties "+pattern.String(), sub(schema))
-	}
-	for name, schema := range s.DependentSchemas {
-		add("dependentSchemas "+name, sub(schema))
-	}
-	for name, dependency := range s.Dependencies {
-		add("dependentSchemas "+name, sub(dependency))
-	}
-	slices.SortFunc(clauses, func(a, b clause) int { return strings.Compare(a.keyword, b.keyword) })
 	return clauses
 }
 

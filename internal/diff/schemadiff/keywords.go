@@ -20,6 +20,7 @@ func (w *walk) facets(path string, was, is *facets) {
 	}
 	if before, after := was.gather(annotations), is.gather(annotations); !slices.Equal(before, after) {
 		w.add(path, Reworded, "is described differently", before, after)
+		w.last().Was, w.last().Is = strings.Join(before, "\n"), strings.Join(after, "\n")
 	}
 	w.types(path, was, is)
 	// A keyword says nothing of a type that one side refuses altogether.

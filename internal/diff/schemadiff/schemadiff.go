@@ -28,12 +28,14 @@ const (
 
 // Difference is one difference, at the first place where it shows.
 type Difference struct {
-	Path   string // such as items[].price; "" is the whole value
-	Effect Effect
-	What   string // follows the path in a sentence
-	Detail string // what What leaves out
-	Vague  bool   // What and Detail do not pin the difference down
-	Frees  *Freed // nil unless it may let a property be absent, or present, where it could not
+	Path    string // such as items[].price; "" is the whole value
+	Effect  Effect
+	What    string // follows the path in a sentence
+	Detail  string // what What leaves out
+	Vague   bool   // What and Detail do not pin the difference down
+	Was, Is string // of a Reworded: the annotations, one on each line
+	Open    bool   // of an Added: the object already let that name through
+	Frees   *Freed // nil unless it may let a property be absent, or present, where it could not
 }
 
 // Freed is a property of the object at a path. Without a name it is any, at any depth.
@@ -84,9 +86,11 @@ func (w *walk) add(path string, effect Effect, what string, detail ...any) {
 	w.found, w.met = append(w.found, Difference{Path: path, Effect: effect, What: what, Detail: fmt.Sprintf("%q", detail)}), w.met+1
 }
 
+func (w *walk) last() *Difference { return &w.found[len(w.found)-1] }
+
 func (w *walk) addVague(path string, effect Effect, what string) {
 	w.add(path, effect, what)
-	w.found[len(w.found)-1].Vague = true
+	w.last().Vague = true
 	w.frees(len(w.found)-1, path, "")
 }
 
