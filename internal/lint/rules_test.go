@@ -105,7 +105,7 @@ func TestEveryRuleHasASectionInTheManual(t *testing.T) {
 
 func TestEveryProblemOfALoadIsAKnownRule(t *testing.T) {
 	found := map[string]bool{"unknown-rule": true}
-	for _, pkg := range []string{"source", "contract", "workspace", "policy"} {
+	for _, pkg := range []string{"source", "schema", "expr", "contract", "workspace", "policy"} {
 		names, _ := filepath.Glob(filepath.Join("..", pkg, "*.go"))
 		for _, name := range names {
 			// plain.go reads files for test --cedar, which has no workspace.
