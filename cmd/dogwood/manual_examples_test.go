@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 var (
@@ -64,7 +64,7 @@ func TestManualExamplesRun(t *testing.T) {
 	for _, page := range readManual(t) {
 		for _, block := range page.Blocks {
 			commands := slices.DeleteFunc(shellCommand.FindAllString(block.Text, -1), func(command string) bool {
-				return needsMore.MatchString(strings.NewReplacer("http://"+workspace.DefaultListen, "", "regress --offline", "").Replace(command))
+				return needsMore.MatchString(strings.NewReplacer("http://"+settings.DefaultListen, "", "regress --offline", "").Replace(command))
 			})
 			if block.Language != "sh" || len(commands) == 0 {
 				continue
@@ -100,7 +100,7 @@ func aimedAt(t *testing.T, gateway *gatewayProcess, command string) string {
 			"X-Dogwood-Roles", "customer_service", "X-Dogwood-Session", rand.Text()).Want(t, 202, "CONFIRMATION_REQUIRED")
 		return "dogwood approvals --server " + gateway.URL + " " + strings.Replace(rest, " ID", " "+waiting.ApprovalID, 1)
 	}
-	return strings.NewReplacer("curl ", "curl -sS --fail-with-body ", "http://"+workspace.DefaultListen, gateway.URL).Replace(command)
+	return strings.NewReplacer("curl ", "curl -sS --fail-with-body ", "http://"+settings.DefaultListen, gateway.URL).Replace(command)
 }
 
 func TestManualExplainsAsShown(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // newcomer follows a page from an empty folder. A block's language says what to do:
@@ -35,7 +35,7 @@ type newcomer struct {
 func newNewcomer(t *testing.T) *newcomer {
 	t.Parallel()
 	testenv.Program(t, "git")
-	return &newcomer{T: t, dir: t.TempDir(), address: workspace.DefaultListen, env: append(os.Environ(),
+	return &newcomer{T: t, dir: t.TempDir(), address: settings.DefaultListen, env: append(os.Environ(),
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com", "DOGWOOD_APPROVER_TOKEN="+approverToken)}
 }
@@ -65,7 +65,7 @@ func (n *newcomer) follow(path string) {
 
 func (n *newcomer) run(command, shown string) {
 	command, comment, _ := strings.Cut(command, "   # ")
-	command = strings.ReplaceAll(command, workspace.DefaultListen, n.address)
+	command = strings.ReplaceAll(command, settings.DefaultListen, n.address)
 	if flags, ok := strings.CutPrefix(command, "dogwood serve"); ok {
 		n.address = strings.TrimPrefix(startGateway(n.T, n.dir, strings.Fields(flags)...).URL, "http://")
 		return

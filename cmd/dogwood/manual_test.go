@@ -9,7 +9,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -50,7 +50,7 @@ func loadShown(t *testing.T, block manualBlock) (kind string, problems source.Di
 {name: other, version: 1, description: Other., permission: read, input_schema: {type: object}, remember: [{fact: order, key: result.id, value: result}]}`)
 		return "contract", problems
 	case settingsKey.MatchString(block.Text):
-		_, problems = workspace.LoadSettings(workspacetest.Files("-- dogwood.yaml --\n"+block.Text), nil)
+		_, problems = settings.Load(workspacetest.Files("-- dogwood.yaml --\n"+block.Text), nil)
 		return "settings", problems
 	case has("tests"):
 		dir := filepath.Join(t.TempDir(), "examples")

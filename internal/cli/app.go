@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // app is what every command shares: the streams and the global flags.
@@ -37,15 +38,15 @@ func (a *app) root() (string, error) {
 
 // settings reads the settings alone, so that a broken contract does not stop a
 // command that has no use for it.
-func (a *app) settings() (dir string, settings *workspace.Settings, err error) {
+func (a *app) settings() (dir string, chosen *settings.Settings, err error) {
 	if dir, err = a.root(); err != nil {
 		return "", nil, err
 	}
-	settings, problems := workspace.LoadSettings(os.DirFS(dir), a.configs)
+	chosen, problems := settings.Load(os.DirFS(dir), a.configs)
 	if err := problems.Err(); err != nil {
 		return "", nil, err
 	}
-	return dir, settings, overrideFromEnvironment(settings)
+	return dir, chosen, overrideFromEnvironment(chosen)
 }
 
 // loadAnyway reads the workspace with its problems, for commands that report them.

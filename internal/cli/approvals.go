@@ -9,7 +9,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/gateway"
 	"github.com/dogwood-cli/dogwood/internal/report"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func newApprovals(a *app) *cobra.Command {
@@ -22,7 +22,7 @@ func newApprovals(a *app) *cobra.Command {
 		newSettleApproval(a, connect, "reject", "Refuse a waiting call"),
 	)
 	cmd.Long = cmd.Short + ".\n\nThe token is DOGWOOD_TOKEN; without it, that of this machine's gateway."
-	cmd.PersistentFlags().StringVar(&server, "server", "http://"+workspace.DefaultListen, "the gateway's `URL`")
+	cmd.PersistentFlags().StringVar(&server, "server", "http://"+settings.DefaultListen, "the gateway's `URL`")
 	return cmd
 }
 

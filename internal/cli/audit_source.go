@@ -15,10 +15,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // auditOptions says where and how a workspace keeps its log.
-func auditOptions(root string, settings workspace.Audit) audit.Options {
+func auditOptions(root string, settings settings.Audit) audit.Options {
 	return audit.Options{Dir: workspace.Resolve(root, settings.Dir), Archive: settings.Archive, Retention: settings.Retention}
 }
 

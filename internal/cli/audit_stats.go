@@ -6,7 +6,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit/query"
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/report"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func newAuditStats(a *app) *cobra.Command {
@@ -42,7 +42,7 @@ func newAuditStats(a *app) *cobra.Command {
 }
 
 // auditTrack says which side of a rollout a tool's version is on, if any.
-func auditTrack(rollouts []*workspace.Rollout, tool, text string) string {
+func auditTrack(rollouts []*settings.Rollout, tool, text string) string {
 	pin, err := contract.ParsePin(text)
 	for _, rollout := range rollouts {
 		switch {

@@ -15,6 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
 )
 
 func newDiff(a *app) *cobra.Command {
@@ -89,7 +90,7 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 		base, problems = workspace.Load(dir, configs)
 		if base.LackedConfigs = lacked; base.Empty() && !problems.HasErrors() {
 			base = nil // A branch may have the name of some folder, such as docs.
-		} else if workspace.IsRevision(ctx, headDir, name) {
+		} else if gitfs.IsRevision(ctx, headDir, name) {
 			// Otherwise a pull request could bring its own base.
 			return nil, fmt.Errorf("%s is both a git ref and a folder with a workspace; write %[1]s~0 for the ref, or ./%[1]s for the folder", name)
 		}

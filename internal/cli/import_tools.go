@@ -17,7 +17,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 type importToolsOptions struct {
@@ -25,7 +25,7 @@ type importToolsOptions struct {
 	format *format
 	// At most one of these is set. With neither, the source is the upstream in the settings.
 	file   string
-	server *workspace.MCPUpstream
+	server *settings.MCPUpstream
 }
 
 func newImportTools(a *app) *cobra.Command {
@@ -63,9 +63,9 @@ var webAddress = regexp.MustCompile(`(?i)^https?://`)
 func (o *importToolsOptions) chooseSource(args []string, dash int) error {
 	switch {
 	case dash == 0 && len(args) > 0:
-		o.server = &workspace.MCPUpstream{Command: args}
+		o.server = &settings.MCPUpstream{Command: args}
 	case len(args) == 1 && webAddress.MatchString(args[0]):
-		o.server = &workspace.MCPUpstream{URL: args[0]}
+		o.server = &settings.MCPUpstream{URL: args[0]}
 	case len(args) == 1 && args[0] != "":
 		o.file = args[0]
 	case len(args) > 0 || o.Upstream == "":
@@ -75,11 +75,11 @@ func (o *importToolsOptions) chooseSource(args []string, dash int) error {
 }
 
 func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
-	dir, settings, err := a.settings()
+	dir, chosen, err := a.settings()
 	if err != nil {
 		return err
 	}
-	list, err := a.listTools(ctx, dir, findUpstream(settings, o.Upstream), o)
+	list, err := a.listTools(ctx, dir, findUpstream(chosen, o.Upstream), o)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 	switch name := cmp.Or(o.Upstream, list.API); {
 	case name == "" && o.server != nil && result.Summary[tools.StatusAdded] > 0:
 		result.Warnings = append(result.Warnings, "the new contracts name no upstream, so the gateway will not call this server: delete them and import again with --upstream NAME")
-	case name == "" || findUpstream(settings, name) != nil:
+	case name == "" || findUpstream(chosen, name) != nil:
 	case o.server != nil:
 		result.Upstream, err = tools.AddUpstream(dir, name, seenFrom(dir, *o.server))
 	case o.Upstream != "" || result.Summary[tools.StatusAdded] > 0:
@@ -104,14 +104,14 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 	return cmp.Or(err, foundUnless(result.Summary[tools.StatusSkipped] == 0))
 }
 
-func findUpstream(settings *workspace.Settings, name string) *workspace.Upstream {
-	if at := slices.IndexFunc(settings.Upstreams, func(u workspace.Upstream) bool { return u.Name == name }); at >= 0 {
-		return &settings.Upstreams[at]
+func findUpstream(chosen *settings.Settings, name string) *settings.Upstream {
+	if at := slices.IndexFunc(chosen.Upstreams, func(u settings.Upstream) bool { return u.Name == name }); at >= 0 {
+		return &chosen.Upstreams[at]
 	}
 	return nil
 }
 
-func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstream, o importToolsOptions) (list *tools.List, err error) {
+func (a *app) listTools(ctx context.Context, dir string, known *settings.Upstream, o importToolsOptions) (list *tools.List, err error) {
 	if o.file != "" {
 		path := o.file
 		if path == "-" {
@@ -123,10 +123,10 @@ func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstre
 		})
 		return list, err
 	}
-	server := workspace.Upstream{Name: o.Upstream, MCP: o.server}
+	server := settings.Upstream{Name: o.Upstream, MCP: o.server}
 	switch {
 	case o.server == nil && known == nil:
-		return nil, fmt.Errorf("%s has no upstream named %s: give its URL, or -- and its command", workspace.SettingsFile, o.Upstream)
+		return nil, fmt.Errorf("%s has no upstream named %s: give its URL, or -- and its command", settings.File, o.Upstream)
 	case o.server == nil || known != nil && known.MCP != nil && sameServer(known.MCP, seenFrom(dir, *o.server)):
 		// The upstream's headers and environment go to that upstream and to no other.
 		server = *known
@@ -140,13 +140,13 @@ func (a *app) listTools(ctx context.Context, dir string, known *workspace.Upstre
 	return tools.Listed("the MCP server", listed)
 }
 
-func sameServer(a, b *workspace.MCPUpstream) bool {
+func sameServer(a, b *settings.MCPUpstream) bool {
 	return a.URL == b.URL && slices.Equal(a.Command, b.Command)
 }
 
 // seenFrom respells the relative paths in a command that was typed in the current
 // folder, since the gateway will run it in the workspace's.
-func seenFrom(dir string, server workspace.MCPUpstream) *workspace.MCPUpstream {
+func seenFrom(dir string, server settings.MCPUpstream) *settings.MCPUpstream {
 	here, err := os.Getwd()
 	if err != nil || here == dir {
 		return &server

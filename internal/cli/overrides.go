@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // overrideFromEnvironment applies DOGWOOD_* variables, such as DOGWOOD_AUDIT_DIR
 // for audit.dir. Only operational settings are listed here: nothing outside the
 // files may change a decision.
-func overrideFromEnvironment(s *workspace.Settings) error {
+func overrideFromEnvironment(s *settings.Settings) error {
 	env := viper.NewWithOptions(viper.EnvKeyReplacer(strings.NewReplacer(".", "_")))
 	env.SetEnvPrefix("dogwood")
 	env.AutomaticEnv()

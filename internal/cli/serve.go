@@ -13,7 +13,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/gateway"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 type serveOptions struct {
@@ -39,7 +39,7 @@ format that --format names.`,
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.listen, "listen", "", "the `address` for HTTP (default "+workspace.DefaultListen+"; none with --stdio)")
+	flags.StringVar(&o.listen, "listen", "", "the `address` for HTTP (default "+settings.DefaultListen+"; none with --stdio)")
 	flags.BoolVar(&o.stdio, "stdio", false, "serve MCP on standard input and output")
 	flags.BoolVar(&o.mock, "mock", false, "answer from the contracts' mocks, and contact no upstream")
 	flags.StringVar(&o.caller.Agent, "agent", "", "with --stdio: the agent's `id`")
@@ -76,7 +76,7 @@ func runServe(cmd *cobra.Command, a *app, o *serveOptions) error {
 	config := gateway.Config{
 		Dir: dir, Configs: a.configs, Mock: o.mock, HTTP: !o.stdio || o.listen != "",
 		Reloads: reloads, Logger: logger, Version: version(),
-		Override: func(settings *workspace.Settings) error {
+		Override: func(settings *settings.Settings) error {
 			err := overrideFromEnvironment(settings)
 			settings.Server.Listen = cmp.Or(o.listen, settings.Server.Listen)
 			return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // anyAgent stands for every id that the settings do not list.
@@ -35,7 +36,7 @@ func (c *comparison) agents() {
 		if id != anyAgent {
 			s.agent = id
 		}
-		if at := slices.IndexFunc(c.head.Settings.Agents, func(agent *workspace.Agent) bool { return agent.ID == id }); at >= 0 {
+		if at := slices.IndexFunc(c.head.Settings.Agents, func(agent *settings.Agent) bool { return agent.ID == id }); at >= 0 {
 			s.at = c.head.Settings.Agents[at].Pos
 		}
 		if !s.membership(id) {

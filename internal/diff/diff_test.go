@@ -39,9 +39,9 @@ const (
 	otherTool = "-- contracts/other.yaml --\n{name: other, version: 1, description: d, permission: read, input_schema: {type: object}}\n"
 )
 
-func keys(text string) files     { return files{keys: text} }
-func policies(text string) files { return files{policies: permitAll + text} }
-func settings(text string) files { return files{settings: text} }
+func keys(text string) files       { return files{keys: text} }
+func policies(text string) files   { return files{policies: permitAll + text} }
+func configured(text string) files { return files{settings: text} }
 
 func between(t *testing.T, was, is files) *Result {
 	t.Helper()
@@ -110,9 +110,9 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"confirm from never":  {keys("confirm: false"), keys("confirm: args.n > 5"), "breaking", "widening"},
 		"confirm's condition": {keys("confirm: args.n > 5"), keys("confirm: args.n > 6"), both, both},
 		"approver":            {files{}, keys("approvals: {by: approver}"), "breaking", "widening"},
-		"approver for all":    {files{}, settings("approvals: {by: approver}"), "breaking", "widening"},
-		"approval's life":     {files{}, settings("approvals: {ttl: 24h}"), "widening", "safe"},
-		"session's life":      {files{}, settings("state: {session_ttl: 1m}"), "widening", "safe"},
+		"approver for all":    {files{}, configured("approvals: {by: approver}"), "breaking", "widening"},
+		"approval's life":     {files{}, configured("approvals: {ttl: 24h}"), "widening", "safe"},
+		"session's life":      {files{}, configured("state: {session_ttl: 1m}"), "widening", "safe"},
 		"idempotent":          {files{}, keys("idempotent: true"), "breaking", "widening"},
 		"permission":          {files{}, files{permission: "read"}, "widening", "breaking"},
 		"error_when":          {files{}, keys("error_when: result == 1"), "breaking", "widening"},
@@ -166,15 +166,15 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 
 		"var in a rule":      {files{keys: "rules: [{check: args.n < vars.v}]", settings: "vars: {v: 1}"}, files{keys: "rules: [{check: args.n < vars.v}]", settings: "vars: {v: 2}"}, both, both},
 		"var in a policy":    {files{policies: "permit (principal, action, resource) when { principal.vars.v };", settings: "vars: {v: true}"}, files{policies: "permit (principal, action, resource) when { principal.vars.v };", settings: "vars: {v: false}"}, both, both},
-		"var nothing reads":  {files{}, settings("vars: {v: 1}"), "safe", "safe"},
-		"agents listed":      {files{}, settings("agents: [{id: a}]"), "breaking", "widening"},
-		"agent":              {settings("agents: [{id: a}]"), settings("agents: [{id: a}, {id: b}]"), "widening", "breaking"},
-		"agent's tool":       {settings("agents: [{id: a, tools: []}]"), settings(`agents: [{id: a, tools: ["p*"]}]`), "widening", "breaking"},
-		"budget":             {settings("agents: [{id: a}]"), settings("agents: [{id: a, budget: {max_calls: 5}}]"), "breaking", "widening"},
-		"larger budget":      {settings("agents: [{id: a, budget: {max_duration: 5s}}]"), settings("agents: [{id: a, budget: {max_duration: 6s}}]"), "widening", "breaking"},
-		"shadow":             {files{}, settings("rollouts: [{tool: pay, shadow: true}]"), "breaking", "widening"},
+		"var nothing reads":  {files{}, configured("vars: {v: 1}"), "safe", "safe"},
+		"agents listed":      {files{}, configured("agents: [{id: a}]"), "breaking", "widening"},
+		"agent":              {configured("agents: [{id: a}]"), configured("agents: [{id: a}, {id: b}]"), "widening", "breaking"},
+		"agent's tool":       {configured("agents: [{id: a, tools: []}]"), configured(`agents: [{id: a, tools: ["p*"]}]`), "widening", "breaking"},
+		"budget":             {configured("agents: [{id: a}]"), configured("agents: [{id: a, budget: {max_calls: 5}}]"), "breaking", "widening"},
+		"larger budget":      {configured("agents: [{id: a, budget: {max_duration: 5s}}]"), configured("agents: [{id: a, budget: {max_duration: 6s}}]"), "widening", "breaking"},
+		"shadow":             {files{}, configured("rollouts: [{tool: pay, shadow: true}]"), "breaking", "widening"},
 		"version served":     {files{}, files{more: payV2}, "breaking", "safe"},
-		"version not served": {settings("agents: [{id: a, tools: [pay@1]}]"), files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, "safe", "safe"},
+		"version not served": {configured("agents: [{id: a, tools: [pay@1]}]"), files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, "safe", "safe"},
 		"pin":                {files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, files{more: payV2, settings: "agents: [{id: a, tools: [pay@2]}]"}, "breaking", "safe"},
 		"canary":             {files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1}]"}, files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1, canary: 2, percent: 5}]"}, "breaking behaviour", "behaviour"},
 		"version escapes a forbid": {

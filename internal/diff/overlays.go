@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
 )
 
 const configKind = "config"
@@ -79,7 +79,7 @@ func overlayName(dir, config string) string {
 		return folder
 	}
 	dir, config = resolve(dir), filepath.Join(resolve(filepath.Dir(config)), filepath.Base(config))
-	fromTop, _ := filepath.Rel(workspace.RepositoryTop(dir), config)
+	fromTop, _ := filepath.Rel(gitfs.RepositoryTop(dir), config)
 	if name, err := filepath.Rel(dir, config); err == nil && filepath.IsLocal(fromTop) {
 		return filepath.ToSlash(name)
 	}

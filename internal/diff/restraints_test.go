@@ -30,8 +30,8 @@ func TestAcceptanceEndsWhenWhatItRestedOnIsLoosened(t *testing.T) {
 		"a new tool's forbid":  {files{}, files{more: otherTool, policies: permitAll + capsOther}, files{more: otherTool}},
 		"a new tool's match":   {files{}, files{more: otherTool + "-- contracts/m.yaml --\n{match: {tools: other}, allowed_roles: [a]}"}, files{more: otherTool}},
 		"a new tool's shadow":  {files{}, files{more: otherTool, settings: "rollouts: [{tool: other, shadow: true}]"}, files{more: otherTool}},
-		"a new tool's budget":  {settings("agents: [{id: a}]"), files{more: otherTool, settings: "agents: [{id: a, budget: {max_calls: 1}}]"}, files{more: otherTool, settings: "agents: [{id: a}]"}},
-		"a new agent's forbid": {settings("agents: [{id: a}]"), files{settings: "agents: [{id: a}, {id: b}]", policies: permitAll + capAt5}, settings("agents: [{id: a}, {id: b}]")},
+		"a new tool's budget":  {configured("agents: [{id: a}]"), files{more: otherTool, settings: "agents: [{id: a, budget: {max_calls: 1}}]"}, files{more: otherTool, settings: "agents: [{id: a}]"}},
+		"a new agent's forbid": {configured("agents: [{id: a}]"), files{settings: "agents: [{id: a}, {id: b}]", policies: permitAll + capAt5}, configured("agents: [{id: a}, {id: b}]")},
 		"a permit's group":     {files{more: other("groups: [g]"), policies: " "}, files{more: other("groups: [g]"), policies: byGroup}, files{more: other("groups: [g]"), policies: byGroup, keys: "groups: [g]"}},
 		"a new version's rule": {
 			files{settings: pin("")},

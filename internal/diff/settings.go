@@ -6,7 +6,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // setting is the subject of a key of dogwood.yaml.
@@ -23,11 +23,11 @@ func (c *comparison) settings() {
 	c.vars()
 	c.rollouts()
 	c.setting("approvals").approvals(was.Approvals, is.Approvals)
-	authentication := func(settings *workspace.Settings) string {
-		if settings.Auth.JWT == nil {
+	authentication := func(config *settings.Settings) string {
+		if config.Auth.JWT == nil {
 			return ""
 		}
-		return canonical(settings.Node.Get("auth"))
+		return canonical(config.Node.Get("auth"))
 	}
 	c.setting("auth").guard("the check of callers' tokens", authentication(was), authentication(is))
 	if before, after := was.State.SessionTTL, is.State.SessionTTL; after < before {
@@ -77,8 +77,8 @@ func (c *comparison) vars() {
 // stops serving is told by agents.
 func (c *comparison) rollouts() {
 	share, versions := map[string]float64{}, map[string][2]string{}
-	for side, settings := range []*workspace.Settings{c.base.Settings, c.head.Settings} {
-		for _, rollout := range settings.Rollouts {
+	for side, config := range []*settings.Settings{c.base.Settings, c.head.Settings} {
+		for _, rollout := range config.Rollouts {
 			if pins := versions[rollout.Tool]; !rollout.Node.Get("stable").Absent() {
 				pins[side] = fmt.Sprint(rollout.Stable, rollout.Canary)
 				versions[rollout.Tool] = pins

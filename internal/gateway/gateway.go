@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Options is what a Gateway stands on.
@@ -34,8 +35,8 @@ type Gateway struct {
 	routes *http.ServeMux
 	local  bool
 	// The settings at the start: a reload does not change who is let in.
-	auth   workspace.Auth
-	server workspace.Server
+	auth   settings.Auth
+	server settings.Server
 	mcp    *mcpServer
 
 	// draining ends whatever waits for no tool: event streams, and questions to the user.

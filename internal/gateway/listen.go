@@ -11,18 +11,18 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // listen binds the address in the settings, and returns its URL too.
-func listen(settings *workspace.Settings, certificate *certificate) (net.Listener, string, error) {
-	address := settings.Server.Listen
+func listen(chosen *settings.Settings, certificate *certificate) (net.Listener, string, error) {
+	address := chosen.Server.Listen
 	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, "", fmt.Errorf("cannot listen on %q; write a host and a port, like %s", address, workspace.DefaultListen)
+		return nil, "", fmt.Errorf("cannot listen on %q; write a host and a port, like %s", address, settings.DefaultListen)
 	}
-	if settings.Auth.JWT == nil && !identity.IsLoopback(address) {
+	if chosen.Auth.JWT == nil && !identity.IsLoopback(address) {
 		return nil, "", fmt.Errorf("without auth the gateway believes every caller, so it listens only on loopback; use %s in place of %s, or set auth.jwt in %s",
-			workspace.DefaultListen, address, workspace.SettingsFile)
+			settings.DefaultListen, address, settings.File)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

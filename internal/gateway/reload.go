@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // loaded is one reading of the workspace.
@@ -77,7 +78,7 @@ const emptiedPatience = 3 * time.Second
 // same for one interval: a policy that is half written may parse, and allow more.
 func (s *service) watch(ctx context.Context, read snapshot) {
 	served, previous, pause := read, read, pollInterval
-	settings, changed := filepath.Join(s.Dir, workspace.SettingsFile), time.Now()
+	settingsFile, changed := filepath.Join(s.Dir, settings.File), time.Now()
 	for {
 		asked := false
 		select {
@@ -97,9 +98,9 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 		if asked || still && !now.equal(read) && (!now.emptiedSince(read) || time.Since(changed) >= emptiedPatience) {
 			s.renewCertificate()
 			if next := s.load(); next.files.equal(next.files.again()) {
-				if next.err == nil && served[settings].file != nil && next.files[settings].file == nil {
+				if next.err == nil && served[settingsFile].file != nil && next.files[settingsFile].file == nil {
 					// The defaults would let every agent have every tool, with no budget.
-					next.err = fmt.Errorf("%s is gone; if that is meant, restart the gateway", settings)
+					next.err = fmt.Errorf("%s is gone; if that is meant, restart the gateway", settingsFile)
 				}
 				if s.reload(next) {
 					served = next.files
@@ -136,8 +137,8 @@ func (s *service) reload(next loaded) bool {
 	return true
 }
 
-func (s *service) warnOfFixedSettings(next *workspace.Settings) {
-	fixed := func(of *workspace.Settings) map[string]any {
+func (s *service) warnOfFixedSettings(next *settings.Settings) {
+	fixed := func(of *settings.Settings) map[string]any {
 		return map[string]any{
 			"auth": of.Auth, "server": of.Server, "telemetry": of.Telemetry,
 			"state": [...]string{of.State.URL, of.State.File},

@@ -19,6 +19,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Config is what the command line says of a gateway.
@@ -26,7 +27,7 @@ type Config struct {
 	Dir     string   // the workspace, as an absolute path
 	Configs []string // files of settings to merge over its own
 	// Override applies flags and variables to the settings, at each load.
-	Override func(*workspace.Settings) error
+	Override func(*settings.Settings) error
 	Mock     bool   // mocks answer, and no upstream is contacted
 	HTTP     bool   // listen at server.listen
 	Stdio    *Stdio // nil: no MCP on standard input and output
@@ -46,8 +47,8 @@ type Stdio struct {
 // service is a running gateway with all that it opened.
 type service struct {
 	Config
-	settings    *workspace.Settings // as they were at the start
-	certificate *certificate        // nil without TLS
+	settings    *settings.Settings // as they were at the start
+	certificate *certificate       // nil without TLS
 	audit       *audit.Log
 	upstreams   *upstream.Pool // nil with mocks
 	observer    *telemetry.Observer

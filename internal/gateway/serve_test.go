@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // served is testdata/shop under Serve, in the test's process, with an HTTP upstream that answers with its arguments.
@@ -49,7 +49,7 @@ func (c *collected[T]) all() []T {
 }
 
 // serveShop takes settings to merge over the shop's, and more files as names and texts.
-func serveShop(t *testing.T, settings string, files ...string) *served {
+func serveShop(t *testing.T, overlay string, files ...string) *served {
 	t.Helper()
 	t.Setenv("DOGWOOD_APPROVER_TOKEN", "token")
 	s := &served{t: t, dir: t.TempDir()}
@@ -66,7 +66,7 @@ func serveShop(t *testing.T, settings string, files ...string) *served {
 	if err := os.CopyFS(s.dir, os.DirFS("testdata/shop")); err != nil {
 		t.Fatal(err)
 	}
-	files = append(files, "more.yaml", settings, "dogwood.yaml", fmt.Sprintf("upstreams: [{name: shop, http: {url: %q}}]", tools.URL))
+	files = append(files, "more.yaml", overlay, "dogwood.yaml", fmt.Sprintf("upstreams: [{name: shop, http: {url: %q}}]", tools.URL))
 	for i := 0; i < len(files); i += 2 {
 		s.write(files[i], files[i+1])
 	}
@@ -77,7 +77,7 @@ func serveShop(t *testing.T, settings string, files ...string) *served {
 		defer close(ended)
 		err := Serve(ctx, Config{
 			Dir: s.dir, Configs: []string{filepath.Join(s.dir, "more.yaml")}, HTTP: true, Logger: slog.New(slog.NewTextHandler(s, nil)), Version: "test",
-			Override: func(settings *workspace.Settings) error { settings.Server.Listen = "127.0.0.1:0"; return nil },
+			Override: func(s *settings.Settings) error { s.Server.Listen = "127.0.0.1:0"; return nil },
 		})
 		if err != nil {
 			t.Errorf("serve: %v", err)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func TestOnlyWhatALoadReadsIsWatched(t *testing.T) {
@@ -24,7 +24,7 @@ func TestOnlyWhatALoadReadsIsWatched(t *testing.T) {
 	save("contracts/a.yaml", "{name: a, version: 1, description: A., permission: read, input_schema: {type: object, properties: {n: {$ref: ../schemas/n.json}}}}")
 	save("schemas/n.json", `{"maximum": 500}`)
 	save("staging.yaml", "vars: {env: a}")
-	config := Config{Dir: dir, Configs: []string{filepath.Join(dir, "staging.yaml")}, Override: func(*workspace.Settings) error { return nil }}
+	config := Config{Dir: dir, Configs: []string{filepath.Join(dir, "staging.yaml")}, Override: func(*settings.Settings) error { return nil }}
 	for _, c := range []struct {
 		name, text string
 		noticed    bool

@@ -17,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Bounds on the webhook, which must cost the gateway little when its receiver is down.
@@ -97,7 +97,7 @@ func newWebhook(log *slog.Logger, count func(delivered bool)) *webhook {
 }
 
 // send returns at once.
-func (w *webhook) send(to workspace.Webhook, news announcement) {
+func (w *webhook) send(to settings.Webhook, news announcement) {
 	finish := func(err error) {
 		if err != nil {
 			w.log.Warn("approvals.webhook was not told of an approval", "approval_id", news.ApprovalID, "error", err)
@@ -115,7 +115,7 @@ func (w *webhook) send(to workspace.Webhook, news announcement) {
 	}
 }
 
-func (w *webhook) deliver(to workspace.Webhook, news announcement) error {
+func (w *webhook) deliver(to settings.Webhook, news announcement) error {
 	address, err := to.Address()
 	if err != nil {
 		return err

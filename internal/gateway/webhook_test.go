@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func TestTheWebhookIsToldOnceWithNoArgumentsAndInertNames(t *testing.T) {
@@ -69,7 +69,7 @@ func TestTheWebhookRetriesOnlyWhatMayPass(t *testing.T) {
 			var log strings.Builder
 			var outcomes []bool
 			hook := newWebhook(slog.New(slog.NewTextHandler(&log, nil)), func(delivered bool) { outcomes = append(outcomes, delivered) })
-			hook.send(workspace.Webhook{URL: receiver.URL + "/SECRET"}, announcement{})
+			hook.send(settings.Webhook{URL: receiver.URL + "/SECRET"}, announcement{})
 			hook.sending.Wait()
 			hook.close()
 			if int(requests.Load()) != len(test.statuses) || !slices.Equal(outcomes, []bool{test.delivered}) {

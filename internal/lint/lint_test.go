@@ -27,7 +27,7 @@ description: "Returns an order's status. Do not use it for refunds. Example: id=
 permission: read
 input_schema: {type: object, properties: {id: {type: string, description: The order's number.}}}
 `
-	settings = "-- dogwood.yaml --\n"
+	settingsFile = "-- dogwood.yaml --\n"
 )
 
 func TestWhatAWorkspaceIsToldOf(t *testing.T) {
@@ -38,17 +38,17 @@ func TestWhatAWorkspaceIsToldOf(t *testing.T) {
 	published := "-- dogwood.lock --\nversion: 1\npublished: {query_order@1.0.0: " + workspacetest.Load(t, oldAndNew).Tools[0].Digest() + "}\n"
 	for name, test := range map[string]struct{ archive, want string }{
 		"nothing wrong":                    {clean, ""},
-		"an unknown id":                    {clean + settings + "lint: {disable: [description-exampel]}", "error unknown-rule"},
+		"an unknown id":                    {clean + settingsFile + "lint: {disable: [description-exampel]}", "error unknown-rule"},
 		"an unknown id in a contract":      {clean + "lint: {disable: [nope]}", "error unknown-rule"},
-		"a load's rule stays on":           {clean + "colour: red\n" + settings + "lint: {disable: [unknown-key]}", "error unknown-key, error unknown-rule"},
+		"a load's rule stays on":           {clean + "colour: red\n" + settingsFile + "lint: {disable: [unknown-key]}", "error unknown-key, error unknown-rule"},
 		"a match document turns one off":   {noItems + "---\nmatch: {permission: read}\nlint: {disable: [array-without-items]}", ""},
-		"only the chosen providers":        {noItems + settings + "lint: {providers: [anthropic]}", ""},
-		"Anthropic's older limit":          {longName + settings + "lint: {providers: [anthropic]}", "warning tool-name"},
+		"only the chosen providers":        {noItems + settingsFile + "lint: {providers: [anthropic]}", ""},
+		"Anthropic's older limit":          {longName + settingsFile + "lint: {providers: [anthropic]}", "warning tool-name"},
 		"no upstreams yet":                 {clean + "upstream: shop", "warning unknown-upstream"},
-		"an unknown pin":                   {clean + settings + "agents: [{id: a, tools: [query_order@2]}]", "error unknown-pin"},
+		"an unknown pin":                   {clean + settingsFile + "agents: [{id: a, tools: [query_order@2]}]", "error unknown-pin"},
 		"an old version":                   {oldAndNew, "warning description-example"},
 		"an old version that is frozen":    {oldAndNew + published, ""},
-		"a frozen version that is served":  {oldAndNew + published + settings + "agents: [{id: a, tools: [query_order@1]}]", "warning description-example"},
+		"a frozen version that is served":  {oldAndNew + published + settingsFile + "agents: [{id: a, tools: [query_order@1]}]", "warning description-example"},
 		"an edit after publishing":         {clean + published, "error published-edit"},
 		"a broken policy has no echo":      {strings.Replace(clean, "resource);", "resource)", 1), "error policy-syntax"},
 		"a broken contract has no echo":    {clean + "fallback: Call get_user.\nrules: [{check: has(facts.user)}]\n---\nname: get_user", "error missing-key"},

@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Live is what a workspace's upstreams list now.
@@ -53,7 +54,7 @@ func Ask(ctx context.Context, ws *workspace.Workspace) (*Live, error) {
 }
 
 // listTools reads a server's tools as import would, so that a fresh import has no differences.
-func listTools(ctx context.Context, dir string, u workspace.Upstream) (map[string]tools.Tool, error) {
+func listTools(ctx context.Context, dir string, u settings.Upstream) (map[string]tools.Tool, error) {
 	byName := map[string]tools.Tool{}
 	raw, err := upstream.ListTools(ctx, dir, u)
 	if err != nil || len(raw) == 0 {

@@ -17,7 +17,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const agentTimeout = 5 * time.Minute
@@ -32,7 +32,7 @@ type Agent struct {
 }
 
 func (a *Agent) check() error {
-	if _, err := workspace.ParseServerURL(a.URL, "http", "https"); err != nil {
+	if _, err := settings.ParseServerURL(a.URL, "http", "https"); err != nil {
 		return fmt.Errorf("--agent-url: %w", err)
 	}
 	return nil

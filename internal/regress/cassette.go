@@ -15,6 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const (
@@ -41,7 +42,7 @@ type sampling struct {
 	MaxTokens   int      `json:"max_tokens,omitzero"`
 }
 
-func samplingOf(m workspace.Model) sampling {
+func samplingOf(m settings.Model) sampling {
 	return sampling{m.Name, m.Provider, m.Model, m.Temperature, m.MaxTokens}
 }
 
@@ -179,7 +180,7 @@ func readCassette(ws *workspace.Workspace, name string) (*cassette, error) {
 
 // recordedModel returns the first model that has cassettes, so that they can be
 // replayed in a workspace whose models are kept in a --config file.
-func recordedModel(ws *workspace.Workspace) ([]workspace.Model, error) {
+func recordedModel(ws *workspace.Workspace) ([]settings.Model, error) {
 	names, _ := workspace.List(ws.Files, cassetteDir, ".json")
 	if len(names) == 0 {
 		return nil, nil
@@ -189,5 +190,5 @@ func recordedModel(ws *workspace.Workspace) ([]workspace.Model, error) {
 		return nil, err
 	}
 	m := c.Model
-	return []workspace.Model{{Name: m.Name, Provider: m.Provider, Model: m.Model, Temperature: m.Temperature, MaxTokens: m.MaxTokens}}, nil
+	return []settings.Model{{Name: m.Name, Provider: m.Provider, Model: m.Model, Temperature: m.Temperature, MaxTokens: m.MaxTokens}}, nil
 }

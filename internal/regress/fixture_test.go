@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/regress/llm/llmtest"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -40,7 +41,7 @@ agents: [{id: support, tools: [look, refund]}]
 `
 
 var (
-	providers = []string{workspace.OpenAI, workspace.Anthropic}
+	providers = []string{settings.OpenAI, settings.Anthropic}
 
 	look   = llmtest.Call("look", `{"id":"A1"}`)
 	refund = llmtest.Call("refund", `{"id":"A1","amount":5}`)
@@ -73,7 +74,7 @@ func (s *shop) asking(provider string, model func(llmtest.Seen) llm.Reply) *shop
 }
 
 func (s *shop) scripted(replies ...llm.Reply) *shop {
-	return s.asking(workspace.OpenAI, llmtest.Script(replies...))
+	return s.asking(settings.OpenAI, llmtest.Script(replies...))
 }
 
 func (s *shop) write(name, text string) {

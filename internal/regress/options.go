@@ -12,6 +12,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // What a zero option means.
@@ -99,7 +100,7 @@ func (o Options) selected(all []*Question) ([]*Question, error) {
 	return chosen, nil
 }
 
-func (o Options) models(ws *workspace.Workspace) (chosen []workspace.Model, err error) {
+func (o Options) models(ws *workspace.Workspace) (chosen []settings.Model, err error) {
 	known := ws.Settings.Models
 	if len(known) == 0 && o.Mode == Offline {
 		if known, err = recordedModel(ws); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Run asks the questions. An error means that it could not: a provider's
@@ -71,13 +72,13 @@ type runner struct {
 
 // subject is a model, or the user's agent, under test.
 type subject struct {
-	workspace.Model
+	settings.Model
 	client *llm.Client // nil offline, and for an agent
 }
 
 func (r *runner) subjects() ([]subject, error) {
 	if r.Agent != nil {
-		return []subject{{Model: workspace.Model{Name: "agent"}}}, r.Agent.check()
+		return []subject{{Model: settings.Model{Name: "agent"}}}, r.Agent.check()
 	}
 	models, err := r.models(r.ws)
 	if err != nil {

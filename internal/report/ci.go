@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // maxCIText bounds one message, which may quote a model's arguments.
@@ -16,7 +18,7 @@ const maxCIText = 2000
 // forCI gives the cases their paths from the top of the repository. A section
 // that failed gets a failed case if it has none, since CI systems count only those.
 func forCI(sections []Section, workspaceDir string) []Section {
-	top, paths := workspace.RepositoryTop(realPath(workspaceDir)), map[string]string{}
+	top, paths := gitfs.RepositoryTop(realPath(workspaceDir)), map[string]string{}
 	sections = slices.Clone(sections)
 	for i := range sections {
 		section := &sections[i]
@@ -29,7 +31,7 @@ func forCI(sections []Section, workspaceDir string) []Section {
 			c.Rule = cmp.Or(c.Rule, section.Name)
 			c.Name = cmp.Or(c.Name, c.Rule)
 			if c.File == "" { // GitHub shows no finding that lacks a place.
-				c.File, c.Line, c.Column = workspace.SettingsFile, 0, 0
+				c.File, c.Line, c.Column = settings.File, 0, 0
 			}
 			if _, known := paths[c.File]; !known {
 				paths[c.File] = pathFrom(top, workspaceDir, c.File)

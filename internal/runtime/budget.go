@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Usage is what an agent has spent in one trace, or a user in one month.
@@ -40,12 +40,12 @@ func (u *Usage) waited(from, to time.Time) {
 }
 
 // Budget is the budget of the call's agent.
-func (d *Decision) Budget() workspace.Budget { return d.ws.Budget(d.Call.Caller.Agent) }
+func (d *Decision) Budget() settings.Budget { return d.ws.Budget(d.Call.Caller.Agent) }
 
 func (d *Decision) checkBudget(known Knowledge) bool {
 	d.Stage = StageBudget
 	budget := d.Budget()
-	if budget == (workspace.Budget{}) {
+	if budget == (settings.Budget{}) {
 		return true
 	}
 	spent := known.Spent(d)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func (c Caller) sessionKey(id string) string    { return c.key("session", sessionOf(c, id)) }
@@ -25,7 +25,7 @@ func (c Caller) totalKey(a Addend) string {
 	return c.key("total", a.Total.Scope, a.Total.Name, a.Key)
 }
 
-func countsTrace(budget workspace.Budget) bool {
+func countsTrace(budget settings.Budget) bool {
 	return budget.MaxCalls > 0 || budget.MaxDuration > 0 || budget.MaxTokens > 0
 }
 

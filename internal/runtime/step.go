@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // maxPrompt is how many characters of a query, prompt or response are recorded.
@@ -51,7 +52,7 @@ func (e *Engine) spendTokens(ctx context.Context, ws *workspace.Workspace, calle
 	if countsTrace(ws.Budget(caller.Agent)) {
 		lifetimes[caller.usageKey(traceID)] = ws.Settings.State.SessionTTL
 	}
-	if slices.ContainsFunc(ws.Settings.Agents, func(agent *workspace.Agent) bool { return agent.Budget.MonthlyTokens > 0 }) {
+	if slices.ContainsFunc(ws.Settings.Agents, func(agent *settings.Agent) bool { return agent.Budget.MonthlyTokens > 0 }) {
 		lifetimes[caller.monthKey(now)] = 32 * 24 * time.Hour
 	}
 	if len(lifetimes) == 0 {

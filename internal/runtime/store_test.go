@@ -11,7 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -63,10 +63,10 @@ func TestAWriteTakesThreeRoundTrips(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	for _, c := range []struct {
 		name     string
-		settings func(*testing.B) workspace.State
+		settings func(*testing.B) settings.State
 	}{
-		{"file", func(*testing.B) workspace.State { return workspace.State{File: "state.db"} }},
-		{"valkey", func(b *testing.B) workspace.State { return valkeytest.Start(b, valkeytest.Options{}).Settings() }},
+		{"file", func(*testing.B) settings.State { return settings.State{File: "state.db"} }},
+		{"valkey", func(b *testing.B) settings.State { return valkeytest.Start(b, valkeytest.Options{}).Settings() }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			opened, err := state.Open(c.settings(b), b.TempDir())

@@ -15,6 +15,8 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 //go:embed starter
@@ -81,10 +83,10 @@ func plan(dir, version string, result *Result) ([]file, error) {
 	var files []file
 	err := fs.WalkDir(starter, "starter", func(path string, entry fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, "starter/")
-		if err != nil || entry.IsDir() || !samples && name != workspace.SettingsFile {
+		if err != nil || entry.IsDir() || !samples && name != settings.File {
 			return err
 		}
-		if _, err := os.Stat(filepath.Join(dir, "dogwood.yml")); err == nil && name == workspace.SettingsFile {
+		if _, err := os.Stat(filepath.Join(dir, "dogwood.yml")); err == nil && name == settings.File {
 			return nil // It would silence the error that says to rename that file.
 		}
 		data, err := starter.ReadFile(path)
@@ -112,7 +114,7 @@ var (
 
 // workflow goes at the top of the repository, the only place where GitHub reads one.
 func workflow(dir, version string) (file, error) {
-	folder, err := filepath.Rel(workspace.RepositoryTop(dir), dir)
+	folder, err := filepath.Rel(gitfs.RepositoryTop(dir), dir)
 	if err != nil {
 		return file{}, err
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -142,12 +142,12 @@ func TestSchemasHaveExactlyTheKeysThatAreRead(t *testing.T) {
 }
 
 func TestSchemasOfferEveryChoice(t *testing.T) {
-	settings, test := compiled(t, "dogwood").Properties, compiled(t, "tests").Properties["tests"].Items.(*jsonschema.Schema)
+	keys, test := compiled(t, "dogwood").Properties, compiled(t, "tests").Properties["tests"].Items.(*jsonschema.Schema)
 	expect := compiled(t, "questions").Properties["questions"].Items.(*jsonschema.Schema).Properties["expect"]
 	for _, err := range []error{
 		offers(expect.Properties["calls"].Items.(*jsonschema.Schema).Properties["code"], runtime.Codes),
-		offers(settings["check"].Properties["steps"].Items.(*jsonschema.Schema), workspace.Steps),
-		offers(settings["lint"].Properties["providers"].Items.(*jsonschema.Schema), workspace.Providers),
+		offers(keys["check"].Properties["steps"].Items.(*jsonschema.Schema), settings.Steps),
+		offers(keys["lint"].Properties["providers"].Items.(*jsonschema.Schema), settings.Providers),
 		offers(test.Properties["expect"], runtime.Codes),
 	} {
 		if err != nil {

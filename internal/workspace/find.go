@@ -3,13 +3,15 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Find returns the nearest folder, from start upward, that has a dogwood.yaml
 // or a contracts folder; else start.
 func Find(start string) string {
 	for dir := start; ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, SettingsFile)); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, settings.File)); err == nil {
 			return dir
 		}
 		if info, err := os.Stat(filepath.Join(dir, "contracts")); err == nil && info.IsDir() {

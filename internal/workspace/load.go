@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Load reads the workspace in a folder, with each of configs merged over its
@@ -21,7 +22,7 @@ func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
 // LoadFS is Load for files that need not be on disk, such as a git revision.
 func LoadFS(files fs.FS, dir string, configs []string) (*Workspace, source.Diagnostics) {
 	r := &source.Reader{}
-	return load(r, files, dir, readOverlays(r, configs))
+	return load(r, files, dir, settings.ReadOverlays(r, configs))
 }
 
 // WithOverlays loads the workspace again, with other --config files in place of its own.
@@ -34,7 +35,7 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*
 	w.digest = w.lazyDigest()
 
 	// Problems that go to r stop everything; the others each withhold a tool.
-	w.Settings = mergeSettings(r, files, overlays)
+	w.Settings = settings.Merge(r, files, overlays)
 	w.indexSettings(r)
 	lock, lockProblems := LoadLock(files)
 	w.Lock, r.Problems = lock, append(r.Problems, lockProblems...)

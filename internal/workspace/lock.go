@@ -35,14 +35,16 @@ func LoadLock(files fs.FS) (*Lock, source.Diagnostics) {
 		return lock, nil
 	}
 	file, problems := source.ReadFile(files, LockFile)
+	var parsed []*source.Node
 	if file != nil {
 		if at := strings.Index("\n"+file.Text, "\n<<<<<<<"); at >= 0 {
 			r.Fail(file.At(at), "merge-conflict", "the lock has a merge conflict", "keep the lines of both sides, and remove the markers")
 			return lock, r.Problems
 		}
+		parsed, problems = source.Parse(file)
 	}
-	parsed := documents(r, file, problems)
-	if len(parsed) == 0 && len(r.Problems) == 0 {
+	r.Problems = problems
+	if len(parsed) == 0 && len(problems) == 0 {
 		// Taking it as no lock would unfreeze every published version.
 		r.Fail(file.At(0), "missing-key", "the lock is empty", "restore it from version control, or delete it if nothing was published")
 	}

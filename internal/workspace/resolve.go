@@ -8,17 +8,18 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // agentTools is an agent with its tools indexed.
 type agentTools struct {
-	*Agent
+	*settings.Agent
 	named    map[string]contract.Pin
-	patterns []ToolChoice
+	patterns []settings.ToolChoice
 }
 
 func (w *Workspace) indexSettings(r *source.Reader) {
-	w.agents, w.rollouts = map[string]*agentTools{}, map[string]*Rollout{}
+	w.agents, w.rollouts = map[string]*agentTools{}, map[string]*settings.Rollout{}
 	for _, agent := range w.Settings.Agents {
 		indexed := &agentTools{Agent: agent, named: map[string]contract.Pin{}}
 		for _, choice := range agent.Tools {
@@ -77,11 +78,11 @@ func (w *Workspace) KnowsAgent(id string) bool {
 }
 
 // Budget returns an agent's budget.
-func (w *Workspace) Budget(agent string) Budget {
+func (w *Workspace) Budget(agent string) settings.Budget {
 	if known := w.agents[agent]; known != nil {
 		return known.Budget
 	}
-	return Budget{}
+	return settings.Budget{}
 }
 
 // Shadowed reports whether a tool's calls are recorded and not run.

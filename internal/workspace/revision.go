@@ -6,28 +6,20 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // LoadRevision is Load for the workspace's folder as it was at a git ref. A
 // folder that was not there is an empty workspace. Those of configs that the
 // repository tracks are taken from the ref too.
 func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Workspace, source.Diagnostics, error) {
-	repo, err := openRepository(ctx, dir)
-	if err != nil {
-		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
-	}
-	commit, err := repo.commit(ref)
+	files, err := gitfs.Open(ctx, dir, ref)
 	if err != nil {
 		return nil, nil, err
-	}
-	files, err := readTree(repo, commit)
-	if err != nil {
-		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}
 	if _, err := files.Stat("."); errors.Is(err, fs.ErrNotExist) {
 		configs = nil // They would name tools that were not there.
@@ -36,7 +28,7 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 	}
 	contracts, _ := List(files, "contracts", ".yaml", ".yml", ".json") // The load reports the problems.
 	policies, _ := List(files, "policies", ".cedar")
-	if err := files.prefetch(slices.Concat(contracts, policies, []string{SettingsFile, LockFile})); err != nil {
+	if err := files.Prefetch(slices.Concat(contracts, policies, []string{settings.File, LockFile})); err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}
 
@@ -48,7 +40,7 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 	}()
 	var thenConfigs, lackedConfigs []string
 	for _, config := range configs {
-		then, lacked, err := files.config(config)
+		then, lacked, err := files.Config(config)
 		if err != nil {
 			return nil, nil, fmt.Errorf("read %s at %s: %w", config, ref, err)
 		}
@@ -70,63 +62,4 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 		}
 	}
 	return w, problems, nil
-}
-
-// config returns a file that holds a --config as it was: a temporary copy, or the
-// file itself if git does not track it, or "" if it has been added since. It is
-// lacked if the commit could have had it: it is in the repository, and not ignored.
-func (t *tree) config(config string) (then string, lacked bool, err error) {
-	for _, name := range t.repo.namesOf(config) {
-		entry, err := t.walk(name, true)
-		switch {
-		case err == nil:
-			then, err = t.copyOut(entry, strings.ToLower(filepath.Ext(config)))
-			return then, lacked, err
-		case errors.Is(err, errLeavesRepository):
-		case !errors.Is(err, fs.ErrNotExist):
-			return "", false, err
-		default:
-			if tracked, err := t.repo.run("", "ls-files", "--", ":(top,literal)"+name); err != nil || len(tracked) > 0 {
-				return "", true, err
-			}
-			_, notIgnored := t.repo.run("", "check-ignore", "--quiet", "--", filepath.Join(t.repo.top, name))
-			lacked = lacked || notIgnored != nil
-		}
-	}
-	return config, lacked, nil
-}
-
-// namesOf returns a file's paths from the top of the repository: as it was given, since
-// a link may have led elsewhere in a commit, and then as it resolves today.
-func (r *repository) namesOf(file string) (names []string) {
-	absolute, _ := filepath.Abs(file)
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if err != nil {
-		return nil // A pipe, such as <(...); the load reports one that cannot be read.
-	}
-	add := func(top, file string) {
-		if name, err := filepath.Rel(top, file); err == nil && filepath.IsLocal(name) {
-			names = append(names, filepath.ToSlash(name))
-		}
-	}
-	for dir := filepath.Dir(absolute); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if top, _ := filepath.EvalSymlinks(dir); top == r.top {
-			add(dir, absolute)
-		}
-	}
-	add(r.top, resolved)
-	return slices.Compact(names)
-}
-
-func (t *tree) copyOut(entry *entry, extension string) (string, error) {
-	data, err := t.content(entry)
-	if err != nil {
-		return "", err
-	}
-	copied, err := os.CreateTemp("", "dogwood-config-*"+extension)
-	if err != nil {
-		return "", err
-	}
-	_, err = copied.Write(data)
-	return copied.Name(), errors.Join(err, copied.Close())
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Workspace is a team's contracts, policies and settings.
 type Workspace struct {
 	Dir      string // absolute
 	Files    fs.FS
-	Settings *Settings
+	Settings *settings.Settings
 	Lock     *Lock
 
 	Tools       []*Tool // every version, by name and then version
@@ -39,7 +40,7 @@ type Workspace struct {
 
 	versions    map[string][]*Tool
 	agents      map[string]*agentTools
-	rollouts    map[string]*Rollout
+	rollouts    map[string]*settings.Rollout
 	unservable  bool
 	digest      func() string
 	definitions *sync.Map // by *contract.Contract

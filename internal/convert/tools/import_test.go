@@ -14,7 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 type tree map[string]string
@@ -211,13 +211,13 @@ func TestAddUpstreamKeepsTheSettings(t *testing.T) {
 		if before != "" {
 			dir = tree{"dogwood.yaml": before}.write(t)
 		}
-		notice, err := AddUpstream(dir, "files", &workspace.MCPUpstream{Command: []string{"server", "-y"}})
+		notice, err := AddUpstream(dir, "files", &settings.MCPUpstream{Command: []string{"server", "-y"}})
 		if got := readTree(t, dir)["dogwood.yaml"]; err != nil || !notice.Added || got != want {
 			t.Errorf("%q became\n%s\n%v", before, got, err)
 		}
 	}
 	dir := t.TempDir()
-	notice, err := AddUpstream(dir, "a", &workspace.MCPUpstream{URL: "https://example.com/mcp?key=s3cret"})
+	notice, err := AddUpstream(dir, "a", &settings.MCPUpstream{URL: "https://example.com/mcp?key=s3cret"})
 	if err != nil || notice.Added || strings.Contains(notice.YAML, "s3cret") || len(readTree(t, dir)) > 0 {
 		t.Errorf("a URL with a key gave %+v, %v", notice, err)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // UpstreamNotice tells of an upstream that the settings lacked.
@@ -35,7 +35,7 @@ func SuggestUpstream(name string, list *List) *UpstreamNotice {
 
 // AddUpstream puts an MCP server into dogwood.yaml, and keeps the rest of the
 // file as it is. A URL that may hold a secret is left for the user to add.
-func AddUpstream(dir, name string, server *workspace.MCPUpstream) (*UpstreamNotice, error) {
+func AddUpstream(dir, name string, server *settings.MCPUpstream) (*UpstreamNotice, error) {
 	if parsed, err := url.Parse(server.URL); err != nil || parsed.User != nil || parsed.RawQuery != "" {
 		return notice(upstreamItem(name, "mcp", source.Entry("url", source.NewText("${MCP_URL}")))), nil
 	}
@@ -43,7 +43,7 @@ func AddUpstream(dir, name string, server *workspace.MCPUpstream) (*UpstreamNoti
 	if server.URL == "" {
 		item = upstreamItem(name, "mcp", source.Entry("command", source.NewTexts(server.Command)))
 	}
-	added, file, text := notice(item), filepath.Join(dir, workspace.SettingsFile), "version: 1\n"
+	added, file, text := notice(item), filepath.Join(dir, settings.File), "version: 1\n"
 	if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
 		read, problems := source.ReadPath(file)
 		if read == nil {
@@ -51,12 +51,12 @@ func AddUpstream(dir, name string, server *workspace.MCPUpstream) (*UpstreamNoti
 		}
 		text = read.Text
 	}
-	settings, _ := yamledit.ParseOne(text)
-	upstreams := settings.Get("upstreams").Elements()
-	if one := settings.Get("upstreams"); one.Is(source.Map) {
+	document, _ := yamledit.ParseOne(text)
+	upstreams := document.Get("upstreams").Elements()
+	if one := document.Get("upstreams"); one.Is(source.Map) {
 		upstreams = []*source.Node{one}
 	}
-	text, added.Added = yamledit.Patch(text, settings.With("upstreams", source.NewList(append(slices.Clone(upstreams), item)...)))
+	text, added.Added = yamledit.Patch(text, document.With("upstreams", source.NewList(append(slices.Clone(upstreams), item)...)))
 	if !added.Added {
 		return added, nil
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // claims is what a verified token says.
@@ -21,7 +21,7 @@ type claims struct {
 	expires                  time.Time
 }
 
-func readClaims(all jwt.MapClaims, names workspace.Claims) (*claims, error) {
+func readClaims(all jwt.MapClaims, names settings.Claims) (*claims, error) {
 	expires, err := all.GetExpirationTime()
 	if err != nil || expires == nil {
 		return nil, errors.New("this one lacks the claim exp")

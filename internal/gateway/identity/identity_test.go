@@ -21,14 +21,14 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const secret = "a secret of thirty-two bytes or more"
 
-var usualClaims = workspace.Claims{User: "sub", Tenant: "tenant_id", Roles: "roles", Agent: "agent_id", Session: "session_id", Scope: "scope"}
+var usualClaims = settings.Claims{User: "sub", Tenant: "tenant_id", Roles: "roles", Agent: "agent_id", Session: "session_id", Scope: "scope"}
 
-func newTokens(t *testing.T, settings workspace.JWT) *Tokens {
+func newTokens(t *testing.T, settings settings.JWT) *Tokens {
 	t.Helper()
 	t.Setenv("TEST_SECRET", secret)
 	settings.Issuer, settings.Audience = "https://issuer.example", "dogwood"
@@ -77,7 +77,7 @@ func status(err error) int {
 }
 
 func TestTokensThatCannotCallTools(t *testing.T) {
-	tokens := newTokens(t, workspace.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
+	tokens := newTokens(t, settings.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
 	signed := func(changes jwt.MapClaims) string {
 		return sign(t, jwt.SigningMethodHS256, []byte(secret), "", changes)
 	}
@@ -113,7 +113,7 @@ func TestTokensThatCannotCallTools(t *testing.T) {
 func TestClaimNamesAreSettable(t *testing.T) {
 	names := usualClaims
 	names.Agent, names.Tenant, names.Roles = "azp", "https://example.com/org", "realm_access.roles"
-	tokens := newTokens(t, workspace.JWT{SecretEnv: "TEST_SECRET", Claims: names})
+	tokens := newTokens(t, settings.JWT{SecretEnv: "TEST_SECRET", Claims: names})
 	token := sign(t, jwt.SigningMethodHS512, []byte(secret), "", jwt.MapClaims{
 		"azp": "bot", "https://example.com/org": 9007199254740993, "session_id": "s1",
 		"realm_access": map[string]any{"roles": []string{"a", "b"}},
@@ -126,7 +126,7 @@ func TestClaimNamesAreSettable(t *testing.T) {
 }
 
 func TestACachedTokenStillExpires(t *testing.T) {
-	tokens := newTokens(t, workspace.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
+	tokens := newTokens(t, settings.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
 	expires := time.Now().Add(-time.Minute)
 	token := sign(t, jwt.SigningMethodHS256, []byte(secret), "", jwt.MapClaims{"exp": expires.Unix()})
 	tokens.verified.Set(token, &claims{Identity: Identity{Caller: runtime.Caller{Agent: "a"}}, expires: expires})
@@ -136,7 +136,7 @@ func TestACachedTokenStillExpires(t *testing.T) {
 }
 
 func TestWhoMayApprove(t *testing.T) {
-	tokens := newTokens(t, workspace.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
+	tokens := newTokens(t, settings.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
 	for _, c := range []struct {
 		agent, scope any
 		want         runtime.Approver
@@ -170,7 +170,7 @@ func TestKeysAreCachedAndRotate(t *testing.T) {
 		return public, private
 	}
 	public, first := publish("k1")
-	tokens := newTokens(t, workspace.JWT{JWKSURL: provider.URL, Claims: usualClaims})
+	tokens := newTokens(t, settings.JWT{JWKSURL: provider.URL, Claims: usualClaims})
 	expect := func(want int, method jwt.SigningMethod, key any, kid, user string) {
 		t.Helper()
 		if _, err := tokens.Identify(sign(t, method, key, kid, jwt.MapClaims{"sub": user})); status(err) != want {
@@ -206,7 +206,7 @@ func TestOnlySigningKeysCountAndAnOutageIsNotTheTokensFault(t *testing.T) {
 		_, _ = fmt.Fprintf(w, `{"keys":[%[1]s"kid":"sig","use":"sig"},%[1]s"kid":"enc","use":"enc"},%[1]s"kid":"odd","use":"own"}]}`, key)
 	}))
 	defer provider.Close()
-	tokens := newTokens(t, workspace.JWT{JWKSURL: provider.URL, Claims: usualClaims})
+	tokens := newTokens(t, settings.JWT{JWKSURL: provider.URL, Claims: usualClaims})
 	expect := func(kid string, want int) {
 		t.Helper()
 		if _, err := tokens.Identify(sign(t, jwt.SigningMethodEdDSA, private, kid, nil)); status(err) != want {
@@ -230,7 +230,7 @@ func TestATokenWithACriticalExtensionIsRefused(t *testing.T) {
 	token := jwt.NewWithClaims(jwt.SigningMethodHS256, claimsWith(nil))
 	token.Header["crit"], token.Header["once"] = []string{"once"}, true
 	text, _ := token.SignedString([]byte(secret))
-	_, err := newTokens(t, workspace.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims}).Identify(text)
+	_, err := newTokens(t, settings.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims}).Identify(text)
 	if status(err) != 401 || !strings.Contains(err.Error(), "crit") {
 		t.Errorf("got %v", err)
 	}
@@ -238,7 +238,7 @@ func TestATokenWithACriticalExtensionIsRefused(t *testing.T) {
 
 func TestAShortSecretStopsTheStart(t *testing.T) {
 	t.Setenv("TEST_SECRET", "short")
-	if _, err := NewTokens(t.Context(), workspace.JWT{SecretEnv: "TEST_SECRET"}, nil); err == nil || !strings.Contains(err.Error(), "TEST_SECRET") {
+	if _, err := NewTokens(t.Context(), settings.JWT{SecretEnv: "TEST_SECRET"}, nil); err == nil || !strings.Contains(err.Error(), "TEST_SECRET") {
 		t.Errorf("got %v", err)
 	}
 }

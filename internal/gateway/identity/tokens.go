@@ -14,7 +14,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // The scopes that let a person approve their own calls, and anyone's in the tenant.
@@ -38,7 +38,7 @@ var (
 
 // Tokens takes identities from bearer JWTs, and from nothing else.
 type Tokens struct {
-	settings workspace.JWT
+	settings settings.JWT
 	parser   *jwt.Parser
 	key      jwt.Keyfunc
 	keys     keyfunc.Keyfunc // nil with a secret
@@ -46,7 +46,7 @@ type Tokens struct {
 }
 
 // NewTokens makes an authenticator. A key set is kept fresh until ctx is done.
-func NewTokens(ctx context.Context, settings workspace.JWT, log *slog.Logger) (*Tokens, error) {
+func NewTokens(ctx context.Context, settings settings.JWT, log *slog.Logger) (*Tokens, error) {
 	t := &Tokens{settings: settings, verified: otter.Must(&otter.Options[string, *claims]{
 		MaximumWeight:    8 << 20,
 		Weigher:          func(token string, _ *claims) uint32 { return uint32(len(token)) },

@@ -15,7 +15,7 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	oteltrace "go.opentelemetry.io/otel/trace"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const tracesPath = "/v1/traces"
@@ -28,7 +28,7 @@ type spans struct {
 
 func newSpans(collector, version string, log *slog.Logger) (*spans, error) {
 	// A variable may have replaced the address that the loader checked.
-	if !workspace.IsWebAddress(collector) {
+	if !settings.IsWebAddress(collector) {
 		return nil, errors.New("telemetry.otlp is not an http or https URL; write it like http://127.0.0.1:4318")
 	}
 	endpoint, _ := url.Parse(collector)

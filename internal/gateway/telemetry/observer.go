@@ -13,6 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Observer stands between the front ends and the engine. It is safe for concurrent use.
@@ -24,7 +25,7 @@ type Observer struct {
 }
 
 // New makes an observer. Close sends the spans that it still holds.
-func New(settings workspace.Telemetry, version string, log *slog.Logger) (*Observer, error) {
+func New(settings settings.Telemetry, version string, log *slog.Logger) (*Observer, error) {
 	o := &Observer{metrics: newMetrics(version)}
 	o.traces = newTraceTally(o.registry, settings.TraceIdle)
 	var err error

@@ -14,7 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -37,7 +37,7 @@ permit (principal, action, resource);
 	defer collector.Close()
 	for _, mode := range []struct{ name, otlp string }{{"engine alone", ""}, {"metrics", ""}, {"metrics and spans", collector.URL}} {
 		b.Run(mode.name, func(b *testing.B) {
-			observer, err := New(workspace.Telemetry{OTLP: mode.otlp, TraceIdle: time.Minute}, "test", slog.New(slog.DiscardHandler))
+			observer, err := New(settings.Telemetry{OTLP: mode.otlp, TraceIdle: time.Minute}, "test", slog.New(slog.DiscardHandler))
 			if err != nil {
 				b.Fatal(err)
 			}

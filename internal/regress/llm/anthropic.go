@@ -15,13 +15,13 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // anthropicMaxTokens is used when the settings give none, since the API needs one.
 const anthropicMaxTokens = 4096
 
-func newAnthropic(model workspace.Model, key string, web *http.Client) func(context.Context, *Request) (*Reply, error) {
+func newAnthropic(model settings.Model, key string, web *http.Client) func(context.Context, *Request) (*Reply, error) {
 	options := []option.RequestOption{
 		option.WithEnvironmentProduction(), option.WithHTTPClient(web),
 		option.WithMaxRetries(model.Retries), option.WithRequestTimeout(model.Timeout),
@@ -40,7 +40,7 @@ func newAnthropic(model workspace.Model, key string, web *http.Client) func(cont
 	return func(ctx context.Context, request *Request) (*Reply, error) {
 		var more []option.RequestOption
 		if len(request.Tools) > 0 {
-			tools, err := export.Tools(workspace.Anthropic, request.Tools)
+			tools, err := export.Tools(settings.Anthropic, request.Tools)
 			if err != nil {
 				return nil, err
 			}
@@ -55,7 +55,7 @@ func newAnthropic(model workspace.Model, key string, web *http.Client) func(cont
 	}
 }
 
-func anthropicParams(model workspace.Model, request *Request) anthropic.MessageNewParams {
+func anthropicParams(model settings.Model, request *Request) anthropic.MessageNewParams {
 	params := anthropic.MessageNewParams{Model: model.Model, MaxTokens: int64(cmp.Or(model.MaxTokens, anthropicMaxTokens))}
 	if request.System != "" {
 		params.System = []anthropic.TextBlockParam{{Text: request.System}}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Request is all that a model sees.
@@ -60,7 +60,7 @@ type Result struct {
 
 // Client asks one model. It is safe for concurrent use.
 type Client struct {
-	model   workspace.Model
+	model   settings.Model
 	key     string
 	keyFrom string
 	send    func(context.Context, *Request) (*Reply, error)
@@ -68,14 +68,14 @@ type Client struct {
 
 // New makes a client. It takes nothing from the environment but the key, and a
 // base_url gets one only if the settings name it.
-func New(model workspace.Model) (*Client, error) {
+func New(model settings.Model) (*Client, error) {
 	c := &Client{model: model, keyFrom: model.APIKeyEnv}
 	if model.BaseURL == "" {
 		c.keyFrom = cmp.Or(c.keyFrom, strings.ToUpper(model.Provider)+"_API_KEY")
 	} else {
 		var err error
-		if model.BaseURL, err = workspace.ExpandVariables(model.BaseURL); err == nil {
-			_, err = workspace.ParseServerURL(model.BaseURL, "http", "https")
+		if model.BaseURL, err = settings.ExpandVariables(model.BaseURL); err == nil {
+			_, err = settings.ParseServerURL(model.BaseURL, "http", "https")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("model %s: base_url: %w", model.Name, err)
@@ -86,7 +86,7 @@ func New(model workspace.Model) (*Client, error) {
 	}
 	// A redirect could take the key to another host.
 	web := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if model.Provider == workspace.Anthropic {
+	if model.Provider == settings.Anthropic {
 		c.send = newAnthropic(model, c.key, web)
 	} else {
 		c.send = newOpenAI(model, c.key, web)

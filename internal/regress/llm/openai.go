@@ -13,10 +13,10 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/dogwood-cli/dogwood/internal/convert/export"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-func newOpenAI(model workspace.Model, key string, web *http.Client) func(context.Context, *Request) (*Reply, error) {
+func newOpenAI(model settings.Model, key string, web *http.Client) func(context.Context, *Request) (*Reply, error) {
 	options := []option.RequestOption{
 		option.WithEnvironmentProduction(), option.WithHTTPClient(web),
 		option.WithMaxRetries(model.Retries), option.WithRequestTimeout(model.Timeout),
@@ -32,7 +32,7 @@ func newOpenAI(model workspace.Model, key string, web *http.Client) func(context
 	return func(ctx context.Context, request *Request) (*Reply, error) {
 		var more []option.RequestOption
 		if len(request.Tools) > 0 {
-			tools, err := export.Tools(workspace.OpenAI, request.Tools)
+			tools, err := export.Tools(settings.OpenAI, request.Tools)
 			if err != nil {
 				return nil, err
 			}
@@ -47,7 +47,7 @@ func newOpenAI(model workspace.Model, key string, web *http.Client) func(context
 	}
 }
 
-func openAIParams(model workspace.Model, request *Request) openai.ChatCompletionNewParams {
+func openAIParams(model settings.Model, request *Request) openai.ChatCompletionNewParams {
 	params := openai.ChatCompletionNewParams{Model: model.Model}
 	if model.Temperature != nil {
 		params.Temperature = openai.Float(*model.Temperature)

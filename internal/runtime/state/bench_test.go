@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // BenchmarkLoad is the read that every call makes: a session that has not changed,
@@ -28,7 +28,7 @@ func BenchmarkLoad(b *testing.B) {
 		})
 	}
 	b.Run("file without marks", func(b *testing.B) {
-		store := open(b, workspace.State{}, b.TempDir()).(*file)
+		store := open(b, settings.State{}, b.TempDir()).(*file)
 		store.marks.disable()
 		run(b, store)
 	})

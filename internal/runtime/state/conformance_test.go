@@ -17,7 +17,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // kinds open two handles on one store, as two gateways would have.
@@ -29,7 +29,7 @@ var kinds = []struct {
 		store := NewMemory(time.Now)
 		return store, store
 	}},
-	{"file", func(tb testing.TB) (a, b runtime.Store) { return openTwice(tb, workspace.State{}) }},
+	{"file", func(tb testing.TB) (a, b runtime.Store) { return openTwice(tb, settings.State{}) }},
 	{"valkey", func(tb testing.TB) (a, b runtime.Store) {
 		return openTwice(tb, valkeytest.Start(tb, valkeytest.Options{Args: unsynced}).Settings())
 	}},
@@ -40,12 +40,12 @@ var kinds = []struct {
 
 var unsynced = []string{"--appendonly", "no"}
 
-func openTwice(tb testing.TB, settings workspace.State) (a, b runtime.Store) {
+func openTwice(tb testing.TB, settings settings.State) (a, b runtime.Store) {
 	dir := tb.TempDir()
 	return open(tb, settings, dir), open(tb, settings, dir)
 }
 
-func open(tb testing.TB, settings workspace.State, dir string) Store {
+func open(tb testing.TB, settings settings.State, dir string) Store {
 	tb.Helper()
 	store, err := Open(settings, dir)
 	must(tb, err)

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // TestChildProcess is the body of the processes that other tests start. It prints
@@ -29,7 +29,7 @@ func TestChildProcess(t *testing.T) {
 		t.Skip("only other tests run it")
 	}
 	limit, _ := strconv.Atoi(os.Getenv("STATE_TEST_LIMIT"))
-	store := open(t, workspace.State{}, dir)
+	store := open(t, settings.State{}, dir)
 	for {
 		count, err := increment(t, store, limit)
 		if must(t, err); count == 0 {
@@ -73,7 +73,7 @@ func TestCommitsAreSeenAtOnceAndOutliveAKill(t *testing.T) {
 	for _, watched := range []bool{true, false} { // Unwatched, the next to open has to recover the log.
 		var watcher Store
 		if watched {
-			watcher = open(t, workspace.State{}, dir)
+			watcher = open(t, settings.State{}, dir)
 		}
 		command := child(t, dir, math.MaxInt32)
 		output, err := command.StdoutPipe()
@@ -98,7 +98,7 @@ func TestCommitsAreSeenAtOnceAndOutliveAKill(t *testing.T) {
 			t.Fatalf("the child ended by itself after %d commits", told)
 		}
 		if !watched {
-			watcher = open(t, workspace.State{}, dir)
+			watcher = open(t, settings.State{}, dir)
 		}
 		check()
 		_, err = increment(t, watcher, math.MaxInt32)
@@ -108,7 +108,7 @@ func TestCommitsAreSeenAtOnceAndOutliveAKill(t *testing.T) {
 
 func TestAMarkWithoutItsCommitChangesNothing(t *testing.T) {
 	dir := t.TempDir()
-	reader, writer := open(t, workspace.State{}, dir), open(t, workspace.State{}, dir).(*file)
+	reader, writer := open(t, settings.State{}, dir), open(t, settings.State{}, dir).(*file)
 	must(t, writer.Commit(t.Context(), writes(runtime.Put{Key: "k", Version: 1, Value: []byte("old")})))
 	died := errors.New("died before the commit")
 	err := writer.writer.transact(t.Context(), func() error {
@@ -129,9 +129,9 @@ func TestAMarkWithoutItsCommitChangesNothing(t *testing.T) {
 
 func TestALinkToTheFileSharesItsMarks(t *testing.T) {
 	dir := t.TempDir()
-	direct := open(t, workspace.State{File: "real #1?.db"}, dir)
+	direct := open(t, settings.State{File: "real #1?.db"}, dir)
 	must(t, os.Symlink(filepath.Join(dir, "real #1?.db"), filepath.Join(dir, "link.db")))
-	linked := open(t, workspace.State{File: "link.db", Fsync: true}, dir)
+	linked := open(t, settings.State{File: "link.db", Fsync: true}, dir)
 	must(t, linked.Commit(t.Context(), writes(runtime.Put{Key: "k", Version: 1, Value: []byte("x")})))
 	if load(t, direct, "k").Version != 1 {
 		t.Error("a write through the link is not seen")
@@ -142,7 +142,7 @@ func TestUnchangedKeysAndBucketsDoNotTouchSQLite(t *testing.T) {
 	if goruntime.GOOS == "windows" {
 		t.Skip("there are no marks on Windows")
 	}
-	store := open(t, workspace.State{}, t.TempDir()).(*file)
+	store := open(t, settings.State{}, t.TempDir()).(*file)
 	must(t, store.Commit(t.Context(), writes(runtime.Put{Key: "k", Version: 1, Value: []byte("x")})))
 	must(t, errors.Join(store.readers.Close(), store.writer.close()))
 	entries, err := store.Load(t.Context(), []string{"k", "never seen"})
@@ -154,7 +154,7 @@ func TestUnchangedKeysAndBucketsDoNotTouchSQLite(t *testing.T) {
 
 func TestAWaitForTheLockEndsWithItsContext(t *testing.T) {
 	dir := t.TempDir()
-	holder, waiter := open(t, workspace.State{}, dir).(*file), open(t, workspace.State{}, dir)
+	holder, waiter := open(t, settings.State{}, dir).(*file), open(t, settings.State{}, dir)
 	must(t, holder.writer.transact(t.Context(), func() error {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
@@ -166,7 +166,7 @@ func TestAWaitForTheLockEndsWithItsContext(t *testing.T) {
 }
 
 func TestAFullFileRefusesTheCommitAndSpendsNoToken(t *testing.T) {
-	store := open(t, workspace.State{}, t.TempDir()).(*file)
+	store := open(t, settings.State{}, t.TempDir()).(*file)
 	must(t, store.writer.transact(t.Context(), func() error { return store.writer.exec("PRAGMA max_page_count = 20") }))
 	change := runtime.Change{Writes: []runtime.Put{{Key: "k", Version: 1, Value: make([]byte, 1<<20)}}, Buckets: []runtime.Bucket{{Key: "b", Rate: 0.001, Burst: 1}}}
 	if err := store.Commit(t.Context(), change); err == nil || !strings.Contains(err.Error(), "full") || load(t, store, "k").Version != 0 {
@@ -178,18 +178,18 @@ func TestAFullFileRefusesTheCommitAndSpendsNoToken(t *testing.T) {
 
 func TestSweepingGivesTheDiskBack(t *testing.T) {
 	dir := t.TempDir()
-	store := open(t, workspace.State{}, dir).(*file)
+	store := open(t, settings.State{}, dir).(*file)
 	change := writes(runtime.Put{Key: "kept", Version: 1, Value: []byte("x")})
 	for i := range 1200 {
 		change.Writes = append(change.Writes, runtime.Put{Key: strconv.Itoa(i), Version: 1, Value: make([]byte, 2000), TTL: time.Nanosecond})
 	}
 	must(t, store.Commit(t.Context(), change))
 	must(t, errors.Join(store.writer.sweep(t.Context()), store.Close()))
-	info, err := os.Stat(filepath.Join(dir, workspace.DefaultStateFile))
+	info, err := os.Stat(filepath.Join(dir, settings.DefaultStateFile))
 	if must(t, err); info.Size() > 64<<10 {
 		t.Errorf("one small row takes %d bytes", info.Size())
 	}
-	if load(t, open(t, workspace.State{}, dir), "kept").Version != 1 {
+	if load(t, open(t, settings.State{}, dir), "kept").Version != 1 {
 		t.Error("a live row was swept")
 	}
 }
@@ -199,9 +199,9 @@ func TestOnlyTheOwnerCanReadTheFiles(t *testing.T) {
 		t.Skip("Windows has no file modes")
 	}
 	dir := t.TempDir()
-	open(t, workspace.State{}, dir)
+	open(t, settings.State{}, dir)
 	for _, suffix := range []string{"", "-wal", "-shm", "-marks"} {
-		info, err := os.Stat(filepath.Join(dir, workspace.DefaultStateFile+suffix))
+		info, err := os.Stat(filepath.Join(dir, settings.DefaultStateFile+suffix))
 		if must(t, err); info.Mode().Perm() != 0o600 {
 			t.Errorf("%s has mode %v", info.Name(), info.Mode())
 		}
@@ -228,7 +228,7 @@ func holdsFrozen(t *testing.T, store Store) {
 func TestAFrozenFileOpensWithoutItsMarks(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("testdata/frozen")))
-	holdsFrozen(t, open(t, workspace.State{File: "state-v1.db"}, dir))
+	holdsFrozen(t, open(t, settings.State{File: "state-v1.db"}, dir))
 }
 
 func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
@@ -247,7 +247,7 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 			must(t, errors.Join(err, db.Close()))
 		}
 		before, _ := os.ReadFile(path)
-		if _, err := Open(workspace.State{File: path}, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+		if _, err := Open(settings.State{File: path}, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %q and the path", err, want)
 		}
 		if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {

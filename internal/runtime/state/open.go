@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Store is a store that outlives the process. Its errors are for the log: they may
@@ -21,19 +22,19 @@ type Store interface {
 
 // Open returns the store that the settings name; relative paths start at dir. A
 // server that cannot be reached is no error here, but one of each use until it is back.
-func Open(settings workspace.State, dir string) (Store, error) {
-	if settings.URL != "" {
-		store, err := openValkey(settings, dir)
+func Open(config settings.State, dir string) (Store, error) {
+	if config.URL != "" {
+		store, err := openValkey(config, dir)
 		if err != nil {
 			return nil, fmt.Errorf("state.url: %w", err)
 		}
 		return store, nil
 	}
-	path, err := resolve(cmp.Or(settings.File, workspace.DefaultStateFile), dir)
+	path, err := resolve(cmp.Or(config.File, settings.DefaultStateFile), dir)
 	if err != nil {
 		return nil, fmt.Errorf("state.file: %w", err)
 	}
-	store, err := openFile(path, settings.Fsync)
+	store, err := openFile(path, config.Fsync)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
@@ -41,7 +42,7 @@ func Open(settings workspace.State, dir string) (Store, error) {
 }
 
 func resolve(path, dir string) (string, error) {
-	path, err := workspace.ExpandVariables(path)
+	path, err := settings.ExpandVariables(path)
 	if err != nil {
 		return path, err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const poolSize = 32
@@ -25,20 +25,20 @@ const poolSize = 32
 // quiet stops the client from printing on standard error what it also returns.
 var quiet = sync.OnceFunc(logging.Disable)
 
-func openValkey(settings workspace.State, dir string) (*valkey, error) {
-	options, err := valkeyOptions(settings.URL)
+func openValkey(config settings.State, dir string) (*valkey, error) {
+	options, err := valkeyOptions(config.URL)
 	if err != nil {
 		return nil, err
 	}
-	if settings.CAFile != "" {
+	if config.CAFile != "" {
 		if options.TLSConfig == nil {
 			return nil, errors.New("ca_file is set, but the url does not start with rediss://, so nothing would be encrypted")
 		}
-		if options.TLSConfig.RootCAs, err = readAuthorities(settings.CAFile, dir); err != nil {
+		if options.TLSConfig.RootCAs, err = readAuthorities(config.CAFile, dir); err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
 	}
-	name, err := workspace.ExpandVariables(cmp.Or(settings.Prefix, "dogwood"))
+	name, err := settings.ExpandVariables(cmp.Or(config.Prefix, "dogwood"))
 	if err != nil {
 		return nil, fmt.Errorf("prefix: %w", err)
 	}
@@ -48,11 +48,11 @@ func openValkey(settings workspace.State, dir string) (*valkey, error) {
 }
 
 func valkeyOptions(address string) (*redis.Options, error) {
-	address, err := workspace.ExpandVariables(address)
+	address, err := settings.ExpandVariables(address)
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := workspace.ParseServerURL(strings.TrimSpace(address), workspace.StateSchemes...)
+	parsed, err := settings.ParseServerURL(strings.TrimSpace(address), settings.StateSchemes...)
 	if err == nil && (parsed.Fragment != "" || strings.Contains(parsed.Path+parsed.RawQuery, "@")) {
 		err = errors.New("the url has an @ or a # after its host")
 	}

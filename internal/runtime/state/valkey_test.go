@@ -16,7 +16,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func TestServiceResumesAfterTheServerIsKilled(t *testing.T) {
@@ -91,7 +91,7 @@ func startRelay(t *testing.T) *relay {
 
 func TestALoadAndACommitAreOneRoundTripEach(t *testing.T) {
 	relay := startRelay(t)
-	store := open(t, workspace.State{URL: relay.url}, "")
+	store := open(t, settings.State{URL: relay.url}, "")
 	for range 2 { // The first also greets the server and sends the script.
 		relay.requests.Store(0)
 		_, err := increment(t, store, 100)
@@ -104,7 +104,7 @@ func TestALoadAndACommitAreOneRoundTripEach(t *testing.T) {
 
 func TestACommitWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 	relay := startRelay(t)
-	store := open(t, workspace.State{URL: relay.url + "?max_retries=5"}, "")
+	store := open(t, settings.State{URL: relay.url + "?max_retries=5"}, "")
 	_, err := increment(t, store, 100)
 	must(t, err)
 	relay.requests.Store(0)
@@ -154,9 +154,9 @@ func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
 }
 
 func TestEveryKeyOnTheServerExpires(t *testing.T) {
-	settings := valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings()
-	settings.Prefix = "staging"
-	store := open(t, settings, "").(*valkey)
+	config := valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings()
+	config.Prefix = "staging"
+	store := open(t, config, "").(*valkey)
 	must(t, store.Commit(t.Context(), runtime.Change{
 		Writes:  []runtime.Put{{Key: "k", Version: 1, Value: []byte("x"), TTL: time.Hour, Index: "queue"}},
 		Buckets: []runtime.Bucket{{Key: "k", Rate: 0.01, Burst: 5}},
@@ -190,8 +190,8 @@ func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 	must(t, err)
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "notepad.pem"), []byte("\uFEFF"+strings.ReplaceAll(string(certificate), "\n", "\r\n")), 0o600))
-	must(t, open(t, workspace.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: "notepad.pem"}, dir).Ping(t.Context()))
-	for want, settings := range map[string]workspace.State{
+	must(t, open(t, settings.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: "notepad.pem"}, dir).Ping(t.Context()))
+	for want, config := range map[string]settings.State{
 		"STATE_UNSET is not set": {URL: "redis://:${STATE_UNSET}@" + server.Addr},
 		"%2F":                    {URL: "redis://:hunter2/x@" + server.Addr},
 		"after its host":         {URL: "redis://:1/hunter2@" + server.Addr},
@@ -200,7 +200,7 @@ func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 		"certificate":            {URL: server.URL},
 		"WRONGPASS":              {URL: "rediss://:hunter2x@" + server.Addr, CAFile: server.CAFile},
 	} {
-		store, err := Open(settings, ".")
+		store, err := Open(config, ".")
 		if err == nil {
 			err = errors.Join(store.Ping(t.Context()), store.Close())
 		}

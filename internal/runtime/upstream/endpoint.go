@@ -15,7 +15,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // endpoint is a URL with its headers and its connections. It uses the transport
@@ -50,11 +50,11 @@ func newEndpoint(address string, headers map[string]string) *endpoint {
 }
 
 func resolveTarget(address string, headers map[string]string) (target, error) {
-	address, err := workspace.ExpandVariables(address)
+	address, err := settings.ExpandVariables(address)
 	if err != nil {
 		return target{}, err
 	}
-	parsed, err := workspace.ParseServerURL(address, "http", "https")
+	parsed, err := settings.ParseServerURL(address, "http", "https")
 	if err != nil {
 		return target{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // unsent marks an error that came before any byte of a request left.
@@ -26,7 +26,7 @@ func wasUnsent(err error) bool { return errors.As(err, new(unsent)) }
 // it usually holds an address.
 func notReached(cause error) *runtime.ToolError {
 	failure := &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Transient: true, Message: "The tool's server cannot be reached."}
-	if unset, ok := errors.AsType[workspace.UnsetVariable](cause); ok {
+	if unset, ok := errors.AsType[settings.UnsetVariable](cause); ok {
 		failure.Transient, failure.Message = false, fmt.Sprintf("The tool's server is not set up: %v.", unset)
 	}
 	return failure

@@ -27,12 +27,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // grpcDriver calls unary methods, with protobuf's JSON mapping on both sides.
 type grpcDriver struct {
-	settings *workspace.GRPCUpstream
+	settings *settings.GRPCUpstream
 	dir      string
 
 	connecting sync.Once
@@ -47,7 +47,7 @@ type grpcDriver struct {
 func (d *grpcDriver) connect() error {
 	d.connecting.Do(func() {
 		var target string
-		if target, d.err = workspace.ExpandVariables(d.settings.Target); d.err != nil {
+		if target, d.err = settings.ExpandVariables(d.settings.Target); d.err != nil {
 			return
 		}
 		d.headers = metadata.MD{}

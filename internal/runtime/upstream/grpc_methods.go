@@ -20,6 +20,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 type grpcMethod struct {
@@ -69,7 +70,7 @@ func (d *grpcDriver) descriptors(ctx context.Context, service string) (*descript
 }
 
 func readDescriptorSet(dir, path string) (*descriptorpb.FileDescriptorSet, error) {
-	path, err := workspace.ExpandVariables(path)
+	path, err := settings.ExpandVariables(path)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const billingProto = `
@@ -49,7 +49,7 @@ service { name: "Billing"
 // otherwise answers with its request and who asked.
 type billing struct {
 	*grpc.Server
-	settings workspace.Upstream
+	settings settings.Upstream
 	calls    atomic.Int64
 }
 
@@ -65,7 +65,7 @@ func startBilling(t *testing.T, described string, register ...func(*grpc.Server)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	noError(t, err)
 	b := &billing{Server: grpc.NewServer()}
-	b.settings.GRPC = &workspace.GRPCUpstream{Target: listener.Addr().String(), Plaintext: true, Headers: map[string]string{"X-Region": "eu"}}
+	b.settings.GRPC = &settings.GRPCUpstream{Target: listener.Addr().String(), Plaintext: true, Headers: map[string]string{"X-Region": "eu"}}
 	b.RegisterService(&grpc.ServiceDesc{ServiceName: "shop.Billing", Methods: []grpc.MethodDesc{{
 		MethodName: "Echo",
 		Handler: func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // httpDriver makes one HTTP request of each call.
@@ -73,7 +73,7 @@ func (d *httpDriver) check(ctx context.Context) error {
 	if d.health == "" {
 		return d.knock(ctx, request)
 	}
-	health, err := workspace.ExpandVariables(d.health)
+	health, err := settings.ExpandVariables(d.health)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // listEvery finds drift in a server that changes its tools without saying so.
@@ -18,7 +18,7 @@ const listEvery = 30 * time.Second
 
 // mcpDriver keeps one session with an MCP server, and opens another when it ends.
 type mcpDriver struct {
-	settings *workspace.MCPUpstream
+	settings *settings.MCPUpstream
 	dir      string
 	log      *slog.Logger
 	drift    *driftWatch
@@ -49,7 +49,7 @@ func (o *opening) over() bool {
 	}
 }
 
-func newMCPDriver(settings *workspace.MCPUpstream, dir string, log *slog.Logger, drift *driftWatch) *mcpDriver {
+func newMCPDriver(settings *settings.MCPUpstream, dir string, log *slog.Logger, drift *driftWatch) *mcpDriver {
 	d := &mcpDriver{settings: settings, dir: dir, log: log, drift: drift}
 	d.open, d.shut = context.WithCancel(context.Background())
 	return d
@@ -74,7 +74,7 @@ func (d *mcpDriver) session(ctx context.Context) (*session, error) {
 	}
 	if try.err != nil {
 		// Only the text is kept: the handshake's answer says nothing about this call.
-		if _, unset := errors.AsType[workspace.UnsetVariable](try.err); !unset {
+		if _, unset := errors.AsType[settings.UnsetVariable](try.err); !unset {
 			return nil, unsent{errors.New(try.err.Error())}
 		}
 		return nil, unsent{try.err}

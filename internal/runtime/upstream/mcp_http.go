@@ -16,7 +16,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // httpLink is MCP's streamable HTTP. Each request has its own response, so a
@@ -33,7 +33,7 @@ type httpLink struct {
 
 var errForgotten = errors.New("the server has forgotten the session")
 
-func newHTTPLink(settings *workspace.MCPUpstream, notified func(*message)) *httpLink {
+func newHTTPLink(settings *settings.MCPUpstream, notified func(*message)) *httpLink {
 	l := &httpLink{endpoint: newEndpoint(settings.URL, settings.Headers), notified: notified}
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	return l

@@ -15,7 +15,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // startTimeout leaves time for npx or uvx to fetch a server.
@@ -39,7 +39,7 @@ type session struct {
 	progress  sync.Map     // a running call's token to its runtime.Progress
 }
 
-func openSession(ctx context.Context, settings *workspace.MCPUpstream, dir string, log *slog.Logger) (*session, error) {
+func openSession(ctx context.Context, settings *settings.MCPUpstream, dir string, log *slog.Logger) (*session, error) {
 	s := new(session)
 	if settings.URL != "" {
 		s.link = newHTTPLink(settings, s.notified)

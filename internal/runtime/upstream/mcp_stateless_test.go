@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func TestWhatChangedInTheStatelessRevision(t *testing.T) {
@@ -53,7 +53,7 @@ func TestWhatChangedInTheStatelessRevision(t *testing.T) {
 				answer(fmt.Sprintf(`"result":{"structuredContent":%q}`, r.Header.Get("Mcp-Name")))
 			}
 		})
-		settings := workspace.Upstream{Name: "up", MCP: &workspace.MCPUpstream{URL: server.URL}}
+		settings := settings.Upstream{Name: "up", MCP: &settings.MCPUpstream{URL: server.URL}}
 		pages, name, reach, told := 1, `""`, runtime.Failed, int64(1)
 		if stateless {
 			pages, name, reach, told = 2, `"=?base64?5p+l6K+i?="`, runtime.Refused, 0

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // stdioLink exchanges lines of JSON-RPC with a child process.
@@ -37,7 +37,7 @@ type answer struct {
 	err    error
 }
 
-func startStdioLink(settings *workspace.MCPUpstream, dir string, log *slog.Logger, notified func(*message)) (*stdioLink, error) {
+func startStdioLink(settings *settings.MCPUpstream, dir string, log *slog.Logger, notified func(*message)) (*stdioLink, error) {
 	child, err := startProcess(settings, dir)
 	if err != nil {
 		return nil, err

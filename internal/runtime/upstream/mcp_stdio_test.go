@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func TestAnMCPResultKeepsItsPartsAndDigits(t *testing.T) {
@@ -123,9 +123,9 @@ func TestAServerThatStopsReadingHoldsNoCallAndIsReplaced(t *testing.T) {
 func TestACommandGetsNoneOfTheGatewaysSecrets(t *testing.T) {
 	t.Setenv("DOGWOOD_APPROVER_TOKEN", "for the gateway")
 	t.Setenv("FILES_TOKEN", "for the server")
-	settings := scripted("")
-	settings.MCP.Env["TOKEN"] = "${FILES_TOKEN}"
-	got := startRig(t, settings).succeeds(writeTool("environment"), `{}`)
+	config := scripted("")
+	config.MCP.Env["TOKEN"] = "${FILES_TOKEN}"
+	got := startRig(t, config).succeeds(writeTool("environment"), `{}`)
 	equal(t, strings.Contains(got, "TOKEN=for the server") && strings.Contains(got, "PATH="), true)
 	equal(t, strings.Contains(got, "for the gateway") || strings.Contains(got, "FILES_TOKEN"), false)
 }
@@ -170,16 +170,16 @@ func TestListToolsSaysWhatWentWrong(t *testing.T) {
 	crashing := scripted("crash")
 	crashing.MCP.Env["TOKEN"] = "ghp_secret"
 	for _, c := range []struct {
-		settings workspace.Upstream
-		want     []string
+		config settings.Upstream
+		want   []string
 	}{
 		{crashing, []string{"exit status 3", "Error: the token *** has expired"}},
 		{scripted("same cursor"), []string{`"again" twice`}},
 		{scripted("endless"), []string{"1000 pages"}},
-		{workspace.Upstream{MCP: &workspace.MCPUpstream{Command: []string{"no-such-mcp-server"}}}, []string{`"no-such-mcp-server": executable file not found`}},
+		{settings.Upstream{MCP: &settings.MCPUpstream{Command: []string{"no-such-mcp-server"}}}, []string{`"no-such-mcp-server": executable file not found`}},
 		{httpAt(""), []string{"not an MCP server"}},
 	} {
-		_, err := ListTools(t.Context(), "", c.settings)
+		_, err := ListTools(t.Context(), "", c.config)
 		for _, want := range c.want {
 			if got := fmt.Sprint(err); !strings.Contains(got, want) || strings.Contains(got, "\x1b") || len(got) > 2500 {
 				t.Errorf("got %q, want %q", got, want)

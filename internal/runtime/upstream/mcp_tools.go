@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Bounds on a tool list, for a server whose cursors never end.
@@ -21,7 +21,7 @@ const (
 // ListTools connects to an MCP server and returns its tools from every page, with
 // the server's own key order and digits. A command runs in dir.
 // The error is for people: it may hold an address.
-func ListTools(ctx context.Context, dir string, settings workspace.Upstream) ([]jsonvalue.Raw, error) {
+func ListTools(ctx context.Context, dir string, settings settings.Upstream) ([]jsonvalue.Raw, error) {
 	if settings.MCP == nil {
 		return nil, fmt.Errorf("upstream %s is not an MCP server, so it has no tool list", settings.Name)
 	}

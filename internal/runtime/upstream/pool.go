@@ -12,7 +12,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Options are what a Pool needs beside its upstreams.
@@ -35,7 +35,7 @@ type Pool struct {
 
 // New starts the upstreams in the background and returns at once. Drift is
 // looked for once Update has named the tools.
-func New(upstreams []workspace.Upstream, options Options) *Pool {
+func New(upstreams []settings.Upstream, options Options) *Pool {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -48,7 +48,7 @@ func New(upstreams []workspace.Upstream, options Options) *Pool {
 // Update replaces the upstreams and the tools that they serve. An upstream whose
 // settings are the same keeps its connection; any other is closed once its calls
 // have finished.
-func (p *Pool) Update(upstreams []workspace.Upstream, tools []*contract.Contract) {
+func (p *Pool) Update(upstreams []settings.Upstream, tools []*contract.Contract) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open.Err() != nil {
@@ -75,7 +75,7 @@ func (p *Pool) replace(servers map[string]*server) {
 	p.servers = servers
 }
 
-func sameSettings(a, b workspace.Upstream) bool {
+func sameSettings(a, b settings.Upstream) bool {
 	a.Pos = b.Pos
 	return reflect.DeepEqual(a, b)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // rig is a pool with one upstream, named "up".
@@ -29,10 +29,10 @@ type rig struct {
 	drifts []Drift
 }
 
-func startRig(tb testing.TB, settings workspace.Upstream) *rig {
-	settings.Name = "up"
+func startRig(tb testing.TB, config settings.Upstream) *rig {
+	config.Name = "up"
 	r := &rig{tb: tb}
-	r.Pool = New([]workspace.Upstream{settings}, Options{Dir: tb.TempDir(), Logger: slog.New(slog.NewTextHandler(r, nil)), OnDrift: func(drift Drift) {
+	r.Pool = New([]settings.Upstream{config}, Options{Dir: tb.TempDir(), Logger: slog.New(slog.NewTextHandler(r, nil)), OnDrift: func(drift Drift) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.drifts = append(r.drifts, drift)
@@ -125,8 +125,8 @@ func serve(tb testing.TB, handler http.HandlerFunc) *httptest.Server {
 	return server
 }
 
-func httpAt(url string) workspace.Upstream {
-	return workspace.Upstream{Name: "up", HTTP: &workspace.HTTPUpstream{URL: url}}
+func httpAt(url string) settings.Upstream {
+	return settings.Upstream{Name: "up", HTTP: &settings.HTTPUpstream{URL: url}}
 }
 
 func TestHealthChecksTakeAnUpstreamOutAndPutItBack(t *testing.T) {
@@ -138,9 +138,9 @@ func TestHealthChecksTakeAnUpstreamOutAndPutItBack(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	})
-	settings := httpAt(server.URL + "/api")
-	settings.HTTP.Health = "/healthz"
-	r, tool := startRig(t, settings), writeTool("refund")
+	config := httpAt(server.URL + "/api")
+	config.HTTP.Health = "/healthz"
+	r, tool := startRig(t, config), writeTool("refund")
 	r.fails(tool, `{}`, runtime.NotReached, "cannot be reached")
 	equal(t, r.Status()[0], Status{Name: "up", State: Down, Reason: r.Available(tool).Error()})
 
@@ -167,25 +167,25 @@ func TestAnUnsetVariableIsNamed(t *testing.T) {
 	t.Parallel()
 	secret := map[string]string{"Key": "${DOGWOOD_TEST_UNSET}"}
 	server := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was sent without its key") })
-	for _, settings := range []workspace.Upstream{
-		{HTTP: &workspace.HTTPUpstream{URL: server.URL, Headers: secret}},
-		{MCP: &workspace.MCPUpstream{URL: server.URL, Headers: secret}},
-		{MCP: &workspace.MCPUpstream{Command: []string{"true"}, Env: secret}},
-		{GRPC: &workspace.GRPCUpstream{Target: server.Listener.Addr().String(), Headers: secret}},
+	for _, config := range []settings.Upstream{
+		{HTTP: &settings.HTTPUpstream{URL: server.URL, Headers: secret}},
+		{MCP: &settings.MCPUpstream{URL: server.URL, Headers: secret}},
+		{MCP: &settings.MCPUpstream{Command: []string{"true"}, Env: secret}},
+		{GRPC: &settings.GRPCUpstream{Target: server.Listener.Addr().String(), Headers: secret}},
 	} {
-		failure := startRig(t, settings).fails(writeTool("refund"), `{}`, runtime.NotReached, "DOGWOOD_TEST_UNSET is not set")
+		failure := startRig(t, config).fails(writeTool("refund"), `{}`, runtime.NotReached, "DOGWOOD_TEST_UNSET is not set")
 		equal(t, failure.Transient, false)
 	}
 }
 
 func TestAReloadKeepsWhatIsUnchangedAndLetsCallsFinish(t *testing.T) {
 	t.Parallel()
-	settings := scripted("")
-	r := startRig(t, settings)
+	config := scripted("")
+	r := startRig(t, config)
 	first := r.succeeds(writeTool("pid"), `{}`)
-	settings = scripted("")
-	settings.Pos.Line = 7
-	r.Update([]workspace.Upstream{settings}, nil)
+	config = scripted("")
+	config.Pos.Line = 7
+	r.Update([]settings.Upstream{config}, nil)
 	equal(t, r.succeeds(writeTool("pid"), `{}`), first)
 
 	slow := make(chan error)
@@ -194,7 +194,7 @@ func TestAReloadKeepsWhatIsUnchangedAndLetsCallsFinish(t *testing.T) {
 		slow <- err
 	}()
 	eventually(t, "the call is in flight", func() bool { return r.received("slow") == 1 })
-	r.Update([]workspace.Upstream{scripted("changed")}, nil)
+	r.Update([]settings.Upstream{scripted("changed")}, nil)
 	if r.succeeds(writeTool("pid"), `{}`) == first {
 		t.Error("changed settings did not start a new server")
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // inherited are the only variables that a command gets without asking: the rest
@@ -36,12 +36,12 @@ type process struct {
 	status  string // set before exited is closed
 }
 
-func startProcess(settings *workspace.MCPUpstream, dir string) (*process, error) {
-	command, err := commandFor(settings)
+func startProcess(config *settings.MCPUpstream, dir string) (*process, error) {
+	command, err := commandFor(config)
 	if err != nil {
 		return nil, err
 	}
-	p := &process{command: command, secrets: secrets(workspace.Upstream{MCP: settings}), exited: make(chan struct{})}
+	p := &process{command: command, secrets: secrets(settings.Upstream{MCP: config}), exited: make(chan struct{})}
 	// exec's own pipes close when the command exits, which could lose its last answer.
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
@@ -66,11 +66,11 @@ func startProcess(settings *workspace.MCPUpstream, dir string) (*process, error)
 	return p, nil
 }
 
-func commandFor(settings *workspace.MCPUpstream) (*exec.Cmd, error) {
-	words := make([]string, len(settings.Command))
-	for i, word := range settings.Command {
+func commandFor(config *settings.MCPUpstream) (*exec.Cmd, error) {
+	words := make([]string, len(config.Command))
+	for i, word := range config.Command {
 		var err error
-		if words[i], err = workspace.ExpandVariables(word); err != nil {
+		if words[i], err = settings.ExpandVariables(word); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +81,7 @@ func commandFor(settings *workspace.MCPUpstream) (*exec.Cmd, error) {
 			command.Env = append(command.Env, name+"="+value)
 		}
 	}
-	return command, expandAll(settings.Env, func(name, value string) { command.Env = append(command.Env, name+"="+value) })
+	return command, expandAll(config.Env, func(name, value string) { command.Env = append(command.Env, name+"="+value) })
 }
 
 func (p *process) run(started chan<- error) {

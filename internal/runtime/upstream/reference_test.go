@@ -13,12 +13,12 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 func TestTheReferenceFilesystemServer(t *testing.T) {
 	t.Parallel()
-	r := startRig(t, workspace.Upstream{MCP: &workspace.MCPUpstream{Command: []string{testenv.Program(t, "mcp-server-filesystem"), "."}}})
+	r := startRig(t, settings.Upstream{MCP: &settings.MCPUpstream{Command: []string{testenv.Program(t, "mcp-server-filesystem"), "."}}})
 	path := filepath.Join(r.options.Dir, "note.txt")
 	r.succeeds(writeTool("write_file"), fmt.Sprintf(`{"path":%q,"content":"你好"}`, path))
 	reply, err := r.try(writeTool("read_text_file"), fmt.Sprintf(`{"path":%q}`, path))
@@ -48,7 +48,7 @@ func callsEverything(t *testing.T, r *rig) {
 
 func TestTheReferenceEverythingServerOnStandardInput(t *testing.T) {
 	t.Parallel()
-	callsEverything(t, startRig(t, workspace.Upstream{MCP: &workspace.MCPUpstream{Command: []string{testenv.Program(t, "mcp-server-everything"), "stdio"}}}))
+	callsEverything(t, startRig(t, settings.Upstream{MCP: &settings.MCPUpstream{Command: []string{testenv.Program(t, "mcp-server-everything"), "stdio"}}}))
 }
 
 // onLoopback is loaded into Node first: the server has no setting for its address.
@@ -76,7 +76,7 @@ func TestTheReferenceEverythingServerOverHTTPAcrossARestart(t *testing.T) {
 		return func() { _, _ = command.Process.Kill(), command.Wait() }
 	}
 	stop := start()
-	settings := workspace.Upstream{MCP: &workspace.MCPUpstream{URL: "http://" + free.Addr().String() + "/mcp"}}
+	settings := settings.Upstream{MCP: &settings.MCPUpstream{URL: "http://" + free.Addr().String() + "/mcp"}}
 	r := startRig(t, settings)
 	callsEverything(t, r)
 	tools, err := ListTools(t.Context(), "", settings)

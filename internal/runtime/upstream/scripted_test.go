@@ -17,7 +17,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // TestMain lets the test binary stand in for an MCP server that misbehaves as no
@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	case scriptedServer:
 		runScripted(mode)
 	case os.Getenv("SCRIPTED_GATEWAY") != "":
-		reply, _ := New([]workspace.Upstream{scripted("stubborn")}, Options{}).Call(context.Background(), invocation(writeTool("pid"), `{}`))
+		reply, _ := New([]settings.Upstream{scripted("stubborn")}, Options{}).Call(context.Background(), invocation(writeTool("pid"), `{}`))
 		fmt.Println(string(reply.Result))
 		time.Sleep(time.Minute)
 	default:
@@ -36,9 +36,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func scripted(mode string) workspace.Upstream {
+func scripted(mode string) settings.Upstream {
 	self, _ := os.Executable()
-	return workspace.Upstream{Name: "up", MCP: &workspace.MCPUpstream{Command: []string{self}, Env: map[string]string{"SCRIPTED_SERVER": mode, "GORACE": "atexit_sleep_ms=0"}}}
+	return settings.Upstream{Name: "up", MCP: &settings.MCPUpstream{Command: []string{self}, Env: map[string]string{"SCRIPTED_SERVER": mode, "GORACE": "atexit_sleep_ms=0"}}}
 }
 
 // received counts the calls of a tool, over every process that the rig has started.

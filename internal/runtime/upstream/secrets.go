@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // shortestSecret keeps values such as "1" or "true" from being blanked out of every message.
@@ -18,19 +18,19 @@ var credentialName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|c
 
 // secrets lists what a server might echo in an error and nobody should read: the
 // values of variables, and credentials that are written out in the settings.
-func secrets(settings workspace.Upstream) []string {
-	address, named, texts := parts(settings)
+func secrets(config settings.Upstream) []string {
+	address, named, texts := parts(config)
 	var found []string
 	for name, text := range named {
 		texts = append(texts, text)
-		if value, _ := workspace.ExpandVariables(text); credentialName.MatchString(name) {
+		if value, _ := settings.ExpandVariables(text); credentialName.MatchString(name) {
 			found = append(found, value[strings.LastIndexByte(value, ' ')+1:]) // without "Bearer "
 		}
 	}
 	for _, text := range append(texts, address) {
-		found = append(found, workspace.VariableValues(text)...)
+		found = append(found, settings.VariableValues(text)...)
 	}
-	address, _ = workspace.ExpandVariables(address)
+	address, _ = settings.ExpandVariables(address)
 	if parsed, err := url.Parse(address); err == nil {
 		password, _ := parsed.User.Password()
 		found = append(found, password)
@@ -47,9 +47,9 @@ func secrets(settings workspace.Upstream) []string {
 }
 
 // addresses lists the ways in which a server may name itself.
-func addresses(settings workspace.Upstream) []string {
-	address, _, _ := parts(settings)
-	host, _ := workspace.ExpandVariables(address)
+func addresses(config settings.Upstream) []string {
+	address, _, _ := parts(config)
+	host, _ := settings.ExpandVariables(address)
 	if parsed, err := url.Parse(host); err == nil && parsed.Host != "" {
 		host = parsed.Host
 	}
@@ -64,16 +64,16 @@ func addresses(settings workspace.Upstream) []string {
 }
 
 // parts returns an upstream's address, its headers or environment, and its command.
-func parts(settings workspace.Upstream) (address string, named map[string]string, command []string) {
+func parts(config settings.Upstream) (address string, named map[string]string, command []string) {
 	switch {
-	case settings.HTTP != nil:
-		return settings.HTTP.URL, settings.HTTP.Headers, nil
-	case settings.GRPC != nil:
-		return settings.GRPC.Target, settings.GRPC.Headers, nil
-	case settings.MCP.URL != "":
-		return settings.MCP.URL, settings.MCP.Headers, nil
+	case config.HTTP != nil:
+		return config.HTTP.URL, config.HTTP.Headers, nil
+	case config.GRPC != nil:
+		return config.GRPC.Target, config.GRPC.Headers, nil
+	case config.MCP.URL != "":
+		return config.MCP.URL, config.MCP.Headers, nil
 	}
-	return "", settings.MCP.Env, slices.Clone(settings.MCP.Command)
+	return "", config.MCP.Env, slices.Clone(config.MCP.Command)
 }
 
 func hide(text string, hidden []string) string {
@@ -87,7 +87,7 @@ func hide(text string, hidden []string) string {
 
 func expandAll(texts map[string]string, set func(name, value string)) error {
 	for name, text := range texts {
-		value, err := workspace.ExpandVariables(text)
+		value, err := settings.ExpandVariables(text)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const (
@@ -29,7 +29,7 @@ type driver interface {
 
 // server is one upstream with its health.
 type server struct {
-	settings workspace.Upstream
+	settings settings.Upstream
 	driver   driver
 	drift    *driftWatch
 	log      *slog.Logger
@@ -42,7 +42,7 @@ type server struct {
 	stopped chan struct{}
 }
 
-func startServer(settings workspace.Upstream, options Options) *server {
+func startServer(settings settings.Upstream, options Options) *server {
 	s := &server{
 		settings: settings,
 		log:      options.Logger.With("upstream", settings.Name),

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // Options choose how a server is set up. It always has the persistence and
@@ -68,8 +68,8 @@ func Start(tb testing.TB, options Options) *Server {
 }
 
 // Settings returns the state settings that use this server.
-func (s *Server) Settings() workspace.State {
-	return workspace.State{URL: s.URL, CAFile: s.CAFile, SessionTTL: 24 * time.Hour}
+func (s *Server) Settings() settings.State {
+	return settings.State{URL: s.URL, CAFile: s.CAFile, SessionTTL: 24 * time.Hour}
 }
 
 // Stop kills the server, as a crash would. It does nothing to a stopped one.

@@ -1,4 +1,4 @@
-package workspace
+package settings
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ func TestFaultyServerSettingsAreRefusedWithoutQuotingThem(t *testing.T) {
 		`upstreams: [{name: a, http: {url: "${ORDERS_URL}"}}]`:                 "",
 		`state: {url: "rediss://:${PASSWORD}@h", ca_file: ca.pem}`:             "",
 	} {
-		_, problems := LoadSettings(fstest.MapFS{"dogwood.yaml": {Data: []byte(text)}}, nil)
+		_, problems := Load(fstest.MapFS{"dogwood.yaml": {Data: []byte(text)}}, nil)
 		if want == "" && len(problems) > 0 || want != "" && (len(problems) != 1 || !strings.Contains(problems[0].Message, want) || strings.Contains(problems[0].Message, "hunter2")) {
 			t.Errorf("%s: got %v, want %q", text, problems, want)
 		}

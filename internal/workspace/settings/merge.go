@@ -1,4 +1,4 @@
-package workspace
+package settings
 
 import (
 	"errors"
@@ -9,21 +9,22 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// SettingsFile is the name of a workspace's settings.
-const SettingsFile = "dogwood.yaml"
+// File is the name of a workspace's settings.
+const File = "dogwood.yaml"
 
 // misnamedSettings are looked for one by one: a gateway watches every folder that a load lists.
 var misnamedSettings = []string{"dogwood.yml", "dogwood.yaml.txt", "Dogwood.yaml", "dogwood.YAML"}
 
-// LoadSettings reads the settings alone, for commands that decide no call.
+// Load reads the settings alone, for commands that decide no call.
 // There are always settings, if only the defaults.
-func LoadSettings(files fs.FS, configs []string) (*Settings, source.Diagnostics) {
+func Load(files fs.FS, configs []string) (*Settings, source.Diagnostics) {
 	r := &source.Reader{}
-	settings := mergeSettings(r, files, readOverlays(r, configs))
+	settings := Merge(r, files, ReadOverlays(r, configs))
 	return settings, r.Problems
 }
 
-func readOverlays(r *source.Reader, configs []string) (overlays []*source.File) {
+// ReadOverlays reads the --config files.
+func ReadOverlays(r *source.Reader, configs []string) (overlays []*source.File) {
 	for _, config := range configs {
 		file, problems := source.ReadPath(config)
 		if r.Problems = append(r.Problems, problems...); file != nil {
@@ -33,7 +34,8 @@ func readOverlays(r *source.Reader, configs []string) (overlays []*source.File) 
 	return overlays
 }
 
-func mergeSettings(r *source.Reader, files fs.FS, overlays []*source.File) *Settings {
+// Merge reads a workspace's settings, with each overlay merged over them.
+func Merge(r *source.Reader, files fs.FS, overlays []*source.File) *Settings {
 	var merged *source.Node
 	add := func(file *source.File, problems source.Diagnostics) {
 		for _, document := range documents(r, file, problems) {
@@ -45,14 +47,14 @@ func mergeSettings(r *source.Reader, files fs.FS, overlays []*source.File) *Sett
 			merged = mergeOver(merged, document)
 		}
 	}
-	if _, err := fs.Lstat(files, SettingsFile); !errors.Is(err, fs.ErrNotExist) {
-		add(source.ReadFile(files, SettingsFile))
+	if _, err := fs.Lstat(files, File); !errors.Is(err, fs.ErrNotExist) {
+		add(source.ReadFile(files, File))
 	} else {
 		// Passing over it would drop its agents and budgets in silence.
 		for _, name := range misnamedSettings {
 			if _, err := fs.Stat(files, name); err == nil {
 				start := source.Position{File: &source.File{Name: name}, Line: 1, Column: 1}
-				r.Fail(start, "file-name", "the settings are read from "+SettingsFile, "rename the file to "+SettingsFile)
+				r.Fail(start, "file-name", "the settings are read from "+File, "rename the file to "+File)
 			}
 		}
 	}

@@ -1,8 +1,11 @@
-package workspace
+// Package gitfs shows a folder, as it was in a git commit, as a file system.
+package gitfs
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -22,9 +25,9 @@ var (
 	errSubmodule        = errors.New("it is a git submodule; check the revision out, and name that folder instead")
 )
 
-// tree is a workspace's folder in one commit, as a file system. It knows the
+// Tree is a workspace's folder in one commit, as a file system. It knows the
 // whole commit, since a link may lead anywhere in the repository.
-type tree struct {
+type Tree struct {
 	repo *repository
 	root *entry
 
@@ -42,12 +45,29 @@ type entry struct {
 	children  map[string]*entry
 }
 
-func readTree(repo *repository, commit string) (*tree, error) {
+// Open returns a folder as it was at a git ref. It need not have been there.
+func Open(ctx context.Context, dir, ref string) (*Tree, error) {
+	repo, err := openRepository(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", ref, err)
+	}
+	commit, err := repo.commit(ref)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := readTree(repo, commit)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", ref, err)
+	}
+	return tree, nil
+}
+
+func readTree(repo *repository, commit string) (*Tree, error) {
 	out, err := repo.run("", "ls-tree", "-r", "-t", "-z", "--full-tree", commit)
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{repo: repo, root: &entry{name: ".", mode: fs.ModeDir, children: map[string]*entry{}}, blobs: map[string][]byte{}}
+	t := &Tree{repo: repo, root: &entry{name: ".", mode: fs.ModeDir, children: map[string]*entry{}}, blobs: map[string][]byte{}}
 	folders := map[string]*entry{"": t.root}
 	for line := range strings.SplitSeq(string(out), "\x00") {
 		about, name, _ := strings.Cut(line, "\t")
@@ -71,7 +91,7 @@ func readTree(repo *repository, commit string) (*tree, error) {
 }
 
 // walk finds a path from the top of the repository.
-func (t *tree) walk(name string, followLast bool) (*entry, error) {
+func (t *Tree) walk(name string, followLast bool) (*entry, error) {
 	at, parts := t.root, strings.Split(name, "/")
 	for links := 0; len(parts) > 0; {
 		part := parts[0]
@@ -104,7 +124,7 @@ func (t *tree) walk(name string, followLast bool) (*entry, error) {
 }
 
 // find finds a path from the workspace's folder.
-func (t *tree) find(op, name string, followLast bool) (*entry, error) {
+func (t *Tree) find(op, name string, followLast bool) (*entry, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
@@ -115,8 +135,8 @@ func (t *tree) find(op, name string, followLast bool) (*entry, error) {
 	return e, nil
 }
 
-// prefetch reads many files at once, which saves running git for each.
-func (t *tree) prefetch(names []string) error {
+// Prefetch reads many files at once, which saves running git for each.
+func (t *Tree) Prefetch(names []string) error {
 	var ids []string
 	for _, name := range names {
 		if e, err := t.find("open", name, true); err == nil && e.mode.IsRegular() {
@@ -130,7 +150,7 @@ func (t *tree) prefetch(names []string) error {
 	return err
 }
 
-func (t *tree) content(e *entry) ([]byte, error) {
+func (t *Tree) content(e *entry) ([]byte, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, known := t.blobs[e.id]; !known {
@@ -144,7 +164,7 @@ func (t *tree) content(e *entry) ([]byte, error) {
 }
 
 // Open implements fs.FS, for files; folders are read with ReadDir.
-func (t *tree) Open(name string) (fs.File, error) {
+func (t *Tree) Open(name string) (fs.File, error) {
 	e, err := t.find("open", name, true)
 	if err != nil {
 		return nil, err
@@ -160,7 +180,7 @@ func (t *tree) Open(name string) (fs.File, error) {
 }
 
 // ReadDir implements fs.ReadDirFS.
-func (t *tree) ReadDir(name string) ([]fs.DirEntry, error) {
+func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	e, err := t.find("readdir", name, true)
 	switch {
 	case err != nil:
@@ -182,13 +202,13 @@ func (t *tree) ReadDir(name string) ([]fs.DirEntry, error) {
 }
 
 // Stat implements fs.StatFS.
-func (t *tree) Stat(name string) (fs.FileInfo, error) { return info(t.find("stat", name, true)) }
+func (t *Tree) Stat(name string) (fs.FileInfo, error) { return info(t.find("stat", name, true)) }
 
 // Lstat implements fs.ReadLinkFS.
-func (t *tree) Lstat(name string) (fs.FileInfo, error) { return info(t.find("lstat", name, false)) }
+func (t *Tree) Lstat(name string) (fs.FileInfo, error) { return info(t.find("lstat", name, false)) }
 
 // ReadLink implements fs.ReadLinkFS.
-func (t *tree) ReadLink(name string) (string, error) {
+func (t *Tree) ReadLink(name string) (string, error) {
 	e, err := t.find("readlink", name, false)
 	if err != nil {
 		return "", err

@@ -1,4 +1,5 @@
-package workspace
+// Package settings reads dogwood.yaml, with the --config files merged over it.
+package settings
 
 import (
 	"fmt"
@@ -18,7 +19,7 @@ type Settings struct {
 	Overlays []*source.File // the --config files, in order
 
 	CheckSteps []string
-	Lint       LintSettings
+	Lint       Lint
 
 	// These decide calls, so only files set them.
 	Vars      jsonvalue.Object
@@ -38,8 +39,8 @@ type Settings struct {
 	Models    []Model
 }
 
-// LintSettings chooses lint rules and providers.
-type LintSettings struct {
+// Lint chooses lint rules and providers.
+type Lint struct {
 	Disable   []string
 	Providers []string
 }
@@ -62,7 +63,7 @@ func readSettings(r *source.Reader, n *source.Node) *Settings {
 	s := &Settings{
 		Node:       n,
 		CheckSteps: choices(r, n.Get("check").Get("steps"), Steps, 3),
-		Lint: LintSettings{
+		Lint: Lint{
 			Disable:   r.Strings(n.Get("lint").Get("disable")),
 			Providers: choices(r, n.Get("lint").Get("providers"), Providers, 3),
 		},

@@ -1,4 +1,4 @@
-package workspace
+package gitfs
 
 import (
 	"bytes"
