@@ -23,15 +23,16 @@ type Reference struct {
 	Use      Use
 }
 
-// Use says how much of a value an expression looks at.
-type Use uint8
-
-// The uses.
-const (
-	UseValue    Use = iota
-	UsePresence     // only whether it is there, and not null
-	UseMembers      // it follows `in`: a list's items, or only a map's keys
-)
+// Mentions returns each chain of fields that the expression spells out, in order and
+// with repeats. Unlike ReadsFor, it does not follow values. An absent expression has none.
+func (e *Expr) Mentions() (found []Read) {
+	if e != nil {
+		for _, r := range e.Reads {
+			found = append(found, Read{Variable: r.Variable, Steps: r.Steps})
+		}
+	}
+	return found
+}
 
 func references(root ast.Expr) []Reference {
 	var found []Reference

@@ -11,7 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // Sum implements runtime.Knowledge. A total that is wider than the session
@@ -20,7 +20,7 @@ func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, e
 	if a.Total.Scope == contract.PerSession && !s.unknownTotals[a.Total.Name] {
 		return s.SumWith(d, a)
 	}
-	if s.redefined(d, s.record, workspace.OfTotal+a.Total.Name) {
+	if s.redefined(d, s.record, graph.Entry{Variable: graph.Totals, Name: a.Total.Name}) {
 		return decimal.Zero, expr.ErrUnknown
 	}
 	totals, _ := jsonvalue.Parse(s.record.Totals)
@@ -32,12 +32,11 @@ func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, e
 
 // redefined reports whether a record's fact or total was computed otherwise than
 // it is today. A record that does not say is taken at its word.
-func (s *session) redefined(d *runtime.Decision, r *trace.Record, name string) bool {
-	then, said := r.Definitions[name]
-	if !said || then == s.ws.Definitions(d.Tool)[name] {
+func (s *session) redefined(d *runtime.Decision, r *trace.Record, e graph.Entry) bool {
+	if s.ws.Graph.IsCurrent(d.Tool, e, r.Definitions) {
 		return false
 	}
-	s.edited = cmp.Or(s.edited, name)
+	s.edited = cmp.Or(s.edited, e.String())
 	return true
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // session replays one session's records, in order, on one workspace.
@@ -267,7 +268,7 @@ func (s *session) remember(d *runtime.Decision, r *trace.Record, result any) []e
 	for _, memory := range d.Tool.Remember {
 		ofFact := func(change expr.FactChange) bool { return change.Fact == memory.Fact }
 		if !slices.ContainsFunc(changes, func(change expr.FactChange) bool { return ofFact(change) && change.Unknown() }) ||
-			s.redefined(d, r, workspace.OfFact+memory.Fact) {
+			s.redefined(d, r, graph.Entry{Variable: graph.Facts, Name: memory.Fact}) {
 			continue
 		}
 		if remembered == nil {

@@ -28,7 +28,7 @@ func (f *flight) finalRecord() *trace.Record {
 	} else {
 		r.ToolName, r.ToolVersion = d.Tool.Name, d.Tool.Version.String()
 		r.Parameters, r.Masked = d.argumentMasks().masked, d.argumentMasks().paths
-		r.Definitions = f.ws.Definitions(d.Tool)
+		r.Definitions = f.ws.Graph.Definitions(d.Tool)
 		if !d.parsed {
 			r.Parameters = lengthOnly(call.Arguments)
 		} else if r.RequestID != "" {

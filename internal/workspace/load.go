@@ -4,10 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -31,7 +31,7 @@ func (w *Workspace) WithOverlays(overlays []*source.File) (*Workspace, source.Di
 }
 
 func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*Workspace, source.Diagnostics) {
-	w := &Workspace{Dir: dir, Files: files, definitions: &sync.Map{}}
+	w := &Workspace{Dir: dir, Files: files}
 	w.digest = w.lazyDigest()
 
 	// Problems that go to r stop everything; the others each withhold a tool.
@@ -44,6 +44,7 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*
 		w.checkSettings(r)
 	}
 	w.loadPolicies(r)
+	w.Graph = graph.New(w.Tools, w.Settings.Vars)
 	w.unservable = r.Problems.HasErrors()
 	// In a newer workspace, the other problems would send its owner after keys that are right.
 	if at := slices.IndexFunc(r.Problems, func(d source.Diagnostic) bool { return d.Rule == "format-version" }); at >= 0 {

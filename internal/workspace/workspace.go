@@ -13,6 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -27,6 +28,7 @@ type Workspace struct {
 	Matches     []*contract.Match
 	Policies    *policy.Set
 	PolicyFiles []*source.File
+	Graph       *graph.Graph               // what reads what
 	Totals      map[string]*contract.Total // one tool's definition of each
 	Facts       []string                   // every fact that a contract remembers or reads
 	KeyedFacts  []string                   // those that are maps
@@ -38,20 +40,15 @@ type Workspace struct {
 	// LackedConfigs are the --config files of which an earlier copy of the workspace has no counterpart.
 	LackedConfigs []string
 
-	versions    map[string][]*Tool
-	agents      map[string]*agentTools
-	rollouts    map[string]*settings.Rollout
-	unservable  bool
-	digest      func() string
-	definitions *sync.Map // by *contract.Contract
+	versions   map[string][]*Tool
+	agents     map[string]*agentTools
+	rollouts   map[string]*settings.Rollout
+	unservable bool
+	digest     func() string
 }
 
 // Tool is one version of a tool, with the policies that can apply to it.
-type Tool struct {
-	*contract.Contract
-	Cedar  *policy.Tool
-	Policy *policy.Program
-}
+type Tool = graph.Tool
 
 // Servable reports whether the only problems, if any, are in the contracts of
 // withheld tools. Otherwise rules may be missing, and no call may be decided.
@@ -104,7 +101,7 @@ func (w *Workspace) Serving() *Workspace {
 	return &serving
 }
 
-// WithTools returns a copy with other tools, such as mutants. It shares the digest.
+// WithTools returns a copy with other tools, such as mutants. It shares the digest and the graph.
 func (w *Workspace) WithTools(tools []*Tool) *Workspace {
 	other := *w
 	other.Tools = tools

@@ -1,0 +1,126 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/expr"
+)
+
+// Entry is one named thing outside a call: a fact, a total, a var, or a tool in `called`.
+type Entry struct {
+	Variable string
+	Name     string // expr.AnyIndex for all of them
+}
+
+// Entries is a set of them.
+type Entries []Entry
+
+// Has reports whether the set takes in an entry.
+func (set Entries) Has(variable, name string) bool {
+	return slices.ContainsFunc(set, func(e Entry) bool {
+		return e.Variable == variable && (e.Name == name || e.Name == expr.AnyIndex || name == expr.AnyIndex)
+	})
+}
+
+// Meets reports whether two sets share an entry.
+func (set Entries) Meets(other Entries) bool {
+	return slices.ContainsFunc(other, func(e Entry) bool { return set.Has(e.Variable, e.Name) })
+}
+
+func (set Entries) with(e Entry) Entries {
+	if slices.Contains(set, e) {
+		return set
+	}
+	return append(set, e)
+}
+
+// withReads adds the entries that some reads are about.
+func (set Entries) withReads(reads []expr.Read) Entries {
+	for _, read := range reads {
+		if slices.Contains([]string{Vars, Facts, Called, Labels}, read.Variable) {
+			set = set.with(Entry{read.Variable, read.Name()})
+		}
+	}
+	return set
+}
+
+// summary is what one tool's checks read themselves, and what its calls leave behind.
+type summary struct {
+	reads         []expr.Read
+	read, written Entries
+}
+
+func (g *Graph) summary(tool *Tool) *summary {
+	return g.summaries.get(tool, func() *summary {
+		s := &summary{written: Entries{{Called, tool.Name}}}
+		seen := map[string]bool{}
+		for _, n := range g.Checks(tool) {
+			for _, read := range n.reads {
+				if !seen[read.Key()] {
+					seen[read.Key()], s.reads = true, append(s.reads, read)
+				}
+			}
+		}
+		s.read = s.read.withReads(s.reads)
+		for _, total := range tool.Totals { // A policy sees no other totals, and a sum that grows too large refuses the call.
+			s.read = s.read.with(Entry{Totals, total.Name})
+		}
+		for _, n := range g.Nodes(tool.Contract) {
+			if n.Stores != (Entry{}) {
+				s.written = s.written.with(n.Stores)
+			}
+		}
+		return s
+	})
+}
+
+// Reads returns the entries that a tool's checks read when its call is decided.
+func (g *Graph) Reads(tool *Tool) Entries { return g.summary(tool).read }
+
+// Stores returns the entries that a call of the tool may change.
+func (g *Graph) Stores(tool *Tool) Entries { return g.summary(tool).written }
+
+// DependsOn is Reads, with the facts and vars from which those facts were made.
+func (g *Graph) DependsOn(tool *Tool) Entries {
+	all := slices.Clone(g.Reads(tool))
+	for _, read := range g.summary(tool).reads {
+		if read.Variable == Facts {
+			for _, e := range g.behind(read).entries {
+				all = all.with(e)
+			}
+		}
+	}
+	return all
+}
+
+// Readers returns the tools whose checks depend on an entry.
+func (g *Graph) Readers(variable, name string) []*Tool {
+	return slices.Concat(g.readers()[Entry{variable, name}], g.readers()[Entry{variable, expr.AnyIndex}])
+}
+
+func (g *Graph) indexReaders() map[Entry][]*Tool {
+	readers := map[Entry][]*Tool{}
+	for _, tool := range g.tools {
+		for _, e := range g.DependsOn(tool) {
+			readers[e] = append(readers[e], tool)
+		}
+	}
+	return readers
+}
+
+// Writers returns the names of the tools whose calls may change an entry.
+func (g *Graph) Writers(e Entry) (names []string) {
+	switch {
+	case e.Variable != Called:
+		for _, n := range g.stores()[e] {
+			names = append(names, n.tool.Name)
+		}
+	case e.Name != expr.AnyIndex:
+		names = []string{e.Name}
+	default:
+		for _, tool := range g.tools {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
