@@ -12,12 +12,12 @@ import (
 // anyAgent stands for every id that the settings do not list.
 const anyAgent = "\x00"
 
-func (s *side) agentIDs() []string {
-	if s.Settings.Agents == nil {
+func agentIDs(ws *workspace.Workspace) []string {
+	if ws.Settings.Agents == nil {
 		return []string{anyAgent}
 	}
 	var ids []string
-	for _, agent := range s.Settings.Agents {
+	for _, agent := range ws.Settings.Agents {
 		ids = append(ids, agent.ID)
 	}
 	return asSet(ids)
@@ -31,7 +31,7 @@ func (c *comparison) agents() {
 	var successions []succession
 	whom := map[succession][]string{}
 	names := c.head.Names()
-	for _, id := range asSet(slices.Concat(c.base.agentIDs(), c.head.agentIDs())) {
+	for _, id := range asSet(slices.Concat(agentIDs(c.base), agentIDs(c.head))) {
 		s := c.setting("agents")
 		if id != anyAgent {
 			s.agent = id
@@ -58,7 +58,7 @@ func (c *comparison) agents() {
 		if agents := whom[next]; agents[0] != anyAgent {
 			label += " for " + strings.Join(agents, ", ")
 		}
-		subject{comparison: c, tool: next.is.Name, kind: "version", label: label, at: next.is.Pos(), restrains: true}.add(Safe, "another version is served")
+		subject{comparison: c, tool: next.is.Name, kind: "version", versions: label, at: next.is.Pos()}.add(effectListed, "another version is served")
 		c.contracts(next.was, next.is, label)
 	}
 }
@@ -70,25 +70,25 @@ func (s subject) membership(id string) bool {
 	case was && is:
 		return true
 	case id == anyAgent && is:
-		s.add(Widening, "any agent id may now call, not only the listed ones")
+		s.add(accessGranted, "any agent id may now call, not only the listed ones")
 	case id == anyAgent:
-		s.add(Breaking, "only the listed agents may now call", s.head.agentIDs())
+		s.add(accessWithdrawn, "only the listed agents may now call", agentIDs(s.head))
 	case was:
-		s.add(Breaking, "the agent "+id+" was removed")
+		s.add(accessWithdrawn, "the agent "+id+" was removed")
 	default:
 		var permitted, forbids []string
 		for _, name := range s.head.Names() {
 			for _, tool := range s.head.Served(id, name) {
 				if tool.Policy.MayPermit(id) {
 					permitted, s.tools = append(permitted, tool.ID()), append(s.tools, name)
-					forbids = append(forbids, s.head.forbids(tool)...)
+					forbids = append(forbids, forbidsOf(s.head, tool)...)
 				}
 			}
 		}
 		if len(permitted) == 0 {
-			s.add(Safe, "the agent "+id+" was added, and is permitted nothing")
+			s.add(unreachable, "the agent "+id+" was added, and is permitted nothing")
 		} else {
-			s.add(Widening, fmt.Sprintf("the agent %s was added, and is permitted %s", id, listed(permitted)), permitted, asSet(forbids), s.head.Budget(id))
+			s.add(accessGranted, fmt.Sprintf("the agent %s was added, and is permitted %s", id, listed(permitted)), permitted, asSet(forbids), s.head.Budget(id))
 		}
 	}
 	return false
@@ -103,13 +103,13 @@ func (s subject) served(agent, name string) (successions []succession) {
 	s.tool = name
 	switch {
 	case len(was) > 0 && len(is) == 0:
-		s.add(Breaking, fmt.Sprintf("the agent %s no longer has %s", agent, name))
+		s.add(accessWithdrawn, fmt.Sprintf("the agent %s no longer has %s", agent, name))
 	case len(was) == 0:
 		for _, tool := range is {
 			if tool.Policy.MayPermit(agent) {
-				s.add(Widening, fmt.Sprintf("the agent %s now has %s", agent, tool.ID()), s.head.forbids(tool))
+				s.add(accessGranted, fmt.Sprintf("the agent %s now has %s", agent, tool.ID()), tool.ID(), forbidsOf(s.head, tool))
 			} else {
-				s.add(Safe, fmt.Sprintf("the agent %s now has %s, and is not permitted to call it", agent, tool.ID()))
+				s.add(unreachable, fmt.Sprintf("the agent %s now has %s, and is not permitted to call it", agent, tool.ID()), tool.ID())
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func (s subject) served(agent, name string) (successions []succession) {
 func (s subject) budget(agent string) {
 	s.kind = "budget"
 	was, is := s.base.Budget(agent), s.head.Budget(agent)
-	what := "the agent " + agent + "'s "
+	what := "agents." + agent + ".budget."
 	limit(s, what+"max_calls", was.MaxCalls, is.MaxCalls)
 	limit(s, what+"max_duration", was.MaxDuration, is.MaxDuration)
 	limit(s, what+"max_tokens", was.MaxTokens, is.MaxTokens)
@@ -139,15 +139,12 @@ func (s subject) budget(agent string) {
 
 // limit compares a bound that is off at zero.
 func limit[N ~int64](s subject, what string, was, is N) {
+	text := func(bound N) string { return map[bool]string{true: fmt.Sprint(bound)}[bound != 0] }
 	switch {
 	case was == is:
-	case was == 0:
-		s.add(Breaking, fmt.Sprintf("%s is now limited to %v", what, is))
-	case is == 0:
-		s.add(Widening, fmt.Sprintf("%s is no longer limited to %v", what, was))
-	case is < was:
-		s.add(Breaking, fmt.Sprintf("%s fell from %v to %v", what, was, is))
+	case was == 0 || is != 0 && is < was:
+		s.changed(accessWithdrawn, what, text(was), text(is))
 	default:
-		s.add(Widening, fmt.Sprintf("%s rose from %v to %v", what, was, is))
+		s.changed(accessGranted, what, text(was), text(is))
 	}
 }

@@ -2,115 +2,124 @@ package diff
 
 import (
 	"bytes"
-	"fmt"
+	"cmp"
 	"slices"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/schema"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// A caller is hurt when an input accepts less, and a reader when an output may be more.
+// An output schema that accepts more both shows results that it withheld, and promises less.
 var (
-	inputSeverity = map[schemadiff.Effect]Severity{
-		schemadiff.Narrower: Breaking, schemadiff.Wider: Safe, schemadiff.Added: Safe,
-		schemadiff.Removed: Breaking, schemadiff.Unknown: Breaking, schemadiff.Reworded: Behaviour,
+	inputRules = map[schemadiff.Effect]*Rule{
+		schemadiff.Narrower: schemaNarrowed, schemadiff.Removed: schemaNarrowed,
+		schemadiff.Wider: schemaWidened, schemadiff.Added: schemaWidened, schemadiff.Reworded: wordingChanged,
 	}
-	outputSeverity = map[schemadiff.Effect]Severity{
-		schemadiff.Narrower: Safe, schemadiff.Wider: Breaking, schemadiff.Added: Safe,
-		schemadiff.Removed: Breaking, schemadiff.Unknown: Breaking, schemadiff.Reworded: Behaviour,
-	}
+	outputRules = map[schemadiff.Effect]*Rule{schemadiff.Narrower: schemaNarrowed, schemadiff.Reworded: wordingChanged}
 )
 
 func sameSchema(was, is *schema.Schema) bool {
-	return bytes.Equal(was.Node.JSON(), is.Node.JSON()) || jsonvalue.Equal(was.Node.Value(), is.Node.Value())
+	return bytes.Equal(was.Node.JSON(), is.Node.JSON()) || was.Node.Equal(is.Node)
 }
 
 func (p pair) input() {
-	was, is := p.was.Input, p.is.Input
+	was, is := p.old.Input, p.new.Input
 	if sameSchema(was, is) {
 		return
 	}
 	found := schemadiff.Arguments(was.Compiled, is.Compiled)
-	// An argument that only a branch declares is refused once no branch does.
-	for _, name := range without(was.Shape.Names(), is.Shape.Names()) {
-		if !slices.ContainsFunc(found, func(d schemadiff.Difference) bool { return d.Path == name && d.Effect == schemadiff.Removed }) {
-			found = append(found, schemadiff.Difference{Path: name, Effect: schemadiff.Removed, What: "was removed"})
+	// An argument is taken if any branch of the schema declares it, whatever the others say.
+	branchOnly := func(names []string, effect schemadiff.Effect, what string) {
+		for _, name := range names {
+			if !slices.ContainsFunc(found, func(d schemadiff.Difference) bool { return d.Path == name && d.Effect != schemadiff.Reworded }) {
+				found = append(found, schemadiff.Difference{Path: name, Effect: effect, What: what})
+			}
 		}
 	}
-	// One change is not listed as safe too.
-	differences := map[string]int{}
-	for _, d := range found {
-		differences[d.Path]++
-	}
-	judged := slices.Concat(p.presence(found), p.numberTypes())
-	found = slices.DeleteFunc(found, func(d schemadiff.Difference) bool {
-		return inputSeverity[d.Effect] == Safe && differences[d.Path] == 1 && slices.Contains(judged, d.Path)
-	})
-	p.schema(found, inputSeverity, was, is, "the input", "the argument ")
-	for _, name := range is.Shape.Names() {
-		p.defaults(name, name, was.Shape.Properties[name], is.Shape.Properties[name], map[[2]*schema.Shape]bool{})
-	}
+	branchOnly(without(was.Shape.Names(), is.Shape.Names()), schemadiff.Removed, "was removed")
+	branchOnly(without(is.Shape.Names(), was.Shape.Names()), schemadiff.Added, "was added")
+	p.schema(found, inputRules, was, is, "the input", "the argument ")
+	p.defaults(expr.Read{Variable: graph.Args}, was.Shape, is.Shape, false, map[[2]*schema.Shape]bool{})
 }
 
 func (p pair) output() {
-	switch was, is := p.was.Output, p.is.Output; {
+	switch was, is := p.old.Output, p.new.Output; {
 	case was == nil && is == nil:
 	case was == nil:
-		p.add(Safe, "output_schema was added", canonical(is.Node))
+		p.showing("", canonical(is.Node)).add(schemaNarrowed, "output_schema was added, and withholds a result that does not fit", schemaDigest(is))
 	case is == nil:
-		p.add(Breaking, "output_schema was removed", canonical(was.Node))
+		p.showing(canonical(was.Node), "").add(schemaChanged, "output_schema was removed", schemaDigest(was))
 	case !sameSchema(was, is):
-		p.schema(schemadiff.Values(was.Compiled, is.Compiled), outputSeverity, was, is, "the result", "the result's ")
+		p.schema(schemadiff.Values(was.Compiled, is.Compiled), outputRules, was, is, "the result", "the result's ")
 	}
 }
 
-func (p pair) schema(found []schemadiff.Difference, severity map[schemadiff.Effect]Severity, was, is *schema.Schema, whole, part string) {
+func (p pair) schema(found []schemadiff.Difference, rules map[schemadiff.Effect]*Rule, was, is *schema.Schema, whole, part string) {
+	before, after := schemaDigest(was), schemaDigest(is)
 	for _, d := range found {
-		what, s := whole, p.subject
+		what, s := whole, p.showing(d.Was, d.Is)
 		if d.Path != "" {
-			what, s = part+d.Path, p.placed(is.Node.Get("properties").Get(d.Argument()))
+			what, s = part+d.Path, s.placed(is.Node.Get("properties").Get(d.Argument()))
 			s.argument = d.Argument()
 		}
-		// A check that head adds is only as good as what the schema lets it see.
-		s.restrains = p.kind == "input_schema" && d.Effect != schemadiff.Reworded && (d.Path == "" || p.readsArgument(d.Argument()))
-		content := []any{d.Detail}
-		if d.Vague {
-			content = append(content, canonical(was.Node), canonical(is.Node))
+		r := cmp.Or(rules[d.Effect], schemaChanged)
+		// Where any name was taken, a declaration restricts its value, and also shows it to policies.
+		if d.Open || d.Effect == schemadiff.Removed && d.Path != d.Argument() {
+			r = schemaChanged
 		}
-		s.add(severity[d.Effect], what+" "+d.What, content...)
+		s.add(r, what+" "+d.What, d.Path, d.Effect, before, after, d.Was, d.Is)
 	}
 }
 
-// defaults compares what is filled in for an argument and all under it. A new
-// argument has no shape on the old side.
-func (p pair) defaults(argument, path string, was, is *schema.Shape, seen map[[2]*schema.Shape]bool) {
-	if is == nil || seen[[2]*schema.Shape{was, is}] {
-		return
+// defaults compares what is filled in under a place in the arguments. It is tied if a
+// schema around it looks at several values together, and so may refuse one default and not another.
+func (p pair) defaults(at expr.Read, was, is *schema.Shape, tied bool, seen map[[2]*schema.Shape]bool) {
+	if was == nil || is == nil || seen[[2]*schema.Shape{was, is}] {
+		return // A new place is a change of the schema.
 	}
 	seen[[2]*schema.Shape{was, is}] = true
-	show := func(shape *schema.Shape) string {
-		if shape == nil || shape.Default == nil {
-			return "none"
-		}
-		return string(jsonvalue.Canonical(*shape.Default))
+	under := func(step string) expr.Read {
+		return expr.Read{Variable: at.Variable, Steps: slices.Concat(at.Steps, []string{step})}
 	}
-	if before, after := show(was), show(is); before != after {
-		s := p.placed(p.is.Input.Node.Get("properties").Get(argument))
-		s.kind = "default"
-		message := fmt.Sprintf("the default of %s changed from %s to %s", path, clip(before), clip(after))
-		if p.readsArgument(argument) {
-			s.add(either, message, before, after)
-		} else if was != nil {
-			s.add(Behaviour, message, before, after)
-		}
-	}
-	var old schema.Shape
-	if was != nil {
-		old = *was
-	}
-	p.defaults(argument, path+"[]", old.Items, is.Items, seen)
+	tied = tied || slices.ContainsFunc(is.Schemas, tiesValues)
 	for _, name := range is.Names() {
-		p.defaults(argument, path+"."+name, old.Properties[name], is.Properties[name], seen)
+		old, current, place := was.Properties[name], is.Properties[name], under(name)
+		if old == nil {
+			continue
+		}
+		if before, after := defaultOf(old), defaultOf(current); before != after {
+			r := defaultChanged
+			switch required := slices.Contains(is.Required, name); {
+			// A schema can settle a `has`, and so take a policy off the tool: both sides are asked.
+			case tied || p.base.Graph.ReadsCall(p.old, graph.Args, place.Steps) || p.head.Graph.ReadsCall(p.new, graph.Args, place.Steps):
+				r = checkEdited
+			case required && before == "":
+				r = schemaWidened
+			case required && after == "":
+				r = schemaNarrowed
+			}
+			s := p.placed(p.new.Input.Node.Get("properties").Get(place.Name()))
+			s.kind = "default"
+			s.changed(r, "the default of "+place.String()[len("args."):], before, after)
+		}
+		p.defaults(place, old, current, tied, seen)
 	}
+	p.defaults(under(expr.AnyIndex), was.Items, is.Items, tied, seen)
+}
+
+func defaultOf(shape *schema.Shape) string {
+	if shape.Default == nil {
+		return ""
+	}
+	return string(jsonvalue.Canonical(*shape.Default))
+}
+
+func tiesValues(s *jsonschema.Schema) bool {
+	return s.If != nil || s.Not != nil || s.Enum != nil || s.Const != nil || s.Contains != nil || s.UniqueItems || s.MinProperties != nil || s.MaxProperties != nil ||
+		len(s.AnyOf)+len(s.OneOf)+len(s.Dependencies)+len(s.DependentRequired)+len(s.DependentSchemas) > 0
 }

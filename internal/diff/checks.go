@@ -7,213 +7,128 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-func (p pair) permission() {
-	order := []contract.Permission{contract.Read, contract.Write, contract.Exec}
-	message := fmt.Sprintf("permission changed from %s to %s", p.was.Permission, p.is.Permission)
-	switch step := slices.Index(order, p.is.Permission) - slices.Index(order, p.was.Permission); {
-	case step < 0:
-		p.add(Widening, message)
-	case step > 0:
-		p.add(Breaking, message)
-	}
+// nouns name the nodes of some keys. Any other goes by its key.
+var nouns = map[string]string{
+	"rules": "the rule", "derive": "the derived value", "totals": "the total", "paths": "the cleaning of the path",
+	"owner": "the owner check", "tenant": "the tenant check", "sql": "the SQL guard",
 }
 
-func (p pair) roles() {
-	switch was, is := asSet(p.was.AllowedRoles), asSet(p.is.AllowedRoles); {
-	case len(was) == 0 && len(is) > 0:
-		p.add(Breaking, "it was open to any role, and now only to "+listed(is), is)
-	case len(is) == 0 && len(was) > 0:
-		p.add(Widening, "it is now open to any role, not only to "+listed(was), was)
-	default:
-		p.members(was, is, Widening, "the role %s may now call it", Breaking, "the role %s may no longer call it")
-	}
-}
-
-func (p pair) ownership(was, is *contract.Ownership) {
-	what := "the " + p.kind + " check"
-	switch {
-	case was == nil && is == nil:
-	case was == nil:
-		p.guard(what, "", meaning(is.Value))
-	case is == nil:
-		p.guard(what, meaning(was.Value), "")
-	default:
-		p.guard(what, meaning(was.Value), meaning(is.Value))
-		p.members(was.ExceptRoles, is.ExceptRoles, Widening, "the role %s is now exempt from "+what, Breaking, "the role %s is no longer exempt from "+what)
-	}
-}
-
-// rules pairs rules by what they check, and those that are left by their ids.
-func (p pair) rules() {
-	index := func(tool *workspace.Tool) map[string]*contract.Rule {
-		rules := map[string]*contract.Rule{}
-		for _, rule := range slices.Backward(tool.Rules) {
-			rules[meaning(rule.Check)] = rule
-		}
-		return rules
-	}
-	was, is := index(p.was), index(p.is)
-	gone := without(jsonvalue.Keys(was), jsonvalue.Keys(is))
-	for _, check := range jsonvalue.Keys(is) {
-		rule := is[check]
-		s := p.placed(rule.Node)
-		s.deciders = []string{rule.ID}
-		if old := was[check]; old != nil {
-			if old.Fix != rule.Fix {
-				s.add(Behaviour, "the fix of "+ruleName(rule)+" changed", old.Fix, rule.Fix)
+// checks pairs the contracts' checks by what they say, and those that are left by their names.
+func (p pair) checks() {
+	index := func(ws *workspace.Workspace, tool *workspace.Tool) map[string]*graph.Node {
+		nodes := map[string]*graph.Node{}
+		for _, n := range slices.Backward(ws.Graph.Nodes(tool.Contract)) {
+			if n.IsCheck() && n.Key != "confirm" && n.Key != "" { // The table of keys judges one that has no key.
+				nodes[n.Key+n.Digest()] = n
 			}
-			continue
 		}
-		replaced := ""
-		if at := slices.IndexFunc(gone, func(old string) bool { return was[old].ID == rule.ID }); at >= 0 {
-			replaced = gone[at]
+		return nodes
+	}
+	was, is := index(p.base, p.old), index(p.head, p.new)
+	var gone, come []*graph.Node
+	for _, digest := range unionOfKeys(was, is) {
+		if is[digest] == nil {
+			gone = append(gone, was[digest])
+		} else if was[digest] == nil {
+			come = append(come, is[digest])
+		}
+	}
+	for _, n := range come {
+		if at := slices.IndexFunc(gone, func(old *graph.Node) bool { return old.Key == n.Key && old.Name == n.Name }); at >= 0 {
+			p.check(n).showing(gone[at].String(), n.String()).add(checkEdited, nameOf(n)+" changed", gone[at].Digest(), n.Digest())
 			gone = slices.Delete(gone, at, at+1)
-		}
-		s.guard(ruleName(rule), replaced, check)
-	}
-	for _, check := range gone {
-		p.deciders = []string{was[check].ID}
-		p.guard(ruleName(was[check]), check, "")
-	}
-}
-
-func ruleName(rule *contract.Rule) string {
-	if rule.Node.Get("id").Absent() {
-		return "the rule (" + clip(rule.Check.Source) + ")"
-	}
-	return "the rule " + rule.ID
-}
-
-// named compares the definitions of derived values or totals. One that cannot be
-// computed refuses the call, so it is a check even if no policy reads it.
-func (p pair) named(noun string, define func(*workspace.Tool) map[string]string) {
-	was, is := define(p.was), define(p.is)
-	for _, name := range asSet(slices.Concat(jsonvalue.Keys(was), jsonvalue.Keys(is))) {
-		p.placed(p.is.Node.Get(p.kind).Get(name)).guard(noun+" "+name, was[name], is[name])
-	}
-}
-
-func derivedValues(tool *workspace.Tool) map[string]string {
-	definitions := map[string]string{}
-	for _, d := range tool.Derive {
-		definitions[d.Name] = meanings(d.Type, d.Value, d.When)
-	}
-	return definitions
-}
-
-func (p pair) derive() {
-	p.named("the derived value", derivedValues)
-	for _, is := range p.is.Derive {
-		if slices.ContainsFunc(p.was.Derive, func(was *contract.Derived) bool { return was.Name == is.Name && was.Fix != is.Fix }) {
-			p.add(Behaviour, "the fix of the derived value "+is.Name+" changed", is.Fix)
+		} else {
+			p.check(n).showing("", n.String()).add(checkAdded, nameOf(n)+" was added", n.Digest())
 		}
 	}
-}
-
-func totalsOf(tool *workspace.Tool) map[string]string {
-	definitions := map[string]string{}
-	for _, t := range tool.Totals {
-		definitions[t.Name] = meanings(fmt.Sprint(t.Type, " ", t.Scope, " ", t.Window), t.Add, t.Key)
+	for _, n := range gone {
+		s := p.check(n).showing(n.String(), "")
+		s.at = p.key(n.Key).at
+		s.add(checkRemoved, nameOf(n)+" was removed", n.Digest())
 	}
-	return definitions
 }
 
-func (p pair) totals() {
-	p.named("the total", totalsOf)
-}
-
-func memories(tool *workspace.Tool) map[string]string {
-	definitions := map[string]string{}
-	for _, m := range tool.Remember { // The order of one fact's entries matters: the last wins.
-		definitions[m.Fact] += meanings("", m.Key, m.Value, m.When)
+func (p pair) check(n *graph.Node) subject {
+	s := p.key(n.Key).subject
+	if s.at = cmp.Or(n.Pos(), s.at); n.Key == "rules" {
+		s.deciders = []string{n.Name}
 	}
-	return definitions
+	return s
+}
+
+func nameOf(n *graph.Node) string {
+	return strings.TrimSpace(cmp.Or(nouns[n.Key], n.Key) + " " + n.Name)
+}
+
+// fixes compares the texts of the rules that check the same, or else have the same id.
+func (p pair) fixes() {
+	for _, rule := range p.new.Rules {
+		at := slices.IndexFunc(p.old.Rules, func(old *contract.Rule) bool { return old.Check.Canonical() == rule.Check.Canonical() })
+		if at < 0 {
+			at = slices.IndexFunc(p.old.Rules, func(old *contract.Rule) bool { return old.ID == rule.ID })
+		}
+		if at >= 0 && p.old.Rules[at].Fix != rule.Fix {
+			p.placed(rule.Node).changed(wordingChanged, "fix of the rule "+rule.ID, p.old.Rules[at].Fix, rule.Fix)
+		}
+	}
 }
 
 func (p pair) remember() {
-	was, is := memories(p.was), memories(p.is)
-	for _, fact := range asSet(slices.Concat(jsonvalue.Keys(was), jsonvalue.Keys(is))) {
+	// The order of one fact's entries matters: the last wins.
+	index := func(ws *workspace.Workspace, tool *workspace.Tool) (digests, texts map[string]string) {
+		digests, texts = map[string]string{}, map[string]string{}
+		for _, n := range ws.Graph.Nodes(tool.Contract) {
+			if !n.IsCheck() {
+				digests[n.Name] += n.Digest()
+				texts[n.Name] = strings.TrimSpace(texts[n.Name] + "\n" + n.String())
+			}
+		}
+		return digests, texts
+	}
+	was, wasTexts := index(p.base, p.old)
+	is, isTexts := index(p.head, p.new)
+	for _, fact := range unionOfKeys(was, is) {
 		if was[fact] == is[fact] {
 			continue
 		}
-		message := "what it remembers as facts." + fact + " changed"
-		if p.tools = p.readersOf("facts", fact); len(p.tools) == 0 {
-			p.add(Safe, message+"; nothing reads it", was[fact], is[fact])
+		s, message := p.showing(wasTexts[fact], isTexts[fact]), "what it remembers as facts."+fact+" changed"
+		if s.tools = p.readersOf(graph.Facts, fact); len(s.tools) == 0 {
+			s.add(unusedChanged, message+"; no check reads it", fact, was[fact], is[fact])
 		} else {
-			p.identity = p.label + " " + fact
-			p.add(either, message+" (read by "+listed(p.tools)+")", was[fact], is[fact])
+			s.add(checkEdited, message+" (read by "+listed(s.tools)+")", fact, was[fact], is[fact])
 		}
 	}
 }
 
-func pathNames(tool *workspace.Tool) (names []string) {
-	for _, path := range tool.Paths {
-		names = append(names, strings.Join(path.Names, "."))
+// readersOf returns the tools whose checks depend on a fact or a var, on either side.
+func (c *comparison) readersOf(variable, name string) (names []string) {
+	for _, tool := range slices.Concat(c.base.Graph.Readers(variable, name), c.head.Graph.Readers(variable, name)) {
+		names = append(names, tool.Name)
 	}
-	return names
-}
-
-func (p pair) paths() {
-	p.members(pathNames(p.was), pathNames(p.is), Breaking, "%s must now be a clean path", Widening, "%s is no longer cleaned as a path")
-}
-
-// groups is safe in itself: residues tells what it does to policies.
-func (p pair) groups() {
-	for _, group := range slices.Concat(without(p.was.Groups, p.is.Groups), without(p.is.Groups, p.was.Groups)) {
-		verb := map[bool]string{true: "joined", false: "left"}[slices.Contains(p.is.Groups, group)]
-		named := slices.ContainsFunc(p.head.Policies.Policies, func(one *policy.Policy) bool { return p.head.mentions(one, group) })
-		p.restraining(named).add(Safe, "it "+verb+" the group "+group)
-	}
+	return asSet(names)
 }
 
 func (p pair) confirm() {
-	was, is := p.was.Confirm, p.is.Confirm
-	if was.Always == is.Always && meaning(was.When) == meaning(is.When) {
+	was, is := p.old.Confirm, p.new.Confirm
+	if was.Always == is.Always && was.When.Canonical() == is.When.Canonical() {
 		return
 	}
 	describe := func(c contract.Confirmation) string {
 		if c.When != nil {
-			return "when " + clip(c.When.Source)
+			return "when " + c.When.Source
 		}
 		return map[bool]string{true: "always", false: "never"}[c.Always]
 	}
-	severity := either
+	r := checkEdited
 	if was.Always || !is.Always && is.When == nil {
-		severity = Widening
+		r = checkRemoved
 	} else if is.Always || was.When == nil {
-		severity = Breaking
+		r = checkAdded
 	}
-	p.identity = p.label
-	p.add(severity, fmt.Sprintf("confirmation changed from %s to %s", describe(was), describe(is)), was.Always, is.Always, meaning(was.When), meaning(is.When))
-}
-
-// ownApprovals leaves to the settings what the tool only inherits from them.
-func (p pair) ownApprovals() {
-	if p.was.Approvals != p.base.Settings.Approvals || p.is.Approvals != p.head.Settings.Approvals {
-		p.approvals(p.was.Approvals, p.is.Approvals)
-	}
-}
-
-func (s subject) approvals(was, is contract.Approvals) {
-	if was.By != is.By && is.By == contract.ByUser {
-		s.add(Widening, "users may now confirm their own calls, which took an approver")
-	} else if was.By != is.By {
-		s.add(Breaking, "a confirmation now takes an approver, not the user")
-	}
-	if order := cmp.Compare(is.TTL, was.TTL); order != 0 {
-		s.restraining(order < 0).add(map[int]Severity{-1: Safe, 1: Widening}[order], fmt.Sprintf("an approval now lasts %s, not %s", is.TTL, was.TTL))
-	}
-}
-
-func (p pair) idempotent() {
-	if p.is.Idempotent && !p.was.Idempotent {
-		p.add(Breaking, "a call must now carry a request_id")
-	} else if p.was.Idempotent && !p.is.Idempotent {
-		p.add(Widening, "a call no longer needs a request_id, so a repeat may run twice")
-	}
+	p.showing(describe(was), describe(is)).add(r, fmt.Sprintf("confirmation changed from %s to %s", clip(describe(was)), clip(describe(is))),
+		was.Always, is.Always, was.When.Canonical(), is.When.Canonical())
 }

@@ -19,7 +19,7 @@ type Severity string
 // The severities, worst first. The first two fail the gate.
 const (
 	Breaking  Severity = "breaking"  // a valid call may be refused, or a promised output be missing
-	Widening  Severity = "widening"  // a stopped call may run, or a masked value show
+	Widening  Severity = "widening"  // a stopped call may run, a masked value show, or a safeguard be weaker
 	Behaviour Severity = "behaviour" // the model reads something else
 	Safe      Severity = "safe"
 )
@@ -32,11 +32,14 @@ const either Severity = "either"
 
 // Change is one difference, in one direction.
 type Change struct {
-	ID       string   `json:"id"` // a digest of what changed, from what, to what, of a widening's restraints, and of Overlays
+	ID       string   `json:"id"` // Rule, and a digest of what changed, of what may hold a widening back, and of Overlays
+	Rule     string   `json:"rule"`
 	Tool     string   `json:"tool"`
 	Severity Severity `json:"severity"`
 	Kind     string   `json:"kind"` // the key or file that changed: input_schema, policy, ...
 	Message  string   `json:"message"`
+	Old      string   `json:"old,omitempty"` // with secrets hidden, as in New
+	New      string   `json:"new,omitempty"`
 	Tools    []string `json:"tools,omitempty"` // those that it reaches, when it is not about one
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitzero"`
@@ -52,6 +55,7 @@ type Change struct {
 	Proof         prove.Direction  `json:"proof,omitzero"`  // with Options.Prove: a call that moves this way, or why none is known
 
 	content   string // the id, without restraints
+	what      string // Message, without the way in which it may go
 	restrains bool
 	policy    string   // what a changed policy said and says
 	deciders  []string // the ids of the policies or rules that it is about
@@ -62,7 +66,10 @@ type Change struct {
 // Fails reports whether the change fails the gate.
 func (c *Change) Fails() bool { return c.Severity.gates() && !c.Accepted }
 
-func (s Severity) gates() bool { return s == Breaking || s == Widening }
+func (s Severity) gates() bool { return s != Behaviour && s != Safe }
+
+// IsProse reports whether Old and New are sentences, which the model reads.
+func (c *Change) IsProse() bool { return c.Rule == wordingChanged.ID }
 
 // Result is every change, worst first.
 type Result struct {
@@ -89,10 +96,10 @@ func (r *Result) OK() bool { return !slices.ContainsFunc(r.Changes, (*Change).Fa
 
 // comparison gathers the changes between two workspaces.
 type comparison struct {
-	base, head *side
-	changes    []*Change
-	restraints *restraints
-	succeeded  map[string]bool // the tools of which some agent is served another version
+	base, head                 *workspace.Workspace
+	basePolicies, headPolicies policyIndex
+	changes                    []*Change
+	succeeded                  map[string]bool // the tools of which some agent is served another version
 }
 
 // Options are the choices of one run.
@@ -105,7 +112,6 @@ type Options struct {
 // both. The error is a source.Diagnostics if a trace file is broken.
 func Run(ctx context.Context, base, head *workspace.Workspace, options Options) (*Result, error) {
 	c := compare(base, head)
-	c.lostTests()
 	if options.Prove {
 		if err := c.prove(ctx); err != nil {
 			return nil, err
@@ -129,15 +135,15 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 }
 
 func compare(base, head *workspace.Workspace) *comparison {
-	c := &comparison{base: newSide(base), head: newSide(head), succeeded: map[string]bool{}}
+	c := &comparison{base: base, head: head, basePolicies: indexPolicies(base), headPolicies: indexPolicies(head), succeeded: map[string]bool{}}
 	c.origin()
 	c.tools()
 	c.agents()
 	c.policies()
 	c.settings()
 	c.lock()
-	c.restraints = c.findRestraints()
-	c.restraints.bind(c.changes)
+	c.lostTests()
+	c.bindRestraints(c.changes)
 	return c
 }
 
@@ -146,7 +152,7 @@ func (c *comparison) result() *Result {
 		return cmp.Or(slices.Index(Severities, a.Severity)-slices.Index(Severities, b.Severity),
 			strings.Compare(a.Tool, b.Tool), strings.Compare(a.Message, b.Message), strings.Compare(a.ID, b.ID))
 	})
-	r := &Result{Changes: slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID })}
+	r := &Result{Changes: slices.CompactFunc(changes, func(a, b *Change) bool { return a.ID == b.ID && a.Message == b.Message })}
 	r.markAccepted(c.base.Lock, c.head.Lock)
 	r.count()
 	return r

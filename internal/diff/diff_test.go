@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
@@ -72,7 +71,6 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 	const (
 		optional, required = "{properties: {a: {type: integer}}}", "{properties: {a: {type: integer}}, required: [a]}"
 		needsA             = permitAll + "forbid (principal, action, resource) unless { context has a };"
-		capsA              = permitAll + "forbid (principal, action, resource) when { context has a && context.a > 5 };"
 		needsInnerA        = permitAll + "forbid (principal, action, resource) when { context has o } unless { context has o.a };"
 	)
 	inner := func(schema string) string {
@@ -80,6 +78,20 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 	}
 	filled := strings.Replace(optional, "integer", "integer, default: 1", 1)
 	checked := func(input, check string) files { return files{input: input, keys: "rules: [{check: '" + check + "'}]"} }
+	const fact = "remember: [{fact: f, value: result}]\n"
+	conditional := func(schema string) string {
+		return strings.Replace(schema, "{", "{if: {properties: {n: {const: 1}}}, then: false, ", 1)
+	}
+	remembers := func(value string) files {
+		return keys("rules: [{check: facts.f < 9}]\nremember: [{fact: f, value: " + value + "}]")
+	}
+	copies := func(value string) files {
+		return keys("rules: [{check: facts.g < 9}]\nremember: [{fact: f, value: " + value + "}, {fact: g, value: facts.f}]")
+	}
+	server := func(keys string) files { return configured("upstreams: [{name: files, mcp: {" + keys + "}}]") }
+	tested := func(test string) files {
+		return files{more: "-- tests/a.yaml --\ntests: [" + strings.ReplaceAll(test, "STEP", "{tool: pay, expect: deny}") + "]"}
+	}
 	for name, c := range map[string]struct {
 		was, is       files
 		forward, back string
@@ -112,7 +124,7 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"approver":            {files{}, keys("approvals: {by: approver}"), "breaking", "widening"},
 		"approver for all":    {files{}, configured("approvals: {by: approver}"), "breaking", "widening"},
 		"approval's life":     {files{}, configured("approvals: {ttl: 24h}"), "widening", "safe"},
-		"session's life":      {files{}, configured("state: {session_ttl: 1m}"), "widening", "safe"},
+		"session's life":      {files{}, configured("state: {session_ttl: 1m}"), "widening", "widening"},
 		"idempotent":          {files{}, keys("idempotent: true"), "breaking", "widening"},
 		"permission":          {files{}, files{permission: "read"}, "widening", "breaking"},
 		"error_when":          {files{}, keys("error_when: result == 1"), "breaking", "widening"},
@@ -127,31 +139,53 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"default encoding":    {keys("upstream: a"), keys("upstream: {name: a, encoding: json}"), "", ""},
 		"upstream's tool":     {keys("upstream: a"), keys("upstream: {name: a, tool: wipe}"), "breaking", "breaking"},
 		"timeout":             {files{}, keys("timeout: 3s"), "safe", "safe"},
-		"output schema":       {files{}, keys("output_schema: {type: object}"), "safe", "breaking"},
-		"output promise":      {keys("output_schema: {properties: {a: {}}}"), keys("output_schema: {properties: {a: {}}, required: [a]}"), "safe", "breaking"},
-		"optional argument":   {files{input: "{properties: {a: {}}}"}, files{input: "{properties: {a: {}, b: {default: 1}}}"}, "safe", "breaking"},
+		"output schema":       {files{}, keys("output_schema: {type: object}"), "breaking", both},
+		"output promise":      {keys("output_schema: {properties: {a: {}}}"), keys("output_schema: {properties: {a: {}}, required: [a]}"), "breaking", both},
+		"optional argument":   {files{input: "{properties: {a: {}}}"}, files{input: "{properties: {a: {}, b: {default: 1}}}"}, "widening", "breaking"},
 		"argument's text":     {files{input: "{properties: {a: {}}}"}, files{input: "{properties: {a: {description: A.}}}"}, "behaviour", "behaviour"},
-		"referenced file":     {withRef("5"), withRef("6"), "safe", "breaking"},
+		"referenced file":     {withRef("5"), withRef("6"), "widening", "breaking"},
 		"default":             {files{input: withDefault("1")}, files{input: withDefault("9")}, "behaviour", "behaviour"},
 		"default that's read": {files{input: withDefault("1"), policies: permitAll + capAt5}, files{input: withDefault("9"), policies: permitAll + capAt5}, both, both},
 
-		"default settles a forbid":    {files{input: optional, policies: needsA}, files{input: filled, policies: needsA}, both, both},
-		"inner default settles one":   {files{input: inner(optional), policies: needsInnerA}, files{input: inner(filled), policies: needsInnerA}, both, both},
-		"optional escapes a forbid":   {files{input: required, policies: capsA}, files{input: optional, policies: capsA}, "widening", "breaking"},
-		"null escapes a forbid":       {files{input: required, policies: capsA}, files{input: strings.Replace(required, "integer", "[integer, 'null']", 1), policies: capsA}, "widening", "breaking"},
-		"optional meets a forbid":     {files{input: required, policies: needsA}, files{input: optional, policies: needsA}, "safe", "breaking"},
-		"optional escapes a rule":     {checked(inner(required), "!has(args.o.a) || args.o.a < 5"), checked(inner(optional), "!has(args.o.a) || args.o.a < 5"), "widening", "breaking"},
-		"optional fails a rule":       {checked(required, "args.a < 5"), checked(optional, "args.a < 5"), "safe", "breaking"},
-		"null meets a test for a key": {checked(optional, `"a" in args`), checked(strings.Replace(optional, "integer", "[integer, 'null']", 1), `"a" in args`), "widening", "breaking"},
-		"new argument meets a rule":   {checked("{properties: {}}", "has(args.a)"), checked(optional, "has(args.a)"), "widening", "breaking"},
-		"new argument's namesake": {
-			files{input: "{properties: {}}", policies: `permit (principal, action, resource) when { principal.user.id != "" };`},
-			files{input: "{properties: {id: {type: string}}}", policies: `permit (principal, action, resource) when { principal.user.id != "" };`}, "safe", "breaking",
-		},
-		"new argument meets a permit": {
-			files{input: "{properties: {}}", more: strings.Replace(otherTool, "{type: object}", optional, 1), policies: "permit (principal, action, resource) when { context has a };"},
-			files{input: optional, more: strings.Replace(otherTool, "{type: object}", optional, 1), policies: "permit (principal, action, resource) when { context has a };"}, "widening", "breaking",
-		},
+		"default settles a forbid":  {files{input: optional, policies: needsA}, files{input: filled, policies: needsA}, both, both},
+		"inner default settles one": {files{input: inner(optional), policies: needsInnerA}, files{input: inner(filled), policies: needsInnerA}, both, both},
+		"default of a required one": {files{input: required}, files{input: strings.Replace(required, "integer", "integer, default: 1", 1)}, "widening", "breaking"},
+		"default under a condition": {files{input: conditional(withDefault("1"))}, files{input: conditional(withDefault("9"))}, both, both},
+		"no longer required":        {files{input: required}, files{input: optional}, "widening", "breaking"},
+		"inner argument declared":   {files{input: inner("{properties: {}}")}, files{input: inner(optional)}, both, both},
+		"argument of a branch":      {files{input: "{anyOf: [{}, {properties: {}}]}"}, files{input: "{anyOf: [{}, {properties: {a: {}}}]}"}, both, "breaking"},
+
+		"space in a fact":      {remembers("args.n+1"), remembers("( args.n + 1 )"), "", ""},
+		"loop variable":        {checked(optional, "[1].all(x, x > 0)"), checked(optional, "[1].all(y, y > 0)"), "", ""},
+		"fact behind a fact":   {copies("args.n"), copies("args.n + 1"), both, both},
+		"fact of a mock":       {keys("mocks: [{when: has(facts.f), result: 1}]"), keys("mocks: [{when: has(facts.f), result: 1}]\nremember: [{fact: f, value: '1'}]"), "safe", "safe"},
+		"mask of a fact":       {remembers("args.n"), files{keys: remembers("args.n").keys + "\nsensitive_fields: [s]"}, "behaviour", "widening"},
+		"parentheses in Cedar": {policies(capAt5), policies(strings.Replace(capAt5, "context.n", "(context[\"n\"])", 1)), "", ""},
+
+		"upstream given":      {files{}, keys("upstream: a"), "widening", "breaking"},
+		"stricter rate limit": {files{}, keys("rate_limit: 1"), "safe", "widening"},
+		"larger burst":        {keys("rate_limit: 2"), keys("rate_limit: {rate: 1, burst: 9}"), "widening", "widening"},
+		"limit for each user": {files{}, configured("limits: {user: 5}"), "safe", "widening"},
+		"retries":             {files{}, keys("retries: 0"), "safe", "widening"},
+		"cache":               {files{permission: "read"}, files{permission: "read", keys: "cache: 30s"}, "widening", "safe"},
+		"cache of facts":      {files{permission: "read", keys: fact}, files{permission: "read", keys: fact + "cache: 30s"}, "widening", "widening"},
+		"server's arguments":  {server("command: [files, /srv]"), server("command: [files, /]"), "widening", "widening"},
+		"server's variable":   {server("command: [files]"), server("command: [files], env: {x-root: /}"), "widening", "widening"},
+		"server's address":    {server("url: https://a.example"), server("url: https://b.example"), "widening", "widening"},
+		"retention":           {files{}, configured("audit: {retention: 30d}"), "widening", "safe"},
+		"retention is cut":    {configured("audit: {retention: 30d}"), configured("audit: {retention: 48h}"), "widening", "safe"},
+		"state moves":         {files{}, configured("state: {file: other.db}"), "widening", "widening"},
+		"results recorded":    {files{}, configured("audit: {record_results: true}"), "widening", "widening"},
+		"step of check":       {files{}, configured("check: {steps: [replay, lint]}"), "widening", "safe"},
+		"lint rule":           {files{}, keys("lint: {disable: [vague-name]}"), "widening", "safe"},
+		"settings spelt out": {files{}, configured("version: 1\ncheck: {steps: [test, lint, replay]}\naudit: {x-note: a, record_prompts: false}\n" +
+			"state: {session_ttl: 1d, file: .dogwood/state.db}"), "", ""},
+
+		"test":               {files{}, tested("{name: a, steps: [STEP]}"), "", "widening"},
+		"test renamed":       {tested("{name: a, steps: [STEP]}"), tested("{name: b, steps: [STEP]}"), "", ""},
+		"test's steps":       {tested("{name: a, steps: [STEP]}"), tested("{name: a, steps: [STEP, STEP]}"), "", "widening"},
+		"test's expectation": {tested("{name: a, tool: pay, expect: deny}"), tested("{name: a, tool: pay, expect: allow}"), "widening", "widening"},
+		"test's defaults":    {tested("STEP]\ndefaults: {agent: a}\nproofs: ["), tested("STEP]\ndefaults: {agent: b}\nproofs: ["), "widening", "widening"},
 
 		"forbid":            {files{}, policies(capAt5), "breaking", "widening"},
 		"permit":            {files{}, policies(strings.Replace(capAt5, "forbid", "permit", 1)), "widening", "breaking"},
@@ -173,13 +207,13 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"budget":             {configured("agents: [{id: a}]"), configured("agents: [{id: a, budget: {max_calls: 5}}]"), "breaking", "widening"},
 		"larger budget":      {configured("agents: [{id: a, budget: {max_duration: 5s}}]"), configured("agents: [{id: a, budget: {max_duration: 6s}}]"), "widening", "breaking"},
 		"shadow":             {files{}, configured("rollouts: [{tool: pay, shadow: true}]"), "breaking", "widening"},
-		"version served":     {files{}, files{more: payV2}, "breaking", "safe"},
+		"version served":     {files{}, files{more: payV2}, "breaking", "widening"},
 		"version not served": {configured("agents: [{id: a, tools: [pay@1]}]"), files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, "safe", "safe"},
-		"pin":                {files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, files{more: payV2, settings: "agents: [{id: a, tools: [pay@2]}]"}, "breaking", "safe"},
-		"canary":             {files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1}]"}, files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1, canary: 2, percent: 5}]"}, "breaking behaviour", "behaviour"},
+		"pin":                {files{more: payV2, settings: "agents: [{id: a, tools: [pay@1]}]"}, files{more: payV2, settings: "agents: [{id: a, tools: [pay@2]}]"}, "breaking", "widening"},
+		"canary":             {files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1}]"}, files{more: payV2, settings: "rollouts: [{tool: pay, stable: 1, canary: 2, percent: 5}]"}, "breaking behaviour", "widening behaviour"},
 		"version escapes a forbid": {
 			policies("forbid (principal, action, resource) when { resource.version.major == 1 };"),
-			files{policies: permitAll + "forbid (principal, action, resource) when { resource.version.major == 1 };", more: payV2}, both, "breaking",
+			files{policies: permitAll + "forbid (principal, action, resource) when { resource.version.major == 1 };", more: payV2}, both, both,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -192,16 +226,6 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestEveryKeyOfAContractIsCompared(t *testing.T) {
-	known := []string{"name", "version", "inputSchema", "outputSchema", "$schema"}
-	for _, key := range contractKeys {
-		known = append(known, key.name)
-	}
-	if missing := without(contract.Keys(), known); len(missing) > 0 {
-		t.Errorf("contractKeys lacks %v", missing)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
-// everyKey sets each key of the settings and of a contract. «a|b» is an edit from a to b.
+// everyKey sets the keys of the settings and of a contract. «a|b» is an edit from a to b.
 const everyKey = `-- dogwood.yaml --
 version: 1
 check: {steps: [«lint|test»]}
@@ -108,28 +108,64 @@ func TestEveryKeyYieldsAChange(t *testing.T) {
 		return workspacetest.Load(t, edit.ReplaceAllString(text, "$1"))
 	}
 	base := load(everyKey)
-	set := map[string][]string{}
 	for _, at := range edit.FindAllStringSubmatchIndex(everyKey, -1) {
 		head := load(everyKey[:at[0]] + everyKey[at[4]:at[5]] + everyKey[at[1]:])
 		if len(compare(base, head).changes) == 0 || len(compare(head, base).changes) == 0 {
 			t.Errorf("no change for %s", everyKey[strings.LastIndex(everyKey[:at[0]], "\n")+1:at[1]])
 		}
-		set["dogwood"] = append(set["dogwood"], keysOf(head.Settings.Node)...)
-		set["contract"] = append(set["contract"], keysOf(head.Versions("pay")[0].Node)...)
 	}
-	// The editors' schemas list the keys, so a new one must be added above.
-	for name, keys := range set {
+	// The table cannot tell whether other code does compare a key, so each such key must be edited above.
+	for document, table := range map[*source.Node]keyTable{base.Settings.Node: settingKeys, base.Versions("pay")[0].Node: contractKeys} {
+		set := keysOf(document)
+		for key, j := range table.judges {
+			if j.choose == nil && !slices.Contains(set, key) && !slices.Contains([]string{"$schema", "inputSchema", "outputSchema"}, key) {
+				t.Errorf("everyKey lacks %s", key)
+			}
+		}
+	}
+}
+
+// The editors' schemas list every key that a load takes.
+func TestEveryKeyHasARule(t *testing.T) {
+	for name, table := range map[string]keyTable{"dogwood": settingKeys, "contract": contractKeys} {
 		common, _ := os.ReadFile("../scaffold/schemas/common.yaml")
 		own, _ := os.ReadFile("../scaffold/schemas/" + name + ".yaml")
 		documents, problems := source.Parse(&source.File{Text: string(common) + string(own)})
 		if len(documents) != 1 {
 			t.Fatal(name, problems)
 		}
-		missing := slices.DeleteFunc(without(declaredIn(documents[0]), keys), func(key string) bool {
-			return strings.HasPrefix(key, "match") || slices.Contains([]string{"$schema", "inputSchema", "outputSchema"}, key)
-		})
-		if len(missing) > 0 {
-			t.Errorf("everyKey lacks %v of %s", missing, name)
+		for _, key := range declaredIn(documents[0]) {
+			_, covered := table.judges[key]
+			for at := range key {
+				covered = covered || key[at] == '.' && !table.parents[key[:at]] && table.judges[key[:at]].choose != nil
+			}
+			if !covered && !table.parents[key] && !strings.HasPrefix(key, "match") {
+				t.Errorf("%s in %s.yaml has no rule: add it to keys.go, with always(unlisted) if it should fail until accepted", key, name)
+			}
+		}
+	}
+}
+
+func TestAKeyThatNoTableListsFailsTheGate(t *testing.T) {
+	for _, text := range []string{"novel: 1", "audit: {novel: {a: b}}", "agents: [{id: a, budget: {novel: false}}]", "upstreams: {name: a, novel: []}"} {
+		documents, _ := source.Parse(&source.File{Text: text})
+		c := &comparison{}
+		subject{comparison: c}.edits(settingKeys, nil, documents[0])
+		if len(c.changes) != 1 || !c.changes[0].Fails() || !strings.HasPrefix(c.changes[0].ID, "unlisted:") {
+			t.Errorf("%s: got %v", text, c.changes)
+		}
+	}
+}
+
+func TestEveryRuleIsInTheManual(t *testing.T) {
+	page, err := os.ReadFile("../../docs/gate.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range Rules {
+		severity := strings.Replace(string(r.Severity), string(either), "both", 1)
+		if row := "| `" + r.ID + "` | " + severity + " | " + r.Purpose + " |"; !strings.Contains(string(page), row) {
+			t.Errorf("docs/gate.md lacks the row\n%s", row)
 		}
 	}
 }

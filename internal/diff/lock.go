@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -13,21 +12,20 @@ import (
 func (c *comparison) lock() {
 	s := subject{comparison: c, kind: "lock", at: source.Position{File: &source.File{Name: workspace.LockFile}, Line: 1, Column: 1}}
 	was, is := c.base.Lock.Published, c.head.Lock.Published
-	for _, id := range asSet(slices.Concat(jsonvalue.Keys(was), jsonvalue.Keys(is))) {
+	for _, id := range unionOfKeys(was, is) {
 		s.tool = id[:max(0, strings.LastIndex(id, "@"))]
 		switch before, published := was[id]; {
 		case !published:
-			s.add(Safe, id+" was published")
+			s.add(gateStrengthened, id+" was published", id)
 		case is[id] == "":
-			s.add(Breaking, id+" was published, and has been taken out of the lock")
+			s.add(publishedChanged, id+" was published, and has been taken out of the lock", id)
 		case is[id] != before:
-			s.add(Breaking, id+" was published, and its digest in the lock has been rewritten", before, is[id])
+			s.add(publishedChanged, id+" was published, and its digest in the lock has been rewritten", id, before, is[id])
 		}
 	}
-	serving := c.head.Serving()
-	for _, name := range without(serving.Withheld, c.base.Serving().Withheld) {
+	for _, name := range without(c.head.Serving().Withheld, c.base.Serving().Withheld) {
 		s.tool = name
-		s.add(Breaking, "a published version of "+name+" was edited, so a gateway withholds the tool")
+		s.add(publishedChanged, "a published version of "+name+" was edited, so a gateway withholds the tool")
 	}
 }
 

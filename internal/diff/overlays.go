@@ -13,13 +13,15 @@ const configKind = "config"
 // lackedOverlays reports the --config files that the base lacks. One may take the place
 // of a stricter file of another name, which is not known here.
 func (c *comparison) lackedOverlays() {
-	var deciding []any
-	for _, key := range []string{"vars", "agents", "rollouts", "approvals", "auth", "state"} {
-		deciding = append(deciding, canonical(c.head.Settings.Node.Get(key)))
+	var deciding []string
+	for path, v := range settingKeys.values(c.head.Settings.Node) {
+		if !v.judge.inert {
+			deciding = append(deciding, path+"="+canonical(v.node))
+		}
 	}
 	for _, config := range c.base.LackedConfigs {
 		message := "the base has no " + overlayName(c.head.Dir, config) + ", so this --config file is not compared with one that it replaces"
-		subject{comparison: c, kind: configKind}.add(Widening, message, deciding...)
+		subject{comparison: c, kind: configKind}.add(baseMissing, message, overlayName(c.head.Dir, config), asSet(deciding))
 	}
 }
 
@@ -33,13 +35,14 @@ func (c *comparison) bindOverlays() {
 	}
 	shared := map[string]bool{}
 	if unedited, problems := c.head.WithOverlays(c.base.Settings.Overlays); !problems.HasErrors() {
-		for _, change := range compare(c.base.Workspace, unedited).changes {
+		for _, change := range compare(c.base, unedited).changes {
 			shared[change.ID] = change.Kind != configKind
 		}
 	}
 	for _, change := range c.changes {
 		if change.Severity.gates() && !shared[change.ID] {
-			change.ID, change.Overlays = digest(append([]string{change.ID}, edited...)), edited
+			change.identify(append([]string{change.ID}, edited...)...)
+			change.Overlays = edited
 		}
 	}
 }

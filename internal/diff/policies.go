@@ -1,24 +1,49 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
+
+// policyIndex finds one side's policies by what they say.
+type policyIndex struct {
+	digests  map[*policy.Policy]string
+	byDigest map[string][]*policy.Policy
+	reach    func() map[*policy.Policy][]string // the names of the tools that each can apply to
+}
+
+func indexPolicies(ws *workspace.Workspace) policyIndex {
+	index := policyIndex{digests: map[*policy.Policy]string{}, byDigest: map[string][]*policy.Policy{}}
+	for _, p := range ws.Policies.Policies {
+		digest := ws.Graph.Policy(p).Digest()
+		index.digests[p], index.byDigest[digest] = digest, append(index.byDigest[digest], p)
+	}
+	index.reach = sync.OnceValue(func() map[*policy.Policy][]string {
+		reach := map[*policy.Policy][]string{}
+		for _, tool := range ws.Tools {
+			for _, p := range analysis.Applicable(tool.Policy) {
+				reach[p] = append(reach[p], tool.Name)
+			}
+		}
+		return reach
+	})
+	return index
+}
 
 // policies pairs policies by what they say, and those that are left by their ids.
 func (c *comparison) policies() {
 	gone := map[string]*policy.Policy{}
 	for _, old := range c.base.Policies.Policies {
-		if c.head.byMeaning[c.base.meanings[old]] == nil {
+		if c.headPolicies.byDigest[c.basePolicies.digests[old]] == nil {
 			gone[old.ID] = old
 		}
 	}
 	for _, p := range c.head.Policies.Policies {
-		if same := c.base.byMeaning[c.head.meanings[p]]; same != nil {
+		if same := c.basePolicies.byDigest[c.headPolicies.digests[p]]; same != nil {
 			c.annotations(same[max(0, slices.IndexFunc(same, func(old *policy.Policy) bool { return old.ID == p.ID }))], p)
 		} else {
 			c.policy(gone[p.ID], p)
@@ -34,37 +59,37 @@ func (c *comparison) policies() {
 
 // policySubject is about a policy. Either side may be nil.
 func (c *comparison) policySubject(was, is *policy.Policy) subject {
-	s := subject{comparison: c, kind: "policy"}.reaching(slices.Concat(c.base.reach()[was], c.head.reach()[is]))
-	s.identity = fmt.Sprintf("%q %q", c.base.meanings[was], c.head.meanings[is])
-	s.policy = s.identity
+	s := subject{comparison: c, kind: "policy"}.reaching(slices.Concat(c.basePolicies.reach()[was], c.headPolicies.reach()[is]))
+	s.policy = c.basePolicies.digests[was] + " " + c.headPolicies.digests[is]
 	if was != nil {
-		s.deciders = append(s.deciders, was.ID)
+		s.deciders, s.was = append(s.deciders, was.ID), was.Text()
 	}
 	if is != nil {
-		s.deciders, s.at = append(s.deciders, is.ID), is.Pos
+		s.deciders, s.is, s.at = append(s.deciders, is.ID), is.Text(), is.Pos
 	}
 	return s
 }
 
 func (c *comparison) annotations(was, is *policy.Policy) {
 	if was.Reason != is.Reason || was.Suggestion != is.Suggestion {
-		c.policySubject(was, is).add(Behaviour, "the reason or suggestion of "+policyName(is)+" changed", is.Reason, is.Suggestion)
+		c.policySubject(was, is).changed(wordingChanged, "reason or suggestion of "+policyName(is), was.Reason+"\n"+was.Suggestion, is.Reason+"\n"+is.Suggestion)
 	}
 }
 
 func (c *comparison) policy(was, is *policy.Policy) {
 	s := c.policySubject(was, is)
+	onlyConfirm := was != nil && is != nil && was.Confirm != is.Confirm && analysis.Canonical(was) == analysis.Canonical(is)
 	switch {
 	case was == nil:
-		s.add(gained(is), policyName(is)+" was added")
+		s.add(gained(is), policyName(is)+" was added", s.policy)
 	case is == nil:
-		s.add(lost(was), policyName(was)+" was removed")
-	case confirmMark+c.base.meanings[was] == c.head.meanings[is]:
-		s.add(Widening, policyName(is)+" can now be overruled by a confirmation")
-	case c.base.meanings[was] == confirmMark+c.head.meanings[is]:
-		s.add(Breaking, policyName(is)+" can no longer be overruled by a confirmation")
+		s.add(lost(was), policyName(was)+" was removed", s.policy)
+	case onlyConfirm && is.Confirm:
+		s.add(checkRemoved, policyName(is)+" can now be overruled by a confirmation", s.policy)
+	case onlyConfirm:
+		s.add(checkAdded, policyName(is)+" can no longer be overruled by a confirmation", s.policy)
 	default:
-		s.add(either, policyName(is)+" changed")
+		s.add(checkEdited, policyName(is)+" changed", s.policy)
 	}
 }
 
@@ -75,45 +100,43 @@ func policyName(p *policy.Policy) string {
 	return "the permit " + p.ID
 }
 
-// gained is the severity of a policy that starts to apply, and lost of one that stops.
-func gained(p *policy.Policy) Severity {
-	return map[bool]Severity{true: Breaking, false: Widening}[p.Forbid]
+// gained is the rule for a policy that starts to apply, and lost for one that stops.
+func gained(p *policy.Policy) *Rule {
+	return map[bool]*Rule{true: checkAdded, false: accessGranted}[p.Forbid]
 }
-
-func lost(p *policy.Policy) Severity {
-	return map[bool]Severity{true: Widening, false: Breaking}[p.Forbid]
+func lost(p *policy.Policy) *Rule {
+	return map[bool]*Rule{true: checkRemoved, false: accessWithdrawn}[p.Forbid]
 }
 
 // residues reports unchanged policies that see the tool differently, because its
 // version, permission or groups are not the same.
 func (p pair) residues() {
-	if p.was.Version == p.is.Version && p.was.Permission == p.is.Permission && slices.Equal(asSet(p.was.Groups), asSet(p.is.Groups)) {
+	if p.old.Version == p.new.Version && p.old.Permission == p.new.Permission && slices.Equal(asSet(p.old.Groups), asSet(p.new.Groups)) {
 		return
 	}
-	was, is := analysis.Residues(p.was.Policy), analysis.Residues(p.is.Policy)
-	var meanings []string
+	was, is := analysis.Residues(p.old.Policy), analysis.Residues(p.new.Policy)
+	var digests []string
 	for old := range was {
-		meanings = append(meanings, p.base.meanings[old])
+		digests = append(digests, p.basePolicies.digests[old])
 	}
 	for current := range is {
-		meanings = append(meanings, p.head.meanings[current])
+		digests = append(digests, p.headPolicies.digests[current])
 	}
 	p.kind = "policy"
-	for _, text := range asSet(meanings) {
-		if p.base.byMeaning[text] == nil || p.head.byMeaning[text] == nil {
+	for _, digest := range asSet(digests) {
+		if p.basePolicies.byDigest[digest] == nil || p.headPolicies.byDigest[digest] == nil {
 			continue
 		}
-		old, current := p.base.byMeaning[text][0], p.head.byMeaning[text][0]
+		old, current := p.basePolicies.byDigest[digest][0], p.headPolicies.byDigest[digest][0]
 		p.deciders = []string{old.ID, current.ID}
-		p.identity = strings.Join([]string{p.label, text, string(p.is.Permission), fmt.Sprint(asSet(p.is.Groups))}, "\n")
 		switch before, after := was[old], is[current]; {
 		case before == after:
 		case before == "":
-			p.add(gained(current), policyName(current)+" now applies to it")
+			p.add(gained(current), policyName(current)+" now applies to it", digest, after)
 		case after == "":
-			p.add(lost(current), policyName(current)+" no longer applies to it")
+			p.add(lost(current), policyName(current)+" no longer applies to it", digest, before)
 		default:
-			p.add(either, policyName(current)+" now applies to it differently")
+			p.add(checkEdited, policyName(current)+" now applies to it differently", digest, before, after)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package diff
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/prove"
 )
@@ -15,7 +14,7 @@ func (c *comparison) prove(ctx context.Context) error {
 	if !slices.ContainsFunc(c.changes, (*Change).provable) {
 		return nil
 	}
-	proved, err := prove.Compare(ctx, c.base.Workspace, c.head.Workspace)
+	proved, err := prove.Compare(ctx, c.base, c.head)
 	if err != nil {
 		return err
 	}
@@ -47,8 +46,9 @@ func (c *comparison) prove(ctx context.Context) error {
 		} else if stands[change.policy] {
 			return true
 		}
-		what, _, _ := strings.Cut(change.Message, ", which may")
-		change.Severity, change.Message, stands[change.policy] = Safe, what+", and is proved to move no call", true
+		change.Rule, change.Severity, change.Message = provedSame.ID, provedSame.Severity, change.what+", and is proved to move no call"
+		change.identify(change.ID)
+		stands[change.policy] = true
 		return false
 	})
 	return nil

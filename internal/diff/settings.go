@@ -2,10 +2,10 @@ package diff
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -20,56 +20,27 @@ func (c *comparison) setting(key string) subject {
 
 func (c *comparison) settings() {
 	was, is := c.base.Settings, c.head.Settings
+	subject{comparison: c}.edits(settingKeys, was.Node, is.Node)
 	c.vars()
 	c.rollouts()
 	c.setting("approvals").approvals(was.Approvals, is.Approvals)
-	authentication := func(config *settings.Settings) string {
-		if config.Auth.JWT == nil {
-			return ""
-		}
-		return canonical(config.Node.Get("auth"))
-	}
-	c.setting("auth").guard("the check of callers' tokens", authentication(was), authentication(is))
-	if before, after := was.State.SessionTTL, is.State.SessionTTL; after < before {
-		c.setting("state").add(Widening, fmt.Sprintf("a session's totals and request ids are now forgotten after %s, not %s", after, before))
-	}
-	c.setting("check").members(was.CheckSteps, is.CheckSteps, Safe, "check now runs %s", Safe, "check no longer runs %s")
-	c.setting("lint").lint(was.Node.Get("lint"), is.Node.Get("lint"))
-	c.setting("lint").members(was.Lint.Providers, is.Lint.Providers, Safe, "lint now holds tools to the limits of %s", Safe, "lint no longer holds tools to the limits of %s")
-	if was.Webhook != is.Webhook { // The address is often a secret, so it is not shown.
-		c.setting("approvals").add(Safe, "approvals.webhook changed", was.Webhook, is.Webhook)
-	}
+	c.setting("limits").rateLimit("limits.user", was.Limits.User, is.Limits.User)
+	c.setting("limits").rateLimit("limits.global", was.Limits.Global, is.Limits.Global)
 	c.lackedOverlays()
-	for _, key := range []string{"upstreams", "limits", "server", "audit", "state", "telemetry", "models"} {
-		c.setting(key).restraining(key == "state" && is.State.SessionTTL > was.State.SessionTTL).unclassified(was.Node.Get(key), is.Node.Get(key))
-	}
-}
-
-// lint reports the rules that are turned off or on, for the workspace or for a tool.
-func (s subject) lint(was, is *source.Node) {
-	r := &source.Reader{}
-	s.members(r.Strings(was.Get("disable")), r.Strings(is.Get("disable")), Safe, "the lint rule %s is now off", Safe, "the lint rule %s is now on")
 }
 
 func (c *comparison) vars() {
-	was, is := c.base.Settings.Node.Get("vars"), c.head.Settings.Node.Get("vars")
-	for _, name := range asSet(slices.Concat(jsonvalue.Keys(c.base.Settings.Vars), jsonvalue.Keys(c.head.Settings.Vars))) {
-		show := func(vars *source.Node) string {
-			if vars.Get(name) == nil {
-				return "nothing"
-			}
-			return canonical(vars.Get(name))
-		}
-		before, after := show(was), show(is)
-		if before == after {
+	for _, name := range unionOfKeys(c.base.Settings.Vars, c.head.Settings.Vars) {
+		was, is := c.base.Settings.Node.Get("vars").Get(name), c.head.Settings.Node.Get("vars").Get(name)
+		if was != nil && is != nil && was.Equal(is) {
 			continue
 		}
-		s, message := c.setting("vars").placed(is.Get(name)), fmt.Sprintf("vars.%s changed from %s to %s", name, clip(before), clip(after))
-		if readers := c.readersOf("vars", name); len(readers) > 0 {
-			s.reaching(readers).add(either, message, before, after)
-		} else {
-			s.add(Safe, message+"; nothing reads it", before, after)
+		text := func(n *source.Node) string { return map[bool]string{true: canonical(n)}[n != nil] }
+		s, r, path := c.setting("vars").placed(is), unusedChanged, "vars."+name
+		if readers := c.readersOf(graph.Vars, name); len(readers) > 0 {
+			s, r = s.reaching(readers), checkEdited
 		}
+		s.edited(r, path, text(was), text(is), hideSecrets(path, was, text(was)), hideSecrets(path, is, text(is)))
 	}
 }
 
@@ -91,20 +62,20 @@ func (c *comparison) rollouts() {
 	s := c.setting("rollouts")
 	for _, name := range jsonvalue.Keys(versions) {
 		if s.tool = name; versions[name][0] != versions[name][1] && !c.succeeded[name] {
-			s.restraining(true).add(Safe, "the rollout of "+name+" names other versions", versions[name])
+			s.add(effectListed, "the rollout of "+name+" names other versions", versions[name])
 		}
 	}
 	for _, rollout := range c.head.Settings.Rollouts {
 		if s.tool = rollout.Tool; rollout.Percent != share[rollout.Tool] {
-			s.placed(rollout.Node).restraining(true).add(Behaviour, fmt.Sprintf("the canary of %s now serves %v%% of sessions, not %v%%", s.tool, rollout.Percent, share[s.tool]))
+			s.placed(rollout.Node).add(canaryMoved, fmt.Sprintf("the canary of %s now serves %v%% of sessions, not %v%%", s.tool, rollout.Percent, share[s.tool]), share[s.tool], rollout.Percent)
 		}
 	}
 	for _, name := range c.head.Names() {
 		s.tool = name
 		if was, is := c.base.Shadowed(name), c.head.Shadowed(name); was && !is {
-			s.add(Widening, name+" is no longer shadowed, so its calls run")
+			s.add(accessGranted, name+" is no longer shadowed, so its calls run")
 		} else if is && !was && len(c.base.Versions(name)) > 0 {
-			s.add(Breaking, name+" is now shadowed, so its calls do not run")
+			s.add(accessWithdrawn, name+" is now shadowed, so its calls do not run")
 		}
 	}
 }

@@ -1,44 +1,30 @@
 package diff
 
-import (
-	"fmt"
-
-	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/guard/sql"
-)
-
-func (p pair) sql() {
-	was, is := p.was.SQL, p.is.SQL
-	if was == nil || is == nil {
-		p.guard("the SQL guard", sqlMeaning(was), sqlMeaning(is))
-		return
-	}
-	p.guard("the argument that the SQL guard reads", was.Argument, is.Argument)
-	switch {
-	case was.Config.Tables == nil && is.Config.Tables != nil:
-		p.add(Breaking, "SQL may now use only the listed tables", asSet(is.Guard.TablesBeyond(nothingListed)))
-	case was.Config.Tables != nil && is.Config.Tables == nil:
-		p.add(Widening, "SQL may now use any table")
-	default:
-		p.each(is.Guard.TablesBeyond(was.Guard), Widening, "SQL may now use the table %s")
-		p.each(was.Guard.TablesBeyond(is.Guard), Breaking, "SQL may no longer use the table %s")
-	}
-	p.each(is.Guard.FunctionsBeyond(was.Guard), Widening, "SQL may now call %s")
-	p.each(was.Guard.FunctionsBeyond(is.Guard), Breaking, "SQL may no longer call %s")
-	if was.Config.ReadOnly && !is.Config.ReadOnly {
-		p.add(Widening, "SQL may now write")
-	} else if !was.Config.ReadOnly && is.Config.ReadOnly {
-		p.add(Breaking, "SQL may no longer write")
-	}
-}
+import "github.com/dogwood-cli/dogwood/internal/guard/sql"
 
 var nothingListed = sql.New(sql.Config{Tables: []string{}})
 
-// sqlMeaning is a guard, however its names are spelt; "" if it is absent.
-func sqlMeaning(sql *contract.SQL) string {
-	if sql == nil {
-		return ""
+// sql compares the names that two guards allow. A guard that came or went is among
+// the checks, and whether it may write follows from the tool's permission.
+func (p pair) sql() {
+	was, is := p.old.SQL, p.new.SQL
+	if is == nil {
+		return
 	}
-	return fmt.Sprintf("%q %t %t %q %q", sql.Argument, sql.Config.ReadOnly, sql.Config.Tables == nil,
-		asSet(sql.Guard.TablesBeyond(nothingListed)), asSet(sql.Guard.FunctionsBeyond(nothingListed)))
+	switch {
+	case (was == nil || was.Config.Tables == nil) && is.Config.Tables != nil:
+		p.add(accessWithdrawn, "SQL may now use only the listed tables", asSet(is.Guard.TablesBeyond(nothingListed)))
+	case was == nil:
+	case was.Config.Tables != nil && is.Config.Tables == nil:
+		p.add(accessGranted, "SQL may now use any table")
+	default:
+		p.members("tables", was.Guard.TablesBeyond(is.Guard), is.Guard.TablesBeyond(was.Guard),
+			accessGranted, "SQL may now use the table %s", accessWithdrawn, "SQL may no longer use the table %s")
+	}
+	var lost []string
+	before := nothingListed
+	if was != nil {
+		before, lost = was.Guard, was.Guard.FunctionsBeyond(is.Guard)
+	}
+	p.members("functions", lost, is.Guard.FunctionsBeyond(before), accessGranted, "SQL may now call %s", accessWithdrawn, "SQL may no longer call %s")
 }

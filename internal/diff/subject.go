@@ -1,11 +1,10 @@
 package diff
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"fmt"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // subject is what some changes are about.
@@ -14,73 +13,68 @@ type subject struct {
 	tool     string
 	tools    []string
 	kind     string
-	label    string // starts each message
-	identity string // goes into each id, in place of the message
+	versions string // those that are compared, if it is about a contract; it starts each message
+	was, is  string // as they may be shown
 	policy   string
 	deciders []string
 	argument string
 	agent    string
 	at       source.Position // in head
-
-	restrains bool // as every breaking change does
 }
 
-// add records a change. Its id covers the message and the content, which is for
-// whatever the message leaves out or clips.
-func (s subject) add(severity Severity, message string, content ...any) {
-	if severity == either {
-		s.add(Breaking, message+", which may refuse calls that ran", content...)
-		s.add(Widening, message+", which may let refused calls run", content...)
-		return
+// add records a change. Its id covers the rule, the subject and what it rests on, which
+// must tell it from any other edit under that rule. The message is no part of the id.
+func (s subject) add(r *Rule, message string, restsOn ...any) {
+	if s.versions != "" {
+		message = s.versions + ": " + message
 	}
-	if s.label != "" {
-		message = s.label + ": " + message
+	if r.Severity == either {
+		s.addAs(r, Breaking, message, ", which may refuse calls that ran", restsOn)
+		s.addAs(r, Widening, message, ", which may let refused calls run", restsOn)
+	} else {
+		s.addAs(r, r.Severity, message, "", restsOn)
 	}
-	parts := []string{s.tool, s.kind, string(severity), cmp.Or(s.identity, message)}
-	for _, part := range content {
-		parts = append(parts, fmt.Sprint(part))
+}
+
+func (s subject) addAs(r *Rule, severity Severity, what, effect string, restsOn []any) {
+	parts := []string{s.tool, s.versions, s.agent, s.kind, string(severity)}
+	for _, part := range restsOn {
+		parts = append(parts, fmt.Sprintf("%#v", part))
 	}
-	id := digest(parts)
 	change := &Change{
-		ID: id, Tool: s.tool, Tools: s.tools, Severity: severity, Kind: s.kind, Message: message,
-		policy: s.policy, deciders: s.deciders, argument: s.argument, agent: s.agent,
-		content: id, restrains: s.restrains || severity == Breaking,
+		Rule: r.ID, Tool: s.tool, Tools: s.tools, Severity: severity, Kind: s.kind, Message: what + effect, Old: s.was, New: s.is,
+		what: what, policy: s.policy, deciders: s.deciders, argument: s.argument, agent: s.agent, restrains: r.restrains || severity == Breaking,
 	}
+	change.identify(parts...)
+	change.content = change.ID
 	if s.at.File != nil {
 		change.File, change.Line, change.Column = s.at.File.Name, s.at.Line, s.at.Column
 	}
 	s.changes = append(s.changes, change)
 }
 
-func digest(parts []string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return fmt.Sprintf("%x", sum[:8])
-}
-
-// guard reports a check that was added, removed or changed. An absent one is "".
-func (s subject) guard(what, was, is string) {
-	switch {
-	case was == is:
-	case was == "":
-		s.add(Breaking, what+" was added", is)
-	case is == "":
-		s.add(Widening, what+" was removed", was)
-	default:
-		s.add(either, what+" changed", was, is)
-	}
-}
+func (c *Change) identify(parts ...string) { c.ID = c.Rule + ":" + graph.Digest(parts...) }
 
 // members reports each item that joined or left a set. The formats take the item.
-func (s subject) members(was, is []string, joined Severity, joinedFormat string, left Severity, leftFormat string) {
-	s.each(without(is, was), joined, joinedFormat)
-	s.each(without(was, is), left, leftFormat)
+func (s subject) members(set string, was, is []string, joined *Rule, joinedFormat string, left *Rule, leftFormat string) {
+	for _, item := range without(is, was) {
+		s.showing("", item).add(joined, fmt.Sprintf(joinedFormat, item), set, "", item)
+	}
+	for _, item := range without(was, is) {
+		s.showing(item, "").add(left, fmt.Sprintf(leftFormat, item), set, item, "")
+	}
 }
 
-// each reports a change for each item, which the format takes.
-func (s subject) each(items []string, severity Severity, format string) {
-	for _, item := range asSet(items) {
-		s.add(severity, fmt.Sprintf(format, item))
-	}
+// changed reports a value that is not secret, and that went from one thing to another.
+func (s subject) changed(r *Rule, path string, was, is any) {
+	from, to := fmt.Sprint(was), fmt.Sprint(is)
+	s.edited(r, path, from, to, from, to)
+}
+
+// showing is the subject, with its old and new values.
+func (s subject) showing(was, is string) subject {
+	s.was, s.is = was, is
+	return s
 }
 
 // reaching is the subject, about these tools.

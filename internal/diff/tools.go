@@ -12,7 +12,7 @@ import (
 // origin reports a base without a workspace, which is also how a moved one looks.
 func (c *comparison) origin() {
 	if c.base.Empty() && !c.head.Empty() {
-		subject{comparison: c, kind: "workspace"}.add(Widening, "the base has no workspace at this path, so everything counts as added and no removal shows; "+
+		subject{comparison: c, kind: "workspace"}.add(baseMissing, "the base has no workspace at this path, so everything counts as added and no removal shows; "+
 			"if it was moved, compare with its old place: git worktree add --detach DIR BASE, then dogwood diff DIR/OLD-PATH")
 	}
 }
@@ -24,43 +24,40 @@ func (c *comparison) tools() {
 		s := subject{comparison: c, tool: name, kind: "tool"}
 		switch {
 		case len(is) == 0:
-			s.add(Breaking, name+" was removed")
+			s.add(accessWithdrawn, name+" was removed")
 		case len(was) == 0:
 			s.added(is)
 		default:
-			s.versions(was, is)
+			s.comparedVersions(was, is)
 		}
 	}
 }
 
 func (s subject) added(versions []*workspace.Tool) {
-	var permits []string
-	var content []any
+	var permits, agents []string
+	var restsOn []any
 	for _, tool := range versions {
 		s.at = tool.Pos()
-		content = append(content, fingerprint(tool), s.head.forbids(tool))
-		s.restrains = s.restrains || len(tool.Remember)+len(tool.Totals) > 0
+		restsOn = append(restsOn, contractDigest(s.head, tool), forbidsOf(s.head, tool))
 		for _, p := range analysis.Applicable(tool.Policy) {
 			if !p.Forbid {
 				permits = append(permits, p.ID)
 			}
 		}
 	}
-	var agents []string
-	for _, agent := range s.head.agentIDs() {
+	for _, agent := range agentIDs(s.head) {
 		for _, tool := range s.head.Served(agent, s.tool) {
 			agents = append(agents, agent+" "+tool.ID())
 		}
 	}
 	if len(permits) == 0 || len(agents) == 0 {
-		s.add(Safe, s.tool+" was added, and no agent is permitted to call it", content...)
+		s.add(unreachable, s.tool+" was added, and no agent is permitted to call it", restsOn...)
 		return
 	}
-	s.identity = "added"
-	s.add(Widening, fmt.Sprintf("%s was added, and is permitted by %s", s.tool, listed(asSet(permits))), append(content, agents, s.head.Shadowed(s.tool))...)
+	s.add(toolAdded, fmt.Sprintf("%s was added, and is permitted by %s", s.tool, listed(asSet(permits))), append(restsOn, agents, s.head.Shadowed(s.tool))...)
 }
 
-func (s subject) versions(was, is []*workspace.Tool) {
+func (s subject) comparedVersions(was, is []*workspace.Tool) {
 	s.kind = "version"
 	find := func(among []*workspace.Tool, tool *workspace.Tool) int {
 		return slices.IndexFunc(among, func(other *workspace.Tool) bool { return other.Version == tool.Version })
@@ -70,15 +67,15 @@ func (s subject) versions(was, is []*workspace.Tool) {
 		if at := find(is, old); at >= 0 {
 			s.contracts(old, is[at], old.ID())
 		} else if _, published := s.base.Lock.Published[old.ID()]; published {
-			s.add(Breaking, old.ID()+" was published, and has been removed")
+			s.add(publishedChanged, old.ID()+" was published, and has been removed", old.ID())
 		} else {
-			s.add(Safe, old.ID()+" was removed")
+			s.add(effectListed, old.ID()+" was removed", old.ID())
 		}
 	}
 	for _, tool := range is {
 		if find(was, tool) < 0 {
 			s.at = tool.Pos()
-			s.restraining(true).add(Safe, tool.ID()+" was added", fingerprint(tool))
+			s.add(effectListed, tool.ID()+" was added", contractDigest(s.head, tool))
 		}
 	}
 }
@@ -86,65 +83,44 @@ func (s subject) versions(was, is []*workspace.Tool) {
 // pair is two contracts, of which the second takes the place of the first.
 type pair struct {
 	subject
-	was, is *workspace.Tool
+	old, new *workspace.Tool
 }
 
-func (c *comparison) contracts(was, is *workspace.Tool, label string) {
-	p := pair{subject{comparison: c, tool: is.Name, label: label, at: is.Pos()}, was, is}
+// key is the pair, for changes to one key of the contract.
+func (p pair) key(name string) pair {
+	if field := p.new.Node.Field(name); field != nil {
+		p.at = field.Pos
+	}
+	p.kind = name
+	return p
+}
+
+func (c *comparison) contracts(was, is *workspace.Tool, versions string) {
+	p := pair{subject{comparison: c, tool: is.Name, versions: versions, at: is.Pos()}, was, is}
 	// Files that are reached by $ref, and the workspace's approvals, are not in the document.
-	same := bytes.Equal(was.Node.JSON(), is.Node.JSON())
-	for _, key := range contractKeys {
-		if same && !key.outside {
-			continue
-		}
-		one := p
-		one.kind = key.name
-		if field := is.Node.Field(key.name); field != nil {
-			one.at = field.Pos
-		}
-		key.compare(one)
+	p.key("input_schema").input()
+	p.key("output_schema").output()
+	p.key("approvals").ownApprovals()
+	if bytes.Equal(was.Node.JSON(), is.Node.JSON()) {
+		return
 	}
-	if !same {
-		p.residues()
+	p.edits(contractKeys, was.Node, is.Node)
+	p.checks()
+	p.key("permission").permission()
+	p.key("allowed_roles").roles()
+	p.key("owner").exemptions(was.Owner, is.Owner)
+	p.key("tenant").exemptions(was.Tenant, is.Tenant)
+	p.key("rules").fixes()
+	p.key("remember").remember()
+	p.key("sql").sql()
+	p.key("groups").members("groups", was.Groups, is.Groups, effectListed, "it joined the group %s", effectListed, "it left the group %s")
+	p.key("confirm").confirm()
+	p.key("sensitive_fields").sensitiveFields()
+	p.key("output").scans()
+	p.key("upstream").upstream()
+	p.key("cache").cache()
+	if !was.Node.Get("rate_limit").Equal(is.Node.Get("rate_limit")) { // Else only the default of its permission differs.
+		p.key("rate_limit").rateLimit("rate_limit", was.RateLimit, is.RateLimit)
 	}
-}
-
-// contractKeys has a comparison for each key of a contract that has an effect.
-var contractKeys = []struct {
-	name    string
-	compare func(pair)
-	outside bool
-}{
-	{name: "description", compare: pair.description},
-	{name: "permission", compare: pair.permission},
-	{name: "input_schema", compare: pair.input, outside: true},
-	{name: "output_schema", compare: pair.output, outside: true},
-	{name: "allowed_roles", compare: pair.roles},
-	{name: "owner", compare: func(p pair) { p.ownership(p.was.Owner, p.is.Owner) }},
-	{name: "tenant", compare: func(p pair) { p.ownership(p.was.Tenant, p.is.Tenant) }},
-	{name: "rules", compare: pair.rules},
-	{name: "derive", compare: pair.derive},
-	{name: "totals", compare: pair.totals},
-	{name: "remember", compare: pair.remember},
-	{name: "paths", compare: pair.paths},
-	{name: "sql", compare: pair.sql},
-	{name: "groups", compare: pair.groups},
-	{name: "confirm", compare: pair.confirm},
-	{name: "approvals", compare: pair.ownApprovals, outside: true},
-	{name: "idempotent", compare: pair.idempotent},
-	{name: "error_when", compare: pair.errorWhen},
-	{name: "sensitive_fields", compare: pair.sensitiveFields},
-	{name: "output", compare: pair.shaping},
-	{name: "fallback", compare: pair.fallback},
-	{name: "upstream", compare: pair.upstream},
-	{name: "timeout", compare: pair.operational},
-	{name: "retries", compare: pair.operational},
-	{name: "rate_limit", compare: pair.operational},
-	{name: "rate_limit_key", compare: pair.operational},
-	{name: "max_concurrency", compare: pair.operational},
-	{name: "cache", compare: pair.operational},
-	{name: "breaker", compare: pair.operational},
-	{name: "record_results", compare: pair.operational},
-	{name: "mocks", compare: pair.operational},
-	{name: "lint", compare: func(p pair) { p.lint(p.was.Node.Get("lint"), p.is.Node.Get("lint")) }},
+	p.residues()
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // listedCalls is how many of its calls a change lists; it counts them all.
 const listedCalls = 100
 
 // contextKinds change what rules, policies and confirm read.
-var contextKinds = []string{"default", numberKind, "derive", "totals", "remember", "vars", "paths"}
+var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths"}
 
 // causes has the kinds of change that can bring a code about, or end it.
 var causes = map[runtime.Code][]string{
@@ -37,7 +38,7 @@ var confirmCauses = append([]string{"confirm", "permission", "policy"}, contextK
 // drift is the recorded calls of one tool that move one way, with no failing change to explain them.
 type drift struct {
 	calls   []*replay.Change
-	content []string // the calls, and the passing changes behind them
+	content []string // their keys
 }
 
 // attribute gives each recorded call that now ends otherwise to the changes that can explain it.
@@ -55,18 +56,12 @@ func (c *comparison) attribute(calls []*replay.Change) {
 		}
 		candidates := slices.Concat(byTool[call.ToolName], byTool[""])
 		direction, explaining := explain(call, candidates)
-		content, explained := []string{callKey(call)}, call.AfterDivergence && len(explaining) == 0
 		for _, change := range explaining {
 			change.affects(call)
-			if direction == Breaking && change.Severity == Safe {
-				// A stricter output schema promises more, but the tool is known not to keep the promise.
-				change.Severity, change.Message = Breaking, change.Message+", and recorded results no longer fit"
-			}
-			content, explained = append(content, change.content), explained || change.Severity.gates()
 		}
-		if !explained && direction.gates() {
+		if len(explaining) == 0 && !call.AfterDivergence && direction.gates() {
 			d := unexplained[direction][call.ToolName]
-			unexplained[direction][call.ToolName] = drift{append(d.calls, call), append(d.content, content...)}
+			unexplained[direction][call.ToolName] = drift{append(d.calls, call), append(d.content, callKey(call))}
 		}
 	}
 	// What really happens to a call outranks what the files seem to say.
@@ -75,18 +70,18 @@ func (c *comparison) attribute(calls []*replay.Change) {
 		for _, tool := range jsonvalue.Keys(tools) {
 			what := map[Severity]string{Breaking: "that went through are now stopped", Widening: "that were stopped now go through"}[direction]
 			s := subject{comparison: c, tool: tool, kind: "traffic"}
-			s.add(direction, fmt.Sprintf("recorded calls of %s %s", tool, what), asSet(tools[tool].content))
+			s.add(map[Severity]*Rule{Breaking: trafficStopped, Widening: trafficAllowed}[direction], fmt.Sprintf("recorded calls of %s %s", tool, what), asSet(tools[tool].content))
 			for _, call := range tools[tool].calls {
 				c.changes[len(c.changes)-1].affects(call)
 			}
 		}
 	}
-	c.restraints.bind(c.changes[first:])
+	c.bindRestraints(c.changes[first:])
 }
 
 // callKey is a call and its two outcomes, wherever it is recorded.
 func callKey(call *replay.Change) string {
-	return digest([]string{call.AgentID, call.ToolName, call.Arguments, call.Before.Decision, call.Before.Code, call.After.Decision, call.After.Code})
+	return graph.Digest(call.AgentID, call.ToolName, call.Arguments, call.Before.Decision, call.Before.Code, call.After.Decision, call.After.Code)
 }
 
 func (c *Change) affects(call *replay.Change) {
@@ -134,11 +129,8 @@ func behind(call *replay.Change, stricter replay.Outcome, direction Severity, ch
 			return slices.Contains(stricter.Policies, id) ||
 				len(stricter.Policies) == 0 && slices.Contains(slices.Concat(call.Before.Policies, call.After.Policies), id)
 		}
-		// A schema's severity follows its variance, so a safe change too can move a call.
-		moves := change.Severity == direction || change.Kind == "output_schema" && change.Severity != Behaviour ||
-			change.Severity == Safe && direction == Widening && (change.Kind == "input_schema" || change.Kind == "tool")
 		switch {
-		case !moves || !slices.Contains(kinds, change.Kind) || change.agent != "" && change.agent != call.AgentID:
+		case change.Severity != direction || !slices.Contains(kinds, change.Kind) || change.agent != "" && change.agent != call.AgentID:
 		case slices.ContainsFunc(change.deciders, decided) || change.argument != "" && mentions(stricter.Message, change.argument):
 			named = append(named, change)
 		case len(change.deciders) == 0:

@@ -36,6 +36,11 @@ func (r Read) Name() string {
 	return r.Steps[0]
 }
 
+// Fields returns the steps that are names.
+func (r Read) Fields() []string {
+	return slices.DeleteFunc(slices.Clone(r.Steps), func(step string) bool { return step == AnyIndex })
+}
+
 // Needs reports whether the read looks at the place that a path leads to, or at
 // something in it. A test of a place's presence needs that place, and none under it.
 func (r Read) Needs(path []string) bool {

@@ -158,7 +158,9 @@ func (w *readWalk) call(call ast.CallExpr, d demand, own locals) {
 
 // loop walks what every macro expands to, cel.bind included.
 func (w *readWalk) loop(loop ast.ComprehensionExpr, d demand, outer locals) {
-	w.walk(loop.IterRange(), demand{use: UsePresence}.under(AnyIndex), outer)
+	if loop.IterRange().Kind() != ast.ListKind { // The length of one that is written out depends on nothing.
+		w.walk(loop.IterRange(), demand{use: UsePresence}.under(AnyIndex), outer)
+	}
 	after, inside := locals{}, locals{}
 	met := map[string]bool{}
 	maps.Copy(after, outer)

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -92,26 +91,6 @@ func partlyUsed(e ast.Expr) (ast.Expr, Use) {
 		}
 	}
 	return nil, UseValue
-}
-
-// ItemReads returns what comprehensions read of each item of a list: for
-// facts.team.exists(m, m.email == args.to), it is facts.team[].email.
-func (e *Expr) ItemReads() (reads []Reference) {
-	ast.PreOrderVisit(e.tree, ast.NewExprVisitor(func(e ast.Expr) {
-		if e.Kind() != ast.ComprehensionKind {
-			return
-		}
-		loop := e.AsComprehension()
-		list, item := chain(loop.IterRange()), cmp.Or(loop.IterVar2(), loop.IterVar())
-		for _, read := range references(loop.LoopStep()) {
-			if list.Variable != "" && read.Variable == item && len(read.Fields) > 0 {
-				read.Variable, read.Computed = list.Variable, list.Computed || len(list.Steps) == 0
-				read.Fields, read.Steps = slices.Concat(list.Fields, read.Fields), slices.Concat(list.Steps, []string{schema.AnyIndex}, read.Steps)
-				reads = append(reads, read)
-			}
-		}
-	}))
-	return reads
 }
 
 // step splits a.b, a.?b, a[b] and a[?b]. The operand is nil for anything else.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 var argumentDescription = Rule{
@@ -100,7 +101,7 @@ func checkDate(p *pass, t *tool, at *place) {
 	last := name[len(name)-1]
 	day := dayWords[last] || len(name) > 1 && name[0] == "date" && slices.Contains([]string{"from", "to", "of", "start", "end"}, name[1])
 	moment := momentWords[last] && (last != "at" || len(name) > 1 && endsWith(name[len(name)-2], "ed", "s", "due", "start", "end", "send"))
-	if !day && !moment && !dateFormats.in(prose) || t.ruleReads(at) {
+	if !day && !moment && !dateFormats.in(prose) || slices.ContainsFunc(p.readersOf(t, at), func(n *graph.Node) bool { return n.Key == "rules" }) {
 		return
 	}
 	fix := "add format: date, or a pattern"

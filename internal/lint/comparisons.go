@@ -7,7 +7,6 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -120,12 +119,5 @@ func retype(value any, want jsonvalue.Types) string {
 
 // stepsText spells a reference: args.items[].sku.
 func stepsText(variable string, steps []string) string {
-	for _, step := range steps {
-		if step == schema.AnyIndex {
-			variable += "[]"
-		} else {
-			variable += "." + step
-		}
-	}
-	return variable
+	return expr.Read{Variable: variable, Steps: steps}.String()
 }

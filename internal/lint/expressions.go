@@ -50,13 +50,13 @@ func checkExpressions(p *pass) {
 	}
 	facts := jsonvalue.Keys(remembered)
 	for _, w := range p.expressions() {
-		for _, read := range slices.Concat(w.Reads, membershipTests(w.Source)) {
-			if read.Computed || len(read.Fields) == 0 {
+		for _, read := range w.ReadsFor(nil, expr.UseValue) {
+			if read.Name() == expr.AnyIndex {
 				continue
 			}
-			switch name := read.Fields[0]; read.Variable {
+			switch name := read.Name(); read.Variable {
 			case "args":
-				p.checkArgumentRead(w, read)
+				p.checkArgumentRead(w, read.Fields())
 			case "user":
 				if known := []string{"id", "tenant", "roles"}; !slices.Contains(known, name) {
 					p.report(w.at(name), "user has no field "+name, source.Suggest(name, known))
@@ -79,11 +79,11 @@ func checkExpressions(p *pass) {
 	}
 }
 
-func (p *pass) checkArgumentRead(w *written, read expr.Reference) {
+func (p *pass) checkArgumentRead(w *written, path []string) {
 	var lacking, known []string
 	var missing string
 	for _, t := range w.tools {
-		if name, names := t.Input.Shape.Missing(read.Fields); name != "" {
+		if name, names := t.Input.Shape.Missing(path); name != "" {
 			if lacking == nil {
 				missing, known = name, names
 			}
@@ -95,7 +95,7 @@ func (p *pass) checkArgumentRead(w *written, read expr.Reference) {
 	}
 	everywhere := len(lacking) == len(w.tools)
 	lacking = slices.Compact(lacking)
-	message := fmt.Sprintf("there is no argument %s in %s", strings.Join(read.Fields[:slices.Index(read.Fields, missing)+1], "."), series(lacking))
+	message := fmt.Sprintf("there is no argument %s in %s", strings.Join(path[:slices.Index(path, missing)+1], "."), series(lacking))
 	tested := anyTests(w.tools[0], "args", missing)
 	switch {
 	case everywhere && tested && p.brokenContracts: // It may be meant for a tool that did not load.
@@ -103,7 +103,7 @@ func (p *pass) checkArgumentRead(w *written, read expr.Reference) {
 		p.report(w.at(missing), message, p.suggest(missing, known, "declare it in input_schema, or read another"))
 	case !tested:
 		p.reportAs(source.Warning, w.at(missing), message+", where this expression fails",
-			fmt.Sprintf("add has_args: [%s] to the match, or test for it with has()", read.Fields[0]))
+			fmt.Sprintf("add has_args: [%s] to the match, or test for it with has()", path[0]))
 	}
 }
 
@@ -111,33 +111,8 @@ func (p *pass) checkArgumentRead(w *written, read expr.Reference) {
 // may be another one than reads it, as with a derived value's `when`.
 func anyTests(t *tool, variable, field string) bool {
 	return slices.ContainsFunc(t.Expressions(), func(e *expr.Expr) bool {
-		return slices.ContainsFunc(slices.Concat(e.Reads, membershipTests(e.Source)), func(r expr.Reference) bool {
-			return r.Tested && r.Variable == variable && slices.Contains(r.Fields, field)
+		return slices.ContainsFunc(e.ReadsFor(nil, expr.UseValue), func(r expr.Read) bool {
+			return r.Use == expr.UsePresence && r.Variable == variable && slices.Contains(r.Steps, field) && r.Steps[len(r.Steps)-1] != expr.AnyIndex
 		})
 	})
-}
-
-var (
-	keyTest    = lazy(`(?:^|[(!&|?:,])\s*["']([^"'\\]+)["']\s+in\s+(args|vars|facts|called)\s*(?:$|[)&|?:,])`)
-	calledTest = lazy(`\bcalled\s*\.\s*(?:exists|exists_one|filter)\(\s*\w+\s*,\s*\w+\s*==\s*("[^"]*"|'[^']*')\s*\)|` +
-		`\bsets\.(?:contains|intersects)\(\s*called\s*,\s*\[([^\]]*)\]`)
-	quotedText = lazy(`["']([^"'\\]+)["']`)
-)
-
-// membershipTests finds the names that an expression gives as text, which are not
-// among its reads: "note" in args, "query_order" in called.
-func membershipTests(cel string) []expr.Reference {
-	if !strings.ContainsAny(cel, `"'`) {
-		return nil
-	}
-	var tests []expr.Reference
-	for _, found := range keyTest().FindAllStringSubmatch(cel, -1) {
-		tests = append(tests, expr.Reference{Variable: found[2], Fields: found[1:2], Tested: true})
-	}
-	for _, found := range calledTest().FindAllStringSubmatch(cel, -1) {
-		for _, name := range quotedText().FindAllStringSubmatch(found[1]+found[2], -1) {
-			tests = append(tests, expr.Reference{Variable: "called", Fields: name[1:], Tested: true})
-		}
-	}
-	return tests
 }

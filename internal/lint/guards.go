@@ -8,8 +8,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/output"
-	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 var unboundedList = Rule{
@@ -61,7 +61,7 @@ func (t *tool) acts() bool {
 var computeVerbs = setOf("calculate calc compute estimate predict")
 
 func checkListBound(p *pass, t *tool, at *place) {
-	if at.inList || !t.acts() || !at.can("array") || at.find("maxItems", "const", "enum", "prefixItems") != nil || t.guards(at) {
+	if at.inList || !t.acts() || !at.can("array") || at.find("maxItems", "const", "enum", "prefixItems") != nil || p.isLimited(t, at) {
 		return
 	}
 	if each := at.items(); each == nil || each.find("enum") == nil {
@@ -83,35 +83,27 @@ func checkAmountBound(p *pass, t *tool, at *place) {
 	for len(name) > 1 && amountUnits[name[len(name)-1]] {
 		name = name[:len(name)-1]
 	}
-	if len(name) > 0 && amountWords[name[len(name)-1]] && !t.guards(at) {
+	if len(name) > 0 && amountWords[name[len(name)-1]] && !p.isLimited(t, at) {
 		p.report(at.pos, fmt.Sprintf("%s has no upper limit, and the tool's permission is %s", at.label(t), t.Permission),
 			"add a maximum, or limit it with a rule, a total or a policy")
 	}
 }
 
-// guards reports whether anything that decides a call reads an argument. What it
-// asks of the value is the author's business.
-func (t *tool) guards(at *place) bool {
-	deciding := []*expr.Expr{t.Confirm.When}
-	for _, derived := range t.Derive {
-		deciding = append(deciding, derived.Value)
-	}
-	for _, total := range t.Totals {
-		deciding = append(deciding, total.Add)
-	}
-	return t.ruleReads(at) || slices.ContainsFunc(deciding, at.readBy) || analysis.ReadsArgument(t.Policy, at.path()[0])
+// readersOf returns the checks that read an argument's value, or that of one that holds it.
+// What they ask of it is the author's business.
+func (p *pass) readersOf(t *tool, at *place) []*graph.Node {
+	return slices.DeleteFunc(p.Graph.Checks(t.Tool), func(n *graph.Node) bool { return !at.readBy(n) })
 }
 
-func (t *tool) ruleReads(at *place) bool {
-	return slices.ContainsFunc(t.Rules, func(rule *contract.Rule) bool { return at.readBy(rule.Check) })
+func (p *pass) isLimited(t *tool, at *place) bool {
+	return slices.ContainsFunc(p.readersOf(t, at), func(n *graph.Node) bool { return n.Key != "paths" })
 }
 
-// readBy reports whether an expression reads the argument, or one that holds it.
-func (at *place) readBy(e *expr.Expr) bool {
+func (at *place) readBy(n *graph.Node) bool {
 	path := at.path()
-	return e != nil && slices.ContainsFunc(e.Reads, func(r expr.Reference) bool {
-		shared := min(len(path), len(r.Fields))
-		return r.Variable == "args" && shared > 0 && slices.Equal(path[:shared], r.Fields[:shared])
+	return slices.ContainsFunc(n.Reads(), func(r expr.Read) bool {
+		shared := min(len(path), len(r.Fields()))
+		return r.Variable == graph.Args && r.Use != expr.UsePresence && shared > 0 && slices.Equal(path[:shared], r.Fields()[:shared])
 	})
 }
 
@@ -172,10 +164,9 @@ func checkIdentity(p *pass, t *tool, at *place, key string, check *contract.Owne
 	if !slices.Contains(whose, kind) || !isID && kind != "tenant" {
 		return
 	}
-	compared := slices.ContainsFunc(t.Expressions(), func(e *expr.Expr) bool {
-		return at.readBy(e) && (e.ReadsVariable("user") || e.ReadsVariable("facts"))
-	})
-	if compared || analysis.ReadsArgument(t.Policy, at.name) {
+	if slices.ContainsFunc(p.readersOf(t, at), func(n *graph.Node) bool {
+		return n.Key == "policy" || slices.ContainsFunc(n.Reads(), func(r expr.Read) bool { return r.Variable == "user" || r.Variable == graph.Facts })
+	}) {
 		return
 	}
 	value := "args." + at.name

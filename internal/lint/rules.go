@@ -23,7 +23,7 @@ var Rules = []Rule{
 	unboundedList, unboundedAmount, unmaskedField, missingOwner, missingTenant,
 	nearDuplicate, duplicateDescription, vagueName, readNamedLikeWrite, tooManyTools,
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
-	expressionUnknownName, expressionUnknownValue, maskedFact, unreadFile,
+	expressionUnknownName, expressionUnknownValue, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
 	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription,
@@ -40,6 +40,9 @@ var fixedRules = []string{
 	"policy-unknown-agent", "policy-unknown-group", "policy-unknown-action", "policy-unknown-type",
 	"policy-unknown-attribute", "policy-untyped-attribute", "policy-optional-attribute", "policy-type",
 }
+
+// retiredRules found faults that can no longer occur. A workspace may still turn them off.
+var retiredRules = []string{"masked-fact"}
 
 // checkDisabled reports each id in a lint.disable that turns nothing off.
 func checkDisabled(ws *workspace.Workspace) source.Diagnostics {
@@ -59,7 +62,7 @@ func checkDisabled(ws *workspace.Workspace) source.Diagnostics {
 		for _, item := range listed(document.Get("lint").Get("disable")) {
 			if slices.Contains(fixedRules, item.Text) {
 				problems = append(problems, item.Pos.Error("unknown-rule", item.Text+" cannot be turned off", "remove it, and fix what it reports"))
-			} else if !slices.Contains(ids, item.Text) {
+			} else if !slices.Contains(ids, item.Text) && !slices.Contains(retiredRules, item.Text) {
 				problems = append(problems, item.Pos.Error("unknown-rule", fmt.Sprintf("there is no rule %.80q", item.Text), source.Suggest(item.Text, ids)))
 			}
 		}

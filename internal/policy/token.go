@@ -157,12 +157,3 @@ func OneLine(text string) string {
 	}
 	return line.String()
 }
-
-// Tokens returns the policy from its effect on, without annotations, comments or layout.
-func (p *Policy) Tokens() []string {
-	var tokens []string
-	for t := range scan(Span{p.EffectSpan.Start, p.Span.End}.Text(p.Pos.File)) {
-		tokens = append(tokens, t.text)
-	}
-	return tokens
-}

@@ -2,7 +2,6 @@ package policytest
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -102,15 +101,10 @@ func (l *changeList) aroundPolicy(p *policy.Policy) {
 	}
 }
 
-var celLiteral = regexp.MustCompile(`"([^"\\]*)"|'([^'\\]*)'|\b(\d+(?:\.\d+)?)`)
-
 // aroundExpression tries each literal of a contract's expression, and each of
 // the arguments and vars that it reads, in each place that it reads.
 func (l *changeList) aroundExpression(texts []string, e *expr.Expr) {
-	texts = append(texts, "")
-	for _, found := range celLiteral.FindAllStringSubmatch(e.Source, -1) {
-		texts = append(texts, found[1]+found[2]+found[3])
-	}
+	texts = append(append(texts, ""), e.Literals()...)
 	args, _ := jsonvalue.Parse(l.seed.step.Args)
 	for _, read := range e.Reads {
 		texts = append(texts, literalsIn(jsonvalue.ValueAt(jsonvalue.Object{"args": args, "vars": l.ws.Settings.Vars}[read.Variable], read.Fields))...)

@@ -27,9 +27,9 @@ func Diff(result *diff.Result) View {
 
 var diffHeadings = map[diff.Severity]string{
 	diff.Breaking:  "a call that was valid may be refused, or a promised output be missing",
-	diff.Widening:  "a call that was stopped may run, or a masked value show",
+	diff.Widening:  "a call that was stopped may run, a masked value show, or a safeguard be weaker",
 	diff.Behaviour: "the model reads something else; run dogwood regress",
-	diff.Safe:      "the rest; a newly declared type or a tighter limit can still stop a call",
+	diff.Safe:      "a listed rule shows that no stopped call can run",
 }
 
 func diffText(p *Printer, result *diff.Result) {
@@ -44,7 +44,7 @@ func diffText(p *Printer, result *diff.Result) {
 		}
 		p.Linef("  %s%s", Clip(change.Message, 600), place)
 		for _, note := range diffNotes(change) {
-			p.Linef("      %s", Clip(note, 300))
+			p.Linef("      %s", Clip(note, maxCIText))
 		}
 		if i == len(result.Changes)-1 || result.Changes[i+1].Severity != change.Severity {
 			p.Linef("")
@@ -56,9 +56,10 @@ func diffText(p *Printer, result *diff.Result) {
 	}
 }
 
-// diffNotes says whom a change reaches, which recorded calls it affects, and why it was accepted.
+// diffNotes says what a change was and is, whom a change reaches, which recorded calls it affects, and why it was accepted.
 func diffNotes(change *diff.Change) (notes []string) {
 	const tools, examples = 8, 3
+	notes = oldAndNew(change)
 	if change.Kind == "policy" || change.Kind == "vars" {
 		if reached := change.Tools; len(reached) > tools {
 			notes = append(notes, fmt.Sprintf("reaches %s and %d more", strings.Join(reached[:tools], ", "), len(reached)-tools))

@@ -42,10 +42,8 @@ func (f *facets) item(i int) (schemas all) {
 }
 
 func (w *walk) objects(path string, was, is *facets) {
-	first := len(w.found)
 	w.sizes(path, was, is, "Properties", func(s *jsonschema.Schema) (least, most *int) { return s.MinProperties, s.MaxProperties })
-	w.frees(first, path, "")
-	w.dependencies(path, was, is)
+	w.demands(path, was.gather(dependencies), is.gather(dependencies))
 	declared := func(s *jsonschema.Schema) []string { return jsonvalue.Keys(s.Properties) }
 	required := func(s *jsonschema.Schema) []string { return s.Required }
 	wasDeclared, isDeclared := was.gather(declared), is.gather(declared)
@@ -76,7 +74,6 @@ func (w *walk) objects(path string, was, is *facets) {
 	}
 	for _, name := range without(without(wasRequired, isRequired), gone) {
 		w.add(under(name), Wider, "is no longer required")
-		w.frees(len(w.found)-1, path, name)
 	}
 	// Plain properties go first, so that a recursive schema shows a change by its shortest path.
 	var nested []string
@@ -106,31 +103,19 @@ func nests(s *jsonschema.Schema) bool {
 	return len(s.Properties) > 0 || items != nil
 }
 
-func (w *walk) dependencies(path string, was, is *facets) {
-	before, after := was.dependencies(), is.dependencies()
-	w.demands(path, nil, without(jsonvalue.Keys(after), jsonvalue.Keys(before)))
-	for _, demand := range without(jsonvalue.Keys(before), jsonvalue.Keys(after)) {
-		w.demands(path, []string{demand}, nil)
-		w.frees(len(w.found)-1, path, before[demand])
-	}
-}
-
-// dependencies maps each demand to the property that it asks for.
-func (f *facets) dependencies() map[string]string {
-	demands := map[string]string{}
+// dependencies words each property that another one needs.
+func dependencies(s *jsonschema.Schema) (demands []string) {
 	add := func(name string, needs []string) {
 		for _, need := range needs {
-			demands[fmt.Sprintf("have %s whenever it has %s", need, name)] = need
+			demands = append(demands, fmt.Sprintf("have %s whenever it has %s", need, name))
 		}
 	}
-	for _, s := range f.schemas {
-		for name, needs := range s.DependentRequired {
-			add(name, needs)
-		}
-		for name, dependency := range s.Dependencies {
-			needs, _ := dependency.([]string)
-			add(name, needs)
-		}
+	for name, needs := range s.DependentRequired {
+		add(name, needs)
+	}
+	for name, dependency := range s.Dependencies {
+		needs, _ := dependency.([]string)
+		add(name, needs)
 	}
 	return demands
 }

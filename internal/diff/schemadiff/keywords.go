@@ -19,7 +19,7 @@ func (w *walk) facets(path string, was, is *facets) {
 		return
 	}
 	if before, after := was.gather(annotations), is.gather(annotations); !slices.Equal(before, after) {
-		w.add(path, Reworded, "is described differently", before, after)
+		w.add(path, Reworded, "is described differently")
 		w.last().Was, w.last().Is = strings.Join(before, "\n"), strings.Join(after, "\n")
 	}
 	w.types(path, was, is)
@@ -67,17 +67,17 @@ func (w *walk) types(path string, was, is *facets) {
 	if was.values != nil && is.values != nil {
 		before, after := jsonvalue.Keys(was.values), jsonvalue.Keys(is.values)
 		if gone := without(before, after); len(gone) > 0 {
-			w.add(path, Narrower, "can no longer be "+some(gone), gone)
+			w.add(path, Narrower, "can no longer be "+some(gone))
 		}
 		if come := without(after, before); len(come) > 0 {
-			w.add(path, Wider, "can now be "+some(come), come)
+			w.add(path, Wider, "can now be "+some(come))
 		}
 		return
 	}
 	if is.values != nil {
-		w.add(path, Narrower, "can now only be "+some(jsonvalue.Keys(is.values)), jsonvalue.Keys(is.values))
+		w.add(path, Narrower, "can now only be "+some(jsonvalue.Keys(is.values)))
 	} else if was.values != nil {
-		w.add(path, Wider, "is no longer held to "+some(jsonvalue.Keys(was.values)), jsonvalue.Keys(was.values))
+		w.add(path, Wider, "is no longer held to "+some(jsonvalue.Keys(was.values)))
 	}
 	switch lost, gained := was.types&^is.types != 0, is.types&^was.types != 0; {
 	case lost && gained:
@@ -92,10 +92,10 @@ func (w *walk) types(path string, was, is *facets) {
 // demands compares conditions, each of which follows "must".
 func (w *walk) demands(path string, was, is []string) {
 	for _, demand := range without(is, was) {
-		w.add(path, Narrower, "must now "+clip(demand), demand)
+		w.add(path, Narrower, "must now "+clip(demand))
 	}
 	for _, demand := range without(was, is) {
-		w.add(path, Wider, "need no longer "+clip(demand), demand)
+		w.add(path, Wider, "need no longer "+clip(demand))
 	}
 }
 

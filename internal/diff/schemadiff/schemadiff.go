@@ -31,15 +31,9 @@ type Difference struct {
 	Path    string // such as items[].price; "" is the whole value
 	Effect  Effect
 	What    string // follows the path in a sentence
-	Detail  string // what What leaves out
-	Vague   bool   // What and Detail do not pin the difference down
 	Was, Is string // of a Reworded: the annotations, one on each line
 	Open    bool   // of an Added: the object already let that name through
-	Frees   *Freed // nil unless it may let a property be absent, or present, where it could not
 }
-
-// Freed is a property of the object at a path. Without a name it is any, at any depth.
-type Freed struct{ Object, Name string }
 
 // Argument is the top-level property that the difference is under.
 func (d Difference) Argument() string {
@@ -65,7 +59,7 @@ func run(was, is *jsonschema.Schema, arguments bool) []Difference {
 	}
 	w.facets("", before, after)
 	if *w.steps > maxSteps {
-		return []Difference{{Effect: Unknown, What: "changed, and is too intricate to compare", Vague: true, Frees: &Freed{}}}
+		return []Difference{{Effect: Unknown, What: "changed, and is too intricate to compare"}}
 	}
 	return w.found
 }
@@ -82,26 +76,11 @@ type walk struct {
 	met     int // differences, with those that were already reported
 }
 
-func (w *walk) add(path string, effect Effect, what string, detail ...any) {
-	w.found, w.met = append(w.found, Difference{Path: path, Effect: effect, What: what, Detail: fmt.Sprintf("%q", detail)}), w.met+1
+func (w *walk) add(path string, effect Effect, what string) {
+	w.found, w.met = append(w.found, Difference{Path: path, Effect: effect, What: what}), w.met+1
 }
 
 func (w *walk) last() *Difference { return &w.found[len(w.found)-1] }
-
-func (w *walk) addVague(path string, effect Effect, what string) {
-	w.add(path, effect, what)
-	w.last().Vague = true
-	w.frees(len(w.found)-1, path, "")
-}
-
-// frees marks the differences from an index on, if they may accept more.
-func (w *walk) frees(from int, object, name string) {
-	for i := from; i < len(w.found); i++ {
-		if w.found[i].Effect != Narrower {
-			w.found[i].Frees = &Freed{object, name}
-		}
-	}
-}
 
 // compare compares each pair once, which also ends recursion.
 func (w *walk) compare(path string, was, is all) {

@@ -13,7 +13,7 @@ func (w *walk) unions(path string, was, is []union) {
 	if len(was) == 1 && len(is) == 1 {
 		w.union(path, was[0], is[0])
 	} else if gone, come := pairUp(w, was, is, func(trial *walk, was, is union) { trial.union(path, was, is) }); len(gone)+len(come) > 0 {
-		w.addVague(path, Unknown, "has other alternatives in anyOf or oneOf")
+		w.add(path, Unknown, "has other alternatives in anyOf or oneOf")
 	}
 }
 
@@ -24,20 +24,20 @@ func (w *walk) union(path string, was, is union) {
 	}
 	if !was.inclusive() || !is.inclusive() {
 		// A value that fits one more branch of a oneOf is refused, so wider may be narrower.
-		w.addVague(path, Unknown, "has other alternatives in oneOf, which may overlap")
+		w.add(path, Unknown, "has other alternatives in oneOf, which may overlap")
 		return
 	}
 	for _, old := range gone {
 		at := slices.IndexFunc(come, func(branch *jsonschema.Schema) bool { return !disjoint(old, branch) })
 		if at < 0 {
-			w.addVague(path, Narrower, "lost an alternative")
+			w.add(path, Narrower, "lost an alternative")
 			continue
 		}
 		w.compare(path, all{old}, all{come[at]})
 		come = slices.Delete(come, at, at+1)
 	}
 	if len(come) > 0 {
-		w.addVague(path, Wider, "gained an alternative")
+		w.add(path, Wider, "gained an alternative")
 	}
 }
 
@@ -77,16 +77,16 @@ func (w *walk) oneSidedUnion(path string, was, is *facets) {
 		if gained {
 			if trial := w.try(func(trial *walk) { trial.facets(path, was, one) }); trial.only(Wider, Added) {
 				w.adopt(trial)
-				w.addVague(path, Wider, "gained alternatives")
+				w.add(path, Wider, "gained alternatives")
 				return
 			}
 		} else if trial := w.try(func(trial *walk) { trial.facets(path, one, is) }); trial.only(Narrower) {
 			w.adopt(trial)
-			w.addVague(path, Narrower, "lost alternatives")
+			w.add(path, Narrower, "lost alternatives")
 			return
 		}
 	}
-	w.addVague(path, Unknown, map[bool]string{true: "must now fit one of several alternatives", false: "no longer has its alternatives"}[gained])
+	w.add(path, Unknown, map[bool]string{true: "must now fit one of several alternatives", false: "no longer has its alternatives"}[gained])
 }
 
 // choosing is the facets with one branch in place of their only union.
@@ -109,6 +109,6 @@ func (w *walk) clauses(path string, was, is []clause) {
 		}
 	})
 	for _, c := range slices.Concat(gone, come) {
-		w.addVague(path, Unknown, "changed its "+clip(c.keyword)+", in a way that cannot be classified")
+		w.add(path, Unknown, "changed its "+clip(c.keyword)+", in a way that cannot be classified")
 	}
 }

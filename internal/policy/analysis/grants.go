@@ -97,16 +97,6 @@ func ReadsTag(p *policy.Policy) (at source.Position, found bool) {
 	return at, found
 }
 
-// ReadsArgument reports whether a policy that can apply to the tool mentions context.NAME.
-func ReadsArgument(p *policy.Program, name string) bool {
-	for _, r := range p.AllRules() {
-		if slices.Contains(r.Policy.Reach.Attributes, name) {
-			return true
-		}
-	}
-	return false
-}
-
 // NamedAgents returns the agents that some policy names. The set treats all others alike.
 func NamedAgents(s *policy.Set) []string {
 	var agents []string

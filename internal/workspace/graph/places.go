@@ -53,7 +53,7 @@ func isSensitive(c *contract.Contract, read expr.Read) bool {
 	// The whole of the arguments, or a field whose name is computed, could be any of them.
 	last := len(read.Steps) - 1
 	unnamed := last < 0 || read.Steps[last] == expr.AnyIndex && !isList(c, read.Variable, read.Steps[:last])
-	names := slices.DeleteFunc(slices.Clone(read.Steps), func(step string) bool { return step == expr.AnyIndex })
+	names := read.Fields()
 	return slices.ContainsFunc(c.Masking.Fields, func(field output.Field) bool {
 		if len(field.Path) == 1 {
 			return unnamed || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, field.Path[0]) })

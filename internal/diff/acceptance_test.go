@@ -1,10 +1,12 @@
 package diff
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
 // other is a second tool, with more keys.
@@ -74,9 +76,9 @@ func TestAWideningKeepsItsIDWhenOtherThingsChange(t *testing.T) {
 	base, head := files{more: otherTool}, files{keys: open, policies: permitAll + capAt5, more: otherTool}
 	lock := between(t, base, head).Accept(&workspace.Lock{}, "agreed")
 	for name, edit := range map[string]func(*files){
-		"keys that decide nothing": func(f *files) { f.keys += "timeout: 3s\nfallback: Wait.\ngroups: [unused]\noutput: {max_rows: 1}" },
+		"keys that decide nothing": func(f *files) { f.keys += "timeout: 3s\nfallback: Wait.\noutput: {max_rows: 1}" },
 		"another widening":         func(f *files) { f.keys += "output: {injection: warn, redact: [card]}" },
-		"an unread argument": func(f *files) {
+		"a new argument": func(f *files) {
 			f.input = "{type: object, properties: {n: {type: integer}, s: {type: string}, z: {}}, required: [n]}"
 		},
 		"another tool's checks": func(f *files) { f.more = other("allowed_roles: [a], totals: {t: {add: 1}}") },
@@ -88,6 +90,68 @@ func TestAWideningKeepsItsIDWhenOtherThingsChange(t *testing.T) {
 		edit(&later)
 		if r := between(t, base, withLock(later, lock)); r.Summary.Accepted != 2 {
 			t.Errorf("%s: %d changes are still accepted, want 2", name, r.Summary.Accepted)
+		}
+	}
+}
+
+func TestANewToolsAcceptanceEndsOnlyWithAnEditThatMayLoosenIt(t *testing.T) {
+	const tool = `-- contracts/new.yaml --
+name: new
+version: 1
+description: d
+permission: write
+input_schema: {properties: {n: {type: integer, description: a}, q: {type: string}, title: {const: {title: t}}}}
+allowed_roles: [a, b]
+rules: [{id: r, check: args.n < 5, fix: Less.}, {check: args.n > 0}]
+derive: {d: {type: integer, value: args.n, fix: Count.}}
+sql: {argument: q, tables: []}
+rate_limit: 5
+`
+	base, head := files{}, files{more: tool}
+	lock := between(t, base, head).Accept(&workspace.Lock{}, "agreed")
+	for _, c := range []struct {
+		from, to string
+		stands   bool
+	}{
+		{"id: r", "id: renamed", true},
+		{"Less.", "Fewer.", true},
+		{"Count.", "Add.", true},
+		{"args.n < 5", "'args.n<5 // few'", true},
+		{"[a, b]", "[b, a]", true},
+		{"description: d", "description: e", true},
+		{"description: a", "description: b", true},
+		{"name: new", "name: new\nmocks: [{result: 1}]\ntimeout: 3s\nfallback: Wait.\nx-note: a", true},
+		{"name: new", "name: new\nconfirm: true\nidempotent: false\noutput: {injection: block}", true},
+		{"args.n < 5", "args.n < 6", false},
+		{", {check: args.n > 0}", "", false},
+		{"title: t", "title: u", false},
+		{", title: {const: {title: t}}", "", false},
+		{", tables: []", "", false},
+		{"rate_limit: 5", "", false},
+		{"permission: write", "permission: read\nconfirm: true", false},
+	} {
+		later := files{more: strings.Replace(tool, c.from, c.to, 1)}
+		if got := between(t, base, withLock(later, lock)).OK(); got != c.stands || later == head {
+			t.Errorf("%q to %q: the acceptance stands: %t, want %t", c.from, c.to, got, c.stands)
+		}
+	}
+}
+
+func TestEveryEditThatFailsTheGateChangesANewToolsDigest(t *testing.T) {
+	edit := regexp.MustCompile(`«([^|]*)\|([^»]*)»`)
+	load := func(text string) *workspace.Workspace {
+		return workspacetest.Load(t, edit.ReplaceAllString(text, "$1"))
+	}
+	base := load(everyKey)
+	from, to := strings.Index(everyKey, "-- contracts/pay.yaml"), strings.Index(everyKey, "-- contracts/more.yaml")
+	for _, at := range edit.FindAllStringSubmatchIndex(everyKey[:to], -1) {
+		if at[0] < from {
+			continue
+		}
+		head := load(everyKey[:at[0]] + everyKey[at[4]:at[5]] + everyKey[at[1]:])
+		passes := compare(base, head).result().OK() && compare(head, base).result().OK()
+		if !passes && contractDigest(base, base.Versions("pay")[0]) == contractDigest(head, head.Versions("pay")[0]) {
+			t.Errorf("the same digest for %s", everyKey[strings.LastIndex(everyKey[:at[0]], "\n")+1:at[1]])
 		}
 	}
 }

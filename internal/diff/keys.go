@@ -1,0 +1,100 @@
+package diff
+
+// contractKeys says how each key of a contract is judged. A dotted path goes through
+// lists, and * stands for a name that the user chooses. An edit to a key that is not
+// here fails the gate, and so does the test that holds this table to the editors' schemas.
+var contractKeys = newKeyTable(map[string]judge{
+	"name": ignored, "version": ignored, "$schema": ignored,
+	"description":  always(wordingChanged),
+	"fallback":     always(wordingChanged),
+	"permission":   inCode,
+	"input_schema": inCode, "inputSchema": inCode, "output_schema": inCode, "outputSchema": inCode,
+
+	"allowed_roles": inCode,
+	"owner":         inGraph, "owner.value": inGraph, "owner.except_roles": inCode,
+	"tenant": inGraph, "tenant.value": inGraph, "tenant.except_roles": inCode,
+	"rules.id": ignored, "rules.check": inGraph, "rules.fix": inGraph,
+	"derive.*.type": inGraph, "derive.*.value": inGraph, "derive.*.when": inGraph, "derive.*.fix": always(wordingChanged),
+	"totals.*.type": inGraph, "totals.*.add": inGraph, "totals.*.key": inGraph, "totals.*.scope": inGraph, "totals.*.window": inGraph,
+	"remember.fact": inGraph, "remember.key": inGraph, "remember.value": inGraph, "remember.when": inGraph,
+	"paths":        inGraph,
+	"sql.argument": inGraph, "sql.tables": inCode, "sql.functions": inCode,
+	"groups":       inCode,
+	"confirm":      inGraph,
+	"approvals.by": inCode, "approvals.ttl": inCode,
+	"idempotent": ordered(checkAdded, checkRemoved).unset("false"),
+	"error_when": inGraph,
+
+	"sensitive_fields": inCode, "sensitive_fields.field": inCode, "sensitive_fields.keep": inCode,
+	"output.redact": inCode, "output.redact.pattern": inCode,
+	"output.injection":  inCode.unset("block"),
+	"output.max_tokens": always(truncationChanged).unset("2000"),
+	"output.max_rows":   always(truncationChanged),
+	"output.hint":       always(wordingChanged),
+	"record_results":    always(recordsWeakened),
+
+	"upstream": inCode, "upstream.name": inCode, "upstream.tool": inCode, "upstream.method": inCode, "upstream.path": inCode,
+	"upstream.query": inCode, "upstream.query_styles": inCode, "upstream.body": inCode, "upstream.encoding": inCode,
+	"mocks":      always(testingChanged),
+	"timeout":    always(timeoutChanged).unset("10s"),
+	"rate_limit": inCode, "rate_limit.rate": inCode, "rate_limit.burst": inCode, "rate_limit.wait": always(timeoutChanged),
+	"rate_limit_key":  always(loadRaised),
+	"retries":         ordered(loadRaised, loadReduced).unset("2"),
+	"max_concurrency": ordered(loadRaised, loadReduced).unset("32"),
+	"cache":           inCode,
+	"breaker":         always(loadRaised),
+	"lint.disable":    members(gateWeakened, gateStrengthened),
+})
+
+// settingKeys is contractKeys for dogwood.yaml.
+var settingKeys = newKeyTable(map[string]judge{
+	"version":        ignored,
+	"check.steps":    members(gateStrengthened, gateWeakened).unset("lint test replay"),
+	"lint.disable":   members(gateWeakened, gateStrengthened),
+	"lint.providers": members(gateStrengthened, gateWeakened).unset("openai anthropic mcp"),
+
+	"vars":      inCode,
+	"agents.id": inCode, "agents.tools": inCode,
+	"agents.budget.max_calls": inCode, "agents.budget.max_duration": inCode, "agents.budget.max_tokens": inCode,
+	"agents.budget.max_repeats": inCode, "agents.budget.monthly_tokens": inCode,
+	"rollouts.tool": inCode, "rollouts.stable": inCode, "rollouts.canary": inCode, "rollouts.percent": inCode, "rollouts.shadow": inCode,
+	"approvals.by": inCode, "approvals.ttl": inCode,
+	"approvals.webhook": always(exposureChanged),
+
+	"upstreams.name": ignored,
+	"upstreams.http": always(upstreamChanged),
+	"upstreams.mcp":  always(upstreamChanged),
+	"upstreams.grpc": always(upstreamChanged),
+
+	"limits.user": inCode, "limits.user.rate": inCode, "limits.user.burst": inCode, "limits.user.wait": always(timeoutChanged),
+	"limits.global": inCode, "limits.global.rate": inCode, "limits.global.burst": inCode, "limits.global.wait": always(timeoutChanged),
+	"auth": asCheck,
+
+	"server.listen":          always(exposureChanged).unset("127.0.0.1:8484"),
+	"server.public_url":      always(exposureChanged),
+	"server.allowed_origins": members(accessGranted, accessWithdrawn),
+	"server.tls":             always(exposureChanged),
+	"server.read_timeout":    always(timeoutChanged),
+	"server.drain_timeout":   always(timeoutChanged),
+
+	"audit.dir":            always(recordsWeakened).unset(".dogwood/audit"),
+	"audit.archive":        always(recordsWeakened),
+	"audit.retention":      ordered(recordsSafer, recordsWeakened),
+	"audit.record_results": always(recordsWeakened),
+	"audit.record_prompts": ordered(recordsWeakened, recordsSafer).unset("false"),
+
+	"state.url":         always(stateChanged),
+	"state.ca_file":     always(stateChanged),
+	"state.prefix":      always(stateChanged),
+	"state.file":        always(stateChanged).unset(".dogwood/state.db"),
+	"state.fsync":       always(stateChanged),
+	"state.session_ttl": always(stateChanged).unset("24h"),
+
+	"telemetry.otlp":       always(exposureChanged),
+	"telemetry.trace_idle": always(timeoutChanged),
+
+	"models.name":     members(gateStrengthened, gateWeakened),
+	"models.provider": always(exposureChanged), "models.base_url": always(exposureChanged), "models.api_key_env": always(exposureChanged),
+	"models.model": always(testingChanged), "models.temperature": always(testingChanged), "models.max_tokens": always(testingChanged),
+	"models.retries": always(testingChanged), "models.price": always(testingChanged), "models.timeout": always(timeoutChanged),
+})

@@ -1,0 +1,74 @@
+package diff
+
+// Rule is one reason why a change passes or fails the gate. Its ID starts the id of
+// each such change, which users keep in their locks, so it never changes.
+type Rule struct {
+	ID       string
+	Severity Severity
+	Purpose  string
+
+	// restrains is set if the change may hold calls back, as every breaking one does.
+	restrains bool
+}
+
+// Rules are all the rules, in the order of the manual.
+var Rules []*Rule
+
+func rule(id string, severity Severity, purpose string) *Rule {
+	Rules = append(Rules, &Rule{ID: id, Severity: severity, Purpose: purpose})
+	return Rules[len(Rules)-1]
+}
+
+func (r *Rule) restraining() *Rule {
+	r.restrains = true
+	return r
+}
+
+// These are the only changes that pass the gate.
+var (
+	wordingChanged    = rule("wording-changed", Behaviour, "a description, fix, reason, hint or fallback says something else")
+	defaultChanged    = rule("default-changed", Behaviour, "an argument that no check reads has another default")
+	truncationChanged = rule("truncation-changed", Behaviour, "long results are cut at another length")
+	maskAdded         = rule("mask-added", Behaviour, "more of a result is masked or flagged").restraining()
+	canaryMoved       = rule("canary-moved", Behaviour, "a canary serves another share of sessions").restraining()
+
+	unusedChanged     = rule("unused-changed", Safe, "no check reads the var or fact that changed")
+	unreachable       = rule("unreachable", Safe, "no call can reach the tool, version or agent that changed").restraining()
+	effectListed      = rule("effect-listed", Safe, "a group or served version changed, and what follows is listed by itself").restraining()
+	provedSame        = rule("proved-same", Safe, "z3 shows that an edited policy decides every call as before")
+	timeoutChanged    = rule("timeout-changed", Safe, "a time-out or a wait is another length")
+	loadReduced       = rule("load-reduced", Safe, "a rate limit, concurrency, retries or a cache allows less")
+	approvalShortened = rule("approval-shortened", Safe, "an approval lasts less long").restraining()
+	testingChanged    = rule("testing-changed", Safe, "a mock, or how regress samples a model, changed")
+	gateStrengthened  = rule("gate-strengthened", Safe, "a step or lint rule is turned on, or a version is published")
+	recordsSafer      = rule("records-safer", Safe, "records are kept for longer, or hold no prompts")
+)
+
+// These fail it until they are accepted.
+var (
+	checkAdded   = rule("check-added", Breaking, "a rule, total, guard, forbid or confirmation now applies")
+	checkRemoved = rule("check-removed", Widening, "one no longer applies, or a person can now overrule it")
+	checkEdited  = rule("check-edited", either, "one says something else, or a var, fact or default that it reads does")
+
+	toolAdded       = rule("tool-added", Widening, "a new tool has a permit that can match").restraining()
+	accessGranted   = rule("access-granted", Widening, "an agent, role, permit, table or budget allows more")
+	accessWithdrawn = rule("access-withdrawn", Breaking, "one allows less, or a tool is removed")
+
+	schemaNarrowed = rule("schema-narrowed", Breaking, "a schema accepts less")
+	schemaWidened  = rule("schema-widened", Widening, "an input schema accepts more")
+	schemaChanged  = rule("schema-changed", either, "an output schema promises less, or a schema may go both ways")
+
+	maskRemoved      = rule("mask-removed", Widening, "less of a result is masked or scanned")
+	loadRaised       = rule("load-raised", Widening, "a rate limit, concurrency, retries, a cache or a breaker may allow more")
+	routeChanged     = rule("route-changed", Breaking, "a tool's calls go to another operation, or are sent in another form")
+	upstreamChanged  = rule("upstream-changed", Widening, "another server runs the tools, or runs with other settings")
+	exposureChanged  = rule("exposure-changed", Widening, "the gateway listens, or sends data, somewhere else")
+	stateChanged     = rule("state-changed", Widening, "totals, facts and approvals are kept elsewhere, or for another time").restraining()
+	recordsWeakened  = rule("records-weakened", Widening, "the audit log is moved, is kept less long, or holds less or more of a call")
+	gateWeakened     = rule("gate-weakened", Widening, "a test, proof, question, recorded call, step or lint rule no longer holds")
+	publishedChanged = rule("published-changed", Breaking, "a published version is removed or edited")
+	baseMissing      = rule("base-missing", Widening, "the base lacks the workspace or an overlay, so no removal shows")
+	trafficStopped   = rule("traffic-stopped", Breaking, "a recorded call is now stopped, and no other change says why")
+	trafficAllowed   = rule("traffic-allowed", Widening, "a recorded call now runs, and no other change says why")
+	unlisted         = rule("unlisted", Widening, "a key changed that no other rule knows to be harmless")
+)
