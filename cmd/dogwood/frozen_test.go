@@ -123,6 +123,7 @@ func useFrozenState(t *testing.T, env ...string) {
 	// Format 1 kept masks in place of values, so these may be the very values that the rules refuse.
 	call("s1", "compare", `{"id":"B1","card":"4111111111111111"}`, "").Want(t, 422, "RULE_VIOLATION")
 	call("s1", "compare", `{"id":"B1","hotel":"Hotel Adler ***"}`, "").Want(t, 422, "RULE_VIOLATION")
+	call("s1", "compare", `{"id":"B1","phone":"13812348000"}`, "").Want(t, 422, "RULE_VIOLATION")
 	if refunds.Load() != 0 {
 		t.Error("a refund ran again, or ran although it was refused")
 	}

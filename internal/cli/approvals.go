@@ -67,7 +67,7 @@ func newSettleApproval(a *app, connect func() (*gateway.Client, error), verb, sh
 		if err != nil {
 			return err
 		}
-		approval, err := client.Settle(cmd.Context(), args[0], verb == "approve", *reason)
+		approval, err := client.AnswerApproval(cmd.Context(), args[0], verb == "approve", *reason)
 		if err != nil {
 			return err
 		}

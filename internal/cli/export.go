@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/report"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -30,7 +30,7 @@ func newExport(a *app) *cobra.Command {
 }
 
 func newExportTools(a *app, provider string) *cobra.Command {
-	var caller runtime.Caller
+	var caller decide.Caller
 	cmd := &cobra.Command{
 		Use:     provider,
 		Short:   "Print the tools that a model would be shown, in the " + provider + " format",
@@ -58,7 +58,7 @@ func newExportTools(a *app, provider string) *cobra.Command {
 	return cmd
 }
 
-func (a *app) toolsToExport(ws *workspace.Workspace, caller runtime.Caller) ([]*contract.Contract, error) {
+func (a *app) toolsToExport(ws *workspace.Workspace, caller decide.Caller) ([]*contract.Contract, error) {
 	var tools []*contract.Contract
 	switch {
 	case len(ws.Tools) == 0:
@@ -72,7 +72,7 @@ func (a *app) toolsToExport(ws *workspace.Workspace, caller runtime.Caller) ([]*
 		}
 		return nil, fmt.Errorf("there is no agent %s: %s", caller.Agent, source.Suggest(caller.Agent, known))
 	default:
-		tools = runtime.Tools(ws, caller, "")
+		tools = decide.Tools(ws, caller, "")
 	}
 	var warnings []string
 	if len(tools) == 0 {

@@ -14,7 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/report"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -142,7 +142,7 @@ func (a *app) regress(ctx context.Context, ws *workspace.Workspace, o regressOpt
 		return nil, fmt.Errorf("there are no questions in %s; add a *.yaml file with questions: [{id, ask, expect}]", filepath.Join(ws.Dir, regress.Dir))
 	}
 	if o.agentURL != "" {
-		o.Agent = &regress.Agent{URL: o.agentURL, Token: os.Getenv("DOGWOOD_AGENT_TOKEN"), Records: func(ctx context.Context, caller runtime.Caller, id string) ([]*trace.Record, error) {
+		o.Agent = &regress.Agent{URL: o.agentURL, Token: os.Getenv("DOGWOOD_AGENT_TOKEN"), Records: func(ctx context.Context, caller decide.Caller, id string) ([]*trace.Record, error) {
 			return a.loggedSession(ctx, o.from, id, audit.Session{Tenant: caller.Tenant, User: caller.User, ID: id})
 		}}
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/gateway"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 type serveOptions struct {
 	listen      string
 	stdio, mock bool
-	caller      runtime.Caller
+	caller      decide.Caller
 	logLevel    string
 	format      *format
 }

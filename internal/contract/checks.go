@@ -133,7 +133,6 @@ func (r *reader) checkNames(c *Contract) {
 			r.Fail(path.Node.Pos, "unknown-argument", fmt.Sprintf("%s has no argument %s", c.Name, path.Node.Text), source.Suggest(missing, known))
 		}
 	}
-	r.checkMemories(c)
 }
 
 // Path names arguments that hold file paths. It goes through lists.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/replay"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
@@ -18,19 +18,19 @@ const listedCalls = 100
 var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths"}
 
 // causes has the kinds of change that can bring a code about, or end it.
-var causes = map[runtime.Code][]string{
-	runtime.UnknownTool:      {"tool", "agents"},
-	runtime.PermissionDenied: {"allowed_roles"},
-	runtime.BudgetExceeded:   {"budget"},
-	runtime.LoopDetected:     {"budget"},
-	runtime.InvalidArguments: {"input_schema", "paths", "idempotent", "totals"},
-	runtime.TenantMismatch:   append([]string{"tenant"}, contextKinds...),
-	runtime.OwnerMismatch:    append([]string{"owner"}, contextKinds...),
-	runtime.RuleViolation:    append([]string{"rules", "sql"}, contextKinds...),
-	runtime.PolicyDenied:     append([]string{"policy", "sql"}, contextKinds...),
-	runtime.ToolFailed:       {"error_when"},
-	runtime.OutputInvalid:    {"output_schema"},
-	runtime.OutputBlocked:    {"output"},
+var causes = map[decide.Code][]string{
+	decide.UnknownTool:      {"tool", "agents"},
+	decide.PermissionDenied: {"allowed_roles"},
+	decide.BudgetExceeded:   {"budget"},
+	decide.LoopDetected:     {"budget"},
+	decide.InvalidArguments: {"input_schema", "paths", "idempotent", "totals"},
+	decide.TenantMismatch:   append([]string{"tenant"}, contextKinds...),
+	decide.OwnerMismatch:    append([]string{"owner"}, contextKinds...),
+	decide.RuleViolation:    append([]string{"rules", "sql"}, contextKinds...),
+	decide.PolicyDenied:     append([]string{"policy", "sql"}, contextKinds...),
+	decide.ToolFailed:       {"error_when"},
+	decide.OutputInvalid:    {"output_schema"},
+	decide.OutputBlocked:    {"output"},
 }
 
 var confirmCauses = append([]string{"confirm", "permission", "policy"}, contextKinds...)
@@ -109,7 +109,7 @@ func strictness(o replay.Outcome) int {
 	switch {
 	case o.Decision == "deny":
 		return 3
-	case causes[runtime.Code(o.Code)] != nil:
+	case causes[decide.Code(o.Code)] != nil:
 		return 2
 	case o.Decision == "confirm":
 		return 1
@@ -119,7 +119,7 @@ func strictness(o replay.Outcome) int {
 
 // behind returns the changes in one direction that bear on the stricter of a call's two outcomes.
 func behind(call *replay.Change, stricter replay.Outcome, direction Severity, changes []*Change) []*Change {
-	kinds := causes[runtime.Code(stricter.Code)]
+	kinds := causes[decide.Code(stricter.Code)]
 	if kinds == nil {
 		kinds = confirmCauses
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -79,7 +80,7 @@ func Of(ws *workspace.Workspace, answer *runtime.Answer) *Explanation {
 	e := &Explanation{
 		Tool: d.Call.Tool, Decision: Verdict(d), Code: string(answer.Code), Message: answer.Message, Policies: d.Policies,
 	}
-	if answer.Code == runtime.ConfirmationRequired {
+	if answer.Code == decide.ConfirmationRequired {
 		e.Message = answer.Approval.Reason // The model's message holds an id that is new each time.
 	}
 	if d.Tool != nil {
@@ -89,8 +90,8 @@ func Of(ws *workspace.Workspace, answer *runtime.Answer) *Explanation {
 		e.Error = d.Err.Error()
 	}
 	x := explainer{ws: ws, Decision: d}
-	last := slices.Index(runtime.Stages, d.Stage)
-	for i, name := range runtime.Stages {
+	last := max(0, slices.Index(decide.Stages, d.Stage)) // StageVersion is part of the first.
+	for i, name := range decide.Stages {
 		stage := Stage{Name: string(name), Status: Passed}
 		if i > last {
 			stage.Status = Skipped
@@ -107,42 +108,42 @@ func Of(ws *workspace.Workspace, answer *runtime.Answer) *Explanation {
 
 // Verdict is allow, confirm or deny. A call that was not decided, because its
 // request id had already run, was not denied.
-func Verdict(d *runtime.Decision) string {
+func Verdict(d *decide.Decision) string {
 	if d.Code == "" {
 		return "allow"
 	}
-	return d.Verdict()
+	return d.Effect.String()
 }
 
 type explainer struct {
-	*runtime.Decision
+	*decide.Decision
 	ws *workspace.Workspace
 }
 
 func (x explainer) describe(stage *Stage) {
 	refused := stage.Status == Refused
-	switch runtime.Stage(stage.Name) {
-	case runtime.StageResolve:
+	switch decide.Stage(stage.Name) {
+	case decide.StageResolve:
 		stage.Detail = x.resolve()
-	case runtime.StageRole:
+	case decide.StageRole:
 		stage.Detail = "any role"
 		if allowed := x.Tool.AllowedRoles; len(allowed) > 0 {
 			stage.Detail = fmt.Sprintf("needs one of [%s]; the user has [%s]", strings.Join(allowed, ", "), strings.Join(x.Call.Caller.Roles, ", "))
 		}
-	case runtime.StageBudget:
+	case decide.StageBudget:
 		stage.Detail = "no budget"
 		if spent := x.Spent; spent != nil {
 			stage.Detail = fmt.Sprintf("used so far: calls %d, tokens %d, repeats of this call %d", spent.Calls, spent.Tokens, spent.Repeats)
 		}
-	case runtime.StageSchema:
+	case decide.StageSchema:
 		if refused {
 			stage.Detail = x.Message
 		}
-	case runtime.StageOwnership:
+	case decide.StageOwnership:
 		x.ownership(stage)
-	case runtime.StageRules:
+	case decide.StageRules:
 		x.rules(stage)
-	case runtime.StagePolicy:
+	case decide.StagePolicy:
 		x.policies(stage)
 	}
 }
@@ -172,8 +173,8 @@ func (x explainer) ownership(stage *Stage) {
 	for _, part := range []struct {
 		id, field string
 		check     *contract.Ownership
-		code      runtime.Code
-	}{{"tenant", "tenant", x.Tool.Tenant, runtime.TenantMismatch}, {"owner", "id", x.Tool.Owner, runtime.OwnerMismatch}} {
+		code      decide.Code
+	}{{"tenant", "tenant", x.Tool.Tenant, decide.TenantMismatch}, {"owner", "id", x.Tool.Owner, decide.OwnerMismatch}} {
 		if part.check == nil {
 			continue
 		}
@@ -198,7 +199,7 @@ func (x explainer) rules(stage *Stage) {
 		}
 	}
 	switch {
-	case slices.Contains(x.Policies, runtime.SQLRule) && stage.Status == Refused:
+	case slices.Contains(x.Policies, decide.SQLRule) && stage.Status == Refused:
 		stage.Detail = "the SQL guard refused: " + x.Message
 	case stage.Status == Refused:
 		stage.Detail = "a derived value or a total could not be worked out"
@@ -227,9 +228,9 @@ func (x explainer) policies(stage *Stage) {
 		permitted = permitted || seen.Matched && !seen.Policy.Forbid
 	}
 	switch confirm := x.Tool.Confirm; {
-	case x.Code == runtime.InvalidArguments:
+	case x.Code == decide.InvalidArguments:
 		stage.Detail = x.Message
-	case x.Code == runtime.PolicyDenied && len(x.Policies) == 0 && !permitted:
+	case x.Code == decide.PolicyDenied && len(x.Policies) == 0 && !permitted:
 		stage.Detail = "no permit matched, and nothing is allowed without one"
 		for _, seen := range analysis.ClosestPermits(x.Tool.Policy, x.Request, closestPermits) {
 			stage.Closest = append(stage.Closest, x.policy(seen))

@@ -9,7 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/explain"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -45,9 +46,9 @@ when { context.pin == "0" || context.start == "0" || context.totals.paid == 0 ||
 @id("overflow") forbid (principal, action, resource) when { context.amount * 2 == 7 };
 `
 
-func explainCall(t *testing.T, args string, given runtime.Given) *explain.Explanation {
+func explainCall(t *testing.T, args string, given session.Given) *explain.Explanation {
 	t.Helper()
-	step := &policytest.Step{Setting: policytest.Setting{Caller: runtime.Caller{Agent: "teller"}, Given: given}, Tool: "pay", Args: jsonvalue.Raw(args)}
+	step := &policytest.Step{Setting: policytest.Setting{Caller: decide.Caller{Agent: "teller"}, Given: given}, Tool: "pay", Args: jsonvalue.Raw(args)}
 	e, err := policytest.Explain(t.Context(), workspacetest.Load(t, bank), step)
 	if err != nil {
 		t.Fatal(err)
@@ -56,7 +57,7 @@ func explainCall(t *testing.T, args string, given runtime.Given) *explain.Explan
 }
 
 func TestADefaultDenyShowsTheClosestPermits(t *testing.T) {
-	e := explainCall(t, `{"amount": 500}`, runtime.Given{})
+	e := explainCall(t, `{"amount": 500}`, session.Given{})
 	var got []string
 	for _, check := range e.Stages[len(e.Stages)-1].Closest {
 		got = append(got, fmt.Sprint(check.ID, ":", check.Line, " ", check.Condition, " ", check.Values))
@@ -77,7 +78,7 @@ func TestStagesEndWhereTheEngineDid(t *testing.T) {
 		`{"note": ""}`:                    "POLICY_DENIED pass pass pass pass pass pass fail secrets:matched",
 		`{"amount": 9223372036854775807}`: "POLICY_DENIED pass pass pass pass pass pass fail overflow:errored",
 	} {
-		e := explainCall(t, args, runtime.Given{})
+		e := explainCall(t, args, session.Given{})
 		got := e.Code
 		for _, stage := range e.Stages {
 			got += " " + stage.Status
@@ -94,7 +95,7 @@ func TestStagesEndWhereTheEngineDid(t *testing.T) {
 }
 
 func TestMaskedValuesStayMasked(t *testing.T) {
-	given := runtime.Given{Facts: jsonvalue.Object{"card": jsonvalue.Object{"pin": "5566"}}}
+	given := session.Given{Facts: jsonvalue.Object{"card": jsonvalue.Object{"pin": "5566"}}}
 	for _, args := range []string{
 		`{}`, `{"amount": 0}`, `{"pin": "9137", "amount": 0}`, `{"pin": 9137}`, `{"pin": "9137", "payee": {"pin": "5566", "city": "Oslo"}}`,
 		`{"note": "card 4111 1111 1111 1111"}`,

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,24 +11,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
-
-const hidden = "***"
-
-// mask puts an object through a tool's masks, and says where they fell.
-func mask(filter *output.Filter, object jsonvalue.Object) (jsonvalue.Object, jsonvalue.Places) {
-	text, paths, _ := filter.MaskArguments(jsonvalue.Encode(object))
-	value, _ := jsonvalue.Parse(text)
-	masked, _ := value.(jsonvalue.Object)
-	return masked, jsonvalue.FindDotted(object, paths)
-}
 
 func (x explainer) value(name string, value any) Value {
 	const longest = 500
 	if value == nil {
 		return Value{name, "absent"}
 	}
-	text := x.Scrub(string(jsonvalue.Encode(value)))
+	text := decide.Scrub(x.Decision, string(jsonvalue.Encode(value)))
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
@@ -42,41 +34,14 @@ func (x explainer) reading(r analysis.Reading) Value {
 	case r.Text == "":
 		return x.value(r.Name, nil)
 	}
-	return Value{r.Name, x.Scrub(r.Text)}
-}
-
-// maskedContext also hides what was computed from a masked argument, as a
-// derived value may be a copy or a part of it.
-func (x explainer) maskedContext() jsonvalue.Object {
-	_, masks := mask(x.Tool.Filter, x.Arguments)
-	tainted := func(e *expr.Expr) bool {
-		return slices.ContainsFunc(e.Reads, func(r expr.Reference) bool {
-			return r.Variable == "args" && (r.Computed && len(masks) > 0 || masks.Touches(r.Fields[:min(1, len(r.Fields))]))
-		})
-	}
-	context := maps.Clone(x.Request.Context)
-	for _, derived := range x.Tool.Derive {
-		if context[derived.Name] != nil && tainted(derived.Value) {
-			context[derived.Name] = hidden
-		}
-	}
-	totals := maps.Clone(x.Totals)
-	for _, total := range x.Tool.Totals {
-		if tainted(total.Add) {
-			totals[total.Name] = hidden
-		}
-	}
-	context[contract.TotalsName] = totals
-	masked, _ := mask(x.Tool.Filter, context)
-	return masked
+	return Value{r.Name, decide.Scrub(x.Decision, r.Text)}
 }
 
 // readBy returns the values that a contract's expression mentions, to one field's depth.
 func (x explainer) readBy(e *expr.Expr) []Value {
 	var values []Value
-	variables := x.Variables()
 	for _, r := range e.Reads {
-		if _, known := variables[r.Variable]; !known {
+		if _, known := x.Variables.Value(r.Variable); !known {
 			continue // It is a comprehension's own.
 		}
 		path := []string{r.Variable}
@@ -90,20 +55,33 @@ func (x explainer) readBy(e *expr.Expr) []Value {
 	return values
 }
 
-func (x explainer) variable(path ...string) Value {
-	variables := x.Variables()
-	switch path[0] {
-	case "args":
-		variables["args"], _ = mask(x.Tool.Filter, x.Arguments)
-	case "facts":
-		// Facts that a tool stored are masked already, but those that were given are not.
-		facts, _ := variables["facts"].(jsonvalue.Object)
-		for _, tool := range x.ws.Tools {
-			if len(tool.Remember) > 0 || tool == x.Tool {
-				facts, _ = mask(tool.Filter, facts)
-			}
+// maskedContext also hides what was computed from a masked value, as a derived value
+// may be a copy or a part of it.
+func (x explainer) maskedContext() any {
+	variables, _ := decide.MaskedVariables(x.Decision)
+	context := maps.Clone(x.Request.Context)
+	for _, derived := range x.Tool.Derive {
+		if shown, err := derived.Compute(&expr.Scope{Variables: variables}); err != nil || !jsonvalue.Equal(shown, context[derived.Name]) {
+			context[derived.Name] = output.Mask
 		}
-		variables["facts"] = facts
 	}
-	return x.value(strings.Join(path, "."), jsonvalue.ValueAt(variables, path))
+	totals := decide.ShownTotals(x.Decision)
+	for name := range x.Totals {
+		totals[name] = cmp.Or(totals[name], any(output.Mask))
+	}
+	context[contract.TotalsName] = totals
+	masked, _ := x.Tool.Filter.MaskValue(context, x.Masked.Secrets)
+	return masked
+}
+
+func (x explainer) variable(path ...string) Value {
+	variables, _ := decide.MaskedVariables(x.Decision)
+	value, _ := variables.Value(path[0])
+	for _, tool := range x.ws.Tools {
+		// Facts that a tool stored are masked already, but those that were given are not.
+		if path[0] == "facts" && (len(tool.Remember) > 0 || tool == x.Tool) {
+			value, _ = tool.Filter.MaskValue(value, output.Secrets{})
+		}
+	}
+	return x.value(strings.Join(path, "."), jsonvalue.ValueAt(value, path[1:]))
 }

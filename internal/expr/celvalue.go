@@ -81,16 +81,18 @@ type celObject struct {
 	object jsonvalue.Object
 }
 
-// Find also takes a number as a key, since a fact's keys are stored as text.
-func (o celObject) Find(key ref.Val) (ref.Val, bool) {
+// keyText also takes a number as a key, since keys are stored as text.
+func keyText(key ref.Val) ref.Val {
 	switch key.(type) {
 	case types.Int, types.Uint, types.Double, types.Bool:
 		if value, err := fromCEL(key, true, 0); err == nil {
-			key = types.String(jsonvalue.Canonical(value))
+			return types.String(jsonvalue.Canonical(value))
 		}
 	}
-	return o.Mapper.Find(key)
+	return key
 }
+
+func (o celObject) Find(key ref.Val) (ref.Val, bool) { return o.Mapper.Find(keyText(key)) }
 
 func (o celObject) Contains(key ref.Val) ref.Val {
 	_, found := o.Find(key)
@@ -128,11 +130,14 @@ func (s *Scope) NativeToValue(value any) ref.Val {
 			return value.value
 		}
 		fault = value.err
+	case jsonvalue.Unknown:
+		fault = value
+	case ref.Val:
+		return value
+	case Lookup:
+		return celLookup{s, value}
 	default:
-		if value != jsonvalue.Unknown {
-			return types.DefaultTypeAdapter.NativeToValue(value)
-		}
-		fault = ErrUnknown
+		return types.DefaultTypeAdapter.NativeToValue(value)
 	}
 	if s.fault == nil {
 		s.fault = fault
@@ -172,8 +177,8 @@ func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
 		return fromCEL(value.GetValue(), shared, depth)
 	case *types.Err:
 		return nil, value
-	case watchedObject:
-		return fromCEL(value.celObject, shared, depth)
+	case celLookup:
+		return plain(value.Lookup), nil
 	case celObject:
 		if shared {
 			return value.object, nil
@@ -213,8 +218,8 @@ func plain(value any) any {
 	switch value := value.(type) {
 	case *argumentNumber:
 		return value.written
-	case []string:
-		return jsonvalue.Strings(value)
+	case Lookup:
+		return plain(value.All())
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {

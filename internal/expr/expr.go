@@ -3,7 +3,6 @@ package expr
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -188,10 +187,7 @@ func (e *Expr) CheckType(r *source.Reader, want string) {
 }
 
 func (e *Expr) eval(scope *Scope) (ref.Val, error) {
-	scope.running, scope.fault, scope.masksRead, scope.counted = e.program, nil, 0, nil
-	if fact := scope.brokenFact(e); fact != "" {
-		return nil, fmt.Errorf("the fact %s could not be stored earlier in this session", fact)
-	}
+	scope.fault = nil
 	value, _, err := e.compiled.Eval(scope)
 	if scope.fault != nil {
 		// CEL drops errors in ==, in and ||, so the answer cannot be trusted.
@@ -206,9 +202,6 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 		return true, nil
 	}
 	value, err := e.eval(scope)
-	if scope.masksRead > 0 {
-		err = cmp.Or(scope.fault, ErrReadsMask)
-	}
 	if err != nil {
 		return false, err
 	}
@@ -219,25 +212,16 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 	return bool(truth), nil
 }
 
-// Value evaluates to JSON.
-func (e *Expr) Value(scope *Scope) (any, error) { return e.value(scope, false) }
-
-// Copy is Value for `remember`.
-func (e *Expr) Copy(scope *Scope) (any, error) { return e.value(scope, true) }
-
-// value with mayCopy lets through the masks that stay in what it gives, where a later reader will meet them.
-func (e *Expr) value(scope *Scope, mayCopy bool) (any, error) {
+// Value evaluates to JSON. It may copy an object that holds unknowns, and read none.
+func (e *Expr) Value(scope *Scope) (any, error) {
 	value, err := e.eval(scope)
 	if err != nil {
 		return nil, err
 	}
-	// A result never changes, so it can be shared; arguments and facts are copied.
-	shared := !e.ReadsVariable("args") && !e.ReadsVariable("facts") && !e.ReadsVariable("user")
+	// Values never change, so they can be shared, except those that are in the scope's own form.
+	shared := !e.ReadsVariable("args") && !e.ReadsVariable("facts")
 	converted, err := fromCEL(value, shared, 0)
-	if read := scope.masksRead; read > 0 && (!mayCopy || read > masksIn(value) || e.rereads()) {
-		return nil, cmp.Or(scope.fault, ErrReadsMask)
-	}
-	return converted, errors.Join(scope.fault, err)
+	return converted, cmp.Or(scope.fault, err)
 }
 
 // Text evaluates to an id or a key: text, or a number or truth value as text.

@@ -15,6 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // answer is the body of every answer to a call, and of every error.
@@ -37,28 +38,28 @@ type answer struct {
 	Traceparent  string        `json:"traceparent,omitzero"`
 }
 
-var statuses = map[runtime.Code]int{
-	runtime.OK:                   http.StatusOK,
-	runtime.Shadowed:             http.StatusOK,
-	runtime.ConfirmationRequired: http.StatusAccepted,
-	runtime.InvalidArguments:     http.StatusBadRequest,
-	runtime.PermissionDenied:     http.StatusForbidden,
-	runtime.TenantMismatch:       http.StatusForbidden,
-	runtime.OwnerMismatch:        http.StatusForbidden,
-	runtime.PolicyDenied:         http.StatusForbidden,
-	runtime.ConfirmationRejected: http.StatusForbidden,
-	runtime.UnknownTool:          http.StatusNotFound,
-	runtime.IdempotencyConflict:  http.StatusConflict,
-	runtime.OutcomeUnknown:       http.StatusConflict,
-	runtime.RuleViolation:        http.StatusUnprocessableEntity,
-	runtime.RateLimited:          http.StatusTooManyRequests,
-	runtime.BudgetExceeded:       http.StatusTooManyRequests,
-	runtime.LoopDetected:         http.StatusTooManyRequests,
-	runtime.ToolFailed:           http.StatusBadGateway,
-	runtime.OutputInvalid:        http.StatusBadGateway,
-	runtime.OutputBlocked:        http.StatusBadGateway,
-	runtime.Unavailable:          http.StatusServiceUnavailable,
-	runtime.Timeout:              http.StatusGatewayTimeout,
+var statuses = map[decide.Code]int{
+	decide.OK:                   http.StatusOK,
+	decide.Shadowed:             http.StatusOK,
+	decide.ConfirmationRequired: http.StatusAccepted,
+	decide.InvalidArguments:     http.StatusBadRequest,
+	decide.PermissionDenied:     http.StatusForbidden,
+	decide.TenantMismatch:       http.StatusForbidden,
+	decide.OwnerMismatch:        http.StatusForbidden,
+	decide.PolicyDenied:         http.StatusForbidden,
+	decide.ConfirmationRejected: http.StatusForbidden,
+	decide.UnknownTool:          http.StatusNotFound,
+	decide.IdempotencyConflict:  http.StatusConflict,
+	decide.OutcomeUnknown:       http.StatusConflict,
+	decide.RuleViolation:        http.StatusUnprocessableEntity,
+	decide.RateLimited:          http.StatusTooManyRequests,
+	decide.BudgetExceeded:       http.StatusTooManyRequests,
+	decide.LoopDetected:         http.StatusTooManyRequests,
+	decide.ToolFailed:           http.StatusBadGateway,
+	decide.OutputInvalid:        http.StatusBadGateway,
+	decide.OutputBlocked:        http.StatusBadGateway,
+	decide.Unavailable:          http.StatusServiceUnavailable,
+	decide.Timeout:              http.StatusGatewayTimeout,
 }
 
 // writeAnswer takes a traceparent if the caller is to run the tool.
@@ -72,7 +73,7 @@ func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer, tracepar
 		w.Header().Set("Retry-After", strconv.FormatInt(roundUp(a.RetryAfter, time.Second), 10))
 	}
 	return writeJSON(w, status, &answer{
-		OK: a.Code == runtime.OK, Code: string(a.Code), Message: a.Message, Suggestion: a.Suggestion,
+		OK: a.Code == decide.OK, Code: string(a.Code), Message: a.Message, Suggestion: a.Suggestion,
 		Retryable: a.Retryable, RetryAfterMS: roundUp(a.RetryAfter, time.Millisecond), ErrorType: a.ErrorType,
 		Result: a.Result, Content: a.Content, Truncated: a.Truncated,
 		TraceID: a.TraceID, CallID: a.CallID, ApprovalID: a.ApprovalID, Run: a.Run, Parameters: a.Parameters, Traceparent: traceparent,

@@ -50,13 +50,13 @@ func (g *Gateway) settle(approve bool) route {
 		if len(reason) > maxReason {
 			return invalid(fmt.Errorf("reason is past the limit of %d bytes", maxReason))
 		}
-		approval, err := g.Engine.Settle(r.Context(), approver, r.PathValue("id"), approve, reason)
+		approval, err := g.Engine.AnswerApproval(r.Context(), approver, r.PathValue("id"), approve, reason)
 		switch {
 		case errors.Is(err, runtime.ErrNoApproval):
 			return fail(http.StatusNotFound, "No approval with this id waits for you. It may have expired.")
 		case errors.Is(err, runtime.ErrNotApprover):
 			return fail(http.StatusForbidden, "Ask someone else in the tenant, with the scope dogwood:approve:any, to settle this approval.")
-		case errors.Is(err, runtime.ErrSettled):
+		case errors.Is(err, runtime.ErrAnswered):
 			return fail(http.StatusConflict, "This approval has already been settled.")
 		case err != nil:
 			return err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // Bounds on context_tags, which go into every record of a call.
@@ -25,7 +25,7 @@ func sessionOf(who identity.Identity, named string, header http.Header) string {
 
 // completeCall adds the caller and the headers to what a request said of a call,
 // and bounds it. Every front end goes through it.
-func completeCall(call *runtime.Call, who identity.Identity, header http.Header) error {
+func completeCall(call *decide.Call, who identity.Identity, header http.Header) error {
 	call.Caller = who.Caller
 	call.SessionID = sessionOf(who, call.SessionID, header)
 	call.TraceID = cmp.Or(call.TraceID, header.Get("X-Trace-Id"))

@@ -25,6 +25,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -333,7 +334,7 @@ func TestTheOpenAPIDocumentDescribesEveryRoute(t *testing.T) {
 	for pattern := range untried {
 		t.Errorf("%s was not tried", pattern)
 	}
-	for _, code := range runtime.Codes {
+	for _, code := range decide.Codes {
 		if statuses[code] == 0 || !strings.Contains(string(openAPI), `"`+string(code)+`"`) {
 			t.Errorf("the code %s lacks a status, or a place in the document", code)
 		}

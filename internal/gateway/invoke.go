@@ -11,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -32,8 +33,8 @@ func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity
 	return g.writeAnswer(w, answer, traceparent)
 }
 
-func readCall(w http.ResponseWriter, r *http.Request, who identity.Identity) (*runtime.Call, error) {
-	call := new(runtime.Call)
+func readCall(w http.ResponseWriter, r *http.Request, who identity.Identity) (*decide.Call, error) {
+	call := new(decide.Call)
 	err := readFields(w, r, maxRequest,
 		field{"tool_name", &call.Tool}, field{"parameters", &call.Arguments}, field{"tool_version", &call.Version},
 		field{"session_id", &call.SessionID}, field{"trace_id", &call.TraceID}, field{"request_id", &call.RequestID},
@@ -125,5 +126,5 @@ func (g *Gateway) step(w http.ResponseWriter, r *http.Request, who identity.Iden
 		return err
 	}
 	g.Observer.Step(who.Caller, &step, r.Header.Get("Traceparent"))
-	return writeJSON(w, http.StatusOK, &answer{OK: true, Code: string(runtime.OK), TraceID: step.TraceID})
+	return writeJSON(w, http.StatusOK, &answer{OK: true, Code: string(decide.OK), TraceID: step.TraceID})
 }

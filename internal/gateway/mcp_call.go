@@ -13,6 +13,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // metaPrefix marks Dogwood's keys in _meta.
@@ -23,7 +24,7 @@ func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) 
 	if err != nil {
 		return nil, err
 	}
-	call := &runtime.Call{Tool: ctx.Value(toolNameKey{}).(string), Arguments: jsonvalue.Raw(request.Params.Arguments)}
+	call := &decide.Call{Tool: ctx.Value(toolNameKey{}).(string), Arguments: jsonvalue.Raw(request.Params.Arguments)}
 	if call.Tool == "" {
 		return nil, invalidParams(errors.New("name is missing"))
 	}
@@ -42,7 +43,7 @@ func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) 
 		answer = m.obey(ctx, call, answer, action)
 	}
 	m.logCall(answer)
-	if answer.Code == runtime.UnknownTool {
+	if answer.Code == decide.UnknownTool {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: answer.Message}
 	}
 	result, err := toolResult(answer)
@@ -53,7 +54,7 @@ func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) 
 }
 
 // complete fills in a call from _meta, whose keys may have the prefix or not.
-func (s sender) complete(call *runtime.Call, meta mcp.Meta) error {
+func (s sender) complete(call *decide.Call, meta mcp.Meta) error {
 	var err error
 	for _, f := range []field{
 		{"session_id", &call.SessionID}, {"trace_id", &call.TraceID}, {"request_id", &call.RequestID},
@@ -81,7 +82,7 @@ func invalidParams(cause error) error {
 
 // toolResult words an answer for a model, which reads content and never _meta.
 func toolResult(a *runtime.Answer) (*mcp.CallToolResult, error) {
-	result := &mcp.CallToolResult{IsError: a.Code != runtime.OK, Meta: mcp.Meta{
+	result := &mcp.CallToolResult{IsError: a.Code != decide.OK, Meta: mcp.Meta{
 		metaPrefix + "code": a.Code, metaPrefix + "trace_id": a.TraceID, metaPrefix + "call_id": a.CallID,
 		metaPrefix + "retryable": a.Retryable, metaPrefix + "truncated": a.Truncated,
 	}}

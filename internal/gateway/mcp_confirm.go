@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 const questionKey = "approval"
@@ -21,7 +22,7 @@ const questionKey = "approval"
 // questionFor returns what to ask the user, if the call waits for the user's own
 // word and the client can ask for it.
 func questionFor(request *mcp.CallToolRequest, a *runtime.Answer) *mcp.ElicitParams {
-	if a.Code != runtime.ConfirmationRequired || a.Approval == nil || a.Approval.By != contract.ByUser {
+	if a.Code != decide.ConfirmationRequired || a.Approval == nil || a.Approval.By != contract.ByUser {
 		return nil
 	}
 	client := request.ClientCapabilities()
@@ -79,14 +80,14 @@ func (m *mcpServer) ask(ctx context.Context, request *mcp.CallToolRequest, appro
 
 // obey settles the approval and sends the call again. After anything but a clear
 // yes or no, the call goes on waiting, and can be settled through the API.
-func (m *mcpServer) obey(ctx context.Context, call *runtime.Call, waiting *runtime.Answer, action string) *runtime.Answer {
+func (m *mcpServer) obey(ctx context.Context, call *decide.Call, waiting *runtime.Answer, action string) *runtime.Answer {
 	if action != "accept" && action != "decline" {
 		return waiting
 	}
 	user := runtime.Approver{User: call.Caller.User, Tenant: call.Caller.Tenant, Own: true}
-	_, err := m.Engine.Settle(ctx, user, waiting.ApprovalID, action == "accept", "")
+	_, err := m.Engine.AnswerApproval(ctx, user, waiting.ApprovalID, action == "accept", "")
 	// If someone else was quicker, a yes takes up their answer, and a no still runs nothing.
-	if err != nil && (action != "accept" || !errors.Is(err, runtime.ErrSettled)) {
+	if err != nil && (action != "accept" || !errors.Is(err, runtime.ErrAnswered)) {
 		m.Logger.Warn("the user's reply was not stored", "approval_id", waiting.ApprovalID, "error", err)
 		return waiting
 	}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // relayProgress passes a tool's progress to a client that asked for it. The client
 // has had the last notice when finish returns, since none may follow the result.
-func relayProgress(ctx context.Context, request *mcp.CallToolRequest) (report runtime.Progress, finish func()) {
+func relayProgress(ctx context.Context, request *mcp.CallToolRequest) (report decide.Progress, finish func()) {
 	token := request.Params.GetProgressToken()
 	switch token.(type) {
 	case string, float64:

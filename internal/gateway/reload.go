@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -47,7 +47,7 @@ func (s *service) report(event string, l loaded) {
 		s.Logger.Error("a tool is withheld until its contract is fixed", "tool", name)
 	}
 	if stdio := s.Stdio; stdio != nil && l.Settings.Auth.JWT == nil {
-		if caller := cmp.Or(stdio.Caller, new(runtime.Caller)); len(runtime.Tools(l.Workspace, *caller, "")) == 0 {
+		if caller := cmp.Or(stdio.Caller, new(decide.Caller)); len(decide.Tools(l.Workspace, *caller, "")) == 0 {
 			s.Logger.Warn("the MCP client is shown no tools; check --agent and --role against the settings and the permits", "agent", caller.Agent)
 		}
 	}

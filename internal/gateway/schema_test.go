@@ -52,11 +52,12 @@ func TestAResultFitsTheShownSchemaAfterMasksAndTruncation(t *testing.T) {
 			Fields: []output.Field{{Path: []string{"pin"}}}, Redact: output.DefaultRedact,
 			MaxRows: rapid.IntRange(0, 2).Draw(t, "rows"), MaxTokens: rapid.SampledFrom([]int{0, 3, 40}).Draw(t, "tokens"),
 		})
-		shaped, err := filter.Result(jsonvalue.Encode(value), output.Secrets{})
+		document, err := output.Parse(jsonvalue.Encode(value), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, _ := filter.Truncate(shaped.Masked)
+		shown, _ := filter.Mask(document, output.Secrets{}).Truncate()
+		result := shown.JSON
 		compiler := jsonschema.NewCompiler()
 		if err := compiler.AddResource("mem:shown", read(jsonvalue.Encode(shownSchema(schema)))); err != nil {
 			t.Fatal(err)

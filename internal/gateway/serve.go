@@ -16,6 +16,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -40,8 +41,8 @@ type Config struct {
 type Stdio struct {
 	In     io.Reader
 	Out    io.Writer
-	Caller *runtime.Caller // who it is without auth; nil if no flag says
-	Token  string          // who it is with auth
+	Caller *decide.Caller // who it is without auth; nil if no flag says
+	Token  string         // who it is with auth
 }
 
 // service is a running gateway with all that it opened.

@@ -13,12 +13,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
 	query := r.URL.Query()
-	tools := runtime.Tools(g.Engine.Workspace(), who.Caller, sessionOf(who, query.Get("session_id"), r.Header))
+	tools := decide.Tools(g.Engine.Workspace(), who.Caller, sessionOf(who, query.Get("session_id"), r.Header))
 	if format := cmp.Or(query.Get("format"), "mcp"); format != "mcp" {
 		list, err := export.Tools(format, tools)
 		if err != nil {
@@ -46,11 +46,11 @@ func (m *mcpServer) listTools(ctx context.Context, request *mcp.ListToolsRequest
 		}
 	}
 	// The versions are those that a call with the same _meta would be served.
-	var call runtime.Call
+	var call decide.Call
 	if err := from.complete(&call, meta); err != nil {
 		return nil, err
 	}
-	list, err := mcpTools(runtime.Tools(m.Engine.Workspace(), call.Caller, call.SessionID))
+	list, err := mcpTools(decide.Tools(m.Engine.Workspace(), call.Caller, call.SessionID))
 	if err != nil {
 		return nil, m.rpcFailure(err)
 	}

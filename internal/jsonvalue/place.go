@@ -78,31 +78,6 @@ func (p Places) Touches(path []string) bool {
 	return slices.ContainsFunc(p, func(place Path) bool { return hasPrefix(path, place) || hasPrefix(place, path) })
 }
 
-// Hide returns a copy of the arguments with Unknown in each place.
-func (p Places) Hide(args Object) Object {
-	if len(p) == 0 {
-		return args
-	}
-	hidden := Clone(args).(Object)
-	for _, path := range p {
-		if len(path) == 0 {
-			for name := range hidden {
-				hidden[name] = Unknown
-			}
-			continue
-		}
-		last := path[len(path)-1]
-		switch parent := ValueAt(hidden, path[:len(path)-1]).(type) {
-		case Object:
-			parent[last] = Unknown
-		case []any:
-			i, _ := strconv.Atoi(last)
-			parent[i] = Unknown
-		}
-	}
-	return hidden
-}
-
 // ValueAt returns the value at a path, or nil.
 func ValueAt(value any, path []string) any {
 	for _, name := range path {
@@ -138,4 +113,51 @@ func Strings(texts []string) []any {
 		list[i] = text
 	}
 	return list
+}
+
+// Under returns the places that lie in one field, as paths from that field.
+func (p Places) Under(name string) (under Places) {
+	for _, place := range p {
+		if len(place) == 0 || place[0] == name {
+			under = append(under, place[min(1, len(place)):])
+		}
+	}
+	return under
+}
+
+// Dotted writes the places as items.0.card.
+func (p Places) Dotted() (dotted []string) {
+	for _, place := range p {
+		dotted = append(dotted, strings.Join(place, "."))
+	}
+	return dotted
+}
+
+// Hide returns a copy of a value with Masked in each place.
+func (p Places) Hide(value any) any {
+	if len(p) > 0 {
+		value = Clone(value)
+	}
+	for _, place := range p {
+		value = Put(value, place, Masked)
+	}
+	return value
+}
+
+// Put replaces the part of a value at a path, in place, and returns the value. A path that leads nowhere changes nothing.
+func Put(value any, path Path, part any) any {
+	if len(path) == 0 {
+		return part
+	}
+	switch parent := value.(type) {
+	case Object:
+		if item, found := parent[path[0]]; found {
+			parent[path[0]] = Put(item, path[1:], part)
+		}
+	case []any:
+		if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(parent) {
+			parent[i] = Put(parent[i], path[1:], part)
+		}
+	}
+	return value
 }

@@ -1,9 +1,50 @@
 package jsonvalue
 
-// Unknown stands, in arguments, facts and results, for a value that was masked
-// or not recorded. An expression that reads it ends with ErrUnknown.
-var Unknown any = unknown{}
+import "strconv"
 
-type unknown struct{}
+// Unknown stands, anywhere in a value, for something that is not known, and says
+// why. It is also the error of an expression that reads it.
+type Unknown string
 
-func (unknown) String() string { return "(unknown)" }
+// Why a value is unknown. These names are stored.
+const (
+	Masked      Unknown = "masked"
+	NotRecorded Unknown = "not_recorded"
+	NotComputed Unknown = "not_computed"
+	Dropped     Unknown = "dropped"
+)
+
+// Missing reports whether the value was known once, and only this copy lacks it.
+// Any other unknown is unknown to a gateway too.
+func (u Unknown) Missing() bool { return u == Masked || u == NotRecorded }
+
+func (u Unknown) Error() string {
+	return "it reads a value that " + map[Unknown]string{
+		Masked: "was masked", NotRecorded: "was not recorded",
+		NotComputed: "could not be computed earlier in this session", Dropped: "was dropped when the session ran out of room",
+	}[u]
+}
+
+// Unknowns returns the unknowns in a value, by JSON Pointer; nil if there are none.
+func Unknowns(value any) (found map[string]Unknown) {
+	var walk func(value any, at Path)
+	walk = func(value any, at Path) {
+		switch value := value.(type) {
+		case Unknown:
+			if found == nil {
+				found = map[string]Unknown{}
+			}
+			found[at.String()] = value
+		case []any:
+			for i, item := range value {
+				walk(item, append(at, strconv.Itoa(i)))
+			}
+		case Object:
+			for name, item := range value {
+				walk(item, append(at, name))
+			}
+		}
+	}
+	walk(value, make(Path, 0, 8))
+	return found
+}

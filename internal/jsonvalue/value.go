@@ -57,8 +57,8 @@ func appendValue(out []byte, value any, canonical bool) []byte {
 			out = appendValue(out, value[name], canonical)
 		}
 		return append(out, '}')
-	case fmt.Stringer: // A stand-in for a value that is not known.
-		return AppendQuote(out, value.String())
+	case Unknown:
+		return AppendQuote(out, "(unknown)")
 	}
 	panic(fmt.Sprintf("jsonvalue: %T is not a JSON value", value))
 }

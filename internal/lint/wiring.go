@@ -58,7 +58,7 @@ func checkMocks(p *pass, t *tool) {
 		}
 		if t.ErrorWhen != nil {
 			// An error need not fit the schema. Without a call, there may be no telling if it is one.
-			scope := &expr.Scope{Result: value, Vars: p.Settings.Vars, Facts: func() *expr.Facts { return &expr.Facts{} }}
+			scope := &expr.Scope{Variables: expr.Variables{Result: value, Vars: p.Settings.Vars, Facts: jsonvalue.Object{}}}
 			if isError, err := t.ErrorWhen.Holds(scope); isError || err != nil {
 				continue
 			}

@@ -29,11 +29,11 @@ func TestInjectionsAreFound(t *testing.T) {
 			t.Errorf("missed %q", text)
 		}
 		for _, result := range []string{quote(text), "{" + quote(text) + ":1}", quote(`[` + quote(text) + `]`)} {
-			if shaped, err := f.Result(jsonvalue.Raw(result), Secrets{}); err != nil || shaped.Injection != found {
-				t.Errorf("%s: got %q, %v", result, shaped.Injection, err)
+			if shaped := f.Mask(&Document{JSON: jsonvalue.Raw(result)}, Secrets{}); shaped.Injection != found {
+				t.Errorf("%s: got %q", result, shaped.Injection)
 			}
 		}
-		if shaped, _ := New(Config{Injection: "off"}).Result(jsonvalue.Quote(text), Secrets{}); shaped.Injection != "" {
+		if shaped := New(Config{Injection: "off"}).Mask(&Document{JSON: jsonvalue.Quote(text)}, Secrets{}); shaped.Injection != "" {
 			t.Errorf("%q was scanned with the scan off", text)
 		}
 	}

@@ -188,3 +188,6 @@ func (p *plan) readers(test func(*needs) bool) []*Policy {
 	}
 	return found
 }
+
+// String is deny, confirm or allow.
+func (e Effect) String() string { return [...]string{"deny", "confirm", "allow"}[e] }

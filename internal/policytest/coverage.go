@@ -7,7 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -93,10 +93,10 @@ func score(part, whole int, minimum float64) (percent float64, met bool) {
 	return math.Floor(1000*float64(part)/float64(whole)) / 10, 100*float64(part) >= minimum*float64(whole)
 }
 
-func (r *runner) policyCoverage(decisions []*runtime.Decision) []CheckCoverage {
+func (r *runner) policyCoverage(decisions []*decide.Decision) []CheckCoverage {
 	tally, decided := analysis.NewTally(), map[string]int{}
 	for _, d := range decisions {
-		if d.Request == nil || d.Code == runtime.InvalidArguments {
+		if d.Request == nil || d.Code == decide.InvalidArguments {
 			continue
 		}
 		if tally.Add(d.Tool.Policy, d.Request); d.Err == nil {
@@ -131,9 +131,9 @@ func (r *runner) rules() []*contract.Rule {
 }
 
 // rulesRun returns the rules that a decision evaluated. All but its Rule held.
-func rulesRun(d *runtime.Decision) []*contract.Rule {
+func rulesRun(d *decide.Decision) []*contract.Rule {
 	switch {
-	case d.Stage != runtime.StageRules && d.Stage != runtime.StagePolicy:
+	case d.Stage != decide.StageRules && d.Stage != decide.StagePolicy:
 		return nil
 	case d.Rule != nil:
 		return d.Tool.Rules[:slices.Index(d.Tool.Rules, d.Rule)+1]
@@ -141,13 +141,13 @@ func rulesRun(d *runtime.Decision) []*contract.Rule {
 	return d.Tool.Rules
 }
 
-func (r *runner) ruleCoverage(decisions []*runtime.Decision) []CheckCoverage {
+func (r *runner) ruleCoverage(decisions []*decide.Decision) []CheckCoverage {
 	held, refused := map[*source.Node]int{}, map[*source.Node]int{}
 	for _, d := range decisions {
 		for _, rule := range rulesRun(d) {
 			if rule != d.Rule {
 				held[rule.Node]++
-			} else if d.Err == nil && d.Code == runtime.RuleViolation {
+			} else if d.Err == nil && d.Code == decide.RuleViolation {
 				refused[rule.Node]++
 			}
 		}
@@ -163,10 +163,10 @@ func (r *runner) ruleCoverage(decisions []*runtime.Decision) []CheckCoverage {
 	return checks
 }
 
-func (r *runner) toolCoverage(decisions []*runtime.Decision) []ToolCoverage {
+func (r *runner) toolCoverage(decisions []*decide.Decision) []ToolCoverage {
 	allowed, refused := map[string]int{}, map[string]int{}
 	for _, d := range decisions {
-		if d.Code == runtime.OK {
+		if d.Code == decide.OK {
 			allowed[d.Tool.Name]++
 		} else if d.Tool != nil && d.Code != "" {
 			refused[d.Tool.Name]++

@@ -9,14 +9,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/explain"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 var (
 	// denials are what `expect: deny` stands for.
-	denials = []runtime.Code{runtime.PermissionDenied, runtime.TenantMismatch, runtime.OwnerMismatch, runtime.RuleViolation, runtime.PolicyDenied}
+	denials = []decide.Code{decide.PermissionDenied, decide.TenantMismatch, decide.OwnerMismatch, decide.RuleViolation, decide.PolicyDenied}
 	// letThrough are the codes of a call that no check of Dogwood's stopped.
-	letThrough = []runtime.Code{runtime.OK, runtime.Shadowed, runtime.ToolFailed}
+	letThrough = []decide.Code{decide.OK, decide.Shadowed, decide.ToolFailed}
 )
 
 // judge returns why an outcome is not the one wanted, or "".
@@ -63,11 +64,11 @@ func (o outcome) describe(w *Want) string {
 		return code + ": " + o.final.Message
 	case d.Code == "":
 		return "the stored answer for a request_id that had already run"
-	case d.Code == runtime.PolicyDenied && len(d.Policies) == 0:
+	case d.Code == decide.PolicyDenied && len(d.Policies) == 0:
 		return "deny (POLICY_DENIED): no permit matched"
 	case verdict == Deny:
 		return by(verdict, d.Policies) + " (" + code + ")"
-	case o.final.Code == runtime.ConfirmationRequired, o.final.Code == runtime.OK && w.Then == "":
+	case o.final.Code == decide.ConfirmationRequired, o.final.Code == decide.OK && w.Then == "":
 		return by(verdict, d.Policies)
 	default:
 		text = by(verdict, d.Policies) + ", then " + code
@@ -81,7 +82,7 @@ func (o outcome) describe(w *Want) string {
 // note tells of an evaluation error behind a step that passed, or returns "".
 func (o outcome) note() string {
 	err := o.first.Decision.Err
-	if o.final.Code == runtime.ToolFailed {
+	if o.final.Code == decide.ToolFailed {
 		err = errors.Join(err, o.final.Err)
 	}
 	if err == nil {
@@ -101,7 +102,7 @@ func (w *Want) judgeOutput(answer *runtime.Answer) string {
 	if w.Output == nil && w.OutputContains == nil && w.OutputLacks == nil && w.Truncated == nil {
 		return ""
 	}
-	if answer.Result == nil && answer.Code == runtime.OK {
+	if answer.Result == nil && answer.Code == decide.OK {
 		return "the step checks the output, but the tool returned nothing: add result, or a mock to the contract"
 	}
 	shown, _ := jsonvalue.Parse(answer.Result)

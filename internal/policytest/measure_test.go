@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
@@ -109,7 +109,7 @@ permit (principal, action, resource) when { context.totals.paid <= principal.var
 func TestMutantsFareAsEditedFilesWould(t *testing.T) {
 	ws := shop(t)
 	r := &runner{ws: ws, present: time.Now(), tests: parse(t, ws, fewTests).Tests}
-	r.decisions = make([][]*runtime.Decision, len(r.tests))
+	r.decisions = make([][]*decide.Decision, len(r.tests))
 	for i := range r.tests {
 		r.verdict(t.Context(), i)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -57,7 +57,7 @@ type trial struct {
 	// apply returns the tools that change, each with what it becomes.
 	apply func() (changed map[*workspace.Tool]*workspace.Tool, valid bool)
 	// reaches says what may now become of a call of a changed tool.
-	reaches func(d *runtime.Decision, changed *workspace.Tool) reach
+	reaches func(d *decide.Decision, changed *workspace.Tool) reach
 
 	policy *policy.Policy // or
 	rule   *contract.Rule
@@ -102,7 +102,7 @@ func (r *runner) try(ctx context.Context, t *trial) {
 	}
 	t.Status = Survived
 	ws := r.with(changed)
-	isReached := func(d *runtime.Decision) bool {
+	isReached := func(d *decide.Decision) bool {
 		return changed[d.Tool] != nil && t.reaches(d, changed[d.Tool]) != unreached
 	}
 	for i, test := range r.tests {
@@ -165,13 +165,13 @@ const (
 
 // reachOfPolicy asks the policy stage alone, which is far cheaper than a test.
 // If no step of a test is decided otherwise, the whole test goes as before.
-func reachOfPolicy(d *runtime.Decision, changed *workspace.Tool) reach {
+func reachOfPolicy(d *decide.Decision, changed *workspace.Tool) reach {
 	if d.Request == nil {
 		return unreached
 	}
 	after := changed.Policy.Decide(d.Request)
 	switch {
-	case d.Err != nil || after.Err != nil || d.Code == runtime.InvalidArguments || after.Invalid != nil || d.Denied() != (after.Effect == policy.Deny):
+	case d.Err != nil || after.Err != nil || d.Code == decide.InvalidArguments || after.Invalid != nil || (d.Effect == policy.Deny) != (after.Effect == policy.Deny):
 		return anyOutcome
 	case slices.EqualFunc(d.Policies, after.Policies, func(id string, p *policy.Policy) bool { return id == p.ID }):
 		return unreached // The effect follows from who decided; the contract may still ask to confirm.
@@ -190,7 +190,7 @@ func (r *runner) ruleTrials() []*trial {
 				Mutant: Mutant{Policy: rule.ID, File: rule.Check.Pos.File.Name, Line: rule.Check.Pos.Line, Change: m.Change, Before: rule.Check.Source},
 				rule:   rule,
 				apply:  func() (map[*workspace.Tool]*workspace.Tool, bool) { return r.withCheck(rule.Node, m.Expr), true },
-				reaches: func(d *runtime.Decision, _ *workspace.Tool) reach {
+				reaches: func(d *decide.Decision, _ *workspace.Tool) reach {
 					if slices.ContainsFunc(rulesRun(d), isRule) {
 						return anyOutcome
 					}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -24,12 +25,12 @@ var (
 	stepKeys = slices.Concat([]string{"name"}, callKeys, settingKeys)
 	testKeys = slices.Concat(stepKeys, []string{"steps"})
 
-	expectations = append([]string{Allow, Confirm, Deny}, codeNames(runtime.Codes...)...)
+	expectations = append([]string{Allow, Confirm, Deny}, codeNames(decide.Codes...)...)
 	// afterApproval are the codes that a call can end with once it is approved.
-	afterApproval = codeNames(runtime.OK, runtime.ToolFailed, runtime.OutputInvalid, runtime.OutputBlocked)
+	afterApproval = codeNames(decide.OK, decide.ToolFailed, decide.OutputInvalid, decide.OutputBlocked)
 )
 
-func codeNames(codes ...runtime.Code) []string {
+func codeNames(codes ...decide.Code) []string {
 	texts := make([]string, len(codes))
 	for i, code := range codes {
 		texts[i] = string(code)
@@ -58,7 +59,7 @@ func namesIn(ws *workspace.Workspace) *names {
 			known.policies[rule.ID] = true
 		}
 		if tool.SQL != nil {
-			known.policies[runtime.SQLRule] = true
+			known.policies[decide.SQLRule] = true
 		}
 		for _, e := range tool.Expressions() {
 			for _, read := range e.Reads {
@@ -130,7 +131,7 @@ func (r *reader) test(n *source.Node, defaults Setting) *Test {
 			continue
 		}
 		step := r.step(item, r.setting(item, setting))
-		setting.Given = runtime.Given{} // The session has it from here on.
+		setting.Given = session.Given{} // The session has it from here on.
 		if item.Get("trace").Is(source.Bool) {
 			step.Trace = map[string]string{"true": "step " + strconv.Itoa(i+1)}[item.Get("trace").Text]
 		}
@@ -169,9 +170,9 @@ func (r *reader) setting(n *source.Node, s Setting) Setting {
 }
 
 // ReadUser returns a caller with the id, tenant and roles that n gives. A null clears all three.
-func ReadUser(r *source.Reader, n *source.Node, caller runtime.Caller) runtime.Caller {
+func ReadUser(r *source.Reader, n *source.Node, caller decide.Caller) decide.Caller {
 	if n.Is(source.Null) {
-		return runtime.Caller{Agent: caller.Agent}
+		return decide.Caller{Agent: caller.Agent}
 	}
 	if !r.Map(n, "id", "tenant", "roles") {
 		return caller
@@ -189,14 +190,14 @@ func ReadUser(r *source.Reader, n *source.Node, caller runtime.Caller) runtime.C
 }
 
 // ReadGiven reads what a session knew before a call.
-func ReadGiven(r *source.Reader, ws *workspace.Workspace, n *source.Node) runtime.Given {
+func ReadGiven(r *source.Reader, ws *workspace.Workspace, n *source.Node) session.Given {
 	object := func(n *source.Node) jsonvalue.Object {
 		r.Fields(n)
 		value, _ := n.Value().(jsonvalue.Object)
 		return value
 	}
 	r.Map(n, "facts", "called", "totals")
-	given := runtime.Given{Facts: object(n.Get("facts")), Called: r.Strings(n.Get("called")), Totals: object(n.Get("totals"))}
+	given := session.Given{Facts: object(n.Get("facts")), Called: r.Strings(n.Get("called")), Totals: object(n.Get("totals"))}
 	if err := given.Check(ws); err != nil {
 		message, fix, _ := strings.Cut(err.Error(), "; ")
 		r.Fail(n.Pos, "invalid-given", message, fix)

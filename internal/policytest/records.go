@@ -10,9 +10,9 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -50,6 +50,7 @@ func sessionsOf(records []*trace.Record) [][]*trace.Record {
 	var sessions [][]*trace.Record
 	latest := map[[3]string]*open{}
 	for _, r := range calls {
+		recorded.Upgrade(r)
 		key := [3]string{r.TenantID, r.UserID, r.Session()}
 		at := latest[key]
 		if at == nil || r.Session() == "" || at.epoch != 0 && r.SessionEpoch != 0 && at.epoch != r.SessionEpoch {
@@ -64,15 +65,15 @@ func sessionsOf(records []*trace.Record) [][]*trace.Record {
 
 // retelling turns one session into a test.
 type retelling struct {
-	ws      *workspace.Workspace
-	known   *names
-	steps   []*Step
-	session *session // has played the steps
-	state   recordedState
+	ws     *workspace.Workspace
+	known  *names
+	steps  []*Step
+	player *player // has played the steps
+	state  recordedState
 }
 
 func newRetelling(ws *workspace.Workspace, known *names) *retelling {
-	return &retelling{ws: ws, known: known, session: newSession(ws, time.Now()), state: newRecordedState(ws)}
+	return &retelling{ws: ws, known: known, player: newPlayer(ws, time.Now()), state: newRecordedState(ws)}
 }
 
 func (t *retelling) tell(ctx context.Context, records []*trace.Record) *Test {
@@ -81,7 +82,7 @@ func (t *retelling) tell(ctx context.Context, records []*trace.Record) *Test {
 		lastOfApproval[r.ApprovalID], oneTrace = r, oneTrace && r.TraceID == records[0].TraceID
 	}
 	for _, r := range records {
-		if r.Code == string(runtime.ConfirmationRequired) && r.ApprovalID != "" && lastOfApproval[r.ApprovalID] != r {
+		if r.Code == string(decide.ConfirmationRequired) && r.ApprovalID != "" && lastOfApproval[r.ApprovalID] != r {
 			continue // The step for the call that was sent again says it all.
 		}
 		step := t.stepFor(r)
@@ -102,14 +103,14 @@ func (t *retelling) tell(ctx context.Context, records []*trace.Record) *Test {
 
 // cannotRepeat says why no test could make a call again, or returns "".
 func cannotRepeat(r *trace.Record) string {
-	switch code := runtime.Code(r.Code); {
+	switch code := decide.Code(r.Code); {
 	case r.ToolName == "" || strings.Contains(r.ToolName, "@"):
 		return "a test cannot name this tool"
-	case runtime.AskedForOtherVersion(r): // A step's version is always run, and never checked against the one served.
+	case decide.Stage(r.Stage) == decide.StageVersion: // A step's version is always run, and never checked against the one served.
 		return "it asked for a version that was not the one served, which a test cannot do"
-	case code == runtime.InvalidArguments && masksOf(r) != "": // The mask could be refused in the value's place.
+	case code == decide.InvalidArguments && masksOf(r) != "": // The mask could be refused in the value's place.
 		return masksOf(r)
-	case code == runtime.RateLimited || code == runtime.Unavailable || code == runtime.OutcomeUnknown:
+	case code == decide.RateLimited || code == decide.Unavailable || code == decide.OutcomeUnknown:
 		return "it ended as " + r.Code + ", which depends on the moment"
 	}
 	return ""
@@ -117,13 +118,11 @@ func cannotRepeat(r *trace.Record) string {
 
 // masksOf says what a record holds only the mask of, or returns "".
 func masksOf(r *trace.Record) string {
-	if len(r.Masked) > 0 && r.Code != string(runtime.UnknownTool) {
+	if len(r.Masked) > 0 && r.Code != string(decide.UnknownTool) {
 		return "these arguments were masked: " + strings.Join(r.Masked, ", ")
 	}
-	for name, value := range r.ContextTags {
-		if output.HoldsMask(name) || output.HoldsMask(value) {
-			return "a tag was masked"
-		}
+	if r.MaskedIn(trace.InTags) != nil {
+		return "a tag was masked"
 	}
 	return ""
 }
@@ -131,7 +130,7 @@ func masksOf(r *trace.Record) string {
 func (t *retelling) stepFor(r *trace.Record) *Step {
 	const longestResult = 16 << 10
 	step := &Step{
-		Setting: Setting{Caller: runtime.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles}},
+		Setting: Setting{Caller: decide.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles}},
 		Tool:    r.ToolName, Args: r.Parameters, RequestID: r.RequestID,
 	}
 	if len(r.ContextTags) > 0 {
@@ -150,29 +149,29 @@ func (t *retelling) stepFor(r *trace.Record) *Step {
 			step.RequestID = ""
 		}
 	}
-	if versions := t.ws.Versions(r.ToolName); len(versions) > 1 && r.Code != string(runtime.UnknownTool) {
+	if versions := t.ws.Versions(r.ToolName); len(versions) > 1 && r.Code != string(decide.UnknownTool) {
 		if pin, err := contract.ParsePin(r.ToolVersion); err == nil && workspace.Highest(versions, pin) != nil {
 			step.Version = pin
 		}
 	}
 	step.Policies = slices.DeleteFunc(slices.Clone(r.Policies), func(id string) bool { return !t.known.policies[id] })
 
-	code := runtime.Code(r.Code)
+	code := decide.Code(r.Code)
 	switch {
-	case r.Denied() && !slices.Contains(runtime.Codes, code):
+	case r.Denied() && !slices.Contains(decide.Codes, code):
 		step.Expect = Deny
-	case r.Denied() || code == runtime.IdempotencyConflict:
+	case r.Denied() || code == decide.IdempotencyConflict:
 		step.Expect = r.Code
-	case code == runtime.ConfirmationRequired || code == runtime.ConfirmationRejected:
-		step.Expect = string(runtime.ConfirmationRequired)
+	case code == decide.ConfirmationRequired || code == decide.ConfirmationRejected:
+		step.Expect = string(decide.ConfirmationRequired)
 	case r.NeedsConfirmation != nil && *r.NeedsConfirmation:
 		step.Expect = Confirm
 	default:
 		step.Expect = Allow
 	}
 	switch {
-	case step.Expect != Allow && step.Expect != Confirm || code == runtime.Shadowed:
-	case !succeeded(r):
+	case step.Expect != Allow && step.Expect != Confirm || code == decide.Shadowed:
+	case r.Ending != trace.Succeeded && (r.ServedFrom != trace.FromRepeat || code != decide.OK):
 		step.Error = "recorded as " + cmp.Or(r.Code, r.Status())
 	case len(r.Result) > 0 && len(r.Result) <= longestResult:
 		step.Result = r.Result
@@ -180,15 +179,11 @@ func (t *retelling) stepFor(r *trace.Record) *Step {
 	return step
 }
 
-func succeeded(r *trace.Record) bool {
-	return !r.Denied() && (r.Code == string(runtime.OK) || r.Code == "" && r.Status() == trace.Success)
-}
-
 // add appends a step, or says why it is left out.
 func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string {
-	step.Given = t.state.missing(step, t.session.callFor(step), r)
+	step.Given = t.state.missing(step, r)
 	got, failure := t.try(ctx, step)
-	if failure != "" && step.Expect == Allow && r.NeedsConfirmation == nil && got.first != nil && got.first.Code == runtime.ConfirmationRequired {
+	if failure != "" && step.Expect == Allow && r.NeedsConfirmation == nil && got.first != nil && got.first.Code == decide.ConfirmationRequired {
 		step.Expect = Confirm // An imported trace does not say who agreed.
 		got, failure = t.retry(ctx, step)
 	}
@@ -201,8 +196,8 @@ func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string
 		return step.Comment
 	}
 	// On another workspace a difference is news, unless it comes of what a test cannot give.
-	onBudget := got.first == nil || got.first.Decision.Stage == runtime.StageBudget ||
-		r.Code == string(runtime.BudgetExceeded) || r.Code == string(runtime.LoopDetected)
+	onBudget := got.first == nil || got.first.Decision.Stage == decide.StageBudget ||
+		r.Code == string(decide.BudgetExceeded) || r.Code == string(decide.LoopDetected)
 	if failure != "" && (r.WorkspaceDigest == t.ws.Digest() || onBudget || r.ServedFrom == trace.FromRepeat) {
 		t.rewind(ctx)
 		return "it rests on time, tokens or other calls that the test does not have (" + failure + ")"
@@ -213,7 +208,7 @@ func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string
 }
 
 func (t *retelling) try(ctx context.Context, step *Step) (outcome, string) {
-	got, err := t.session.play(ctx, step, step.Expect == Confirm)
+	got, err := t.player.play(ctx, step, step.Expect == Confirm)
 	if err != nil {
 		return got, err.Error()
 	}
@@ -227,7 +222,7 @@ func (t *retelling) retry(ctx context.Context, step *Step) (outcome, string) {
 
 // rewind undoes a step that was tried and not kept.
 func (t *retelling) rewind(ctx context.Context) {
-	t.session = newSession(t.ws, t.session.present)
+	t.player = newPlayer(t.ws, t.player.present)
 	for _, step := range t.steps {
 		if step.Tool != "" {
 			t.try(ctx, step)

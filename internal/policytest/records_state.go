@@ -9,6 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -16,39 +18,26 @@ import (
 // recordedState follows what a recorded session knew, and where the test that
 // retells it knows something else, so that the next step can be given that.
 type recordedState struct {
-	ws     *workspace.Workspace
-	facts  *expr.Facts
-	called []string
-	sums   jsonvalue.Object // that the current record's decision saw
+	session.State                  // of the recorded session
+	sums          jsonvalue.Object // that the current record's decision saw
 
-	// These are about the test.
+	test       session.State // its totals, and the tools that it has called
 	staleFacts map[string]bool
-	hasCalled  map[string]bool
-	ledgers    map[[2]string]runtime.Ledger // by total and key
 }
 
 func newRecordedState(ws *workspace.Workspace) recordedState {
 	return recordedState{
-		ws: ws, facts: &expr.Facts{},
-		staleFacts: map[string]bool{}, hasCalled: map[string]bool{}, ledgers: map[[2]string]runtime.Ledger{},
+		State: session.State{Session: &session.Session{}, Workspace: ws},
+		test:  session.State{Session: &session.Session{}, Workspace: ws, Wide: session.MemoryLedgers{}}, staleFacts: map[string]bool{},
 	}
 }
 
-// Called implements runtime.Knowledge.
-func (s *recordedState) Called() []string { return s.called }
-
-// Facts implements runtime.Knowledge.
-func (s *recordedState) Facts() *expr.Facts { return s.facts }
-
-// Spent implements runtime.Knowledge.
-func (s *recordedState) Spent(*runtime.Decision) trace.BudgetUsed { return trace.BudgetUsed{} }
-
-// Sum implements runtime.Knowledge.
-func (s *recordedState) Sum(_ *runtime.Decision, a runtime.Addend) (decimal.Decimal, error) {
+// Sum implements decide.Knowledge.
+func (s *recordedState) Sum(_ *decide.Decision, a decide.Addend) (decimal.Decimal, error) {
 	if sum, ok := s.sums[a.Total.Name].(jsonvalue.Number); ok {
 		return jsonvalue.Decimal(sum), nil
 	}
-	return decimal.Zero, expr.ErrUnknown
+	return decimal.Zero, jsonvalue.NotRecorded
 }
 
 func objectIn(text jsonvalue.Raw) jsonvalue.Object {
@@ -58,23 +47,30 @@ func objectIn(text jsonvalue.Raw) jsonvalue.Object {
 }
 
 // missing returns what a step must be given to be decided as its record was.
-func (s *recordedState) missing(step *Step, call *runtime.Call, r *trace.Record) runtime.Given {
-	var given runtime.Given
+func (s *recordedState) missing(step *Step, r *trace.Record) (given session.Given) {
 	for fact := range s.staleFacts {
-		given.Facts = with(given.Facts, fact, jsonvalue.Clone(s.facts.Values[fact]))
+		value := s.Facts().Get(fact)
+		if keyed, ok := value.(expr.Lookup); ok {
+			value = keyed.All()
+		}
+		if _, unknown := value.(jsonvalue.Unknown); unknown {
+			value = nil
+		}
+		given.Facts = with(given.Facts, fact, value)
 	}
-	given.Called = slices.DeleteFunc(slices.Clone(s.called), func(tool string) bool { return s.hasCalled[tool] })
+	given.Called = slices.DeleteFunc(slices.Clone(s.Called()), func(tool string) bool { return slices.Contains(s.test.Called(), tool) })
 	if s.sums = objectIn(r.Totals); len(s.sums) == 0 {
 		return given
 	}
 	// A record has each sum with its own call included, and the engine knows how much that is.
-	for _, a := range runtime.Decide(s.ws, call, step.Now, s).Addends {
-		sum, err := s.Sum(nil, a)
-		before := sum.Sub(a.Amount)
-		if err != nil || before.IsNegative() || before.Equal(s.ledgers[[2]string{a.Total.Name, a.Key}].Sum(step.Now, a.Total.Window)) {
+	call, options := callFor(s.Workspace, step)
+	d := decide.Decide(s.Workspace, call, step.Now, s, options)
+	for _, a := range d.Addends {
+		sum, err := s.Sum(d, a)
+		if inTest, _ := s.test.Sum(d, a); err != nil || sum.LessThan(a.Amount) || sum.Equal(inTest) {
 			continue
 		}
-		var value any = jsonvalue.Number(before.String())
+		var value any = jsonvalue.Number(sum.Sub(a.Amount).String())
 		if a.Total.Key != nil {
 			value = jsonvalue.Object{a.Key: value}
 		}
@@ -93,24 +89,12 @@ func with(object jsonvalue.Object, name string, value any) jsonvalue.Object {
 // played notes what a step that is kept did to the test's session.
 func (s *recordedState) played(step *Step, answer *runtime.Answer, r *trace.Record) {
 	clear(s.staleFacts)
-	for _, tool := range step.Given.Called {
-		s.hasCalled[tool] = true
-	}
 	d := answer.Decision
-	ran := answer.Code == runtime.OK && d.Code == runtime.OK
-	for _, a := range d.Addends {
-		key := [2]string{a.Total.Name, a.Key}
-		if sum, err := s.Sum(nil, a); err == nil && step.Given.Totals[a.Total.Name] != nil {
-			s.ledgers[key] = runtime.Ledger{}.Add(d.Now, a.Total.Window, sum.Sub(a.Amount))
-		}
-		if ran {
-			s.ledgers[key] = s.ledgers[key].Add(d.Now, a.Total.Window, a.Amount)
-		}
-	}
-	if !ran {
+	if s.test.Give(step.Given, d.Now) != nil || answer.Code != decide.OK || d.Code != decide.OK {
 		return
 	}
-	s.hasCalled[step.Tool] = true
+	session.Apply(s.test, d, session.Started, nil)
+	session.Apply(s.test, d, trace.Succeeded, nil)
 	if step.Result == nil && len(r.Remembered) > 0 { // The test remembered a mock's answer, or nothing.
 		for _, memory := range d.Tool.Remember {
 			s.staleFacts[memory.Fact] = true
@@ -120,18 +104,18 @@ func (s *recordedState) played(step *Step, answer *runtime.Answer, r *trace.Reco
 
 // follow takes in a record's effects. If the test was given its result, the test has them too.
 func (s *recordedState) follow(r *trace.Record, hasResult bool) {
-	if !succeeded(r) || s.ws.Versions(r.ToolName) == nil {
+	ws := s.Workspace
+	if r.Ending != trace.Succeeded || ws.Versions(r.ToolName) == nil {
 		return
 	}
-	if !slices.Contains(s.called, r.ToolName) {
-		s.called = append(s.called, r.ToolName)
-	}
+	var changes []session.Change
 	remembered := objectIn(r.Remembered)
-	for _, fact := range s.ws.Facts {
-		for _, change := range runtime.DecodeRemembered(remembered, fact, slices.Contains(s.ws.KeyedFacts, fact)) {
-			if s.facts.Apply(change); !hasResult && !change.Skip {
+	for _, fact := range ws.Facts {
+		for _, change := range session.DecodeRemembered(remembered, fact, slices.Contains(ws.KeyedFacts, fact)) {
+			if changes = append(changes, change); !hasResult && !change.Skip {
 				s.staleFacts[fact] = true
 			}
 		}
 	}
+	session.Apply(s.State, &decide.Decision{Tool: ws.Versions(r.ToolName)[0], Now: r.Timestamp.Time()}, r.Ending, changes)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -20,13 +21,13 @@ import (
 
 // recorder is a gateway that keeps its records.
 type recorder struct {
-	*session
+	*player
 	records []*trace.Record
 }
 
 func newRecorder(ws *workspace.Workspace) *recorder {
-	r := &recorder{session: &session{ws: ws, present: time.Date(2026, 1, 31, 9, 0, 0, 0, time.UTC)}}
-	r.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(r.now), Backend: r.session, Now: r.now, Audit: r, Unguarded: true})
+	r := &recorder{player: &player{ws: ws, present: time.Date(2026, 1, 31, 9, 0, 0, 0, time.UTC)}}
+	r.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(r.now), Backend: r.player, Now: r.now, Audit: r, Unguarded: true})
 	return r
 }
 
@@ -39,12 +40,12 @@ func (r *recorder) Record(_ context.Context, record *trace.Record) error {
 }
 
 func (r *recorder) call(ctx context.Context, session, traceID string, step *Step, approve bool) {
-	step.Caller = runtime.Caller{Agent: "support", User: "u1", Tenant: "acme", Roles: []string{"customer"}}
+	step.Caller = decide.Caller{Agent: "support", User: "u1", Tenant: "acme", Roles: []string{"customer"}}
 	r.step, r.present = step, r.present.Add(time.Hour)
-	call := r.callFor(step)
+	call, _ := callFor(r.ws, step)
 	call.SessionID, call.TraceID = session, session+traceID
 	if answer := r.engine.Run(ctx, call); approve && answer.ApprovalID != "" {
-		_, _ = r.engine.Settle(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, "")
+		_, _ = r.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, "")
 		r.engine.Run(ctx, call)
 	}
 }
@@ -78,7 +79,7 @@ func TestRecordedSessionsBecomeTestsThatPass(t *testing.T) {
 		text := string(FromRecords(t.Context(), ws, gateway.records))
 		mustPass(t, ws, text, Options{})
 		for _, r := range gateway.records {
-			if len(r.Masked) > 0 || r.Code == string(runtime.BudgetExceeded) {
+			if len(r.Masked) > 0 || r.Code == string(decide.BudgetExceeded) {
 				masked++
 			}
 		}
@@ -130,7 +131,7 @@ func TestACallForAStaleVersionIsLeftOut(t *testing.T) {
 	gateway := newRecorder(shop(t))
 	step := &Step{Tool: "query_order", Args: jsonvalue.Raw(`{"order_id": "A1"}`), Result: jsonvalue.Raw(`{"status": "delivered"}`)}
 	gateway.call(t.Context(), "s", "t", step, true)
-	stale := gateway.callFor(step)
+	stale, _ := callFor(gateway.ws, step)
 	stale.SessionID, stale.Version = "s", "9"
 	gateway.engine.Run(t.Context(), stale)
 	for _, ws := range []*workspace.Workspace{shop(t), workspacetest.Load(t, strings.Replace(shopText(t), `"500.0"`, `"10.0"`, 1))} {

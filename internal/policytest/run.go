@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/explain"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -88,7 +89,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, suite *Suite, options Opt
 	r := &runner{ws: ws, present: time.Now()}
 	r.tests = slices.DeleteFunc(slices.Clone(suite.Tests), func(test *Test) bool { return !options.selects(test.Name) })
 	if options.Coverage || options.Mutate {
-		r.decisions = make([][]*runtime.Decision, len(r.tests))
+		r.decisions = make([][]*decide.Decision, len(r.tests))
 	}
 	result := &Result{Tests: make([]Verdict, len(r.tests)), Options: options}
 	parallel.Each(len(r.tests), func(i int) { result.Tests[i] = r.verdict(ctx, i) })
@@ -106,7 +107,7 @@ type runner struct {
 	ws        *workspace.Workspace
 	present   time.Time
 	tests     []*Test
-	decisions [][]*runtime.Decision // for each step of each test; nil unless something is measured
+	decisions [][]*decide.Decision // for each step of each test; nil unless something is measured
 }
 
 func (r *runner) verdict(ctx context.Context, i int) Verdict {
@@ -147,7 +148,7 @@ func (r *runner) play(ctx context.Context, ws *workspace.Workspace, test *Test, 
 	if ctx.Err() != nil {
 		return 0, failure{message: "not run: " + ctx.Err().Error()}
 	}
-	s := newSession(ws, r.present)
+	s := newPlayer(ws, r.present)
 	for i, step := range test.Steps {
 		got, err := s.play(ctx, step, step.Expect == Confirm)
 		if err != nil {

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/explain"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -20,8 +21,8 @@ type seed struct {
 	before   []*Step
 	step     *Step
 	tool     *workspace.Tool
-	depth    int               // how far it got
-	decision *runtime.Decision // nil if the call is made up
+	depth    int              // how far it got
+	decision *decide.Decision // nil if the call is made up
 }
 
 var participles = map[string]string{Allow: "allowed", Confirm: "confirmed first", Deny: "refused"}
@@ -69,7 +70,7 @@ func (r *runner) findKiller(ctx context.Context, t *trial, budget int) string {
 }
 
 func (r *runner) lastOutcome(ctx context.Context, ws *workspace.Workspace, test *Test) (got outcome, ok bool) {
-	s := newSession(ws, r.present)
+	s := newPlayer(ws, r.present)
 	for i, step := range test.Steps {
 		var err error
 		isLast := i == len(test.Steps)-1
@@ -101,8 +102,8 @@ func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
 	for i, decisions := range r.decisions {
 		for at, d := range decisions {
 			if changed[d.Tool] != nil && d.Code != "" {
-				depth := 2 * slices.Index(runtime.Stages, d.Stage)
-				if !d.Denied() {
+				depth := 2 * slices.Index(decide.Stages, d.Stage)
+				if d.Effect != policy.Deny {
 					depth++
 				}
 				byTool[d.Tool] = append(byTool[d.Tool], seed{r.tests[i].Steps[:at], r.tests[i].Steps[at], d.Tool, depth, d})
@@ -116,7 +117,7 @@ func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
 		}
 		list := byTool[tool]
 		slices.SortStableFunc(list, func(a, b seed) int { return (b.depth-a.depth)*1000 + len(a.before) - len(b.before) })
-		if toPolicy := 2 * slices.Index(runtime.Stages, runtime.StagePolicy); len(list) == 0 || list[0].depth < toPolicy {
+		if toPolicy := 2 * slices.Index(decide.Stages, decide.StagePolicy); len(list) == 0 || list[0].depth < toPolicy {
 			list = slices.Insert(list, 0, seed{step: r.madeUpCall(tool), tool: tool, depth: toPolicy})
 		}
 		// Half from the best, and half from calls that were refused, which may be one change from the mutant.

@@ -12,7 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -53,11 +54,11 @@ type Step struct {
 
 // Setting is what a step takes from its test and the file's defaults.
 type Setting struct {
-	Caller runtime.Caller
+	Caller decide.Caller
 	Tags   map[string]string
 	Vars   jsonvalue.Object // only those that differ from the workspace's
 	Now    time.Time        // zero: the present
-	Given  runtime.Given    // added to the session before the call
+	Given  session.Given    // added to the session before the call
 }
 
 // Expectations other than a code.

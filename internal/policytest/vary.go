@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -44,8 +44,9 @@ func (s seed) facts() jsonvalue.Object {
 	if s.decision == nil {
 		return s.step.Given.Facts
 	}
-	facts, _ := s.decision.Variables()["facts"].(jsonvalue.Object)
-	return facts
+	facts, _ := s.decision.Variables.Value("facts")
+	object, _ := facts.(jsonvalue.Object)
+	return object
 }
 
 func (s *Step) apply(c change, tool *workspace.Tool) {
@@ -90,7 +91,7 @@ func (s *Step) apply(c change, tool *workspace.Tool) {
 func (s *Step) totalBefore(tool *workspace.Tool, name string, sum any) any {
 	total := tool.Totals[slices.IndexFunc(tool.Totals, func(t *contract.Total) bool { return t.Name == name })]
 	args, _ := jsonvalue.Parse(s.Args)
-	scope := &expr.Scope{Shape: tool.Input.Shape, User: s.Caller.User, Facts: func() *expr.Facts { return &expr.Facts{Values: s.Given.Facts} }}
+	scope := &expr.Scope{Variables: expr.Variables{Shape: tool.Input.Shape, User: s.Caller.User, Facts: s.Given.Facts}}
 	scope.Args, _ = args.(jsonvalue.Object)
 	addend, _ := total.Addend(scope)
 	before := jsonvalue.Number(decimal.Max(decimal.Zero, jsonvalue.Decimal(sum.(jsonvalue.Number)).Sub(addend)).String())
@@ -122,7 +123,7 @@ func toggled(set []string, item string) []string {
 // madeUpCall is a call that fits a tool's schema, roles and ownership, as far as
 // that can be guessed. It borrows from the suite's call that is most like it.
 func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
-	step := &Step{Tool: tool.Name, Setting: Setting{Caller: runtime.Caller{Agent: r.tests[0].Steps[0].Caller.Agent, User: "u1", Tenant: "t1"}}}
+	step := &Step{Tool: tool.Name, Setting: Setting{Caller: decide.Caller{Agent: r.tests[0].Steps[0].Caller.Agent, User: "u1", Tenant: "t1"}}}
 	args := tool.Input.Shape.Example()
 	if like := r.mostLike(tool); like != nil {
 		step.Caller = like.Call.Caller
@@ -165,10 +166,10 @@ func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
 
 // mostLike returns the valid call that has the most of a tool's required
 // arguments, and better one of a tool that shares its rules; or nil.
-func (r *runner) mostLike(tool *workspace.Tool) (best *runtime.Decision) {
+func (r *runner) mostLike(tool *workspace.Tool) (best *decide.Decision) {
 	most := 0
 	for _, d := range slices.Concat(r.decisions...) {
-		if d.Stage != runtime.StageRules && d.Stage != runtime.StagePolicy {
+		if d.Stage != decide.StageRules && d.Stage != decide.StagePolicy {
 			continue
 		}
 		shared := 0

@@ -10,7 +10,8 @@ import (
 	"unicode"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 )
 
 // Write returns a test as an item to paste under `tests:`, indented by two
@@ -57,7 +58,7 @@ func writeComment(out *strings.Builder, indent, comment string) {
 
 // settingEntries writes a setting, or what differs from the one that it inherits.
 func settingEntries(s, inherited *Setting) []string {
-	user := func(c runtime.Caller) string {
+	user := func(c decide.Caller) string {
 		return fmt.Sprintf("user: {id: %s, tenant: %s, roles: %s}", scalar(c.User), scalar(c.Tenant), flow(c.Roles))
 	}
 	var entries []string
@@ -86,7 +87,7 @@ func settingEntries(s, inherited *Setting) []string {
 	return entries
 }
 
-func givenText(given runtime.Given) string {
+func givenText(given session.Given) string {
 	var parts []string
 	if given.Facts != nil {
 		parts = append(parts, "facts: "+flow(given.Facts))

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 )
 
@@ -22,7 +22,7 @@ func TestAWrittenTestReadsBackTheSame(t *testing.T) {
 		a, b := text.Draw(rt, "a"), text.Draw(rt, "b")
 		args := jsonvalue.Object{a: []any{b, nil, true, jsonvalue.Number("12345678901234567890.10")}}
 		step := &Step{
-			Setting: Setting{Caller: runtime.Caller{Agent: a, User: b, Roles: []string{a}}, Tags: map[string]string{a: b}},
+			Setting: Setting{Caller: decide.Caller{Agent: a, User: b, Roles: []string{a}}, Tags: map[string]string{a: b}},
 			Tool:    "note", Args: jsonvalue.Encode(args), Want: Want{Expect: Allow}, Comment: b,
 		}
 		written := Write(&Test{Name: "n" + a, Steps: []*Step{step, step}[:rapid.IntRange(1, 2).Draw(rt, "steps")]})

@@ -14,8 +14,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -106,9 +106,9 @@ func readsTime(program *policy.Program, agent string) bool {
 }
 
 // step turns an example into a test's step, and says what the whole engine makes of it.
-func (q question) step(r *policy.Request, c *Call) (*policytest.Step, *runtime.Decision) {
+func (q question) step(r *policy.Request, c *Call) (*policytest.Step, *decide.Decision) {
 	step := &policytest.Step{Tool: c.Tool, Args: c.Args}
-	step.Caller = runtime.Caller{Agent: r.Agent, User: r.User, Tenant: r.Tenant, Roles: r.Roles}
+	step.Caller = decide.Caller{Agent: r.Agent, User: r.User, Tenant: r.Tenant, Roles: r.Roles}
 	if step.Tags = r.Tags; c.Now != "" {
 		step.Now = r.Now
 	}
@@ -118,26 +118,25 @@ func (q question) step(r *policy.Request, c *Call) (*policytest.Step, *runtime.D
 	if q.tool.Idempotent && r.Context["request_id"] == nil {
 		step.RequestID = "r1"
 	}
-	known := &supposed{Session: &runtime.Session{}, request: r, earlier: jsonvalue.Object{}}
-	decision := runtime.Decide(q.ws, &runtime.Call{
-		Caller: step.Caller, Tool: c.Tool, Version: c.Version, ForceVersion: true, Arguments: c.Args, RequestID: step.RequestID, Tags: r.Tags,
-	}, r.Now, known)
-	step.Given = runtime.Given{Called: r.Called, Totals: known.earlier}
+	known := &supposed{State: session.State{Session: &session.Session{}, Workspace: q.ws}, request: r, earlier: jsonvalue.Object{}}
+	decision := decide.Decide(q.ws, &decide.Call{
+		Caller: step.Caller, Tool: c.Tool, Version: c.Version, Arguments: c.Args, RequestID: step.RequestID, Tags: r.Tags,
+	}, r.Now, known, decide.Options{ForceVersion: true})
+	step.Given = session.Given{Called: r.Called, Totals: known.earlier}
 	return step, decision
 }
 
 // supposed is a session with no facts, and with an example's totals as far as
 // earlier calls can have made them.
 type supposed struct {
-	*runtime.Session
+	session.State
 	request *policy.Request
 	earlier jsonvalue.Object // each total before this call
 }
 
-func (s *supposed) Called() []string                         { return s.request.Called }
-func (s *supposed) Spent(*runtime.Decision) trace.BudgetUsed { return trace.BudgetUsed{} }
+func (s *supposed) Called() []string { return s.request.Called }
 
-func (s *supposed) Sum(_ *runtime.Decision, addend runtime.Addend) (decimal.Decimal, error) {
+func (s *supposed) Sum(_ *decide.Decision, addend decide.Addend) (decimal.Decimal, error) {
 	total, chosen := jsonvalue.ValueAt(s.request.Context, []string{contract.TotalsName, addend.Total.Name}).(jsonvalue.Number)
 	if !chosen || jsonvalue.Decimal(total).LessThanOrEqual(addend.Amount) {
 		return addend.Amount, nil

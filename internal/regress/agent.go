@@ -15,7 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -28,7 +28,7 @@ type Agent struct {
 	Token string // sent as a bearer token, if there is one
 	// Records returns what the gateway has recorded of the sessions that a trace
 	// touches, and of the caller's session with the same id.
-	Records func(ctx context.Context, caller runtime.Caller, id string) ([]*trace.Record, error)
+	Records func(ctx context.Context, caller decide.Caller, id string) ([]*trace.Record, error)
 }
 
 func (a *Agent) check() error {
@@ -63,7 +63,7 @@ func (a *Agent) ask(ctx context.Context, q *Question) (*attempt, error) {
 		}
 	}
 	for i, r := range callsOf(records, id.String()) {
-		call := Call{Tool: r.ToolName, Code: cmp.Or(runtime.Code(r.Code), runtime.OutcomeUnknown), Message: cmp.Or(r.DenyReason, r.Message), Step: i + 1, masked: r.Masked}
+		call := Call{Tool: r.ToolName, Code: cmp.Or(decide.Code(r.Code), decide.OutcomeUnknown), Message: cmp.Or(r.DenyReason, r.Message), Step: i + 1, masked: r.Masked}
 		call.written, call.Args = arguments(textOf(r.Parameters))
 		got.calls = append(got.calls, call)
 	}

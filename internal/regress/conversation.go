@@ -11,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -18,7 +19,7 @@ import (
 )
 
 // session is the same on every run, so that a rollout always serves the same version.
-const session = "regress"
+const sessionID = "regress"
 
 // replier gives a model's next step, live or from a cassette.
 type replier func(context.Context, *llm.Request) (*llm.Reply, error)
@@ -35,14 +36,14 @@ type conversation struct {
 
 // converse runs a question once, with the clock stopped at now.
 func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now time.Time, maxSteps int, next replier) (*attempt, error) {
-	c := &conversation{question: q, session: session}
+	c := &conversation{question: q, session: sessionID}
 	var backend runtime.Backend = upstream.Mocks{}
 	if q.past != nil {
 		backend, c.session = q.past.backend(), q.past.session
 	}
 	clock := func() time.Time { return now }
 	c.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(clock), Backend: backend, Now: clock, Unguarded: true})
-	c.request = llm.Request{System: q.System, Tools: runtime.Tools(ws, q.Caller, c.session)}
+	c.request = llm.Request{System: q.System, Tools: decide.Tools(ws, q.Caller, c.session)}
 	if err := c.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func (c *conversation) turn(ctx context.Context, maxSteps, stopAfter int, next r
 		}
 		message := llm.Message{Reply: reply}
 		for _, call := range reply.Calls {
-			answer, err := c.run(ctx, c.callOf(call.Tool, jsonvalue.Raw(call.Arguments)))
+			answer, err := c.run(ctx, c.callOf(call.Tool, jsonvalue.Raw(call.Arguments)), decide.Options{})
 			if err != nil {
 				return false, err
 			}
@@ -108,29 +109,29 @@ func (c *conversation) turn(ctx context.Context, maxSteps, stopAfter int, next r
 	return false, nil
 }
 
-func (c *conversation) callOf(tool string, arguments jsonvalue.Raw) *runtime.Call {
-	return &runtime.Call{
+func (c *conversation) callOf(tool string, arguments jsonvalue.Raw) *decide.Call {
+	return &decide.Call{
 		Caller: c.question.Caller, Tool: tool, Arguments: arguments, Tags: c.question.ContextTags,
 		SessionID: c.session, TraceID: c.traceID,
 	}
 }
 
 // run makes a call, and grants any confirmation that it needs.
-func (c *conversation) run(ctx context.Context, call *runtime.Call) (*runtime.Answer, error) {
-	answer := c.engine.Run(ctx, call)
-	if answer.Code != runtime.ConfirmationRequired {
+func (c *conversation) run(ctx context.Context, call *decide.Call, options decide.Options) (*runtime.Answer, error) {
+	answer := c.engine.RunWith(ctx, call, options)
+	if answer.Code != decide.ConfirmationRequired {
 		return answer, nil
 	}
-	if _, err := c.engine.Settle(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, ""); err != nil {
+	if _, err := c.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, ""); err != nil {
 		return nil, fmt.Errorf("confirm %s: %w", call.Tool, err)
 	}
-	return c.engine.Run(ctx, call), nil
+	return c.engine.RunWith(ctx, call, options), nil
 }
 
 func made(call llm.Call, answer *runtime.Answer, step int) Call {
 	made := Call{Tool: call.Tool, Code: answer.Code, Message: answer.Message, Step: step}
 	made.written, _ = arguments(call.Arguments)
-	_, made.Args = arguments(string(answer.Decision.ShownArguments()))
+	_, made.Args = arguments(string(decide.ShownArguments(answer.Decision)))
 	if answer.Decision.Arguments != nil {
 		made.effective = answer.Decision.Arguments
 	}
@@ -149,7 +150,7 @@ func arguments(text string) (any, jsonvalue.Raw) {
 
 // told is the text that an MCP client of the gateway would pass to its model.
 func told(answer *runtime.Answer) llm.Result {
-	if answer.Code != runtime.OK {
+	if answer.Code != decide.OK {
 		return llm.Result{Text: answer.Message, IsError: true}
 	}
 	text := textOf(answer.Result)

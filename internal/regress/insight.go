@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -84,7 +84,7 @@ func (m *ModelSummary) countRepairs(expected []Pattern, calls []Call) {
 		}
 		m.Refused++
 		if slices.ContainsFunc(calls, func(later Call) bool {
-			return later.Step > call.Step && !later.Refused() && (later.Tool == call.Tool || call.Code == runtime.UnknownTool)
+			return later.Step > call.Step && !later.Refused() && (later.Tool == call.Tool || call.Code == decide.UnknownTool)
 		}) {
 			m.Repaired++
 		}
@@ -168,7 +168,7 @@ func warnings(ws *workspace.Workspace, questions []*Question) (found []string) {
 			continue
 		}
 		var shown []string
-		for _, tool := range runtime.Tools(ws, q.Caller, session) {
+		for _, tool := range decide.Tools(ws, q.Caller, sessionID) {
 			shown = append(shown, tool.Name)
 		}
 		if len(shown) == 0 {

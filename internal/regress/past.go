@@ -13,6 +13,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -62,7 +64,7 @@ func FromTrace(ws *workspace.Workspace, id, ask string, records []*trace.Record,
 	}
 	first := records[start]
 	q := &Question{ID: id, Expect: Expect{Order: InOrder}, past: &past{session: first.Session()}}
-	q.Caller = runtime.Caller{Agent: first.AgentID, User: first.UserID, Tenant: first.TenantID, Roles: first.Roles}
+	q.Caller = decide.Caller{Agent: first.AgentID, User: first.UserID, Tenant: first.TenantID, Roles: first.Roles}
 	if first.Timestamp != 0 {
 		q.Now = first.Timestamp.Time()
 	}
@@ -103,7 +105,7 @@ func callsOf(records []*trace.Record, id string) (calls []*trace.Record) {
 			continue
 		}
 		calls = slices.DeleteFunc(calls, func(earlier *trace.Record) bool {
-			return earlier.Code == string(runtime.ConfirmationRequired) && earlier.ToolName == r.ToolName && string(earlier.Parameters) == string(r.Parameters)
+			return earlier.Code == string(decide.ConfirmationRequired) && earlier.ToolName == r.ToolName && string(earlier.Parameters) == string(r.Parameters)
 		})
 		calls = append(calls, r)
 	}
@@ -169,8 +171,9 @@ func (c *conversation) prepare(ctx context.Context) error {
 		given.Facts = jsonvalue.Object{}
 		for _, r := range p.earlier {
 			call := c.callOf(r.ToolName, jsonvalue.Raw(textOf(r.Parameters)))
-			call.TraceID, call.RequestID, call.Masked = r.TraceID, r.RequestID, r.Masked
-			if _, err := c.run(ctx, call); err != nil {
+			call.TraceID, call.RequestID = r.TraceID, r.RequestID
+			_, options := recorded.Call(r)
+			if _, err := c.run(ctx, call, options); err != nil {
 				return err
 			}
 			addRemembered(c.engine.Workspace(), given.Facts, r)

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -27,11 +28,11 @@ type Question struct {
 
 // Setting is what a question can take from its file's defaults.
 type Setting struct {
-	Caller      runtime.Caller
+	Caller      decide.Caller
 	ContextTags map[string]string
 	System      string
 	Now         time.Time // zero: when it is asked, or was recorded
-	Given       runtime.Given
+	Given       session.Given
 	StopAfter   int // judge after this many model steps of the last turn, with no answer needed; 0: never
 }
 
@@ -72,7 +73,7 @@ type Pattern struct {
 type Call struct {
 	Tool    string        `json:"tool"`
 	Args    jsonvalue.Raw `json:"args"` // masked; a string if the model's text is not a JSON object
-	Code    runtime.Code  `json:"code"`
+	Code    decide.Code   `json:"code"`
 	Message string        `json:"message,omitzero"`
 	Step    int           `json:"step"` // parallel calls share one
 

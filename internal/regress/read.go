@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/policytest"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -20,7 +20,7 @@ var (
 // Load reads the workspace's questions, and returns every problem in them.
 func Load(ws *workspace.Workspace) ([]*Question, source.Diagnostics) {
 	r := &reader{ws: ws, tools: ws.Names(), codes: []string{anyRefusal, anyCode}, seen: map[string]source.Position{}}
-	for _, code := range runtime.Codes {
+	for _, code := range decide.Codes {
 		r.codes = append(r.codes, string(code))
 	}
 	names, problems := workspace.List(ws.Files, Dir, ".yaml", ".yml")
@@ -150,7 +150,7 @@ func (r *reader) patterns(list *source.Node, moreKeys ...string) []Pattern {
 		if args := n.Get("args"); args.Is(source.Map) {
 			p.Args, p.args = args.JSON(), args.Value()
 			r.operators(args)
-			if p.Code != string(runtime.InvalidArguments) {
+			if p.Code != string(decide.InvalidArguments) {
 				r.declared(p.Tool, args)
 			}
 		} else if !args.Absent() {

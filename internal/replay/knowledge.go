@@ -2,37 +2,36 @@ package replay
 
 import (
 	"cmp"
-	"slices"
+	"errors"
 
 	"github.com/shopspring/decimal"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// Sum implements runtime.Knowledge. A total that is wider than the session
+// Sum implements decide.Knowledge. A total that is wider than the session
 // cannot be rebuilt from it, and is taken as recorded.
-func (s *session) Sum(d *runtime.Decision, a runtime.Addend) (decimal.Decimal, error) {
-	if a.Total.Scope == contract.PerSession && !s.unknownTotals[a.Total.Name] {
-		return s.SumWith(d, a)
+func (s *replayer) Sum(d *decide.Decision, a decide.Addend) (decimal.Decimal, error) {
+	if sum, err := s.State.Sum(d, a); !errors.Is(err, jsonvalue.NotRecorded) {
+		return sum, err
 	}
 	if s.redefined(d, s.record, graph.Entry{Variable: graph.Totals, Name: a.Total.Name}) {
-		return decimal.Zero, expr.ErrUnknown
+		return decimal.Zero, jsonvalue.NotRecorded
 	}
 	totals, _ := jsonvalue.Parse(s.record.Totals)
 	if sum, ok := jsonvalue.ValueAt(totals, []string{a.Total.Name}).(jsonvalue.Number); ok {
 		return jsonvalue.Decimal(sum), nil
 	}
-	return decimal.Zero, expr.ErrUnknown
+	return decimal.Zero, jsonvalue.NotRecorded
 }
 
 // redefined reports whether a record's fact or total was computed otherwise than
 // it is today. A record that does not say is taken at its word.
-func (s *session) redefined(d *runtime.Decision, r *trace.Record, e graph.Entry) bool {
+func (s *replayer) redefined(d *decide.Decision, r *trace.Record, e graph.Entry) bool {
 	if s.ws.Graph.IsCurrent(d.Tool, e, r.Definitions) {
 		return false
 	}
@@ -42,7 +41,7 @@ func (s *session) redefined(d *runtime.Decision, r *trace.Record, e graph.Entry)
 
 // traceUsage is what the record's agent has spent in its trace, as far as this
 // session shows. A record without a trace id is a trace of its own.
-func (s *session) traceUsage(r *trace.Record) *runtime.Usage {
+func (s *replayer) traceUsage(r *trace.Record) *runtime.Usage {
 	key := [2]string{r.AgentID, r.TraceID}
 	if r.TraceID == "" || s.ws.Settings.Agents == nil {
 		return &runtime.Usage{}
@@ -56,15 +55,15 @@ func (s *session) traceUsage(r *trace.Record) *runtime.Usage {
 	return s.usage[key]
 }
 
-// Spent implements runtime.Knowledge. A recorded figure outranks a rebuilt one,
+// Spent implements decide.Knowledge. A recorded figure outranks a rebuilt one,
 // since a trace can span sessions; but a limit that was off recorded nothing,
 // and counts of calls no longer hold once the session has gone another way.
-func (s *session) Spent(d *runtime.Decision) trace.BudgetUsed {
+func (s *replayer) Spent(d *decide.Decision) trace.BudgetUsed {
 	r := s.record
 	usage := s.traceUsage(r)
 	spent := trace.BudgetUsed{Calls: usage.Calls, Tokens: usage.Tokens, DurationMS: usage.Elapsed(d.Now)}
 	if len(r.Masked) == 0 { // Masks make different calls look the same.
-		spent.Repeats = s.RepeatsOf(d)
+		spent.Repeats = s.State.Spent(d).Repeats
 	}
 	if r.BudgetUsed == nil {
 		return spent
@@ -85,26 +84,8 @@ func (s *session) Spent(d *runtime.Decision) trace.BudgetUsed {
 	return spent
 }
 
-func (s *session) modelStep(r *trace.Record) {
+func (s *replayer) modelStep(r *trace.Record) {
 	usage := s.traceUsage(r)
 	usage.Start(r.Timestamp.Time())
 	usage.Tokens += r.InputTokens + r.OutputTokens
-}
-
-func (s *session) reserve(d *runtime.Decision) {
-	s.Reserve(d)
-	usage := s.traceUsage(s.record)
-	usage.Start(d.Now)
-	usage.Calls++
-	if len(d.Addends) == len(d.Tool.Totals) {
-		return
-	}
-	for _, total := range d.Tool.Totals {
-		if !slices.ContainsFunc(d.Addends, func(a runtime.Addend) bool { return a.Total == total }) {
-			if s.unknownTotals == nil {
-				s.unknownTotals = map[string]bool{}
-			}
-			s.unknownTotals[total.Name] = true
-		}
-	}
 }

@@ -14,7 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -81,6 +82,7 @@ func parse(name string, number int, text []byte) (*trace.Record, *source.Diagnos
 	if syntax, ok := errors.AsType[*jsonvalue.SyntaxError](record.Unmarshal(text)); ok {
 		return nil, new(badLine(name, number, text, syntax.Offset, syntax))
 	}
+	recorded.Upgrade(record)
 	return record, nil
 }
 
@@ -112,9 +114,9 @@ func (w *worker) read(entries []entry) ([]byte, error) {
 }
 
 func (w *worker) session(ctx context.Context, entries []entry) error {
-	sides := []*session{newSession(w.ws, w.AsRecorded)}
+	sides := []*replayer{newReplayer(w.ws, w.AsRecorded)}
 	if w.base != nil {
-		sides = append(sides, newSession(w.base, false))
+		sides = append(sides, newReplayer(w.base, false))
 	}
 	reported, diverged := w.result.Summary.Calls, false
 	for i, e := range entries {
@@ -134,7 +136,7 @@ func (w *worker) session(ctx context.Context, entries []entry) error {
 			continue
 		}
 		after, decision := sides[0].step(record, e.place)
-		before := recorded(record)
+		before := outcomeIn(record)
 		if w.base != nil {
 			before, _ = sides[1].step(record, e.place)
 		}
@@ -150,7 +152,7 @@ func (w *worker) session(ctx context.Context, entries []entry) error {
 	return nil
 }
 
-func (w *worker) report(record *trace.Record, d *runtime.Decision, change Change) {
+func (w *worker) report(record *trace.Record, d *decide.Decision, change Change) {
 	w.result.Summary.count(change.Change)
 	if record.WorkspaceDigest != "" && record.WorkspaceDigest != w.ws.Digest() {
 		w.result.Summary.OtherWorkspace++
@@ -176,7 +178,7 @@ func (w *worker) report(record *trace.Record, d *runtime.Decision, change Change
 	}
 	// One cause may change a million calls, which must not each hold its words.
 	kept.After.Message = unique.Make(kept.After.Message).Value()
-	kept.Arguments = excerpt(d.ShownArguments())
+	kept.Arguments = excerpt(decide.ShownArguments(d))
 	if w.name == "" {
 		kept.Line = 0
 	}

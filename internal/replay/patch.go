@@ -9,7 +9,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -18,7 +20,7 @@ type patch string
 
 // patchFor returns what must change in a record for it to hold today's outcome.
 // It never touches the call or its result.
-func patchFor(r *trace.Record, d *runtime.Decision, change *Change, digest string) patch {
+func patchFor(r *trace.Record, d *decide.Decision, change *Change, digest string) patch {
 	after, fields := change.After, jsonvalue.Object{}
 	if d.Code == "" || (undecided(r) && change.Change == Unchanged) {
 		return ""
@@ -34,7 +36,7 @@ func patchFor(r *trace.Record, d *runtime.Decision, change *Change, digest strin
 	if !slices.Equal(r.Policies, after.Policies) {
 		fields["policies"] = jsonvalue.Strings(after.Policies)
 	}
-	if d.Denied() {
+	if d.Effect == policy.Deny {
 		set("policy_decision", r.PolicyDecision, trace.Deny)
 		set("deny_reason", r.DenyReason, after.Message)
 		set("message", r.Message, "")
@@ -56,13 +58,22 @@ func patchFor(r *trace.Record, d *runtime.Decision, change *Change, digest strin
 		if needed := after.Decision == confirm; r.NeedsConfirmation == nil || *r.NeedsConfirmation != needed {
 			fields["needs_confirmation"] = needed
 		}
-		if mock := d.Mock(); after.status == trace.Success && r.Result == nil && mock != nil && mock.Result != nil {
-			fields["result"], _ = jsonvalue.Parse(d.Inspect(mock.Result, false).Masked)
+		if mock := decide.Mock(d); after.status == trace.Success && r.Result == nil && mock != nil && mock.Result != nil {
+			if inspection := runtime.Inspect(d, runtime.Reply{Result: mock.Result}, nil); inspection.Real != nil {
+				fields["result"], _ = jsonvalue.Parse(inspection.View.JSON)
+				named := *r
+				if named.NameMasked(trace.InResult, inspection.View.Hidden()); named.MaskedPlaces != nil {
+					fields["masked_places"] = jsonvalue.Strings(named.MaskedPlaces)
+				}
+			}
 		}
 	}
 	if r.BudgetUsed != nil && d.Spent != nil && *r.BudgetUsed != *d.Spent {
 		spent, _ := json.Marshal(d.Spent)
 		fields["budget_used"], _ = jsonvalue.Parse(spent)
+	}
+	if change.Change != Unchanged { // The reader works them out again.
+		fields["stage"], fields["ending"] = nil, nil
 	}
 	if change.Change != Unchanged && r.ToolVersion != "" && after.Version != "" {
 		set("tool_version", r.ToolVersion, after.Version)

@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -30,7 +30,7 @@ type Options struct {
 
 	Stdin io.Reader // for the file "-"; nil is the process's
 	// Observe is given every reported call and its decision, from several goroutines.
-	Observe func(*trace.Record, *runtime.Decision)
+	Observe func(*trace.Record, *decide.Decision)
 }
 
 // job is one replay.

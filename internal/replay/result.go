@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -122,8 +122,8 @@ func (r *Result) sort() {
 	slices.SortFunc(r.Steps, order)
 }
 
-// recorded is the outcome that a record holds.
-func recorded(r *trace.Record) Outcome {
+// outcomeIn is the outcome that a record holds.
+func outcomeIn(r *trace.Record) Outcome {
 	outcome := Outcome{
 		Decision: allow, Code: r.Code, Policies: r.Policies, Message: cmp.Or(r.DenyReason, r.Message), Version: r.ToolVersion,
 		confirmKnown: r.NeedsConfirmation != nil,
@@ -138,7 +138,7 @@ func recorded(r *trace.Record) Outcome {
 
 // withholds reports whether the output stage kept the result from the model.
 func (o Outcome) withholds() bool {
-	return o.Code == string(runtime.OutputBlocked) || o.Code == string(runtime.OutputInvalid) || (o.Code == string(runtime.ToolFailed) && o.Error != "")
+	return o.Code == string(decide.OutputBlocked) || o.Code == string(decide.OutputInvalid) || (o.Code == string(decide.ToolFailed) && o.Error != "")
 }
 
 func classify(before, after Outcome) Kind {

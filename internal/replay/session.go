@@ -1,36 +1,34 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/output"
-	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// session replays one session's records, in order, on one workspace.
-type session struct {
+// replayer replays one session's records, in order, on one workspace.
+type replayer struct {
 	ws         *workspace.Workspace
 	asRecorded bool
 
-	*runtime.Session
+	session.State
 	epoch    int64
 	pending  []effect // of calls that had not ended yet, by seq_done
 	changes  []int64  // the values that the records so far gave the session's counter
 	diverged bool
 	edited   string // the first fact or total whose recorded value could not be used
 
-	record        *trace.Record // the one being decided
-	usage         map[[2]string]*runtime.Usage
-	unknownTotals map[string]bool
+	record *trace.Record // the one being decided
+	usage  map[[2]string]*runtime.Usage
 }
 
 // effect is what a call does to the session when it ends.
@@ -39,12 +37,12 @@ type effect struct {
 	apply   func()
 }
 
-func newSession(ws *workspace.Workspace, asRecorded bool) *session {
-	return &session{ws: ws, asRecorded: asRecorded, Session: &runtime.Session{}}
+func newReplayer(ws *workspace.Workspace, asRecorded bool) *replayer {
+	return &replayer{ws: ws, asRecorded: asRecorded, State: session.State{Session: &session.Session{}, Workspace: ws}}
 }
 
 // step replays the session's next call.
-func (s *session) step(r *trace.Record, at place) (Outcome, *runtime.Decision) {
+func (s *replayer) step(r *trace.Record, at place) (Outcome, *decide.Decision) {
 	if r.Seq == 0 && r.Code == "" { // Written by hand, after calls that have all ended.
 		at.seq = math.MaxInt64
 	}
@@ -63,9 +61,9 @@ func (s *session) step(r *trace.Record, at place) (Outcome, *runtime.Decision) {
 }
 
 // advance brings the state to where it was when a call was decided.
-func (s *session) advance(at place) {
+func (s *replayer) advance(at place) {
 	if s.epoch != 0 && at.epoch != s.epoch { // The state had expired.
-		s.Session, s.pending, s.changes, s.unknownTotals = &runtime.Session{}, nil, nil, nil
+		s.Session, s.pending, s.changes = &session.Session{}, nil, nil
 	}
 	s.epoch = at.epoch
 	for len(s.pending) > 0 && s.pending[0].seqDone <= at.seq {
@@ -75,7 +73,7 @@ func (s *session) advance(at place) {
 }
 
 // whenDone applies an effect at the point where the call ended.
-func (s *session) whenDone(r *trace.Record, apply func()) {
+func (s *replayer) whenDone(r *trace.Record, apply func()) {
 	if r.SeqDone == 0 || r.Seq == 0 {
 		apply()
 		return
@@ -84,38 +82,18 @@ func (s *session) whenDone(r *trace.Record, apply func()) {
 	s.pending = slices.Insert(s.pending, at, effect{seqDone: r.SeqDone, apply: apply})
 }
 
-func (s *session) call(r *trace.Record) *runtime.Call {
-	call := &runtime.Call{
-		Caller: runtime.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles},
-		Tool:   r.ToolName, Arguments: r.Parameters, Masked: r.Masked,
-		SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags, Undated: r.Timestamp == 0,
-	}
-	for name, value := range r.ContextTags {
-		if output.HoldsMask(name) || output.HoldsMask(value) {
-			call.MaskedTags = append(call.MaskedTags, name)
-		}
-	}
-	if written, isText := jsonvalue.Unquote(r.Parameters); isText {
-		call.Arguments = jsonvalue.Raw(written)
-	}
-	if runtime.AskedForOtherVersion(r) {
-		call.Version = r.ToolVersion
-	} else if s.asRecorded {
-		call.Version, call.ForceVersion = r.ToolVersion, true
-	}
-	return call
-}
-
 // replay decides one call again, and does to the session what it would do.
-func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
+func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 	s.record = r
-	before := recorded(r)
+	before, now := outcomeIn(r), r.Timestamp.Time()
+	call, options := recorded.Call(r)
+	if s.asRecorded && call.Version == "" {
+		call.Version, options.ForceVersion = r.ToolVersion, true
+	}
 	if undecided(r) {
-		d := runtime.Admit(s.ws, s.call(r))
-		if d.Code == "" && runtime.SharedFacts(r) {
-			s.whenDone(r, func() {
-				s.Succeed(d.Tool.Name, s.remember(d.AsRepeat(r.Timestamp.Time(), s.Session), r, jsonvalue.Unknown))
-			})
+		d := decide.Admit(s.ws, call, now, options)
+		if d.Code == "" && r.Ending == trace.Succeeded { // A repeat gave this session the first call's facts.
+			s.end(d, r, r.Ending, jsonvalue.NotRecorded)
 		}
 		if d.Code == "" || r.Denied() {
 			return before, d
@@ -123,21 +101,19 @@ func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
 		return decided(d), d
 	}
 
-	d := runtime.Decide(s.ws, s.call(r), r.Timestamp.Time(), s)
+	d := decide.Decide(s.ws, call, now, s, options)
 	after := decided(d)
-	passedSchema := slices.Index(runtime.Stages, d.Stage) > slices.Index(runtime.Stages, runtime.StageSchema)
-	if before.Code == string(runtime.InvalidArguments) && len(r.Masked) > 0 && after.Code != before.Code && passedSchema {
-		return Outcome{Decision: unknown, Version: after.Version, Message: "the schema may have refused an argument that was masked"}, d
+	passedSchema := slices.Index(decide.Stages, d.Stage) > slices.Index(decide.Stages, decide.StageSchema)
+	if before.Code == string(decide.InvalidArguments) && len(r.Masked) > 0 && after.Code != before.Code && passedSchema {
+		return inconclusive(d, "the schema may have refused an argument that was masked"), d
 	}
 	if differs := after.Decision != before.Decision || r.Denied() && after.Code != before.Code; differs && passedSchema && !d.Inconclusive && s.lacksAChange(r) {
-		d.Effect, d.Code, d.Policies, d.Inconclusive = policy.Deny, "", nil, true
-		d.Doubt = "an earlier call changed the session, and its outcome is not in the log"
-		after = decided(d)
+		after = inconclusive(d, "an earlier call changed the session, and its outcome is not in the log")
 	}
 	switch {
-	case d.Inconclusive && !r.Denied():
+	case after.Decision == unknown && !r.Denied():
 		s.run(d, r, &Outcome{})
-	case d.Denied():
+	case after.Decision == unknown || after.Decision == deny:
 	case r.Denied():
 		s.runForTheFirstTime(d, r, &after)
 	default:
@@ -147,10 +123,21 @@ func (s *session) replay(r *trace.Record) (Outcome, *runtime.Decision) {
 	return after, d
 }
 
+// undecided reports a call that Decide never judged: its request id had been used,
+// or the state or the audit log was out of reach.
+func undecided(r *trace.Record) bool {
+	stage := decide.Stage(r.Stage)
+	return stage == decide.StageRepeat || r.Denied() && (stage == decide.StageState || stage == decide.StageAudit)
+}
+
+func inconclusive(d *decide.Decision, why string) Outcome {
+	return Outcome{Decision: unknown, Version: d.Tool.Version.String(), Message: why, doubtful: true}
+}
+
 // lacksAChange reports whether the same rules decided the call, on a state that
 // the records do not add up to: a gateway can be killed between storing a call's
 // facts and recording them. Each change adds two to the session's counter.
-func (s *session) lacksAChange(r *trace.Record) bool {
+func (s *replayer) lacksAChange(r *trace.Record) bool {
 	if r.Seq == 0 || r.WorkspaceDigest != s.ws.Digest() {
 		return false
 	}
@@ -163,91 +150,39 @@ func (s *session) lacksAChange(r *trace.Record) bool {
 	return known < (r.Seq-1)/2
 }
 
-// undecided reports a call whose answer was not Decide's: its request id had
-// been used, or it was refused for the trouble of the day.
-func undecided(r *trace.Record) bool {
-	code := runtime.Code(r.Code)
-	return r.ServedFrom == trace.FromRepeat || code == runtime.IdempotencyConflict ||
-		(code == runtime.OutcomeUnknown && r.Status() == trace.Skipped) ||
-		(r.Denied() && (code == runtime.Unavailable || code == runtime.RateLimited))
-}
-
-func decided(d *runtime.Decision) Outcome {
-	outcome := Outcome{Decision: d.Verdict(), Code: string(d.Code), Policies: d.Policies, Message: d.Message, confirmKnown: true, doubtful: d.Doubt != ""}
+func decided(d *decide.Decision) Outcome {
+	outcome := Outcome{Decision: d.Effect.String(), Code: string(d.Code), Policies: d.Policies, Message: d.Message, confirmKnown: true, doubtful: d.Gap != nil}
 	if d.Tool != nil {
 		outcome.Version = d.Tool.Version.String()
 	}
+	if d.Inconclusive {
+		return inconclusive(d, d.Gap.Check+" reads a value that was masked or not recorded")
+	}
 	if d.Err != nil {
 		outcome.Error = d.Err.Error()
-	}
-	if d.Inconclusive {
-		outcome.Decision, outcome.Message = unknown, d.Doubt
 	}
 	return outcome
 }
 
 // runForTheFirstTime plays a call that was refused on the day. Its result is one
 // that an update kept, else a mock's, else unknown.
-func (s *session) runForTheFirstTime(d *runtime.Decision, r *trace.Record, after *Outcome) {
+func (s *replayer) runForTheFirstTime(d *decide.Decision, r *trace.Record, after *Outcome) {
 	ran := *r
 	ran.PolicyDecision, ran.Code, ran.Remembered = trace.Permit, "", nil
 	if ran.Status() == trace.Skipped {
 		ran.ExecutionStatus = trace.Success
 	}
-	if mock := d.Mock(); mock != nil && r.Result == nil && ran.Status() == trace.Success {
+	if mock := decide.Mock(d); mock != nil && r.Result == nil && ran.Status() == trace.Success {
 		if ran.Result = mock.Result; mock.Result == nil {
 			ran.ExecutionStatus = trace.Failure
 		}
 	}
 	if s.ws.Shadowed(d.Tool.Name) {
-		ran.ExecutionStatus, ran.Code = trace.Skipped, string(runtime.Shadowed)
+		ran.ExecutionStatus, ran.Code = trace.Skipped, string(decide.Shadowed)
 	}
+	ran.Ending = recorded.EndingOf(&ran)
 	after.Code, after.Message, after.status = ran.Code, "", ran.Status()
 	s.run(d, &ran, after)
-}
-
-// run does to the session what the call did when it ran, and sets the outcome's
-// code if today's output stage has something to say.
-func (s *session) run(d *runtime.Decision, r *trace.Record, after *Outcome) {
-	status, code := r.Status(), runtime.Code(r.Code)
-	if status == trace.Skipped && r.SeqDone == 0 {
-		return // It was stopped before it was reserved.
-	}
-	s.reserve(d)
-	release := func() { s.Release(d) }
-	inspects := r.Result != nil && code != runtime.Unavailable
-
-	if status != trace.Success {
-		if runtime.GivenBack(r) {
-			s.whenDone(r, release)
-		}
-		if after.Code == "" {
-			after.Code = string(map[string]runtime.Code{trace.Failure: runtime.ToolFailed, trace.Timeout: runtime.Timeout}[status])
-		}
-		if status == trace.Failure && inspects {
-			if inspection := d.InspectErrorResult(r.Result); inspection.Code == runtime.OutputBlocked {
-				after.withhold(inspection)
-			}
-		}
-		return
-	}
-
-	result := jsonvalue.Unknown
-	if inspects && (code != runtime.OutputInvalid || !bytes.Contains(r.Result, []byte("***"))) {
-		inspection := d.Inspect(r.Result, true)
-		if inspection.Failure != nil {
-			s.whenDone(r, release)
-		}
-		if inspection.Code != runtime.OK {
-			after.withhold(inspection)
-			return
-		}
-		result = inspection.Value
-	} else if code != "" && code != runtime.OK {
-		return // The result was withheld, for a cause that the record does not show.
-	}
-	after.Code, after.Message = string(runtime.OK), ""
-	s.whenDone(r, func() { s.Succeed(d.Tool.Name, s.remember(d, r, result)) })
 }
 
 func (o *Outcome) withhold(inspection runtime.Inspection) {
@@ -257,27 +192,55 @@ func (o *Outcome) withhold(inspection runtime.Inspection) {
 	}
 }
 
-// remember computes a call's facts again. Those that need a result which was not
-// recorded are taken from what the call remembered at the time.
-func (s *session) remember(d *runtime.Decision, r *trace.Record, result any) []expr.FactChange {
-	changes := d.Remember(result, s.Session)
-	if r.Remembered == nil {
-		return changes
+// run does to the session what the call did when it ran, and sets the outcome's
+// code if today's output stage has something to say.
+func (s *replayer) run(d *decide.Decision, r *trace.Record, after *Outcome) {
+	if r.Ending == trace.Refused {
+		return
 	}
-	var remembered jsonvalue.Object
-	for _, memory := range d.Tool.Remember {
-		ofFact := func(change expr.FactChange) bool { return change.Fact == memory.Fact }
-		if !slices.ContainsFunc(changes, func(change expr.FactChange) bool { return ofFact(change) && change.Unknown() }) ||
-			s.redefined(d, r, graph.Entry{Variable: graph.Facts, Name: memory.Fact}) {
-			continue
+	session.Apply(s.State, d, session.Started, nil)
+	usage := s.traceUsage(r)
+	usage.Start(d.Now)
+	usage.Calls++
+
+	status, code, ending, masked := r.Status(), decide.Code(r.Code), r.Ending, r.MaskedIn(trace.InResult)
+	var result any = jsonvalue.NotRecorded
+	switch inspects := r.Result != nil && code != decide.Unavailable; {
+	case status != trace.Success:
+		after.Code = cmp.Or(after.Code, string(map[string]decide.Code{trace.Failure: decide.ToolFailed, trace.Timeout: decide.Timeout}[status]))
+		if status == trace.Failure && inspects {
+			if inspection := runtime.InspectErrorResult(d, r.Result); inspection.Code == decide.OutputBlocked {
+				after.withhold(inspection)
+			}
 		}
-		if remembered == nil {
-			value, _ := jsonvalue.Parse(r.Remembered)
-			remembered, _ = value.(jsonvalue.Object)
-		}
-		if taken := runtime.DecodeRemembered(remembered, memory.Fact, memory.Key != nil); taken != nil {
-			changes = append(slices.DeleteFunc(changes, ofFact), taken...)
+	case inspects && (code != decide.OutputInvalid || masked == nil):
+		inspection := runtime.Inspect(d, runtime.Reply{Result: r.Result}, masked)
+		if ending = inspection.Ending(); ending != trace.Succeeded {
+			after.withhold(inspection)
+		} else if len(d.Tool.Remember) > 0 {
+			result, _ = inspection.Real.Value()
+			result = masked.Hide(result)
 		}
 	}
-	return changes
+	if ending == trace.Succeeded {
+		after.Code, after.Message = string(decide.OK), ""
+	}
+	s.end(d, r, ending, result)
+}
+
+// end applies a call's ending at the point where it ended. Facts that need something
+// which was not recorded are taken from what the call remembered at the time.
+func (s *replayer) end(d *decide.Decision, r *trace.Record, ending trace.Ending, result any) {
+	s.whenDone(r, func() {
+		var changes []session.Change
+		if ending == trace.Succeeded {
+			changes = session.Complete(session.Remember(s.State, d, result), func(fact string) []session.Change {
+				if r.Remembered == nil || s.redefined(d, r, graph.Entry{Variable: graph.Facts, Name: fact}) {
+					return nil
+				}
+				return session.DecodeRemembered(recorded.Remembered(r), fact, slices.Contains(s.ws.KeyedFacts, fact))
+			})
+		}
+		session.Apply(s.State, d, ending, changes)
+	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/dogwood-cli/dogwood/internal/regress"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 const recordAgain = "run dogwood regress --record --only-stale, and commit the cassettes"
@@ -129,7 +129,7 @@ func actualPath(v *regress.Verdict) (lines []string) {
 	}
 	for _, call := range v.Calls {
 		line := Clip(call.Tool, 64) + " " + Clip(string(call.Args), 140)
-		if call.Code != runtime.OK {
+		if call.Code != decide.OK {
 			line += " (" + string(call.Code) + ")"
 		}
 		lines = append(lines, line)

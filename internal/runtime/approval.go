@@ -13,6 +13,9 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 )
 
 // The states of an approval.
@@ -60,7 +63,7 @@ type Approver struct {
 var (
 	ErrNoApproval  = errors.New("there is no such approval; it may have expired or been used")
 	ErrNotApprover = errors.New("this approval needs someone else in the tenant, with the scope dogwood:approve:any")
-	ErrSettled     = errors.New("the approval has already been answered")
+	ErrAnswered    = errors.New("the approval has already been answered")
 )
 
 const approvalIndex = "approvals"
@@ -73,14 +76,20 @@ func (a Approver) answers(approval *Approval) bool {
 	return a.Local || (a.sees(approval) && (approval.By == contract.ByUser || (a.Any && a.User != approval.UserID)))
 }
 
-func (f *flight) approvalKey() string {
-	tool, caller := f.tool(), f.call.Caller
-	return caller.key("approval", caller.Agent, f.call.SessionID, tool.ID(), tool.Approvals.By, f.admitted.Fingerprint())
+func approvalKey(r *run) string {
+	tool, caller := r.tool(), r.call.Caller
+	return caller.Key("approval", caller.Agent, r.call.SessionID, tool.ID(), tool.Approvals.By, r.fingerprint())
 }
 
-func (f *flight) storedApproval(now time.Time) *Approval {
+// mayConfirm reports whether the call could come to need an approval.
+func mayConfirm(d *decide.Decision) bool {
+	return d.Tool.Confirm.Always || d.Tool.Confirm.When != nil ||
+		slices.ContainsFunc(d.Tool.Policy.Policies(d.Call.Caller.Agent), func(p *policy.Policy) bool { return p.Confirm })
+}
+
+func storedApproval(r *run, now time.Time) *Approval {
 	var approval Approval
-	if !f.state.read(f.approvalKey(), &approval) || !now.Before(approval.ExpiresAt) {
+	if !r.state.read(approvalKey(r), &approval) || !now.Before(approval.ExpiresAt) {
 		return nil
 	}
 	return &approval
@@ -88,61 +97,63 @@ func (f *flight) storedApproval(now time.Time) *Approval {
 
 func (e *Engine) putApproval(state *snapshot, key string, approval *Approval) {
 	ttl := max(approval.ExpiresAt.Sub(e.now()), time.Millisecond)
-	state.put(key, encode(approval), e.lifetime(ttl)).Index = approvalIndex
+	state.put(key, session.Marshal(approval), e.lifetime(ttl, 0)).Index = approvalIndex
 }
 
-// confirm lets the call go on if a person has approved it, and else asks.
-func (f *flight) confirm(ctx context.Context) (step next, waits bool) {
-	d := f.decision
-	approval := f.storedApproval(d.Now)
+// awaitApproval lets the call go on if a person has approved it, and else asks.
+func awaitApproval(ctx context.Context, r *run) next {
+	d := r.decision
+	if d.Effect != policy.Confirm {
+		return proceed
+	}
+	approval := storedApproval(r, d.Now)
 	if approval == nil {
-		approval = f.newApproval()
-		f.putApproval(f.state, f.approvalKey(), approval)
-		if err := f.state.commit(ctx); err != nil {
-			return f.storeFailed(err), true
+		approval = newApproval(r)
+		r.putApproval(r.state, approvalKey(r), approval)
+		if err := r.state.commit(ctx); err != nil {
+			return r.storeFailed(err)
 		}
-		if f.options.OnApproval != nil {
-			f.options.OnApproval(approval)
+		if r.options.OnApproval != nil {
+			r.options.OnApproval(approval)
 		}
 	}
 	if approval.Status == Approved {
-		f.approval = approval
-		return next{}, false
+		r.approval = approval
+		return proceed
 	}
-	f.answer.ApprovalID = approval.ID
+	r.answer.ApprovalID = approval.ID
 	if approval.Status == Rejected {
 		refusal := "Do not send this call again: a person rejected it."
 		if approval.Note != "" {
-			refusal += " Their reason: " + d.Scrub(approval.Note)
+			refusal += " Their reason: " + decide.Scrub(d, approval.Note)
 		}
-		f.stop(ConfirmationRejected, sentences(refusal))
-		return next{}, true
+		return r.stop(decide.ConfirmationRejected, decide.Sentences(refusal))
 	}
 	who := "the user must confirm"
 	if approval.By == contract.ByApprover {
 		who = "an approver must confirm"
 	}
-	f.answer.Approval = approval
-	f.stopForNow(ConfirmationRequired, sentences(fmt.Sprintf(
+	r.answer.Approval = approval
+	return r.stopForNow(decide.ConfirmationRequired, decide.Sentences(fmt.Sprintf(
 		"Wait for approval %s, then send the same call again: %s this call to %s, which has not run.", approval.ID, who, d.Tool.Name), d.Message), 0)
-	return next{}, true
 }
 
-func (f *flight) newApproval() *Approval {
-	d, caller := f.decision, f.call.Caller
+func newApproval(r *run) *Approval {
+	d, caller := r.decision, r.call.Caller
 	reason := d.Message
+	asked := func(p *policy.Policy) bool { return p.Confirm && slices.Contains(d.Policies, p.ID) }
 	switch confirm := d.Tool.Confirm; {
 	case reason != "":
 	case confirm.Always:
 		reason = fmt.Sprintf("Every call to %s needs approval.", d.Tool.Name)
-	case confirm.When != nil && !slices.ContainsFunc(d.Tool.Policy.Policies(caller.Agent), d.askedBy):
+	case confirm.When != nil && !slices.ContainsFunc(d.Tool.Policy.Policies(caller.Agent), asked):
 		reason = fmt.Sprintf("%s needs approval when %s.", d.Tool.Name, strings.Join(strings.Fields(confirm.When.Source), " "))
 	default:
 		reason = fmt.Sprintf("The policy %s asks for approval.", strings.Join(d.Policies, ", "))
 	}
 	return &Approval{
 		ID: newID(), Status: Pending, ToolName: d.Tool.Name, ToolVersion: d.Tool.Version.String(), Parameters: jsonvalue.Encode(d.Arguments),
-		AgentID: caller.Agent, UserID: caller.User, TenantID: caller.Tenant, SessionID: f.call.SessionID, TraceID: f.call.TraceID,
+		AgentID: caller.Agent, UserID: caller.User, TenantID: caller.Tenant, SessionID: r.call.SessionID, TraceID: r.call.TraceID,
 		Reason: reason, By: d.Tool.Approvals.By, CreatedAt: d.Now, ExpiresAt: d.Now.Add(d.Tool.Approvals.TTL),
 	}
 }
@@ -173,8 +184,8 @@ func (e *Engine) Approvals(ctx context.Context, approver Approver) ([]*Approval,
 	return pending, err
 }
 
-// Settle approves or rejects. Giving the same answer twice is no error.
-func (e *Engine) Settle(ctx context.Context, approver Approver, id string, approve bool, reason string) (*Approval, error) {
+// AnswerApproval approves or rejects. Giving the same answer twice is no error.
+func (e *Engine) AnswerApproval(ctx context.Context, approver Approver, id string, approve bool, reason string) (*Approval, error) {
 	visible, err := e.approvals(ctx, approver)
 	if err != nil {
 		return nil, err
@@ -190,7 +201,7 @@ func (e *Engine) Settle(ctx context.Context, approver Approver, id string, appro
 		if approve {
 			status = Approved
 		}
-		state := &snapshot{store: e.options.Store, keys: []string{key}}
+		state := e.snapshotOf(key)
 		return approval, state.update(ctx, func() error {
 			switch *approval = (Approval{}); {
 			case !state.read(key, approval) || approval.ID != id:
@@ -198,10 +209,10 @@ func (e *Engine) Settle(ctx context.Context, approver Approver, id string, appro
 			case approval.Status == status:
 				return nil
 			case approval.Status != Pending:
-				return ErrSettled
+				return ErrAnswered
 			}
 			approval.Status, approval.Parameters = status, nil
-			approval.SettledBy, approval.Note = cmp.Or(approver.User, "local"), clip(reason, 4*MaxMessage)
+			approval.SettledBy, approval.Note = cmp.Or(approver.User, "local"), decide.Clip(reason, 4*decide.MaxMessage)
 			e.putApproval(state, key, approval)
 			return nil
 		})

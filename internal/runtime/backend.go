@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // Backend runs tools.
@@ -20,32 +20,19 @@ type Backend interface {
 	Call(ctx context.Context, call *Invocation) (Reply, error)
 }
 
-// Caller is who makes a call. It never comes from the model.
-type Caller struct {
-	Agent  string
-	User   string
-	Tenant string
-	Roles  []string
-}
-
 // Invocation is a call that passed every check.
 type Invocation struct {
 	Tool           *contract.Contract
 	Arguments      jsonvalue.Object // with defaults and cleaned paths; not to be changed
-	Caller         Caller
+	Caller         decide.Caller
 	TraceID        string
 	CallID         string
 	Traceparent    string // W3C; "" if the front end has none
 	IdempotencyKey string // "" without a request id
-	Progress       Progress
+	Progress       decide.Progress
 
-	scope *expr.Scope // what the mocks' conditions see
+	decision *decide.Decision
 }
-
-// Progress is told how far a tool has got; total is 0 if it is not known. It takes
-// no text, which would bypass the output stage. It must not block, and may be
-// called a moment after the call has ended.
-type Progress func(done, total float64)
 
 // Reply is what a tool answered.
 type Reply struct {
@@ -93,3 +80,14 @@ func (e *ToolError) Error() string { return e.Message }
 // unsendable reports a call whose values could not be put into a request. That
 // is its caller's fault, and says nothing of the tool.
 func (e *ToolError) unsendable() bool { return e.Reach == NotReached && e.Type == ParamInvalid }
+
+// Mock returns the first of the tool's mocks that matches the call, or nil.
+func (i *Invocation) Mock() *contract.Mock { return decide.Mock(i.decision) }
+
+// MockReply turns a mock into what a backend would return.
+func MockReply(mock *contract.Mock) (Reply, error) {
+	if mock.Result == nil {
+		return Reply{}, &ToolError{Reach: Refused, Type: UnknownError, Message: mock.Error}
+	}
+	return Reply{Result: mock.Result}, nil
+}

@@ -6,6 +6,10 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // storedBreaker is a tool's breaker, for all gateways. There is none while the
@@ -22,40 +26,40 @@ func (b *storedBreaker) closed() bool { return b.OpenUntil.IsZero() }
 
 const breakerIndex = "breakers"
 
-func (f *flight) breakerKey() string { return "breaker:" + f.tool().ID() }
+func breakerKey(tool *workspace.Tool) string { return "breaker:" + tool.ID() }
 
-func (f *flight) putBreaker(state *snapshot, breaker storedBreaker) {
-	tool := f.tool()
+func putBreaker(r *run, state *snapshot, breaker storedBreaker) {
+	tool := r.tool()
 	breaker.Tool, breaker.Version = tool.Name, tool.Version.String()
 	ttl := tool.Breaker.Window
 	if !breaker.closed() {
 		ttl = tool.Breaker.OpenFor + tool.Timeout + 24*time.Hour
 	}
-	state.put(f.breakerKey(), encode(breaker), ttl).Index = breakerIndex
+	state.put(breakerKey(r.tool()), session.Marshal(breaker), ttl).Index = breakerIndex
 }
 
 // passBreaker refuses the call while the breaker is open, and makes it the one
 // probe once it is half open.
-func (f *flight) passBreaker() bool {
-	if f.state.entry(f.breakerKey()).Value == nil {
+func passBreaker(r *run) bool {
+	if r.state.entry(breakerKey(r.tool())).Value == nil {
 		return true
 	}
 	var breaker storedBreaker
-	if f.state.read(f.breakerKey(), &breaker); breaker.closed() {
-		f.troubled = breaker.Counts.sum().Failures > 0
+	if r.state.read(breakerKey(r.tool()), &breaker); breaker.closed() {
+		r.troubled = breaker.Counts.sum().Failures > 0
 		return true
 	}
-	now := f.decision.Now
+	now := r.decision.Now
 	if now.Before(breaker.OpenUntil) || now.Before(breaker.ProbeUntil) {
 		wait := breaker.OpenUntil.Sub(now)
 		if wait <= 0 {
 			wait = time.Second
 		}
-		f.stopForNow(Unavailable, fmt.Sprintf("Try again in %s: %s has been failing, and is being left alone.", roughly(wait), f.tool().Name), wait)
+		r.stopForNow(decide.Unavailable, fmt.Sprintf("Try again in %s: %s has been failing, and is being left alone.", roughly(wait), r.tool().Name), wait)
 		return false
 	}
-	breaker.ProbeUntil, f.probe = now.Add(f.tool().Timeout+time.Second), true
-	f.putBreaker(f.state, breaker)
+	breaker.ProbeUntil, r.probe = now.Add(r.tool().Timeout+time.Second), true
+	putBreaker(r, r.state, breaker)
 	return true
 }
 
@@ -79,12 +83,12 @@ func healthOf(ctx context.Context, failure *ToolError) health {
 }
 
 // tellBreaker counts a call, and opens or closes the breaker.
-func (f *flight) tellBreaker(ctx context.Context, shown health) {
-	if f.options.Unguarded || f.cached != nil {
+func tellBreaker(ctx context.Context, r *run, shown health) {
+	if r.options.Unguarded || r.cached != nil {
 		return
 	}
-	tool, tally, now := f.tool(), &f.toolGuard().tally, f.now()
-	if !f.probe && (shown == untested || !tally.count(now, tool.Breaker.Window, shown == failing, f.troubled)) {
+	tool, tally, now := r.tool(), &toolGuard(r).tally, r.now()
+	if !r.probe && (shown == untested || !tally.count(now, tool.Breaker.Window, shown == failing, r.troubled)) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
@@ -92,32 +96,32 @@ func (f *flight) tellBreaker(ctx context.Context, shown health) {
 	tally.sharing.Lock()
 	defer tally.sharing.Unlock()
 	counts := tally.take()
-	if !f.probe && len(counts) == 0 {
+	if !r.probe && len(counts) == 0 {
 		return // Another call has stored them.
 	}
 	opened := false
-	state := &snapshot{store: f.options.Store, keys: []string{f.breakerKey()}}
+	state := r.snapshotOf(breakerKey(r.tool()))
 	err := state.update(ctx, func() error {
 		var breaker storedBreaker
-		state.read(f.breakerKey(), &breaker)
+		state.read(breakerKey(r.tool()), &breaker)
 		breaker.Counts = breaker.Counts.add(now, tool.Breaker.Window, counts...)
-		opened = f.probe && shown == failing || !f.probe && breaker.closed() && counts.sum().Failures > 0 && breaker.Counts.trip(tool.Breaker)
+		opened = r.probe && shown == failing || !r.probe && breaker.closed() && counts.sum().Failures > 0 && breaker.Counts.trip(tool.Breaker)
 		switch {
 		case opened:
-			f.putBreaker(state, storedBreaker{OpenUntil: now.Add(tool.Breaker.OpenFor)})
-		case f.probe && shown == healthy:
-			state.put(f.breakerKey(), nil, 0)
-		case f.probe:
-			f.putBreaker(state, storedBreaker{OpenUntil: now})
+			putBreaker(r, state, storedBreaker{OpenUntil: now.Add(tool.Breaker.OpenFor)})
+		case r.probe && shown == healthy:
+			state.put(breakerKey(r.tool()), nil, 0)
+		case r.probe:
+			putBreaker(r, state, storedBreaker{OpenUntil: now})
 		case breaker.closed():
-			f.putBreaker(state, breaker)
+			putBreaker(r, state, breaker)
 		}
 		return nil
 	})
 	if err != nil {
-		f.options.Logger.Error("the breaker could not be stored", "tool", tool.ID(), "error", err)
-	} else if opened || f.probe && shown == healthy {
-		f.options.Logger.Warn("breaker changed", "tool", tool.ID(), "open", opened)
+		r.options.Logger.Error("the breaker could not be stored", "tool", tool.ID(), "error", err)
+	} else if opened || r.probe && shown == healthy {
+		r.options.Logger.Warn("breaker changed", "tool", tool.ID(), "open", opened)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // writeCounter counts the writes to breakers.
@@ -49,10 +50,10 @@ func TestGatewaysCountCallsForABreakerTogether(t *testing.T) {
 			switch step {
 			case 'x':
 				h.tool = failing(runtime.ToolError{Reach: runtime.Failed})
-				h.expect(runtime.ToolFailed, "")
+				h.expect(decide.ToolFailed, "")
 			case 'o':
 				h.tool = nil
-				h.expect(runtime.OK, "")
+				h.expect(decide.OK, "")
 			case '.':
 				h.advance(time.Second)
 			case '/':
@@ -66,7 +67,7 @@ func TestGatewaysCountCallsForABreakerTogether(t *testing.T) {
 			t.Errorf("%s: got %v, %v after %d writes", c.name, open, err, store.writes)
 		}
 		h.tool = nil
-		if code := gateways['2'].Run(t.Context(), call("t", "")).Code; (code == runtime.Unavailable) != c.open {
+		if code := gateways['2'].Run(t.Context(), call("t", "")).Code; (code == decide.Unavailable) != c.open {
 			t.Errorf("%s: the next call got %s", c.name, code)
 		}
 	}

@@ -1,9 +1,9 @@
 package runtime
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -13,7 +13,7 @@ type Usage struct {
 	Tokens  int64 `json:"tokens,omitzero"`
 	Started int64 `json:"started,omitzero"` // in milliseconds; moved later by time spent waiting for a person
 	Resumed int64 `json:"resumed,omitzero"` // when the last such wait ended
-	Held    hold  `json:"held,omitzero"`
+	Held    int64 `json:"held,omitzero"`
 }
 
 // Start starts the clock, if it is not running.
@@ -39,53 +39,25 @@ func (u *Usage) waited(from, to time.Time) {
 	}
 }
 
-// Budget is the budget of the call's agent.
-func (d *Decision) Budget() settings.Budget { return d.ws.Budget(d.Call.Caller.Agent) }
-
-func (d *Decision) checkBudget(known Knowledge) bool {
-	d.Stage = StageBudget
-	budget := d.Budget()
-	if budget == (settings.Budget{}) {
-		return true
-	}
-	spent := known.Spent(d)
-	d.Spent = &spent
-	const stop = "Stop calling tools, and answer the user with what you have. "
-	switch {
-	case budget.MaxCalls > 0 && spent.Calls >= budget.MaxCalls:
-		return d.refuse(BudgetExceeded, stop+fmt.Sprintf("This request has used its %d calls.", budget.MaxCalls))
-	case budget.MaxDuration > 0 && spent.DurationMS > budget.MaxDuration.Milliseconds():
-		return d.refuse(BudgetExceeded, stop+fmt.Sprintf("This request has used its %s.", budget.MaxDuration))
-	case budget.MaxTokens > 0 && spent.Tokens >= budget.MaxTokens:
-		return d.refuse(BudgetExceeded, stop+fmt.Sprintf("This request has used its %d tokens.", budget.MaxTokens))
-	case budget.MonthlyTokens > 0 && spent.MonthlyTokens >= budget.MonthlyTokens:
-		return d.refuse(BudgetExceeded, stop+"The user has used this month's tokens.")
-	case budget.MaxRepeats > 0 && spent.Repeats >= budget.MaxRepeats:
-		return d.refuse(LoopDetected, fmt.Sprintf(
-			"Change the arguments, or answer with what you have. You have already made this same call to %s as often in a row as is allowed (%d).",
-			d.Tool.Name, budget.MaxRepeats))
-	}
-	return true
+func usageKey(caller decide.Caller, traceID string) string {
+	return caller.Key("usage", caller.Agent, traceID)
 }
 
-// budgetWarning tells the model once 80% of a budget is used.
-func (d *Decision) budgetWarning() string {
-	if d.Spent == nil {
-		return ""
-	}
-	budget := d.Budget()
-	for _, part := range []struct {
-		used, limit int64
-		unit        string
-	}{
-		{d.Spent.Calls + 1, budget.MaxCalls, "calls for this request"},
-		{d.Spent.DurationMS, budget.MaxDuration.Milliseconds(), "milliseconds for this request"},
-		{d.Spent.Tokens, budget.MaxTokens, "tokens for this request"},
-		{d.Spent.MonthlyTokens, budget.MonthlyTokens, "tokens for this month"},
-	} {
-		if part.limit > 0 && float64(part.used) >= 0.8*float64(part.limit) {
-			return fmt.Sprintf("Finish soon: the budget is running out, with %d of %d %s used.", part.used, part.limit, part.unit)
+func monthKey(caller decide.Caller, now time.Time) string {
+	return caller.Key("month", now.Format("2006-01"))
+}
+
+func countsTrace(budget settings.Budget) bool {
+	return budget.MaxCalls > 0 || budget.MaxDuration > 0 || budget.MaxTokens > 0
+}
+
+// traceUsage is the trace's usage, less any time that this call has waited for a person.
+func traceUsage(r *run, now time.Time) (usage Usage) {
+	r.state.read(usageKey(r.call.Caller, r.call.TraceID), &usage)
+	if r.admitted.Problems == nil && mayConfirm(r.admitted) {
+		if approval := storedApproval(r, now); approval != nil {
+			usage.waited(approval.CreatedAt, now)
 		}
 	}
-	return ""
+	return usage
 }

@@ -1,6 +1,5 @@
-// Package runtime is the engine. Decide says whether a call may run; Run wraps
-// it with all that has state or effects. Every command that judges a call does
-// so through this package.
+// Package runtime is the engine. It wraps package decide with all that has state or
+// effects. Every command that judges a call does so through these two.
 package runtime
 
 import (
@@ -10,7 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/maypok86/otter/v2"
+
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -48,12 +48,12 @@ type Engine struct {
 	options   Options
 	workspace atomic.Pointer[workspace.Workspace]
 
-	guards     sync.Map // guardKey to *guard
-	contended  [64]sync.Mutex
-	cache      resultCache
-	waiting    waitingCalls
-	prompts    atomic.Pointer[promptFilter]
-	secretSums atomic.Pointer[sensitiveTotals]
+	guards    sync.Map // guardKey to *guard
+	contended [64]sync.Mutex
+	replies   func() *otter.Cache[string, cachedReply]
+	waiting   waitingCalls
+	prompts   atomic.Pointer[promptFilter]
+	pages     func() *otter.Cache[int64, cachedPage]
 }
 
 // New makes an engine. It is cheap, and starts nothing.
@@ -64,7 +64,7 @@ func New(ws *workspace.Workspace, options Options) *Engine {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	e := &Engine{options: options}
+	e := &Engine{options: options, replies: sync.OnceValue(newReplyCache), pages: sync.OnceValue(newPageCache)}
 	e.SetWorkspace(ws)
 	return e
 }
@@ -78,23 +78,13 @@ func (e *Engine) SetWorkspace(ws *workspace.Workspace) { e.workspace.Store(ws) }
 // now is as precise as a record's timestamp, so that replay sees the same time.
 func (e *Engine) now() time.Time { return e.options.Now().UTC().Truncate(time.Millisecond) }
 
-// lifetime is how long the store keeps an entry.
-func (e *Engine) lifetime(ttl time.Duration) time.Duration {
+// lifetime is how long the store keeps an entry, which may be held until some time; see heldUntil.
+func (e *Engine) lifetime(ttl time.Duration, held int64) time.Duration {
 	if e.options.Unguarded {
 		return 0
 	}
-	return ttl
-}
-
-// Run decides a call and, if it may run, runs it.
-func (e *Engine) Run(ctx context.Context, call *Call) *Answer {
-	f := e.newFlight(call, false)
-	if f.admit(ctx) {
-		if call.Abort != nil && f.tool().Permission != contract.Read {
-			ctx = call.Abort // Cancelling a write would not undo it, and only lose its outcome.
-		}
-		reply, failure := f.execute(ctx)
-		f.complete(ctx, reply, failure)
+	if held != 0 {
+		ttl = max(ttl, time.UnixMilli(held).Sub(e.now()))
 	}
-	return f.land(ctx)
+	return ttl
 }

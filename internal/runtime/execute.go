@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -15,30 +16,30 @@ import (
 var errTimedOut = &ToolError{Reach: Lost, Type: ServiceDown, Message: "no answer in time"}
 
 // execute runs the tool, with its time-out and retries.
-func (f *flight) execute(ctx context.Context) (Reply, *ToolError) {
-	if f.cached != nil {
-		f.record.ServedFrom = trace.FromCache
-		return *f.cached, nil
+func execute(ctx context.Context, r *run) (Reply, *ToolError) {
+	if r.cached != nil {
+		r.record.ServedFrom = trace.FromCache
+		return *r.cached, nil
 	}
-	d := f.decision
+	d := r.decision
 	invocation := &Invocation{
-		Tool: d.Tool.Contract, Arguments: d.Arguments, Caller: f.call.Caller,
-		TraceID: f.call.TraceID, CallID: f.answer.CallID, Traceparent: f.call.Traceparent, Progress: f.call.Progress, scope: d.scope,
+		Tool: d.Tool.Contract, Arguments: d.Arguments, Caller: r.call.Caller,
+		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, Progress: r.call.Progress, decision: d,
 	}
 	if d.RequestID != "" {
-		invocation.IdempotencyKey = digest(f.call.Caller.Tenant, f.call.Caller.User, d.Tool.Name, d.RequestID)
+		invocation.IdempotencyKey = decide.Digest(r.call.Caller.Tenant, r.call.Caller.User, d.Tool.Name, d.RequestID)
 	}
-	if !f.options.Unguarded {
+	if !r.options.Unguarded {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, f.deadline)
+		ctx, cancel = context.WithDeadline(ctx, r.deadline)
 		defer cancel()
 	}
-	defer f.timeSince(time.Now())
+	defer r.timeSince(time.Now())
 
 	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 5 * time.Second}
 	furthest := NotReached
 	for attempt := 0; ; attempt++ {
-		reply, err := f.options.Backend.Call(ctx, invocation)
+		reply, err := r.options.Backend.Call(ctx, invocation)
 		if err == nil {
 			return reply, nil
 		}
@@ -52,20 +53,20 @@ func (f *flight) execute(ctx context.Context) (Reply, *ToolError) {
 			return Reply{}, errTimedOut
 		}
 		pause := max(pauses.NextBackOff(), failure.RetryAfter)
-		if !f.mayRetry(&failure, attempt) || pause >= time.Until(f.deadline) || sleep(ctx, pause) != nil {
+		if !mayRetry(r, &failure, attempt) || pause >= time.Until(r.deadline) || sleep(ctx, pause) != nil {
 			failure.Reach = furthest
 			return Reply{}, &failure
 		}
 	}
 }
 
-func (f *flight) timeSince(start time.Time) {
-	f.record.ExecutionDurationMS = float64(time.Since(start).Microseconds()) / 1000
+func (r *run) timeSince(start time.Time) {
+	r.record.ExecutionDurationMS = float64(time.Since(start).Microseconds()) / 1000
 }
 
 // mayRetry never sends a write again while the first may still be under way.
-func (f *flight) mayRetry(failure *ToolError, attempt int) bool {
-	tool := f.tool()
+func mayRetry(r *run, failure *ToolError, attempt int) bool {
+	tool := r.tool()
 	safe := tool.Permission == contract.Read || (tool.Idempotent && failure.Reach != Lost)
-	return safe && failure.Transient && attempt < tool.Retries && !f.probe && !f.options.Unguarded
+	return safe && failure.Transient && attempt < tool.Retries && !r.probe && !r.options.Unguarded
 }

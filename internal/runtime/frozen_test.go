@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 var frozenWorkspace = oneTool("write", "{properties: {id: {type: string}, n: {type: integer, default: 0}}, required: [id]}", `
@@ -34,14 +35,14 @@ func TestFrozenStateOpensWhole(t *testing.T) {
 	if err := h.Commit(context.Background(), change); err != nil {
 		t.Fatal(err)
 	}
-	if repeat := h.expect(runtime.OK, `{"id":"first","n":10}`, withRequest("r")); string(repeat.Result) != `{"status":"paid"}` || h.reached() != 0 {
+	if repeat := h.expect(decide.OK, `{"id":"first","n":10}`, withRequest("r")); string(repeat.Result) != `{"status":"paid"}` || h.reached() != 0 {
 		t.Errorf("the request id gave %s, after %d runs", repeat.Result, h.reached())
 	}
-	h.expect(runtime.LoopDetected, `{"id":"first","n":10}`)
-	h.expect(runtime.PolicyDenied, `{"id":"first","n":1}`)
-	h.expect(runtime.OK, `{"id":"known"}`)
-	h.expect(runtime.OK, `{"id":"second","n":7}`)
-	h.expect(runtime.PolicyDenied, `{"id":"third","n":4}`)
-	h.expect(runtime.OK, `{"id":"third","n":3}`)
-	h.expect(runtime.BudgetExceeded, `{"id":"fourth"}`)
+	h.expect(decide.LoopDetected, `{"id":"first","n":10}`)
+	h.expect(decide.PolicyDenied, `{"id":"first","n":1}`)
+	h.expect(decide.OK, `{"id":"known"}`)
+	h.expect(decide.OK, `{"id":"second","n":7}`)
+	h.expect(decide.PolicyDenied, `{"id":"third","n":4}`)
+	h.expect(decide.OK, `{"id":"third","n":3}`)
+	h.expect(decide.BudgetExceeded, `{"id":"fourth"}`)
 }

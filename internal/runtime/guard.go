@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // guard protects one version of a tool in this process: it caps the calls in
@@ -22,70 +23,105 @@ type guardKey struct {
 	slots   int
 }
 
-func (f *flight) toolGuard() *guard {
-	tool := f.tool()
+func toolGuard(r *run) *guard {
+	tool := r.tool()
 	key := guardKey{tool.Name, tool.Version, tool.MaxConcurrency}
-	known, ok := f.guards.Load(key)
+	known, ok := r.guards.Load(key)
 	if !ok {
-		known, _ = f.guards.LoadOrStore(key, &guard{slots: make(chan struct{}, tool.MaxConcurrency)})
+		known, _ = r.guards.LoadOrStore(key, &guard{slots: make(chan struct{}, tool.MaxConcurrency)})
 	}
 	return known.(*guard)
 }
 
 // passGuards checks the breaker and the tool's health, takes a slot, and adds the
 // token buckets to the reservation: so a call that is refused spends no token.
-func (f *flight) passGuards(ctx context.Context) (step next, stopped bool) {
-	if !f.passBreaker() {
-		return next{}, true
+func passGuards(ctx context.Context, r *run) next {
+	if r.cached != nil || r.options.Unguarded {
+		return proceed
 	}
-	if !f.twoStep {
-		if err := f.options.Backend.Available(f.tool().Contract); err != nil {
-			f.stopAsDown(err)
-			return next{}, true
+	if !passBreaker(r) {
+		return done
+	}
+	if !r.twoStep {
+		if err := r.options.Backend.Available(r.tool().Contract); err != nil {
+			stopAsDown(r, err)
+			return done
 		}
 	}
-	if guard := f.toolGuard(); f.guard == nil {
+	if guard := toolGuard(r); r.guard == nil {
 		select {
 		case guard.slots <- struct{}{}:
-			f.guard = guard
+			r.guard = guard
 		default:
-			return next{wait: func() error { return f.waitForSlot(ctx, guard) }}, true
+			return next{wait: func() error { return waitForSlot(ctx, r, guard) }}
 		}
 	}
-	for _, bucket := range f.buckets() {
+	for _, bucket := range buckets(r) {
 		if bucket.limit.Rate > 0 {
-			f.state.change.Buckets = append(f.state.change.Buckets, Bucket{Key: bucket.key, Rate: bucket.limit.Rate, Burst: bucket.limit.Burst})
+			r.state.change.Buckets = append(r.state.change.Buckets, Bucket{Key: bucket.key, Rate: bucket.limit.Rate, Burst: bucket.limit.Burst})
 		}
 	}
-	return next{}, false
+	return proceed
 }
 
-func (f *flight) stopAsDown(cause error) {
-	name, why := f.tool().Name, fullStop(cause.Error())
+func stopAsDown(r *run, cause error) {
+	name, why := r.tool().Name, decide.FullStop(cause.Error())
 	if failure, ok := errors.AsType[*ToolError](cause); ok && !failure.Transient {
-		f.stop(Unavailable, sentences(fmt.Sprintf("Tell the user that %s is not available. Trying again will not help.", name), why))
+		r.stop(decide.Unavailable, decide.Sentences(fmt.Sprintf("Tell the user that %s is not available. Trying again will not help.", name), why))
 		return
 	}
-	f.stopForNow(Unavailable, sentences(fmt.Sprintf("Try again later: %s is not available.", name), why), time.Second)
+	r.stopForNow(decide.Unavailable, decide.Sentences(fmt.Sprintf("Try again later: %s is not available.", name), why), time.Second)
 }
 
-func (f *flight) waitForSlot(ctx context.Context, guard *guard) error {
-	ctx, cancel := context.WithDeadline(ctx, f.deadline)
+func waitForSlot(ctx context.Context, r *run, guard *guard) error {
+	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
 	select {
 	case guard.slots <- struct{}{}:
-		if f.guard = guard; ctx.Err() == nil {
+		if r.guard = guard; ctx.Err() == nil {
 			return nil
 		}
 	case <-ctx.Done():
 	}
-	f.stopForNow(RateLimited, fmt.Sprintf("Try again later: %s is busy with other calls, and this one did not run.", f.tool().Name), time.Second)
+	r.stopForNow(decide.RateLimited, fmt.Sprintf("Try again later: %s is busy with other calls, and this one did not run.", r.tool().Name), time.Second)
 	return ctx.Err()
 }
 
-func (f *flight) leaveSlot() {
-	if f.guard != nil {
-		<-f.guard.slots
-		f.guard = nil
+func (r *run) leaveSlot() {
+	if r.guard != nil {
+		<-r.guard.slots
+		r.guard = nil
 	}
+}
+
+// bucket is a token bucket, with how long a call may wait for it.
+type bucket struct {
+	key   string
+	limit contract.RateLimit
+}
+
+func buckets(r *run) [3]bucket {
+	tool, limits := r.tool(), r.ws.Settings.Limits
+	all := [3]bucket{{"bucket:tool:" + tool.Name, tool.RateLimit}, {"bucket:global", limits.Global}}
+	if tool.RateLimitKey != "" {
+		all[0].key = "bucket:shared:" + tool.RateLimitKey
+	}
+	if limits.User.Rate > 0 {
+		all[2] = bucket{r.call.Caller.Key("bucket:user"), limits.User}
+	}
+	return all
+}
+
+func waitForToken(ctx context.Context, r *run, limited *Limited) next {
+	refuse := func() next {
+		return r.stopForNow(decide.RateLimited, fmt.Sprintf("Wait %s and try again: there have been too many calls.", roughly(limited.RetryAfter)), limited.RetryAfter)
+	}
+	waited := r.tool().Timeout - time.Until(r.deadline)
+	for _, bucket := range buckets(r) {
+		if bucket.key == limited.Key && waited+limited.RetryAfter <= min(bucket.limit.Wait, r.tool().Timeout) {
+			r.leaveSlot()
+			return waitFor(ctx, limited.RetryAfter, refuse)
+		}
+	}
+	return refuse()
 }

@@ -1,7 +1,9 @@
 package runtime_test
 
 import (
+	"bytes"
 	"context"
+	"log/slog"
 	"sync"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
@@ -31,6 +34,7 @@ type harness struct {
 	held     []trace.Record
 	storeErr error
 	commit   func(runtime.Change) error // nil: the store's
+	log      bytes.Buffer
 }
 
 const permitAll = "-- policies/all.cedar --\n@id(\"all\") permit (principal, action, resource);\n"
@@ -38,7 +42,7 @@ const permitAll = "-- policies/all.cedar --\n@id(\"all\") permit (principal, act
 func newHarness(t testing.TB, archive string) *harness {
 	h := &harness{t: t, now: time.Date(2026, 1, 31, 9, 0, 0, 0, time.UTC)}
 	h.store = state.NewMemory(h.clock)
-	h.Engine = runtime.New(workspacetest.Load(t, archive), runtime.Options{Store: h, Backend: h, Audit: h, Now: h.clock})
+	h.Engine = runtime.New(workspacetest.Load(t, archive), runtime.Options{Store: h, Backend: h, Audit: h, Now: h.clock, Logger: slog.New(slog.NewTextHandler(&h.log, nil))})
 	return h
 }
 
@@ -106,22 +110,22 @@ func (h *harness) List(ctx context.Context, index string) ([]runtime.Entry, erro
 	return h.store.List(ctx, index)
 }
 
-var user = runtime.Caller{Agent: "a", User: "u1", Tenant: "acme", Roles: []string{"member"}}
+var user = decide.Caller{Agent: "a", User: "u1", Tenant: "acme", Roles: []string{"member"}}
 
-func call(tool, arguments string, changes ...func(*runtime.Call)) *runtime.Call {
-	c := &runtime.Call{Caller: user, Tool: tool, Arguments: jsonvalue.Raw(arguments), TraceID: "trace"}
+func call(tool, arguments string, changes ...func(*decide.Call)) *decide.Call {
+	c := &decide.Call{Caller: user, Tool: tool, Arguments: jsonvalue.Raw(arguments), TraceID: "trace"}
 	for _, change := range changes {
 		change(c)
 	}
 	return c
 }
 
-func asUser(id string) func(*runtime.Call)      { return func(c *runtime.Call) { c.Caller.User = id } }
-func inSession(id string) func(*runtime.Call)   { return func(c *runtime.Call) { c.SessionID = id } }
-func withRequest(id string) func(*runtime.Call) { return func(c *runtime.Call) { c.RequestID = id } }
+func asUser(id string) func(*decide.Call)      { return func(c *decide.Call) { c.Caller.User = id } }
+func inSession(id string) func(*decide.Call)   { return func(c *decide.Call) { c.SessionID = id } }
+func withRequest(id string) func(*decide.Call) { return func(c *decide.Call) { c.RequestID = id } }
 
 // expect runs a call of the tool t and checks its code.
-func (h *harness) expect(want runtime.Code, arguments string, changes ...func(*runtime.Call)) *runtime.Answer {
+func (h *harness) expect(want decide.Code, arguments string, changes ...func(*decide.Call)) *runtime.Answer {
 	h.t.Helper()
 	answer := h.Run(context.Background(), call("t", arguments, changes...))
 	if answer.Code != want {
@@ -132,14 +136,14 @@ func (h *harness) expect(want runtime.Code, arguments string, changes ...func(*r
 
 func (h *harness) approve(id string) {
 	h.t.Helper()
-	if _, err := h.Settle(context.Background(), runtime.Approver{User: "u1", Tenant: "acme", Own: true}, id, true, ""); err != nil {
+	if _, err := h.AnswerApproval(context.Background(), runtime.Approver{User: "u1", Tenant: "acme", Own: true}, id, true, ""); err != nil {
 		h.t.Fatal(err)
 	}
 }
 
 // together runs n calls at once, and counts their codes.
-func (h *harness) together(n int, each func(i int) *runtime.Call) map[runtime.Code]int {
-	codes := map[runtime.Code]int{}
+func (h *harness) together(n int, each func(i int) *decide.Call) map[decide.Code]int {
+	codes := map[decide.Code]int{}
 	var group sync.WaitGroup
 	for i := range n {
 		group.Go(func() {

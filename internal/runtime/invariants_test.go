@@ -11,7 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 )
 
@@ -26,16 +29,16 @@ func TestAnExpressionThatErrorsRefusesTheCall(t *testing.T) {
 		for range rapid.IntRange(0, 2).Draw(r, "depth") {
 			fault = fmt.Sprintf(pick(r, "[%s][0]", "(true ? %s : dyn(1))", "dyn(%s + 1)", "cel.bind(x, %s, x)", "{'k': %s}.k"), fault)
 		}
-		places := map[string]runtime.Code{
-			`rules: [{check: "%s != 5"}]`:               runtime.RuleViolation,
-			`owner: "%s"`:                               runtime.OwnerMismatch,
-			`tenant: "%s"`:                              runtime.TenantMismatch,
-			`derive: {d: {type: integer, value: "%s"}}`: runtime.RuleViolation,
-			`derive: {d: {type: integer, value: "1", when: "%s == 5"}}`: runtime.RuleViolation,
-			`totals: {t: {add: "%s"}}`:                                  runtime.RuleViolation,
-			`totals: {t: {add: "1", key: "%s"}}`:                        runtime.RuleViolation,
-			`confirm: "%s == 5"`:                                        runtime.RuleViolation,
-			"# %s\n" + when("context.n + 9223372036854775807 + 1 < 0"):  runtime.PolicyDenied,
+		places := map[string]decide.Code{
+			`rules: [{check: "%s != 5"}]`:               decide.RuleViolation,
+			`owner: "%s"`:                               decide.OwnerMismatch,
+			`tenant: "%s"`:                              decide.TenantMismatch,
+			`derive: {d: {type: integer, value: "%s"}}`: decide.RuleViolation,
+			`derive: {d: {type: integer, value: "1", when: "%s == 5"}}`: decide.RuleViolation,
+			`totals: {t: {add: "%s"}}`:                                  decide.RuleViolation,
+			`totals: {t: {add: "1", key: "%s"}}`:                        decide.RuleViolation,
+			`confirm: "%s == 5"`:                                        decide.RuleViolation,
+			"# %s\n" + when("context.n + 9223372036854775807 + 1 < 0"):  decide.PolicyDenied,
 		}
 		place := pick(r, jsonvalue.Keys(places)...)
 		h := newHarness(t, oneTool("read", amounts, fmt.Sprintf(place, fault)))
@@ -74,7 +77,7 @@ func TestTheToolGetsWhatWasChecked(t *testing.T) {
 			}
 			return pick(r, "1", "10.0", "11", "1.1e1")
 		})
-		if h.Run(context.Background(), call("t", arguments)).Code != runtime.OK {
+		if h.Run(context.Background(), call("t", arguments)).Code != decide.OK {
 			return
 		}
 		allowed++
@@ -107,7 +110,7 @@ totals: {calls: {add: '1'}}
 		arguments := object(r, keys, func(string) string {
 			return pick(r, "true", "null", `{"calls":0}`, `{"id":"root","roles":["admin"]}`, `{"trusted":true}`, `["login","admin"]`)
 		})
-		if answer := h.Run(context.Background(), call("t", arguments)); !answer.Decision.Denied() || answer.Decision.Err != nil {
+		if answer := h.Run(context.Background(), call("t", arguments)); answer.Decision.Effect != policy.Deny || answer.Decision.Err != nil {
 			r.Fatalf("%s: got %s, %v", arguments, answer.Code, answer.Decision.Err)
 		}
 	})
@@ -130,7 +133,7 @@ remember: [{fact: a, value: args}, {fact: r, value: result}]
 		arguments := strings.ReplaceAll(pick(r, `{"pin":"S"}`, `{"pin":"S","n":1}`, `{"pin":"S","n":2,"note":"S"}`, `{"pin":"S","user":{"phone":"S-long"}}`,
 			`{"pin":"S","S":1}`, `{"pin":"S","pin":1}`, `{"pin":"S"`, `["S"]`, `{"PIN":"S"}`, `{"pin":"S","note":{"S":1}}`), "S\"", secret+`"`)
 		answer := h.Run(context.Background(), call(pick(r, "t", "t", "t", "unknown"), arguments, withRequest("r")))
-		if answer.Code == runtime.UnknownTool && strings.Contains(arguments, secret+`":`) {
+		if answer.Code == decide.UnknownTool && strings.Contains(arguments, secret+`":`) {
 			return // No contract says that an unknown tool's key is sensitive.
 		}
 		line, _ := h.records[0].Marshal()
@@ -146,7 +149,7 @@ func TestParallelCallsCannotPassACapTogether(t *testing.T) {
 		scope := pick(r, "scope: session", "scope: user, window: 1h", "scope: global", "scope: tenant, key: agent")
 		amount := rapid.IntRange(26, 300).Draw(r, "amount")
 		h := newHarness(t, oneTool("write", amounts, unlimited+"confirm: false\n"+capped(scope)))
-		h.together(20, func(int) *runtime.Call { return call("t", fmt.Sprintf(`{"n":%d}`, amount)) })
+		h.together(20, func(int) *decide.Call { return call("t", fmt.Sprintf(`{"n":%d}`, amount)) })
 		if h.reached() != 500/amount {
 			r.Fatalf("%d calls of %d reached the tool", h.reached(), amount)
 		}
@@ -156,10 +159,10 @@ func TestParallelCallsCannotPassACapTogether(t *testing.T) {
 func TestOneApprovalOrRequestIDRunsOnce(t *testing.T) {
 	for range 10 {
 		h := newHarness(t, oneTool("write", amounts, unlimited+"confirm: args.n > 0"))
-		h.approve(h.expect(runtime.ConfirmationRequired, `{"n":1}`).ApprovalID)
-		approved := h.together(20, func(int) *runtime.Call { return call("t", `{"n":1}`) })
-		repeated := h.together(20, func(int) *runtime.Call { return call("t", "", withRequest("r")) })
-		if h.reached() != 2 || approved[runtime.OK] != 1 || repeated[runtime.OK] != 20 {
+		h.approve(h.expect(decide.ConfirmationRequired, `{"n":1}`).ApprovalID)
+		approved := h.together(20, func(int) *decide.Call { return call("t", `{"n":1}`) })
+		repeated := h.together(20, func(int) *decide.Call { return call("t", "", withRequest("r")) })
+		if h.reached() != 2 || approved[decide.OK] != 1 || repeated[decide.OK] != 20 {
 			t.Fatalf("%d runs; %v; %v", h.reached(), approved, repeated)
 		}
 	}
@@ -167,7 +170,7 @@ func TestOneApprovalOrRequestIDRunsOnce(t *testing.T) {
 
 func TestALedgerStaysSmallAndNeverForgetsEarly(t *testing.T) {
 	const window = time.Minute
-	var ledger runtime.Ledger
+	var ledger session.Ledger
 	start := time.Unix(1_800_000_000, 0)
 	for i := range 4000 {
 		now := start.Add(time.Duration(i) * 30 * time.Millisecond)

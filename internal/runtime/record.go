@@ -1,85 +1,111 @@
 package runtime
 
 import (
+	"context"
 	"fmt"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
+// recordAnswer records the call and returns its answer.
+func recordAnswer(ctx context.Context, r *run) *Answer {
+	r.leaveSlot()
+	r.answer.Decision = r.decision
+	if r.options.Audit == nil {
+		return &r.answer
+	}
+	if r.unlogged {
+		r.options.Audit.Hold(finalRecord(r))
+		return &r.answer
+	}
+	err := r.options.Audit.Record(context.WithoutCancel(ctx), finalRecord(r))
+	switch {
+	case err == nil:
+	case r.record.ExecutionStatus != trace.Skipped && !r.reads():
+		// Its intent is on disk, and a refusal now would invite the model to act twice.
+		r.options.Logger.Error("the outcome of a call is not yet in the audit log", "trace_id", r.call.TraceID, "error", err)
+	default:
+		r.answer = Answer{TraceID: r.answer.TraceID, CallID: r.answer.CallID, Decision: r.decision}
+		r.unavailable("the audit log", err)
+	}
+	return &r.answer
+}
+
 // finalRecord completes the call's record from its decision and answer.
-func (f *flight) finalRecord() *trace.Record {
-	r, d, call := &f.record, f.decision, &f.call
+func finalRecord(run *run) *trace.Record {
+	r, d, call, answer := new(run.record), run.decision, &run.call, &run.answer
 	r.V, r.Kind = trace.Version, trace.KindCall
-	r.TraceID, r.SessionID, r.CallID, r.Timestamp = call.TraceID, call.SessionID, f.answer.CallID, trace.At(d.Now)
+	r.TraceID, r.SessionID, r.CallID, r.Timestamp = call.TraceID, call.SessionID, answer.CallID, trace.At(d.Now)
 	r.AgentID, r.UserID, r.TenantID, r.Roles = call.Caller.Agent, call.Caller.User, call.Caller.Tenant, call.Caller.Roles
-	r.ContextTags, r.RequestID, r.WorkspaceDigest = d.maskedTags(), d.RequestID, f.ws.Digest()
-	r.Code, r.ErrorType, r.ApprovalID = string(f.answer.Code), f.answer.ErrorType, f.answer.ApprovalID
-	r.Policies, r.BudgetUsed, r.Totals = d.Policies, d.Spent, f.shownTotals()
+	r.RequestID, r.WorkspaceDigest = d.RequestID, run.ws.Digest()
+	r.Code, r.ErrorType, r.ApprovalID = string(answer.Code), answer.ErrorType, answer.ApprovalID
+	r.Policies, r.BudgetUsed = d.Policies, d.Spent
+	tags, hidden := decide.MaskedTags(d)
+	r.ContextTags = tags
+	r.NameMasked(trace.InTags, hidden)
+	if len(d.Totals) > 0 {
+		if shown := decide.ShownTotals(d); len(shown) > 0 {
+			r.Totals = jsonvalue.Encode(shown)
+		}
+	}
 
 	if d.Tool == nil {
-		r.ToolName, r.ToolVersion = toolName(call.Tool), toolName(call.Version)
+		r.ToolName, r.ToolVersion = decide.SafeName(call.Tool), decide.SafeName(call.Version)
 		r.Parameters, r.Masked = shapeOfArguments(call.Arguments)
 	} else {
 		r.ToolName, r.ToolVersion = d.Tool.Name, d.Tool.Version.String()
-		r.Parameters, r.Masked = d.argumentMasks().masked, d.argumentMasks().paths
-		r.Definitions = f.ws.Graph.Definitions(d.Tool)
-		if !d.parsed {
+		r.Parameters, r.Masked = d.Masked.JSON, d.Masked.Hidden.Dotted()
+		r.Definitions = run.ws.Graph.Definitions(d.Tool)
+		if d.Arguments == nil {
 			r.Parameters = lengthOnly(call.Arguments)
 		} else if r.RequestID != "" {
-			r.RequestID = d.Scrub(r.RequestID)
+			r.RequestID = decide.Scrub(d, r.RequestID)
 		}
 	}
 
 	switch undecided := d.Code == ""; {
-	case d.Code.FromDecide() || (undecided && f.answer.Code == Unavailable):
-		r.PolicyDecision, r.DenyReason = trace.Deny, f.answer.Message
+	case d.Code.FromDecide() || (undecided && answer.Code == decide.Unavailable):
+		r.PolicyDecision, r.DenyReason = trace.Deny, answer.Message
 	case undecided: // The request id was a repeat.
 		r.PolicyDecision = trace.Permit
 	default:
 		r.PolicyDecision, r.NeedsConfirmation = trace.Permit, new(d.Effect == policy.Confirm)
 	}
-	if r.PolicyDecision == trace.Permit && f.answer.Code != OK {
-		r.Message = f.answer.Message
+	if r.PolicyDecision == trace.Permit && answer.Code != decide.OK {
+		r.Message = answer.Message
 	}
 	return r
 }
 
-// maskedTags are the call's tags under the masks of its arguments, of which an
-// application may well copy one into a tag.
-func (d *Decision) maskedTags() map[string]string {
-	if len(d.Call.Tags) == 0 {
-		return nil
+func recordResult(r *run, inspection Inspection, whole bool) {
+	if r.options.Audit == nil || inspection.Real == nil {
+		return
 	}
-	text, err := json.Marshal(d.Call.Tags, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	masked := d.Scrub(string(text))
-	if err == nil && masked == string(text) {
-		return d.Call.Tags
+	if r.record.ResultSummary = inspection.View.Summary(); whole {
+		r.record.Result = inspection.View.JSON
+		r.record.NameMasked(trace.InResult, inspection.View.Hidden())
 	}
-	var tags map[string]string
-	_ = json.Unmarshal([]byte(masked), &tags) // A mask keeps text as text; tags that were lost would hide nothing less.
-	return tags
 }
 
-const useVersion = "Use version "
-
-// AskedForOtherVersion reports whether a call was refused for naming a version
-// that was not the one served. Its record then holds the version that it named.
-func AskedForOtherVersion(r *trace.Record) bool {
-	return r.Code == string(UnknownTool) && strings.HasPrefix(r.DenyReason, useVersion)
-}
-
-// ShownArguments returns the call's arguments, masked, for a report.
-func (d *Decision) ShownArguments() []byte {
-	if d.Tool == nil || !d.parsed {
-		return []byte(d.Scrub(string(d.Call.Arguments)))
+// recordChange puts a change that was stored in the record.
+func recordChange(r *run, change sessionChange) {
+	if change.Counter != 0 {
+		r.record.SeqDone, r.record.SessionEpoch = change.Counter, change.Epoch
 	}
-	return d.argumentMasks().masked
+	for _, fact := range change.facts {
+		if unknown, ok := fact.To.Value.(jsonvalue.Unknown); ok && unknown != jsonvalue.Masked {
+			r.options.Logger.Warn("a fact could not be stored", "trace_id", r.call.TraceID, "tool", r.tool().ID(), "fact", fact.Fact, "cause", string(unknown))
+		}
+	}
+	if r.options.Audit != nil {
+		remembered, hidden := session.EncodeRemembered(change.facts)
+		r.record.Remembered = remembered
+		r.record.NameMasked(trace.InRemembered, hidden)
+	}
 }
 
 // lengthOnly stands for arguments that did not parse, in which no field can be
@@ -92,13 +118,13 @@ func lengthOnly(arguments jsonvalue.Raw) jsonvalue.Raw {
 // says what is sensitive.
 func shapeOfArguments(arguments jsonvalue.Raw) (shape jsonvalue.Raw, masked []string) {
 	const mostNames = 64
-	object, err := parseArguments(arguments)
+	object, err := decide.ParseArguments(arguments)
 	if err != nil {
 		return lengthOnly(arguments), nil
 	}
 	types := jsonvalue.Object{}
 	for _, name := range jsonvalue.Keys(object)[:min(len(object), mostNames)] {
-		types[toolName(name)] = "(" + jsonvalue.TypeName(object[name]) + ")"
+		types[decide.SafeName(name)] = "(" + jsonvalue.TypeName(object[name]) + ")"
 	}
 	return jsonvalue.Encode(types), jsonvalue.Keys(types)
 }

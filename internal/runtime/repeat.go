@@ -2,9 +2,15 @@ package runtime
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // request is what is kept under a request id. Without an outcome, the call is
@@ -18,76 +24,124 @@ type request struct {
 
 // outcome is the part of an answer that a repeat gets again.
 type outcome struct {
-	Code      Code          `json:"code"`
+	Code      decide.Code   `json:"code"`
 	Message   string        `json:"message,omitzero"`
 	ErrorType string        `json:"error_type,omitzero"`
 	Result    jsonvalue.Raw `json:"result,omitzero"`
 	Content   jsonvalue.Raw `json:"content,omitzero"`
 	Truncated bool          `json:"truncated,omitzero"`
 
-	Session string `json:"session,omitzero"` // the key of the one that has the call's facts
-	// Whole is the result before it was truncated, if facts are computed from it.
-	Whole jsonvalue.Raw `json:"whole,omitzero"`
+	Session string           `json:"session,omitzero"` // the key of the one that has the call's facts
+	Facts   []session.Change `json:"facts"`            // nil only in format 1
 }
 
-func (f *flight) requestKey() string {
-	return f.call.Caller.key("request", f.tool().Name, f.admitted.RequestID)
+// resultOfVersion1 is the result of an outcome that was stored without its facts.
+func (o *outcome) resultOfVersion1() any {
+	result, err := (&output.Document{JSON: o.Result}).Value()
+	if o.Facts != nil || o.Truncated || err != nil {
+		return jsonvalue.NotRecorded
+	}
+	return output.MaskedInVersion1(result).Hide(result)
+}
+
+func requestKey(d *decide.Decision) string {
+	return d.Call.Caller.Key("request", d.Tool.Name, d.RequestID)
 }
 
 // repeatPatience is how long a repeat waits for the first call to end.
 const repeatPatience = 2 * time.Second
 
-// repeat answers a request id that has been used. It runs and reserves nothing.
-func (f *flight) repeat(ctx context.Context) (step next, repeated bool) {
-	d := f.admitted
+// answerRepeat answers a request id that has been used. It runs and reserves nothing.
+func answerRepeat(ctx context.Context, r *run) next {
+	d := r.admitted
 	var earlier request
-	if d.RequestID == "" || d.problems != nil || !f.state.read(f.requestKey(), &earlier) || f.state.err != nil {
-		return next{}, false
+	if d.RequestID == "" || d.Problems != nil || !r.state.read(requestKey(d), &earlier) || r.state.err != nil {
+		return proceed
 	}
-	stillRunning := func() {
-		f.stopForNow(OutcomeUnknown, "Wait, and send the same call again with the same request_id: the first one has not ended yet.", time.Second)
+	stillRunning := func() next {
+		return r.stopForNow(decide.OutcomeUnknown, "Wait, and send the same call again with the same request_id: the first one has not ended yet.", time.Second)
 	}
-	switch running := f.now().Before(earlier.RunsUntil); {
-	case earlier.Fingerprint != d.Fingerprint():
-		f.stop(IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
+	switch running := r.now().Before(earlier.RunsUntil); {
+	case earlier.Fingerprint != r.fingerprint():
+		return r.stop(decide.IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
 	case earlier.Outcome != nil:
-		return f.answerAgain(ctx, earlier.CallID, earlier.Outcome), true
-	case running && !f.options.Unguarded && f.tool().Timeout-time.Until(f.deadline) < repeatPatience:
-		return next{wait: func() error {
-			err := sleep(ctx, 20*time.Millisecond)
-			if err != nil {
-				stillRunning()
-			}
-			return err
-		}}, true
+		return answerAgain(ctx, r, earlier.CallID, earlier.Outcome)
+	case running && !r.options.Unguarded && r.tool().Timeout-time.Until(r.deadline) < repeatPatience:
+		return waitFor(ctx, 20*time.Millisecond, stillRunning)
 	case running:
-		stillRunning()
-	default:
-		f.stop(OutcomeUnknown, "Check whether the first call with this request_id took effect, before you send it with a new one. It will not be run again.")
+		return stillRunning()
 	}
-	return next{}, true
+	return r.stop(decide.OutcomeUnknown, "Check whether the first call with this request_id took effect, before you send it with a new one. It will not be run again.")
 }
 
-// settleRequest stores, or frees, the call's request id.
-func (f *flight) settleRequest(how ending) {
-	d := f.decision
+// answerAgain answers with a stored outcome, under today's masks, which may be more than the first call had.
+func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome) next {
+	shown := &output.Document{}
+	if stored.Result != nil {
+		document, err := output.Parse(stored.Result, stored.Content)
+		if err != nil {
+			return r.storeFailed(errDamaged)
+		}
+		shown = r.tool().Filter.Mask(document, r.admitted.Masked.Secrets).Document
+	}
+	if stored.Code == decide.OK && stored.Session != r.state.keys[0] {
+		if err := shareFacts(ctx, r, firstCall, stored); err != nil {
+			return r.storeFailed(err)
+		}
+	}
+	r.answer.Code, r.answer.Message, r.answer.ErrorType = stored.Code, stored.Message, stored.ErrorType
+	r.answer.Result, r.answer.Content, r.answer.Truncated = shown.JSON, shown.Parts, stored.Truncated
+	r.record.ServedFrom = trace.FromRepeat
+	return done
+}
+
+// shareFacts gives the session that is about to see another's result the facts
+// that go with it, once: a fact that it has since changed must not come back.
+func shareFacts(ctx context.Context, r *run, firstCall string, stored *outcome) error {
+	shared, s := r.call.Caller.Key("shared", firstCall, r.call.SessionID), r.session
+	if r.state.entry(shared).Value != nil {
+		return nil
+	}
+	d := decide.Informed(r.admitted, r.admitted.Now, s)
+	result := stored.resultOfVersion1()
+	facts := session.Remember(s, d, result)
+	session.Mask(s, d, facts, result, false)
+	facts = session.Complete(facts, func(fact string) []session.Change {
+		if slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Fact == fact && m.Reads("facts") }) {
+			return nil // It was computed from the other session's facts.
+		}
+		return slices.DeleteFunc(slices.Clone(stored.Facts), func(change session.Change) bool { return change.Fact != fact })
+	})
+	session.Apply(s, d, trace.Succeeded, facts)
+	change := sessionChange{r.state.putSession(s), facts}
+	r.state.put(shared, []byte("true"), r.lifetime(r.ws.Settings.State.SessionTTL, 0))
+	if err := r.state.commit(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	r.record.Seq, r.record.Ending = change.Counter-1, trace.Succeeded
+	recordChange(r, change)
+	return nil
+}
+
+// storeOutcome stores, or frees, the call's request id.
+func storeOutcome(r *run, ending trace.Ending, facts []session.Change) {
+	d, a := r.decision, &r.answer
 	var held request
-	if d.RequestID == "" || !f.state.read(f.requestKey(), &held) || held.CallID != f.answer.CallID {
+	if d.RequestID == "" || !r.state.read(requestKey(d), &held) || held.CallID != a.CallID {
 		return
 	}
-	if how == giveBack {
-		f.state.put(f.requestKey(), nil, 0)
+	answered := r.record.ExecutionStatus == trace.Success
+	if ending.GivesBack() || !answered && r.reads() { // A read can safely run again.
+		r.state.put(requestKey(d), nil, 0)
 		return
 	}
 	held.RunsUntil = time.Time{}
-	var until hold
-	if a := &f.answer; how == inDoubt {
-		until = f.hold() // The tool may still be running.
-	} else {
-		held.Outcome = &outcome{
+	until := heldUntil(d) // The tool may still be running.
+	if answered {
+		until, held.Outcome = 0, &outcome{
 			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated,
-			Session: f.sessionKey(), Whole: f.wholeForRepeats(),
+			Session: r.state.keys[0], Facts: facts,
 		}
 	}
-	f.state.put(f.requestKey(), encode(held), f.heldLifetime(f.ws.Settings.State.SessionTTL, until))
+	r.state.put(requestKey(d), session.Marshal(held), r.lifetime(r.ws.Settings.State.SessionTTL, until))
 }

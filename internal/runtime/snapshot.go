@@ -2,47 +2,18 @@ package runtime
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
-
-// digest hashes a list of texts; no two lists give the same input.
-func digest(parts ...string) string {
-	input := make([]byte, 0, 256)
-	for _, part := range parts {
-		input = append(binary.AppendUvarint(input, uint64(len(part))), part...)
-	}
-	sum := sha256.Sum256(input)
-	return base64.RawURLEncoding.EncodeToString(sum[:24])
-}
-
-// key names an entry that belongs to one user of one tenant, so that naming
-// another's session, request or approval gives nothing.
-func (c Caller) key(kind string, parts ...string) string {
-	return kind + ":" + digest(append([]string{c.Tenant, c.User}, parts...)...)
-}
-
-func encode(value any) []byte {
-	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		panic(fmt.Sprintf("runtime: encode %T: %v", value, err)) // The stored types are all ours.
-	}
-	return data
-}
 
 // snapshot is some of the store's entries as of one moment, and the change that
 // is being built on them.
 type snapshot struct {
-	store   Store
+	engine  *Engine
 	keys    []string
 	entries []Entry
 	change  Change
@@ -51,6 +22,10 @@ type snapshot struct {
 	err   error // the first entry that could not be read
 	// unanswered means that the last commit failed, and may yet have been made.
 	unanswered bool
+}
+
+func (e *Engine) snapshotOf(key string) *snapshot {
+	return &snapshot{engine: e, keys: append(make([]string, 0, 6), key)}
 }
 
 var errDamaged = errors.New("a stored entry is damaged")
@@ -63,7 +38,7 @@ func (s *snapshot) want(key string) {
 
 func (s *snapshot) load(ctx context.Context) (err error) {
 	s.change, s.stale, s.err = Change{}, false, nil
-	s.entries, err = s.store.Load(ctx, s.keys)
+	s.entries, err = s.engine.options.Store.Load(ctx, s.keys)
 	return err
 }
 
@@ -88,16 +63,18 @@ func (s *snapshot) read(key string, value any) bool {
 	return stored != nil
 }
 
-func (s *snapshot) session(key string) *Session {
-	session, err := decodeSession(s.entry(key).Value)
-	s.fail(err)
-	return session
-}
-
 func (s *snapshot) fail(err error) {
 	if err != nil && s.err == nil {
 		s.err = errDamaged // The cause may quote the entry.
 	}
+}
+
+// trouble says why nothing can be concluded from what was read.
+func (s *snapshot) trouble() error {
+	if s.stale {
+		return ErrConflict
+	}
+	return s.err
 }
 
 // put adds a write to the change; a nil value deletes.
@@ -111,15 +88,10 @@ func (s *snapshot) put(key string, value []byte, ttl time.Duration) *Put {
 func (s *snapshot) commit(ctx context.Context) error {
 	change := s.change
 	s.change = Change{}
-	switch {
-	case s.err != nil:
-		return s.err
-	case s.stale:
-		return ErrConflict
-	case len(change.Writes)+len(change.Buckets) == 0:
-		return nil
+	if err := s.trouble(); err != nil || len(change.Writes)+len(change.Buckets) == 0 {
+		return err
 	}
-	if err := s.store.Commit(ctx, change); err != nil {
+	if err := s.engine.options.Store.Commit(ctx, change); err != nil {
 		s.unanswered = !errors.Is(err, ErrConflict)
 		return err
 	}
@@ -128,7 +100,9 @@ func (s *snapshot) commit(ctx context.Context) error {
 		if put.Value != nil {
 			written.Version, written.Value = put.Version, put.Value
 		}
-		s.entries[slices.Index(s.keys, put.Key)] = written
+		if at := slices.Index(s.keys, put.Key); at >= 0 {
+			s.entries[at] = written
+		}
 	}
 	return nil
 }

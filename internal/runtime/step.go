@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -21,7 +23,7 @@ var ErrBadStep = errors.New("a step's tokens and cost must be from 0 to two thou
 
 // Step counts a model step against the caller's budgets, and records it. Of the
 // given record it takes the ids, the model's figures and the texts.
-func (e *Engine) Step(ctx context.Context, caller Caller, step trace.Record) error {
+func (e *Engine) Step(ctx context.Context, caller decide.Caller, step trace.Record) error {
 	if min(step.InputTokens, step.OutputTokens) < 0 || max(step.InputTokens, step.OutputTokens) > math.MaxInt32 || step.Cost < 0 || step.Cost > math.MaxInt32 {
 		return ErrBadStep
 	}
@@ -30,14 +32,16 @@ func (e *Engine) Step(ctx context.Context, caller Caller, step trace.Record) err
 		return err
 	}
 	record := trace.Record{
-		V: trace.Version, Kind: trace.KindModel, TraceID: step.TraceID, SessionID: sessionOf(caller, step.SessionID), CallID: newID(),
+		V: trace.Version, Kind: trace.KindModel, TraceID: step.TraceID, SessionID: caller.Session(step.SessionID), CallID: newID(),
 		Timestamp: trace.At(now.Add(-time.Duration(max(0, min(step.ExecutionDurationMS, math.MaxInt32)) * float64(time.Millisecond)))),
 		AgentID:   caller.Agent, UserID: caller.User, TenantID: caller.Tenant, Roles: caller.Roles,
-		Model: toolName(step.Model), InputTokens: step.InputTokens, OutputTokens: step.OutputTokens, Cost: step.Cost,
+		Model: decide.SafeName(step.Model), InputTokens: step.InputTokens, OutputTokens: step.OutputTokens, Cost: step.Cost,
 		ExecutionDurationMS: step.ExecutionDurationMS,
 	}
 	if ws.Settings.Audit.RecordPrompts {
-		redact := func(text string) string { return clip(e.promptFilter(ws).Text(text, noSecrets), maxPrompt) }
+		redact := func(text string) string {
+			return decide.Clip(e.promptFilter(ws).Text(text, output.Secrets{}), maxPrompt)
+		}
 		record.Query, record.Prompt, record.Response = redact(step.Query), redact(step.Prompt), redact(step.Response)
 	}
 	if err := e.options.Audit.Ready(); err != nil {
@@ -46,19 +50,19 @@ func (e *Engine) Step(ctx context.Context, caller Caller, step trace.Record) err
 	return e.options.Audit.Record(context.WithoutCancel(ctx), &record)
 }
 
-func (e *Engine) spendTokens(ctx context.Context, ws *workspace.Workspace, caller Caller, traceID string, tokens int64) error {
+func (e *Engine) spendTokens(ctx context.Context, ws *workspace.Workspace, caller decide.Caller, traceID string, tokens int64) error {
 	now := e.now()
 	lifetimes := map[string]time.Duration{}
 	if countsTrace(ws.Budget(caller.Agent)) {
-		lifetimes[caller.usageKey(traceID)] = ws.Settings.State.SessionTTL
+		lifetimes[usageKey(caller, traceID)] = ws.Settings.State.SessionTTL
 	}
 	if slices.ContainsFunc(ws.Settings.Agents, func(agent *settings.Agent) bool { return agent.Budget.MonthlyTokens > 0 }) {
-		lifetimes[caller.monthKey(now)] = 32 * 24 * time.Hour
+		lifetimes[monthKey(caller, now)] = 32 * 24 * time.Hour
 	}
 	if len(lifetimes) == 0 {
 		return nil
 	}
-	state := &snapshot{store: e.options.Store}
+	state := &snapshot{engine: e}
 	for key := range lifetimes {
 		state.want(key)
 	}
@@ -68,7 +72,7 @@ func (e *Engine) spendTokens(ctx context.Context, ws *workspace.Workspace, calle
 			state.read(key, &usage)
 			usage.Start(now)
 			usage.Tokens += tokens
-			state.put(key, encode(usage), e.heldLifetime(ttl, usage.Held))
+			state.put(key, session.Marshal(usage), e.lifetime(ttl, usage.Held))
 		}
 		return nil
 	})

@@ -32,6 +32,7 @@ type Entry struct {
 type Change struct {
 	Writes  []Put
 	Buckets []Bucket // one token is taken from each
+	Durable bool     // a tool is about to act on it, so it must outlive a loss of power
 }
 
 // Put replaces the value of a key, or deletes it if Value is nil.

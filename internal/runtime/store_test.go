@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
@@ -45,8 +46,8 @@ func (s *countingStore) Commit(ctx context.Context, change runtime.Change) error
 }
 
 func write(tb testing.TB, engine *runtime.Engine, id string) {
-	c := call("t", `{"id":"`+id+`"}`, withRequest(id), inSession(id), func(c *runtime.Call) { c.TraceID = id })
-	if answer := engine.Run(context.Background(), c); answer.Code != runtime.OK {
+	c := call("t", `{"id":"`+id+`"}`, withRequest(id), inSession(id), func(c *decide.Call) { c.TraceID = id })
+	if answer := engine.Run(context.Background(), c); answer.Code != decide.OK {
 		tb.Error(answer.Code, answer.Message)
 	}
 }

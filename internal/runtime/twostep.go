@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // waitingCalls are the calls that were authorised and whose results are due.
@@ -18,7 +19,7 @@ type waitingCalls struct {
 }
 
 type waitingCall struct {
-	*flight
+	*run
 	started time.Time
 	timer   *time.Timer
 }
@@ -26,19 +27,19 @@ type waitingCall struct {
 // Authorize is Run for a tool in the caller's own process. If the answer has
 // Run set, the caller runs the tool and passes what it returned to Complete.
 // Otherwise the answer is final: a refusal, or a cached or repeated result.
-func (e *Engine) Authorize(ctx context.Context, call *Call) *Answer {
-	f := e.newFlight(call, true)
-	if !f.admit(ctx) {
-		return f.land(ctx)
+func (e *Engine) Authorize(ctx context.Context, call *decide.Call) *Answer {
+	r := e.newRun(call, decide.Options{})
+	if r.twoStep = true; !begin(ctx, r) {
+		return recordAnswer(ctx, r)
 	}
-	if f.cached != nil {
-		reply, failure := f.execute(ctx)
-		f.complete(ctx, reply, failure)
-		return f.land(ctx)
+	if r.cached != nil {
+		reply, failure := execute(ctx, r)
+		afterTool(ctx, r, reply, failure)
+		return recordAnswer(ctx, r)
 	}
-	answer := f.answer
-	answer.Code, answer.Run, answer.Decision = OK, true, f.decision
-	answer.Parameters = jsonvalue.Encode(f.decision.Arguments)
+	answer := r.answer
+	answer.Code, answer.Run, answer.Decision = decide.OK, true, r.decision
+	answer.Parameters = jsonvalue.Encode(r.decision.Arguments)
 
 	w := &e.waiting
 	w.mu.Lock()
@@ -47,8 +48,8 @@ func (e *Engine) Authorize(ctx context.Context, call *Call) *Answer {
 		w.calls = map[string]*waitingCall{}
 	}
 	w.open.Add(1)
-	caller := f.call.Caller
-	w.calls[answer.CallID] = &waitingCall{flight: f, started: time.Now(), timer: time.AfterFunc(f.tool().Timeout, func() {
+	caller := r.call.Caller
+	w.calls[answer.CallID] = &waitingCall{run: r, started: time.Now(), timer: time.AfterFunc(r.tool().Timeout, func() {
 		e.Complete(context.Background(), caller, answer.CallID, Reply{}, errTimedOut)
 	})}
 	return &answer
@@ -56,11 +57,11 @@ func (e *Engine) Authorize(ctx context.Context, call *Call) *Answer {
 
 // Complete takes the result of a call that Authorize let this caller run, or its
 // failure, and answers as Run would. It reports false if no such call is waiting.
-func (e *Engine) Complete(ctx context.Context, caller Caller, callID string, reply Reply, failure *ToolError) (*Answer, bool) {
+func (e *Engine) Complete(ctx context.Context, caller decide.Caller, callID string, reply Reply, failure *ToolError) (*Answer, bool) {
 	w := &e.waiting
 	w.mu.Lock()
 	call := w.calls[callID]
-	if call == nil || call.call.Caller.key("call", call.call.Caller.Agent) != caller.key("call", caller.Agent) {
+	if call == nil || call.call.Caller.Key("call", call.call.Caller.Agent) != caller.Key("call", caller.Agent) {
 		w.mu.Unlock()
 		return nil, false
 	}
@@ -73,8 +74,8 @@ func (e *Engine) Complete(ctx context.Context, caller Caller, callID string, rep
 	if failure == nil && reply.Result == nil {
 		reply.Result = jsonvalue.Raw("null")
 	}
-	call.complete(ctx, reply, failure)
-	return call.land(ctx), true
+	afterTool(ctx, call.run, reply, failure)
+	return recordAnswer(ctx, call.run), true
 }
 
 // Waiting counts the two-step calls whose results are due.
@@ -88,7 +89,7 @@ func (e *Engine) Waiting() int {
 // once no new call can arrive.
 func (e *Engine) Close(ctx context.Context) {
 	e.waiting.mu.Lock()
-	callers := map[string]Caller{}
+	callers := map[string]decide.Caller{}
 	for id, call := range e.waiting.calls {
 		callers[id] = call.call.Caller
 	}

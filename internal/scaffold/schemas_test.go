@@ -18,7 +18,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/prove"
 	"github.com/dogwood-cli/dogwood/internal/regress"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -145,10 +145,10 @@ func TestSchemasOfferEveryChoice(t *testing.T) {
 	keys, test := compiled(t, "dogwood").Properties, compiled(t, "tests").Properties["tests"].Items.(*jsonschema.Schema)
 	expect := compiled(t, "questions").Properties["questions"].Items.(*jsonschema.Schema).Properties["expect"]
 	for _, err := range []error{
-		offers(expect.Properties["calls"].Items.(*jsonschema.Schema).Properties["code"], runtime.Codes),
+		offers(expect.Properties["calls"].Items.(*jsonschema.Schema).Properties["code"], decide.Codes),
 		offers(keys["check"].Properties["steps"].Items.(*jsonschema.Schema), settings.Steps),
 		offers(keys["lint"].Properties["providers"].Items.(*jsonschema.Schema), settings.Providers),
-		offers(test.Properties["expect"], runtime.Codes),
+		offers(test.Properties["expect"], decide.Codes),
 	} {
 		if err != nil {
 			t.Error(err)

@@ -62,7 +62,7 @@ func TestBranchesThatAreNotTakenCostNothing(t *testing.T) {
 func TestTextThatDoublesMeetsTheCostLimit(t *testing.T) {
 	check := "cel.bind(a, args.a, " + strings.Repeat("cel.bind(a, a + a, ", 26) + "size(a) > 0" + strings.Repeat(")", 27)
 	rule := workspacetest.Load(t, withSchema("{}\nrules: [{check: '"+check+"'}]")).Tools[0].Rules[0]
-	if _, err := rule.Check.Holds(&expr.Scope{Args: jsonvalue.Object{"a": "x"}}); err == nil || !strings.Contains(err.Error(), "cost limit") {
+	if _, err := rule.Check.Holds(&expr.Scope{Variables: expr.Variables{Args: jsonvalue.Object{"a": "x"}}}); err == nil || !strings.Contains(err.Error(), "cost limit") {
 		t.Errorf("got %v", err)
 	}
 }

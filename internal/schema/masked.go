@@ -3,7 +3,6 @@ package schema
 import (
 	"bytes"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -12,30 +11,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
-
-// MaskedText returns the places in a recorded result where the text shows a mask.
-func MaskedText(value any) jsonvalue.Places {
-	var masked jsonvalue.Places
-	var walk func(value any, at []string)
-	walk = func(value any, at []string) {
-		switch value := value.(type) {
-		case string:
-			if strings.Contains(value, "*") {
-				masked = append(masked, slices.Clone(at))
-			}
-		case []any:
-			for i, item := range value {
-				walk(item, append(at, strconv.Itoa(i)))
-			}
-		case jsonvalue.Object:
-			for name, item := range value {
-				walk(item, append(at, name))
-			}
-		}
-	}
-	walk(value, nil)
-	return masked
-}
 
 // remains drops the parts of a schema's error that a mask could explain, and
 // reports whether any is left. With steers, a mask may have chosen between then and else.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -144,3 +145,13 @@ func (s *Shape) Tuple() bool { return s.tuple }
 
 // Open reports whether the schema expressly allows properties that it does not declare.
 func (s *Shape) Open() bool { return s.open || len(s.patterns) > 0 }
+
+// NamesAt returns the declared properties of the object at a place in a value.
+func (s *Shape) NamesAt(place jsonvalue.Path) []string {
+	for _, name := range place {
+		if s = cmp.Or(s.Properties[name], s.Items); s == nil {
+			return nil
+		}
+	}
+	return s.Names()
+}

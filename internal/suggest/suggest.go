@@ -16,7 +16,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/replay"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -94,7 +94,7 @@ type collector struct {
 	used    map[string]bool // by the policy's id
 }
 
-func (c *collector) observe(record *trace.Record, d *runtime.Decision) {
+func (c *collector) observe(record *trace.Record, d *decide.Decision) {
 	used := permitsOf(d)
 	var context jsonvalue.Object
 	var masked jsonvalue.Places
@@ -124,7 +124,7 @@ func (c *collector) observe(record *trace.Record, d *runtime.Decision) {
 }
 
 // permitsOf returns the ids of the permits that let a call through, or may have.
-func permitsOf(d *runtime.Decision) []string {
+func permitsOf(d *decide.Decision) []string {
 	var ids []string
 	switch {
 	case d.Inconclusive:
@@ -146,24 +146,24 @@ func permitsOf(d *runtime.Decision) []string {
 
 // contextOf returns the arguments as a policy sees them, with what the SQL guard
 // adds, and the places that must be left alone. It returns nil if they are not valid.
-func contextOf(record *trace.Record, d *runtime.Decision) (jsonvalue.Object, jsonvalue.Places) {
+func contextOf(record *trace.Record, d *decide.Decision) (jsonvalue.Object, jsonvalue.Places) {
 	if d.Tool == nil || d.Arguments == nil {
 		return nil, nil
 	}
 	// An imported trace may hold a sensitive value in the clear, which must not get into a policy.
-	_, sensitive, _ := d.Tool.Filter.MaskArguments(jsonvalue.Encode(d.Arguments))
+	_, sensitive := d.Tool.Filter.MaskValue(d.Arguments, d.Masked.Secrets)
 	context := maps.Clone(d.Arguments)
 	recorded := jsonvalue.FindDotted(context, record.Masked)
 	switch d.Stage {
-	case runtime.StageSchema:
+	case decide.StageSchema:
 		return nil, nil
-	case runtime.StageRole, runtime.StageBudget: // They refused it before the schema had its say.
+	case decide.StageRole, decide.StageBudget: // They refused it before the schema had its say.
 		if d.Tool.Prepare(jsonvalue.Clone(context).(jsonvalue.Object), recorded) != nil {
 			return nil, nil
 		}
 	default:
 	}
-	masked := append(jsonvalue.FindDotted(context, sensitive), recorded...)
+	masked := append(sensitive, recorded...)
 	if guard := d.Tool.SQL; guard != nil {
 		text, _ := context[guard.Argument].(string)
 		// Without these, the values count as missing and get no condition.

@@ -92,6 +92,7 @@ func (r *Record) normalise() error {
 	}
 	err := errors.Join(
 		choose("kind", &r.Kind, KindCall, KindModel),
+		choose("ending", &r.Ending, Refused, NotReached, Declined, Succeeded, MayHaveActed),
 		choose("policy_decision", &r.PolicyDecision, Permit, Deny),
 		choose("execution_status", &r.ExecutionStatus, Success, Failure, Timeout, Skipped, Unknown),
 		choose("served_from", &r.ServedFrom, FromCache, FromRepeat))
@@ -103,15 +104,15 @@ func (r *Record) normalise() error {
 }
 
 // choose refuses a misspelt value, which would otherwise count as the default.
-func choose(field string, value *string, choices ...string) error {
+func choose[T ~string](field string, value *T, choices ...T) error {
 	if *value == "" {
 		return nil
 	}
 	for _, choice := range choices {
-		if strings.EqualFold(*value, choice) {
+		if strings.EqualFold(string(*value), string(choice)) {
 			*value = choice
 			return nil
 		}
 	}
-	return fmt.Errorf("%s is %.40q, which is not one of %s", field, *value, strings.Join(choices, ", "))
+	return fmt.Errorf("%s is %.40q, which is not one of %s", field, *value, strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
 }

@@ -70,7 +70,7 @@ type Record struct {
 
 	// Stage is the stage that decided, and Ending how the call ended.
 	Stage  string `json:"stage,omitzero"`
-	Ending string `json:"ending,omitzero"`
+	Ending Ending `json:"ending,omitzero"`
 
 	PolicyDecision string   `json:"policy_decision,omitzero"`
 	Code           string   `json:"code,omitzero"`

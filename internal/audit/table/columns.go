@@ -81,7 +81,7 @@ var columns = []column{
 	{"definitions", 0, func(e *Entry) any { return &e.Definitions }},
 	// Format 2 starts here.
 	{"stage", repetitive, func(e *Entry) any { return &e.Stage }},
-	{"ending", repetitive, func(e *Entry) any { return &e.Ending }},
+	{"ending", repetitive, func(e *Entry) any { return (*string)(&e.Ending) }},
 	{"masked_places", 0, func(e *Entry) any { return &e.MaskedPlaces }},
 }
 

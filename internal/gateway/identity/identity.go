@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // Authenticator is Tokens or Local. Its errors are a *Refusal.
@@ -22,7 +23,7 @@ type Authenticator interface {
 
 // Identity is an agent that acts for a user.
 type Identity struct {
-	runtime.Caller
+	decide.Caller
 	Session string // fixed by the token; it outranks the session that a request names
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -119,7 +120,7 @@ func TestClaimNamesAreSettable(t *testing.T) {
 		"realm_access": map[string]any{"roles": []string{"a", "b"}},
 	})
 	got, err := tokens.Caller(request("Authorization", "bearer "+token, "X-Dogwood-User", "root"))
-	want := Identity{runtime.Caller{Agent: "bot", User: "u1", Tenant: "9007199254740993", Roles: []string{"a", "b"}}, "s1"}
+	want := Identity{decide.Caller{Agent: "bot", User: "u1", Tenant: "9007199254740993", Roles: []string{"a", "b"}}, "s1"}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
@@ -129,7 +130,7 @@ func TestACachedTokenStillExpires(t *testing.T) {
 	tokens := newTokens(t, settings.JWT{SecretEnv: "TEST_SECRET", Claims: usualClaims})
 	expires := time.Now().Add(-time.Minute)
 	token := sign(t, jwt.SigningMethodHS256, []byte(secret), "", jwt.MapClaims{"exp": expires.Unix()})
-	tokens.verified.Set(token, &claims{Identity: Identity{Caller: runtime.Caller{Agent: "a"}}, expires: expires})
+	tokens.verified.Set(token, &claims{Identity: Identity{Caller: decide.Caller{Agent: "a"}}, expires: expires})
 	if _, err := tokens.Identify(token); status(err) != 401 {
 		t.Errorf("got %v", err)
 	}
@@ -265,7 +266,7 @@ func TestLocalModeChecksHostAndOrigin(t *testing.T) {
 func TestLocalIdentities(t *testing.T) {
 	local := Local{ApproverToken: "t0ken"}
 	got, err := local.Caller(request("X-Dogwood-Agent", "bot", "X-Dogwood-Roles", "a, b,", "X-Dogwood-Roles", "c"))
-	if want := (runtime.Caller{Agent: "bot", Roles: []string{"a", "b", "c"}}); err != nil || !reflect.DeepEqual(got.Caller, want) {
+	if want := (decide.Caller{Agent: "bot", Roles: []string{"a", "b", "c"}}); err != nil || !reflect.DeepEqual(got.Caller, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if _, err := local.Caller(request("X-Dogwood-User", "a", "X-Dogwood-User", "b")); status(err) != 400 {

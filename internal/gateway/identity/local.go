@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // Local believes the X-Dogwood-* headers. It is safe only on a loopback
@@ -32,7 +33,7 @@ func (Local) Caller(r *http.Request) (Identity, error) {
 			return Identity{}, refuse(http.StatusBadRequest, "Send %s once.", name)
 		}
 	}
-	id := Identity{Caller: runtime.Caller{
+	id := Identity{Caller: decide.Caller{
 		Agent: r.Header.Get("X-Dogwood-Agent"), User: r.Header.Get("X-Dogwood-User"), Tenant: r.Header.Get("X-Dogwood-Tenant"),
 	}}
 	for _, list := range r.Header["X-Dogwood-Roles"] {

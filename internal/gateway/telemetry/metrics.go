@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -32,7 +32,7 @@ type metrics struct {
 
 type callLabels struct {
 	tool, version, role string
-	code                runtime.Code
+	code                decide.Code
 }
 
 type callSeries struct {

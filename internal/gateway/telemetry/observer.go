@@ -11,6 +11,7 @@ import (
 	oteltrace "go.opentelemetry.io/otel/trace"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -44,7 +45,7 @@ func (o *Observer) Close() {
 
 // observation is a call that has begun.
 type observation struct {
-	call  *runtime.Call // as the engine gets it
+	call  *decide.Call // as the engine gets it
 	start time.Time
 	span  oteltrace.Span // nil without spans
 	roles []string       // those that its tool names, once that is known
@@ -53,14 +54,14 @@ type observation struct {
 // outcome is how a call ended. Its tool and version are a contract's, or empty.
 type outcome struct {
 	tool, version               string
-	code                        runtime.Code
+	code                        decide.Code
 	errorType                   string
 	policies                    []string
 	traceID, callID, approvalID string
 }
 
 // Run is Engine.Run, observed.
-func (o *Observer) Run(ctx context.Context, engine *runtime.Engine, call *runtime.Call) *runtime.Answer {
+func (o *Observer) Run(ctx context.Context, engine *runtime.Engine, call *decide.Call) *runtime.Answer {
 	seen := o.begin(engine.Workspace(), call)
 	answer := engine.Run(ctx, seen.call)
 	o.end(&seen, o.outcomeOf(answer))
@@ -72,7 +73,7 @@ type twoStepKey struct{}
 // Authorize is Engine.Authorize, observed. It also returns the traceparent that
 // the caller's tool should continue. A call that may run is counted when it ends,
 // by a result or by its time-out, which only the engine's Audit gets to see.
-func (o *Observer) Authorize(ctx context.Context, engine *runtime.Engine, call *runtime.Call) (*runtime.Answer, string) {
+func (o *Observer) Authorize(ctx context.Context, engine *runtime.Engine, call *decide.Call) (*runtime.Answer, string) {
 	seen := o.begin(engine.Workspace(), call)
 	answer := engine.Authorize(context.WithValue(ctx, twoStepKey{}, &seen), seen.call)
 	if answer.Run {
@@ -83,7 +84,7 @@ func (o *Observer) Authorize(ctx context.Context, engine *runtime.Engine, call *
 }
 
 // Step counts a model step that the engine took.
-func (o *Observer) Step(caller runtime.Caller, step *trace.Record, traceparent string) {
+func (o *Observer) Step(caller decide.Caller, step *trace.Record, traceparent string) {
 	o.countStep(step)
 	o.traces.add(caller, step.TraceID, usage{steps: 1, tokens: step.InputTokens + step.OutputTokens}, time.Now())
 	if o.spans != nil {
@@ -91,7 +92,7 @@ func (o *Observer) Step(caller runtime.Caller, step *trace.Record, traceparent s
 	}
 }
 
-func (o *Observer) begin(ws *workspace.Workspace, call *runtime.Call) observation {
+func (o *Observer) begin(ws *workspace.Workspace, call *decide.Call) observation {
 	seen := observation{call: call, start: time.Now()}
 	versions := ws.Versions(call.Tool)
 	if len(versions) > 0 {
@@ -149,7 +150,7 @@ func (a observedAudit) Record(ctx context.Context, r *trace.Record) error {
 	if seen, twoStep := a.observer.waiting.Load(r.CallID); twoStep {
 		a.observer.waiting.Delete(r.CallID)
 		a.observer.end(seen.(*observation), outcome{
-			tool: r.ToolName, version: r.ToolVersion, code: runtime.Code(r.Code), errorType: r.ErrorType,
+			tool: r.ToolName, version: r.ToolVersion, code: decide.Code(r.Code), errorType: r.ErrorType,
 			policies: r.Policies, traceID: r.TraceID, callID: r.CallID, approvalID: r.ApprovalID,
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -45,15 +46,15 @@ permit (principal, action, resource);
 			audit, run := observer.Audit(discard{}), observer.Run
 			if mode.name == "engine alone" {
 				audit = discard{}
-				run = func(ctx context.Context, e *runtime.Engine, call *runtime.Call) *runtime.Answer {
+				run = func(ctx context.Context, e *runtime.Engine, call *decide.Call) *runtime.Answer {
 					return e.Run(ctx, call)
 				}
 			}
 			engine := runtime.New(ws, runtime.Options{Store: state.NewMemory(time.Now), Backend: upstream.Mocks{}, Audit: audit, Unguarded: true})
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
-				call := &runtime.Call{Tool: "ping", Caller: runtime.Caller{Agent: "a", Roles: []string{"r"}}, TraceID: strconv.Itoa(i / 5)}
-				if answer := run(b.Context(), engine, call); answer.Code != runtime.OK {
+				call := &decide.Call{Tool: "ping", Caller: decide.Caller{Agent: "a", Roles: []string{"r"}}, TraceID: strconv.Itoa(i / 5)}
+				if answer := run(b.Context(), engine, call); answer.Code != decide.OK {
 					b.Fatal(answer.Message)
 				}
 			}

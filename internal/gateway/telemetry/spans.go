@@ -14,12 +14,12 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	oteltrace "go.opentelemetry.io/otel/trace"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // begin starts a call's span, and returns the call with that span as its tool's parent.
-func (s *spans) begin(call runtime.Call, knownTool bool) (*runtime.Call, oteltrace.Span) {
+func (s *spans) begin(call decide.Call, knownTool bool) (*decide.Call, oteltrace.Span) {
 	// A name that the model made up could be any text, a secret included.
 	name, tool := "execute_tool", unknown
 	if knownTool {
@@ -41,7 +41,7 @@ func endCall(span oteltrace.Span, how outcome) {
 	if len(how.policies) > 0 {
 		span.SetAttributes(attribute.StringSlice("dogwood.policies", how.policies))
 	}
-	if !slices.Contains([]runtime.Code{runtime.OK, runtime.Shadowed, runtime.ConfirmationRequired}, how.code) {
+	if !slices.Contains([]decide.Code{decide.OK, decide.Shadowed, decide.ConfirmationRequired}, how.code) {
 		span.SetAttributes(attribute.String("error.type", string(how.code)))
 		span.SetStatus(codes.Error, "")
 	}
@@ -49,7 +49,7 @@ func endCall(span oteltrace.Span, how outcome) {
 }
 
 // step makes the span of a model step, which has just ended.
-func (s *spans) step(caller runtime.Caller, step *trace.Record, traceparent string) {
+func (s *spans) step(caller decide.Caller, step *trace.Record, traceparent string) {
 	took := time.Duration(min(step.ExecutionDurationMS, math.MaxInt32) * float64(time.Millisecond))
 	_, span := s.tracer.Start(parent(traceparent, caller, step.TraceID), strings.TrimSpace("chat "+step.Model),
 		oteltrace.WithSpanKind(oteltrace.SpanKindClient), oteltrace.WithTimestamp(time.Now().Add(-took)),
@@ -77,7 +77,7 @@ func present(pairs ...string) []attribute.KeyValue {
 type traceKey struct{}
 
 // parent continues the caller's trace. Without one, the spans of one trace_id still share a trace.
-func parent(traceparent string, caller runtime.Caller, traceID string) context.Context {
+func parent(traceparent string, caller decide.Caller, traceID string) context.Context {
 	ctx := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": traceparent})
 	if traceID == "" {
 		return ctx

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // maxTraces bounds the traces that are tallied at once.
@@ -48,7 +48,7 @@ func newTraceTally(registry prometheus.Registerer, idle time.Duration) *traceTal
 	}
 }
 
-func (t *traceTally) add(caller runtime.Caller, traceID string, more usage, now time.Time) {
+func (t *traceTally) add(caller decide.Caller, traceID string, more usage, now time.Time) {
 	if traceID == "" { // The call is a trace of its own.
 		t.observe(more)
 		return

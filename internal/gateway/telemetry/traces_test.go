@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // observed returns how many traces a histogram holds, and their sum.
@@ -26,7 +26,7 @@ func observed(t *testing.T, registry *prometheus.Registry, name string) [2]float
 func TestATraceIsObservedOnceItIsIdle(t *testing.T) {
 	registry, start := prometheus.NewRegistry(), time.Now()
 	tally := newTraceTally(registry, time.Minute)
-	one, another := runtime.Caller{User: "u1"}, runtime.Caller{User: "u2"}
+	one, another := decide.Caller{User: "u1"}, decide.Caller{User: "u2"}
 	tally.add(one, "t", usage{calls: 1}, start)
 	tally.add(another, "t", usage{calls: 1}, start)
 	tally.add(one, "t", usage{steps: 1, tokens: 700}, start.Add(50*time.Second))
@@ -47,7 +47,7 @@ func TestTracesPastTheLimitAreObservedEarlyAndNotKept(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	tally := newTraceTally(registry, time.Hour)
 	for i := range maxTraces + 10 {
-		tally.add(runtime.Caller{}, strconv.Itoa(i), usage{calls: 1}, time.Now())
+		tally.add(decide.Caller{}, strconv.Itoa(i), usage{calls: 1}, time.Now())
 	}
 	if got := observed(t, registry, "dogwood_trace_calls"); got != [2]float64{10, 10} || tally.byAge.Len() != maxTraces || len(tally.byKey) != maxTraces {
 		t.Errorf("%v observed, %d kept", got, tally.byAge.Len())

@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // notified takes a server's notification, on the goroutine that reads its messages.
@@ -24,14 +24,14 @@ func (s *session) notified(m *message) {
 			return
 		}
 		if report, running := s.progress.Load(notice.Token); running {
-			report.(runtime.Progress)(notice.Done, notice.Total)
+			report.(decide.Progress)(notice.Done, notice.Total)
 		}
 	}
 }
 
 // followProgress asks for a call's progress in its _meta, if the caller wants it.
 // The token is the session's own, since two callers may have chosen the same.
-func (s *session) followProgress(meta jsonvalue.Object, report runtime.Progress) (stop func()) {
+func (s *session) followProgress(meta jsonvalue.Object, report decide.Progress) (stop func()) {
 	if report == nil {
 		return func() {}
 	}

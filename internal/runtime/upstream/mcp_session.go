@@ -36,7 +36,7 @@ type session struct {
 	lastID    atomic.Int64
 	calls     atomic.Int64 // in flight
 	changed   atomic.Bool  // the server said that its tools changed
-	progress  sync.Map     // a running call's token to its runtime.Progress
+	progress  sync.Map     // a running call's token to its decide.Progress
 }
 
 func openSession(ctx context.Context, settings *settings.MCPUpstream, dir string, log *slog.Logger) (*session, error) {

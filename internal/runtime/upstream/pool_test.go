@@ -16,6 +16,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -64,7 +65,7 @@ func invocation(tool *contract.Contract, arguments string) *runtime.Invocation {
 	}
 	return &runtime.Invocation{
 		Tool: tool, Arguments: value.(jsonvalue.Object), TraceID: "t1", IdempotencyKey: "k1",
-		Caller: runtime.Caller{Agent: "support", User: "张三", Tenant: "acme", Roles: []string{"a", "b"}},
+		Caller: decide.Caller{Agent: "support", User: "张三", Tenant: "acme", Roles: []string{"a", "b"}},
 	}
 }
 

@@ -1,0 +1,105 @@
+package policytest
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/explain"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/state"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// player is an engine with empty state, for which it is also the clock and the tools.
+type player struct {
+	ws      *workspace.Workspace
+	engine  *runtime.Engine
+	present time.Time
+	step    *Step // the one that is being played
+	silent  bool  // mocks do not answer
+}
+
+func newPlayer(ws *workspace.Workspace, present time.Time) *player {
+	s := &player{ws: ws, present: present}
+	s.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(s.now), Backend: s, Now: s.now, Unguarded: true})
+	return s
+}
+
+func (s *player) now() time.Time {
+	if s.step.Now.IsZero() {
+		return s.present
+	}
+	return s.step.Now
+}
+
+// Available implements runtime.Backend.
+func (s *player) Available(*contract.Contract) error { return nil }
+
+// Call implements runtime.Backend.
+func (s *player) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+	if s.step.Result != nil || s.step.Error != "" {
+		return runtime.MockReply(&contract.Mock{Result: s.step.Result, Error: s.step.Error})
+	}
+	if mock := call.Mock(); mock != nil && !s.silent {
+		return runtime.MockReply(mock)
+	}
+	return runtime.Reply{}, nil
+}
+
+// outcome is what came of a step.
+type outcome struct {
+	first *runtime.Answer
+	final *runtime.Answer // after approval, if the call was approved; else the same
+}
+
+func callFor(ws *workspace.Workspace, step *Step) (*decide.Call, decide.Options) {
+	var options decide.Options
+	call := &decide.Call{
+		Caller: step.Caller, Tool: step.Tool, Arguments: step.Args, Tags: step.Tags,
+		SessionID: "test", TraceID: cmp.Or(step.Trace, "test"), RequestID: step.RequestID,
+	}
+	if step.Version.Parts > 0 {
+		call.Version, options.ForceVersion = step.Version.String(), true
+	}
+	if len(step.Vars) > 0 {
+		options.Vars = jsonvalue.Object{}
+		maps.Copy(options.Vars, ws.Settings.Vars)
+		maps.Copy(options.Vars, step.Vars)
+	}
+	return call, options
+}
+
+// play makes a step's call. If approve is set and the call waits for a person,
+// it is approved and sent again.
+func (s *player) play(ctx context.Context, step *Step, approve bool) (outcome, error) {
+	s.step = step
+	call, options := callFor(s.ws, step)
+	if err := s.engine.Give(ctx, call, step.Given); err != nil {
+		return outcome{}, err
+	}
+	answer := s.engine.RunWith(ctx, call, options)
+	if !approve || answer.Code != decide.ConfirmationRequired {
+		return outcome{answer, answer}, nil
+	}
+	if _, err := s.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, ""); err != nil {
+		return outcome{}, err
+	}
+	return outcome{answer, s.engine.RunWith(ctx, call, options)}, nil
+}
+
+// Explain decides one call from empty state, as the first step of a test. The
+// tool answers nothing, so only the decision shapes the code.
+func Explain(ctx context.Context, ws *workspace.Workspace, step *Step) (*explain.Explanation, error) {
+	s := newPlayer(ws, time.Now())
+	s.silent = true
+	got, err := s.play(ctx, step, false)
+	if err != nil {
+		return nil, err
+	}
+	return explain.Of(ws, got.first), nil
+}

@@ -1,0 +1,92 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+)
+
+// Answer is how a call ended, as the caller is told.
+type Answer struct {
+	Code decide.Code
+	// Message is for the model: a refusal, or with OK any notices about the result.
+	Message    string
+	Suggestion string // another way to the goal; Message includes it if there is room
+	Retryable  bool   // the same call may work later
+	RetryAfter time.Duration
+	ErrorType  string
+
+	Result    jsonvalue.Raw
+	Content   jsonvalue.Raw // an MCP tool's parts, as in Reply
+	Truncated bool
+
+	TraceID    string
+	CallID     string
+	ApprovalID string
+	Approval   *Approval // the one that the call waits for
+
+	// Run tells the caller of Authorize to run the tool with Parameters.
+	Run        bool
+	Parameters jsonvalue.Raw
+
+	Decision *decide.Decision // never nil
+	Err      error            // why the output stage withheld the result; for developers, not for the model
+}
+
+// stop ends the call with a refusal that is not Decide's.
+func (r *run) stop(code decide.Code, message string) next {
+	r.answer.Code, r.answer.Message = code, message
+	if tool := r.tool(); tool != nil && code != decide.ConfirmationRequired {
+		r.answer.Suggestion, r.answer.Message = tool.Fallback, decide.Sentences(message, tool.Fallback)
+	}
+	return done
+}
+
+// stopForNow ends the call with a refusal that time may lift.
+func (r *run) stopForNow(code decide.Code, message string, after time.Duration) next {
+	r.answer.Retryable, r.answer.RetryAfter = true, after
+	return r.stop(code, message)
+}
+
+func (r *run) unavailable(what string, err error) next {
+	r.options.Logger.Error("call refused: "+what+" is unavailable", "trace_id", r.call.TraceID, "error", err)
+	return r.stopForNow(decide.Unavailable, "Try again later: no call can be made just now.", time.Second)
+}
+
+func (r *run) storeFailed(err error) next {
+	if errors.Is(err, ErrConflict) {
+		return again
+	}
+	return r.unavailable("the state", err)
+}
+
+// deny ends the call with Decide's refusal.
+func (r *run) deny() next {
+	d := r.decision
+	r.record.Stage, r.answer.Code, r.answer.Message, r.answer.Suggestion = string(d.Stage), d.Code, d.Message, d.Suggestion
+	if unknown, ok := errors.AsType[jsonvalue.Unknown](d.Err); ok {
+		r.options.Logger.Warn("call refused: "+unknown.Error(), "trace_id", r.call.TraceID, "tool", d.Tool.ID(), "policies", d.Policies)
+	} else if d.Err != nil {
+		r.options.Logger.Warn("call refused by an evaluation error", "trace_id", r.call.TraceID, "tool", d.Tool.ID(), "policies", d.Policies)
+	}
+	return done
+}
+
+// waitFor starts again after a pause. A caller that hangs up meanwhile gets the refusal.
+func waitFor(ctx context.Context, pause time.Duration, refuse func() next) next {
+	return next{wait: func() error {
+		err := sleep(ctx, pause)
+		if err != nil {
+			refuse()
+		}
+		return err
+	}}
+}
+
+// roughly rounds a wait up to whole seconds.
+func roughly(wait time.Duration) time.Duration {
+	return max(wait+time.Second-1, time.Second).Truncate(time.Second)
+}

@@ -1,0 +1,118 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// commitPatience is how long a call waits for the store to take its outcome.
+const commitPatience = 10 * time.Second
+
+// sessionChange is one attempt's change to the session; zero if it makes none.
+type sessionChange struct {
+	session.Stamp
+	facts []session.Change
+}
+
+// commitOutcome stores what the call leaves behind, before the caller has its answer.
+// The tool cannot be undone, so this outwaits a short outage of the store.
+func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Inspection) {
+	if r.record.Ending = ending; ending == trace.Succeeded && leavesNothing(r) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitPatience)
+	defer cancel()
+	var last sessionChange
+	var unanswered []sessionChange // these commits failed in a way that may have made them
+	attempt := func() (err error) {
+		s := r.state.session(r.ws, r.call.Caller)
+		if last, err = findCommitted(unanswered, s.Session); err == nil && last.Counter == 0 {
+			last = buildOutcome(r, s, ending, result)
+		}
+		return err
+	}
+	pauses := backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 250 * time.Millisecond}
+	for giveUp := r.now().Add(commitPatience); ; {
+		err := r.state.update(ctx, attempt)
+		if err == nil {
+			recordChange(r, last)
+			return
+		}
+		if errors.Is(err, errDamaged) || errors.Is(err, session.ErrStampsGone) || !r.now().Before(giveUp) || sleep(ctx, pauses.NextBackOff()) != nil {
+			outcomeLost(r, err)
+			return
+		}
+		if r.state.unanswered && last.Counter != 0 {
+			unanswered = append(unanswered, last)
+		}
+		r.state.forget()
+	}
+}
+
+// findCommitted returns the change that the session shows to have been made, if any.
+// One that is still on its way cannot be made beside a later one: both expect a
+// version of the session.
+func findCommitted(sent []sessionChange, s *session.Session) (made sessionChange, err error) {
+	for _, change := range sent {
+		committed, unknown := s.WasCommitted(change.Stamp)
+		if committed {
+			return change, nil
+		}
+		err = cmp.Or(err, unknown)
+	}
+	return made, err
+}
+
+// buildOutcome adds the call's outcome to the snapshot's change. Whatever must
+// not happen twice comes with a change to the session, which is stamped.
+func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspection) (change sessionChange) {
+	d := r.decision
+	if ending == trace.Succeeded && len(d.Tool.Remember) > 0 {
+		real, masked := result.values()
+		change.facts = session.Remember(s, d, real)
+		session.Mask(s, d, change.facts, masked, result.hidesAny())
+	}
+	changed := session.Apply(s, d, ending, change.facts)
+	if ending.GivesBack() && r.approval != nil && storedApproval(r, r.now()) == nil {
+		r.putApproval(r.state, approvalKey(r), r.approval)
+	}
+	if changed || len(r.state.change.Writes) > 0 || ending == trace.Succeeded && dueForTouch(r, s) {
+		change.Stamp = r.state.putSession(s)
+	}
+	storeOutcome(r, ending, change.facts)
+	return change
+}
+
+// leavesNothing reports whether the call's success would change nothing that is stored, as with most reads.
+func leavesNothing(r *run) bool {
+	return len(r.tool().Remember) == 0 && r.decision.RequestID == "" &&
+		slices.Contains(r.session.Called(), r.tool().Name) && !dueForTouch(r, r.session)
+}
+
+func dueForTouch(r *run, s session.State) bool {
+	return r.now().Sub(time.UnixMilli(s.Touched)) > r.ws.Settings.State.SessionTTL/touchEvery
+}
+
+// outcomeLost withholds a result whose facts could not be stored: a later call
+// must not be decided as if this one had never happened.
+func outcomeLost(r *run, err error) {
+	succeeded := r.record.Ending == trace.Succeeded
+	if r.record.Ending = trace.MayHaveActed; !succeeded { // Its reservation stays.
+		r.options.Logger.Error("the outcome of a call could not be stored", "trace_id", r.call.TraceID, "error", err)
+		return
+	}
+	r.record.Stage, r.answer.Result, r.answer.Content, r.answer.Truncated = string(decide.StageRemember), nil, nil, false
+	if r.unavailable("the state", err); !r.reads() {
+		r.answer.Retryable, r.answer.RetryAfter = false, 0
+		r.stop(decide.Unavailable, "Do not send this call again: it ran, but its result could not be kept, and is not shown.")
+	}
+}

@@ -1,0 +1,91 @@
+// Package decide says whether a call may run. It does no I/O and changes nothing:
+// its answer rests only on the workspace, the call, the time and what is known.
+package decide
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Caller is who makes a call. It never comes from the model.
+type Caller struct {
+	Agent  string
+	User   string
+	Tenant string
+	Roles  []string
+}
+
+// Call is a request to run a tool.
+type Call struct {
+	Caller    Caller
+	Tool      string
+	Version   string        // if given, it must be the one served
+	Arguments jsonvalue.Raw // as the model wrote them; empty means none
+
+	SessionID   string // empty: the one that the agent and the user share
+	TraceID     string // empty: a new one
+	RequestID   string
+	Traceparent string
+	Tags        map[string]string
+	Progress    Progress // nil: the caller wants none
+	// Abort, if set, is all that can cancel a write or exec call once it has begun.
+	// It is for callers whose going away says nothing of what they want.
+	Abort context.Context
+}
+
+// Progress is told how far a tool has got; total is 0 if it is not known. It takes
+// no text, which would bypass the output stage. It must not block, and may be
+// called a moment after the call has ended.
+type Progress func(done, total float64)
+
+// Options are for tests and replay. A gateway sets none.
+type Options struct {
+	ForceVersion bool             // use the call's version even if another is served
+	Vars         jsonvalue.Object // in place of the workspace's
+	Unknown      jsonvalue.Places // what the call's record lacks, as in expr.Variables
+}
+
+// Digest hashes a list of texts; no two lists give the same input.
+func Digest(parts ...string) string {
+	input := make([]byte, 0, 256)
+	for _, part := range parts {
+		input = append(binary.AppendUvarint(input, uint64(len(part))), part...)
+	}
+	sum := sha256.Sum256(input)
+	return base64.RawURLEncoding.EncodeToString(sum[:24])
+}
+
+// Key names stored state that belongs to one user of one tenant, so that naming
+// another's session, request or approval gives nothing.
+func (c Caller) Key(kind string, parts ...string) string {
+	return kind + ":" + Digest(append([]string{c.Tenant, c.User}, parts...)...)
+}
+
+// Session names a call's session. Leaving the id out must not give a clean one.
+func (c Caller) Session(id string) string { return cmp.Or(id, "default:"+c.Agent) }
+
+func served(ws *workspace.Workspace, caller Caller, name, session string) *workspace.Tool {
+	return ws.Resolve(caller.Agent, name, caller.Tenant+"\x00"+caller.User+"\x00"+caller.Session(session))
+}
+
+// Tools returns what a caller is shown: the versions that it is served, less
+// those that its roles exclude or that no permit can match.
+func Tools(ws *workspace.Workspace, caller Caller, sessionID string) []*contract.Contract {
+	var shown []*contract.Contract
+	for i, version := range ws.Tools {
+		if i > 0 && ws.Tools[i-1].Name == version.Name {
+			continue
+		}
+		if tool := served(ws, caller, version.Name, sessionID); tool != nil && tool.Allows(caller.Roles) && tool.Policy.MayPermit(caller.Agent) {
+			shown = append(shown, tool.Contract)
+		}
+	}
+	return shown
+}

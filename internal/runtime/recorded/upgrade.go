@@ -1,0 +1,64 @@
+package recorded
+
+import (
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// Upgrade gives a record what a gateway of today states in it. Records that were
+// imported, written by hand or stored in format 1 lack their stage and ending.
+func Upgrade(r *trace.Record) {
+	if r.V == 1 && r.MaskedPlaces == nil {
+		findMasks(r)
+	}
+	if r.Ending == "" {
+		r.Stage, r.Ending = stageOf(r), EndingOf(r)
+	}
+}
+
+// stageOf tells apart only the stages that change how a record is replayed.
+func stageOf(r *trace.Record) string {
+	var stage decide.Stage
+	switch code := decide.Code(r.Code); {
+	case code == decide.UnknownTool && strings.HasPrefix(r.DenyReason, "Use version "):
+		stage = decide.StageVersion
+	case r.ServedFrom == trace.FromRepeat || code == decide.IdempotencyConflict || code == decide.OutcomeUnknown && r.Status() == trace.Skipped:
+		stage = decide.StageRepeat
+	case r.Denied() && (code == decide.Unavailable || code == decide.RateLimited):
+		stage = decide.StageState
+	}
+	return string(stage)
+}
+
+// EndingOf works out how a call ended from its status and code.
+func EndingOf(r *trace.Record) trace.Ending {
+	code, status := decide.Code(r.Code), r.Status()
+	switch {
+	case r.ServedFrom == trace.FromRepeat && r.SeqDone != 0: // It gave its session the first call's facts.
+		return trace.Succeeded
+	case r.Denied() || r.ServedFrom == trace.FromRepeat || status == trace.Skipped && r.SeqDone == 0:
+		return trace.Refused
+	case status == trace.Skipped || status == trace.Failure && code == decide.Unavailable:
+		return trace.NotReached
+	case status == trace.Failure && r.ErrorType != "service_down":
+		return trace.Declined
+	case status == trace.Success && (code == "" || code == decide.OK):
+		return trace.Succeeded
+	}
+	return trace.MayHaveActed
+}
+
+// findMasks names the masked places of a record of format 1, which did not name them.
+func findMasks(r *trace.Record) {
+	result, _ := (&output.Document{JSON: r.Result}).Value()
+	remembered, _ := jsonvalue.Parse(r.Remembered)
+	tags, _ := (&expr.Variables{Tags: r.ContextTags}).Value("tags")
+	r.NameMasked(trace.InResult, output.MaskedInVersion1(result))
+	r.NameMasked(trace.InRemembered, output.MaskedInVersion1(remembered))
+	r.NameMasked(trace.InTags, output.MaskedInVersion1(tags))
+}

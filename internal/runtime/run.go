@@ -1,0 +1,177 @@
+package runtime
+
+import (
+	"context"
+	"hash/maphash"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// run is one call on its way through the engine.
+type run struct {
+	*Engine
+	ws       *workspace.Workspace
+	call     decide.Call
+	twoStep  bool             // the caller runs the tool
+	admitted *decide.Decision // as Admit left it, to decide from again
+	decision *decide.Decision
+	state    *snapshot
+	session  session.State // as the last load or the call's reservation left it
+	answer   Answer
+	record   trace.Record // the fields that only the stages know; see finalRecord
+
+	deadline    time.Time // by the real clock
+	fingerprint func() string
+	guard       *guard // whose slot the call holds
+	probe       bool   // the call tests a half-open breaker
+	troubled    bool   // the breaker is closed, and has counted failures
+	cached      *Reply
+	approval    *Approval // the one that the call uses up
+	unlogged    bool      // the call was refused because the audit log is down
+}
+
+// stage is one of the steps before a tool runs.
+type stage struct {
+	name decide.Stage
+	do   func(context.Context, *run) next
+}
+
+// beforeTool runs from the top again whenever the state that it read has changed.
+// Only the last stage changes what later calls are judged by, and it does so in one step.
+var beforeTool = []stage{
+	{decide.StageState, loadState},
+	{decide.StageRepeat, answerRepeat},
+	{decide.StageState, judge},
+	{decide.StageShadow, stopIfShadowed},
+	{decide.StageConfirm, awaitApproval},
+	{decide.StageGuards, lookInCache},
+	{decide.StageGuards, passGuards},
+	{decide.StageReserve, reserve},
+}
+
+// next says what follows a stage.
+type next struct {
+	done  bool         // the call has its answer
+	again bool         // the state has changed
+	wait  func() error // do this, and then start again; if it fails, the call has its answer
+}
+
+var proceed, done, again = next{}, next{done: true}, next{again: true}
+
+// Run decides a call and, if it may run, runs it.
+func (e *Engine) Run(ctx context.Context, call *decide.Call) *Answer {
+	return e.RunWith(ctx, call, decide.Options{})
+}
+
+// RunWith is Run for a test.
+func (e *Engine) RunWith(ctx context.Context, call *decide.Call, options decide.Options) *Answer {
+	r := e.newRun(call, options)
+	if begin(ctx, r) {
+		if call.Abort != nil && !r.reads() {
+			ctx = call.Abort // Cancelling a write would not undo it, and only lose its outcome.
+		}
+		reply, failure := execute(ctx, r)
+		afterTool(ctx, r, reply, failure)
+	}
+	return recordAnswer(ctx, r)
+}
+
+func newID() string { return uuid.Must(uuid.NewV7()).String() }
+
+func (e *Engine) newRun(call *decide.Call, options decide.Options) *run {
+	r := &run{Engine: e, ws: e.Workspace(), call: *call}
+	r.call.SessionID = call.Caller.Session(call.SessionID)
+	if r.call.TraceID == "" {
+		r.call.TraceID = newID()
+	}
+	r.answer = Answer{TraceID: r.call.TraceID, CallID: newID()}
+	r.record.ExecutionStatus, r.record.Ending = trace.Skipped, trace.Refused
+	r.admitted = decide.Admit(r.ws, &r.call, e.now(), options)
+	r.decision, r.fingerprint = r.admitted, sync.OnceValue(func() string { return decide.Fingerprint(r.admitted) })
+	return r
+}
+
+func (r *run) tool() *workspace.Tool { return r.admitted.Tool }
+func (r *run) reads() bool           { return r.tool().Permission == contract.Read }
+
+// begin takes a call up to the point where its tool runs. If it returns false,
+// the answer is complete.
+func begin(ctx context.Context, r *run) bool {
+	audit := r.options.Audit
+	if audit != nil {
+		if err := audit.Ready(); err != nil {
+			r.record.Stage, r.unlogged = string(decide.StageAudit), true
+			r.unavailable("the audit log", err)
+			return false
+		}
+	}
+	if r.admitted.Code != "" {
+		r.deny()
+		return false
+	}
+	r.deadline, r.state = time.Now().Add(r.tool().Timeout), newSnapshot(r)
+	if !passStages(ctx, r) {
+		return false
+	}
+	if r.record.Stage = string(decide.StageExecute); audit == nil || r.cached != nil || r.reads() && !r.twoStep {
+		return true
+	}
+	intent := *finalRecord(r)
+	intent.Code, intent.ExecutionStatus, intent.Ending = string(decide.OutcomeUnknown), trace.Unknown, trace.MayHaveActed
+	if err := audit.Intent(ctx, &intent); err != nil {
+		r.record.Stage = string(decide.StageAudit)
+		r.unavailable("the audit log", err)
+		commitOutcome(ctx, r, trace.NotReached, nil)
+		return false
+	}
+	return true
+}
+
+// passStages reports whether the call was reserved.
+func passStages(ctx context.Context, r *run) bool {
+	const patience = 10 * time.Second
+	for conflicts := 0; ; {
+		switch step := tryStages(ctx, r, conflicts > 0); {
+		case step.wait != nil:
+			if step.wait() != nil {
+				return false
+			}
+		case !step.again:
+			return !step.done
+		default:
+			conflicts++
+			if giveWay(ctx, conflicts) != nil || time.Since(r.deadline) > patience {
+				r.unavailable("the state", ErrConflict)
+				return false
+			}
+		}
+	}
+}
+
+var stripeSeed = maphash.MakeSeed()
+
+// tryStages takes a lock after a conflict, so that the calls of one process queue
+// rather than collide. It is never held while waiting or across a tool call.
+func tryStages(ctx context.Context, r *run, contended bool) next {
+	if contended {
+		turn := &r.contended[maphash.String(stripeSeed, r.tool().Name)%uint64(len(r.contended))]
+		turn.Lock()
+		defer turn.Unlock()
+	}
+	r.decision, r.cached, r.probe, r.approval = r.admitted, nil, false, nil
+	for _, stage := range beforeTool {
+		r.record.Stage = string(stage.name)
+		if step := stage.do(ctx, r); step.done || step.again || step.wait != nil {
+			return step
+		}
+	}
+	return proceed
+}

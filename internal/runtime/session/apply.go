@@ -1,0 +1,78 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// Started is the step of a call that is about to run. No record ends with it.
+const Started trace.Ending = "started"
+
+// Apply moves the state on by one step of a call: once with Started, before its tool
+// runs, and once with how it ended and, if it succeeded, the changes to its facts.
+// It reports whether the session itself changed.
+func Apply(s State, d *decide.Decision, step trace.Ending, changes []Change) (changed bool) {
+	switch step {
+	case Started:
+		return s.start(d)
+	case trace.NotReached, trace.Declined:
+		// The call still counts as made, or a model could repeat a failing one for ever.
+		return s.editTotals(d, Ledger.Remove)
+	case trace.Succeeded:
+		for _, change := range changes {
+			s.store(change, d.Now)
+		}
+		return s.noteCalled(d.Tool.Name) || len(changes) > 0
+	}
+	return false
+}
+
+func (s State) start(d *decide.Decision) (changed bool) {
+	if s.Workspace.Budget(d.Call.Caller.Agent).MaxRepeats > 0 {
+		s.LastCall, s.Repeats, changed = decide.Fingerprint(d), s.Spent(d).Repeats+1, true
+	}
+	for _, total := range d.Tool.Totals {
+		if !slices.ContainsFunc(d.Addends, func(a decide.Addend) bool { return a.Total == total }) {
+			// Only replay goes on with a call whose amount it cannot compute.
+			s.TotalTable.set(total.Name, whole, Entry{Value: jsonvalue.NotRecorded, until: leavesWindow(total, d.Now)}, d.Now)
+		}
+	}
+	return s.editTotals(d, Ledger.Add) || changed
+}
+
+func (s State) editTotals(d *decide.Decision, edit func(Ledger, time.Time, time.Duration, decimal.Decimal) Ledger) (changed bool) {
+	for _, a := range d.Addends {
+		if a.Amount.IsZero() {
+			continue
+		}
+		if ledger, err := s.ledger(a, d.Now); err == nil {
+			s.putLedger(a, edit(ledger, d.Now, a.Total.Window, a.Amount), d.Now)
+			changed = changed || a.Total.Scope == contract.PerSession
+		}
+	}
+	return changed
+}
+
+func (s *Session) store(change Change, now time.Time) {
+	key := whole
+	if change.Keyed {
+		key = keyed(change.Key)
+	}
+	if !change.Skip {
+		s.FactTable.set(change.Fact, key, change.To, now)
+	}
+}
+
+func (s *Session) noteCalled(tool string) (added bool) {
+	if added = !slices.Contains(s.Succeeded, tool); added {
+		s.Succeeded = append(slices.Clip(s.Succeeded), tool)
+	}
+	return added
+}

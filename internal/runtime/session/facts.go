@@ -1,0 +1,97 @@
+package session
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
+)
+
+// facts is a session's facts as expressions read them.
+type facts struct {
+	table      *table
+	keyed      []string // these are maps, which start empty
+	masked     bool
+	readHidden bool
+}
+
+func (f *facts) Masked() expr.Lookup { return &facts{table: f.table, keyed: f.keyed, masked: true} }
+func (f *facts) ReadHidden() bool    { return f.readHidden }
+
+func (f *facts) valueOf(entry Entry) any {
+	if entry.Shown != nil {
+		if f.readHidden = true; f.masked {
+			return entry.Shown
+		}
+	}
+	return entry.Value
+}
+
+func (f *facts) Get(name string) any {
+	if slices.Contains(f.keyed, name) {
+		return keyedFact{f, name}
+	}
+	entry, _ := f.table.get(name, whole)
+	return f.valueOf(entry)
+}
+
+func (f *facts) All() any {
+	all := jsonvalue.Object{}
+	for _, name := range append(f.table.names(0), f.keyed...) {
+		if value := f.Get(name); value != nil {
+			all[name] = value
+		}
+	}
+	return known(all)
+}
+
+// known returns an object, unless one of its entries may not be there at all.
+func known(object jsonvalue.Object) any {
+	var why jsonvalue.Unknown
+	for _, value := range object {
+		if unknown, ok := value.(jsonvalue.Unknown); ok && unknown != jsonvalue.Masked {
+			why = max(why, unknown)
+		}
+	}
+	if why != "" {
+		return why
+	}
+	return object
+}
+
+type keyedFact struct {
+	facts *facts
+	name  string
+}
+
+func (k keyedFact) Get(key string) any {
+	entry, isWhole := k.facts.table.get(k.name, keyed(key))
+	value := k.facts.valueOf(entry)
+	if _, unknown := value.(jsonvalue.Unknown); unknown || !isWhole {
+		return value
+	}
+	object, _ := value.(jsonvalue.Object)
+	return object[key]
+}
+
+func (k keyedFact) All() any {
+	entries, all := k.facts.table.entries(k.name, 0), jsonvalue.Object{}
+	switch rest := k.facts.valueOf(entries[whole]).(type) {
+	case jsonvalue.Unknown:
+		return rest
+	case jsonvalue.Object:
+		maps.Copy(all, rest)
+	}
+	delete(entries, whole)
+	for key, entry := range entries {
+		if key = key[len(keyed("")):]; entry.HiddenKey && k.facts.masked {
+			key = output.Mask
+		}
+		if all[key] = k.facts.valueOf(entry); all[key] == nil {
+			delete(all, key)
+		}
+	}
+	return known(all)
+}

@@ -1,0 +1,77 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// Ledger holds one running total.
+type Ledger []LedgerEntry
+
+// LedgerEntry is an amount and when it was added, in milliseconds.
+type LedgerEntry struct {
+	At     int64           `json:"at,omitzero"`
+	Amount decimal.Decimal `json:"amount"`
+}
+
+// ledgerDetail is how many entries a ledger keeps apart. Past that, those in one
+// such part of the window are merged under the latest time: an amount may then
+// leave the window a little late, and never early.
+const ledgerDetail = 256
+
+func inWindow(entry LedgerEntry, now time.Time, window time.Duration) bool {
+	return window == 0 || entry.At > now.Add(-window).UnixMilli()
+}
+
+// Sum adds up the amounts in the window that ends now; all of them if it is 0.
+func (l Ledger) Sum(now time.Time, window time.Duration) decimal.Decimal {
+	sum := decimal.Zero
+	for _, entry := range l {
+		if inWindow(entry, now, window) {
+			sum = sum.Add(entry.Amount)
+		}
+	}
+	return sum
+}
+
+// Add returns the ledger with an amount added, and what has left the window dropped.
+func (l Ledger) Add(now time.Time, window time.Duration, amount decimal.Decimal) Ledger {
+	added := LedgerEntry{At: now.UnixMilli(), Amount: amount}
+	if window == 0 {
+		added.Amount = l.Sum(now, 0).Add(amount)
+		return Ledger{added}
+	}
+	live := slices.DeleteFunc(slices.Clone(l), func(entry LedgerEntry) bool { return !inWindow(entry, now, window) })
+	live = append(live, added)
+	slices.SortStableFunc(live, func(a, b LedgerEntry) int { return int(a.At - b.At) })
+	if len(live) <= 2*ledgerDetail {
+		return live
+	}
+	width := max(1, window.Milliseconds()/ledgerDetail)
+	merged := live[:1]
+	for _, entry := range live[1:] {
+		if last := &merged[len(merged)-1]; last.At/width == entry.At/width {
+			*last = LedgerEntry{At: entry.At, Amount: last.Amount.Add(entry.Amount)}
+		} else {
+			merged = append(merged, entry)
+		}
+	}
+	return merged
+}
+
+// Remove returns the ledger without an amount that was added at that time.
+func (l Ledger) Remove(added time.Time, window time.Duration, amount decimal.Decimal) Ledger {
+	// An entry further on than a merge could have moved it is another call's.
+	latest := added.Add(window / ledgerDetail).UnixMilli()
+	at := slices.IndexFunc(l, func(entry LedgerEntry) bool {
+		return (window == 0 || (entry.At >= added.UnixMilli() && entry.At <= latest)) && entry.Amount.GreaterThanOrEqual(amount)
+	})
+	if at < 0 {
+		return l
+	}
+	l = slices.Clone(l)
+	l[at].Amount = l[at].Amount.Sub(amount)
+	return l
+}
