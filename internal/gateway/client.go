@@ -51,8 +51,8 @@ func (c *Client) Approvals(ctx context.Context) (Queue, error) {
 	return queue, err
 }
 
-// Settle approves or rejects one call.
-func (c *Client) Settle(ctx context.Context, id string, approve bool, reason string) (*runtime.Approval, error) {
+// AnswerApproval approves or rejects one call.
+func (c *Client) AnswerApproval(ctx context.Context, id string, approve bool, reason string) (*runtime.Approval, error) {
 	path := "/v1/approvals/" + url.PathEscape(id) + "/reject"
 	if approve {
 		path = "/v1/approvals/" + url.PathEscape(id) + "/approve"
