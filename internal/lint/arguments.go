@@ -45,7 +45,7 @@ var invalidExample = Rule{
 	Check:    eachTool(checkSchemaExamples),
 }
 
-func checkArgumentDescription(p *pass, t *tool, at *place) {
+func checkArgumentDescription(p *pass, t *tool, at *subschema) {
 	if at.depth > 1 || at.description() != "" || at.node.Get("const") != nil {
 		return
 	}
@@ -62,10 +62,10 @@ func checkArgumentTypes(p *pass, t *tool) {
 			p.report(at.pos, at.label(t)+" has no type, so any value passes", "add a type: string, integer, number, boolean, array or object")
 		}
 	}
-	for _, name := range items(t.Input.Node.Get("required")) {
-		if !slices.ContainsFunc(t.input, func(at *place) bool { return at.depth == 1 && at.name == name.Text }) && !t.input[0].refersAway() {
+	for _, name := range t.Input.Node.Get("required").Elements() {
+		if !slices.ContainsFunc(t.input, func(at *subschema) bool { return at.depth == 1 && at.name == name.Text }) && !t.input[0].refersAway() {
 			var declared []string
-			for _, field := range fields(t.Input.Node.Get("properties")) {
+			for _, field := range t.Input.Node.Get("properties").Entries() {
 				declared = append(declared, field.Name)
 			}
 			p.report(name.Pos, fmt.Sprintf("%s requires %s, which is not among its properties", t.Name, name.Text),
@@ -75,7 +75,7 @@ func checkArgumentTypes(p *pass, t *tool) {
 }
 
 // refersAway reports a $ref by anchor or id, behind which anything may be declared.
-func (at *place) refersAway() bool {
+func (at *subschema) refersAway() bool {
 	return slices.ContainsFunc(at.combined(), func(facet *source.Node) bool {
 		return facet.Get("$ref") != nil && at.target(facet) == nil
 	})
@@ -90,7 +90,7 @@ var (
 	notDates    = setOf("query q filter format pattern value text content body search sort order expression")
 )
 
-func checkDate(p *pass, t *tool, at *place) {
+func checkDate(p *pass, t *tool, at *subschema) {
 	if !at.can("string") || at.find("format", "pattern", "enum", "const") != nil {
 		return
 	}
@@ -126,7 +126,7 @@ func checkDefaults(p *pass, t *tool) {
 
 func checkSchemaExamples(p *pass, t *tool) {
 	for _, at := range t.input {
-		for _, value := range append(slices.Clip(items(at.node.Get("examples"))), at.node.Get("example")) {
+		for _, value := range append(slices.Clip(at.node.Get("examples").Elements()), at.node.Get("example")) {
 			if problem := at.refuses(value); problem != "" {
 				p.report(value.Pos, fmt.Sprintf("an example of %s, %.60s, fails its own schema", at.label(t), value.JSON()),
 					"change the example or the schema: "+problem)
@@ -136,7 +136,7 @@ func checkSchemaExamples(p *pass, t *tool) {
 }
 
 // refuses says why a value does not fit here; "" if it fits, or is not there.
-func (at *place) refuses(value *source.Node) string {
+func (at *subschema) refuses(value *source.Node) string {
 	if value == nil || at.compiled == nil {
 		return ""
 	}

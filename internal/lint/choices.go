@@ -15,7 +15,7 @@ var argumentEnum = Rule{
 	Check:    eachArgument(checkEnum),
 }
 
-func checkEnum(p *pass, t *tool, at *place) {
+func checkEnum(p *pass, t *tool, at *subschema) {
 	value, where := at, ""
 	if each := at.items(); each != nil {
 		value, where = each, " to its items"

@@ -124,7 +124,7 @@ func checkExample(p *pass, t *tool) {
 
 var pagingWords = setOf("cursor limit page offset after before")
 
-func showsValues(at *place) bool {
+func showsValues(at *subschema) bool {
 	return at.find("examples", "example", "enum", "const", "default") != nil || at.can("boolean") || showsExample(at.description())
 }
 
@@ -170,7 +170,7 @@ func checkNamedTools(p *pass) {
 		renamed[t.Upstream.Tool] = t.Name
 		for _, at := range slices.Concat(t.input, t.output) {
 			arguments[at.name] = true
-			for _, choice := range items(at.node.Get("enum")) {
+			for _, choice := range at.node.Get("enum").Elements() {
 				arguments[choice.Text] = true
 			}
 		}

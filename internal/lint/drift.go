@@ -78,15 +78,15 @@ func (c *comparison) compare(path string, ours, theirs *source.Node) {
 func (c *comparison) compareProperties(path string, ours, theirs *source.Node) {
 	inner := func(name string) string { return strings.TrimPrefix(path+"."+name, ".") }
 	requires := func(schema *source.Node, name string) bool {
-		return slices.ContainsFunc(items(schema.Get("required")), func(n *source.Node) bool { return n.Text == name })
+		return slices.ContainsFunc(schema.Get("required").Elements(), func(n *source.Node) bool { return n.Text == name })
 	}
-	for _, name := range items(theirs.Get("required")) {
+	for _, name := range theirs.Get("required").Elements() {
 		// The gateway fills in a default.
 		if !requires(ours, name.Text) && ours.Get("properties").Get(name.Text).Get("default") == nil {
 			c.add(cmp.Or(ours.Get("required"), ours).Pos, c.breaking, "requires the %s %s", c.noun, inner(name.Text))
 		}
 	}
-	for _, field := range fields(theirs.Get("properties")) {
+	for _, field := range theirs.Get("properties").Entries() {
 		if own := ours.Get("properties").Get(field.Name); own != nil {
 			c.compare(inner(field.Name), own, field.Value)
 		} else if !requires(theirs, field.Name) {
@@ -97,7 +97,7 @@ func (c *comparison) compareProperties(path string, ours, theirs *source.Node) {
 	if others != nil && others.Text != "false" || path != "" && theirs.Get("properties") == nil {
 		return // The contract spells out what the upstream leaves free.
 	}
-	for _, field := range fields(ours.Get("properties")) {
+	for _, field := range ours.Get("properties").Entries() {
 		if theirs.Get("properties").Get(field.Name) == nil {
 			c.add(field.Pos, c.breaking, "has no %s %s", c.noun, inner(field.Name))
 		}

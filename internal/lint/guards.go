@@ -37,7 +37,7 @@ var missingOwner = Rule{
 	ID:       "missing-owner",
 	Severity: source.Warning,
 	Summary:  "the model chooses a user's id, and nothing ties it to the caller",
-	Check: eachArgument(func(p *pass, t *tool, at *place) {
+	Check: eachArgument(func(p *pass, t *tool, at *subschema) {
 		checkIdentity(p, t, at, "owner", t.Owner, "user", "customer")
 	}),
 }
@@ -46,7 +46,7 @@ var missingTenant = Rule{
 	ID:       "missing-tenant",
 	Severity: source.Warning,
 	Summary:  "the model chooses a tenant's id, and nothing ties it to the caller",
-	Check: eachArgument(func(p *pass, t *tool, at *place) {
+	Check: eachArgument(func(p *pass, t *tool, at *subschema) {
 		checkIdentity(p, t, at, "tenant", t.Tenant, "tenant")
 	}),
 }
@@ -60,7 +60,7 @@ func (t *tool) acts() bool {
 
 var computeVerbs = setOf("calculate calc compute estimate predict")
 
-func checkListBound(p *pass, t *tool, at *place) {
+func checkListBound(p *pass, t *tool, at *subschema) {
 	if at.inList || !t.acts() || !at.can("array") || at.find("maxItems", "const", "enum", "prefixItems") != nil || p.isLimited(t, at) {
 		return
 	}
@@ -75,7 +75,7 @@ var (
 	amountUnits = setOf("cents usd eur cny yuan dollars total value")
 )
 
-func checkAmountBound(p *pass, t *tool, at *place) {
+func checkAmountBound(p *pass, t *tool, at *subschema) {
 	if !t.acts() || !at.can("number", "integer") || at.find("maximum", "exclusiveMaximum", "enum", "const") != nil {
 		return
 	}
@@ -91,15 +91,15 @@ func checkAmountBound(p *pass, t *tool, at *place) {
 
 // readersOf returns the checks that read an argument's value, or that of one that holds it.
 // What they ask of it is the author's business.
-func (p *pass) readersOf(t *tool, at *place) []*graph.Node {
+func (p *pass) readersOf(t *tool, at *subschema) []*graph.Node {
 	return slices.DeleteFunc(p.Graph.Checks(t.Tool), func(n *graph.Node) bool { return !at.readBy(n) })
 }
 
-func (p *pass) isLimited(t *tool, at *place) bool {
+func (p *pass) isLimited(t *tool, at *subschema) bool {
 	return slices.ContainsFunc(p.readersOf(t, at), func(n *graph.Node) bool { return n.Key != "paths" })
 }
 
-func (at *place) readBy(n *graph.Node) bool {
+func (at *subschema) readBy(n *graph.Node) bool {
 	path := at.path()
 	return slices.ContainsFunc(n.Reads(), func(r expr.Read) bool {
 		shared := min(len(path), len(r.Fields()))
@@ -148,7 +148,7 @@ func checkMasks(p *pass, t *tool) {
 	}
 }
 
-func (at *place) maskedBy(field output.Field) bool {
+func (at *subschema) maskedBy(field output.Field) bool {
 	path := at.path()
 	if len(field.Path) == 1 || at.viaRef {
 		return slices.ContainsFunc(path, func(name string) bool { return strings.EqualFold(name, field.Path[len(field.Path)-1]) })
@@ -156,7 +156,7 @@ func (at *place) maskedBy(field output.Field) bool {
 	return len(path) >= len(field.Path) && slices.EqualFunc(path[:len(field.Path)], field.Path, strings.EqualFold)
 }
 
-func checkIdentity(p *pass, t *tool, at *place, key string, check *contract.Ownership, whose ...string) {
+func checkIdentity(p *pass, t *tool, at *subschema, key string, check *contract.Ownership, whose ...string) {
 	if check != nil || at.depth > 1 {
 		return
 	}

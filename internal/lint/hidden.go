@@ -39,10 +39,10 @@ func eachText(n *source.Node, visit func(source.Position, string)) {
 	if n.Is(source.String) {
 		visit(n.Pos, n.Text)
 	}
-	for _, item := range items(n) {
+	for _, item := range n.Elements() {
 		eachText(item, visit)
 	}
-	for _, field := range fields(n) {
+	for _, field := range n.Entries() {
 		visit(field.Pos, field.Name)
 		eachText(field.Value, visit)
 	}

@@ -44,7 +44,7 @@ var assertedFormats = strings.Fields(`
 
 func checkKeywords(p *pass, t *tool) {
 	for _, at := range slices.Concat(t.input, t.output) {
-		for _, field := range fields(at.node) {
+		for _, field := range at.node.Entries() {
 			switch name := field.Name; {
 			case at.draft() < firstDraft[name]:
 				p.report(field.Pos, fmt.Sprintf("draft %d does not have %s, so it has no effect on %s", at.draft(), name, at.label(t)), "remove $schema")
@@ -63,8 +63,8 @@ func checkKeywords(p *pass, t *tool) {
 	}
 }
 
-// draft is the version of JSON Schema that a place is read by: 4, 6, 7, 2019 or 2020.
-func (at *place) draft() int {
+// draft is the version of JSON Schema that a subschema is read by: 4, 6, 7, 2019 or 2020.
+func (at *subschema) draft() int {
 	for ; at != nil; at = at.parent {
 		if at.compiled != nil {
 			return at.compiled.DraftVersion

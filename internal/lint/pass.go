@@ -26,7 +26,7 @@ type subject struct {
 type tool struct {
 	*workspace.Tool
 	words         []string // of its name
-	input, output []*place
+	input, output []*subschema
 	latest        bool
 	served        bool // to some agent
 	retired       bool // published, superseded and served to none, so advice on it cannot be taken
@@ -48,7 +48,7 @@ func newSubject(ws *workspace.Workspace, loadProblems source.Diagnostics, live *
 	s.brokenContracts = s.brokenContracts || len(ws.Withheld) > 0
 	agents := s.agentIDs()
 	for i, loaded := range ws.Tools {
-		t := &tool{Tool: loaded, words: words(loaded.Name), input: placesOf(loaded.Input), output: placesOf(loaded.Output)}
+		t := &tool{Tool: loaded, words: words(loaded.Name), input: subschemasOf(loaded.Input), output: subschemasOf(loaded.Output)}
 		t.latest = i+1 == len(ws.Tools) || ws.Tools[i+1].Name != t.Name
 		t.served = slices.ContainsFunc(agents, func(agent string) bool { return slices.Contains(ws.Served(agent, t.Name), loaded) })
 		t.retired = !t.latest && !t.served && ws.Lock.Published[t.ID()] != ""
@@ -112,7 +112,7 @@ func eachTool(check func(*pass, *tool)) func(*pass) {
 }
 
 // eachArgument makes a rule's check out of one that looks at a single argument, at any depth.
-func eachArgument(check func(*pass, *tool, *place)) func(*pass) {
+func eachArgument(check func(*pass, *tool, *subschema)) func(*pass) {
 	return eachTool(func(p *pass, t *tool) {
 		for _, at := range t.input {
 			if at.declares() {

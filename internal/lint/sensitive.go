@@ -60,7 +60,7 @@ func (t *tool) lacksField(dotted string) string {
 			path[i] = declared[at]
 			return "write " + strings.Join(path, ".")
 		}
-		if t.output != nil && !slices.ContainsFunc(slices.Concat(t.input[1:], t.output), (*place).freeForm) {
+		if t.output != nil && !slices.ContainsFunc(slices.Concat(t.input[1:], t.output), (*subschema).freeForm) {
 			return "correct its name, or declare it in output_schema"
 		}
 	}
@@ -81,7 +81,7 @@ func isSlip(a, b string) bool {
 }
 
 // freeForm reports whether the value may hold fields that the schema does not spell out.
-func (at *place) freeForm() bool {
+func (at *subschema) freeForm() bool {
 	others := at.find("additionalProperties", "patternProperties")
 	switch {
 	case at.refines:

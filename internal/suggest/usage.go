@@ -19,26 +19,26 @@ const (
 	maxDepth   = 4  // of nested objects
 )
 
-// place is one attribute of a tool's context, or the context itself.
-type place struct {
+// contextPart is one attribute of a tool's context, or the context itself.
+type contextPart struct {
 	path  []string
 	typ   *policy.Type
 	shape *schema.Shape // nil for what the SQL guard adds
 	sql   bool          // it is the context of a tool with that guard
 }
 
-func rootOf(tool *workspace.Tool) place {
-	return place{typ: tool.Cedar.Context, shape: tool.Input.Shape, sql: tool.SQL != nil}
+func rootOf(tool *workspace.Tool) contextPart {
+	return contextPart{typ: tool.Cedar.Context, shape: tool.Input.Shape, sql: tool.SQL != nil}
 }
 
 // fields returns the attributes of a record that may get a condition.
-func (p place) fields() []place {
+func (p contextPart) fields() []contextPart {
 	if len(p.path) == maxDepth {
 		return nil
 	}
-	var fields []place
+	var fields []contextPart
 	for _, name := range jsonvalue.Keys(p.typ.Attributes) {
-		field := place{path: slices.Concat(p.path, []string{name}), typ: p.typ.Attributes[name].Type, shape: p.shape.Properties[name]}
+		field := contextPart{path: slices.Concat(p.path, []string{name}), typ: p.typ.Attributes[name].Type, shape: p.shape.Properties[name]}
 		fromSQL := p.sql && (name == contract.QueryTypeName || name == contract.TablesName)
 		if field.typ.Kind != policy.None && (field.shape != nil || fromSQL) {
 			fields = append(fields, field)
@@ -47,7 +47,7 @@ func (p place) fields() []place {
 	return fields
 }
 
-func (p place) name() string { return p.path[len(p.path)-1] }
+func (p contextPart) name() string { return p.path[len(p.path)-1] }
 
 // closed reports whether the values come from a fixed list, so that it makes sense to name them.
 func closed(typ *policy.Type, shape *schema.Shape) bool {
@@ -58,7 +58,7 @@ func closed(typ *policy.Type, shape *schema.Shape) bool {
 		slices.ContainsFunc(shape.Schemas, func(schema *jsonschema.Schema) bool { return schema.Enum != nil })
 }
 
-func (p place) closedItems() bool {
+func (p contextPart) closedItems() bool {
 	if p.typ.Kind != policy.SetOf {
 		return false
 	}
@@ -77,7 +77,7 @@ type usage struct {
 	fields      map[string]*usage
 }
 
-func (u *usage) add(value any, at place, masked jsonvalue.Places) {
+func (u *usage) add(value any, at contextPart, masked jsonvalue.Places) {
 	object, isObject := value.(jsonvalue.Object)
 	isObject = isObject && at.typ.Kind == policy.Record
 	switch {
@@ -103,7 +103,7 @@ func (u *usage) add(value any, at place, masked jsonvalue.Places) {
 }
 
 // note reports false for a value that rules out a condition.
-func (u *usage) note(value any, at place) bool {
+func (u *usage) note(value any, at contextPart) bool {
 	if items, isList := value.([]any); isList && at.closedItems() {
 		return !slices.ContainsFunc(items, func(item any) bool { return !u.choose(item, at.typ.Element) })
 	}
@@ -135,7 +135,7 @@ func (u *usage) choose(value any, typ *policy.Type) bool {
 
 // conditions returns tests that all the values passed, for a place that is there.
 // Each attribute that gets some uses up a unit of room.
-func (u *usage) conditions(at place, room *int) []string {
+func (u *usage) conditions(at contextPart, room *int) []string {
 	subject, choices := policy.SpellPath(at.path), jsonvalue.Keys(u.choices)
 	list := "[" + strings.Join(choices, ", ") + "]"
 	switch {
@@ -171,7 +171,7 @@ func (u *usage) conditions(at place, room *int) []string {
 }
 
 // guarded is conditions for an attribute that may be absent.
-func (u *usage) guarded(at place, optional bool, room *int) []string {
+func (u *usage) guarded(at contextPart, optional bool, room *int) []string {
 	has := policy.SpellHas(at.path)
 	switch {
 	case u.absent && !optional:

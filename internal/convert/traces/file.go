@@ -101,7 +101,7 @@ func (f *traceFile) warn() {
 
 func newTraceFile(importer *Importer, name string, r io.Reader) *traceFile {
 	f := &traceFile{importer: importer, name: name, label: importer.label(name)}
-	f.text = &window{reader: source.Decode(r), start: place{line: 1, column: 1}}
+	f.text = &window{reader: source.Decode(r), start: linePosition{line: 1, column: 1}}
 	f.decoder = jsontext.NewDecoder(f.text, lenient)
 	f.text.consumed = f.decoder.InputOffset
 	return f

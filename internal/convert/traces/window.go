@@ -12,15 +12,15 @@ type window struct {
 	reader   io.Reader
 	consumed func() int64 // the offset before which no problem can be found any more
 	text     []byte
-	offset   int64 // of text
-	start    place // of text
+	offset   int64        // of text
+	start    linePosition // of text
 }
 
-type place struct{ line, column int }
+type linePosition struct{ line, column int }
 
-func (p place) after(text []byte) place {
+func (p linePosition) after(text []byte) linePosition {
 	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
-		p, text = place{line: p.line + bytes.Count(text, []byte("\n")), column: 1}, text[last+1:]
+		p, text = linePosition{line: p.line + bytes.Count(text, []byte("\n")), column: 1}, text[last+1:]
 	}
 	p.column += utf8.RuneCount(text)
 	return p
@@ -44,7 +44,7 @@ func (w *window) index(offset int64) int {
 	return int(min(max(offset-w.offset, 0), int64(len(w.text))))
 }
 
-func (w *window) position(offset int64) place { return w.start.after(w.text[:w.index(offset)]) }
+func (w *window) position(offset int64) linePosition { return w.start.after(w.text[:w.index(offset)]) }
 
 // lineAt returns what has been read of the line at an offset, or "" if its start is gone.
 func (w *window) lineAt(offset int64) string {

@@ -11,12 +11,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// place is one subschema, both as it was written and as it was compiled.
-type place struct {
+// subschema is one part of a schema, both as it was written and as it was compiled.
+type subschema struct {
 	node     *source.Node
 	compiled *jsonschema.Schema // nil if no value can reach it
 	root     *source.Node
-	parent   *place
+	parent   *subschema
 	keyword  string          // of the parent, that holds it
 	name     string          // of the property, if the keyword is properties
 	pos      source.Position // of its key, if it has one
@@ -27,38 +27,38 @@ type place struct {
 	refines bool // it adds a condition to a value that is declared elsewhere
 }
 
-// placesOf lists every subschema once, outermost first.
-func placesOf(root *schema.Schema) []*place {
+// subschemasOf lists every subschema once, outermost first.
+func subschemasOf(root *schema.Schema) []*subschema {
 	if root == nil {
 		return nil
 	}
 	w := walker{seen: map[*source.Node]bool{root.Node: true}}
-	w.visit(&place{node: root.Node, compiled: root.Compiled, root: root.Node, pos: root.Node.Pos})
+	w.visit(&subschema{node: root.Node, compiled: root.Compiled, root: root.Node, pos: root.Node.Pos})
 	// A definition that nothing uses is still sent to the provider. The list grows as it is read.
-	for i := 0; i < len(w.places); i++ {
-		for step, field := range schema.WrittenChildren(w.places[i].node) {
+	for i := 0; i < len(w.found); i++ {
+		for step, field := range schema.WrittenChildren(w.found[i].node) {
 			if step.Role() == schema.Definition {
-				w.once(w.places[i].child(step, field, nil))
+				w.once(w.found[i].child(step, field, nil))
 			}
 		}
 	}
-	return w.places
+	return w.found
 }
 
 type walker struct {
-	places []*place
-	seen   map[*source.Node]bool
+	found []*subschema
+	seen  map[*source.Node]bool
 }
 
-func (w *walker) once(at *place) {
+func (w *walker) once(at *subschema) {
 	if !w.seen[at.node] {
 		w.seen[at.node] = true
 		w.visit(at)
 	}
 }
 
-func (w *walker) visit(at *place) {
-	w.places = append(w.places, at)
+func (w *walker) visit(at *subschema) {
+	w.found = append(w.found, at)
 	compiled, ref := maps.Collect(schema.Children(at.compiled)), schema.Step{Keyword: "$ref"}
 	if target := at.target(at.node); target != nil {
 		w.once(at.child(ref, source.Field{Pos: target.Pos, Value: target}, compiled[ref]))
@@ -70,7 +70,7 @@ func (w *walker) visit(at *place) {
 	}
 }
 
-func (at *place) child(step schema.Step, field source.Field, compiled *jsonschema.Schema) *place {
+func (at *subschema) child(step schema.Step, field source.Field, compiled *jsonschema.Schema) *subschema {
 	child := *at
 	child.parent, child.keyword, child.name = at, step.Keyword, ""
 	child.node, child.pos, child.compiled = field.Value, field.Pos, compiled
@@ -88,7 +88,7 @@ func (at *place) child(step schema.Step, field source.Field, compiled *jsonschem
 }
 
 // target returns what a schema's $ref points to. The loader has made the root self-contained.
-func (at *place) target(n *source.Node) *source.Node {
+func (at *subschema) target(n *source.Node) *source.Node {
 	if pointer, local := strings.CutPrefix(n.Get("$ref").Scalar(), "#"); local {
 		return schema.AtPointer(at.root, pointer)
 	}
@@ -96,18 +96,18 @@ func (at *place) target(n *source.Node) *source.Node {
 }
 
 // combined returns the schema with those that it refers to or combines.
-func (at *place) combined() []*source.Node {
+func (at *subschema) combined() []*source.Node {
 	const enough = 64 // Keeps the cost in bounds where every argument refers to one huge union.
 	return schema.Combined(at.node, enough, at.target)
 }
 
-// declares reports whether the place is where a property is declared.
-func (at *place) declares() bool {
+// declares reports whether this is where a property is declared.
+func (at *subschema) declares() bool {
 	return at.keyword == "properties" && !at.refines && at.node.Text != "false"
 }
 
-// path returns the names of the properties that lead to the place.
-func (at *place) path() []string {
+// path returns the names of the properties that lead to it.
+func (at *subschema) path() []string {
 	var names []string
 	for ; at != nil; at = at.parent {
 		if at.keyword == "properties" {
@@ -118,8 +118,8 @@ func (at *place) path() []string {
 	return names
 }
 
-// label names the place in a message: "amount in refund_order".
-func (at *place) label(t *tool) string {
+// label names it in a message: "amount in refund_order".
+func (at *subschema) label(t *tool) string {
 	if at.depth == 0 {
 		return "the schema of " + t.Name
 	}
@@ -128,7 +128,7 @@ func (at *place) label(t *tool) string {
 
 // find returns a keyword's value in the schema, or in any that it refers to or
 // combines. A branch counts for the whole, so a rule that wants it errs towards silence.
-func (at *place) find(keywords ...string) *source.Node {
+func (at *subschema) find(keywords ...string) *source.Node {
 	for _, facet := range at.combined() {
 		for _, keyword := range keywords {
 			if value := facet.Get(keyword); value != nil {
@@ -140,37 +140,23 @@ func (at *place) find(keywords ...string) *source.Node {
 }
 
 // can reports whether the schema, or a branch of it, names one of the types.
-func (at *place) can(types ...string) bool {
+func (at *subschema) can(types ...string) bool {
 	return slices.ContainsFunc(at.combined(), func(facet *source.Node) bool { return schema.NamesType(facet, types...) })
 }
 
-// items returns the place of a list's items, or nil.
-func (at *place) items() *place {
+// items returns the schema of a list's items, or nil.
+func (at *subschema) items() *subschema {
 	if items := at.find("items"); items.Is(source.Map) {
 		return at.child(schema.Step{Keyword: "items"}, source.Field{Pos: at.pos, Value: items}, nil)
 	}
 	return nil
 }
 
-func (at *place) description() string { return strings.TrimSpace(text(at.find("description"))) }
+func (at *subschema) description() string { return strings.TrimSpace(text(at.find("description"))) }
 
 func text(n *source.Node) string {
 	if !n.Is(source.String) {
 		return ""
 	}
 	return n.Text
-}
-
-func items(n *source.Node) []*source.Node {
-	if n == nil {
-		return nil
-	}
-	return n.Items
-}
-
-func fields(n *source.Node) []source.Field {
-	if n == nil {
-		return nil
-	}
-	return n.Fields
 }
