@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -71,4 +76,48 @@ func (a *app) load() (*workspace.Workspace, error) {
 		return nil, err
 	}
 	return ws, problems.Err()
+}
+
+// withWorkspace makes a command of a function that needs the workspace.
+func (a *app) withWorkspace(run func(*cobra.Command, []string, *workspace.Workspace) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ws, err := a.load()
+		if err != nil {
+			return err
+		}
+		return run(cmd, args, ws)
+	}
+}
+
+// conclude shows a gate's result, and ends with its verdict.
+func (a *app) conclude(f *format, dir string, view report.View, ok bool) error {
+	return cmp.Or(report.Render(a.printer(), f.name, dir, view), foundUnless(ok))
+}
+
+// format is the value of --format.
+type format struct {
+	name    string
+	choices []string
+}
+
+// gateFormats are the formats that the gates have beside text and json.
+var gateFormats = []string{"junit", "sarif", "github", "markdown"}
+
+// formatFlag gives a command --format, with text, json and any more.
+func formatFlag(cmd *cobra.Command, more ...string) *format {
+	f := &format{name: "text", choices: append([]string{"text", "json"}, more...)}
+	cmd.Flags().Var(f, "format", "output format: "+strings.Join(f.choices, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(f.choices, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *format) String() string { return f.name }
+func (f *format) Type() string   { return "string" }
+
+func (f *format) Set(name string) error {
+	if !slices.Contains(f.choices, name) {
+		return fmt.Errorf("use one of %s", strings.Join(f.choices, ", "))
+	}
+	f.name = name
+	return nil
 }

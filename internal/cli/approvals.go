@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"time"
 
@@ -53,12 +52,7 @@ func newSettleApproval(a *app, connect func() (*gateway.Client, error), verb, sh
 	cmd := &cobra.Command{
 		Use: verb + " ID", Short: short,
 		Example: "  dogwood approvals " + verb + ` ID --reason "checked with the customer"`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("%s takes one approval's id; dogwood approvals list shows them", verb)
-			}
-			return nil
-		},
+		Args:    oneArgument(verb + " takes one approval's id; dogwood approvals list shows them"),
 	}
 	format := formatFlag(cmd)
 	reason := cmd.Flags().String("reason", "", "why, in a few words of `text`")

@@ -26,24 +26,14 @@ func (s *callSearch) see(r *trace.Record) error {
 	return nil
 }
 
-func (s *callSearch) inLog(ctx context.Context, log *audit.Source) error {
-	for r, err := range log.Call(ctx, s.id) {
-		if err == nil {
-			err = s.see(r)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // findCall is traceOfCall for a search of the log and, if files is set, of ws's traces/.
 // The log comes first, as it has an index.
 func (a *app) findCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, callID string, files bool) (traceID string, inLog bool, err error) {
 	search := &callSearch{id: callID, traces: map[string]bool{}}
-	if err := search.inLog(ctx, log); err != nil {
-		return "", false, err
+	for r, err := range log.Call(ctx, callID) {
+		if err != nil || search.see(r) != nil {
+			return "", false, err
+		}
 	}
 	if inLog = len(search.traces) > 0; !inLog && files {
 		// A broken line must not hide that the id is unknown, and where it was looked for.

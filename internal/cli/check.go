@@ -20,15 +20,13 @@ func shownBy[Report any](step check.Step, view func(Report) report.View) checkSt
 	return checkStep{step, func(r any) report.View { return view(r.(Report)) }}
 }
 
-func (a *app) checkSteps() []checkStep {
-	return []checkStep{
-		shownBy(check.Lint, report.Lint),
-		shownBy(check.Test, report.Tests),
-		shownBy(check.Replay, report.Replay),
-		shownBy(check.Prove, report.Prove),
-		shownBy(check.Regress, report.Regress),
-		shownBy(check.Diff, report.Diff),
-	}
+var checkSteps = []checkStep{
+	shownBy(check.Lint, report.Lint),
+	shownBy(check.Test, report.Tests),
+	shownBy(check.Replay, report.Replay),
+	shownBy(check.Prove, report.Prove),
+	shownBy(check.Regress, report.Regress),
+	shownBy(check.Diff, report.Diff),
 }
 
 func newCheck(a *app) *cobra.Command {
@@ -61,9 +59,8 @@ A step with no input is skipped and named. If no step has any, the exit code is 
 				}
 			}
 		}
-		known := a.checkSteps()
 		var steps []check.Step
-		for _, step := range known {
+		for _, step := range checkSteps {
 			steps = append(steps, step.Step)
 		}
 		result, err := check.Run(cmd.Context(), &in, steps)
@@ -71,12 +68,9 @@ A step with no input is skipped and named. If no step has any, the exit code is 
 			return err
 		}
 		view := report.Check(result, func(outcome check.Outcome) report.View {
-			return known[slices.IndexFunc(steps, func(step check.Step) bool { return step.Name == outcome.Name })].view(outcome.Report)
+			return checkSteps[slices.IndexFunc(steps, func(step check.Step) bool { return step.Name == outcome.Name })].view(outcome.Report)
 		})
-		if err := report.Render(a.printer(), format.name, in.Workspace.Dir, view); err != nil {
-			return err
-		}
-		return foundUnless(result.OK())
+		return a.conclude(format, in.Workspace.Dir, view, result.OK())
 	}
 	return cmd
 }

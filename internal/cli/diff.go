@@ -29,12 +29,7 @@ calls in traces/ under both. Breaking and widening changes fail until they are a
 		Example: `  dogwood diff origin/main
   dogwood diff origin/main --accept "Support may now refund; agreed with finance"
   dogwood diff ../released --format markdown`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one git ref or folder to compare with, as in dogwood diff origin/main; put a reason in quotes")
-			}
-			return nil
-		},
+		Args: oneArgument("name one git ref or folder to compare with, as in dogwood diff origin/main; put a reason in quotes"),
 	}
 	format := formatFlag(cmd, gateFormats...)
 	cmd.Flags().StringVar(&reason, "accept", "", "record the failing changes in dogwood.lock with this `reason`, so that they pass")
@@ -64,10 +59,7 @@ calls in traces/ under both. Breaking and widening changes fail until they are a
 				return err
 			}
 		}
-		if err := report.Render(a.printer(), format.name, head.Dir, report.Diff(result)); err != nil {
-			return err
-		}
-		return foundUnless(result.OK())
+		return a.conclude(format, head.Dir, report.Diff(result), result.OK())
 	}
 	return cmd
 }

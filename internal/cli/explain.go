@@ -34,11 +34,7 @@ condition that failed and the values that it saw. No tool runs. Exits 1 if the c
     --args '{"order_id": "20230415-001", "user_id": "u1", "tenant_id": "acme"}'
   dogwood explain refund_order@1 --role normal_user --args - --given '{totals: {refunded: 480}}' < arguments.json`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ws, err := a.load()
-			if err != nil {
-				return err
-			}
+		RunE: a.withWorkspace(func(cmd *cobra.Command, args []string, ws *workspace.Workspace) error {
 			if err := a.completeCall(ws, o, args[0], cmd.Flags().Changed("agent")); err != nil {
 				return err
 			}
@@ -46,11 +42,8 @@ condition that failed and the values that it saw. No tool runs. Exits 1 if the c
 			if err != nil {
 				return err
 			}
-			if err := report.Render(a.printer(), o.format.name, ws.Dir, report.Explanation(explanation)); err != nil {
-				return err
-			}
-			return foundUnless(explanation.Decision != policytest.Deny)
-		},
+			return a.conclude(o.format, ws.Dir, report.Explanation(explanation), explanation.Decision != policytest.Deny)
+		}),
 	}
 	flags, caller := cmd.Flags(), &o.step.Caller
 	flags.StringVar(&o.args, "args", "{}", "the arguments as `JSON`; - reads them from standard input")

@@ -36,11 +36,7 @@ func newExportTools(a *app, provider string) *cobra.Command {
 		Short:   "Print the tools that a model would be shown, in the " + provider + " format",
 		Example: "  dogwood export " + provider + " --agent support --role normal_user > tools.json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			ws, err := a.load()
-			if err != nil {
-				return err
-			}
+		RunE: a.withWorkspace(func(_ *cobra.Command, _ []string, ws *workspace.Workspace) error {
 			tools, err := a.toolsToExport(ws, caller)
 			if err != nil {
 				return err
@@ -50,7 +46,7 @@ func newExportTools(a *app, provider string) *cobra.Command {
 				return err
 			}
 			return a.printer().JSON(list)
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&caller.Agent, "agent", "", "the `id` of the agent that asks (default: any agent)")
 	cmd.Flags().StringSliceVar(&caller.Roles, "role", nil, "a `role` of the user; repeatable")
@@ -91,17 +87,11 @@ func newExportCedar(a *app) *cobra.Command {
 		Example: `  dogwood export cedar-schema refund_order > refund.cedarschema
   dogwood export cedar-schema refund_order --policies > refund.cedar
   cedar validate --schema refund.cedarschema --policies refund.cedar`,
+		Args: oneArgument("name one tool: each has a schema of its own"),
 	}
 	cmd.Flags().BoolVar(&onlyPolicies, "policies", false, "print the policies that can apply to the tool instead")
 	format := formatFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errors.New("name one tool: each has a schema of its own")
-		}
-		ws, err := a.load()
-		if err != nil {
-			return err
-		}
+	cmd.RunE = a.withWorkspace(func(_ *cobra.Command, args []string, ws *workspace.Workspace) error {
 		tool, err := toolToExport(ws, args[0])
 		if err != nil {
 			return err
@@ -120,7 +110,7 @@ func newExportCedar(a *app) *cobra.Command {
 			_, err = fmt.Fprint(a.Out, schema)
 		}
 		return err
-	}
+	})
 	return cmd
 }
 

@@ -42,10 +42,7 @@ Turn a rule off with lint: {disable: [RULE]}, in dogwood.yaml or in one contract
 			}
 		}
 		result := lint.Run(ws, problems, options)
-		if err := report.Render(a.printer(), format.name, ws.Dir, report.Lint(result)); err != nil {
-			return err
-		}
-		return foundUnless(result.OK(options.Strict))
+		return a.conclude(format, ws.Dir, report.Lint(result), result.OK(options.Strict))
 	}
 	return cmd
 }

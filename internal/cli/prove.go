@@ -44,10 +44,7 @@ A proof that depends on a call's values takes the z3 solver on the PATH.`,
 		if err != nil {
 			return err
 		}
-		if err := report.Render(a.printer(), format.name, ws.Dir, report.Prove(result)); err != nil {
-			return err
-		}
-		return foundUnless(result.OK())
+		return a.conclude(format, ws.Dir, report.Prove(result), result.OK())
 	}
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 func newPublish(a *app) *cobra.Command {
@@ -21,11 +22,7 @@ TOOL is a name, a name with a version, or a pattern. Without one, every version 
 		Example: "  dogwood publish\n  dogwood publish refund_order query_order@2",
 	}
 	format := formatFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, names []string) error {
-		ws, err := a.load()
-		if err != nil {
-			return err
-		}
+	cmd.RunE = a.withWorkspace(func(_ *cobra.Command, names []string, ws *workspace.Workspace) error {
 		if len(ws.Tools) == 0 {
 			return fmt.Errorf("%s has no contracts to publish; run dogwood init, or name the workspace with -C", ws.Dir)
 		}
@@ -41,6 +38,6 @@ TOOL is a name, a name with a version, or a pattern. Without one, every version 
 			}
 		}
 		return report.Render(a.printer(), format.name, ws.Dir, report.Publish(publication))
-	}
+	})
 	return cmd
 }

@@ -63,23 +63,14 @@ If questions/baseline.json exists, only questions that got worse fail the run.`,
 	flags.StringVar(&o.ask, "ask", "", "with --from-trace, the question's `text`, if it was not recorded")
 	flags.StringVar(&o.agentURL, "agent-url", "", "post the questions to your own agent at this `url`, and judge what its gateway recorded")
 	auditFromFlag(cmd, &o.from)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := o.settle(cmd.Flags().Changed); err != nil {
-			return err
-		}
-		ws, err := a.load()
-		if err != nil {
-			return err
-		}
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return o.settle(cmd.Flags().Changed) }
+	cmd.RunE = a.withWorkspace(func(cmd *cobra.Command, _ []string, ws *workspace.Workspace) error {
 		result, err := a.regress(cmd.Context(), ws, o)
 		if err != nil {
 			return err
 		}
-		if err := report.Render(a.printer(), format.name, ws.Dir, report.Regress(result)); err != nil {
-			return err
-		}
-		return foundUnless(result.OK())
-	}
+		return a.conclude(format, ws.Dir, report.Regress(result), result.OK())
+	})
 	return cmd
 }
 

@@ -59,10 +59,7 @@ trace is replayed. --from and --since read the audit log instead of files.`,
 		if err != nil {
 			return err
 		}
-		if err := report.Render(a.printer(), format.name, ws.Dir, report.Replay(result)); err != nil {
-			return err
-		}
-		return foundUnless(result.OK())
+		return a.conclude(format, ws.Dir, report.Replay(result), result.OK())
 	}
 	return cmd
 }

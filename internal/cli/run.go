@@ -97,3 +97,22 @@ func group(use, short, example string, commands ...*cobra.Command) *cobra.Comman
 	cmd.AddCommand(commands...)
 	return cmd
 }
+
+// Tree returns every command, cobra's own included, for checking the manual against.
+func Tree() *cobra.Command {
+	root := newRoot(&app{})
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultVersionFlag()
+	return root
+}
+
+// oneArgument is cobra.ExactArgs(1), with a message that says what to give.
+func oneArgument(message string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New(message)
+		}
+		return nil
+	}
+}

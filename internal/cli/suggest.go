@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/suggest"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 func newSuggest(a *app) *cobra.Command {
@@ -21,11 +22,7 @@ It then lists the existing permits that no call used. It changes no file.`,
 		Example: "  dogwood suggest > suggested.cedar\n  dogwood audit export | dogwood suggest -",
 	}
 	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		ws, err := a.load()
-		if err != nil {
-			return err
-		}
+	cmd.RunE = a.withWorkspace(func(cmd *cobra.Command, paths []string, ws *workspace.Workspace) error {
 		result, err := suggest.Files(cmd.Context(), ws, paths, a.In)
 		if errors.Is(err, replay.ErrNoInput) {
 			return fmt.Errorf("%w; name a trace file, or fill traces/ with dogwood import traces or dogwood audit export", err)
@@ -34,6 +31,6 @@ It then lists the existing permits that no call used. It changes no file.`,
 			return err
 		}
 		return report.Render(a.printer(), format.name, ws.Dir, report.Suggest(result))
-	}
+	})
 	return cmd
 }

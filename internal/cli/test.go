@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,10 +118,7 @@ func (a *app) runTests(ctx context.Context, o *testOptions) error {
 	if o.verbose && o.format.name == "text" {
 		report.PassedTests(p, result)
 	}
-	if err := report.Render(p, o.format.name, dir, report.Tests(result)); err != nil {
-		return err
-	}
-	return foundUnless(result.OK())
+	return cmp.Or(report.Render(p, o.format.name, dir, report.Tests(result)), foundUnless(result.OK()))
 }
 
 func (a *app) runWorkspaceTests(ctx context.Context, o *testOptions) (*policytest.Result, string, error) {

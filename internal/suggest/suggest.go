@@ -18,6 +18,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -61,7 +62,7 @@ func Files(ctx context.Context, ws *workspace.Workspace, paths []string, stdin i
 		return nil, err
 	}
 	result := &Result{Summary: c.summary}
-	taken := map[string]bool{}
+	taken := wording.Names{}
 	for _, p := range ws.Policies.Policies {
 		if taken[p.ID] = true; !p.Forbid && !c.used[p.ID] {
 			result.Unused = append(result.Unused, Unused{ID: p.ID, File: p.Pos.File.Name, Line: p.Pos.Line})
@@ -178,7 +179,7 @@ func contextOf(record *trace.Record, d *decide.Decision) (jsonvalue.Object, json
 }
 
 // permit writes the group's permit, under an id that is not yet taken.
-func (g *group) permit(key caller, versioned bool, taken map[string]bool) Permit {
+func (g *group) permit(key caller, versioned bool, taken wording.Names) Permit {
 	tool := key.tool
 	name := cmp.Or(key.agent, "no-agent") + "-" + tool.Name
 	room := maxConditions
@@ -189,11 +190,7 @@ func (g *group) permit(key caller, versioned bool, taken map[string]bool) Permit
 		name += "@" + v.String()
 		conditions = slices.Insert(conditions, 0, fmt.Sprintf("resource.version == {major: %d, minor: %d, patch: %d}", v.Major, v.Minor, v.Patch))
 	}
-	id := name
-	for n := 2; taken[id]; n++ {
-		id = fmt.Sprint(name, "-", n)
-	}
-	taken[id] = true
+	id := taken.Take(name, "-")
 	text := fmt.Sprintf("@id(%s)\npermit (principal == Agent::%s, action == Action::\"invokeTool\", resource == Tool::%s)",
 		policy.SpellString(id), policy.SpellString(key.agent), policy.SpellString(tool.Name))
 	if len(conditions) == 1 {

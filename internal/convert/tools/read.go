@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/convert/openapi"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
@@ -52,7 +53,7 @@ func Read(name, path string, r io.Reader) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := &List{}
+	list := &List{byName: map[string]int{}, conflicts: map[string]bool{}}
 	for _, document := range documents {
 		if document.Get("openapi") != nil || document.Get("swagger") != nil {
 			err = list.addOpenAPI(document, path)
@@ -136,9 +137,6 @@ func (l *List) addDefinition(name string, definition, input *source.Node) {
 }
 
 func (l *List) add(tool Tool) {
-	if l.byName == nil {
-		l.byName, l.conflicts = map[string]int{}, map[string]bool{}
-	}
 	at, seen := l.byName[tool.Name]
 	if !seen {
 		l.byName[tool.Name] = len(l.Tools)
@@ -169,4 +167,33 @@ func (l *List) addOpenAPI(document *source.Node, path string) error {
 		l.add(Tool{Name: o.Name, Description: o.Description, ReadOnly: o.Route.OnlyReads(), Input: o.Input, Output: o.Output, Route: &o.Route})
 	}
 	return nil
+}
+
+// typeNames maps the Python and Java names that BFCL uses, and Gemini's
+// capitals, to JSON Schema's. The empty name is any type.
+var typeNames = map[string]string{
+	"object": "object", "dict": "object", "hashmap": "object",
+	"array": "array", "tuple": "array", "list": "array", "arraylist": "array",
+	"number": "number", "float": "number", "double": "number",
+	"integer": "integer", "int": "integer", "long": "integer",
+	"string": "string", "str": "string", "char": "string",
+	"boolean": "boolean", "bool": "boolean",
+	"any": "", "": "",
+}
+
+// standardTypes respells the types in a schema. A valid schema stays as it is.
+func standardTypes(n *source.Node) *source.Node {
+	n = schema.MapSubschemas(n, standardTypes)
+	written := n.Get("type")
+	if !written.Is(source.String) {
+		return n
+	}
+	switch standard, known := typeNames[strings.ToLower(written.Text)]; {
+	case !known || standard == written.Text && standard != "":
+		return n
+	case standard == "":
+		return n.Without("type")
+	default:
+		return n.With("type", source.NewText(standard))
+	}
 }

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -92,7 +93,7 @@ func dated(events []event, object fields) []event {
 	if len(events) > 0 && object.has(timeKeys...) {
 		at := object.time(timeKeys...)
 		for i := range events {
-			events[i].at = firstTime(events[i].at, at)
+			events[i].at = cmp.Or(events[i].at, at)
 		}
 	}
 	return events

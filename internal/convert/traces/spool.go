@@ -1,7 +1,6 @@
 package traces
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -26,40 +25,26 @@ func (s *spool) put(value jsonvalue.Raw) extent {
 		return extent{}
 	}
 	at := extent{offset: s.onDisk + int64(len(s.tail)), length: int64(len(value))}
-	if s.tail = append(s.tail, value...); len(s.tail) > spoolMemory {
-		s.fail(s.spill())
+	if s.tail = append(s.tail, value...); len(s.tail) > spoolMemory && s.file == nil {
+		s.file, s.err = os.CreateTemp("", "dogwood-spans-")
+	}
+	if len(s.tail) > spoolMemory && s.err == nil {
+		_, s.err = s.file.Write(s.tail)
+		s.onDisk, s.tail = s.onDisk+int64(len(s.tail)), s.tail[:0]
 	}
 	return at
 }
 
-func (s *spool) spill() (err error) {
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "dogwood-spans-"); err != nil {
-			return err
-		}
-	}
-	_, err = s.file.Write(s.tail)
-	s.onDisk, s.tail = s.onDisk+int64(len(s.tail)), s.tail[:0]
-	return err
-}
-
 func (s *spool) get(at extent) jsonvalue.Raw {
 	switch {
-	case at.length == 0:
+	case at.length == 0 || s.err != nil:
 		return nil
 	case at.offset >= s.onDisk:
 		return s.tail[at.offset-s.onDisk:][:at.length]
 	}
 	value := make([]byte, at.length)
-	_, err := s.file.ReadAt(value, at.offset)
-	s.fail(err)
+	_, s.err = s.file.ReadAt(value, at.offset)
 	return value
-}
-
-func (s *spool) fail(err error) {
-	if err != nil && s.err == nil {
-		s.err = fmt.Errorf("hold spans in a temporary file: %w", err)
-	}
 }
 
 func (s *spool) close() {

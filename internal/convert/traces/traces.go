@@ -125,7 +125,7 @@ func (t *Importer) write(file string, record trace.Record, c *call) error {
 	record.ToolName = t.options.Prefix + c.name
 	record.Parameters, record.Result = c.arguments, c.result
 	record.ExecutionStatus = cmp.Or(c.status, trace.Unknown)
-	if at := firstTime(c.at, t.options.Time); !at.IsZero() {
+	if at := cmp.Or(c.at, t.options.Time); !at.IsZero() {
 		record.Timestamp = trace.At(at)
 	}
 	line, err := record.Marshal()
@@ -144,13 +144,6 @@ func (t *Importer) write(file string, record trace.Record, c *call) error {
 	}
 	_, err = t.out.Write(append(line, '\n'))
 	return err
-}
-
-func firstTime(own, otherwise time.Time) time.Time {
-	if own.IsZero() {
-		return otherwise
-	}
-	return own
 }
 
 // parameters returns arguments as an object if the engine would accept them as

@@ -1,6 +1,9 @@
 package traces
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // sessionKeys say which conversation a message belongs to.
 var sessionKeys = []string{"session_id", "sessionId", "conversation_id", "conversationId", "thread_id", "threadId"}
@@ -52,7 +55,7 @@ func (t *transcript) add(c *conversation, events []event) error {
 func (t *transcript) date(at time.Time) {
 	for _, c := range t.conversations {
 		for _, made := range c.queue {
-			made.at = firstTime(made.at, at)
+			made.at = cmp.Or(made.at, at)
 		}
 	}
 }
