@@ -84,7 +84,7 @@ func (s *Source) writeUnsealed(ctx context.Context, parts []*part, path string) 
 		}
 		for _, id := range slices.Sorted(maps.Keys(open)) {
 			if err := add(table.Encode(nil, &table.Entry{Record: *open[id]})); err != nil {
-				return nil, fmt.Errorf("write %s: %w", path, err)
+				return nil, err
 			}
 		}
 		return nil, nil

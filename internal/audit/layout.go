@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,10 +74,8 @@ func readJSON(ctx context.Context, s store, key string, into any) error {
 	var header struct {
 		V int `json:"v"`
 	}
-	if err := json.Unmarshal(data, &header); err != nil {
-		return err
-	}
-	if err := table.CheckVersion(header.V); err != nil {
+	err = json.Unmarshal(data, &header)
+	if err := cmp.Or(err, table.CheckVersion(header.V)); err != nil {
 		return err
 	}
 	return json.Unmarshal(data, into)

@@ -66,11 +66,11 @@ func (s *Source) sessionsWith(ctx context.Context, w Window, match func(table.Ke
 	return func(yield func(*trace.Record, error) bool) {
 		set := map[Session]bool{}
 		add := func(sessions ...Session) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			for _, session := range sessions {
-				set[session] = true
-			}
+			s.locked(func() {
+				for _, session := range sessions {
+					set[session] = true
+				}
+			})
 		}
 		search := func(p *part) error {
 			if p.journal {

@@ -31,7 +31,7 @@ type Source struct {
 	*inventory
 	stores   []store
 	progress Progress
-	pins     []func()
+	held     []func() // each releases a file or a folder
 	journals map[*part]archive.File
 
 	mu     sync.Mutex
@@ -42,7 +42,10 @@ type Source struct {
 // usually one, or a gateway's folder and then its archive. A folder that does not
 // exist is an empty log.
 func OpenSource(ctx context.Context, places []string, progress Progress) (*Source, error) {
-	s := &Source{progress: progress, tables: map[*part]*sealedFile{}}
+	s := &Source{progress: progress, journals: map[*part]archive.File{}, tables: map[*part]*sealedFile{}}
+	if progress == nil {
+		s.progress = func(int, int) {}
+	}
 	err := s.attach(ctx, places)
 	if err == nil {
 		err = s.snapshot(ctx)
@@ -72,7 +75,7 @@ func (s *Source) attach(ctx context.Context, places []string) error {
 		if err != nil {
 			return err
 		}
-		s.pins = append(s.pins, unpin)
+		s.held = append(s.held, unpin)
 	}
 	return nil
 }
@@ -84,13 +87,12 @@ func (s *Source) snapshot(ctx context.Context) (err error) {
 	hold := func(p *part) error {
 		file, err := p.store.Open(ctx, p.key, p.size)
 		if err == nil {
-			s.journals[p] = file
+			s.journals[p], s.held = file, append(s.held, func() { file.Close() })
 		}
 		return err
 	}
 	var before []string
 	for range 20 {
-		s.closeJournals()
 		if s.inventory, err = survey(ctx, s.stores, hold); err != nil {
 			return err
 		}
@@ -108,23 +110,12 @@ func (s *Source) snapshot(ctx context.Context) (err error) {
 	return errors.New("the audit log changes faster than it can be listed")
 }
 
-func (s *Source) closeJournals() {
-	for _, file := range s.journals {
-		file.Close()
-	}
-	s.journals = map[*part]archive.File{}
-}
-
 // Close lets go of the files.
 func (s *Source) Close() {
-	s.closeJournals()
-	for _, t := range s.tables {
-		t.Close()
+	for _, release := range slices.Backward(s.held) {
+		release()
 	}
-	for _, unpin := range s.pins {
-		unpin()
-	}
-	s.tables, s.pins = nil, nil
+	s.held = nil
 }
 
 // String names the places, for messages.
@@ -212,9 +203,7 @@ func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
 	return parts, s.eachPart(ctx, unopened, func(p *part) error {
 		t, err := p.open(ctx)
 		if err == nil {
-			s.mu.Lock()
-			s.tables[p] = t
-			s.mu.Unlock()
+			s.locked(func() { s.tables[p], s.held = t, append(s.held, func() { t.Close() }) })
 		}
 		return err
 	})
@@ -233,15 +222,21 @@ func (s *Source) eachPart(ctx context.Context, parts []*part, work func(*part) e
 				return err
 			}
 			err := work(p)
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if done++; s.progress != nil {
+			s.locked(func() {
+				done++
 				s.progress(done, len(parts))
-			}
+			})
 			return p.fault(err)
 		})
 	}
 	return tasks.Wait()
+}
+
+// locked is for what the work of eachPart shares.
+func (s *Source) locked(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
 }
 
 // picker picks rows of a row group by their numbers.

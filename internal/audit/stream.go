@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
@@ -11,7 +12,7 @@ import (
 
 // selection is the rows of some sessions, or of all if sessions is nil.
 type selection struct {
-	source   *Source
+	*Source
 	sessions map[Session]bool
 	ids      table.IDs
 	// rows holds the rows to read in each row group.
@@ -25,20 +26,19 @@ func (s *Source) stream(ctx context.Context, sessions map[Session]bool) Records 
 		if sessions != nil && len(sessions) == 0 {
 			return
 		}
-		picked := &selection{source: s, sessions: sessions, rows: map[table.Group][]int64{}}
+		picked := &selection{Source: s, sessions: sessions, rows: map[table.Group][]int64{}}
 		err := picked.plan(ctx)
 		if err == nil {
 			err = picked.interleave(ctx, func(r *trace.Record) bool { return yield(r, nil) })
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, errStopped) {
 			yield(nil, err)
 		}
 	}
 }
 
 func (sel *selection) plan(ctx context.Context) error {
-	s := sel.source
-	all, err := s.within(ctx, Window{})
+	all, err := sel.within(ctx, Window{})
 	if err != nil {
 		return err
 	}
@@ -48,23 +48,21 @@ func (sel *selection) plan(ctx context.Context) error {
 			ids = append(ids, session.ID)
 		}
 		sel.ids = table.NewIDs(ids...)
-		if err := s.eachPart(ctx, sealedOnly(all), sel.findRows); err != nil {
+		if err := sel.eachPart(ctx, sealedOnly(all), sel.findRows); err != nil {
 			return err
 		}
 	}
-	sel.open, err = s.unsettled(ctx, slices.DeleteFunc(slices.Clone(all), sel.skips), all, sel.keeps)
+	sel.open, err = sel.unsettled(ctx, slices.DeleteFunc(slices.Clone(all), sel.skips), all, sel.keeps)
 	return err
 }
 
 func (sel *selection) findRows(p *part) error {
-	for _, g := range sel.source.tables[p].Groups {
+	for _, g := range sel.tables[p].Groups {
 		rows, err := g.FindSessions(sel.ids)
 		if err != nil {
 			return err
 		}
-		sel.source.mu.Lock()
-		sel.rows[g] = rows
-		sel.source.mu.Unlock()
+		sel.locked(func() { sel.rows[g] = rows })
 	}
 	return nil
 }
@@ -78,7 +76,7 @@ func (sel *selection) pick(g table.Group) ([]int64, error) {
 
 func (sel *selection) skips(p *part) bool {
 	return sel.sessions != nil && !p.journal &&
-		!slices.ContainsFunc(sel.source.tables[p].Groups, func(g table.Group) bool { return len(sel.rows[g]) > 0 })
+		!slices.ContainsFunc(sel.tables[p].Groups, func(g table.Group) bool { return len(sel.rows[g]) > 0 })
 }
 
 func (sel *selection) keeps(r *trace.Record) bool {
@@ -89,7 +87,7 @@ var errStopped = errors.New("the reader has stopped")
 
 // readPart gives a part's selected records until yield refuses one.
 func (sel *selection) readPart(ctx context.Context, p *part, yield func(*trace.Record) bool) error {
-	return sel.source.read(ctx, p, sel.pick, func(row table.Row) error {
+	return sel.read(ctx, p, sel.pick, func(row table.Row) error {
 		if sel.sessions != nil && !sel.ids.Has(row.Keys().Session) {
 			return nil
 		}
@@ -104,5 +102,38 @@ func (sel *selection) readPart(ctx context.Context, p *part, yield func(*trace.R
 			return errStopped
 		}
 		return nil
+	})
+}
+
+// unsettled returns, by call id, the intents in some parts that keep picks and that
+// no outcome in all the parts replaces. Most intents never leave their journal, so
+// this reads little more than footers.
+func (s *Source) unsettled(ctx context.Context, some, all []*part, keep func(*trace.Record) bool) (map[string]*trace.Record, error) {
+	open := map[string]*trace.Record{}
+	err := s.eachPart(ctx, some, func(p *part) error {
+		return s.read(ctx, p, table.Group.Intents, func(row table.Row) error {
+			if _, intent, err := row.Inspect(); !intent {
+				return err
+			}
+			e, err := row.Decode()
+			if err == nil && keep(&e.Record) {
+				s.locked(func() { open[e.CallID] = &e.Record })
+			}
+			return err
+		})
+	})
+	if err != nil || len(open) == 0 {
+		return open, err
+	}
+	ids := table.NewIDs(slices.Collect(maps.Keys(open))...)
+	find := func(g table.Group) ([]int64, error) { return g.Find(table.CallID, ids) }
+	return open, s.eachPart(ctx, all, func(p *part) error {
+		return s.read(ctx, p, find, func(row table.Row) error {
+			call, intent, err := row.Inspect()
+			if !intent && ids.Has(call) {
+				s.locked(func() { delete(open, string(call)) })
+			}
+			return err
+		})
 	})
 }

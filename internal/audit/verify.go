@@ -108,18 +108,14 @@ func (v *verifier) checkTables(ctx context.Context) error {
 		if _, away := errors.AsType[*archive.UnreachableError](err); away || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.checked[p] = checkedPart{foot, err}
+		v.locked(func() { v.checked[p] = checkedPart{foot, err} })
 		return nil
 	})
 }
 
 func (v *verifier) see(at table.Link) {
 	if unseen := v.unseen[at.Hash]; unseen != nil {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		*unseen = false
+		v.locked(func() { *unseen = false })
 	}
 }
 

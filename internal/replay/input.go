@@ -3,6 +3,8 @@ package replay
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -198,4 +200,34 @@ func badLine(name string, number int, text []byte, offset int, err error) source
 		problem.SourceLine = string(text[:min(len(text), offset+1024)])
 	}
 	return problem
+}
+
+// Each streams the records of trace files, in file order; without paths, of traces/.
+func Each(ctx context.Context, ws *workspace.Workspace, paths []string, each func(*trace.Record) error) error {
+	files, err := findFiles(ws, paths)
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = files[i].each(ctx, each)
+	}
+	return err
+}
+
+func (f traceFile) each(ctx context.Context, each func(*trace.Record) error) error {
+	t, err := f.open(os.Stdin)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	for line, err := range lines(f.name, t.reader(), trace.MaxLine) {
+		if err = cmp.Or(err, ctx.Err()); err == nil && !line.blank() {
+			record, problem := parse(f.name, line.number, line.text)
+			if problem != nil {
+				return source.Diagnostics{*problem}
+			}
+			err = each(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,10 +3,11 @@ package replay
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
@@ -87,40 +88,21 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, digest string
 	return patch(jsonvalue.Encode(fields))
 }
 
-// apply rewrites a line. Its other fields keep their order and their text.
-func (p patch) apply(line []byte) ([]byte, error) {
-	var fields map[string]jsonvalue.Raw
-	if err := json.Unmarshal([]byte(p), &fields); err != nil {
-		return nil, err
-	}
-	out := []byte{'{'}
-	add := func(name string, value jsonvalue.Raw) {
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		out = append(append(jsonvalue.AppendQuote(out, name), ':'), value...)
-	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true))
-	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() != '}' {
-		var key jsontext.Token
-		var value jsonvalue.Raw
-		if key, err = decoder.ReadToken(); err != nil {
-			break
-		}
-		name := key.String()
-		value, err = decoder.ReadValue()
-		if replacement, patched := fields[name]; !patched {
-			add(name, value)
-		} else if delete(fields, name); replacement.Kind() != 'n' {
-			add(name, replacement)
+// apply rewrites a line that has been read as a record. Its other fields keep their order and their text.
+func (p patch) apply(line []byte) []byte {
+	var names, members []string
+	for _, object := range []string{string(line), string(p)} {
+		reader := jsonvalue.NewReader(object)
+		for name, key := range reader.Members() {
+			value, at := reader.Next().JSON, slices.Index(names, name)
+			if at < 0 {
+				at, names, members = len(names), append(names, name), append(members, "")
+			}
+			if members[at] = key.JSON + ":" + value; value == "null" && object == string(p) {
+				members[at] = ""
+			}
 		}
 	}
-	for _, name := range jsonvalue.Keys(fields) {
-		if fields[name].Kind() != 'n' {
-			add(name, fields[name])
-		}
-	}
-	end := line[len(bytes.TrimRight(line, "\r\n")):]
-	return append(append(out, '}'), end...), err
+	members = slices.DeleteFunc(members, func(member string) bool { return member == "" })
+	return fmt.Appendf(nil, "{%s}%s", strings.Join(members, ","), line[len(bytes.TrimRight(line, "\r\n")):])
 }

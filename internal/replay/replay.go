@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,9 +74,6 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.Stdin == nil {
-		j.Stdin = os.Stdin
-	}
 	all := &Result{Options: j.Options}
 	var broken source.Diagnostics
 	var updates []*update
@@ -122,7 +120,7 @@ func (j *job) file(ctx context.Context, file traceFile) (*Result, *update, error
 			return nil, nil, err
 		}
 	}
-	t, err := file.open(j.Stdin)
+	t, err := file.open(cmp.Or[io.Reader](j.Stdin, os.Stdin))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -137,42 +135,4 @@ func (j *job) file(ctx context.Context, file traceFile) (*Result, *update, error
 		return nil, nil, fmt.Errorf("update %s: %w", file.name, err)
 	}
 	return result, pending, nil
-}
-
-// Each streams the records of trace files, in file order; without paths, of traces/.
-func Each(ctx context.Context, ws *workspace.Workspace, paths []string, each func(*trace.Record) error) error {
-	files, err := findFiles(ws, paths)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		if err := file.each(ctx, each); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f traceFile) each(ctx context.Context, each func(*trace.Record) error) error {
-	t, err := f.open(os.Stdin)
-	if err != nil {
-		return err
-	}
-	defer t.close()
-	for line, err := range lines(f.name, t.reader(), trace.MaxLine) {
-		if err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
-		if line.blank() {
-			continue
-		}
-		record, problem := parse(f.name, line.number, line.text)
-		if problem != nil {
-			return source.Diagnostics{*problem}
-		}
-		if err := each(record); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -40,7 +40,7 @@ func (u *update) write(t *text, patches map[int]patch) error {
 	out := bufio.NewWriter(file)
 	for line, err := range lines(u.file.name, t.reader(), trace.MaxLine) {
 		if fields, patched := patches[line.number]; patched && err == nil {
-			if line.text, err = fields.apply(line.text); len(line.text) > trace.MaxLine {
+			if line.text = fields.apply(line.text); len(line.text) > trace.MaxLine {
 				err = fmt.Errorf("line %d would pass the limit of 16 MiB", line.number)
 			}
 		}

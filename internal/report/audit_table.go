@@ -1,25 +1,27 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
+	"fmt"
+	"io"
+	"iter"
 	"strings"
 	"unicode"
 
 	"charm.land/lipgloss/v2"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // auditCell is a cell as people read it: text without its quotes, anything else as JSON.
 func auditCell(cell jsonvalue.Raw, null string) string {
-	var text string
 	if cell.Kind() == 'n' {
 		return null
 	}
-	if cell.Kind() == '"' && json.Unmarshal(cell, &text, jsontext.AllowInvalidUTF8(true)) == nil {
+	if text, isText := jsonvalue.Unquote(cell); isText {
 		return text
 	}
 	return string(cell)
@@ -89,39 +91,35 @@ func AuditTable(p *Printer, table *audit.Table) error {
 
 // AuditTableJSON writes a query's answer as an array with an object on each line.
 func AuditTableJSON(p *Printer, table *audit.Table) error {
-	array := auditArray{p: p}
-	for row, err := range table.Rows {
-		if err != nil {
-			return err
+	_, err := auditJSON(p, table.Rows, true, func(row []jsonvalue.Raw) ([]byte, error) { return table.Object(row), nil })
+	return err
+}
+
+// AuditRecords writes records as JSON Lines, or as one array, and counts them.
+func AuditRecords(p *Printer, records audit.Records, asArray bool) (count int, err error) {
+	return auditJSON(p, records, asArray, (*trace.Record).Marshal)
+}
+
+func auditJSON[T any](p *Printer, items iter.Seq2[T, error], asArray bool, encode func(T) ([]byte, error)) (count int, _ error) {
+	before, after, end := "", "\n", ""
+	if asArray {
+		before, after, end = "[\n  ", "", "[]\n"
+	}
+	for item, err := range items {
+		var line []byte
+		if err == nil {
+			line, err = encode(item)
 		}
-		array.add(table.Object(row))
+		if err != nil {
+			return count, err
+		}
+		_, _ = fmt.Fprintf(p, "%s%s%s", before, line, after) // Flush reports a failure.
+		if count++; asArray {
+			before, end = ",\n  ", "\n]\n"
+		}
 	}
-	return array.end()
-}
-
-// auditArray streams a JSON array.
-type auditArray struct {
-	p       *Printer
-	started bool
-}
-
-func (a *auditArray) add(item []byte) {
-	if a.started {
-		_, _ = a.p.out.WriteString(",\n  ")
-	} else {
-		_, _ = a.p.out.WriteString("[\n  ")
-	}
-	a.started = true
-	_, _ = a.p.Write(item) // Flush reports a failure
-}
-
-func (a *auditArray) end() error {
-	if a.started {
-		a.p.Linef("\n]")
-	} else {
-		a.p.Linef("[]")
-	}
-	return a.p.Flush()
+	_, _ = io.WriteString(p, end)
+	return count, p.Flush()
 }
 
 // AuditTableCSV writes a query's answer for a spreadsheet. On a terminal, control
@@ -138,9 +136,7 @@ func AuditTableCSV(p *Printer, table *audit.Table, terminal bool) error {
 	for i, name := range table.Columns {
 		row[i] = text(name)
 	}
-	if err := out.Write(row); err != nil {
-		return err
-	}
+	_ = out.Write(row) // A failure stays, for the next write or the flush.
 	for cells, err := range table.Rows {
 		if err != nil {
 			return err
@@ -154,10 +150,8 @@ func AuditTableCSV(p *Printer, table *audit.Table, terminal bool) error {
 			return err
 		}
 	}
-	if out.Flush(); out.Error() != nil {
-		return out.Error()
-	}
-	return p.Flush()
+	out.Flush()
+	return cmp.Or(out.Error(), p.Flush())
 }
 
 // auditNoFormula puts an apostrophe before text that a spreadsheet would compute.
@@ -168,27 +162,4 @@ func auditNoFormula(cell string) string {
 		return "'" + cell
 	}
 	return cell
-}
-
-// AuditRecords writes records as JSON Lines, or as one array, and counts them.
-func AuditRecords(p *Printer, records audit.Records, asArray bool) (count int, err error) {
-	array := auditArray{p: p}
-	for r, err := range records {
-		if err != nil {
-			return count, err
-		}
-		line, err := r.Marshal()
-		if err != nil {
-			return count, err
-		}
-		if count++; asArray {
-			array.add(line)
-		} else {
-			p.Linef("%s", line)
-		}
-	}
-	if asArray {
-		return count, array.end()
-	}
-	return count, p.Flush()
 }

@@ -44,12 +44,9 @@ func (f *remoteFile) fetch(from, to int64) ([]byte, error) {
 
 // Hold keeps a range in memory until done.
 func (f *remoteFile) Hold(from, to int64) (done func(), err error) {
-	data, err := f.fetch(from, to)
-	if err != nil {
-		return nil, err
-	}
-	f.heldAt, f.held = from, data
-	return func() { f.held = nil }, nil
+	f.heldAt = from
+	f.held, err = f.fetch(from, to)
+	return func() { f.held = nil }, err
 }
 
 func (f *remoteFile) ReadAt(p []byte, at int64) (int, error) {

@@ -4,13 +4,11 @@ package journal
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,25 +44,24 @@ func (e *DamageError) Error() string {
 // Read gives the rows that a journal seals into: outcomes as they were
 // written, then the intents that have none. A row is valid until each returns.
 func Read(file io.ReaderAt, size int64, each func(p table.Row, intent bool) error) error {
-	type waiting struct {
-		order int
-		row   table.Row
-	}
-	open, order := map[string]waiting{}, 0
+	var intents []table.Row // nil once it has an outcome
+	open := map[string]int{}
 	err := readFrames(file, size, func(p table.Row, callID []byte, intent bool) error {
-		if intent {
-			order++
-			open[string(callID)] = waiting{order, bytes.Clone(p)}
-			return nil
+		if i, waits := open[string(callID)]; waits {
+			intents[i] = nil
+			delete(open, string(callID))
 		}
-		delete(open, string(callID))
-		return each(p, false)
+		if !intent {
+			return each(p, false)
+		}
+		open[string(callID)], intents = len(intents), append(intents, bytes.Clone(p))
+		return nil
 	})
 	if _, damaged := errors.AsType[*DamageError](err); err != nil && !damaged {
 		return err
 	}
-	for _, intent := range slices.SortedFunc(maps.Values(open), func(a, b waiting) int { return cmp.Compare(a.order, b.order) }) {
-		if err := each(intent.row, true); err != nil {
+	for _, intent := range slices.DeleteFunc(intents, func(p table.Row) bool { return p == nil }) {
+		if err := each(intent, true); err != nil {
 			return err
 		}
 	}

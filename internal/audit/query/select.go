@@ -116,17 +116,15 @@ func plain(value any) any {
 	case time.Time:
 		return v.UTC().Format("2006-01-02T15:04:05.000Z")
 	case []any:
-		list := make([]any, len(v))
 		for i, item := range v {
-			list[i] = plain(item)
+			v[i] = plain(item)
 		}
-		return list
+		return v
 	case map[string]any:
-		object := jsonvalue.Object{}
 		for key, item := range v {
-			object[key] = plain(item)
+			v[key] = plain(item)
 		}
-		return object
+		return jsonvalue.Object(v)
 	case duckdb.OrderedMap:
 		object, items := jsonvalue.Object{}, v.Values()
 		for i, key := range v.Keys() {

@@ -45,15 +45,15 @@ func Encode(p Row, e *Entry) Row {
 			p = p.nonZero(id, int64(*field))
 		case *float64:
 			if *field != 0 {
-				p = p.float(id, *field)
+				p = p.value(int(id), parquet.DoubleValue(*field))
 			}
 		case *bool:
 			if *field {
-				p = p.boolean(id, true)
+				p = p.value(int(id), parquet.BooleanValue(true))
 			}
 		case **bool:
 			if *field != nil {
-				p = p.boolean(id, **field)
+				p = p.value(int(id), parquet.BooleanValue(**field))
 			}
 		case *[]string:
 			for _, item := range *field {
@@ -111,26 +111,15 @@ func (p Row) nonZero(id byte, n int64) Row {
 	return p.integer(id, n)
 }
 
-func (p Row) float(id byte, f float64) Row {
-	return binary.LittleEndian.AppendUint64(append(p, id), math.Float64bits(f))
-}
-
-func (p Row) boolean(id byte, b bool) Row {
-	if b {
-		return append(p, id, 1)
-	}
-	return append(p, id, 0)
-}
-
 // value appends a Parquet value of a leaf's kind.
 func (p Row) value(id int, v parquet.Value) Row {
 	switch leaves[id].kind {
 	case parquet.ByteArray:
 		return p.bytes(byte(id), v.ByteArray())
 	case parquet.Double:
-		return p.float(byte(id), v.Double())
+		return binary.LittleEndian.AppendUint64(append(p, byte(id)), math.Float64bits(v.Double()))
 	case parquet.Boolean:
-		return p.boolean(byte(id), v.Boolean())
+		return append(p, byte(id), v.Byte())
 	default:
 		return p.integer(byte(id), v.Int64())
 	}

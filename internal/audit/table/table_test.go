@@ -21,7 +21,7 @@ func TestEveryFieldOfTheRecordHasItsColumn(t *testing.T) {
 	for field, value := range fields.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		i := slices.IndexFunc(columns, func(c column) bool { return c.name == name })
-		if name != "-" && (i < 0 || columns[i].field(&e) != value.Addr().Interface()) {
+		if name != "-" && (i < 0 || reflect.ValueOf(columns[i].field(&e)).Pointer() != value.Addr().Pointer()) {
 			t.Errorf("Record.%s is not stored in a column %s: add one at the end of columns", field.Name, name)
 		}
 	}

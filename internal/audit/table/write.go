@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -132,19 +133,10 @@ func Write(path string, fill func(add func(Row) error) (*Footer, error)) (err er
 	if err != nil {
 		return err
 	}
-	if err := w.flushBatch(); err != nil {
-		return err
-	}
 	if foot == nil {
-		return w.out.Close()
+		return cmp.Or(w.flushBatch(), w.out.Close())
 	}
 	text, err := json.Marshal(foot)
-	if err != nil {
-		return err
-	}
 	w.out.SetKeyValueMetadata(footerKey, string(text))
-	if err := w.out.Close(); err != nil {
-		return err
-	}
-	return file.Sync()
+	return cmp.Or(err, w.flushBatch(), w.out.Close(), file.Sync())
 }
