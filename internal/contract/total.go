@@ -90,7 +90,7 @@ func (t *Total) Holds(sum decimal.Decimal) error {
 }
 
 func (t *Total) refuse(want string) error {
-	if path := t.Add.Argument(); path != nil && len(t.Add.Reads) == 1 {
+	if path := t.Add.Argument(); path != nil && len(t.Add.Mentions()) == 1 {
 		return schema.SetTo(path, want)
 	}
 	return &schema.ArgumentError{Fix: fmt.Sprintf("Change the arguments so that they add %s to %s.", want, t.Name)}

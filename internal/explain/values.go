@@ -40,13 +40,13 @@ func (x explainer) reading(r analysis.Reading) Value {
 // readBy returns the values that a contract's expression mentions, to one field's depth.
 func (x explainer) readBy(e *expr.Expr) []Value {
 	var values []Value
-	for _, r := range e.Reads {
+	for _, r := range e.Mentions() {
 		if _, known := x.Variables.Value(r.Variable); !known {
 			continue // It is a comprehension's own.
 		}
 		path := []string{r.Variable}
-		if len(r.Fields) > 0 && !r.Computed {
-			path = append(path, r.Fields[0])
+		if r.Name() != expr.AnyIndex {
+			path = append(path, r.Name())
 		}
 		if value := x.variable(path...); !slices.Contains(values, value) {
 			values = append(values, value)

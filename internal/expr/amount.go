@@ -34,14 +34,14 @@ func (e *Expr) ForPolicy(scope *Scope) (any, error) {
 }
 
 func (e *Expr) readsFinerArgument(scope *Scope) bool {
-	return slices.ContainsFunc(e.Reads, func(r Reference) bool {
+	return slices.ContainsFunc(e.mentions, func(r Read) bool {
 		if r.Variable != "args" {
 			return false
 		}
-		if r.Computed || len(r.Fields) == 0 {
+		if r.Name() == AnyIndex {
 			return holdsFinerNumber(scope.Args)
 		}
-		return holdsFinerNumber(scope.Args[r.Fields[0]])
+		return holdsFinerNumber(scope.Args[r.Name()])
 	})
 }
 

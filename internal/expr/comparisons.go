@@ -12,7 +12,7 @@ import (
 
 // Comparison is an ==, != or `in` between an argument and values that are known at load.
 type Comparison struct {
-	Argument []string // a Reference's steps
+	Argument []string // a Read's steps
 	Values   []any    // as JSON
 	Var      []string // the steps to the var that holds them; nil if they are written out
 	List     bool     // they are the items of a list
@@ -22,12 +22,12 @@ type Comparison struct {
 func (e *Expr) Comparisons(vars jsonvalue.Object) (found []Comparison) {
 	add := func(argument, other ast.Expr, list bool, more ...string) {
 		read := chain(argument)
-		if read.Variable != "args" || read.Tested || len(read.Fields) == 0 {
+		if read.Variable != "args" || read.Use == UsePresence || len(read.Fields()) == 0 {
 			return
 		}
 		c := Comparison{Argument: slices.Concat(read.Steps, more), List: list}
 		value := literalValue(other)
-		if from := chain(other); from.Variable == "vars" && !from.Tested && len(from.Steps) > 0 && !slices.Contains(from.Steps, schema.AnyIndex) {
+		if from := chain(other); from.Variable == "vars" && from.Use != UsePresence && len(from.Steps) > 0 && !slices.Contains(from.Steps, schema.AnyIndex) {
 			c.Var, value = from.Steps, jsonvalue.ValueAt(vars, from.Steps)
 		}
 		if list {

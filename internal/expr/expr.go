@@ -32,12 +32,12 @@ type Expr struct {
 
 type program struct {
 	Source string
-	Reads  []Reference
 	// NeedsText means that the condition is false unless result is text that starts with Prefix.
 	NeedsText bool
 	Prefix    string
 
 	tree     ast.Expr
+	mentions []Read
 	compiled cel.Program
 	kind     *cel.Type
 	issues   []*cel.Error
@@ -111,7 +111,7 @@ func compile(key exprKey) *program {
 			return p
 		}
 		root := checked.NativeRep().Expr()
-		p.tree, p.kind, p.Reads = root, checked.OutputType(), references(root)
+		p.tree, p.kind, p.mentions = root, checked.OutputType(), mentionsIn(root)
 		p.NeedsText, p.Prefix = textNeeded(root)
 		options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
 		if !isLinear(root) {

@@ -106,17 +106,19 @@ func (l *changeList) aroundPolicy(p *policy.Policy) {
 func (l *changeList) aroundExpression(texts []string, e *expr.Expr) {
 	texts = append(append(texts, ""), e.Literals()...)
 	args, _ := jsonvalue.Parse(l.seed.step.Args)
-	for _, read := range e.Reads {
-		texts = append(texts, literalsIn(jsonvalue.ValueAt(jsonvalue.Object{"args": args, "vars": l.ws.Settings.Vars}[read.Variable], read.Fields))...)
+	reads := e.ReadsFor(nil, expr.UseValue)
+	for _, read := range reads {
+		texts = append(texts, literalsIn(jsonvalue.ValueAt(jsonvalue.Object{"args": args, "vars": l.ws.Settings.Vars}[read.Variable], read.Fields()))...)
 	}
 	for _, fact := range l.ws.KeyedFacts {
-		if entries, ok := l.seed.facts()[fact].(jsonvalue.Object); ok && e.ReadsFact(fact) {
+		isRead := func(r expr.Read) bool { return r.Variable == "facts" && r.Needs([]string{fact}) }
+		if entries, ok := l.seed.facts()[fact].(jsonvalue.Object); ok && slices.ContainsFunc(reads, isRead) {
 			texts = append(texts, jsonvalue.Keys(entries)...)
 		}
 	}
-	for _, read := range e.Reads {
+	for _, read := range reads {
 		for _, text := range texts {
-			l.around(append([]string{read.Variable}, read.Fields...), text)
+			l.around(append([]string{read.Variable}, read.Fields()...), text)
 		}
 	}
 }

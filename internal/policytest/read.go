@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
@@ -62,11 +63,11 @@ func namesIn(ws *workspace.Workspace) *names {
 			known.policies[decide.SQLRule] = true
 		}
 		for _, e := range tool.Expressions() {
-			for _, read := range e.Reads {
-				if read.Variable == "vars" && (read.Computed || len(read.Fields) == 0) {
+			for _, read := range e.Mentions() {
+				if read.Variable == "vars" && read.Name() == expr.AnyIndex {
 					anyVar = true
 				} else if read.Variable == "vars" {
-					known.vars[read.Fields[0]] = true
+					known.vars[read.Name()] = true
 				}
 			}
 		}

@@ -121,7 +121,7 @@ func (s *Shape) Double() bool { return s.Only(jsonvalue.NumberType) && !s.Only(j
 // Others returns the shape of undeclared properties; nil if it is not said.
 func (s *Shape) Others() *Shape { return s.others }
 
-// At follows a Reference's steps. It returns nil if nothing is certain of the value there.
+// At follows the steps of an expression's read. It returns nil if nothing is certain of the value there.
 func (s *Shape) At(steps []string) *Shape {
 	for _, name := range steps {
 		switch {

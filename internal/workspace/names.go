@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -38,10 +39,10 @@ func (w *Workspace) indexSharedNames(r *source.Reader) {
 }
 
 func factsRead(tool *Tool) (facts []string) {
-	for _, expr := range tool.Expressions() {
-		for _, read := range expr.Reads {
-			if read.Variable == "facts" && !read.Computed && len(read.Fields) > 0 {
-				facts = append(facts, read.Fields[0])
+	for _, e := range tool.Expressions() {
+		for _, read := range e.Mentions() {
+			if read.Variable == "facts" && read.Name() != expr.AnyIndex {
+				facts = append(facts, read.Name())
 			}
 		}
 	}
