@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
@@ -63,4 +64,59 @@ func (g *Gateway) Shutdown(server *http.Server) {
 	defer cancel()
 	g.running.wait(ctx)
 	_ = server.Close() // Its listener is closed already.
+}
+
+// certificate is a key pair that can be renewed while the gateway listens.
+type certificate struct {
+	certFile, keyFile string
+	current           atomic.Pointer[tls.Certificate]
+}
+
+// openCertificate returns nil if TLS is off.
+func openCertificate(certFile, keyFile string) (*certificate, error) {
+	switch {
+	case certFile == "" && keyFile == "":
+		return nil, nil
+	case certFile == "" || keyFile == "":
+		return nil, errors.New("server.tls needs both cert and key")
+	}
+	c := &certificate{certFile: certFile, keyFile: keyFile}
+	return c, c.load()
+}
+
+func (c *certificate) load() error {
+	pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
+	if err != nil {
+		return fmt.Errorf("server.tls: %w", err)
+	}
+	c.current.Store(&pair)
+	return nil
+}
+
+func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	return c.current.Load(), nil
+}
+
+// tracker counts work in progress, for shutdown to wait on. Unlike a
+// sync.WaitGroup, it lets work begin during the wait, and the wait has a deadline.
+type tracker struct{ running atomic.Int64 }
+
+func (t *tracker) enter() { t.running.Add(1) }
+func (t *tracker) leave() { t.running.Add(-1) }
+
+// wait reports whether the work ended before ctx did.
+func (t *tracker) wait(ctx context.Context) bool {
+	return await(ctx, func() bool { return t.running.Load() == 0 })
+}
+
+// await reports whether done held before ctx ended.
+func await(ctx context.Context, done func() bool) bool {
+	for !done() {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return true
 }

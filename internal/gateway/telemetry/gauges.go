@@ -57,8 +57,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	report(auditBacklog, float64(g.Audit.Backlog()))
 	report(callsWaiting, float64(g.Engine.Waiting()))
 	if g.Upstreams != nil {
-		for _, status := range g.Upstreams.Status() {
-			report(upstreamUp, oneIf(status.State == upstream.Up), status.Name)
+		for name, up := range g.Upstreams.Up() {
+			report(upstreamUp, oneIf(up), name)
 		}
 	}
 

@@ -17,26 +17,21 @@ const maxNames = 32
 
 // names lets the first maxNames values through.
 type names struct {
-	mu   sync.RWMutex
-	seen map[string]bool
+	mu   sync.Mutex
+	seen []string
 }
 
 func (n *names) label(value string) string {
-	if value == "" {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch {
+	case value == "":
 		return none
-	}
-	n.mu.RLock()
-	known, full := n.seen[value], len(n.seen) >= maxNames
-	n.mu.RUnlock()
-	if !known && !full {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if known = n.seen[value] || len(n.seen) < maxNames; known {
-			n.seen[value] = true
-		}
-	}
-	if !known {
+	case slices.Contains(n.seen, value):
+	case len(n.seen) == maxNames:
 		return other
+	default:
+		n.seen = append(n.seen, value)
 	}
 	return value
 }

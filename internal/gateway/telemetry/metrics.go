@@ -41,7 +41,7 @@ type callSeries struct {
 }
 
 func newMetrics(version string) *metrics {
-	m := &metrics{registry: prometheus.NewRegistry(), roles: names{seen: map[string]bool{}}, models: names{seen: map[string]bool{}}}
+	m := &metrics{registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: "dogwood"}))
 	with := promauto.With(m.registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {

@@ -19,7 +19,7 @@ func TestAnMCPResultKeepsItsPartsAndDigits(t *testing.T) {
 	t.Parallel()
 	const text, image = `{"text":"a","type":"text"}`, `{"data":"AA==","type":"image"}`
 	r := startRig(t, scripted("slow start"))
-	equal(t, r.Status()[0].State, Starting)
+	equal(t, r.Up()["up"], false)
 	noError(t, r.Available(writeTool("result")))
 	for _, c := range []struct{ result, want, content string }{
 		{`{"structuredContent":{"n":9007199254740993,"x":1.10}}`, `{"n":9007199254740993,"x":1.10}`, ""},

@@ -29,24 +29,15 @@ func ListTools(ctx context.Context, dir string, settings settings.Upstream) ([]j
 	defer cancel()
 	s, err := openSession(ctx, settings.MCP, dir, slog.New(slog.DiscardHandler))
 	if err != nil {
-		return nil, &hiddenError{fmt.Errorf("connect to the MCP server: %w", err), secrets(settings)}
+		return nil, errors.New("connect to the MCP server: " + hide(err.Error(), secrets(settings)))
 	}
 	tools, err := s.listTools(ctx)
 	if err != nil {
-		return nil, &hiddenError{fmt.Errorf("list the MCP server's tools: %w", s.abandon(err)), secrets(settings)}
+		return nil, errors.New("list the MCP server's tools: " + hide(s.abandon(err).Error(), secrets(settings)))
 	}
 	s.close()
 	return tools, nil
 }
-
-// hiddenError is an error whose text leaves out some secrets.
-type hiddenError struct {
-	err     error
-	secrets []string
-}
-
-func (e *hiddenError) Error() string { return hide(e.err.Error(), e.secrets) }
-func (e *hiddenError) Unwrap() error { return e.err }
 
 func (s *session) listTools(ctx context.Context) ([]jsonvalue.Raw, error) {
 	var tools []jsonvalue.Raw

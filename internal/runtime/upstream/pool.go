@@ -6,8 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"reflect"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
@@ -131,37 +129,18 @@ func (p *Pool) serverOf(tool *contract.Contract) (*server, error) {
 	return nil, failure
 }
 
-// Status is the health of one upstream. It holds no address and no secret.
-type Status struct {
-	Name   string `json:"name"`
-	State  string `json:"state"`            // Starting, Up or Down
-	Reason string `json:"reason,omitempty"` // why it is down
-}
-
-// The states of an upstream.
-const (
-	Starting = "starting"
-	Up       = "up"
-	Down     = "down"
-)
-
-// Status returns the health of each upstream, by name.
-func (p *Pool) Status() []Status {
+// Up says of each upstream whether it has been checked, and is not down.
+func (p *Pool) Up() map[string]bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	all := make([]Status, 0, len(p.servers))
+	up := make(map[string]bool, len(p.servers))
 	for name, s := range p.servers {
-		status := Status{Name: name, State: Starting}
 		select {
 		case <-s.checked:
-			status.State = Up
+			up[name] = s.down.Load() == nil
 		default:
+			up[name] = false
 		}
-		if down := s.down.Load(); down != nil {
-			status.State, status.Reason = Down, down.Message
-		}
-		all = append(all, status)
 	}
-	slices.SortFunc(all, func(a, b Status) int { return strings.Compare(a.Name, b.Name) })
-	return all
+	return up
 }

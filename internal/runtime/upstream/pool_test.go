@@ -143,12 +143,12 @@ func TestHealthChecksTakeAnUpstreamOutAndPutItBack(t *testing.T) {
 	config.HTTP.Health = "/healthz"
 	r, tool := startRig(t, config), writeTool("refund")
 	r.fails(tool, `{}`, runtime.NotReached, "cannot be reached")
-	equal(t, r.Status()[0], Status{Name: "up", State: Down, Reason: r.Available(tool).Error()})
+	equal(t, r.Up()["up"], false)
 
 	sick.Store(false)
 	eventually(t, "it is back", func() bool { return r.Available(tool) == nil })
 	equal(t, r.succeeds(tool, `{}`), "null")
-	equal(t, r.Status()[0], Status{Name: "up", State: Up})
+	equal(t, r.Up()["up"], true)
 
 	sick.Store(true)
 	eventually(t, "it is out", func() bool { return strings.Count(r.log(), "/healthz answered 503") == 2 && r.Available(tool) != nil })
