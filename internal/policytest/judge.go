@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
@@ -115,7 +116,7 @@ func (w *Want) judgeOutput(answer *runtime.Answer) string {
 		if want, _ := jsonvalue.Parse(w.Output); answer.Result == nil {
 			return fmt.Sprintf("want the output %s, got none: %s", brief(string(w.Output)), answer.Code)
 		} else if !jsonvalue.Equal(want, shown) {
-			return "want the output " + difference("", want, shown)
+			return "want the output " + difference(want, shown)
 		}
 	}
 	for _, text := range w.OutputContains {
@@ -152,28 +153,13 @@ func holdsText(value any, text string) bool {
 }
 
 // difference names the first place where two values differ.
-func difference(path string, want, got any) string {
-	wantObject, _ := want.(jsonvalue.Object)
-	gotObject, _ := got.(jsonvalue.Object)
-	if slices.Equal(jsonvalue.Keys(wantObject), jsonvalue.Keys(gotObject)) {
-		for _, key := range jsonvalue.Keys(wantObject) {
-			if !jsonvalue.Equal(wantObject[key], gotObject[key]) {
-				return difference(path+"."+key, wantObject[key], gotObject[key])
-			}
-		}
+func difference(want, got any) string {
+	path, place := jsonvalue.Differences(want, got)[0], ""
+	if len(path) > 0 {
+		place = " at " + schema.PathName(path)
 	}
-	wantList, _ := want.([]any)
-	if gotList, _ := got.([]any); len(wantList) == len(gotList) {
-		for i := range wantList {
-			if !jsonvalue.Equal(wantList[i], gotList[i]) {
-				return difference(fmt.Sprintf("%s[%d]", path, i), wantList[i], gotList[i])
-			}
-		}
-	}
-	if path != "" {
-		path = " at " + strings.TrimPrefix(path, ".")
-	}
-	return brief(string(jsonvalue.Encode(want))) + path + ", got " + brief(string(jsonvalue.Encode(got)))
+	at := func(value any) string { return brief(string(jsonvalue.Encode(jsonvalue.ValueAt(value, path)))) }
+	return at(want) + place + ", got " + at(got)
 }
 
 func brief(text string) string { return wording.Clip(text, 300) }

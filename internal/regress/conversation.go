@@ -162,10 +162,8 @@ func told(answer *runtime.Answer) llm.Result {
 
 // textOf returns what a JSON string holds, and any other JSON as it is written.
 func textOf(raw jsonvalue.Raw) string {
-	if raw.Kind() != '"' {
-		return string(raw)
+	if text, ok := jsonvalue.Unquote(raw); ok {
+		return text
 	}
-	value, _ := jsonvalue.Parse(raw)
-	text, _ := value.(string)
-	return text
+	return string(raw)
 }

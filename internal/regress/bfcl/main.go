@@ -167,8 +167,8 @@ func pattern(value any) any {
 	case object:
 		out := object{}
 		for key, choices := range value {
-			if out[key] = pattern(choices); isList(choices) {
-				list := out[key].([]any)
+			out[key] = pattern(choices)
+			if list, _ := out[key].([]any); len(list) > 0 {
 				if slices.Contains(list, any("")) {
 					list = append(list, nil)
 				}
@@ -184,9 +184,4 @@ func pattern(value any) any {
 		return out
 	}
 	return value
-}
-
-func isList(value any) bool {
-	list, ok := value.([]any)
-	return ok && len(list) > 0
 }
