@@ -1,8 +1,8 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cedar-policy/cedar-go/types"
@@ -14,26 +14,14 @@ const DecimalPlaces = 4
 
 // badValue is a JSON value that does not convert to its Cedar type.
 type badValue struct {
-	steps   []any // the names and indexes that lead to it
+	steps   []string // the names and indexes that lead to it
 	want    string
 	missing bool // it is absent although its type says that it is always there
 }
 
-func (b *badValue) under(step any) *badValue {
+func (b *badValue) under(step string) *badValue {
 	b.steps = slices.Insert(b.steps, 0, step)
 	return b
-}
-
-func (b *badValue) path() string {
-	var path strings.Builder
-	for _, step := range b.steps {
-		if index, ok := step.(int); ok {
-			fmt.Fprintf(&path, "[%d]", index)
-		} else {
-			fmt.Fprintf(&path, ".%s", step)
-		}
-	}
-	return strings.TrimPrefix(path.String(), ".")
 }
 
 // absent returns what is wrong with a record that lacks an attribute, if anything.
@@ -130,7 +118,7 @@ func convertSet(items []any, element *Type) (types.Value, *badValue) {
 	for i, item := range items {
 		var bad *badValue
 		if values[i], bad = convert(item, element); bad != nil {
-			return nil, bad.under(i)
+			return nil, bad.under(strconv.Itoa(i))
 		}
 	}
 	return types.NewSet(values...), nil
@@ -153,4 +141,26 @@ func convertRecord(object jsonvalue.Object, typ *Type) (types.Record, *badValue)
 		}
 	}
 	return types.NewRecord(fields), nil
+}
+
+// SpellPath writes an attribute of context as a policy would: context.order["unit price"].
+func SpellPath(path []string) string { return PathText("context", path) }
+
+// SpellHas writes the test of whether that attribute is there.
+func SpellHas(path []string) string {
+	last := len(path) - 1
+	return SpellPath(path[:last]) + " has " + nameText(path[last])
+}
+
+// SpellString writes any text as a Cedar string.
+func SpellString(text string) string { return quote(text) }
+
+// SpellValue writes a JSON value as a Cedar literal of a type. It reports false
+// if the type cannot hold it, so that a policy which read it would refuse the call.
+func SpellValue(value any, typ *Type) (string, bool) {
+	converted, bad := convert(value, typ)
+	if bad != nil {
+		return "", false
+	}
+	return string(converted.MarshalCedar()), true
 }

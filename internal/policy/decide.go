@@ -11,6 +11,7 @@ import (
 	"github.com/cedar-policy/cedar-go/types"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // Request is one call of a program's tool.
@@ -154,17 +155,17 @@ func (p *Program) prepare(plan *plan, r *Request) (*entities, cedar.Request, *Re
 	var bad *badValue
 	if request.Context, bad = plan.needs.context.record(r.Context, p.tool.contextType()); bad != nil {
 		if !bad.missing {
-			return nil, request, &Result{Invalid: &InvalidValue{Path: bad.path(), Want: bad.want}}
+			return nil, request, &Result{Invalid: &InvalidValue{Path: schema.PathName(bad.steps), Want: bad.want}}
 		}
 		return nil, request, &Result{
 			Policies: plan.readers(func(n *needs) bool { return n.context.mentions(bad.steps) }),
-			Err:      fmt.Errorf("context.%s is missing, and a policy reads it", bad.path()),
+			Err:      fmt.Errorf("context.%s is missing, and a policy reads it", schema.PathName(bad.steps)),
 		}
 	}
 	if known.principal.Attributes, bad = p.principal(plan, r); bad != nil {
 		return nil, request, &Result{
 			Policies: plan.readers(func(n *needs) bool { return n.principal.mentions(bad.steps) }),
-			Err:      fmt.Errorf("%s must be %s, as in the workspace's vars", bad.path(), bad.want),
+			Err:      fmt.Errorf("%s must be %s, as in the workspace's vars", schema.PathName(bad.steps), bad.want),
 		}
 	}
 	if plan.needs.tags && len(r.Tags) > 0 {

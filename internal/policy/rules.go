@@ -64,8 +64,12 @@ func (p *Program) Agents() []string {
 // MayPermitAnyone reports whether some permit can match a call by some agent.
 func (p *Program) MayPermitAnyone() bool { return slices.ContainsFunc(p.Agents(), p.MayPermit) }
 
-// Tool returns the tool that the program is specialised for.
-func (p *Program) Tool() *Tool { return p.tool }
+// Entity returns what the variable principal, action or resource stands for in an agent's calls.
+func (p *Program) Entity(variable, agent string) types.Entity {
+	return map[string]types.Entity{
+		"principal": {UID: types.NewEntityUID(AgentEntity, types.String(agent))}, "action": {UID: InvokeTool}, "resource": p.resource,
+	}[variable]
+}
 
 // Written returns every policy of the set, whether or not it can apply to the tool.
 func (p *Program) Written() []*Policy { return p.compiler.policies }

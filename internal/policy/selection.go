@@ -83,12 +83,11 @@ func (s *selection) paths(prefix []string) [][]string {
 }
 
 // mentions reports whether the selection takes in the value at a path.
-func (s *selection) mentions(steps []any) bool {
-	for _, step := range steps {
+func (s *selection) mentions(steps []string) bool {
+	for _, name := range steps {
 		if s.whole {
 			break
 		}
-		name, _ := step.(string)
 		if s = s.find(name); s == nil {
 			return false
 		}

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"reflect"
+	"sync"
 
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
 )
@@ -43,41 +45,20 @@ func shape(node ast.IsNode) (*Expr, []ast.IsNode) {
 		return with(Expr{Op: OpNegate}, n.Arg)
 	case ast.NodeTypeIsEmpty:
 		return with(Expr{Op: OpIsEmpty}, n.Arg)
-	case ast.NodeTypeAnd:
-		return with(Expr{Op: OpAnd}, n.Left, n.Right)
-	case ast.NodeTypeOr:
-		return with(Expr{Op: OpOr}, n.Left, n.Right)
-	case ast.NodeTypeEquals:
-		return with(Expr{Op: OpEqual}, n.Left, n.Right)
-	case ast.NodeTypeNotEquals:
-		return with(Expr{Op: OpNotEqual}, n.Left, n.Right)
-	case ast.NodeTypeLessThan:
-		return with(Expr{Op: OpLess}, n.Left, n.Right)
-	case ast.NodeTypeLessThanOrEqual:
-		return with(Expr{Op: OpLessOrEqual}, n.Left, n.Right)
-	case ast.NodeTypeGreaterThan:
-		return with(Expr{Op: OpGreater}, n.Left, n.Right)
-	case ast.NodeTypeGreaterThanOrEqual:
-		return with(Expr{Op: OpGreaterOrEqual}, n.Left, n.Right)
-	case ast.NodeTypeIn:
-		return with(Expr{Op: OpIn}, n.Left, n.Right)
-	case ast.NodeTypeAdd:
-		return with(Expr{Op: OpAdd}, n.Left, n.Right)
-	case ast.NodeTypeSub:
-		return with(Expr{Op: OpSubtract}, n.Left, n.Right)
-	case ast.NodeTypeMult:
-		return with(Expr{Op: OpMultiply}, n.Left, n.Right)
-	case ast.NodeTypeContains:
-		return with(Expr{Op: OpContains}, n.Left, n.Right)
-	case ast.NodeTypeContainsAll:
-		return with(Expr{Op: OpContainsAll}, n.Left, n.Right)
-	case ast.NodeTypeContainsAny:
-		return with(Expr{Op: OpContainsAny}, n.Left, n.Right)
-	case ast.NodeTypeHasTag:
-		return with(Expr{Op: OpHasTag}, n.Left, n.Right)
-	case ast.NodeTypeGetTag:
-		return with(Expr{Op: OpGetTag}, n.Left, n.Right)
+	}
+	// The binary operators differ only in their type, which building one of each shows.
+	if op, known := binaryOps()[reflect.TypeOf(node)]; known {
+		operands := reflect.ValueOf(node).FieldByName("BinaryNode").Interface().(ast.BinaryNode)
+		return with(Expr{Op: op}, operands.Left, operands.Right)
 	}
 	// Only a newer cedar-go can get here. The checker refuses what it does not know.
 	return with(Expr{Op: OpVariable, Name: fmt.Sprintf("%T", node)})
 }
+
+var binaryOps = sync.OnceValue(func() map[reflect.Type]Op {
+	ops := map[reflect.Type]Op{}
+	for op, build := range binaryNodes {
+		ops[reflect.TypeOf(build(ast.True(), ast.True()).AsIsNode())] = op
+	}
+	return ops
+})

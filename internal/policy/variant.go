@@ -73,3 +73,9 @@ func alwaysPermits(r *Rule) bool { return !r.Policy.Forbid && r.Body.Op == OpVal
 func sameRule(a, b *Rule) bool {
 	return a.Policy.Effect() == b.Policy.Effect() && a.Body.equal(b.Body)
 }
+
+// SameRules reports whether two programs are left with the same rules for an agent, and read the same vars and groups in them.
+func SameRules(a, b *Program, agent string) bool {
+	sameVars := a.plan(agent).needs.principal.find("vars") == nil || a.Vars().Equal(b.Vars())
+	return sameVars && a.resource.Parents.Equal(b.resource.Parents) && slices.EqualFunc(a.Rules(agent), b.Rules(agent), sameRule)
+}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
-	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -116,7 +115,7 @@ func (c *comparer) loosen(ctx context.Context, d *Direction, ws *workspace.Works
 		}
 		var r *policy.Request
 		err := sameReads(from, to, agent)
-		if err == nil && !reflect.DeepEqual(analysis.Residuals(from.Policy, agent), analysis.Residuals(to.Policy, agent)) {
+		if err == nil && !policy.SameRules(from.Policy, to.Policy, agent) {
 			r, err = c.solver.find(ctx, q)
 		}
 		if r != nil {

@@ -1,13 +1,17 @@
 package prove
 
 import (
+	"bytes"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/cedar-policy/cedar-go/types"
+
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
-	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -31,6 +35,8 @@ type encoder struct {
 	tool    *workspace.Tool
 	call    *value // of callType
 	context *value
+	program *policy.Program // whose rules are being encoded
+	agent   string
 	tag     string // the function from a tag's name to its value
 
 	universes  map[string]*universe
@@ -62,9 +68,10 @@ type outcome struct {
 func (e *encoder) decide(program *policy.Program, agent string) outcome {
 	var failures []string
 	matches := map[policy.Effect][]string{}
-	for _, residual := range analysis.Residuals(program, agent) {
-		matched, fails := e.encode(residual.Body)
-		matches[residual.Effect] = append(matches[residual.Effect], matched.term)
+	e.program, e.agent = program, agent
+	for _, rule := range program.Rules(agent) {
+		matched, fails := e.encode(rule.Body)
+		matches[rule.Policy.Effect()] = append(matches[rule.Policy.Effect()], matched.term)
 		failures = append(failures, fails)
 	}
 	fails := e.or(failures...)
@@ -92,7 +99,7 @@ func truth(holds bool) string { return strconv.FormatBool(holds) }
 
 // encode returns an expression's value, and when evaluating it fails. The value
 // then means nothing.
-func (e *encoder) encode(t *analysis.Term) (v *value, fails string) {
+func (e *encoder) encode(t *policy.Expr) (v *value, fails string) {
 	args, failures := make([]*value, len(t.Args)), make([]string, len(t.Args))
 	for i, arg := range t.Args {
 		args[i], failures[i] = e.encode(arg)
@@ -107,7 +114,7 @@ func (e *encoder) encode(t *analysis.Term) (v *value, fails string) {
 	return v, fails
 }
 
-func (e *encoder) operate(t *analysis.Term, args []*value, failures []string) (v *value, fails string) {
+func (e *encoder) operate(t *policy.Expr, args []*value, failures []string) (v *value, fails string) {
 	switch t.Op {
 	case "&&":
 		return boolean(e.and(args[0].term, args[1].term)), e.or(failures[0], e.and(args[0].term, failures[1]))
@@ -123,14 +130,30 @@ func (e *encoder) operate(t *analysis.Term, args []*value, failures []string) (v
 	return v, e.or(append(failures, fails)...)
 }
 
+// operatorOf spells an operator or a method as Cedar does, but decimals compare with <.
+func operatorOf(e *policy.Expr) string {
+	if e.Op != policy.OpCall {
+		return string(e.Op)
+	}
+	for operator, method := range policy.DecimalMethods {
+		if method == e.Name {
+			return string(operator)
+		}
+	}
+	return e.Name
+}
+
 const day = int64(24 * time.Hour / time.Millisecond)
 
 var arithmetic = map[string]string{"+": "+", "-": "-", "*": "*", "negate": "-", "offset": "+", "durationSince": "-"}
 
 // partial encodes an operator that can fail, or returns nil for any other.
-func (e *encoder) partial(t *analysis.Term, args []*value) (v *value, fails string) {
-	switch t.Op {
+func (e *encoder) partial(t *policy.Expr, args []*value) (v *value, fails string) {
+	switch op := operatorOf(t); op {
 	case ".":
+		if t.Args[0].IsVariable("principal") {
+			return nil, no
+		}
 		f := args[0].fields[t.Name]
 		if f == nil {
 			return boolean(e.unencoded("reading " + t.Name + " from a record that lacks it")), yes
@@ -141,14 +164,14 @@ func (e *encoder) partial(t *analysis.Term, args []*value) (v *value, fails stri
 	case "toDate":
 		v = number(e.apply(intSort, "-", args[0].term, e.apply(intSort, "mod", args[0].term, integer(day))))
 	default:
-		if arithmetic[t.Op] == "" {
+		if arithmetic[op] == "" {
 			return nil, no
 		}
 		operands := make([]string, len(args))
 		for i, arg := range args {
 			operands[i] = arg.term
 		}
-		v = number(e.apply(intSort, arithmetic[t.Op], operands...))
+		v = number(e.apply(intSort, arithmetic[op], operands...))
 	}
 	return v, not(e.inRange(v.term))
 }
@@ -158,27 +181,32 @@ var units = map[string]time.Duration{
 }
 
 // total encodes an operator that never fails on operands of its types.
-func (e *encoder) total(t *analysis.Term, args []*value) *value {
-	switch t.Op {
+func (e *encoder) total(t *policy.Expr, args []*value) *value {
+	switch operatorOf(t) {
 	case "value":
 		return e.constant(t.Value)
 	case "variable":
 		if t.Name == "context" {
 			return e.context
 		}
+		return e.constant(e.program.Entity(t.Name, e.agent).UID)
+	case ".": // of the principal
+		if t.Name == "vars" {
+			return e.constant(e.program.Vars())
+		}
 		return e.call.fields[t.Name].get()
 	case "set":
 		return e.literalSet(args)
 	case "record":
 		record := &value{fields: map[string]*field{}}
-		for i, name := range t.Texts {
+		for i, name := range t.Keys {
 			record.fields[name] = &field{present: yes, built: args[i]}
 		}
 		return record
 	case "toTime":
 		return number(e.apply(intSort, "mod", args[0].term, integer(day)))
 	}
-	if unit, ok := units[t.Op]; ok {
+	if unit, ok := units[operatorOf(t)]; ok {
 		// Cedar rounds towards zero, and div rounds down.
 		length, by := args[0].term, integer(unit.Milliseconds())
 		backwards := e.apply(intSort, "-", e.apply(intSort, "div", e.apply(intSort, "-", length), by))
@@ -187,8 +215,20 @@ func (e *encoder) total(t *analysis.Term, args []*value) *value {
 	return boolean(e.predicate(t, args))
 }
 
-func (e *encoder) predicate(t *analysis.Term, args []*value) string {
-	switch t.Op {
+func (e *encoder) predicate(t *policy.Expr, args []*value) string {
+	switch operatorOf(t) {
+	case "in", "is": // The checker lets only a variable stand on the left, and only its own type follow `is`.
+		subject := e.program.Entity(t.Args[0].Name, e.agent)
+		ancestors := []*value{args[0]}
+		for group := range subject.Parents.All() {
+			ancestors = append(ancestors, e.constant(group))
+		}
+		if len(args) == 1 {
+			return yes
+		} else if args[1].set != nil {
+			return e.overlap(e.literalSet(ancestors).set, args[1].set)
+		}
+		return e.literalSet(ancestors).set.has(args[1])
 	case "!":
 		return not(args[0].term)
 	case "==":
@@ -196,13 +236,13 @@ func (e *encoder) predicate(t *analysis.Term, args []*value) string {
 	case "!=":
 		return not(e.equal(args[0], args[1]))
 	case "<", "<=", ">", ">=":
-		return e.compare(t.Op, args[0].term, args[1].term)
+		return e.compare(operatorOf(t), args[0].term, args[1].term)
 	case "has":
 		return args[0].fields[t.Name].has()
 	case "hasTag":
 		return e.call.fields["tags"].get().set.has(args[1])
 	case "like":
-		return e.like(args[0].term, t.Texts)
+		return e.like(args[0].term, t.Pattern)
 	case "contains":
 		return args[0].set.has(args[1])
 	case "containsAll":
@@ -212,19 +252,41 @@ func (e *encoder) predicate(t *analysis.Term, args []*value) string {
 	case "isEmpty":
 		return e.isEmpty(args[0].set)
 	}
-	return e.unencoded(t.Op)
+	return e.unencoded(operatorOf(t))
 }
 
-func (e *encoder) constant(literal any) *value {
-	switch literal := literal.(type) {
-	case bool:
-		return boolean(truth(literal))
-	case int64:
-		return number(integer(literal))
-	case string:
-		return text(e.quote(literal))
+// constant makes a string of an entity, and counts a decimal in ten-thousandths and a time in milliseconds.
+func (e *encoder) constant(literal types.Value) *value {
+	switch v := literal.(type) {
+	case types.Boolean:
+		return boolean(truth(bool(v)))
+	case types.String:
+		return text(e.quote(string(v)))
+	case types.EntityUID:
+		return text(e.quote(string(v.Type) + "::" + string(v.ID)))
+	case types.Long:
+		return number(integer(int64(v)))
+	case types.Decimal:
+		return number(integer(jsonvalue.Decimal(jsonvalue.Number(v.String())).Shift(decimalPlaces).IntPart()))
+	case types.Datetime:
+		return number(integer(v.Milliseconds()))
+	case types.Duration:
+		return number(integer(v.ToMilliseconds()))
+	case types.Set:
+		var items []*value
+		// A set's own order changes from run to run.
+		for _, item := range slices.SortedFunc(v.All(), func(a, b types.Value) int { return bytes.Compare(a.MarshalCedar(), b.MarshalCedar()) }) {
+			items = append(items, e.constant(item))
+		}
+		return e.literalSet(items)
+	case types.Record:
+		record := &value{fields: map[string]*field{}}
+		for name, item := range v.All() {
+			record.fields[string(name)] = &field{present: yes, build: func() *value { return e.constant(item) }}
+		}
+		return record
 	}
-	return boolean(e.unencoded("a literal"))
+	return boolean(e.unencoded("ipaddr"))
 }
 
 // finish adds what is known of the values that the question turned out to read.

@@ -44,8 +44,10 @@ func (e *encoder) literal(typ *policy.Type, json any) *value {
 			record.fields[name] = &field{present: yes, built: e.literal(typ.Attributes[name].Type, json[name])}
 		}
 		return record
+	case bool:
+		return boolean(truth(json))
 	}
-	return e.constant(json)
+	return text(e.quote(json.(string)))
 }
 
 func (e *encoder) pinRequest(r *policy.Request) {

@@ -12,7 +12,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
-	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
@@ -78,7 +77,7 @@ func (q question) call(r *policy.Request, programs ...*policy.Program) *Call {
 		Agent: r.Agent, User: User{r.User, r.Tenant, r.Roles}, Tool: q.tool.Name, Version: q.tool.Version.String(),
 		Args: jsonvalue.Encode(args), Tags: r.Tags, Called: r.Called,
 	}
-	if slices.ContainsFunc(programs, func(p *policy.Program) bool { return readsTime(p, r.Agent) }) {
+	if slices.ContainsFunc(programs, func(p *policy.Program) bool { return p.ReadsTime(r.Agent) }) {
 		c.Now = r.Now.Format(time.RFC3339Nano)
 	}
 	free := jsonvalue.Object{}
@@ -95,14 +94,6 @@ func (q question) call(r *policy.Request, programs ...*policy.Program) *Call {
 		c.Free = jsonvalue.Encode(free)
 	}
 	return c
-}
-
-func readsTime(program *policy.Program, agent string) bool {
-	var reads func(*analysis.Term) bool
-	reads = func(t *analysis.Term) bool {
-		return t.Op == "variable" && t.Name == "now" || slices.ContainsFunc(t.Args, reads)
-	}
-	return slices.ContainsFunc(analysis.Residuals(program, agent), func(r analysis.Residual) bool { return reads(r.Body) })
 }
 
 // step turns an example into a test's step, and says what the whole engine makes of it.

@@ -7,6 +7,10 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cedar-policy/cedar-go/types"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
 // alphabet renames the characters beyond ASCII, because z3's end at U+2FFFF,
@@ -110,8 +114,9 @@ func joined(printed string) string {
 	return `"` + literal.String() + `"`
 }
 
-// like tests a string against literal parts with a wildcard between each two.
-func (s *script) like(subject string, literals []string) string {
+// like tests a string against a pattern.
+func (s *script) like(subject string, pattern types.Pattern) string {
+	literals := literalsOf(pattern)
 	if len(literals) == 1 {
 		return s.same(subject, s.quote(literals[0]))
 	}
@@ -131,3 +136,20 @@ func (s *script) like(subject string, literals []string) string {
 }
 
 const anyText = "(re.* re.allchar)"
+
+// literalsOf splits a pattern at its wildcards. Its JSON form is the only view
+// that cedar-go gives of its parts.
+func literalsOf(pattern types.Pattern) []string {
+	text, _ := pattern.MarshalJSON() // It fails only on invalid UTF-8, which does not parse.
+	parsed, _ := jsonvalue.Parse(text)
+	parts, _ := parsed.([]any)
+	literals := []string{""}
+	for _, part := range parts {
+		if literal, ok := part.(jsonvalue.Object); ok {
+			literals[len(literals)-1], _ = literal["Literal"].(string)
+		} else {
+			literals = append(literals, "")
+		}
+	}
+	return literals
+}

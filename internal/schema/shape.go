@@ -18,9 +18,8 @@ type Shape struct {
 	Properties map[string]*Shape
 	Required   []string
 	Items      *Shape // nil if it is not said
-	// Default is filled in for an absent property. One that fails its own schema
-	// is never used, and is in BadDefault instead.
-	Default, BadDefault *any
+	// Default is filled in for an absent property. One that fails its own schema is never used.
+	Default *any
 
 	types    jsonvalue.Types
 	prefix   []*Shape // of a tuple's first items
@@ -117,9 +116,6 @@ func (s *Shape) Types() jsonvalue.Types {
 
 // Double reports whether expressions see even a whole number here as a double.
 func (s *Shape) Double() bool { return s.Only(jsonvalue.NumberType) && !s.Only(jsonvalue.IntegerType) }
-
-// Others returns the shape of undeclared properties; nil if it is not said.
-func (s *Shape) Others() *Shape { return s.others }
 
 // At follows the steps of an expression's read. It returns nil if nothing is certain of the value there.
 func (s *Shape) At(steps []string) *Shape {

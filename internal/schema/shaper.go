@@ -95,9 +95,7 @@ func (s *Shape) chooseDefault() {
 	if *value == nil {
 		against = against[:1]
 	}
-	if slices.ContainsFunc(against, func(schema *jsonschema.Schema) bool { return validate(schema, *value, nil) != nil }) {
-		s.BadDefault = value
-	} else {
+	if !slices.ContainsFunc(against, func(schema *jsonschema.Schema) bool { return validate(schema, *value, nil) != nil }) {
 		s.Default = value
 	}
 }

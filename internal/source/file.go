@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sort"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
 // MaxFile is the largest contract, policy, test or question file, in bytes.
@@ -174,4 +177,24 @@ func (f *File) Line(number int) string {
 		return f.Text[starts[number-1]:]
 	}
 	return f.Text[starts[number-1] : starts[number]-1]
+}
+
+// ReadForeign reads the JSON or YAML documents in a file that another program
+// wrote, which may be of any size and have any name.
+func ReadForeign(name string, r io.Reader) ([]*Node, error) {
+	data, err := io.ReadAll(Decode(r))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	file, problems := NewFile(name, data)
+	if file == nil {
+		return nil, problems
+	}
+	parse := ParseYAML
+	start, extension := jsonvalue.Raw(file.Text).Kind(), strings.ToLower(filepath.Ext(name))
+	if extension == ".json" || (start == '{' || start == '[') && extension != ".yaml" && extension != ".yml" {
+		parse = ParseJSON
+	}
+	documents, problems := parse(file)
+	return documents, problems.Err()
 }

@@ -30,7 +30,7 @@ func NewTally() *Tally {
 
 // Add counts one call.
 func (t *Tally) Add(p *policy.Program, r *policy.Request) {
-	c, tool := &call{p, r}, p.Tool().Entity()
+	c, tool := &call{p, r}, p.Entity("resource", "")
 	t.calls, t.byAgent[r.Agent] = append(t.calls, c), append(t.byAgent[r.Agent], c)
 	for _, id := range append(tool.Parents.Slice(), tool.UID) {
 		t.byEntity[id] = append(t.byEntity[id], c)

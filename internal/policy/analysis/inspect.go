@@ -43,7 +43,7 @@ func Inspect(program *policy.Program, r *policy.Request) []Inspection {
 }
 
 func (c *call) isForOtherTools(p *policy.Policy) bool {
-	tool := c.program.Tool().Entity()
+	tool := c.program.Entity("resource", "")
 	return p.Reach.Targets != nil && !slices.ContainsFunc(p.Reach.Targets, func(id types.EntityUID) bool { return id == tool.UID || tool.Parents.Contains(id) })
 }
 
