@@ -9,20 +9,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// anyAgent stands for every id that the settings do not list.
-const anyAgent = "\x00"
-
-func agentIDs(ws *workspace.Workspace) []string {
-	if ws.Settings.Agents == nil {
-		return []string{anyAgent}
-	}
-	var ids []string
-	for _, agent := range ws.Settings.Agents {
-		ids = append(ids, agent.ID)
-	}
-	return asSet(ids)
-}
-
 // succession is one version taking the place of another, for some agent.
 type succession struct{ was, is *workspace.Tool }
 
@@ -31,9 +17,9 @@ func (c *comparison) agents() {
 	var successions []succession
 	whom := map[succession][]string{}
 	names := c.head.Names()
-	for _, id := range asSet(slices.Concat(agentIDs(c.base), agentIDs(c.head))) {
+	for _, id := range asSet(slices.Concat(c.base.AgentIDs(), c.head.AgentIDs())) {
 		s := c.setting("agents")
-		if id != anyAgent {
+		if id != workspace.AnyAgent {
 			s.agent = id
 		}
 		if at := slices.IndexFunc(c.head.Settings.Agents, func(agent *settings.Agent) bool { return agent.ID == id }); at >= 0 {
@@ -55,7 +41,7 @@ func (c *comparison) agents() {
 	for _, next := range successions {
 		c.succeeded[next.is.Name] = true
 		label := fmt.Sprintf("%s → %s", next.was.ID(), next.is.Version)
-		if agents := whom[next]; agents[0] != anyAgent {
+		if agents := whom[next]; agents[0] != workspace.AnyAgent {
 			label += " for " + strings.Join(agents, ", ")
 		}
 		subject{comparison: c, tool: next.is.Name, kind: "version", versions: label, at: next.is.Pos()}.add(effectListed, "another version is served")
@@ -69,10 +55,10 @@ func (s subject) membership(id string) bool {
 	switch {
 	case was && is:
 		return true
-	case id == anyAgent && is:
+	case id == workspace.AnyAgent && is:
 		s.add(accessGranted, "any agent id may now call, not only the listed ones")
-	case id == anyAgent:
-		s.add(accessWithdrawn, "only the listed agents may now call", agentIDs(s.head))
+	case id == workspace.AnyAgent:
+		s.add(accessWithdrawn, "only the listed agents may now call", s.head.AgentIDs())
 	case was:
 		s.add(accessWithdrawn, "the agent "+id+" was removed")
 	default:

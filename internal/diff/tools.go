@@ -45,7 +45,7 @@ func (s subject) added(versions []*workspace.Tool) {
 			}
 		}
 	}
-	for _, agent := range agentIDs(s.head) {
+	for _, agent := range s.head.AgentIDs() {
 		for _, tool := range s.head.Served(agent, s.tool) {
 			agents = append(agents, agent+" "+tool.ID())
 		}

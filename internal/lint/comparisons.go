@@ -72,9 +72,9 @@ func (can possible) has(value any) bool {
 }
 
 func (p *pass) checkComparison(w *written, c expr.Comparison, can possible) {
-	name, from := stepsText("args", c.Argument), ""
+	name, from := expr.Read{Variable: "args", Steps: c.Argument}.String(), ""
 	if c.Var != nil {
-		from = " from " + stepsText("vars", c.Var)
+		from = " from " + expr.Read{Variable: "vars", Steps: c.Var}.String()
 	}
 	fitting := wordSet{}
 	for _, value := range c.Values {
@@ -87,7 +87,7 @@ func (p *pass) checkComparison(w *written, c expr.Comparison, can possible) {
 		if value == nil || fitting[fmt.Sprint(value)] {
 			continue
 		}
-		at, shown := w.at(stepsText("args", c.Argument[:1])), fmt.Sprintf("%.80s%s", jsonvalue.Canonical(value), from)
+		at, shown := w.at(expr.Read{Variable: "args", Steps: c.Argument[:1]}.String()), fmt.Sprintf("%.80s%s", jsonvalue.Canonical(value), from)
 		if !can.hasTypeOf(value) {
 			p.report(at, fmt.Sprintf("%s is of type %s, so it never equals %s", name, can.types, shown), retype(value, can.types))
 			return
@@ -115,9 +115,4 @@ func retype(value any, want jsonvalue.Types) string {
 		}
 	}
 	return "compare it with a value of type " + want.String() + ", or correct the schema"
-}
-
-// stepsText spells a reference: args.items[].sku.
-func stepsText(variable string, steps []string) string {
-	return expr.Read{Variable: variable, Steps: steps}.String()
 }

@@ -25,7 +25,7 @@ var duplicateDescription = Rule{
 
 func checkNearDuplicates(p *pass) {
 	p.eachAlike(meaning, func(t *tool, others string) {
-		p.report(t.namePos(), fmt.Sprintf("%s is a near duplicate of %s, so a model must guess between them", t.Name, others),
+		p.report(t.Pos(), fmt.Sprintf("%s is a near duplicate of %s, so a model must guess between them", t.Name, others),
 			"merge them into one tool, or rename each for what sets it apart")
 	})
 }
@@ -45,7 +45,7 @@ func (p *pass) eachAlike(key func(*tool) string, report func(t *tool, others str
 			groups[k] = append(groups[k], t)
 		}
 	}
-	agents := p.agentIDs()
+	agents := p.AgentIDs()
 	reported := map[*tool]bool{}
 	for _, group := range groups {
 		for i := 0; i < len(agents) && len(group) > 1; i++ {

@@ -111,7 +111,7 @@ func (p *pass) listing(t *tool) map[string]tools.Tool {
 func checkStillListed(p *pass, t *tool) {
 	listing := p.listing(t)
 	if _, listed := listing[t.Upstream.Tool]; listing != nil && !listed {
-		p.report(t.namePos(), fmt.Sprintf("the upstream %s does not list %s, so its calls fail", t.Upstream.Name, t.Upstream.Tool),
+		p.report(t.Pos(), fmt.Sprintf("the upstream %s does not list %s, so its calls fail", t.Upstream.Name, t.Upstream.Tool),
 			"remove the contract, or set upstream.tool to the tool's new name")
 	}
 }

@@ -49,7 +49,7 @@ func checkVagueName(p *pass, t *tool) {
 	hasObject := len(t.words) > 1 && slices.Contains([]string{"query", "test", "list", "function", "actions"}, t.words[1]) ||
 		len(t.words) > 1 && t.words[0] == "actions"
 	if t.latest && !hasObject && !slices.ContainsFunc(t.words, specific) {
-		p.report(t.namePos(), "the name "+t.Name+" does not say what the tool acts on", "name it with a verb and an object, such as query_order")
+		p.report(t.Pos(), "the name "+t.Name+" does not say what the tool acts on", "name it with a verb and an object, such as query_order")
 	}
 }
 

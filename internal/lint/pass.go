@@ -46,7 +46,7 @@ func newSubject(ws *workspace.Workspace, loadProblems source.Diagnostics, live *
 		}
 	}
 	s.brokenContracts = s.brokenContracts || len(ws.Withheld) > 0
-	agents := s.agentIDs()
+	agents := s.AgentIDs()
 	for i, loaded := range ws.Tools {
 		t := &tool{Tool: loaded, words: words(loaded.Name), input: subschemasOf(loaded.Input), output: subschemasOf(loaded.Output)}
 		t.latest = i+1 == len(ws.Tools) || ws.Tools[i+1].Name != t.Name
@@ -57,18 +57,6 @@ func newSubject(ws *workspace.Workspace, loadProblems source.Diagnostics, live *
 	return s
 }
 
-// agentIDs returns the listed agents or, if any id may call, one that stands for all.
-func (s *subject) agentIDs() []string {
-	if s.Settings.Agents == nil {
-		return []string{""}
-	}
-	var ids []string
-	for _, agent := range s.Settings.Agents {
-		ids = append(ids, agent.ID)
-	}
-	return ids
-}
-
 // key returns the place of one of the tool's keys.
 func (t *tool) key(name string) source.Position {
 	if field := t.Node.Field(name); field != nil {
@@ -76,8 +64,6 @@ func (t *tool) key(name string) source.Position {
 	}
 	return t.Pos()
 }
-
-func (t *tool) namePos() source.Position { return t.Own.Get("name").Pos }
 
 // pass is one rule's run over a workspace.
 type pass struct {

@@ -38,7 +38,7 @@ func checkPermitted(p *pass) {
 	var denied []*tool
 	for t := range p.tools() {
 		// An old version that nobody is served needs no permit, nor does a new one that waits for its rollout.
-		inUse := t.served || t.latest && !slices.ContainsFunc(p.agentIDs(), func(agent string) bool { return p.Served(agent, t.Name) != nil })
+		inUse := t.served || t.latest && !slices.ContainsFunc(p.AgentIDs(), func(agent string) bool { return p.Served(agent, t.Name) != nil })
 		if inUse && !t.permitted() && !analysis.Banned(t.Policy) {
 			denied = append(denied, t)
 		}
@@ -47,12 +47,12 @@ func checkPermitted(p *pass) {
 		fix := fmt.Sprintf(`add to a file in policies/: permit (principal, action, resource == Tool::%q);`, t.Name)
 		switch {
 		case len(p.Policies.Policies) == 0 && len(denied) > 1:
-			p.report(t.namePos(), fmt.Sprintf("there are no policies, so every call of %s and the other tools is denied", t.Name), fix)
+			p.report(t.Pos(), fmt.Sprintf("there are no policies, so every call of %s and the other tools is denied", t.Name), fix)
 			return
 		case !t.served:
-			p.report(t.namePos(), "no agent has "+t.Name+", so every call is denied", "add it to an agent's tools in dogwood.yaml, or remove the contract")
+			p.report(t.Pos(), "no agent has "+t.Name+", so every call is denied", "add it to an agent's tools in dogwood.yaml, or remove the contract")
 		default:
-			p.report(t.namePos(), "no policy permits "+t.ID()+", so every call is denied", fix)
+			p.report(t.Pos(), "no policy permits "+t.ID()+", so every call is denied", fix)
 		}
 	}
 }

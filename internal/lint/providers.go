@@ -93,15 +93,15 @@ func (p *pass) rejecting(rejects func(provider) bool) string {
 func checkToolName(p *pass, t *tool) {
 	const keepUpstream = "; upstream.tool keeps the name that the server knows"
 	if who := p.rejecting(func(v provider) bool { return !v.name().MatchString(t.Name) }); who != "" {
-		p.report(t.namePos(), fmt.Sprintf("the name %.80q has characters that are rejected by %s", t.Name, who),
+		p.report(t.Pos(), fmt.Sprintf("the name %.80q has characters that are rejected by %s", t.Name, who),
 			"start with a letter, and use only ASCII letters, digits, _ and -"+keepUpstream)
 	}
 	const portable = 64
 	length, shorten := utf8.RuneCountInString(t.Name), fmt.Sprintf("shorten it to %d%s", portable, keepUpstream)
 	if who := p.rejecting(func(v provider) bool { return length > v.longestName }); who != "" {
-		p.report(t.namePos(), fmt.Sprintf("a name of %d characters is rejected by %s", length, who), shorten)
+		p.report(t.Pos(), fmt.Sprintf("a name of %d characters is rejected by %s", length, who), shorten)
 	} else if length > portable && p.targets("anthropic") {
-		p.reportAs(source.Warning, t.namePos(), fmt.Sprintf("a name of %d characters is past the %d that Anthropic's older documentation allows", length, portable), shorten)
+		p.reportAs(source.Warning, t.Pos(), fmt.Sprintf("a name of %d characters is past the %d that Anthropic's older documentation allows", length, portable), shorten)
 	}
 }
 

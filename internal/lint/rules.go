@@ -34,7 +34,7 @@ var Rules = []Rule{
 var fixedRules = []string{
 	"file-unreadable", "file-encoding", "file-limit", "file-name", "format-version", "merge-conflict", "syntax",
 	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match",
-	"duplicate-tool", "reserved-name", "unknown-argument", "sensitive-fact", "conflicting-fact", "conflicting-total",
+	"duplicate-tool", "reserved-name", "unknown-argument", "conflicting-fact", "conflicting-total",
 	"unknown-tool", "unknown-pin", "published-edit", "unknown-rule",
 	"policy-syntax", "policy-limit", "policy-duplicate-id", "policy-annotation", "policy-unknown-tool",
 	"policy-unknown-agent", "policy-unknown-group", "policy-unknown-action", "policy-unknown-type",

@@ -44,7 +44,6 @@ func TestBrokenWorkspacesSayWhereAndHowToFix(t *testing.T) {
 		{a + tool("a", "1", "paths: ['path.*']"), "one argument's name or dotted path", true},
 		{a + tool("a", "1", "paths: [pth]"), "a has no argument pth [unknown-argument] write path", true},
 		{a + tool("a", "1", "sql: {argument: query}"), "a has no argument query", true},
-		{a + tool("a", "1", "sensitive_fields: [id]\nremember: [{fact: f, value: 'result.user[\"ID\"]'}]"), "id is a sensitive field of a", true},
 		{a + tool("a", "1", "sensitive_fields: ['users[*].phone']"), "a path goes through lists by itself", true},
 		{a + tool("a", "1", "mocks: [{when: 'true'}]"), "either a result or an error", true},
 		{schema("{properties: {n: {type: strng}}}"), `a.yaml:5:39: error: properties.n.type is not valid`, true},

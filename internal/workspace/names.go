@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // indexSharedNames lists the totals and facts, and checks that the tools which
@@ -15,7 +16,13 @@ import (
 func (w *Workspace) indexSharedNames(r *source.Reader) {
 	totals, facts := map[string]*contract.Total{}, map[string]*contract.Memory{}
 	for _, tool := range w.Tools {
-		w.Facts = append(w.Facts, factsRead(tool)...)
+		for _, e := range tool.Expressions() {
+			for _, read := range e.Mentions() {
+				if read.Variable == graph.Facts && read.Name() != expr.AnyIndex {
+					w.Facts = append(w.Facts, read.Name())
+				}
+			}
+		}
 		for _, total := range tool.Totals {
 			if first := totals[total.Name]; first == nil {
 				totals[total.Name] = total
@@ -36,15 +43,4 @@ func (w *Workspace) indexSharedNames(r *source.Reader) {
 	w.Totals = totals
 	w.Facts = slices.Compact(slices.Sorted(slices.Values(append(w.Facts, jsonvalue.Keys(facts)...))))
 	w.KeyedFacts = slices.DeleteFunc(jsonvalue.Keys(facts), func(name string) bool { return facts[name].Key == nil })
-}
-
-func factsRead(tool *Tool) (facts []string) {
-	for _, e := range tool.Expressions() {
-		for _, read := range e.Mentions() {
-			if read.Variable == "facts" && read.Name() != expr.AnyIndex {
-				facts = append(facts, read.Name())
-			}
-		}
-	}
-	return facts
 }

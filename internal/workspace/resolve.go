@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -70,6 +71,17 @@ func (w *Workspace) checkSettings(r *source.Reader) {
 			}
 		}
 	}
+}
+
+// AnyAgent stands for every id, where the settings list no agents.
+const AnyAgent = "\x00"
+
+// AgentIDs returns the agents that may call, in order.
+func (w *Workspace) AgentIDs() []string {
+	if w.Settings.Agents == nil {
+		return []string{AnyAgent}
+	}
+	return jsonvalue.Keys(w.agents)
 }
 
 // KnowsAgent reports whether an agent may call at all.

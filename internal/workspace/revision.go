@@ -1,11 +1,11 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -32,34 +32,27 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}
 
-	copies := map[string]string{} // the path of a copy, to the config's own
-	defer func() {
-		for copied := range copies {
-			_ = os.Remove(copied)
-		}
-	}()
-	var thenConfigs, lackedConfigs []string
+	r := &source.Reader{}
+	var overlays []*source.File
+	var lackedConfigs []string
 	for _, config := range configs {
-		then, lacked, err := files.Config(config)
-		if err != nil {
+		then, state, err := files.Config(config)
+		switch {
+		case err != nil:
 			return nil, nil, fmt.Errorf("read %s at %s: %w", config, ref, err)
+		case state.Committed:
+			file, problems := source.Read(config, bytes.NewReader(then))
+			if r.Problems = append(r.Problems, problems...); file != nil {
+				overlays = append(overlays, file)
+			}
+		case !state.Tracked:
+			overlays = append(overlays, settings.ReadOverlays(r, []string{config})...)
 		}
-		if lacked {
+		if state.Lacked {
 			lackedConfigs = append(lackedConfigs, config)
 		}
-		if then != "" {
-			thenConfigs = append(thenConfigs, then)
-		}
-		if then != "" && then != config {
-			copies[then] = config
-		}
 	}
-	w, problems := LoadFS(files, dir, thenConfigs)
+	w, problems := load(r, files, dir, overlays)
 	w.LackedConfigs = lackedConfigs
-	for i, problem := range problems {
-		if config, copied := copies[problem.File]; copied {
-			problems[i].File = config
-		}
-	}
 	return w, problems, nil
 }

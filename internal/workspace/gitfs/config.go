@@ -3,34 +3,37 @@ package gitfs
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
-// Config returns a file that holds a --config as it was: a temporary copy, or the
-// file itself if git does not track it, or "" if it has been added since. It is
-// lacked if the commit could have had it: it is in the repository, and not ignored.
-func (t *Tree) Config(config string) (then string, lacked bool, err error) {
+// History is what git knows of a file on disk.
+type History struct {
+	Committed bool // the commit has it
+	Tracked   bool // it has been added since
+	Lacked    bool // the commit could have had it: it is in the repository, and not ignored
+}
+
+// Config returns a --config file as it was in the commit, if it was there.
+func (t *Tree) Config(config string) (then []byte, h History, err error) {
 	for _, name := range t.repo.namesOf(config) {
 		entry, err := t.walk(name, true)
 		switch {
 		case err == nil:
-			then, err = t.copyOut(entry, strings.ToLower(filepath.Ext(config)))
-			return then, lacked, err
+			then, err = t.content(entry)
+			return then, History{Committed: true, Lacked: h.Lacked}, err
 		case errors.Is(err, errLeavesRepository):
 		case !errors.Is(err, fs.ErrNotExist):
-			return "", false, err
+			return nil, h, err
 		default:
 			if tracked, err := t.repo.run("", "ls-files", "--", ":(top,literal)"+name); err != nil || len(tracked) > 0 {
-				return "", true, err
+				return nil, History{Tracked: true, Lacked: true}, err
 			}
 			_, notIgnored := t.repo.run("", "check-ignore", "--quiet", "--", filepath.Join(t.repo.top, name))
-			lacked = lacked || notIgnored != nil
+			h.Lacked = h.Lacked || notIgnored != nil
 		}
 	}
-	return config, lacked, nil
+	return nil, h, nil
 }
 
 // namesOf returns a file's paths from the top of the repository: as it was given, since
@@ -53,17 +56,4 @@ func (r *repository) namesOf(file string) (names []string) {
 	}
 	add(r.top, resolved)
 	return slices.Compact(names)
-}
-
-func (t *Tree) copyOut(entry *entry, extension string) (string, error) {
-	data, err := t.content(entry)
-	if err != nil {
-		return "", err
-	}
-	copied, err := os.CreateTemp("", "dogwood-config-*"+extension)
-	if err != nil {
-		return "", err
-	}
-	_, err = copied.Write(data)
-	return copied.Name(), errors.Join(err, copied.Close())
 }
