@@ -47,17 +47,8 @@ func (e *Expr) readsFinerArgument(scope *Scope) bool {
 
 // holdsFinerNumber reports whether a value has a number with more places than Cedar's.
 func holdsFinerNumber(value any) bool {
-	switch value := value.(type) {
-	case jsonvalue.Number:
-		return !FitsCedar(jsonvalue.Decimal(value))
-	case []any:
-		return slices.ContainsFunc(value, holdsFinerNumber)
-	case jsonvalue.Object:
-		for _, item := range value {
-			if holdsFinerNumber(item) {
-				return true
-			}
-		}
-	}
-	return false
+	return jsonvalue.Find(value, func(part any) bool {
+		number, isNumber := part.(jsonvalue.Number)
+		return isNumber && !FitsCedar(jsonvalue.Decimal(number))
+	}) != nil
 }

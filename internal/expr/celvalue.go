@@ -215,23 +215,13 @@ func objectFromCEL(value traits.Mapper, shared bool, depth int) (any, error) {
 
 // plain copies what a scope holds back into JSON values.
 func plain(value any) any {
-	switch value := value.(type) {
-	case *argumentNumber:
-		return value.written
-	case Lookup:
-		return plain(value.All())
-	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = plain(item)
+	return jsonvalue.Map(value, func(leaf any) any {
+		switch leaf := leaf.(type) {
+		case *argumentNumber:
+			return leaf.written
+		case Lookup:
+			return plain(leaf.All())
 		}
-		return list
-	case jsonvalue.Object:
-		object := make(jsonvalue.Object, len(value))
-		for name, item := range value {
-			object[name] = plain(item)
-		}
-		return object
-	}
-	return value
+		return leaf
+	})
 }

@@ -1,7 +1,5 @@
 package jsonvalue
 
-import "strconv"
-
 // Unknown stands, anywhere in a value, for something that is not known, and says
 // why. It is also the error of an expression that reads it.
 type Unknown string
@@ -27,24 +25,11 @@ func (u Unknown) Error() string {
 
 // Unknowns returns the unknowns in a value, by JSON Pointer; nil if there are none.
 func Unknowns(value any) (found map[string]Unknown) {
-	var walk func(value any, at Path)
-	walk = func(value any, at Path) {
-		switch value := value.(type) {
-		case Unknown:
-			if found == nil {
-				found = map[string]Unknown{}
-			}
-			found[at.String()] = value
-		case []any:
-			for i, item := range value {
-				walk(item, append(at, strconv.Itoa(i)))
-			}
-		case Object:
-			for name, item := range value {
-				walk(item, append(at, name))
-			}
+	for _, at := range Find(value, func(part any) bool { _, is := part.(Unknown); return is }) {
+		if found == nil {
+			found = map[string]Unknown{}
 		}
+		found[at.String()] = ValueAt(value, at).(Unknown)
 	}
-	walk(value, make(Path, 0, 8))
 	return found
 }

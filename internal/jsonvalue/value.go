@@ -87,22 +87,25 @@ func Equal(a, b any) bool {
 }
 
 // Clone copies a value deeply.
-func Clone(value any) any {
+func Clone(value any) any { return Map(value, func(leaf any) any { return leaf }) }
+
+// Map copies a value's lists and objects, and puts all else in them through a function.
+func Map(value any, change func(leaf any) any) any {
 	switch value := value.(type) {
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = Clone(item)
+			list[i] = Map(item, change)
 		}
 		return list
 	case Object:
 		object := make(Object, len(value))
 		for name, item := range value {
-			object[name] = Clone(item)
+			object[name] = Map(item, change)
 		}
 		return object
 	}
-	return value
+	return change(value)
 }
 
 // TypeName is the JSON Schema name of a value's type.

@@ -53,17 +53,12 @@ func (f *Filter) Arguments(sent jsonvalue.Raw, checked jsonvalue.Object, declare
 
 // namesField is false only if no key, at any depth, is that of a sensitive field.
 func (f *Filter) namesField(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return slices.ContainsFunc(value, f.namesField)
-	case jsonvalue.Object:
-		for key, item := range value {
-			if f.MayName(key) || f.namesField(item) {
-				return true
-			}
-		}
+	isField := func(key string) bool {
+		return slices.ContainsFunc(f.fields, func(field field) bool {
+			return strings.EqualFold(key, field.name) || strings.EqualFold(key, field.dotted)
+		})
 	}
-	return false
+	return jsonvalue.Find(value, func(part any) bool { return jsonvalue.HasKey(part, isField) }) != nil
 }
 
 // hideMisnamed masks, in place, the undeclared members that look like misspelt or

@@ -69,13 +69,6 @@ func New(config Config) *Filter {
 	return f
 }
 
-// MayName is false only if a key is not that of a sensitive field.
-func (f *Filter) MayName(key string) bool {
-	return slices.ContainsFunc(f.fields, func(field field) bool {
-		return strings.EqualFold(key, field.path[len(field.path)-1]) || strings.EqualFold(key, field.dotted)
-	})
-}
-
 // Wording masks Dogwood's own words, or a contract's. In those, what follows a
 // field's name is not its value: "Give a pin: ask the doctor for it."
 func (f *Filter) Wording(text string, secrets Secrets) string {

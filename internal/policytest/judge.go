@@ -120,12 +120,12 @@ func (w *Want) judgeOutput(answer *runtime.Answer) string {
 		}
 	}
 	for _, text := range w.OutputContains {
-		if !strings.Contains(seen, text) && !holdsText(shown, text) {
+		if !strings.Contains(seen, text) && jsonvalue.Spelling(shown, text) == nil {
 			return fmt.Sprintf("want the output to contain %q, got %s", text, brief(seen))
 		}
 	}
 	for _, text := range w.OutputLacks {
-		if strings.Contains(seen, text) || holdsText(shown, text) {
+		if strings.Contains(seen, text) || jsonvalue.Spelling(shown, text) != nil {
 			return fmt.Sprintf("want the output to lack %q, got %s", text, brief(seen))
 		}
 	}
@@ -133,23 +133,6 @@ func (w *Want) judgeOutput(answer *runtime.Answer) string {
 		return fmt.Sprintf("want truncated %t, got %t", *w.Truncated, answer.Truncated)
 	}
 	return ""
-}
-
-// holdsText looks inside strings and keys, where JSON's escapes would hide a match.
-func holdsText(value any, text string) bool {
-	switch value := value.(type) {
-	case string:
-		return strings.Contains(value, text)
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return holdsText(item, text) })
-	case jsonvalue.Object:
-		for key, item := range value {
-			if strings.Contains(key, text) || holdsText(item, text) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // difference names the first place where two values differ.
