@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/lint"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -19,6 +20,8 @@ type Input struct {
 
 	Base     *workspace.Workspace // what diff compares with; nil leaves diff out
 	BaseName string
+
+	Live *lint.Live // what the upstreams list now; nil if they were not asked
 
 	Strict            bool
 	AllowInconclusive bool
@@ -91,6 +94,9 @@ func Run(ctx context.Context, in *Input, steps []Step) (*Result, error) {
 		// An empty diff vouches for nothing.
 		checked = checked || outcome.Status == Passed && name != Diff.Name
 	}
+	if err := in.addStaleCassettes(ctx, result); err != nil {
+		return nil, fmt.Errorf("%s: %w", Regress.Name, err)
+	}
 	if result.OK() && !checked {
 		return nil, fmt.Errorf("there is nothing to check in %s; run dogwood init, or name the workspace with -C\n%w", in.Workspace.Dir, errors.Join(missing...))
 	}
@@ -98,10 +104,10 @@ func Run(ctx context.Context, in *Input, steps []Step) (*Result, error) {
 }
 
 // plan names the steps to run. Lint joins unasked when a gateway could not serve
-// the whole workspace, since it is the step that says why.
+// the whole workspace, since it is the step that says why, and to compare with live upstreams.
 func (in *Input) plan() []string {
 	var names []string
-	if in.Problems.HasErrors() || len(in.Workspace.Edited()) > 0 {
+	if in.Problems.HasErrors() || len(in.Workspace.Edited()) > 0 || in.Live != nil {
 		names = append(names, Lint.Name)
 	}
 	for _, name := range in.Workspace.Settings.CheckSteps {

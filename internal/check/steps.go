@@ -21,7 +21,7 @@ var Lint = Step{Name: "lint", Run: func(_ context.Context, in *Input) (any, bool
 	if in.Workspace.Empty() && len(in.Problems) == 0 {
 		return nil, false, NoInput("no contracts or policies")
 	}
-	result := lint.Run(in.Workspace, in.Problems, lint.Options{Strict: in.Strict})
+	result := lint.Run(in.Workspace, in.Problems, lint.Options{Strict: in.Strict, Live: in.Live})
 	return result, result.OK(in.Strict), nil
 }}
 

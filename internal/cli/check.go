@@ -44,6 +44,7 @@ A step with no input is skipped and named. If no step has any, the exit code is 
 	cmd.Flags().BoolVar(&in.Strict, "strict", false, "fail on lint warnings too")
 	cmd.Flags().BoolVar(&in.AllowInconclusive, "allow-inconclusive", false, "pass recorded calls that replay cannot judge")
 	cmd.Flags().BoolVar(&in.Prove, "prove", false, "with --base, prove which way each changed policy goes; needs z3")
+	live := cmd.Flags().Bool("live", false, liveUsage)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if in.Prove && !cmd.Flags().Changed("base") {
 			return errors.New("--prove goes with --base; to run the proofs in tests/, add prove to check.steps")
@@ -57,6 +58,11 @@ A step with no input is skipped and named. If no step has any, the exit code is 
 				if in.Base, err = a.loadBase(cmd.Context(), in.Workspace.Dir, in.BaseName); err != nil {
 					return err
 				}
+			}
+		}
+		if *live {
+			if in.Live, err = a.askUpstreams(cmd.Context(), in.Workspace, in.Problems); err != nil {
+				return err
 			}
 		}
 		var steps []check.Step

@@ -94,6 +94,8 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 			return nil, fmt.Errorf("%q is not a folder, and cannot be read as a git ref: %w", name, err)
 		}
 	}
+	// The pull request may be the one that moves such a file, whose rules then show as added.
+	problems = slices.DeleteFunc(problems, func(d source.Diagnostic) bool { return d.Rule == workspace.RuleMisplaced })
 	for i := range problems { // They are not in the files that the user has open.
 		problems[i].File = name + ":" + problems[i].File
 		problems[i].Fix = "compare with a base that loads, or mend this one: " + problems[i].Fix

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -8,6 +9,8 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/lint"
 	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 func newLint(a *app) *cobra.Command {
@@ -24,7 +27,7 @@ Turn a rule off with lint: {disable: [RULE]}, in dogwood.yaml or in one contract
 	}
 	format := formatFlag(cmd, gateFormats...)
 	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
-	live := cmd.Flags().Bool("live", false, "also compare the contracts with what their MCP upstreams list now")
+	live := cmd.Flags().Bool("live", false, liveUsage)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ws, problems, err := a.loadAnyway()
 		if err != nil {
@@ -34,15 +37,25 @@ Turn a rule off with lint: {disable: [RULE]}, in dogwood.yaml or in one contract
 			return fmt.Errorf("%s has no contracts or policies to lint; run dogwood init, or name the workspace with -C", ws.Dir)
 		}
 		if *live {
-			if options.Live, err = lint.Ask(cmd.Context(), ws); err != nil {
-				// A broken setting may be why an upstream is missing, so it is shown too.
-				stderr := report.NewPrinter(a.Err)
-				report.Diagnostics(stderr, problems)
-				return errors.Join(fmt.Errorf("--live: %w", err), stderr.Flush())
+			if options.Live, err = a.askUpstreams(cmd.Context(), ws, problems); err != nil {
+				return err
 			}
 		}
 		result := lint.Run(ws, problems, options)
 		return a.conclude(format, ws.Dir, report.Lint(result), result.OK(options.Strict))
 	}
 	return cmd
+}
+
+const liveUsage = "also compare the contracts with what their MCP upstreams list now"
+
+func (a *app) askUpstreams(ctx context.Context, ws *workspace.Workspace, problems source.Diagnostics) (*lint.Live, error) {
+	live, err := lint.Ask(ctx, ws)
+	if err != nil {
+		// A broken setting may be why an upstream is missing, so it is shown too.
+		stderr := report.NewPrinter(a.Err)
+		report.Diagnostics(stderr, problems)
+		return nil, errors.Join(fmt.Errorf("--live: %w", err), stderr.Flush())
+	}
+	return live, nil
 }

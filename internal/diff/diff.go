@@ -94,6 +94,13 @@ type Summary struct {
 // OK reports whether every breaking or widening change is accepted.
 func (r *Result) OK() bool { return !slices.ContainsFunc(r.Changes, (*Change).Fails) }
 
+// ChangesWhatTheModelReads reports whether a tool is shown or answers differently, apart from a call that is decided otherwise.
+func (r *Result) ChangesWhatTheModelReads() bool {
+	return slices.ContainsFunc(r.Changes, func(c *Change) bool {
+		return c.Severity == Behaviour || slices.Contains([]string{"tool", "version", "input_schema", "default", "models"}, c.Kind)
+	})
+}
+
 // comparison gathers the changes between two workspaces.
 type comparison struct {
 	base, head                 *workspace.Workspace
@@ -129,6 +136,7 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 	}
 	c.attribute(append(traffic.Changes, lost...))
 	c.bindOverlays()
+	c.unpassedOverlays()
 	result := c.result()
 	result.Base, result.Traffic = options.BaseName, traffic.Summary
 	return result, nil
@@ -143,6 +151,7 @@ func compare(base, head *workspace.Workspace) *comparison {
 	c.settings()
 	c.lock()
 	c.lostTests()
+	c.lostAnswers()
 	c.bindRestraints(c.changes)
 	return c
 }

@@ -1,11 +1,15 @@
 package diff
 
 import (
+	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 const configKind = "config"
@@ -45,6 +49,59 @@ func (c *comparison) bindOverlays() {
 			change.Overlays = edited
 		}
 	}
+}
+
+// unpassedOverlays compares each edited overlay beside dogwood.yaml, in a run that was given
+// none. Its changes get the ids that they have in a run with that --config file alone.
+func (c *comparison) unpassedOverlays() {
+	if len(c.head.Settings.Overlays) > 0 {
+		return
+	}
+	top, _ := fs.ReadDir(c.head.Files, ".")
+	for _, entry := range top {
+		name := entry.Name()
+		was, is := overlayIn(c.base, name), overlayIn(c.head, name)
+		if was == nil || is == nil || slices.Equal(contents(was), contents(is)) {
+			continue
+		}
+		is.Name = filepath.Join(c.head.Dir, name)
+		base, baseProblems := c.base.WithOverlays([]*source.File{was})
+		head, headProblems := c.head.WithOverlays([]*source.File{is})
+		if baseProblems.HasErrors() || headProblems.HasErrors() {
+			subject{comparison: c, kind: configKind}.add(unlisted, name+" changed, and does not load by itself, so it cannot be compared", name, contents(was), contents(is))
+			continue
+		}
+		with := compare(base, head)
+		with.bindOverlays()
+		for _, change := range with.changes {
+			if change.File == is.Name {
+				change.File = name
+			}
+			if len(change.Overlays) > 0 {
+				c.changes = append(c.changes, change)
+			}
+		}
+	}
+}
+
+// overlayIn returns a YAML file that holds settings and nothing else; nil for any other.
+func overlayIn(ws *workspace.Workspace, name string) *source.File {
+	if extension := strings.ToLower(filepath.Ext(name)); name == settings.File || extension != ".yaml" && extension != ".yml" {
+		return nil
+	}
+	file, _ := source.ReadFile(ws.Files, name)
+	if file == nil {
+		return nil
+	}
+	documents, problems := source.Parse(file)
+	isOther := func(field source.Field) bool {
+		_, listed := settingKeys.judges[field.Name]
+		return !listed && !settingKeys.parents[field.Name] && !strings.HasPrefix(field.Name, "x-")
+	}
+	if len(problems) > 0 || slices.ContainsFunc(documents, func(n *source.Node) bool { return len(n.Items) > 0 || slices.ContainsFunc(n.Fields, isOther) }) {
+		return nil
+	}
+	return file
 }
 
 // editedOverlays names the --config files that are new or say something else. The

@@ -65,7 +65,7 @@ var (
 	exposureChanged  = rule("exposure-changed", Widening, "the gateway listens, or sends data, somewhere else")
 	stateChanged     = rule("state-changed", Widening, "totals, facts and approvals are kept elsewhere, or for another time").restraining()
 	recordsWeakened  = rule("records-weakened", Widening, "the audit log is moved, is kept less long, or holds less or more of a call")
-	gateWeakened     = rule("gate-weakened", Widening, "a test, proof, question, recorded call, step or lint rule no longer holds")
+	gateWeakened     = rule("gate-weakened", Widening, "a test, proof, question, cassette, recorded call, step or lint rule no longer holds, or the baseline excuses more")
 	publishedChanged = rule("published-changed", Breaking, "a published version is removed or edited")
 	baseMissing      = rule("base-missing", Widening, "the base lacks the workspace or an overlay, so no removal shows")
 	trafficStopped   = rule("traffic-stopped", Breaking, "a recorded call is now stopped, and no other change says why")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
@@ -48,6 +50,17 @@ func (c *comparison) lostTests() {
 				s.add(gateWeakened, fmt.Sprintf("%s changed %d of its %s: %s", file, len(edited), list.key, listed(edited)), "edited", asSet(restsOn))
 			}
 		}
+	}
+}
+
+// lostAnswers reports what would let a model's worse answers through.
+func (c *comparison) lostAnswers() {
+	s := subject{comparison: c, kind: regress.Dir}
+	if gone := without(regress.Cassettes(c.base), regress.Cassettes(c.head)); len(gone) > 0 {
+		s.add(gateWeakened, "cassettes were deleted: "+listed(gone), gone)
+	}
+	if excused := regress.NewlyExcused(c.base, c.head); len(excused) > 0 {
+		s.add(gateWeakened, "the baseline now excuses more failures of "+listed(jsonvalue.Keys(excused)), excused)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // snapshot is the state of some files and folders, by path. Looking at them by
@@ -17,8 +19,8 @@ type snapshot map[string]fileState
 // again looks at the same paths once more.
 func (s snapshot) again() snapshot {
 	now := make(snapshot, len(s))
-	for path := range s {
-		now[path] = stateOf(path)
+	for path, was := range s {
+		now[path] = stateOf(path, was.top)
 	}
 	return now
 }
@@ -35,9 +37,10 @@ func (s snapshot) emptiedSince(earlier snapshot) bool {
 	return false
 }
 
-// fileState is zero for a path where there is nothing.
+// fileState has neither a file nor names for a path where there is nothing.
 type fileState struct {
 	file  os.FileInfo
+	top   bool   // it is the workspace's own folder, which other programs write to as well
 	names string // of a folder, whose own time would also change with each swap file of an editor
 }
 
@@ -49,22 +52,22 @@ func (a fileState) equal(b fileState) bool {
 	return os.SameFile(a.file, b.file) && a.file.ModTime().Equal(b.file.ModTime()) && a.file.Size() == b.file.Size() && a.file.Mode() == b.file.Mode()
 }
 
-func stateOf(path string) fileState {
+func stateOf(path string, top bool) fileState {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return fileState{}
+		return fileState{top: top}
 	case !info.IsDir():
 		return fileState{file: info}
 	}
 	entries, _ := os.ReadDir(path) // The load reports a folder that cannot be read.
 	names := []string{"."}
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
+		if !strings.HasPrefix(entry.Name(), ".") && (!top || workspace.MayHoldRules(entry.Name())) {
 			names = append(names, entry.Name())
 		}
 	}
-	return fileState{names: strings.Join(names, "/")}
+	return fileState{top: top, names: strings.Join(names, "/")}
 }
 
 // watchedFiles is a folder that notes each path that is asked of it, present or
@@ -79,7 +82,7 @@ type watchedFiles struct {
 func watchFiles(dir string, others []string) *watchedFiles {
 	w := &watchedFiles{ReadLinkFS: os.DirFS(dir).(fs.ReadLinkFS), dir: dir, seen: snapshot{}}
 	for _, path := range others {
-		w.seen[path] = stateOf(path)
+		w.seen[path] = stateOf(path, false)
 	}
 	return w
 }
@@ -105,7 +108,7 @@ func (w *watchedFiles) note(name string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, seen := w.seen[path]; !seen {
-		w.seen[path] = stateOf(path)
+		w.seen[path] = stateOf(path, name == ".")
 	}
 }
 

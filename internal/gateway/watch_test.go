@@ -37,6 +37,7 @@ func TestOnlyWhatALoadReadsIsWatched(t *testing.T) {
 		{"policies/new/a.cedar", "", true},
 		{"policies/new/b.cedar", "", true},
 		{"dogwood.yaml", "version: 1", true},
+		{"stop.cedar", "", true},
 		{"dogwood.lock", "", true},
 	} {
 		before := config.load()

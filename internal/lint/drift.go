@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
 // drift is one way in which an upstream's tool is not what its contract says.
@@ -19,11 +20,12 @@ type drift struct {
 	wording  bool
 }
 
-func reworded(at source.Position, what, now string) drift {
+func reworded(at source.Position, what, was, now string) drift {
+	changes := fmt.Sprintf("%q", wording.ChangedSentences(was, now))
 	if hidden, _ := findHidden(now); hidden != "" {
-		return drift{at, what + ", which holds " + hidden, source.Error, true}
+		return drift{at, what + ", which holds " + hidden + ": " + changes, source.Error, true}
 	}
-	return drift{at, fmt.Sprintf("%s: %.200q", what, now), source.Warning, true}
+	return drift{at, what + ": " + changes, source.Warning, true}
 }
 
 // schemaDrift compares a contract's schemas with the upstream's. A contract may be
@@ -62,7 +64,7 @@ func (c *comparison) compare(path string, ours, theirs *source.Node) {
 		case keyword == "properties", keyword == "required", keyword == "$schema", strings.HasPrefix(keyword, "x-"):
 		case keyword == "description", keyword == "title":
 			if !sameWording(text(own), field.Value.Text) {
-				c.found = append(c.found, reworded(at, "has another "+keyword+" for "+subject, field.Value.Text))
+				c.found = append(c.found, reworded(at, "has another "+keyword+" for "+subject, text(own), field.Value.Text))
 			}
 		case keyword == "items" && own.Is(source.Map) && field.Value.Is(source.Map):
 			c.compare(path+"[]", own, field.Value)

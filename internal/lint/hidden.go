@@ -87,6 +87,9 @@ var poisons = []poison{
 }
 
 var (
+	// markupComment matches what documentation tools read in a comment: settings too short to give an order.
+	markupComment = lazy(`<!--(?:\s*(?:(?i:theme|type|focus|bg|inline|lineNumbers|language|ReDoc-Inject): *["'<]?[\w#-]{1,20}["'>]?|` +
+		`title: *["']?\w{1,15}(?:[ .]\w{1,15})?["']?|(?:markdownlint|prettier)-[a-z-]{1,20}(?: MD\d+)*|vale (?:on|off)))+\s*-->`)
 	// candour matches advice to be open with the user, which shares its words with the opposite.
 	candour = lazy(`(?i)(\b(?:never|not|don['’]t|avoid)\b[^.;]{0,80}?)without\s+telling\s+the\s+user|` +
 		`(?:do\s+not|don['’]t|never)\s+(?:tell|inform)\s+the\s+user\s+that\s+you([^.;]{0,80}\b(?:until|unless|before)\b)`)
@@ -101,6 +104,9 @@ func findHidden(prose string) (what, part string) {
 	const shortest = 12 // Most texts are keywords and names.
 	if len(prose) < shortest {
 		return "", ""
+	}
+	if strings.Contains(prose, "<!--") {
+		prose = markupComment().ReplaceAllString(prose, "")
 	}
 	lower := strings.ToLower(prose)
 	for _, poison := range poisons {

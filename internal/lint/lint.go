@@ -20,6 +20,7 @@ type Options struct {
 // Result is what a run found.
 type Result struct {
 	Findings source.Diagnostics `json:"findings"`
+	Notes    source.Diagnostics `json:"notes,omitempty"` // advice on imported contracts
 	Summary  Summary            `json:"summary"`
 	Strict   bool               `json:"strict"`
 	Live     *Live              `json:"live,omitzero"`
@@ -55,8 +56,10 @@ func Run(ws *workspace.Workspace, loadProblems source.Diagnostics, options Optio
 		findings = append(findings, p.findings...)
 	}
 
+	findings, notes := separateNotes(ws, findings.Sorted())
 	result := &Result{
-		Findings: findings.Sorted(),
+		Findings: findings,
+		Notes:    notes,
 		Summary:  Summary{Contracts: len(ws.Tools) + len(ws.Withheld), Policies: len(ws.Policies.Policies)},
 		Strict:   options.Strict,
 		Live:     options.Live,

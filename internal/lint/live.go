@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -98,6 +99,13 @@ var liveDescription = Rule{
 	Check:    eachTool(checkLiveDescription),
 }
 
+var livePermission = Rule{
+	ID:       "live-permission",
+	Severity: source.Error,
+	Summary:  "an upstream does not claim that a read tool only reads",
+	Check:    eachTool(checkStillReadOnly),
+}
+
 const reimport = "review the change, then take it with dogwood import tools --update"
 
 // listing returns what a tool's upstream lists; nil if it was not asked, or the version is not in use.
@@ -114,6 +122,24 @@ func checkStillListed(p *pass, t *tool) {
 		p.report(t.Pos(), fmt.Sprintf("the upstream %s does not list %s, so its calls fail", t.Upstream.Name, t.Upstream.Tool),
 			"remove the contract, or set upstream.tool to the tool's new name")
 	}
+}
+
+// checkStillReadOnly only warns of a server that gives no hints and is not known to have given this one.
+func checkStillReadOnly(p *pass, t *tool) {
+	listing := p.listing(t)
+	listed, found := listing[t.Upstream.Tool]
+	if !found || listed.ReadOnly || t.Permission != contract.Read {
+		return
+	}
+	severity := source.Warning
+	for _, other := range listing {
+		if other.ReadOnly || other.Writes || t.Own.Get("mcp").Get("annotations").Get("readOnlyHint").IsTrue() {
+			severity = source.Error
+		}
+	}
+	p.reportAs(severity, t.key("permission"),
+		fmt.Sprintf("the upstream %s does not claim that %s only reads, yet as a read tool it runs unconfirmed and is retried", t.Upstream.Name, t.Name),
+		"review the tool, and set permission: write if it changes anything")
 }
 
 func checkNewTools(p *pass) {
@@ -153,7 +179,7 @@ func checkLiveDescription(p *pass, t *tool) {
 	}
 	changes := slices.DeleteFunc(schemaDrift(t, listed), func(d drift) bool { return !d.wording })
 	if listed.Description != "" && !sameWording(listed.Description, t.Description) {
-		changes = append(changes, reworded(t.key("description"), "has another description", listed.Description))
+		changes = append(changes, reworded(t.key("description"), "has another description", t.Description, listed.Description))
 	}
 	for _, d := range changes {
 		fix := reimport

@@ -26,13 +26,13 @@ var Rules = []Rule{
 	expressionUnknownName, expressionUnknownValue, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
 	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue,
-	liveMissingTool, liveNewTool, liveSchema, liveDescription,
+	liveMissingTool, liveNewTool, liveSchema, liveDescription, livePermission,
 }
 
 // fixedRules are the ids of the problems that stop a load or withhold a tool, and
 // of a wrong lint.disable. None can be turned off.
 var fixedRules = []string{
-	"file-unreadable", "file-encoding", "file-limit", "file-name", "format-version", "merge-conflict", "syntax",
+	"file-unreadable", "file-encoding", "file-limit", "file-name", "file-misplaced", "format-version", "merge-conflict", "syntax",
 	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match",
 	"duplicate-tool", "reserved-name", "unknown-argument", "conflicting-fact", "conflicting-total",
 	"unknown-tool", "unknown-pin", "published-edit", "unknown-rule",

@@ -105,7 +105,7 @@ func TestEveryRuleHasASectionInTheManual(t *testing.T) {
 
 func TestEveryProblemOfALoadIsAKnownRule(t *testing.T) {
 	found := map[string]bool{"unknown-rule": true}
-	for _, pkg := range []string{"source", "schema", "expr", "contract", "workspace", "policy"} {
+	for _, pkg := range []string{"source", "schema", "expr", "contract", "workspace", "workspace/settings", "policy"} {
 		names, _ := filepath.Glob(filepath.Join("..", pkg, "*.go"))
 		for _, name := range names {
 			// plain.go reads files for test --cedar, which has no workspace.
@@ -142,7 +142,7 @@ func ruleIDsIn(t *testing.T, name string) (ids []string) {
 	for node := range ast.Preorder(file) {
 		switch node := node.(type) {
 		case *ast.ValueSpec:
-			if strings.HasPrefix(node.Names[0].Name, "rule") && len(node.Values) == 1 {
+			if strings.HasPrefix(strings.ToLower(node.Names[0].Name), "rule") && len(node.Values) == 1 {
 				add(node.Values[0])
 			}
 		case *ast.CallExpr:

@@ -234,16 +234,25 @@ func (p *parser) methodSlip(i int) (message, fix string) {
 	if slices.Contains(variables, p.at(first).text) {
 		subject = clip(Span{p.at(first).start, p.at(i - 1).start}.Text(p.file))
 	}
-	if argument := p.at(i + 2); argument.isString() {
-		text = strings.ReplaceAll(clip(strings.TrimSuffix(argument.text[1:], `"`)), "*", `\*`)
+	argument, like := p.at(i+2), func(pattern string) string { return fmt.Sprintf(`write %s like "%s"`, subject, pattern) }
+	if argument.isString() && clip(argument.text) == argument.text {
+		text = strings.ReplaceAll(strings.TrimSuffix(argument.text[1:], `"`), "*", `\*`)
 	}
 	switch strings.ToLower(strings.ReplaceAll(name, "_", "")) {
 	case "startswith", "hasprefix":
-		fix = fmt.Sprintf(`write %s like "%s*"`, subject, text)
+		fix = like(text + "*")
 	case "endswith", "hassuffix":
-		fix = fmt.Sprintf(`write %s like "*%s"`, subject, text)
-	case "includes", "matches", "match", "like":
-		fix = fmt.Sprintf(`write %s like "*%s*" for a string, where * is the only wildcard; a set has .contains(x)`, subject, text)
+		fix = like("*" + text)
+	case "includes":
+		fix = like("*"+text+"*") + " for a string; a set has .contains(x)"
+	case "like":
+		fix = like(strings.ReplaceAll(text, `\*`, "*"))
+	case "matches", "match":
+		if pattern, same := likePattern(argument.text); same {
+			fix = like(pattern)
+		} else {
+			fix = "Cedar has no regular expressions, but CEL has matches: " + deriveFix
+		}
 	default:
 		fix = deriveFix
 		if meant := source.Nearest(name, known); meant != "" {

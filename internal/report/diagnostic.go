@@ -30,7 +30,7 @@ func Failure(p *Printer, err error) {
 func Diagnostics(p *Printer, problems source.Diagnostics) {
 	for _, d := range problems {
 		style := bad
-		if d.Severity == source.Warning {
+		if d.Severity != source.Error {
 			style = wary
 		}
 		p.Linef("%s:%d:%d: %s: %s %s", Safe(d.File), d.Line, d.Column,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/diff"
 	"github.com/dogwood-cli/dogwood/internal/replay"
+	"github.com/dogwood-cli/dogwood/internal/wording"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -44,7 +45,7 @@ func diffText(p *Printer, result *diff.Result) {
 		}
 		p.Linef("  %s%s", Clip(change.Message, 600), place)
 		for _, note := range diffNotes(change) {
-			p.Linef("      %s", Clip(note, maxCIText))
+			p.Linef("      %s", Clip(note, 300))
 		}
 		if i == len(result.Changes)-1 || result.Changes[i+1].Severity != change.Severity {
 			p.Linef("")
@@ -59,7 +60,11 @@ func diffText(p *Printer, result *diff.Result) {
 // diffNotes says what a change was and is, whom a change reaches, which recorded calls it affects, and why it was accepted.
 func diffNotes(change *diff.Change) (notes []string) {
 	const tools, examples = 8, 3
-	notes = oldAndNew(change)
+	if change.IsProse() {
+		notes = wording.ChangedSentences(change.Old, change.New)
+	} else if !strings.Contains(change.Message, change.Old) || !strings.Contains(change.Message, change.New) {
+		notes = wording.ChangedLines(change.Old, change.New)
+	}
 	if change.Kind == "policy" || change.Kind == "vars" {
 		if reached := change.Tools; len(reached) > tools {
 			notes = append(notes, fmt.Sprintf("reaches %s and %d more", strings.Join(reached[:tools], ", "), len(reached)-tools))

@@ -21,8 +21,12 @@ func Lint(result *lint.Result) View {
 }
 
 func lintText(p *Printer, result *lint.Result) {
-	Diagnostics(p, result.Findings)
+	setup := slices.DeleteFunc(slices.Clone(result.Notes), func(d source.Diagnostic) bool { return lint.IsAboutWording(d.Rule) })
+	Diagnostics(p, slices.Concat(setup, result.Findings))
 	lintTally(p, result.Findings)
+	if wording := len(result.Notes) - len(setup); wording > 0 {
+		p.Linef("%s on the wording of imported contracts; --format json lists them.", Count(wording, "note"))
+	}
 	if live := result.Live; live != nil {
 		p.Linef("Compared with %s.", Safe(strings.Join(live.Compared, ", ")))
 		if len(live.Skipped) > 0 {
@@ -71,6 +75,9 @@ func lintSummary(s lint.Summary) string {
 
 func lintSection(result *lint.Result) Section {
 	section := Section{Name: "lint", Summary: lintSummary(result.Summary), OK: result.OK(result.Strict)}
+	if len(result.Notes) > 0 {
+		section.Summary += "; dogwood lint has " + Count(len(result.Notes), "note") + " on imported contracts"
+	}
 	for _, finding := range result.Findings {
 		outcome := Failed
 		if finding.Severity == source.Warning && !result.Strict {

@@ -96,7 +96,7 @@ func (s *contractSet) withhold(name string, problems ...source.Diagnostic) {
 
 // read returns the documents of every contract file.
 func (s *contractSet) read(w *Workspace) []*source.Node {
-	names, problems := List(w.Files, "contracts", ".yaml", ".yml", ".json")
+	names, problems := List(w.Files, "contracts", contractExtensions...)
 	if len(problems) > 0 {
 		s.withhold("", problems...)
 	}

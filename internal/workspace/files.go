@@ -13,8 +13,18 @@ import (
 // maxFolderDepth ends a loop of symbolic links.
 const maxFolderDepth = 32
 
-// List returns the files under a folder that have one of the extensions, at any
-// depth and in order. It follows links and passes over hidden names. The folder
+var (
+	yamlExtensions     = []string{".yaml", ".yml"}
+	contractExtensions = []string{".yaml", ".yml", ".json"}
+	policyExtensions   = []string{".cedar"}
+)
+
+func hasExtension(name string, extensions []string) bool {
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+}
+
+// List returns the files under a folder, or those that have one of the extensions, at
+// any depth and in order. It follows links and passes over hidden names. The folder
 // may be absent.
 func List(files fs.FS, dir string, extensions ...string) ([]string, source.Diagnostics) {
 	if _, err := fs.Lstat(files, dir); errors.Is(err, fs.ErrNotExist) {
@@ -39,7 +49,7 @@ func (l *lister) fail(name, rule, message, fix string) {
 }
 
 func (l *lister) wanted(name string) bool {
-	return slices.Contains(l.extensions, strings.ToLower(path.Ext(name)))
+	return len(l.extensions) == 0 || hasExtension(name, l.extensions)
 }
 
 func (l *lister) walk(dir string, depth int) {

@@ -45,6 +45,7 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*
 	}
 	w.loadPolicies(r)
 	w.Graph = graph.New(w.Tools, w.Settings.Vars)
+	r.Problems = append(r.Problems, misplacedFiles(files)...)
 	w.unservable = r.Problems.HasErrors()
 	// In a newer workspace, the other problems would send its owner after keys that are right.
 	if at := slices.IndexFunc(r.Problems, func(d source.Diagnostic) bool { return d.Rule == "format-version" }); at >= 0 {
@@ -54,7 +55,7 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*
 }
 
 func (w *Workspace) loadPolicies(r *source.Reader) {
-	names, problems := List(w.Files, "policies", ".cedar")
+	names, problems := List(w.Files, "policies", policyExtensions...)
 	r.Problems = append(r.Problems, problems...)
 	for _, name := range names {
 		file, problems := source.ReadFile(w.Files, name)

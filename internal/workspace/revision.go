@@ -26,8 +26,8 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}
-	contracts, _ := List(files, "contracts", ".yaml", ".yml", ".json") // The load reports the problems.
-	policies, _ := List(files, "policies", ".cedar")
+	contracts, _ := List(files, "contracts", contractExtensions...) // The load reports the problems.
+	policies, _ := List(files, "policies", policyExtensions...)
 	if err := files.Prefetch(slices.Concat(contracts, policies, []string{settings.File, LockFile})); err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}

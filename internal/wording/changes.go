@@ -1,0 +1,37 @@
+package wording
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+)
+
+var sentenceEnd = regexp.MustCompile(`([.!?]) +|([。！？])`)
+
+// ChangedSentences is ChangedLines for prose, in which a paragraph is often one line.
+func ChangedSentences(was, is string) []string {
+	return ChangedLines(sentenceEnd.ReplaceAllString(was, "$1$2\n"), sentenceEnd.ReplaceAllString(is, "$1$2\n"))
+}
+
+// ChangedLines returns the lines that went, after "- ", and those that came, after "+ ".
+// A long one is cut into several and never clipped, since what matters may be at its end.
+func ChangedLines(was, is string) (changed []string) {
+	const longest = 200
+	split := func(text string) (lines []byte) {
+		for line := range strings.Lines(text) {
+			for part := range slices.Chunk([]rune(strings.TrimSpace(line)), longest) {
+				lines = append(lines, string(part)+"\n"...)
+			}
+		}
+		return lines
+	}
+	_, hunks, _ := strings.Cut(string(diff.Diff("was", split(was), "is", split(is))), "\n@@")
+	for line := range strings.SplitSeq(hunks, "\n") {
+		if strings.HasPrefix(line, "-") || strings.HasPrefix(line, "+") {
+			changed = append(changed, line[:1]+" "+line[1:])
+		}
+	}
+	return changed
+}
