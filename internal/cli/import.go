@@ -30,7 +30,7 @@ func (a *app) readImport(path string, read func(name string, r io.Reader) error)
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder: name the files in it", path)
+		return fmt.Errorf("%s is a folder: name a file in it", path)
 	}
 	return read(path, file)
 }

@@ -24,15 +24,15 @@ type importTracesOptions struct {
 func newImportTraces(a *app) *cobra.Command {
 	var o importTracesOptions
 	cmd := &cobra.Command{
-		Use:   "traces FILE...",
+		Use:   "traces FILE|FOLDER...",
 		Short: "Turn recorded conversations or spans into a trace file",
 		Long: `Writes one Record for each tool call, for replay and suggest to read.
 
-It reads OpenAI chat messages and Responses items, Anthropic messages, LangChain
-messages, and OpenTelemetry GenAI and OpenInference spans, as JSON or JSON Lines
-of any size. - is standard input.`,
+It reads the messages of the usual model APIs and agent frameworks, OpenTelemetry
+spans, Langfuse and LangSmith exports, and the logs of Claude Code, Codex and Gemini
+CLI, as JSON or JSON Lines of any size. - is standard input.`,
 		Example: `  dogwood import traces chats.json --agent support --out traces/chats.jsonl
-  dogwood import traces spans/*.json > traces/otel.jsonl`,
+  dogwood import traces spans/ > traces/otel.jsonl`,
 		RunE: func(cmd *cobra.Command, files []string) error { return a.importTraces(cmd.Context(), files, o) },
 	}
 	cmd.Flags().StringVarP(&o.out, "out", "o", "", "the `file` to write (default: standard output)")
@@ -45,7 +45,7 @@ of any size. - is standard input.`,
 
 func (a *app) importTraces(ctx context.Context, files []string, o importTracesOptions) (err error) {
 	if len(files) == 0 {
-		return errors.New("name the files to import, or - for standard input")
+		return errors.New("name the files or folders to import, or - for standard input")
 	}
 	if o.time != "" {
 		if o.Time, err = source.ParseTime(o.time); err != nil {
@@ -56,8 +56,13 @@ func (a *app) importTraces(ctx context.Context, files []string, o importTracesOp
 	write := func(out io.Writer) error {
 		buffered := bufio.NewWriterSize(out, 64<<10)
 		importer := traces.NewImporter(buffered, o.Options)
+		defer importer.Close()
 		for _, file := range files {
-			err := a.readImport(file, func(name string, r io.Reader) error { return importer.Import(ctx, name, r) })
+			if info, missing := os.Stat(file); missing == nil && info.IsDir() {
+				err = importer.ImportFolder(ctx, file, o.out)
+			} else {
+				err = a.readImport(file, func(name string, r io.Reader) error { return importer.Import(ctx, name, r) })
+			}
 			if err != nil {
 				_ = buffered.Flush() // So that a pipe ends on a whole line.
 				return err

@@ -1,103 +1,137 @@
 package traces
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/hosts"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // conversation pairs calls with their results, and writes them in the order in
 // which they were made.
 type conversation struct {
-	file    *traceFile
-	number  int // in the file, from 1
-	id      string
-	queue   []*call // not yet written
-	waiting unanswered
-	batch   batch
-	turn    []*call // the calls since the last result, for results that have no id
-	heard   bool    // whether the last event was a result
-	written int
+	file         *traceFile
+	number       int    // in the file, from 1
+	session      string // as its messages name it
+	agentSession string // a coding agent's, which its subagents' logs share
+	id           string
+	queue        []*heldCall // not yet written
+	waiting      unanswered
+	batch        batch
+	turn         []*heldCall // the calls since the last result, for results that have no id
+	heard        bool        // whether the last event was a result
+	history      digest      // of what the user has said
+	written      int
+	taken        bool // over by the transcript of requests
 }
 
-func (c *conversation) add(e event) {
-	if e.isAnswer {
+// scope tells the conversation from all others, and is the same in each file that names it.
+func (c *conversation) scope() string {
+	return cmp.Or(c.session, fmt.Sprint(c.file.label, " ", c.number))
+}
+
+// add takes an event of a message, whose copies share the sign.
+func (c *conversation) add(e event, sign string) {
+	switch e.kind {
+	case isPrompt:
+		c.history = digestOf(string(c.history[:]), e.prompt)
+	case isAnswer:
 		c.answer(e.call)
-	} else {
-		c.ask(e.call)
+		c.heard = true
+	case isCall:
+		c.ask(e.call, sign)
+		c.heard = false
 	}
-	c.heard = e.isAnswer
 }
 
-func (c *conversation) ask(made call) {
-	if made.name == "" {
+func (c *conversation) ask(asked call, sign string) {
+	if asked.name == "" {
 		c.file.note(&c.file.nameless)
 		return
 	}
-	if c.heard {
+	if c.file.calls++; c.heard {
 		c.turn = nil
 	}
-	c.queue = append(c.queue, &made)
+	made, signed := &heldCall{call: asked, conversation: c, history: c.history}, c.file.importer.signed
+	made.host, made.dir = c.file.agent.host, c.file.agent.dir
+	key := repeatKey{sign: sign, occurrence: made.rank}
+	if sign != "" && made.id != "" {
+		key.call = made.digest()
+	}
+	switch first := signed[key]; {
+	case first == nil:
+		if c.queue = append(c.queue, made); key.call != (digest{}) {
+			signed[key] = made
+		}
+	case first.status == "" && !first.written:
+		first.take(made.call)
+		c.waiting.drop(first.id, first)
+		made = first
+	}
+	// A copy of an answered call waits as well, for the copy of its result.
 	if made.status == "" {
-		c.turn = append(c.turn, &made)
-		c.waiting.push(&made)
+		c.turn = append(c.turn, made)
+		c.waiting.push(made.id, made)
 	}
 }
 
-func (c *conversation) answer(answer call) {
-	made := c.answeredBy(answer)
-	if made == nil {
-		c.file.note(&c.file.orphans)
-		return
-	}
-	made.status, made.result = answer.status, answer.result
-}
-
-// answeredBy finds the call that waits for the answer's id. Answers without ids
+// answer finds the call that waits for the answer's id. Answers without ids
 // come in the order of their turn's calls.
-func (c *conversation) answeredBy(answer call) *call {
+func (c *conversation) answer(answer call) {
 	if made := c.waiting.pop(answer.id); made != nil {
-		return made
+		made.take(answer)
+		return
 	}
 	for _, made := range c.turn {
 		if made.status == "" && (answer.id == "" || made.id == "") && (answer.name == "" || answer.name == made.name) {
-			c.waiting.drop(made)
-			return made
+			c.waiting.drop(made.id, made)
+			made.take(answer)
+			return
 		}
 	}
-	return nil
+	if c.file.agent.host != hosts.Gemini { // It logs a result with its call, and again in the next message.
+		c.file.note(&c.file.orphans)
+	}
 }
 
 // answered counts the calls at the head of the queue that have their results.
 func (c *conversation) answered() int {
-	if n := slices.IndexFunc(c.queue, func(made *call) bool { return made.status == "" }); n >= 0 {
+	if n := slices.IndexFunc(c.queue, func(made *heldCall) bool { return made.status == "" }); n >= 0 {
 		return n
 	}
 	return len(c.queue)
 }
 
 func (c *conversation) write(n int) error {
-	if n == 0 {
-		return nil
-	}
-	if c.id == "" {
-		digest := sha256.New()
-		for _, made := range c.queue {
-			_, _ = fmt.Fprintf(digest, "%s\x00%s\x00%s\x00%s\x00", made.id, made.name, []byte(made.arguments), []byte(made.result))
-		}
-		c.id = fmt.Sprintf("%s-%d-%x", c.file.label, c.number, digest.Sum(nil)[:5])
-		c.file.importer.summary.Traces++
-	}
 	for _, made := range c.queue[:n] {
-		c.written++
-		ids := trace.Record{TraceID: c.id, SessionID: c.id, CallID: fmt.Sprintf("%s-%d", c.id, c.written)}
-		if err := c.file.importer.write(c.file.name, ids, made); err != nil {
-			return err
+		if made.moved {
+			continue
 		}
+		if c.id == "" {
+			c.name()
+		}
+		for _, one := range made.translated() {
+			c.written++
+			ids := trace.Record{TraceID: c.id, SessionID: cmp.Or(c.agentSession, c.id), CallID: fmt.Sprintf("%s-%d", c.id, c.written)}
+			if err := c.file.importer.write(c.file.name, ids, one); err != nil {
+				return err
+			}
+		}
+		made.written, made.arguments, made.result = true, nil, nil // It is kept to know its copies by.
 	}
 	c.queue = slices.Delete(c.queue, 0, n)
-	c.turn = slices.DeleteFunc(c.turn, func(made *call) bool { return made.status != "" })
+	c.turn = slices.DeleteFunc(c.turn, func(made *heldCall) bool { return made.status != "" })
 	return nil
+}
+
+func (c *conversation) name() {
+	hash := sha256.New()
+	for _, made := range c.queue {
+		_, _ = fmt.Fprintf(hash, "%s\x00%s\x00%s\x00%s\x00", made.id, made.name, []byte(made.arguments), []byte(made.result))
+	}
+	c.id = fmt.Sprintf("%s-%d-%x", c.file.label, c.number, hash.Sum(nil)[:5])
+	c.file.importer.summary.Traces++
 }

@@ -2,9 +2,7 @@ package traces
 
 import (
 	"math"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -71,6 +69,13 @@ func (f fields) first(names ...string) jsonvalue.Raw {
 	return nil
 }
 
+// add sets a member that is not yet there.
+func (f fields) add(name string, value jsonvalue.Raw) {
+	if value != nil && !f.has(name) {
+		f[name] = value
+	}
+}
+
 func (f fields) has(names ...string) bool         { return f.first(names...) != nil }
 func (f fields) text(names ...string) string      { return asText(f.first(names...)) }
 func (f fields) object(names ...string) fields    { return asFields(f.first(names...)) }
@@ -98,29 +103,4 @@ func (f fields) time(names ...string) time.Time {
 		return time.Unix(whole/perSecond, whole%perSecond*(1e9/perSecond))
 	}
 	return time.UnixMicro(int64(math.Round(count / float64(perSecond) * 1e6)))
-}
-
-var pythonToken = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None)\b`)
-
-// pythonLiteral respells Python's repr of a dict as JSON. Instrumentation
-// records str(arguments) where the model sent sound JSON, so leaving it as text
-// would blame the model. The caller checks that the result parses.
-func pythonLiteral(text string) jsonvalue.Raw {
-	return jsonvalue.Raw(pythonToken.ReplaceAllStringFunc(text, func(token string) string {
-		switch token {
-		case "True", "False":
-			return strings.ToLower(token)
-		case "None":
-			return "null"
-		}
-		var value []rune
-		for rest := token[1 : len(token)-1]; rest != ""; {
-			r, _, tail, err := strconv.UnquoteChar(rest, token[0])
-			if err != nil {
-				return token
-			}
-			value, rest = append(value, r), tail
-		}
-		return string(jsonvalue.Quote(string(value)))
-	}))
 }

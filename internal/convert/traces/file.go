@@ -1,8 +1,8 @@
 package traces
 
 import (
+	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -16,10 +16,10 @@ import (
 
 var (
 	// historyKeys hold the messages of one conversation.
-	historyKeys = []string{"messages", "traj", "trajectory", "history", "chat_history", "conversation"}
+	historyKeys = []string{"messages", "traj", "trajectory", "history", "chat_history", "conversation", "contents"}
 	// collectionKeys hold a list of conversations or spans, or of further envelopes.
 	collectionKeys = []string{
-		"conversations", "simulations", "sessions", "runs", "results", "data", "traces", "spans", "batches",
+		"conversations", "simulations", "sessions", "runs", "results", "data", "traces", "spans", "batches", "observations", "child_runs",
 		"resourceSpans", "scopeSpans", "instrumentationLibrarySpans", "resource_spans", "scope_spans", "instrumentation_library_spans",
 	}
 	// envelopeKeys hold one envelope, as in the answers of Tempo and Jaeger.
@@ -29,85 +29,28 @@ var (
 // traceFile walks the JSON of one file. It enters the lists that can be of any
 // length, and holds only one of their items at a time.
 type traceFile struct {
-	importer *Importer
-	name     string
-	label    string
-	text     *window
-	decoder  *jsontext.Decoder
-	spans    spanSet
+	importer    *Importer
+	name, label string
+	named       bool // by the user, not found in a folder
+	text        *window
+	decoder     *jsontext.Decoder // of the file, or of a value that is being searched
+	searching   int               // how many such values are open
+	agent       agentLog
 
 	conversations int
 	found         int // messages, spans and conversations
-	skipped       tally
-	unread        tally
-	nameless      tally
-	orphans       tally
-	badTimes      tally
+	calls         int
+	leftOut
 }
 
-// tally counts things that were left out, and remembers where the first was.
-type tally struct{ count, line int }
+func (f *traceFile) line() int { return f.text.position(f.text.consumed()).line }
 
-func (f *traceFile) note(t *tally) {
-	if t.count++; t.count == 1 {
-		t.line = f.line()
-	}
-}
-
-func (f *traceFile) line() int { return f.text.position(f.decoder.InputOffset()).line }
-
-// noteUnread counts what looks like a call in an object, and is not among the
-// events or the messages that were read from it.
-func (f *traceFile) noteUnread(object fields, events []event, own *transcript) {
-	seen := sightings(object, false, 0)
-	if len(seen) == 0 {
-		return
-	}
-	read := accounted{}
-	for _, e := range events {
-		if !e.isAnswer {
-			read.add(e.id, e.name)
-		}
-	}
-	for _, c := range own.conversations {
-		for _, made := range c.queue {
-			read.add(made.id, made.name)
-		}
-	}
-	for range read.unread(seen) {
-		f.note(&f.unread)
-	}
-}
-
-func (f *traceFile) warn() {
-	for _, left := range []struct {
-		tally
-		what string
-	}{
-		{f.skipped, "values in no known format"},
-		{f.unread, "calls in a form that is not read"},
-		{f.nameless, "calls that name no tool"},
-		{f.orphans, "results that answer no call"},
-		{f.badTimes, "times that are not like 2026-01-31T09:00:00Z or a count since 1970"},
-	} {
-		if left.count > 0 {
-			f.importer.warn(f.name, fmt.Sprintf("left out %s: %d, the first ending on line %d", left.what, left.count, left.line))
-		}
-	}
-	if n := f.spans.withoutArguments; n > 0 {
-		f.importer.warn(f.name, fmt.Sprintf("tool spans that do not record their arguments: %d; turn on content capture in the instrumentation", n))
-	}
-}
-
-func newTraceFile(importer *Importer, name string, r io.Reader) *traceFile {
-	f := &traceFile{importer: importer, name: name, label: importer.label(name)}
-	f.text = &window{reader: source.Decode(r), start: linePosition{line: 1, column: 1}}
+func (f *traceFile) read(r io.Reader) error {
+	lines := &soundLines{reader: bufio.NewReaderSize(source.Decode(r), 64<<10), torn: &tally{}}
+	f.text = &window{reader: lines, start: linePosition{line: 1, column: 1}}
 	f.decoder = jsontext.NewDecoder(f.text, lenient)
 	f.text.consumed = f.decoder.InputOffset
-	return f
-}
-
-func (f *traceFile) read() error {
+	defer func() { f.text, f.decoder, f.torn = nil, nil, *lines.torn }() // The file is kept for its warnings.
 	// Messages that stand one to a line are one transcript.
 	loose := &transcript{file: f}
 	for f.decoder.PeekKind() != 0 {
@@ -118,10 +61,7 @@ func (f *traceFile) read() error {
 	if _, err := f.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return f.explain(err)
 	}
-	if err := loose.end(); err != nil {
-		return err
-	}
-	return f.spans.write(f)
+	return loose.end()
 }
 
 var errNotUTF8 = errors.New("the file is not UTF-8 text")
@@ -188,9 +128,11 @@ func (f *traceFile) list(into *transcript) error {
 	return f.each(']', func() error { return f.value(into) })
 }
 
-func (f *traceFile) object(around *transcript) error {
-	object, own, before, entered := fields{}, &transcript{file: f}, f.found, false
-	err := f.each('}', func() error {
+// members reads an object. It walks the lists that are known to hold messages or
+// spans, and returns the other members, with their names in order.
+func (f *traceFile) members(own *transcript) (object fields, names []string, err error) {
+	object = fields{}
+	err = f.each('}', func() error {
 		token, err := f.decoder.ReadToken()
 		if err != nil {
 			return err
@@ -198,62 +140,33 @@ func (f *traceFile) object(around *transcript) error {
 		name := token.String()
 		switch kind := f.decoder.PeekKind(); {
 		case kind == '[' && slices.Contains(historyKeys, name):
-			entered = true
+			object[name] = walked
 			return f.list(own)
 		case kind == '[' && slices.Contains(collectionKeys, name):
-			entered = true
+			object[name] = walked
 			return f.value(own)
 		case kind == '{' && slices.Contains(envelopeKeys, name):
-			return f.envelope(own)
+			return f.quietly(func() error { return f.object(own) })
 		}
 		raw, err := f.decoder.ReadValue()
 		if err == nil && !utf8.Valid(raw) {
 			err = errNotUTF8
 		}
-		object[name] = raw.Clone()
+		object[name], names = raw.Clone(), append(names, name)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	if isSpan(object) {
-		f.found++
-		return f.spans.add(object, f.line)
-	}
-	if text := object.text(timeKeys...); text != "" && text != "0" && object.time(timeKeys...).IsZero() {
-		f.note(&f.badTimes)
-	}
-	if events, ok := readMessage(object); ok && f.found == before {
-		f.found++
-		f.noteUnread(object, events, own)
-		c := around.of(object.text(sessionKeys...))
-		c.batch.rank(object, events)
-		return around.add(c, events)
-	}
-	events, ok := readExchange(object, 0)
-	f.noteUnread(object, events, own)
-	if ok {
-		f.found++
-		if err := own.add(own.of(""), events); err != nil {
-			return err
-		}
-	}
-	if f.found == before && !entered {
-		f.note(&f.skipped)
-	}
-	if object.has(timeKeys...) {
-		own.date(object.time(timeKeys...))
-	}
-	return own.end()
+	return object, names, err
 }
 
-// envelope looks inside a member whose name is too common for it to count as
-// left out when it holds something else.
-func (f *traceFile) envelope(around *transcript) error {
-	found, skipped := f.found, f.skipped
-	err := f.object(around)
+// walked stands for a list that members has read.
+var walked = jsonvalue.Raw("[]")
+
+// quietly looks into a value that may hold anything, and so does not count as left out if it holds no message.
+func (f *traceFile) quietly(look func() error) error {
+	found, before := f.found, f.leftOut
+	err := look()
 	if f.found == found {
-		f.skipped = skipped
+		f.leftOut = before
 	}
 	return err
 }

@@ -21,7 +21,11 @@ func readLangChain(message fields) ([]event, bool) {
 	case "tool", "function":
 		return []event{answered(message.text("tool_call_id"), message.text("name"), message["content"], message.text("status") == "error")}, true
 	case "human", "system":
-		return readAnthropicBlocks(message.objects("content")), true
+		parts := message.objects("content")
+		if events := readParts(parts); len(events) > 0 {
+			return events, true
+		}
+		return prompted(message, parts), true
 	}
 	return nil, false
 }
@@ -34,10 +38,7 @@ func readLangChainCalls(message fields) []event {
 		events = append(events, asked(invalid.text("id"), invalid.text("name"), invalid.first("args")))
 	}
 	if len(events) == 0 {
-		events = readChatCalls(message.object("additional_kwargs"))
-	}
-	if len(events) == 0 {
-		events = readAnthropicBlocks(message.objects("content"))
+		events = readParts(message.objects("content"))
 	}
 	return events
 }

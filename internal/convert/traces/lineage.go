@@ -7,8 +7,8 @@ type caller struct{ session, user, agent string }
 
 func (s span) caller() caller {
 	return caller{
-		session: s.attributes.text("gen_ai.conversation.id", "session.id"),
-		user:    s.attributes.text("user.id", "enduser.id"),
+		session: s.attributes.text("gen_ai.conversation.id", "session.id", "langfuse.session.id", "ai.telemetry.metadata.sessionId"),
+		user:    s.attributes.text("user.id", "enduser.id", "langfuse.user.id", "ai.telemetry.metadata.userId"),
 		agent:   s.attributes.text("gen_ai.agent.name"),
 	}
 }
@@ -37,6 +37,17 @@ func (l *lineage) add(s span) {
 	l.sessions.add(own.session)
 	l.users.add(own.user)
 	l.agents.add(own.agent)
+}
+
+// nearest returns the closest ancestor of a span that is wanted, or "".
+func (l *lineage) nearest(spanID string, wanted func(spanID string) bool) string {
+	const farthest = 16 // It also ends a cycle.
+	for range farthest {
+		if spanID = l.spans[spanID].parentID; spanID == "" || wanted(spanID) {
+			return spanID
+		}
+	}
+	return ""
 }
 
 // callerOf takes each part from the span or its nearest ancestor that has it,

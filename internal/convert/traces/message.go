@@ -9,19 +9,31 @@ import (
 )
 
 var (
-	timeKeys = []string{"timestamp", "created_at", "created"}
+	timeKeys = []string{"timestamp", "created_at", "createdAt", "created"}
 	// exchangeKeys hold messages, or objects that do, in the order in which they were said.
-	exchangeKeys = slices.Concat(historyKeys, []string{"values", "request", "body", "input", "inputs", "response", "output", "outputs", "choices"})
+	exchangeKeys = slices.Concat(historyKeys, []string{
+		"values", "request", "body", "input", "inputs", "inputBodyJson",
+		"response", "output", "outputs", "outputBodyJson", "choices", "candidates", "generations",
+	})
 )
 
-// event is a call that a message makes, or an answer that it gives to one.
+// event is something in a message that bears on calls.
 type event struct {
+	kind eventKind
 	call
-	isAnswer bool
+	prompt string // what the user said
 }
 
+type eventKind int
+
+const (
+	isCall eventKind = iota
+	isAnswer
+	isPrompt
+)
+
 func asked(id, name string, arguments jsonvalue.Raw) event {
-	return event{call: call{id: id, name: name, arguments: parameters(arguments)}}
+	return event{kind: isCall, call: call{id: id, name: name, arguments: parameters(arguments)}}
 }
 
 func answered(id, name string, content jsonvalue.Raw, failed bool) event {
@@ -29,17 +41,22 @@ func answered(id, name string, content jsonvalue.Raw, failed bool) event {
 	if failed {
 		status = trace.Failure
 	}
-	return event{call: call{id: id, name: name, status: status, result: result(content)}, isAnswer: true}
+	return event{kind: isAnswer, call: call{id: id, name: name, status: status, result: result(content)}}
 }
 
 // readMessage reads one message of any format, and reports whether it is one.
 // Formats are told apart message by message, since frameworks mix them.
 func readMessage(object fields) ([]event, bool) {
 	message := object
-	if inner := object.object("message"); inner != nil && !object.has("role") {
-		message = inner // A chat completion's choice, or a line of a log.
+	if !object.has("role") {
+		// A completion's choice, a line of a log, or one of Gemini's candidates.
+		if inner := object.object("message"); inner != nil {
+			message = inner
+		} else if inner := object.object("content"); inner.has("parts") {
+			message = inner
+		}
 	}
-	for _, read := range []func(fields) ([]event, bool){readLangChain, readResponsesItem, readGenAIMessage, readChatMessage} {
+	for _, read := range []func(fields) ([]event, bool){readLangChain, readResponsesItem, readChatMessage} {
 		if events, ok := read(message); ok {
 			return dated(events, object), true
 		}
@@ -47,29 +64,40 @@ func readMessage(object fields) ([]event, bool) {
 	return nil, false
 }
 
-// readExchange reads a request, a response or a log entry that holds both, and
-// reports whether it found any message.
-func readExchange(object fields, depth int) (events []event, found bool) {
-	const deepest = 3
-	parallel := batch{}
-	take := func(part fields, isItem bool) {
-		more, ok := readMessage(part)
-		parallel.rank(part, more)
-		if !ok && !isItem && depth < deepest {
-			more, ok = readExchange(part, depth+1)
-		}
-		events, found = append(events, more...), found || ok
+// readMessages reads a message, a list of them, or an exchange, and reports whether it found any message.
+func readMessages(raw jsonvalue.Raw, depth int) (events []event, found bool) {
+	const deepest = 4
+	if raw = unquoted(raw); depth > deepest {
+		return nil, false
 	}
+	if object := asFields(raw); object != nil {
+		if events, found = readMessage(object); !found {
+			return readExchange(object, depth+1)
+		}
+	}
+	parallel := batch{}
+	for _, item := range asList(raw) {
+		object := asFields(item)
+		more, ok := readMessage(object)
+		if !ok && item.Kind() == '[' { // LangChain has a list for each prompt.
+			more, ok = readMessages(item, depth+1)
+			events, found = append(events, more...), found || ok
+			continue
+		}
+		if !ok {
+			more = readPart(object)
+		}
+		parallel.rank(object, more)
+		events, found = append(events, more...), found || ok || len(more) > 0
+	}
+	return events, found
+}
+
+// readExchange reads a request, a response or a log entry that holds both.
+func readExchange(object fields, depth int) (events []event, found bool) {
 	for _, key := range exchangeKeys {
-		start := len(events)
-		clear(parallel)
-		for _, item := range object.objects(key) {
-			take(item, true)
-		}
-		if part := object.object(key); part != nil {
-			take(part, false)
-		}
-		events = append(events[:start], withoutRepeats(events[:start], events[start:])...)
+		more, ok := readMessages(object[key], depth)
+		events, found = append(events, withoutRepeats(events, more)...), found || ok
 	}
 	return dated(events, object), found
 }
@@ -81,7 +109,8 @@ func withoutRepeats(input, output []event) []event {
 		return output
 	}
 	for i, e := range input {
-		if again := output[i]; e.id == "" || e.id != again.id || e.isAnswer != again.isAnswer || string(e.arguments) != string(again.arguments) {
+		again := output[i]
+		if e.id+e.prompt == "" || e.id != again.id || e.kind != again.kind || e.prompt != again.prompt || string(e.arguments) != string(again.arguments) {
 			return output
 		}
 	}

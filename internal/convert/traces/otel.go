@@ -21,16 +21,13 @@ type span struct {
 	ok, failed      bool
 	attributes      fields
 	events          []fields
+	mayHoldState    bool // it is a root whose output may be a graph's state, with all its messages
 }
 
 var (
 	traceIDKeys = []string{"traceId", "trace_id", "traceID", "context.trace_id"}
 	spanIDKeys  = []string{"spanId", "span_id", "spanID", "context.span_id"}
 )
-
-func isSpan(object fields) bool {
-	return object.has("name", "operationName", "attributes") && !object.has("role") && (object.has(spanIDKeys...) || object.object("context").has(spanIDKeys...))
-}
 
 func readSpan(object fields) span {
 	ids := object
@@ -42,7 +39,6 @@ func readSpan(object fields) span {
 		spanID:     hexID(ids.text(spanIDKeys...)),
 		parentID:   hexID(parentID(object)),
 		name:       object.text("name", "operationName"),
-		start:      object.time("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"),
 		attributes: readAttributes(object.first("attributes", "tags")),
 		events:     object.objects("events", "span_events"),
 	}
@@ -54,9 +50,8 @@ func readSpan(object fields) span {
 	if kind := object.first("span_kind"); kind != nil && !s.attributes.has(openInferenceKind) {
 		s.attributes[openInferenceKind] = kind
 	}
-	if end := object.time("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"); !end.IsZero() && !s.start.IsZero() {
-		s.duration = max(end.Sub(s.start), 0)
-	} else if micros, err := strconv.ParseUint(object.text("duration"), 10, 48); err == nil && object.has("operationName") {
+	s.time(object.time("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"), object.time("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"))
+	if micros, err := strconv.ParseUint(object.text("duration"), 10, 48); err == nil && object.has("operationName") {
 		s.duration = time.Duration(micros) * time.Microsecond
 	}
 	for _, code := range []string{object.object("status").text("code", "status_code"), object.text("status_code", "status"), s.attributes.text("otel.status_code")} {
@@ -66,6 +61,12 @@ func readSpan(object fields) span {
 	}
 	s.failed = s.failed || s.attributes.has("error.type") || s.attributes.isTrue("error")
 	return s
+}
+
+func (s *span) time(start, end time.Time) {
+	if s.start = start; !start.IsZero() && end.After(start) {
+		s.duration = end.Sub(start)
+	}
 }
 
 func parentID(object fields) string {

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -16,45 +17,45 @@ func (b batch) rank(message fields, events []event) {
 		defer clear(b)
 	}
 	for i, e := range events {
-		if e.isAnswer {
+		if e.kind != isCall {
 			clear(b)
-		} else if e.id != "" {
-			events[i].rank = b[e.id]
-			b[e.id]++
+		} else {
+			events[i].rank = b[cmp.Or(e.id, e.name)]
+			b[cmp.Or(e.id, e.name)]++
 		}
 	}
 }
 
 // unanswered holds a stack of calls for each id. The top is the next to be
 // answered: the first call of the latest batch.
-type unanswered map[string][]*call
+type unanswered map[string][]*heldCall
 
-func (u unanswered) push(made *call) {
-	if stack := u[made.id]; made.id != "" {
-		u[made.id] = slices.Insert(stack, max(len(stack)-made.rank, 0), made)
+func (u unanswered) push(id string, made *heldCall) {
+	if stack := u[id]; id != "" {
+		u[id] = slices.Insert(stack, max(len(stack)-made.rank, 0), made)
 	}
 }
 
 // pop returns the call that a result with this id answers, or nil.
-func (u unanswered) pop(id string) *call {
+func (u unanswered) pop(id string) *heldCall {
 	stack := u[id]
 	if len(stack) == 0 {
 		return nil
 	}
 	made := stack[len(stack)-1]
-	u.drop(made)
+	u.drop(id, made)
 	return made
 }
 
-func (u unanswered) drop(made *call) {
-	stack := u[made.id]
+func (u unanswered) drop(id string, made *heldCall) {
+	stack := u[id]
 	for i, other := range slices.Backward(stack) {
 		if other == made {
-			u[made.id] = slices.Delete(stack, i, i+1)
+			u[id] = slices.Delete(stack, i, i+1)
 			break
 		}
 	}
-	if len(u[made.id]) == 0 {
-		delete(u, made.id)
+	if len(u[id]) == 0 {
+		delete(u, id)
 	}
 }

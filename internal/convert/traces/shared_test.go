@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -24,6 +25,8 @@ func TestRealTracesImportWithAllTheirCalls(t *testing.T) {
 		{"langchain/*.json", `"type": "tool_call"`, `"tool_call_id"`},
 		{"otel/strands-evals/*.json", `"gen_ai.operation.name": "execute_tool"`, `"gen_ai.tool.call.result":`},
 		{"otel/agentevals/*.json", `"stringValue": ?"execute_tool"`, `"gcp.vertex.agent.tool_response"`},
+		{"coding-agents/claude-code-log/*.jsonl", `"type": "tool_use"`, `"type": "tool_result"`},
+		{"coding-agents/agentsview/gemini-cli.json", `"args"`, `"functionResponse"`},
 		{"otel/agent-prism/*.json", `"stringValue": "TOOL"`, `"output.value"`},
 	} {
 		for _, file := range testenv.SharedFiles(t, "data/traces/"+c.files) {
@@ -122,5 +125,24 @@ func BenchmarkImportAirline(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// These exports have each span twice, and each call in a model's output, a tool's span and the next input.
+func TestRealLangfuseExportsGiveEachCallOnce(t *testing.T) {
+	for file, want := range map[string]string{
+		"openai-agents-2025-09-30":     "get_weather",
+		"vercel-aisdk-2025-11-17":      "getWeather",
+		"pydantic-ai-tools-2025-12-04": "final_result get_dad_joke_suggestion get_one_liner_suggestion get_pun_suggestion",
+	} {
+		var names []string
+		for _, r := range mustImport(t, string(testenv.ReadFile(t, testenv.Shared(t, "data/traces/langfuse/"+file+".trace.json")))) {
+			if names = append(names, r.ToolName); r.Parameters.Kind() != '{' || r.Result == nil && r.ToolName != "final_result" {
+				t.Errorf("%s: got %+v", file, r)
+			}
+		}
+		if slices.Sort(names); strings.Join(names, " ") != want {
+			t.Errorf("%s: got %q", file, names)
+		}
 	}
 }

@@ -2,22 +2,21 @@ package traces
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// spanSet gathers the calls in a file's spans. Exporters write spans as they
-// end, with traces interleaved, so no call can be written before the file has
-// been read; arguments and results wait in a spool.
+// spanSet gathers the calls in spans. Exporters write spans as they end, with traces
+// interleaved and spread over files, so no call can be written before all has been
+// read; arguments and results wait in a spool.
 type spanSet struct {
-	traces           map[string]*spanTrace
-	order            []*spanTrace
-	spool            spool
-	withoutArguments int
+	traces map[string]*spanTrace
+	order  []*spanTrace
+	spool  spool
 }
 
 // spanTrace is one trace. A call can show in it three times: in a model's
@@ -25,29 +24,41 @@ type spanSet struct {
 type spanTrace struct {
 	id        string
 	lineage   lineage
-	seen      map[string]bool // span ids and requests, which exporters and nested spans repeat
+	seen      map[string]bool // the spans that a copy can add nothing to
 	ran       []*spanCall
 	requested []*spanCall
-	sighted   []spanSightings
-	answers   map[answerKey]spooledAnswer
+	requests  map[answerKey]*spanCall // the latest with each digest and rank
+	// inState is the calls in the root's output. They count where an export has the root alone.
+	inState  []*spanCall
+	detailed bool // it has a model's or a tool's span
+	sighted  []spanSightings
+	answers  map[answerKey]spooledAnswer
 }
 
 // answerKey is a call's digest or id, and its rank.
 type answerKey struct {
-	call string
-	rank int
+	digest digest
+	id     string
+	rank   int
 }
 
 type spanCall struct {
 	trace          *spanTrace
+	file           *traceFile
 	callID, spanID string
 	id, name       string
-	digest         string // of the id, name and arguments
+	digest         digest // of the id, name and arguments
+	values         digest // of the arguments, in any order
+	exact          bool   // the arguments are surely the model's
 	rank           int
 	at             time.Time
 	duration       time.Duration
 	arguments      extent
 	spooledAnswer
+
+	isMCP      bool
+	mcpRequest string // its session and request id, if the span has both
+	mergedInto *spanCall
 }
 
 type spooledAnswer struct {
@@ -55,165 +66,114 @@ type spooledAnswer struct {
 	result extent
 }
 
-func digestOf(made call) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s", made.id, made.name, []byte(made.arguments)))
-	return string(sum[:12])
-}
-
-func (set *spanSet) add(object fields, line func() int) error {
-	s := readSpan(object)
-	made, isTool := s.toolCall()
-	var input, output []event
-	if !isTool {
-		input, output = s.modelMessages()
-	}
+func (set *spanSet) add(s span, file *traceFile) error {
 	t := set.trace(cmp.Or(s.traceID, s.spanID))
 	t.lineage.add(s)
-	if !isTool {
-		t.sight(s, output, line)
+	// An export may have a span twice, once without its input and output.
+	if s.spanID != "" && t.seen[s.spanID] {
+		return nil
 	}
-	if isTool && t.isNew(s.spanID) {
-		t.ran = append(t.ran, set.hold(t, s, s.spanID, made))
+	if made, exact, isTool := s.toolCall(); isTool {
+		t.seen[s.spanID], t.detailed = made.arguments != nil && made.result != nil, true
+		ran := set.hold(t, s, file, s.spanID, made)
+		ran.exact, ran.isMCP, ran.mcpRequest = exact, s.isMCP(), s.mcpRequest()
+		t.ran = append(t.ran, ran)
+		return set.spool.err
 	}
+	input, output, isModel := s.modelMessages()
+	t.sight(s, output, file)
+	t.detailed, t.seen[s.spanID] = t.detailed || isModel, len(output) > 0
 	for i, e := range output {
-		if !e.isAnswer && e.name != "" && (e.id == "" || t.isNew(fmt.Sprint(digestOf(e.call), e.rank))) {
-			request := set.hold(t, s, fmt.Sprintf("%s-%d", s.spanID, i+1), e.call)
-			request.at, request.duration = s.start.Add(s.duration), 0
-			t.requested = append(t.requested, request)
+		if e.kind != isCall || e.name == "" {
+			continue
+		}
+		key, period := answerKey{digest: e.digest(), rank: e.rank}, &spanCall{at: s.start, duration: s.duration}
+		// The spans around a model's repeat its output. Without an id of its own, a call may also be made again later.
+		if earlier := t.requests[key]; isModel && earlier != nil && (e.id != "" && e.id != e.name || earlier.overlaps(period)) {
+			continue
+		}
+		request := set.hold(t, s, file, fmt.Sprintf("%s-%d", s.spanID, i+1), e.call)
+		request.at, request.duration = s.start.Add(s.duration), 0
+		if isModel {
+			t.requests[key], t.requested = period, append(t.requested, request)
+		} else {
+			t.inState = append(t.inState, request)
 		}
 	}
 	set.holdAnswers(t, input)
+	set.holdAnswers(t, output)
 	return set.spool.err
 }
 
 func (set *spanSet) trace(id string) *spanTrace {
-	if set.traces == nil {
-		set.traces = map[string]*spanTrace{}
-	}
 	if set.traces[id] == nil {
 		set.traces[id] = &spanTrace{
 			id: id, lineage: lineage{spans: map[string]ancestor{}},
-			seen: map[string]bool{}, answers: map[answerKey]spooledAnswer{},
+			seen: map[string]bool{}, requests: map[answerKey]*spanCall{}, answers: map[answerKey]spooledAnswer{},
 		}
 		set.order = append(set.order, set.traces[id])
 	}
 	return set.traces[id]
 }
 
-func (t *spanTrace) isNew(key string) bool {
-	seen := t.seen[key]
-	t.seen[key] = true
-	return !seen || key == ""
-}
-
-func (set *spanSet) hold(t *spanTrace, s span, callID string, made call) *spanCall {
+func (set *spanSet) hold(t *spanTrace, s span, file *traceFile, callID string, made call) *spanCall {
+	file.calls++
+	values, _ := jsonvalue.Parse(made.arguments) // Arguments that were not recorded are all alike.
 	return &spanCall{
-		trace: t, callID: callID, spanID: s.spanID,
-		id: made.id, name: made.name, digest: digestOf(made), rank: made.rank, at: s.start, duration: s.duration,
+		trace: t, file: file, callID: callID, spanID: s.spanID, id: made.id, name: made.name,
+		digest: made.digest(), values: digestOf(string(jsonvalue.Canonical(values))), rank: made.rank, at: s.start, duration: s.duration,
 		arguments:     set.spool.put(made.arguments),
 		spooledAnswer: spooledAnswer{status: made.status, result: set.spool.put(made.result)},
 	}
 }
 
-// holdAnswers keeps the results in a model's input: under the digest of their
-// call if that is in the input too, since ids are reused, and else under the id.
-func (set *spanSet) holdAnswers(t *spanTrace, input []event) {
-	waiting, alone := unanswered{}, map[string]int{}
-	for _, e := range input {
-		if !e.isAnswer {
-			waiting.push(&e.call)
-			continue
-		}
-		keys := []answerKey{{e.id, alone[e.id]}}
-		if made := waiting.pop(e.id); made != nil {
-			// A tool's span has no rank unless the model's request is in the trace too.
-			keys = []answerKey{{digestOf(*made), made.rank}, {digestOf(*made), 0}}
-		} else {
-			alone[e.id]++
-		}
-		for _, key := range keys {
-			if _, held := t.answers[key]; e.id != "" && !held {
-				t.answers[key] = spooledAnswer{status: e.status, result: set.spool.put(e.result)}
-			}
+// calls returns all the calls, in the order in which they started.
+func (set *spanSet) calls() (calls []*spanCall) {
+	byRequest := map[string]*spanCall{}
+	var inStates []*spanCall
+	for _, t := range set.order {
+		slices.SortStableFunc(t.ran, byTime)
+		t.ran = t.withoutRepeatedSpans(byRequest)
+		if !t.detailed {
+			inStates = append(inStates, t.inState...)
 		}
 	}
-}
-
-func byTime(a, b *spanCall) int { return a.at.Compare(b.at) }
-
-// calls gives each of the trace's calls once. A tool's span is the better
-// witness; the model's request fills its gaps, or stands in where it has none.
-func (t *spanTrace) calls() []*spanCall {
-	slices.SortStableFunc(t.ran, byTime)
-	slices.SortStableFunc(t.requested, byTime)
-	byID, byName := map[string][]*spanCall{}, map[string][]*spanCall{}
-	for _, request := range t.requested {
-		byID[request.id], byName[request.name] = append(byID[request.id], request), append(byName[request.name], request)
-	}
-	taken := map[*spanCall]bool{}
-	take := func(index map[string][]*spanCall, key string) *spanCall {
-		for key != "" && len(index[key]) > 0 {
-			request := index[key][0]
-			if index[key] = index[key][1:]; !taken[request] {
-				taken[request] = true
-				return request
-			}
-		}
-		return nil
-	}
-	var unpaired []*spanCall
-	for _, ran := range t.ran {
-		if request := take(byID, ran.id); request != nil {
-			// Calls that share an id may start in any order, so a result for the span's own arguments wins.
-			if ran.digest == request.digest || t.answers[answerKey{ran.digest, 0}].status == "" {
-				ran.arguments, ran.digest, ran.rank = cmp.Or(ran.arguments, request.arguments), request.digest, request.rank
-			}
-		} else {
-			unpaired = append(unpaired, ran)
+	// Each turn's state holds the calls of the turns before it.
+	slices.SortStableFunc(inStates, byTime)
+	inEarlierState := map[answerKey]bool{}
+	for _, c := range inStates {
+		if key := (answerKey{c.digest, c.trace.lineage.sessions.get(), c.rank}); !inEarlierState[key] {
+			inEarlierState[key], c.trace.requested = true, append(c.trace.requested, c)
 		}
 	}
-	for _, ran := range unpaired {
-		// A name is too little to be sure which of several requests this is, so only a span that says nothing else borrows from it.
-		if request := take(byName, ran.name); request != nil && ran.arguments == (extent{}) {
-			ran.arguments, ran.id, ran.digest, ran.rank = request.arguments, request.id, request.digest, request.rank
-		}
+	for _, t := range set.order {
+		own := t.calls()
+		t.countUnread(own)
+		calls = append(calls, own...)
 	}
-	calls := slices.Concat(t.ran, slices.DeleteFunc(t.requested, func(request *spanCall) bool { return taken[request] }))
-	for _, c := range calls {
-		answer := cmp.Or(t.answers[answerKey{c.digest, c.rank}], t.answers[answerKey{c.id, c.rank}])
-		c.status, c.result = cmp.Or(c.status, answer.status), cmp.Or(c.result, answer.result)
-	}
+	slices.SortStableFunc(calls, byTime)
 	return calls
 }
 
-// write writes all the calls, in the order in which they started.
-func (set *spanSet) write(file *traceFile) error {
-	var calls []*spanCall
-	for _, t := range set.order {
-		own := t.calls()
-		t.countUnread(own, &file.unread)
-		if len(own) > 0 {
-			calls = append(calls, own...)
-			file.importer.summary.Traces++
-		}
-	}
-	slices.SortStableFunc(calls, byTime)
-	for _, c := range calls {
+func (set *spanSet) write(im *Importer) error {
+	traces := map[*spanTrace]bool{}
+	for _, c := range set.calls() {
 		made := call{name: c.name, at: c.at, status: c.status, arguments: set.spool.get(c.arguments), result: set.spool.get(c.result)}
 		if set.spool.err != nil {
 			return set.spool.err
 		}
-		if made.arguments == nil {
-			set.withoutArguments++
+		if traces[c.trace] = true; made.arguments == nil {
+			c.file.withoutArguments++
 		}
 		who := c.trace.lineage.callerOf(c.spanID)
 		record := trace.Record{
 			TraceID: c.trace.id, SessionID: cmp.Or(who.session, c.trace.id), CallID: c.trace.id + "-" + c.callID,
 			AgentID: who.agent, UserID: who.user, ExecutionDurationMS: float64(c.duration.Microseconds()) / 1000,
 		}
-		if err := file.importer.write(file.name, record, &made); err != nil {
+		if err := im.write(c.file.name, record, made); err != nil {
 			return err
 		}
 	}
+	im.summary.Traces += len(traces)
 	return nil
 }

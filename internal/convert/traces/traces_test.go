@@ -24,21 +24,26 @@ func importTraces(tb testing.TB, options Options, files ...string) ([]trace.Reco
 	tb.Helper()
 	var out bytes.Buffer
 	importer := NewImporter(&out, options)
+	defer importer.Close()
 	for i := 0; i < len(files); i += 2 {
 		if err := importer.Import(context.Background(), files[i], strings.NewReader(files[i+1])); err != nil {
 			return nil, Summary{}, err
 		}
 	}
-	var records []trace.Record
-	for line := range bytes.Lines(out.Bytes()) {
+	summary, err := importer.Finish()
+	return readBack(tb, out.String()), summary, err
+}
+
+func readBack(tb testing.TB, text string) (records []trace.Record) {
+	tb.Helper()
+	for line := range bytes.Lines([]byte(text)) {
 		var record trace.Record
 		if err := record.Unmarshal(line); err != nil {
 			tb.Fatalf("%s does not read back: %v", line, err)
 		}
 		records = append(records, record)
 	}
-	summary, err := importer.Finish()
-	return records, summary, err
+	return records
 }
 
 func mustImport(tb testing.TB, text string) []trace.Record {
@@ -94,7 +99,9 @@ func modelSpan(spanID, side string, messages ...string) string {
 	return fmt.Sprintf(`{"trace_id":"t","span_id":%q,"attributes":{"gen_ai.%s.messages":%s}}`, spanID, side, array(messages...))
 }
 
-var traceCases = []struct{ name, input, want string }{
+type traceCase struct{ name, input, want string }
+
+var traceCases = []traceCase{
 	{"a bare list", oneCall, oneCallBrief},
 	{"a message a line", ask("1", "a", `{"n": 1}`) + "\n\n" + tell("1", "ok"), oneCallBrief},
 	{"a list of lists", array(oneCall, oneCall), oneCallBrief + "\n2" + oneCallBrief[1:]},
@@ -196,13 +203,13 @@ func toolSpan(traceID, spanID string, start int, name, content string) string {
 }
 
 func TestEachTraceFormatGivesItsCalls(t *testing.T) {
-	for _, c := range traceCases {
+	for _, c := range slices.Concat(traceCases, frameworkCases, repeatCases) {
 		t.Run(c.name, func(t *testing.T) {
 			records, summary, err := importTraces(t, Options{}, "in.json", c.input)
 			if got := brief(records); err != nil || got != c.want {
 				t.Fatalf("got\n%s\nwant\n%s\nerror: %v", got, c.want, err)
 			}
-			if warnings := strings.Join(summary.Warnings, "\n"); strings.Contains(warnings, "no known format") {
+			if warnings := strings.Join(summary.Warnings, "\n"); strings.Contains(warnings, "no known format") || strings.Contains(warnings, "not read") && c.name != "Responses" {
 				t.Error(warnings)
 			}
 			for _, r := range records {
@@ -275,13 +282,12 @@ func TestTracesAsWindowsSavesThem(t *testing.T) {
 func TestBadTracesAreRefusedWithTheirCause(t *testing.T) {
 	manyLines := strings.Repeat(`{"messages":`+oneCall+"}\n", 3000)
 	for name, c := range map[string]struct{ input, want string }{
-		"empty":         {"", "in no known format: dogwood imports OpenAI chat"},
+		"empty":         {"", "in no known format: dogwood imports the messages of OpenAI"},
 		"other JSON":    {`[{"id":1,"name":"x"}]`, "in no known format"},
-		"Gemini":        {`[{"role":"model","parts":[{"functionCall":{"name":"a"}}]}]`, "in no known format"},
 		"no calls":      {`[{"role":"user","content":"hi"}]`, "no tool calls"},
 		"CSV":           {"a,b\n1,2\n", "in.json:1:1"},
 		"cut off":       {strings.TrimSuffix(oneCall, "]"), "ends too early"},
-		"far down":      {manyLines + `{"é": oops}`, "in.json:3001:7"},
+		"far down":      {manyLines + "{\n" + ` "é": oops}`, "in.json:3002:7"},
 		"Latin-1":       {"[\n" + `{"role":"user","content":"caf` + "\xe9\"}]", "not UTF-8"},
 		"deep":          {strings.Repeat("[", 100_000), "128 levels"},
 		"a huge result": {array(ask("1", "a", "{}"), `{"role":"tool","content":"`+strings.Repeat("x", trace.MaxLine)+`"}`), "16 MiB"},
@@ -290,7 +296,7 @@ func TestBadTracesAreRefusedWithTheirCause(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 	}
-	_, _, err := importTraces(t, Options{}, "in.json", manyLines+"{oops}\n")
+	_, _, err := importTraces(t, Options{}, "in.json", manyLines+"[\n{oops}\n")
 	if problems, ok := errors.AsType[source.Diagnostics](err); !ok || problems[0].SourceLine != "{oops}" {
 		t.Errorf("got %#v, want the source line", err)
 	}
@@ -351,7 +357,12 @@ func TestLargeFilesAreNotHeldWhole(t *testing.T) {
 		temporary := t.TempDir()
 		t.Setenv("TMPDIR", temporary)
 		start, out := liveHeap(), &heapWatcher{}
-		err := NewImporter(out, Options{}).Import(t.Context(), "big.json", io.MultiReader(append(parts, strings.NewReader(shape[2]))...))
+		importer := NewImporter(out, Options{})
+		err := importer.Import(t.Context(), "big.json", io.MultiReader(append(parts, strings.NewReader(shape[2]))...))
+		if err == nil {
+			_, err = importer.Finish()
+		}
+		importer.Close()
 		if err != nil || out.lines != calls || out.peak > start+calls*size/2 {
 			t.Errorf("%s: %d lines, heap from %d to %d, error %v", name, out.lines, start, out.peak, err)
 		}
@@ -377,7 +388,7 @@ func TestSpoolReadsBackFromDiskAndMemory(t *testing.T) {
 }
 
 func FuzzImportTraces(f *testing.F) {
-	for _, c := range traceCases {
+	for _, c := range slices.Concat(traceCases, frameworkCases, repeatCases) {
 		f.Add(c.input)
 	}
 	f.Fuzz(func(t *testing.T, input string) {

@@ -32,18 +32,34 @@ func (t *transcript) of(session string) *conversation {
 		if t.bySession == nil {
 			t.bySession = map[string]*conversation{}
 		}
-		t.bySession[session] = t.current
+		t.bySession[session], t.current.session = t.current, session
 	}
 	return t.current
 }
 
-func (t *transcript) add(c *conversation, events []event) error {
+// heldPerCall is about what a call takes in memory, beside its arguments and result.
+const heldPerCall = 200
+
+func (t *transcript) add(c *conversation, events []event, sign string) error {
 	for _, e := range events {
-		c.add(e)
-		const overhead = 200
-		t.held += len(e.arguments) + len(e.result) + overhead
+		c.add(e, sign)
+		t.held += len(e.arguments) + len(e.result) + heldPerCall
 	}
-	// Nearly every conversation is written at its end, so that all of it goes into its id.
+	return t.relieve()
+}
+
+// hold takes over a call that was read in another transcript.
+func (t *transcript) hold(c *conversation, made *heldCall) {
+	if !c.taken {
+		c.taken, t.conversations = true, append(t.conversations, c)
+	}
+	made.conversation, c.queue = c, append(c.queue, made)
+	t.held += len(made.arguments) + len(made.result) + heldPerCall
+}
+
+// relieve writes what is complete once much is held. Nearly every conversation
+// is written at its end, so that all of it goes into its id.
+func (t *transcript) relieve() error {
 	const mostHeld = 8 << 20
 	if t.held < mostHeld {
 		return nil

@@ -79,6 +79,9 @@ type accounted map[sighting]bool
 
 func (a accounted) add(id, name string) {
 	a[sighting{id, name}], a[sighting{name: name}] = true, true
+	if id != "" {
+		a[sighting{id: id}] = true
+	}
 }
 
 // unread counts the sightings that are new.

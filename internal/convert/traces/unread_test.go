@@ -7,31 +7,26 @@ import (
 	"testing"
 )
 
-const vercelCall = `{"role":"assistant","content":[{"type":"tool-call","toolCallId":"v","toolName":"g","input":{}}]}`
+const strangeCall = `{"role":"assistant","content":[{"kind":"x","tool_invocation":{"id":"v","name":"g"}}]}`
 
 func TestCallsThatAreNotReadAreCounted(t *testing.T) {
 	said := func(rest string) string { return `{"messages":[{"role":"assistant",` + rest + `}]}` }
 	span := func(id, attributes string) string {
 		return fmt.Sprintf(`{"trace_id":"t","span_id":%q,"attributes":{%s}}`, id, attributes)
 	}
-	const gemini = `{"role":"model","parts":[{"functionCall":{"name":"g"}},{"functionCall":{"name":"g"}}]}`
 	for name, c := range map[string]struct {
 		input string
 		want  int
 	}{
-		"Vercel":                  {array(vercelCall), 1},
-		"Vercel's UI":             {said(`"parts":[{"type":"tool-g","toolCallId":"v","input":{}}]`), 1},
-		"Bedrock":                 {said(`"content":[{"toolUse":{"toolUseId":"b","name":"g","input":{}}}]`), 1},
-		"Gemini beside a request": {`{"messages":` + oneCall + `,"response":{"candidates":[{"content":` + gemini + `}]}}`, 2},
-		"camel case":              {said(`"content":"","toolCalls":[{"id":"1","function":{"name":"g"}}]`), 1},
-		"tags in the text":        {said(`"content":"<tool_call>{}</tool_call>"`), 1},
-		"beside a call":           {said(`"content":[{"type":"tool_use","id":"1","name":"g"},{"type":"server_tool_use","id":"2","name":"g"}]`), 1},
-		"Responses":               {`{"output":[` + item(1) + `,{"type":"local_shell_call","call_id":"2"},{"type":"web_search_call","id":"3","status":"completed"}]}`, 2},
-		"a model's span":          {modelSpan("1", "output", vercelCall), 1},
-		"a span of another kind":  {span("1", `"traceloop.span.kind":"tool"`), 1},
-		"two spans of one call":   {span("1", `"ai.toolCall.name":"g","ai.toolCall.id":"v"`) + modelSpan("2", "output", vercelCall), 1},
+		"a part of no known format": {array(strangeCall), 1},
+		"under an unknown key":      {`{"log":{"steps":` + array(strangeCall) + `}}`, 1},
+		"tags in the text":          {said(`"content":"<tool_call>{}</tool_call>"`), 1},
+		"beside a call":             {said(`"content":[{"type":"tool_use","id":"1","name":"g"},{"type":"server_tool_use","id":"2","name":"g"}]`), 1},
+		"Responses":                 {`{"output":[` + item(1) + `,{"type":"local_shell_call","call_id":"2"},{"type":"web_search_call","id":"3","status":"completed"}]}`, 2},
+		"a model's span":            {modelSpan("1", "output", strangeCall), 1},
+		"two spans of one call":     {modelSpan("1", "output", strangeCall) + modelSpan("2", "output", strangeCall), 1},
 
-		"a call that its own span gives": {modelSpan("1", "output", vercelCall) + span("2", `"gen_ai.tool.name":"g","gen_ai.tool.call.id":"v","tool_arguments":{}`), 0},
+		"a call that its own span gives": {modelSpan("1", "output", strangeCall) + span("2", `"gen_ai.tool.name":"g","gen_ai.tool.call.id":"v","tool_arguments":{}`), 0},
 		"a call spelt twice": {`[{"type":"ai","content":[{"type":"tool_use","id":"1","name":"g"}],"tool_calls":[{"id":"1","name":"g"}],` +
 			`"additional_kwargs":{"function_call":{"name":"g"}}}]`, 0},
 		"a summary of the calls": {`{"messages":` + oneCall + `,"tool_calls":[{"id":"1","name":"a"}]}`, 0},
@@ -51,7 +46,7 @@ func TestCallsThatAreNotReadAreCounted(t *testing.T) {
 }
 
 func TestAnImportOfUnreadCallsAloneSaysSo(t *testing.T) {
-	_, _, err := importTraces(t, Options{}, "in.json", vercelCall)
+	_, _, err := importTraces(t, Options{}, "in.json", strangeCall)
 	if want := "found tool calls only in a form that is not read"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}

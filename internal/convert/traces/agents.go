@@ -1,0 +1,114 @@
+package traces
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/hosts"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+// agentLog is what the lines so far have told of a coding agent's log.
+type agentLog struct {
+	host       string // "" for any other file
+	session    string
+	dir        string
+	origin     string // of Codex: the session that this one was forked from, or itself
+	justForked bool
+}
+
+// note takes in what a line says of the log.
+func (a *agentLog) note(line fields, f *traceFile) {
+	_, hasParent := line["parentUuid"]
+	_, hasInstructions := line["instructions"]
+	kind, forked := line.text("type"), a.justForked
+	a.justForked = false
+	switch {
+	case kind == "session_meta" && forked: // It is the parent's, which a fork copies.
+		a.justForked = true
+	case kind == "session_meta":
+		meta := line.object("payload")
+		*a = agentLog{host: hosts.Codex, session: meta.text("id"), dir: meta.text("cwd")}
+		parent := meta.text("forked_from_id")
+		a.origin, a.justForked = cmp.Or(f.importer.origins[parent], parent, a.session), parent != ""
+		f.importer.origins[a.session] = a.origin
+	case (kind == "turn_context" || kind == "response_item") && line.has("payload"):
+		if a.host = hosts.Codex; kind == "turn_context" {
+			a.dir = cmp.Or(line.object("payload").text("cwd"), a.dir)
+		}
+	case a.host == "" && (line.has("record_type") || hasInstructions && line.has("id") && line.has("timestamp") && !isRequest(line)):
+		*a = agentLog{host: hosts.Codex, session: line.text("id")} // Its first logs had bare items.
+	case line.has("uuid") && kind != "" && (hasParent || line.has("cwd")):
+		a.host, a.session, a.dir = hosts.ClaudeCode, cmp.Or(line.text(sessionKeys...), a.session), cmp.Or(line.text("cwd"), a.dir)
+	case line.has("projectHash") && line.has("sessionId"):
+		*a = agentLog{host: hosts.Gemini, session: line.text("sessionId"), dir: geminiProject(f.name)}
+	case kind == "gemini" && a.host == "": // Its older logs may name their session last.
+		*a = agentLog{host: hosts.Gemini, dir: geminiProject(f.name)}
+	}
+}
+
+// geminiProject reads the working folder, which Gemini CLI keeps beside its folder of chats.
+func geminiProject(log string) string {
+	dir := filepath.Dir(log)
+	if filepath.Base(dir) != "chats" {
+		dir = filepath.Dir(dir) // A subagent's chat is one folder down.
+	}
+	if file, _ := source.ReadPath(filepath.Join(dir, "..", ".project_root")); file != nil && filepath.Base(dir) == "chats" {
+		return strings.TrimSpace(file.Text)
+	}
+	return ""
+}
+
+// messages returns the messages in a line of the log.
+func (a *agentLog) messages(line fields) []fields {
+	switch {
+	case line.has("$set"):
+		return line.object("$set").objects("messages")
+	case line.text("type") == "response_item":
+		item := line.object("payload")
+		if item != nil {
+			item["timestamp"] = line["timestamp"]
+		}
+		return []fields{item}
+	}
+	return []fields{line}
+}
+
+// read reads a message, and returns the sign that its copies share.
+func (a *agentLog) read(message fields, c *conversation) (events []event, sign string) {
+	events, _ = readMessage(message)
+	if a.host != hosts.Codex {
+		return events, messageSign(message, c)
+	}
+	switch kind := message.text("type"); {
+	case kind == "local_shell_call":
+		events = dated([]event{asked(message.text("call_id", "id"), "local_shell", message["action"])}, message)
+	case kind == "web_search_call" && message.has("action"):
+		events = dated([]event{asked(message.text("id"), "web_search", message["action"])}, message)
+		events[0].status = trace.Success
+	case len(events) > 0 && strings.HasPrefix(message.text("namespace"), "mcp__"):
+		events[0].name = strings.TrimSuffix(message.text("namespace"), "__") + "__" + strings.TrimPrefix(events[0].name, "_")
+	}
+	// A fork copies its parent's calls, with new times.
+	return events, cmp.Or(a.origin, c.scope())
+}
+
+// translated returns a call under the names that policies for coding agents use.
+func (c *call) translated() []call {
+	if c.host == "" || c.host == hosts.ClaudeCode {
+		return []call{*c}
+	}
+	arguments, _ := jsonvalue.Parse(c.arguments) // It is an object, text, or was not recorded.
+	var calls []call
+	for _, one := range hosts.Translate(c.host, hosts.Call{Tool: c.name, Arguments: arguments, Dir: c.dir}) {
+		made := *c
+		if made.name, made.dir = one.Tool, one.Dir; arguments != nil {
+			made.arguments = jsonvalue.Encode(one.Arguments)
+		}
+		calls = append(calls, made)
+	}
+	return calls
+}

@@ -1,0 +1,47 @@
+package hosts
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+)
+
+// Codex ignores the spaces around a heading.
+var patchHeading = regexp.MustCompile(`(?m)^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)$`)
+
+// patch gives one call for each file that a patch of Codex's touches.
+func patch(c Call) (calls []Call) {
+	text, isText := c.Arguments.(string)
+	if !isText {
+		text, _ = c.first("input", "patch", "command").(string)
+	}
+	bodies := patchHeading.Split(text, -1)
+	for i, heading := range patchHeading.FindAllStringSubmatch(text, -1) {
+		file := strings.TrimSpace(heading[2])
+		before, after := sides(bodies[i+1])
+		switch heading[1] {
+		case "Update File":
+			calls = append(calls, c.as("Edit", jsonvalue.Object{"file_path": file, "old_string": before, "new_string": after}))
+		case "Delete File":
+			calls = append(calls, c.as("Bash", jsonvalue.Object{"command": commandLine("rm", "--", file)}))
+		default:
+			calls = append(calls, c.as("Write", jsonvalue.Object{"file_path": file, "content": after}))
+		}
+	}
+	return orBare(calls, c, "Edit")
+}
+
+// sides returns the lines of a file's hunks as they were and as they become.
+func sides(hunks string) (string, string) {
+	var before, after strings.Builder
+	for line := range strings.Lines(hunks) {
+		if line[0] == ' ' || line[0] == '-' {
+			before.WriteString(line[1:])
+		}
+		if line[0] == ' ' || line[0] == '+' {
+			after.WriteString(line[1:])
+		}
+	}
+	return before.String(), after.String()
+}
