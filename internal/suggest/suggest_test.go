@@ -154,3 +154,26 @@ func TestReplayUnderTheSuggestionRefusesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAFewTextsThatRepeatAreChoices(t *testing.T) {
+	for _, c := range []struct {
+		calls int
+		note  func(i int) string
+		want  string
+	}{
+		{20, func(i int) string { return []string{"no longer needed", "a mistake"}[i%2] }, `["a mistake", "no longer needed"].contains(context.note)`},
+		{19, func(int) string { return "too few" }, ""},
+		{29, func(i int) string { return fmt.Sprint("kind ", i%3) }, ""},
+		{200, func(i int) string { return fmt.Sprint("kind ", i%13) }, ""},
+		{50, func(int) string { return "W2378156" }, ""},
+		{50, func(int) string { return "ada@example.com" }, ""},
+	} {
+		var lines []string
+		for i := range c.calls {
+			lines = append(lines, booking(fmt.Sprintf(`{"seats": 1, "note": %q}`, c.note(i))))
+		}
+		if got := cedarOf(suggestFrom(t, "", lines...)); !strings.Contains(got, c.want) || c.want == "" && strings.Contains(got, "note") {
+			t.Errorf("%d calls such as %q gave\n%s", c.calls, c.note(0), got)
+		}
+	}
+}

@@ -73,6 +73,8 @@ type usage struct {
 	untouchable bool
 
 	choices     map[string]bool // as Cedar literals
+	guessed     bool            // the choices are not the schema's
+	uses        int             // of guessed choices
 	least, most jsonvalue.Number
 	fields      map[string]*usage
 }
@@ -112,7 +114,7 @@ func (u *usage) note(value any, at contextPart) bool {
 	}
 	number, isNumber := value.(jsonvalue.Number)
 	if !isNumber {
-		return false
+		return u.repeat(value, at)
 	}
 	if u.least == "" || jsonvalue.Decimal(number).LessThan(jsonvalue.Decimal(u.least)) {
 		u.least = number
@@ -142,7 +144,7 @@ func (u *usage) conditions(at contextPart, room *int) []string {
 	case at.typ.Kind == policy.Record:
 		var all []string
 		for _, field := range at.fields() {
-			if seen := u.fields[field.name()]; seen != nil && !seen.untouchable && *room > 0 {
+			if seen := u.fields[field.name()]; seen != nil && !seen.tellsNothing() && *room > 0 {
 				*room--
 				all = append(all, seen.guarded(field, at.typ.Attributes[field.name()].Optional, room)...)
 			}

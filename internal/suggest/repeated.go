@@ -1,0 +1,43 @@
+package suggest
+
+import (
+	"regexp"
+
+	"github.com/dogwood-cli/dogwood/internal/policy"
+)
+
+// Many schemas give a plain string for what is really a choice, and list the values
+// only in a description. Traffic shows which: a few values, each sent many times.
+const (
+	maxRepeated   = 12 // different values
+	usesPerValue  = 10 // on average
+	minRepeatUses = 20
+)
+
+var (
+	// An id or a person's details may repeat in a small sample, and would shut out everyone else.
+	personalName = regexp.MustCompile(`(?i:(^|_)(ids?|key|user|owner|e?mail|phone|address\d*|city|zip|path|query|text|command)$|name$)|[a-z]I[dD]s?$`)
+	choiceText   = regexp.MustCompile(`^\pL[\pL\pN _.+-]{0,39}$`)
+	longNumber   = regexp.MustCompile(`\pN{3}`)
+)
+
+// repeat notes a string that no enum lists, or a list of them. It reports false once they cannot be choices.
+func (u *usage) repeat(value any, at contextPart) bool {
+	items, typ := []any{value}, at.typ
+	if list, isList := value.([]any); isList && typ.Kind == policy.SetOf {
+		items, typ = list, typ.Element
+	}
+	u.guessed = true
+	for _, item := range items {
+		text, _ := item.(string)
+		if u.uses++; !choiceText.MatchString(text) || longNumber.MatchString(text) || !u.choose(item, typ) {
+			return false
+		}
+	}
+	return len(u.choices) <= maxRepeated && !personalName.MatchString(at.name())
+}
+
+// tellsNothing reports whether the place must get no condition.
+func (u *usage) tellsNothing() bool {
+	return u.untouchable || u.guessed && u.uses < max(minRepeatUses, usesPerValue*len(u.choices))
+}
