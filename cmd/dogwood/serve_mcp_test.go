@@ -110,7 +110,10 @@ func TestServeAsksTheUserOverMCP(t *testing.T) {
 			if len(replies) == 0 {
 				return nil, errors.New("no one is here")
 			}
-			return &mcp.ElicitResult{Action: <-replies}, nil
+			return map[string]*mcp.ElicitResult{
+				"accept": {Action: "accept", Content: map[string]any{"approve": true}}, "decline": {Action: "decline"}, "cancel": {Action: "cancel"},
+				"false": {Action: "accept", Content: map[string]any{"approve": false}}, "empty": {Action: "accept"},
+			}[<-replies], nil
 		}})
 		reply := func(action, arguments string) mcpAnswer {
 			replies <- action
@@ -122,6 +125,8 @@ func TestServeAsksTheUserOverMCP(t *testing.T) {
 		}
 		reply("decline", `{"amount":2}`).Want(t, "CONFIRMATION_REJECTED")
 		reply("cancel", `{"amount":3}`).Want(t, "CONFIRMATION_REQUIRED")
+		reply("false", `{"amount":6}`).Want(t, "CONFIRMATION_REJECTED")
+		reply("empty", `{"amount":7}`).Want(t, "CONFIRMATION_REQUIRED")
 		replies <- "accept"
 		callMCP(t.Context(), client, "close_account", `{}`).Want(t, "CONFIRMATION_REQUIRED")
 		if len(replies) == 0 {
@@ -149,7 +154,7 @@ func TestServeTiesAnMCPReplyToItsCall(t *testing.T) {
 	send := func(amount int, state string) *mcp.CallToolResult {
 		result, err := client.CallTool(t.Context(), &mcp.CallToolParams{
 			Name: "payout", Arguments: map[string]int{"amount": amount},
-			RequestState: state, InputResponses: mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept"}},
+			RequestState: state, InputResponses: mcp.InputResponseMap{"approval": &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}},
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -17,7 +17,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-const questionKey = "approval"
+const (
+	questionKey = "approval"
+	// approveField must be set to true. Some clients accept a form with no fields without showing it to anyone.
+	approveField = "approve"
+)
 
 // questionFor returns what to ask the user, if the call waits for the user's own
 // word and the client can ask for it.
@@ -33,8 +37,22 @@ func questionFor(request *mcp.CallToolRequest, a *runtime.Answer) *mcp.ElicitPar
 		Mode: "form",
 		Message: strings.TrimSpace(fmt.Sprintf("Run %s once, with these arguments?\n\n%s\n\n%s",
 			a.Approval.ToolName, showArguments(a.Approval.Parameters), a.Approval.Reason)),
-		RequestedSchema: jsonvalue.Object{"type": "object", "properties": jsonvalue.Object{}},
+		RequestedSchema: jsonvalue.Object{
+			"type": "object", "required": []any{approveField},
+			"properties": jsonvalue.Object{approveField: jsonvalue.Object{"type": "boolean", "title": "Run this call"}},
+		},
 	}
+}
+
+// actionOf counts "accept" as a yes or a no only if the form says which.
+func actionOf(reply *mcp.ElicitResult) string {
+	switch approve, answered := reply.Content[approveField].(bool); {
+	case reply.Action != "accept" || approve:
+		return reply.Action
+	case answered:
+		return "decline"
+	}
+	return ""
 }
 
 // showArguments writes the same JSON value with nothing in it hidden from the
@@ -64,7 +82,7 @@ func (m *mcpServer) ask(ctx context.Context, request *mcp.CallToolRequest, appro
 		if !ok || request.Params.RequestState != approval.ID {
 			return "", false
 		}
-		return reply.Action, true
+		return actionOf(reply), true
 	}
 	ctx, stop := until(ctx, m.draining)
 	defer stop()
@@ -75,7 +93,7 @@ func (m *mcpServer) ask(ctx context.Context, request *mcp.CallToolRequest, appro
 		m.Logger.Debug("the MCP client did not put the question to its user", "approval_id", approval.ID)
 		return "", true
 	}
-	return reply.Action, true
+	return actionOf(reply), true
 }
 
 // obey settles the approval and sends the call again. After anything but a clear

@@ -11,7 +11,7 @@ const client = new Client({ name: "test", version: "1" }, { capabilities: { elic
 const seen = { questions: [], results: [] };
 client.setRequestHandler("elicitation/create", async (request) => {
   seen.questions.push(request.params.message);
-  return { action: "accept", content: {} };
+  return { action: "accept", content: { approve: true } };
 });
 await client.connect(
   target.startsWith("http")

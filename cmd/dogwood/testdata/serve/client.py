@@ -17,7 +17,7 @@ async def main(mode: str, calls: str, target: str, *args: str) -> None:
 
     async def accept(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         seen["questions"].append(params.message)
-        return types.ElicitResult(action="accept", content={})
+        return types.ElicitResult(action="accept", content={"approve": True})
 
     command = StdioServerParameters(command=target, args=list(args), env=dict(os.environ))
     server = target if target.startswith("http") else command
