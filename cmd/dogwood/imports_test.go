@@ -20,6 +20,8 @@ var onlyImporters = map[string]string{
 	"charm.land/lipgloss":                    "report",
 	"github.com/duckdb/":                     "audit/query",
 	"github.com/cedar-policy/cedar-go/x/exp": "policy",
+	"github.com/dolthub/":                    "guard/sql",
+	"github.com/sqlc-dev/":                   "guard/sql",
 	"github.com/pganalyze/":                  "guard/sql",
 }
 

@@ -11,7 +11,7 @@ input_schema:
     sql: {type: string, description: One SELECT statement.}
     max_rows: {type: integer, minimum: 1, default: 100, description: The most rows to return.}
   required: [sql]
-sql: {argument: sql, tables: [orders, products, customers]}
+sql: {argument: sql, dialect: postgres, tables: [orders, products, customers]}
 output: {max_rows: 50, hint: Add a WHERE or a GROUP BY to get fewer rows.}
 timeout: 30s
 mocks:

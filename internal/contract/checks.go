@@ -81,10 +81,10 @@ func (r *reader) rules(list *source.Node, tool string) []*Rule {
 }
 
 func (r *reader) sql(n *source.Node, permission Permission) *SQL {
-	if !r.Map(n, "argument", "tables", "functions") || !r.Require(n, "argument") {
+	if !r.Map(n, "argument", "dialect", "tables", "functions") || !r.Require(n, "argument") {
 		return nil
 	}
-	config := sql.Config{Functions: r.Strings(n.Get("functions")), ReadOnly: permission == Read}
+	config := sql.Config{Dialect: r.Choice(n.Get("dialect"), "", sql.Dialects...), Functions: r.Strings(n.Get("functions")), ReadOnly: permission == Read}
 	if tables := n.Get("tables"); tables != nil {
 		config.Tables = append([]string{}, r.Strings(tables)...) // An empty list allows no table.
 	}

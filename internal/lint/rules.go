@@ -25,7 +25,7 @@ var Rules = []Rule{
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
 	expressionUnknownName, expressionUnknownValue, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
-	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue,
+	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue, sqlTablesUnlisted,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription, livePermission,
 }
 

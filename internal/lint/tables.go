@@ -11,9 +11,33 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
+var sqlTablesUnlisted = Rule{
+	ID:       "sql-tables-unlisted",
+	Severity: source.Warning,
+	Summary:  "a policy forbids a table whose rows can be read under another name",
+	Check:    eachTool(checkTablesListed),
+}
+
+func checkTablesListed(p *pass, t *tool) {
+	if t.SQL == nil {
+		return
+	}
+	for _, written := range analysis.Applicable(t.Policy) {
+		for _, l := range analysis.Literals(written) {
+			// The suffix stands for any partition's name.
+			if written.Forbid && l.Root == "context" && slices.Equal(l.Path, []string{contract.TablesName}) && t.SQL.Guard.Allows(l.Text+"_p1") {
+				p.report(t.key("sql"), fmt.Sprintf("%s forbids the table %.80s, but %s can read its rows through a partition or a view with another name", written.ID, l.Text, t.Name),
+					"list in sql.tables each table that the tool may use")
+				return
+			}
+		}
+	}
+}
+
 // checkTable reports a policy's name for a table that none of its tools' SQL guards gives.
 func (p *pass) checkTable(written *policy.Policy, tools []*tool, l analysis.Literal) {
 	var meant string
+	var keepsQuoted bool
 	for _, t := range tools {
 		if _, has := t.Cedar.Context.Attributes[contract.TablesName]; !has {
 			continue
@@ -21,6 +45,7 @@ func (p *pass) checkTable(written *policy.Policy, tools []*tool, l analysis.Lite
 		if t.SQL == nil { // It is an argument or a derived value here, and may hold anything.
 			return
 		}
+		keepsQuoted = t.SQL.Guard.Spelling(`"A"`) == "A"
 		if meant = t.tableMeant(l.Text); meant == l.Text && !strings.Contains(meant, "*") {
 			return
 		}
@@ -33,7 +58,7 @@ func (p *pass) checkTable(written *policy.Policy, tools []*tool, l analysis.Lite
 	fix := fmt.Sprintf("write %.80q", meant)
 	if strings.Contains(meant, "*") {
 		fix = "name each table: only sql.tables takes patterns"
-	} else if strings.EqualFold(meant, l.Text) {
+	} else if strings.EqualFold(meant, l.Text) && keepsQuoted {
 		message = fmt.Sprintf("context.tables holds %.80q only if the SQL has it in quotes, so this test in %s misses the table %.80s", l.Text, written.ID, meant)
 		fix += "; if its name does have capitals, list it in sql.tables inside double quotes"
 	}

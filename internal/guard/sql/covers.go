@@ -2,7 +2,6 @@ package sql
 
 import (
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -10,8 +9,8 @@ import (
 // spelling. A glob is returned unless a single entry of other plainly covers it.
 func (g *Guard) TablesBeyond(other *Guard) (tables []string) {
 	for _, table := range g.tables {
-		if other.tables != nil && !slices.ContainsFunc(other.tables, table.within) {
-			tables = append(tables, table.short())
+		if !other.allowsTable(table, name.within) {
+			tables = append(tables, g.dialect.short(table))
 		}
 	}
 	return tables
@@ -20,10 +19,10 @@ func (g *Guard) TablesBeyond(other *Guard) (tables []string) {
 // FunctionsBeyond returns the listed functions that other refuses, with their case folded.
 func (g *Guard) FunctionsBeyond(other *Guard) (functions []string) {
 	for _, listed := range g.functions {
-		switch inCatalog := (name{catalogSchema, listed.object}); {
-		case !other.allows(listed.resolved(), safeFunctions):
+		switch inCatalog := (name{g.dialect.builtInSchema, listed.object}); {
+		case !other.allows(g.dialect.resolve(listed), other.dialect.functions):
 			functions = append(functions, listed.String())
-		case listed.schema == "" && !other.allows(inCatalog, safeFunctions): // A bare name stands for that one too.
+		case listed.schema == "" && !other.allows(inCatalog, other.dialect.functions): // A bare name stands for that one too.
 			functions = append(functions, inCatalog.String())
 		}
 	}

@@ -1,17 +1,20 @@
-// Package sql works out what a SQL text reads and writes, with
-// PostgreSQL's own parser. Whatever it does not understand, it refuses.
+// Package sql works out what a SQL text reads and writes, with a parser of the
+// database's dialect. Whatever it does not understand, it refuses.
 package sql
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// Config is one tool's SQL settings. Names fold to lower case unless they are
-// in double quotes, as they do in SQL.
+// Config is one tool's SQL settings. Names are written as they are in the dialect's SQL.
 type Config struct {
-	// Tables holds names or schema.name, with globs. Nil allows any table.
+	// Dialect is one of Dialects. Without one, the text is read as PostgreSQL, and
+	// refused if another database would read it differently.
+	Dialect string
+	// Tables holds names or schema.name, with globs. Nil allows any table outside the system catalogues.
 	Tables []string
 	// Functions adds to the default functions, operators and types.
 	Functions []string
@@ -20,6 +23,7 @@ type Config struct {
 
 // Guard checks statements against one Config. It is safe for concurrent use.
 type Guard struct {
+	dialect   *dialect
 	readOnly  bool
 	tables    []name // nil: any
 	functions []name
@@ -27,15 +31,15 @@ type Guard struct {
 
 // New prepares a guard.
 func New(config Config) *Guard {
-	g := &Guard{readOnly: config.ReadOnly}
+	g := &Guard{dialect: dialectNamed(config.Dialect), readOnly: config.ReadOnly}
 	if config.Tables != nil {
 		g.tables = make([]name, len(config.Tables))
 	}
 	for i, table := range config.Tables {
-		g.tables[i] = parseName(table).resolved()
+		g.tables[i] = g.dialect.resolve(splitName(table, g.dialect.foldsUnquoted))
 	}
 	for _, function := range config.Functions {
-		g.functions = append(g.functions, parseName(function))
+		g.functions = append(g.functions, splitName(function, true))
 	}
 	return g
 }
@@ -44,8 +48,7 @@ func New(config Config) *Guard {
 type Query struct {
 	// Writes is set by any change and any lock.
 	Writes bool
-	// Tables is sorted, and spells each table in one way: orders for
-	// public.orders, and sales.orders in any other schema.
+	// Tables is sorted, and has each table in its Spelling.
 	Tables []string
 }
 
@@ -56,8 +59,11 @@ type Refusal struct {
 	Fix string
 }
 
-// maxFix leaves room for a contract's fallback in a refusal.
-const maxFix = 299
+const (
+	maxBytes = 256 << 10
+	// maxFix leaves room for a contract's fallback in a refusal.
+	maxFix = 299
+)
 
 func refuse(format string, args ...any) *Refusal {
 	fix := fmt.Sprintf(format, args...)
@@ -67,48 +73,81 @@ func refuse(format string, args ...any) *Refusal {
 	return &Refusal{Fix: fix}
 }
 
-// Check returns what sql does, or why it is refused.
-func (g *Guard) Check(sql string) (Query, *Refusal) {
-	statement, refusal := parse(sql)
-	if refusal != nil {
-		return Query{}, refusal
+// Check returns what a text does, or why it is refused.
+func (g *Guard) Check(text string) (Query, *Refusal) {
+	switch {
+	case len(text) > maxBytes:
+		return Query{}, refuse("Shorten the SQL: the limit is %d KiB.", maxBytes>>10)
+	case strings.IndexByte(text, 0) >= 0: // a parser would stop there, and a driver might not
+		return Query{}, refuse("Remove the NUL character from the SQL.")
+	case !utf8.ValidString(text):
+		return Query{}, refuse("Send the SQL as valid UTF-8.")
 	}
-	w := walker{guard: g}
-	w.visit(statement)
-	w.leaveSources(0, 0)
-	if w.refusal != nil {
-		return Query{}, w.refusal
+	r := g.read(text)
+	query := Query{Writes: r.writes}
+	for _, table := range r.tables {
+		query.Tables = append(query.Tables, g.dialect.spell(table))
+		switch {
+		case g.dialect.isCatalog(table):
+			if r.writes { // UPDATE pg_settings changes how the server reads the next statement.
+				r.fail(refuse("Use the system catalogue %s only in a plain SELECT.", g.dialect.short(table)))
+			}
+		case g.dialect.bareNameMayMatch:
+			query.Tables = append(query.Tables, g.dialect.spell(name{object: table.object}))
+		}
 	}
-	slices.Sort(w.query.Tables)
-	w.query.Tables = slices.Compact(w.query.Tables)
-	return w.query, nil
+	if r.refusal != nil {
+		return Query{}, r.refusal
+	}
+	slices.Sort(query.Tables)
+	query.Tables = slices.Compact(query.Tables)
+	return query, nil
+}
+
+func (g *Guard) read(text string) *reading {
+	r := &reading{guard: g}
+	g.dialect.read(r, text)
+	return r
+}
+
+// allowsTable takes a table, or a glob that must be covered whole. The catalogues hold samples of
+// other tables' rows, so only an entry that is itself a catalogue's name lets one be read.
+func (g *Guard) allowsTable(table name, covers func(table, pattern name) bool) bool {
+	catalog := g.dialect.isCatalog(table)
+	return g.tables == nil && !catalog || slices.ContainsFunc(g.tables, func(pattern name) bool {
+		return covers(table, pattern) && (!catalog || g.dialect.isCatalog(pattern))
+	})
 }
 
 func (g *Guard) checkTable(table name) *Refusal {
-	if g.tables == nil || slices.ContainsFunc(g.tables, table.matches) {
+	short := g.dialect.short
+	switch {
+	case g.allowsTable(table, name.matches):
 		return nil
-	}
-	if len(g.tables) == 0 {
-		return refuse("Remove the table %s: this tool may use no table.", table.short())
+	case g.tables == nil || slices.ContainsFunc(g.tables, table.matches):
+		return refuse("Use the database's own tables. The system catalogue %s is not allowed.", short(table))
+	case len(g.tables) == 0:
+		return refuse("Remove the table %s: this tool may use no table.", short(table))
 	}
 	const room = 110
-	list := g.tables[0].short()
+	list := short(g.tables[0])
 	for _, allowed := range g.tables[1:] {
-		if len(list)+len(allowed.short()) > room {
+		if len(list)+len(short(allowed)) > room {
 			list += ", …"
 			break
 		}
-		list += ", " + allowed.short()
+		list += ", " + short(allowed)
 	}
-	return refuse("Use only these tables: %s. The table %s is not allowed.", list, table.short())
+	return refuse("Use only these tables: %s. The table %s is not allowed.", list, short(table))
 }
 
 // allows says whether a function, operator or type is built in or listed.
 func (g *Guard) allows(n name, builtIn map[string]bool) bool {
-	if (n.schema == "" || n.schema == catalogSchema) && builtIn[n.object] {
+	d := g.dialect
+	if (n.schema == "" || n.schema == d.builtInSchema) && builtIn[n.object] {
 		return true
 	}
 	return slices.ContainsFunc(g.functions, func(listed name) bool {
-		return listed.resolved() == n.resolved() || listed.schema == "" && n == name{catalogSchema, listed.object}
+		return d.resolve(listed) == d.resolve(n) || listed.schema == "" && n == name{d.builtInSchema, listed.object}
 	})
 }

@@ -54,11 +54,11 @@ func TestReportsTablesAndWrites(t *testing.T) {
 		{"alter table a add column n int not null default 0", "a", true},
 		{"select nextval('s')", "", true},
 	} {
-		query, refusal := New(Config{Functions: []string{"nextval"}}).Check(test.text)
+		query, refusal := New(Config{Dialect: "postgres", Tables: []string{"*.*", "pg_*"}, Functions: []string{"nextval"}}).Check(test.text)
 		if refusal != nil || query.Writes != test.writes || strings.Join(query.Tables, " ") != test.tables {
 			t.Errorf("%s: got %+v, %v", test.text, query, refusal)
 		}
-		_, refusal = New(Config{Functions: []string{"nextval"}, ReadOnly: true}).Check(test.text)
+		_, refusal = New(Config{Dialect: "postgres", Tables: []string{"*.*", "pg_*"}, Functions: []string{"nextval"}, ReadOnly: true}).Check(test.text)
 		if (refusal != nil) != test.writes {
 			t.Errorf("%s: a read-only guard gave %v", test.text, refusal)
 		}
@@ -66,7 +66,7 @@ func TestReportsTablesAndWrites(t *testing.T) {
 }
 
 func TestAllowsOrdinaryAnalysis(t *testing.T) {
-	guard := New(Config{Tables: shop, Functions: []string{"Margin", "geo.distance", "mood", "<=>", "city"}, ReadOnly: true})
+	config := Config{Tables: shop, Functions: []string{"Margin", "geo.distance", "mood", "<=>", "city"}, ReadOnly: true}
 	for _, text := range []string{
 		`select date_trunc('month', at at time zone 'UTC'), count(distinct id), round(avg(total)::numeric(9, 2), 2) from orders group by rollup (1) having sum(total) > $1 order by 1 desc nulls last`,
 		`select extract(year from at), trim(both from n), substring(n from 1 for 2), position('a' in n), coalesce(a, nullif(b, 0)), greatest(1, 2), current_date - interval '7 days' from customers`,
@@ -80,8 +80,10 @@ func TestAllowsOrdinaryAnalysis(t *testing.T) {
 		"select 1 where " + strings.Repeat("t.a = 1 or ", 2000) + "false",
 		"values " + strings.Repeat("(-1, 'a'::text), ", 2000) + "(1, 'a')",
 	} {
-		if _, refusal := guard.Check(text); refusal != nil {
-			t.Errorf("%.200s: %s", text, refusal.Fix)
+		for _, config.Dialect = range []string{"", "postgres"} {
+			if _, refusal := New(config).Check(text); refusal != nil {
+				t.Errorf("%.200s: %s", text, refusal.Fix)
+			}
 		}
 	}
 }
@@ -200,26 +202,30 @@ func TestLongTableListKeepsTheCause(t *testing.T) {
 func FuzzCheck(f *testing.F) {
 	f.Add("with a as (table orders) select lower(t.x) from a, unnest(a.y) t(x)")
 	f.Add("update orders set a = (select 1 from passwords)")
-	guard := New(Config{Tables: []string{"orders"}, ReadOnly: true})
+	f.Add("select `a`, 'b\\'', 1e3 from orders /* c */ where d in (select e from [orders]) -- f")
 	f.Fuzz(func(t *testing.T, text string) {
-		query, refusal := guard.Check(text)
-		if query.Writes || len(query.Tables) > 0 && !slices.Equal(query.Tables, []string{"orders"}) || refusal != nil && len(refusal.Fix) >= 300 {
-			t.Errorf("got %+v, %v", query, refusal)
+		for _, dialect := range append([]string{""}, Dialects...) {
+			query, refusal := New(Config{Dialect: dialect, Tables: []string{"orders"}, ReadOnly: true}).Check(text)
+			if query.Writes || len(query.Tables) > 0 && !slices.Equal(query.Tables, []string{"orders"}) || refusal != nil && len(refusal.Fix) >= 300 {
+				t.Errorf("%s: got %+v, %v", dialect, query, refusal)
+			}
 		}
 	})
 }
 
 func BenchmarkCheck(b *testing.B) {
-	const text = "select c.name, sum(o.total) from orders o join customers c on c.id = o.customer where o.at > now() - interval '7 days' group by 1 limit 10"
-	b.Run("guard", func(b *testing.B) {
-		guard := New(Config{Tables: shop, ReadOnly: true})
-		for b.Loop() {
-			if _, refusal := guard.Check(text); refusal != nil {
-				b.Fatal(refusal.Fix)
+	const text = "select c.name, sum(o.total) from orders o join customers c on c.id = o.customer where o.at > '2026-01-01' group by 1 limit 10"
+	for _, dialect := range append([]string{""}, Dialects...) {
+		b.Run("dialect="+dialect, func(b *testing.B) {
+			guard := New(Config{Dialect: dialect, Tables: []string{"orders", "customers"}, ReadOnly: true})
+			for b.Loop() {
+				if _, refusal := guard.Check(text); refusal != nil {
+					b.Fatal(refusal.Fix)
+				}
 			}
-		}
-	})
-	b.Run("parser-alone", func(b *testing.B) {
+		})
+	}
+	b.Run("postgres-parser-alone", func(b *testing.B) {
 		for b.Loop() {
 			if _, err := pg.Parse(text); err != nil {
 				b.Fatal(err)

@@ -3,28 +3,19 @@ package sql
 import (
 	"path"
 	"strings"
-
-	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
-const (
-	defaultSchema = "public"
-	catalogSchema = "pg_catalog"
-)
-
-// name is that of a table, function, operator or type, already folded.
+// name is that of a table, function, operator or type.
 type name struct{ schema, object string }
 
-// parseName reads a name from the configuration.
-func parseName(text string) name { return splitName(text, true) }
-
+// splitName reads a name from the configuration. With fold, capitals outside quotes become lower case.
 func splitName(text string, fold bool) name {
 	var schema string
 	var object []byte
 	quoted := false
 	for _, c := range []byte(strings.TrimSpace(text)) {
 		switch {
-		case c == '"':
+		case c == '"' || c == '`':
 			quoted = !quoted
 		case c == '.' && !quoted:
 			schema, object = string(object), nil
@@ -37,41 +28,11 @@ func splitName(text string, fold bool) name {
 	return name{schema, string(object)}
 }
 
-// nameOf reads a dotted name from the tree. A database name is dropped, since
-// PostgreSQL accepts only the current one.
-func nameOf(parts []*pg.Node) name {
-	var n name
-	for _, part := range parts {
-		n = name{n.object, part.GetString_().GetSval()}
-	}
-	return n
-}
-
-// resolved fills in the schema as the default search path would.
-func (n name) resolved() name {
-	switch {
-	case n.schema != "":
-	case strings.HasPrefix(n.object, "pg_"):
-		n.schema = catalogSchema
-	default:
-		n.schema = defaultSchema
-	}
-	return n
-}
-
 // matches compares resolved names. A malformed glob matches nothing.
 func (n name) matches(pattern name) bool {
 	schema, _ := path.Match(pattern.schema, n.schema)
 	object, _ := path.Match(pattern.object, n.object)
 	return schema && object
-}
-
-// short leaves out a schema that goes without saying.
-func (n name) short() string {
-	if bare := (name{object: n.object}); bare.resolved() == n {
-		n = bare
-	}
-	return n.String()
 }
 
 func (n name) String() string {
@@ -87,4 +48,15 @@ func unambiguous(part string) string {
 		return `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
 	}
 	return part
+}
+
+// lower folds ASCII letters only, as SQLite and PostgreSQL do.
+func (n name) lower() name {
+	fold := func(c rune) rune {
+		if c >= 'A' && c <= 'Z' {
+			return c - 'A' + 'a'
+		}
+		return c
+	}
+	return name{strings.Map(fold, n.schema), strings.Map(fold, n.object)}
 }

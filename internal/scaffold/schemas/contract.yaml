@@ -97,7 +97,11 @@ properties:
     <<: *closed
     description: Parses an argument as SQL, and holds it to these tables and functions.
     required: [argument]
-    properties: {argument: {type: string}, tables: *texts, functions: *texts}
+    properties:
+      argument: {type: string}
+      dialect: {enum: [postgres, mysql, sqlite], description: "The database. Without it, text that the three read differently is refused."}
+      tables: *texts
+      functions: *texts
   groups: {<<: *texts, description: The ToolGroups that the tool is in.}
   output:
     <<: *closed

@@ -3,28 +3,18 @@ package sql
 import (
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/pganalyze/pg_query_go/v6/parser"
 )
 
 const (
-	maxBytes     = 256 << 10
 	maxBrackets  = 128
 	maxOperators = 1000
 )
 
-// parse returns the one statement in sql.
-func parse(sql string) (*pg.Node, *Refusal) {
-	switch {
-	case len(sql) > maxBytes:
-		return nil, refuse("Shorten the SQL: the limit is %d KiB.", maxBytes>>10)
-	case strings.IndexByte(sql, 0) >= 0: // the parser would stop there, and a driver might not
-		return nil, refuse("Remove the NUL character from the SQL.")
-	case !utf8.ValidString(sql):
-		return nil, refuse("Send the SQL as valid UTF-8.")
-	}
+// parsePostgres returns the one statement in sql.
+func parsePostgres(sql string) (*pg.Node, *Refusal) {
 	if refusal := checkDepth(sql); refusal != nil {
 		return nil, refusal
 	}
@@ -33,7 +23,7 @@ func parse(sql string) (*pg.Node, *Refusal) {
 		return nil, syntaxError(err)
 	}
 	if len(tree.GetStmts()) != 1 {
-		return nil, refuse("Send exactly one SQL statement. Got %d.", len(tree.GetStmts()))
+		return nil, notOneStatement(len(tree.GetStmts()))
 	}
 	return tree.GetStmts()[0].GetStmt(), nil
 }
@@ -41,9 +31,9 @@ func parse(sql string) (*pg.Node, *Refusal) {
 // syntaxError gives a position, because the parser's message quotes the text.
 func syntaxError(err error) *Refusal {
 	if syntax, ok := errors.AsType[*parser.Error](err); ok && syntax.Cursorpos > 0 {
-		return refuse("Correct the SQL at character %d: it does not parse as PostgreSQL.", syntax.Cursorpos)
+		return doesNotParse("PostgreSQL", syntax.Cursorpos)
 	}
-	return refuse("Correct the SQL: it does not parse as PostgreSQL.")
+	return doesNotParse("PostgreSQL", 0)
 }
 
 // checkDepth bounds the depth of the tree from the tokens alone. The parser's

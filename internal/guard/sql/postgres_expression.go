@@ -8,6 +8,16 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+// nameOf reads a dotted name from the tree. A database name is dropped, since
+// PostgreSQL accepts only the current one.
+func nameOf(parts []*pg.Node) name {
+	var n name
+	for _, part := range parts {
+		n = name{n.object, part.GetString_().GetSval()}
+	}
+	return n
+}
+
 // inspectExpression checks the nodes that can run code, and says whether the
 // message was one.
 func (w *walker) inspectExpression(message proto.Message) bool {
@@ -46,17 +56,6 @@ func (w *walker) inspectExpression(message proto.Message) bool {
 	return true
 }
 
-func (w *walker) function(function name) {
-	switch {
-	case runsSQL(function.object):
-		w.fail(refuse("Write the query directly. The function %s is not allowed, because it runs SQL that cannot be checked.", function))
-	case !w.guard.allows(function, safeFunctions):
-		w.fail(refuse("Rewrite the query without %s. That function is not allowed.", function))
-	case writes(function.object):
-		w.write()
-	}
-}
-
 func (w *walker) operator(parts []*pg.Node) {
 	if operator := nameOf(parts); len(parts) > 0 && !w.guard.allows(operator, safeOperators) {
 		w.fail(refuse("Use a built-in operator. The operator %s is not allowed.", operator))
@@ -67,7 +66,7 @@ func (w *walker) operator(parts []*pg.Node) {
 // such field: ('secret.txt'::text).pg_read_file reads a file.
 func (w *walker) fieldOrCall(field, fix string) {
 	function := name{object: field}
-	if !w.guard.allows(function, safeFunctions) {
+	if !w.guard.allows(function, postgresFunctions) {
 		w.fail(refuse("%s. Here .%s could call a function that is not allowed.", fix, function))
 	}
 	w.function(function)

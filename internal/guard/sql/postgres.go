@@ -9,22 +9,50 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
+const (
+	defaultSchema = "public"
+	catalogSchema = "pg_catalog"
+)
+
+var postgres = &dialect{
+	read: func(r *reading, text string) { (&walker{reading: r}).read(text) }, resolve: resolvePostgres, isCatalog: isPostgresCatalog,
+	foldsUnquoted: true, builtInSchema: catalogSchema,
+	functions: postgresFunctions, runsSQL: runsSQL, writes: writes,
+}
+
+// resolvePostgres fills in the schema as the default search path would.
+func resolvePostgres(n name) name {
+	switch {
+	case n.schema != "":
+	case strings.HasPrefix(n.object, "pg_"):
+		n.schema = catalogSchema
+	default:
+		n.schema = defaultSchema
+	}
+	return n
+}
+
+// isPostgresCatalog includes extensions' views, such as public.pg_stat_statements.
+func isPostgresCatalog(n name) bool {
+	return n.schema == "information_schema" || strings.HasPrefix(n.schema, "pg_") || strings.HasPrefix(n.object, "pg_")
+}
+
+func (w *walker) read(text string) {
+	statement, refusal := parsePostgres(text)
+	if w.fail(refusal); refusal == nil {
+		w.visit(statement)
+		w.leaveSources(0, 0)
+	}
+}
+
 // walker visits every node by reflection, so that no clause can be forgotten,
 // and refuses each kind of node that it has no rule for.
 type walker struct {
-	guard   *Guard
-	query   Query
-	refusal *Refusal // the first
+	*reading
+	portable *portable // nil if the database is known to be PostgreSQL
 
-	ctes      []string // the names that WITH has put in scope
 	sources   []functionSource
 	qualified []name // columns written as source.column
-}
-
-func (w *walker) fail(refusal *Refusal) {
-	if w.refusal == nil {
-		w.refusal = refusal
-	}
 }
 
 func (w *walker) visit(message proto.Message) {
@@ -32,7 +60,7 @@ func (w *walker) visit(message proto.Message) {
 		return
 	}
 	if statement, ok := message.(interface{ GetWithClause() *pg.WithClause }); ok {
-		defer func(outer int) { w.ctes = w.ctes[:outer] }(len(w.ctes))
+		defer w.leaveScope(len(w.ctes))
 		w.with(statement.GetWithClause())
 	}
 	if _, isSelect := message.(*pg.SelectStmt); isSelect {
@@ -40,6 +68,9 @@ func (w *walker) visit(message proto.Message) {
 	}
 	if !w.inspect(message) {
 		return
+	}
+	if w.portable != nil {
+		w.portable.inspect(message)
 	}
 	// Fields go in declared order, so the same text always gets the same refusal.
 	node := message.ProtoReflect()
@@ -60,6 +91,10 @@ func (w *walker) visit(message proto.Message) {
 // with visits each CTE. Without RECURSIVE it sees only those before it, so its
 // own name there means the real table.
 func (w *walker) with(clause *pg.WithClause) {
+	if w.portable != nil {
+		w.withAsMySQL(w.portable.cteNames(clause), clause.GetRecursive(), func(i int) { w.visit(clause.GetCtes()[i]) })
+		return
+	}
 	if clause.GetRecursive() {
 		for _, cte := range clause.GetCtes() {
 			w.ctes = append(w.ctes, cte.GetCommonTableExpr().GetCtename())
@@ -101,13 +136,15 @@ func (w *walker) inspect(message proto.Message) bool {
 			w.unsupported("This form of ALTER")
 		}
 		w.behavior(node.GetBehavior())
+	case *pg.DefElem:
+		w.unsupported("A storage or sequence option")
 	case *pg.Constraint:
 		if len(node.GetExclusions()) > 0 {
 			w.unsupported("EXCLUDE")
 		}
 	default:
 		if kind := string(message.ProtoReflect().Descriptor().Name()); !w.inspectExpression(message) && !inertNodes[kind] {
-			w.unsupported(describe(kind))
+			w.unsupportedNode(kind)
 		}
 	}
 	return true
@@ -116,25 +153,18 @@ func (w *walker) inspect(message proto.Message) bool {
 // unwrap visits what a Node holds. The target of a write is never wrapped in
 // one, and rightly escapes the CTEs here: it is always a real table.
 func (w *walker) unwrap(node *pg.Node) {
-	if table := node.GetRangeVar(); table != nil && table.GetSchemaname() == "" && slices.Contains(w.ctes, table.GetRelname()) {
-		return
+	if table := node.GetRangeVar(); table != nil {
+		n := name{table.GetSchemaname(), table.GetRelname()}
+		if w.portable != nil {
+			n.object = w.portable.asWritten(n.object, table.GetLocation())
+		}
+		if w.isCTE(n) {
+			return
+		}
 	}
 	wrapper := node.ProtoReflect()
 	if field := wrapper.WhichOneof(wrapper.Descriptor().Oneofs().Get(0)); field != nil {
 		w.visit(wrapper.Get(field).Message().Interface())
-	}
-}
-
-func (w *walker) table(table name) {
-	table = table.resolved()
-	w.fail(w.guard.checkTable(table))
-	w.query.Tables = append(w.query.Tables, table.short())
-}
-
-func (w *walker) write() {
-	w.query.Writes = true
-	if w.guard.readOnly {
-		w.fail(refuse("Send a plain SELECT. This tool is read-only, and the statement writes or takes a lock."))
 	}
 }
 
@@ -155,27 +185,4 @@ func (w *walker) behavior(behavior pg.DropBehavior) {
 	if behavior == pg.DropBehavior_DROP_CASCADE {
 		w.fail(refuse("Remove CASCADE: it reaches tables that the statement does not name."))
 	}
-}
-
-func (w *walker) unsupported(what string) {
-	allowed := "SELECT, INSERT, UPDATE or DELETE"
-	if w.guard.readOnly {
-		allowed = "SELECT"
-	}
-	w.fail(refuse("Send a plain %s. %s is not allowed.", allowed, what))
-}
-
-// describe turns a node's name, such as VariableSetStmt, into SQL's words.
-func describe(kind string) string {
-	if kind == "DefElem" {
-		return "A storage or sequence option"
-	}
-	var words strings.Builder
-	for i, c := range strings.TrimPrefix(strings.TrimSuffix(kind, "Stmt"), "Variable") {
-		if i > 0 && c >= 'A' && c <= 'Z' {
-			words.WriteByte(' ')
-		}
-		words.WriteRune(c)
-	}
-	return strings.ToUpper(words.String())
 }

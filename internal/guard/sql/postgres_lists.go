@@ -1,19 +1,10 @@
 package sql
 
 import (
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
-
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
-}
 
 // inertNodes name no table and run no code themselves; their children may.
 var inertNodes = set(`
@@ -34,9 +25,9 @@ var plainAlterations = []pg.AlterTableType{
 	pg.AlterTableType_AT_AddConstraint, pg.AlterTableType_AT_DropConstraint,
 }
 
-// safeFunctions work on their arguments alone. They include the names that the
+// postgresFunctions work on their arguments alone. They include the names that the
 // parser gives to special syntax, such as timezone for AT TIME ZONE.
-var safeFunctions = set(`
+var postgresFunctions = set(`
 	count sum avg min max any_value every bool_and bool_or bit_and bit_or bit_xor array_agg string_agg
 	stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp mode percentile_cont percentile_disc
 	regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy
@@ -101,7 +92,3 @@ func writes(function string) bool {
 var writingFunctions = set(`
 	nextval setval set_config pg_notify pg_cancel_backend pg_terminate_backend pg_reload_conf pg_switch_wal
 	lo_creat lo_create lo_import lo_export lo_from_bytea lo_put lo_truncate lo_unlink lowrite`)
-
-func hasPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
