@@ -65,7 +65,7 @@ func TestApprovalsCommand(t *testing.T) {
 
 const (
 	jwtSecret   = "the secret of the tests, long enough"
-	jwtSettings = "auth: {jwt: {issuer: https://issuer.example, audience: dogwood, secret_env: JWT_SECRET}}"
+	jwtSettings = "auth: {jwt: {issuer: https://issuer.example, audience: dogwood, secret_env: JWT_SECRET, scopes: [api://shop/tools, offline_access]}}"
 )
 
 var jwtEnv = []string{"JWT_SECRET=" + jwtSecret}
@@ -87,10 +87,11 @@ func TestServeTakesIdentityFromTheTokenAlone(t *testing.T) {
 	g := startGatewayWith(t, shop.Dir, jwtEnv, "--log-level", "debug")
 	challenge := g.Send("POST", "/mcp", `{}`).Want(t, 401, "UNAUTHENTICATED").Header.Get("WWW-Authenticate")
 	const metadata = "/.well-known/oauth-protected-resource/mcp"
-	if challenge != `Bearer resource_metadata="`+g.URL+metadata+`"` {
+	if challenge != `Bearer resource_metadata="`+g.URL+metadata+`", scope="api://shop/tools offline_access"` {
 		t.Errorf("the challenge is %s", challenge)
 	}
-	g.Send("GET", metadata, "").Want(t, 200, "", `"resource":"`+g.URL+`/mcp"`, `"authorization_servers":["https://issuer.example"]`)
+	g.Send("GET", metadata, "").Want(t, 200, "", `"resource":"`+g.URL+`/mcp"`, `"authorization_servers":["https://issuer.example"]`,
+		`"scopes_supported":["api://shop/tools","offline_access"]`)
 	g.Invoke("lookup", `{}`).Want(t, 401, "UNAUTHENTICATED")
 	g.Send("GET", "/v1/approvals", "", "Authorization", "Bearer "+approverToken).Want(t, 401, "UNAUTHENTICATED")
 

@@ -35,7 +35,9 @@ func overrideFromEnvironment(s *settings.Settings) error {
 	}
 	if jwt := s.Auth.JWT; jwt != nil {
 		texts["auth.jwt.issuer"] = &jwt.Issuer
-		texts["auth.jwt.audience"] = &jwt.Audience
+		if env.IsSet("auth.jwt.audience") {
+			jwt.Audiences = strings.Split(env.GetString("auth.jwt.audience"), ",")
+		}
 		if jwt.JWKSURL != "" {
 			texts["auth.jwt.jwks_url"] = &jwt.JWKSURL
 		}

@@ -55,6 +55,7 @@ func (g *Gateway) describeResource(w http.ResponseWriter, r *http.Request) error
 		Resource:               g.publicURL(r) + strings.TrimPrefix(r.URL.Path, metadataPath),
 		ResourceName:           "Dogwood",
 		BearerMethodsSupported: []string{"header"},
+		ScopesSupported:        g.auth.JWT.Scopes,
 	}
 	if issuer := g.auth.JWT.Issuer; issuer != "" {
 		metadata.AuthorizationServers = []string{issuer}
@@ -73,6 +74,9 @@ func (g *Gateway) challenge(r *http.Request) string {
 		metadata += "/mcp"
 	}
 	challenge := "Bearer resource_metadata=" + strconv.Quote(metadata)
+	if scopes := g.auth.JWT.Scopes; len(scopes) > 0 {
+		challenge += ", scope=" + strconv.Quote(strings.Join(scopes, " "))
+	}
 	if r.Header.Get("Authorization") != "" {
 		challenge += `, error="invalid_token"` // RFC 6750: the sign to get a new one
 	}

@@ -16,21 +16,38 @@ import (
 // claims is what a verified token says.
 type claims struct {
 	Identity
-	ofAgent                  bool // it has the agent claim, even an empty one
+	rolesErr                 error // An approver needs no roles, so it refuses only a caller.
+	ofPerson                 bool
 	approvesOwn, approvesAny bool
 	expires                  time.Time
 }
 
-func readClaims(all jwt.MapClaims, names settings.Claims) (*claims, error) {
+func readClaims(all jwt.MapClaims, config settings.JWT) (*claims, error) {
 	expires, err := all.GetExpirationTime()
 	if err != nil || expires == nil {
 		return nil, errors.New("this one lacks the claim exp")
 	}
-	r := claimReader{all: all}
-	c := &claims{expires: expires.Time, ofAgent: r.find(names.Agent) != nil}
+	r, names := claimReader{all: all}, config.Claims
+	if err := r.checkAudience(config.Audiences); err != nil {
+		return nil, err
+	}
+	c := &claims{expires: expires.Time}
 	c.Agent, c.User, c.Tenant, c.Session = r.text(names.Agent), r.text(names.User), r.text(names.Tenant), r.text(names.Session)
-	c.Roles = r.list(names.Roles, func(roles string) []string { return splitList(nil, roles) })
-	scopes := r.list(names.Scope, strings.Fields)
+	c.Roles, c.rolesErr = readRoles(all, config)
+
+	// An empty agent claim is still an agent's, and act (RFC 8693) says that something acts for the user.
+	c.ofPerson = r.find(names.Agent) == nil
+	if len(config.ApproverClients) > 0 {
+		c.ofPerson = slices.Contains(config.ApproverClients, c.Agent)
+	}
+	c.ofPerson = c.ofPerson && all["act"] == nil
+	scopes := r.list(names.Scope)
+	if text, ok := r.find(names.Scope).(string); ok {
+		scopes = strings.Fields(text)
+		for i, scope := range scopes {
+			scopes[i] = scope[strings.LastIndexByte(scope, '/')+1:] // Cognito puts the resource server's name first.
+		}
+	}
 	c.approvesOwn, c.approvesAny = slices.Contains(scopes, ScopeApprove), slices.Contains(scopes, ScopeApproveAny)
 	switch {
 	case r.err != nil:
@@ -41,23 +58,52 @@ func readClaims(all jwt.MapClaims, names settings.Claims) (*claims, error) {
 	return c, c.Check()
 }
 
-// claimReader notes a claim of the wrong type. Taking it as absent could lift a forbid on a role or tenant.
+// claimReader notes a claim that it cannot read. Taking it as absent could lift a forbid on a role or tenant.
 type claimReader struct {
 	all map[string]any
 	err error
 }
 
-// find takes a name as it stands, as some providers' names are URLs; else as a dotted path.
+func (r *claimReader) checkAudience(accepted []string) error {
+	audiences := r.list("aud")
+	if r.all["aud"] == nil && r.all["token_use"] == "access" { // Cognito names only the client.
+		audiences = r.list("client_id")
+	}
+	switch {
+	case len(accepted) == 0 || slices.ContainsFunc(audiences, func(audience string) bool { return slices.Contains(accepted, audience) }):
+		return nil
+	case len(audiences) == 0:
+		return errors.New("this one lacks the claim aud")
+	}
+	return errors.New("this one is for another audience")
+}
+
 func (r *claimReader) find(name string) any {
-	if value, ok := r.all[name]; ok {
+	moved, _ := r.all["_claim_names"].(map[string]any)
+	if first, _, _ := strings.Cut(name, "."); moved[name] != nil || moved[first] != nil {
+		r.err = fmt.Errorf("the claim %s is not in the token, which only points to it in _claim_names", name)
+		return nil
+	}
+	return r.lookUp(r.all, name)
+}
+
+// lookUp follows a dotted name. Keys may hold dots too, as URLs and Keycloak's client ids do, so the longest is tried first.
+func (r *claimReader) lookUp(object map[string]any, name string) any {
+	if value, ok := object[name]; ok {
 		return value
 	}
-	var value any = r.all
-	for key := range strings.SplitSeq(name, ".") {
-		object, _ := value.(map[string]any)
-		value = object[key]
+	for end := strings.LastIndexByte(name, '.'); end > 0; end = strings.LastIndexByte(name[:end], '.') {
+		switch inner := object[name[:end]].(type) {
+		case nil:
+		case map[string]any:
+			if value := r.lookUp(inner, name[end+1:]); value != nil {
+				return value
+			}
+		default:
+			r.err = fmt.Errorf("the claim %s is not an object, so it has no %s", name[:end], name[end+1:])
+		}
 	}
-	return value
+	return nil
 }
 
 func (r *claimReader) text(name string) string { return r.asText(name, r.find(name)) }
@@ -75,14 +121,16 @@ func (r *claimReader) asText(name string, value any) string {
 	return ""
 }
 
-func (r *claimReader) list(name string, split func(string) []string) []string {
-	items, ok := r.find(name).([]any)
-	if !ok {
-		return split(r.text(name))
-	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = r.asText(name, item)
+// list takes one text as a list of one.
+func (r *claimReader) list(name string) (texts []string) {
+	switch value := r.find(name).(type) {
+	case nil:
+	case []any:
+		for _, item := range value {
+			texts = append(texts, r.asText(name, item))
+		}
+	default:
+		texts = append(texts, r.asText(name, value))
 	}
 	return texts
 }

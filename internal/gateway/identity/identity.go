@@ -88,8 +88,8 @@ func bearer(r *http.Request) string {
 }
 
 // splitList appends the items of "a, b".
-func splitList(items []string, list string) []string {
-	for item := range strings.SplitSeq(list, ",") {
+func splitList(items []string, list, separator string) []string {
+	for item := range strings.SplitSeq(list, separator) {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}

@@ -32,7 +32,7 @@ var usualClaims = settings.Claims{User: "sub", Tenant: "tenant_id", Roles: "role
 func newTokens(t *testing.T, settings settings.JWT) *Tokens {
 	t.Helper()
 	t.Setenv("TEST_SECRET", secret)
-	settings.Issuer, settings.Audience = "https://issuer.example", "dogwood"
+	settings.Issuer, settings.Audiences = "https://issuer.example", []string{"dogwood"}
 	tokens, err := NewTokens(t.Context(), settings, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)

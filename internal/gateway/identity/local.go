@@ -37,7 +37,7 @@ func (Local) Caller(r *http.Request) (Identity, error) {
 		Agent: r.Header.Get("X-Dogwood-Agent"), User: r.Header.Get("X-Dogwood-User"), Tenant: r.Header.Get("X-Dogwood-Tenant"),
 	}}
 	for _, list := range r.Header["X-Dogwood-Roles"] {
-		id.Roles = splitList(id.Roles, list)
+		id.Roles = splitList(id.Roles, list, ",")
 	}
 	if err := id.Check(); err != nil {
 		return Identity{}, refuse(http.StatusBadRequest, "Fix the X-Dogwood headers: %v.", err)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/MicahParks/keyfunc/v3"
@@ -65,14 +66,8 @@ func NewTokens(ctx context.Context, settings settings.JWT, log *slog.Logger) (*T
 	if err != nil {
 		return nil, err
 	}
-	options := []jwt.ParserOption{
-		jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew),
-		jwt.WithIssuer(settings.Issuer), jwt.WithJSONNumber(),
-	}
-	if settings.Audience != "" {
-		options = append(options, jwt.WithAudience(settings.Audience))
-	}
-	t.parser = jwt.NewParser(options...)
+	t.parser = jwt.NewParser(jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew),
+		jwt.WithIssuer(settings.Issuer), jwt.WithJSONNumber())
 	return t, nil
 }
 
@@ -90,11 +85,15 @@ func (t *Tokens) Caller(r *http.Request) (Identity, error) { return t.Identify(b
 // Identify returns the agent that a token stands for.
 func (t *Tokens) Identify(token string) (Identity, error) {
 	c, err := t.verify(token)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Identity{}, err
-	}
-	if c.Agent == "" {
-		return Identity{}, refuse(http.StatusForbidden, "Use a token with the claim %s: only an agent calls tools.", t.settings.Claims.Agent)
+	case c.Agent == "":
+		return Identity{}, refuse(http.StatusForbidden, "Use a token with the claim %s: only an agent calls tools. The setting auth.jwt.claims.agent names that claim.", t.settings.Claims.Agent)
+	case slices.Contains(t.settings.ApproverClients, c.Agent):
+		return Identity{}, refuse(http.StatusForbidden, "Use an agent's token: one from a client in auth.jwt.approver_clients never calls tools.")
+	case c.rolesErr != nil:
+		return Identity{}, refuse(http.StatusUnauthorized, "Send a token whose roles can be read: %v.", c.rolesErr)
 	}
 	return c.Identity, nil
 }
@@ -105,8 +104,8 @@ func (t *Tokens) Approver(r *http.Request) (runtime.Approver, error) {
 	switch {
 	case err != nil:
 		return runtime.Approver{}, err
-	case c.ofAgent:
-		return runtime.Approver{}, refuse(http.StatusForbidden, "Use a person's token: one with the claim %s never approves.", t.settings.Claims.Agent)
+	case !c.ofPerson:
+		return runtime.Approver{}, refuse(http.StatusForbidden, "Use a person's token: an agent's never approves. If people's tokens have the claim %s too, list its value in auth.jwt.approver_clients.", t.settings.Claims.Agent)
 	case !c.approvesOwn && !c.approvesAny:
 		return runtime.Approver{}, refuse(http.StatusForbidden, "Use a token with the scope %s or %s.", ScopeApprove, ScopeApproveAny)
 	}
@@ -131,7 +130,7 @@ func (t *Tokens) verify(token string) (*claims, error) {
 	case parsed.Header["crit"] != nil: // RFC 7515, section 4.1.11, which the library leaves to its user
 		return nil, refuse(http.StatusUnauthorized, "Send a valid token: this one needs an extension (crit) that the gateway does not know.")
 	}
-	c, err := readClaims(all, t.settings.Claims)
+	c, err := readClaims(all, t.settings)
 	if err != nil {
 		return nil, refuse(http.StatusUnauthorized, "Send a valid token: %v.", err)
 	}
@@ -150,10 +149,8 @@ func whyInvalid(err error) string {
 		return "this one is not valid yet"
 	case errors.Is(err, jwt.ErrTokenInvalidIssuer):
 		return "this one is from another issuer"
-	case errors.Is(err, jwt.ErrTokenInvalidAudience):
-		return "this one is for another audience"
 	case errors.Is(err, jwt.ErrTokenInvalidClaims):
-		return "this one lacks a well-formed exp, iss or aud"
+		return "this one lacks a well-formed exp or iss"
 	}
 	return "this one is not signed with a key and algorithm that the gateway accepts"
 }

@@ -66,7 +66,10 @@ properties:
         <<: *closed
         properties:
           issuer: *text
-          audience: *text
+          audience: {type: [string, array], items: *text}
+          approver_clients: {<<: *texts, description: The values of the agent claim that stand for apps in which people approve.}
+          role_separator: {<<: *text, description: What divides roles that come as one text.}
+          scopes: {<<: *texts, description: What MCP clients are told to ask for when they sign in.}
           jwks_url: *text
           secret_env: {<<: *text, description: The environment variable that holds a shared secret.}
           claims:

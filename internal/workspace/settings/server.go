@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,14 +16,21 @@ type Auth struct{ JWT *JWT }
 // JWT says which bearer tokens are accepted. Exactly one of JWKSURL and SecretEnv is set.
 type JWT struct {
 	Issuer    string
-	Audience  string
+	Audiences []string // a token must be for one of them
 	JWKSURL   string
 	SecretEnv string
 	Claims    Claims
+	// ApproverClients are the values of the agent claim that stand for people.
+	ApproverClients []string
+	RoleSeparator   string
+	Scopes          []string // for MCP clients to ask for
 }
 
 // Claims names the claims that hold each part of an identity.
-type Claims struct{ User, Tenant, Roles, Agent, Session, Scope string }
+type Claims struct {
+	User, Tenant, Roles, Agent, Session, Scope string
+	RolesStated                                bool // Roles is not just the default
+}
 
 // Server says where and how the gateway listens.
 type Server struct {
@@ -43,24 +51,28 @@ func readAuth(r *source.Reader, auth *source.Node) Auth {
 		r.Require(auth, "jwt")
 	}
 	n := auth.Get("jwt")
-	if !r.Map(n, "issuer", "audience", "jwks_url", "secret_env", "claims") {
+	if !r.Map(n, "issuer", "audience", "jwks_url", "secret_env", "claims", "approver_clients", "role_separator", "scopes") {
 		return Auth{}
 	}
 	r.Map(n.Get("claims"), "user", "tenant", "roles", "agent", "session", "scope")
 	claim := func(key, otherwise string) string { return cmp.Or(r.String(n.Get("claims").Get(key)), otherwise) }
 	jwt := &JWT{
-		Issuer: r.String(n.Get("issuer")), Audience: r.String(n.Get("audience")),
+		Issuer: r.String(n.Get("issuer")), Audiences: slices.DeleteFunc(r.Strings(n.Get("audience")), func(text string) bool { return text == "" }),
+		ApproverClients: r.Strings(n.Get("approver_clients")), RoleSeparator: r.String(n.Get("role_separator")), Scopes: r.Strings(n.Get("scopes")),
 		JWKSURL: readWebAddress(r, n.Get("jwks_url")), SecretEnv: r.String(n.Get("secret_env")),
 		Claims: Claims{
 			User: claim("user", "sub"), Tenant: claim("tenant", "tenant_id"), Roles: claim("roles", "roles"),
 			Agent: claim("agent", "agent_id"), Session: claim("session", "session_id"), Scope: claim("scope", "scope"),
+			RolesStated: claim("roles", "") != "",
 		},
 	}
 	switch {
 	case (jwt.JWKSURL == "") == (jwt.SecretEnv == ""):
 		r.Fail(n.Pos, "invalid-value", "auth.jwt has either a jwks_url or a secret_env", "give one of them")
-	case jwt.JWKSURL != "" && (jwt.Issuer == "" || jwt.Audience == ""):
+	case jwt.JWKSURL != "" && (jwt.Issuer == "" || len(jwt.Audiences) == 0):
 		r.Fail(n.Pos, "missing-key", "a provider's keys also sign tokens that are meant for other services", "add issuer and audience")
+	case slices.Contains(jwt.ApproverClients, ""):
+		r.Fail(n.Pos, "invalid-value", "auth.jwt has an empty item in approver_clients", "remove it, or fill it in")
 	}
 	return Auth{JWT: jwt}
 }
