@@ -53,8 +53,8 @@ type Stats struct {
 	Series   []Bucket `json:"series"`
 }
 
-// Usage sums up some calls. Refused ones were denied by Decide, and errors are
-// permitted ones that failed. The percentiles are over calls that reached their
+// Usage sums up some calls. Refused ones were denied, rejected or rate limited, and
+// errors are permitted ones that failed. The percentiles are over calls that reached their
 // tool, in milliseconds.
 type Usage struct {
 	Name    string   `json:"name,omitzero"`
@@ -121,13 +121,4 @@ type Canary struct {
 type Bucket struct {
 	Usage
 	Start trace.Millis `json:"start"`
-}
-
-// Compare fills Canaries. For a tool's version, track gives stable, canary or "".
-func (s *Stats) Compare(track func(tool, version string) string) {
-	for _, usage := range s.ByVersion {
-		if name := track(usage.Name, usage.Version); name != "" {
-			s.Canaries = append(s.Canaries, Canary{usage, name})
-		}
-	}
 }

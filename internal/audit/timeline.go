@@ -14,7 +14,7 @@ import (
 type Outcome string
 
 // The outcomes. A held call was permitted but did not run: it waits for a person,
-// was rate limited or went to a shadow tool.
+// or went to a shadow tool.
 const (
 	OutcomeOK      Outcome = "ok"
 	OutcomeRefused Outcome = "refused"
@@ -22,6 +22,9 @@ const (
 	OutcomeHeld    Outcome = "held"
 	OutcomeModel   Outcome = "model"
 )
+
+// StoppedCodes count as refused, though the policies permitted the call.
+var StoppedCodes = []string{"CONFIRMATION_REJECTED", "RATE_LIMITED", "IDEMPOTENCY_CONFLICT"}
 
 // A permitted call with one of these statuses or codes counts as an error.
 var (
@@ -34,7 +37,7 @@ func OutcomeOf(r *trace.Record) Outcome {
 	switch {
 	case r.IsModel():
 		return OutcomeModel
-	case r.Denied():
+	case r.Denied() || slices.Contains(StoppedCodes, r.Code):
 		return OutcomeRefused
 	case slices.Contains(ErrorStatuses, r.Status()) || slices.Contains(ErrorCodes, r.Code):
 		return OutcomeError

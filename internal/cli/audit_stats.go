@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/audit/query"
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/report"
@@ -28,7 +31,9 @@ func newAuditStats(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			stats.Compare(func(tool, version string) string { return auditTrack(settings.Rollouts, tool, version) })
+			if stats.Canaries, err = auditCanaries(cmd.Context(), db, settings); err != nil {
+				return err
+			}
 			switch format.name {
 			case "json":
 				return a.printer().JSON(stats)
@@ -41,17 +46,25 @@ func newAuditStats(a *app) *cobra.Command {
 	return cmd
 }
 
-// auditTrack says which side of a rollout a tool's version is on, if any.
-func auditTrack(rollouts []*settings.Rollout, tool, text string) string {
-	pin, err := contract.ParsePin(text)
-	for _, rollout := range rollouts {
-		switch {
-		case err != nil || rollout.Tool != tool || rollout.Canary.Parts == 0:
-		case rollout.Canary.Matches(pin.Version):
-			return "canary"
-		case rollout.Stable.Matches(pin.Version):
-			return "stable"
+// auditCanaries compares the two sides of each rollout. An agent that pins the tool is on neither.
+func auditCanaries(ctx context.Context, db *query.DB, s *settings.Settings) (canaries []audit.Canary, err error) {
+	for _, rollout := range s.Rollouts {
+		if rollout.Canary.Parts == 0 {
+			continue
+		}
+		versions, err := db.Versions(ctx, rollout.Tool, s.AgentsPinning(rollout.Tool))
+		if err != nil {
+			return nil, err
+		}
+		for _, usage := range versions {
+			switch pin, err := contract.ParsePin(usage.Version); {
+			case err != nil:
+			case rollout.Canary.Matches(pin.Version):
+				canaries = append(canaries, audit.Canary{Usage: usage, Track: "canary"})
+			case rollout.Stable.Matches(pin.Version):
+				canaries = append(canaries, audit.Canary{Usage: usage, Track: "stable"})
+			}
 		}
 	}
-	return ""
+	return canaries, nil
 }

@@ -90,7 +90,7 @@ func (s *auditStep) describeCall(r *trace.Record) {
 		tags = append(tags, key+"="+r.ContextTags[key])
 	}
 	s.Details = auditDetails("arguments", string(r.Parameters), "refused by", refusedBy, "model was told", cmp.Or(r.DenyReason, r.Message),
-		"outcome", unknown, "approved by", r.ApprovedBy, "served from", r.ServedFrom, "result", cmp.Or(string(r.Result), r.ResultSummary))
+		"outcome", unknown, "approved by", r.ApprovedBy, "rejected by", r.RejectedBy, "served from", r.ServedFrom, "result", cmp.Or(string(r.Result), r.ResultSummary))
 	s.More = auditDetails("decided by", allowedBy, "error type", r.ErrorType, "totals", string(r.Totals), "remembered", string(r.Remembered),
 		"masked", strings.Join(r.Masked, ", "), "tags", strings.Join(tags, ", "), "approval id", r.ApprovalID, "request id", r.RequestID,
 		"call id", r.CallID, "workspace", r.WorkspaceDigest)

@@ -83,6 +83,7 @@ type Record struct {
 	NeedsConfirmation *bool  `json:"needs_confirmation,omitzero"`
 	ApprovalID        string `json:"approval_id,omitzero"`
 	ApprovedBy        string `json:"approved_by,omitzero"`
+	RejectedBy        string `json:"rejected_by,omitzero"`
 	ServedFrom        string `json:"served_from,omitzero"`
 
 	ExecutionStatus     string  `json:"execution_status,omitzero"`

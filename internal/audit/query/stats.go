@@ -15,11 +15,11 @@ import (
 var withCalls = fmt.Sprintf(`WITH calls AS NOT MATERIALIZED (
 	SELECT *,
 		CASE WHEN code = 'UNKNOWN_TOOL' THEN '(unknown tool)' ELSE tool_name END AS tool,
-		coalesce(policy_decision = 'DENY', false) AS denied,
+		coalesce(policy_decision = 'DENY' OR code IN (%s), false) AS denied,
 		NOT denied AND coalesce(execution_status IN (%s) OR code IN (%s), false) AS failed,
 		CASE WHEN NOT denied AND served_from IS NULL AND coalesce(execution_status, 'SUCCESS') IN ('SUCCESS', 'FAILURE', 'TIMEOUT')
 			THEN coalesce(execution_duration_ms, 0) END AS ms
-	FROM audit WHERE kind = 'call') `, literals(audit.ErrorStatuses), literals(audit.ErrorCodes))
+	FROM audit WHERE kind = 'call') `, literals(audit.StoppedCodes), literals(audit.ErrorStatuses), literals(audit.ErrorCodes))
 
 const (
 	usage = `count(*) AS calls, count(*) FILTER (denied) AS refused, count(*) FILTER (failed) AS errors,
@@ -58,10 +58,9 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 		usageBy(&s.ByAgent, "agent_id"),
 		into(ctx, d, &s.ByRole, withCalls+`SELECT name, `+usage+` FROM (SELECT denied, failed, ms, unnest(coalesce(list_distinct(roles), [NULL])) AS name FROM calls)
 			GROUP BY 1 ORDER BY calls DESC, name`),
-		into(ctx, d, &s.ByVersion, withCalls+`SELECT tool AS name, tool_version AS version, `+usage+` FROM calls WHERE tool_version IS NOT NULL
-			GROUP BY 1, 2 ORDER BY name, try_cast(string_split(version, '.') AS BIGINT[]), version`),
+		into(ctx, d, &s.ByVersion, byVersion("true")),
 		into(ctx, d, &s.Codes, withCalls+`SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
-		into(ctx, d, &s.Refusals, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(policies, [NULL])) AS policy FROM calls WHERE denied)
+		into(ctx, d, &s.Refusals, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(CASE WHEN policy_decision = 'DENY' THEN policies END, [NULL])) AS policy FROM calls WHERE denied)
 			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
 		into(ctx, d, &s.PerTrace, withCalls+`SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
 			round(quantile_cont(n, [0.5, 0.95, 0.99])[2], 6) AS p95, round(quantile_cont(n, [0.5, 0.95, 0.99])[3], 6) AS p99, max(n) AS max
@@ -74,6 +73,18 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 			QUALIFY row_number() OVER (PARTITION BY tool_name ORDER BY n DESC, s.parameters) <= 5 ORDER BY tool_name, n DESC, s.parameters`),
 		into(ctx, d, &s.Series, withCalls+fmt.Sprintf(`SELECT epoch_ms("timestamp") // %d * %[1]d AS start, %s FROM calls WHERE "timestamp" IS NOT NULL GROUP BY 1 ORDER BY 1`, s.BucketMS, usage)),
 	)
+}
+
+func byVersion(condition string) string {
+	return withCalls + `SELECT tool AS name, tool_version AS version, ` + usage + ` FROM calls WHERE tool_version IS NOT NULL AND ` + condition + `
+		GROUP BY 1, 2 ORDER BY name, try_cast(string_split(version, '.') AS BIGINT[]), version`
+}
+
+// Versions sums up each version of a tool, without the calls of some agents.
+func (d *DB) Versions(ctx context.Context, tool string, exceptAgents []string) (versions []audit.Usage, err error) {
+	condition := fmt.Sprintf("tool IN (%s) AND NOT list_contains([%s]::VARCHAR[], coalesce(agent_id, ''))", literals([]string{tool}), literals(exceptAgents))
+	err = into(ctx, d, &versions, byVersion(condition))
+	return versions, err
 }
 
 // bucketFor picks a round length of time that cuts a period into at most 60 or so parts.

@@ -83,6 +83,7 @@ var columns = []column{
 	{"stage", repetitive, func(e *Entry) any { return &e.Stage }},
 	{"ending", repetitive, func(e *Entry) any { return (*string)(&e.Ending) }},
 	{"masked_places", 0, func(e *Entry) any { return &e.MaskedPlaces }},
+	{"rejected_by", repetitive, func(e *Entry) any { return &e.RejectedBy }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

@@ -40,6 +40,24 @@ type Rollout struct {
 	Node           *source.Node
 }
 
+// AgentsPinning returns the agents that a rollout of the tool does not apply to.
+func (s *Settings) AgentsPinning(tool string) (ids []string) {
+	for _, agent := range s.Agents {
+		pinned := false
+		for _, choice := range agent.Tools {
+			if choice.Pattern == tool { // A name outranks any pattern.
+				pinned = choice.Pin.Parts > 0
+				break
+			}
+			pinned = pinned || choice.Pin.Parts > 0 && contract.MatchName(choice.Pattern, tool)
+		}
+		if pinned {
+			ids = append(ids, agent.ID)
+		}
+	}
+	return ids
+}
+
 func readAgents(r *source.Reader, list *source.Node) []*Agent {
 	if list == nil {
 		return nil
