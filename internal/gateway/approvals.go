@@ -29,6 +29,21 @@ func (g *Gateway) listApprovals(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, Queue{approvals})
 }
 
+func (g *Gateway) showApproval(w http.ResponseWriter, r *http.Request) error {
+	approver, err := g.Identity.Approver(r)
+	if err != nil {
+		return err
+	}
+	approval, err := g.Engine.Approval(r.Context(), approver, r.PathValue("id"))
+	if errors.Is(err, runtime.ErrNoApproval) {
+		return fail(http.StatusNotFound, "There is no approval with this id that you may see. One is kept for a day after its time runs out.")
+	} else if err != nil {
+		return err
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	return writeJSON(w, http.StatusOK, approval)
+}
+
 var sameOrigin = http.NewCrossOriginProtection()
 
 func (g *Gateway) settle(approve bool) route {

@@ -77,6 +77,7 @@ func (g *Gateway) api() map[string]route {
 		"GET /v1/tools":                    g.asCaller(g.listTools),
 		"/mcp":                             g.asCaller(g.mcp.serveHTTP),
 		"GET /v1/approvals":                g.listApprovals,
+		"GET /v1/approvals/{id}":           g.showApproval,
 		"POST /v1/approvals/{id}/approve":  g.settle(true),
 		"POST /v1/approvals/{id}/reject":   g.settle(false),
 		"GET /healthz":                     health,

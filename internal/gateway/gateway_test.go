@@ -326,6 +326,7 @@ func TestTheOpenAPIDocumentDescribesEveryRoute(t *testing.T) {
 	try("GET", "/v1/approvals", "")
 	try("POST", "/v1/approvals/"+first.ApprovalID+"/approve", "{}")
 	try("POST", "/v1/approvals/"+second.ApprovalID+"/reject", `{"reason":"no"}`)
+	try("GET", "/v1/approvals/"+first.ApprovalID, "")
 	try("POST", "/v1/calls/"+try("POST", "/v1/authorize", `{"tool_name":"save_note"}`).CallID+"/result", `{"result":null}`)
 	try("POST", "/v1/traces/t/steps", `{"model":"m","input_tokens":1,"output_tokens":2,"cost":0.5,"prompt":"p"}`)
 	for _, path := range []string{"/v1/tools", "/v1/tools?format=openai", "/healthz", "/readyz"} {

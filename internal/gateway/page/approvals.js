@@ -42,9 +42,19 @@ function timeLeft(seconds) {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} left`;
 }
 
+// What the gateway says became of an approved call. The first two can still change.
+const runs = {
+  awaited: "It has not run yet. It runs once, when the agent sends it again.",
+  started: "It has started, and its outcome is not known yet.",
+  succeeded: "It ran, and succeeded.",
+  may_have_acted: "It ran and gave no result, but may have acted.",
+  lapsed: "It did not run, and the approval has run out.",
+};
+
 class Card {
   constructor(approval) {
     this.id = approval.get("id");
+    this.path = `v1/approvals/${encodeURIComponent(this.id)}`;
     this.expires = Date.parse(approval.get("expires_at"));
     this.root = byId("card").content.firstElementChild.cloneNode(true);
     this.root.setAttribute("aria-label", `Call to ${approval.get("tool_name")}`);
@@ -55,6 +65,7 @@ class Card {
       event.preventDefault();
       this.answer("reject");
     });
+    this.words = [...this.root.querySelectorAll("[data-shows], .arguments :is(dt, .string, .literal, pre)")].map((place) => place.textContent).join(" ").toLowerCase();
     this.holdBriefly();
   }
 
@@ -82,14 +93,33 @@ class Card {
   finish(state, label, text) {
     this.root.dataset.state = state;
     say(this.part(".clock"), label);
-    say(this.part(".outcome"), text);
+    say(this.part(".outcome"), text, Boolean(this.overruled));
     this.draw();
   }
 
-  // withdraw marks a call that the gateway no longer lists.
-  withdraw() {
-    if (this.secondsLeft <= 3) this.finish("expired", "Expired", "The time for this call ran out.");
-    else this.finish("gone", "Answered", "This call has been answered, and no longer waits.");
+  // learn shows what the gateway says of the approval. The page concludes nothing by itself.
+  learn(approval) {
+    const status = approval.get("status"), run = approval.get("run");
+    if (status === "pending") return;
+    this.final = run !== "awaited" && run !== "started";
+    const name = visible(approval.get("settled_by") ?? "").textContent;
+    const by = this.overruled ? `by someone else (${name}); your ${this.overruled} did not count.` : `by ${name}.`;
+    if (status === "approved") this.finish(status, "Approved", `Approved ${by} ${runs[run] ?? ""}`);
+    else if (status === "rejected") this.finish(status, "Rejected", `Rejected ${by} It did not run.`);
+    else this.finish(status, "Expired", `Nobody answered in time${this.overruled ? `; your ${this.overruled} did not count` : ""}. It did not run.`);
+  }
+
+  // follow asks about a call that is no longer in the list.
+  async follow() {
+    if (this.final || this.following) return;
+    this.following = true;
+    const { status, answer } = await ask(this.path, token);
+    this.following = false;
+    if (status === 200) this.learn(answer);
+    if (status !== 404) return;
+    this.final = true;
+    const late = this.overruled ? `Your ${this.overruled} did not count. ` : "";
+    if (!this.finished) this.finish("gone", "Unknown", `${late}The gateway no longer has this approval. Its trace says what happened.`);
   }
 
   async answer(verb) {
@@ -97,30 +127,38 @@ class Card {
     this.busy = true;
     this.draw();
     const body = verb === "reject" ? { reason: this.part("input").value.trim() } : {};
-    const { status, message } = await ask(`v1/approvals/${encodeURIComponent(this.id)}/${verb}`, token, body);
+    const { status, answer, message } = await ask(`${this.path}/${verb}`, token, body);
+    this.overruled = "";
+    if (status === 200) this.learn(answer);
+    else say(this.part(".outcome"), status === 0 ? "The gateway did not confirm your answer. Try again." : message, true);
+    if (status === 404 || status === 409) {
+      this.overruled = verb === "reject" ? "rejection" : "approval";
+      await this.follow();
+    }
     this.busy = false;
     turn++;
-    if (status === 200 && verb === "approve") this.finish("approved", "Approved", "Approved. It runs once, when the agent sends it again.");
-    else if (status === 200) this.finish("rejected", "Rejected", "Rejected. The call will not run.");
-    else if (status === 404 || status === 409) this.withdraw();
-    else say(this.part(".outcome"), status === 0 ? "The gateway did not confirm your answer. Try again." : message, true);
     this.draw();
     if (token) summarise();
   }
 }
 
+const matching = () => [...cards.values()].filter((card) => !card.root.hidden);
+
+// summarise applies the search, and says how many calls wait.
 function summarise() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  for (const card of cards.values()) card.root.hidden = !words.every((word) => card.words.includes(word));
   const waiting = [...cards.values()].filter((card) => !card.finished).length;
-  say(byId("status"), `${waiting || "No"} ${waiting === 1 ? "call waits" : "calls wait"} for you.`);
+  const found = words.length ? ` The search finds ${matching().length || "none"}.` : "";
+  say(byId("status"), `${waiting || "No"} ${waiting === 1 ? "call waits" : "calls wait"} for you.${found}`);
   document.title = `${waiting ? `(${waiting}) ` : ""}Approvals · Dogwood`;
   byId("clear").setAttribute("aria-disabled", waiting === cards.size);
 }
 
 function show(approvals) {
   const listed = new Map(approvals.map((approval) => [approval.get("id"), approval]));
-  for (const card of cards.values()) {
-    if (!listed.has(card.id) && !card.finished && !card.busy) card.withdraw();
-  }
+  const unlisted = [...cards.values()].filter((card) => !listed.has(card.id) && !card.busy && !card.final);
+  if (unlisted.length) Promise.all(unlisted.map((card) => card.follow())).then(() => token && summarise());
   for (const [id, approval] of listed) {
     if (cards.has(id)) continue;
     cards.set(id, new Card(approval));
@@ -154,7 +192,7 @@ async function refresh() {
 function setSignedIn(signedIn) {
   turn++;
   byId("sign-in").hidden = signedIn;
-  for (const id of ["queue", "clear", "leave"]) byId(id).hidden = !signedIn;
+  for (const id of ["queue", "search", "clear", "leave"]) byId(id).hidden = !signedIn;
   byId("leave").textContent = "Sign out";
   byId(signedIn ? "queue" : "token").focus({ preventScroll: signedIn });
 }
@@ -175,7 +213,10 @@ byId("sign-in").addEventListener("submit", async (event) => {
 });
 
 byId("leave").addEventListener("click", () => {
-  if (token) remove(() => true); // When a token has only run out, what was typed is kept.
+  if (token) { // When a token has only run out, what was typed is kept.
+    remove(() => true);
+    byId("search").value = "";
+  }
   token = "";
   say(byId("status"), "");
   document.title = "Approvals · Dogwood";
@@ -185,6 +226,21 @@ byId("leave").addEventListener("click", () => {
 byId("clear").addEventListener("click", () => {
   remove((card) => card.finished);
   if (token) summarise();
+});
+
+byId("search").addEventListener("input", () => {
+  cards.forEach((card) => card.holdBriefly());
+  if (token) summarise();
+});
+
+byId("search").addEventListener("keydown", (event) => {
+  if (event.key === "Enter") matching()[0]?.root.focus();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target.matches("input") || byId("search").hidden) return;
+  event.preventDefault();
+  byId("search").select();
 });
 
 // While nobody looks, cards can move: a page that is left open does not grow for ever.
