@@ -18,7 +18,7 @@ var contractKeys = newKeyTable(map[string]judge{
 	"totals.*.type": inGraph, "totals.*.add": inGraph, "totals.*.key": inGraph, "totals.*.scope": inGraph, "totals.*.window": inGraph,
 	"remember.fact": inGraph, "remember.key": inGraph, "remember.value": inGraph, "remember.when": inGraph,
 	"paths":        inGraph,
-	"sql.argument": inGraph, "sql.tables": inCode, "sql.functions": inCode,
+	"sql.argument": inGraph, "sql.dialect": inCode, "sql.tables": inCode, "sql.functions": inCode,
 	"groups":       inCode,
 	"confirm":      inGraph,
 	"approvals.by": inCode, "approvals.ttl": inCode,

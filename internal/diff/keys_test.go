@@ -39,6 +39,9 @@ auth:
   jwt:
     issuer: «a|b»
     audience: «a|b»
+    approver_clients: [«a|b»]
+    role_separator: «a|b»
+    scopes: [«a|b»]
     «jwks_url: https://a.example|secret_env: B»
     claims: {user: «a|b», tenant: «c|d», roles: «e|f», agent: «g|h», session: «i|j», scope: «k|l»}
 server:
@@ -70,7 +73,7 @@ sensitive_fields: [{field: «x|y», keep: [«1|2», «1|2»]}]
 idempotent: «true|false»
 error_when: result == «1|2»
 paths: [«a|b»]
-sql: {argument: «a|b», tables: [«a|b»], functions: [«a|b»]}
+sql: {argument: «a|b», dialect: «mysql|sqlite», tables: [«a|b»], functions: [«a|b»]}
 groups: [«a|b»]
 output: {max_tokens: «100|200», max_rows: «1|2», redact: [{pattern: «a|b»}], injection: «warn|block», hint: «a|b»}
 upstream:

@@ -1,6 +1,10 @@
 package diff
 
-import "github.com/dogwood-cli/dogwood/internal/guard/sql"
+import (
+	"cmp"
+
+	"github.com/dogwood-cli/dogwood/internal/guard/sql"
+)
 
 var nothingListed = sql.New(sql.Config{Tables: []string{}})
 
@@ -12,8 +16,18 @@ func (p pair) sql() {
 		return
 	}
 	switch {
+	case was == nil || was.Config.Dialect == is.Config.Dialect:
+	case was.Config.Dialect == "postgres" && is.Config.Dialect == "":
+		p.add(accessWithdrawn, "SQL that other databases read differently is now refused")
+	default:
+		p.add(accessGranted, "SQL is now read as "+cmp.Or(is.Config.Dialect, "postgres")+", which allows other text")
+	}
+	switch {
 	case (was == nil || was.Config.Tables == nil) && is.Config.Tables != nil:
 		p.add(accessWithdrawn, "SQL may now use only the listed tables", asSet(is.Guard.TablesBeyond(nothingListed)))
+		if was != nil {
+			p.members("tables", nil, is.Guard.TablesBeyond(was.Guard), accessGranted, "SQL may now read the system catalogue %s", accessWithdrawn, "")
+		}
 	case was == nil:
 	case was.Config.Tables != nil && is.Config.Tables == nil:
 		p.add(accessGranted, "SQL may now use any table")

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -41,5 +42,14 @@ func TestABareFunctionAlsoNamesTheCatalogs(t *testing.T) {
 	r := between(t, keys("sql: {argument: s, functions: [public.f]}"), keys("sql: {argument: s, functions: [f]}"))
 	if len(r.Changes) != 1 || !strings.HasSuffix(r.Changes[0].Message, "SQL may now call pg_catalog.f") {
 		t.Errorf("got %+v", r.Changes)
+	}
+}
+
+func TestListingACatalogueOrNamingADialectWidens(t *testing.T) {
+	for after, want := range map[string]string{"tables: [pg_stats]": "the system catalogue pg_stats", "dialect: sqlite": "read as sqlite"} {
+		r := between(t, keys("sql: {argument: s}"), keys("sql: {argument: s, "+after+"}"))
+		if !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Class == Widening && strings.Contains(c.Message, want) }) {
+			t.Errorf("%s: got %+v", after, r.Changes)
+		}
 	}
 }

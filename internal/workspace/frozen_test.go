@@ -15,7 +15,7 @@ func TestAFrozenWorkspaceOpensWhole(t *testing.T) {
 	s, query, refund := ws.Settings, ws.Resolve("support", "query", ""), ws.Resolve("support", "refund", "")
 	total := refund.Totals[0]
 	for want, got := range map[string]string{
-		"query@1.0.0 5m0s {[orders] [my_rate] true}":            fmt.Sprint(query.ID(), " ", query.Cache, " ", query.SQL.Config),
+		"query@1.0.0 5m0s { [orders] [my_rate] true}":           fmt.Sprint(query.ID(), " ", query.Cache, " ", query.SQL.Config),
 		"refund@2.10.0 write [member] [billing] [staff]":        fmt.Sprint(refund.ID(), " ", refund.Permission, " ", refund.AllowedRoles, refund.Groups, refund.Owner.ExceptRoles),
 		"5s 1 {2 3 1s} 4 {0.25 8 2m0s 10s} {user 5m0s}":         fmt.Sprint(refund.Timeout, refund.Retries, refund.RateLimit, refund.MaxConcurrency, refund.Breaker, refund.Approvals),
 		"number user 24h0m0s args.order_id":                     fmt.Sprint(total.Type, " ", total.Scope, " ", total.Window, " ", total.Key.Source),
