@@ -48,7 +48,7 @@ func TestABareFunctionAlsoNamesTheCatalogs(t *testing.T) {
 func TestListingACatalogueOrNamingADialectWidens(t *testing.T) {
 	for after, want := range map[string]string{"tables: [pg_stats]": "the system catalogue pg_stats", "dialect: sqlite": "read as sqlite"} {
 		r := between(t, keys("sql: {argument: s}"), keys("sql: {argument: s, "+after+"}"))
-		if !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Class == Widening && strings.Contains(c.Message, want) }) {
+		if !slices.ContainsFunc(r.Changes, func(c *Change) bool { return c.Severity == Widening && strings.Contains(c.Message, want) }) {
 			t.Errorf("%s: got %+v", after, r.Changes)
 		}
 	}

@@ -22,6 +22,9 @@ func isMySQLCatalog(n name) bool {
 
 func readMySQL(r *reading, text string) {
 	plain := simplifyMySQL(r, text)
+	if r.refusal != nil {
+		return
+	}
 	defer func() {
 		if recover() != nil { // The parser's actions assert types that some texts do not give them.
 			r.fail(doesNotParse("MySQL", 0))

@@ -32,11 +32,17 @@ var mysqlNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(0x[0-9a-fA-F]+|0b[01]+|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)`)
 })
 
+// mysqlInertWords captures WITH ROLLUP and the ALL of a > ALL (SELECT …), outside quoted names.
+// The parser lacks them, and they change nothing that a statement touches.
+var mysqlInertWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?i)`[^`]*`" + `| (with +rollup)\b|[<=>] *(all|any|some) *\( *select\b`)
+})
+
 // simplifyMySQL splits a text as MySQL and MariaDB do in their default sql_mode.
 func simplifyMySQL(r *reading, text string) *plainText {
 	plain := &plainText{}
 	statements, ended := 0, true
-	for at := 0; at < len(text); {
+	for at := 0; at < len(text) && r.refusal == nil; {
 		length, token := mysqlToken(r, text, at)
 		if token == ";" {
 			ended = true
@@ -48,6 +54,11 @@ func simplifyMySQL(r *reading, text string) *plainText {
 	}
 	if statements != 1 {
 		r.fail(notOneStatement(statements))
+	}
+	for _, match := range mysqlInertWords().FindAllSubmatchIndex(plain.text, -1) {
+		for i := max(match[2], match[4]); i < max(match[3], match[5]); i++ {
+			plain.text[i] = ' '
+		}
 	}
 	return plain
 }
@@ -86,7 +97,7 @@ func mysqlToken(r *reading, text string, at int) (length int, token string) {
 		if c == '"' && length != quotedLength(rest, false) { // With ANSI_QUOTES, it would end elsewhere.
 			r.fail(refuse("Put the string at character %d in single quotes.", characterAt(text, at)))
 		}
-		return length, "'00'" // It is valid after x and b too.
+		return length, "''"
 	case c == '@':
 		r.unsupported("A variable") // It would outlive the call, on a connection that others use.
 		return 1, " "
