@@ -23,6 +23,7 @@ const (
 	Pending  = "pending"
 	Approved = "approved"
 	Rejected = "rejected"
+	Expired  = "expired" // only in its history
 )
 
 // Approval is a call that waits for a person. It covers one caller, session,
@@ -49,6 +50,7 @@ type Approval struct {
 
 	SettledBy string `json:"settled_by,omitzero"`
 	Note      string `json:"note,omitzero"` // the approver's reason, which the model is told of a rejection
+	Run       string `json:"run,omitzero"`  // of an approved call
 }
 
 // Approver is a person who answers approvals. An agent never is one.
@@ -98,6 +100,7 @@ func storedApproval(r *run, now time.Time) *Approval {
 func (e *Engine) putApproval(state *snapshot, key string, approval *Approval) {
 	ttl := max(approval.ExpiresAt.Sub(e.now()), time.Millisecond)
 	state.put(key, session.Marshal(approval), e.lifetime(ttl, 0)).Index = approvalIndex
+	e.putHistory(state, *approval, approval.Run)
 }
 
 // awaitApproval lets the call go on if a person has approved it, and else asks.
@@ -109,6 +112,7 @@ func awaitApproval(ctx context.Context, r *run) next {
 	approval := storedApproval(r, d.Now)
 	if approval == nil {
 		approval = newApproval(r)
+		r.state.add(historyKey(approval.ID))
 		r.putApproval(r.state, approvalKey(r), approval)
 		if err := r.state.commit(ctx); err != nil {
 			return r.storeFailed(err)
@@ -123,6 +127,7 @@ func awaitApproval(ctx context.Context, r *run) next {
 	}
 	r.answer.ApprovalID = approval.ID
 	if approval.Status == Rejected {
+		r.record.RejectedBy = approval.SettledBy
 		refusal := "Do not send this call again: a person rejected it."
 		if approval.Note != "" {
 			refusal += " Their reason: " + decide.Scrub(d, approval.Note)
@@ -212,6 +217,10 @@ func (e *Engine) AnswerApproval(ctx context.Context, approver Approver, id strin
 				return ErrAnswered
 			}
 			approval.Status, approval.Parameters = status, nil
+			approval.ExpiresAt = e.now().Add(approval.ExpiresAt.Sub(approval.CreatedAt)) // The answer lasts a ttl of its own.
+			if approve {
+				approval.Run = RunAwaited
+			}
 			approval.SettledBy, approval.Note = cmp.Or(approver.User, "local"), decide.Clip(reason, 4*decide.MaxMessage)
 			e.putApproval(state, key, approval)
 			return nil

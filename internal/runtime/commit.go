@@ -82,9 +82,7 @@ func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspecti
 		session.Mask(s, d, change.facts, masked, result.hidesAny())
 	}
 	changed := session.Apply(s, d, ending, change.facts)
-	if ending.GivesBack() && r.approval != nil && storedApproval(r, r.now()) == nil {
-		r.putApproval(r.state, approvalKey(r), r.approval)
-	}
+	endApproval(r, ending)
 	if changed || len(r.state.change.Writes) > 0 || ending == trace.Succeeded && dueForTouch(r, s) {
 		change.Stamp = r.state.putSession(s)
 	}
@@ -94,7 +92,7 @@ func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspecti
 
 // leavesNothing reports whether the call's success would change nothing that is stored, as with most reads.
 func leavesNothing(r *run) bool {
-	return len(r.tool().Remember) == 0 && r.decision.RequestID == "" &&
+	return r.approval == nil && len(r.tool().Remember) == 0 && r.decision.RequestID == "" &&
 		slices.Contains(r.session.Called(), r.tool().Name) && !dueForTouch(r, r.session)
 }
 

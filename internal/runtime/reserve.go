@@ -25,6 +25,7 @@ func reserve(ctx context.Context, r *run) next {
 	}
 	if r.approval != nil {
 		state.put(approvalKey(r), nil, 0)
+		r.putHistory(state, *r.approval, RunStarted)
 	}
 	if d.RequestID != "" {
 		running := request{Fingerprint: r.fingerprint(), CallID: r.answer.CallID, RunsUntil: d.Now.Add(d.Tool.Timeout)}

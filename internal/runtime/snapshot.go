@@ -54,6 +54,12 @@ func (s *snapshot) entry(key string) Entry {
 	return Entry{Key: key}
 }
 
+// add includes a key that has just been made up, and so needs no load.
+func (s *snapshot) add(key string) {
+	at := len(s.entries)
+	s.keys, s.entries = slices.Insert(s.keys, at, key), append(s.entries, Entry{Key: key})
+}
+
 // read decodes an entry into value, and reports whether there is one.
 func (s *snapshot) read(key string, value any) bool {
 	stored := s.entry(key).Value
