@@ -88,11 +88,13 @@ async function main(browser) {
 
   // An outage and a token that runs out lose nothing either.
   await page.route("**/v1/approvals", (route) => route.abort());
+  await refreshNow();
   await page.getByText("The list cannot be read.").waitFor();
   assert.deepEqual(await approve.boundingBox(), before);
   await page.keyboard.type("address");
   await screenshots(page, "queue");
   await page.route("**/v1/approvals", (route) => route.fulfill({ status: 401, json: { message: "expired" } }));
+  await refreshNow();
   await page.getByText("Your token has run out.").waitFor();
   await page.unrouteAll();
   await page.getByRole("button", { name: "Sign in" }).click();
