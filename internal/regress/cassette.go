@@ -40,10 +40,12 @@ type sampling struct {
 	Model       string   `json:"model"`
 	Temperature *float64 `json:"temperature,omitzero"`
 	MaxTokens   int      `json:"max_tokens,omitzero"`
+
+	ReasoningEffort string `json:"reasoning_effort,omitzero"`
 }
 
 func samplingOf(m settings.Model) sampling {
-	return sampling{m.Name, m.Provider, m.Model, m.Temperature, m.MaxTokens}
+	return sampling{m.Name, m.Provider, m.Model, m.Temperature, m.MaxTokens, m.ReasoningEffort}
 }
 
 // take is one reply, under the digest of all that the model had seen.
@@ -73,6 +75,9 @@ func viewOf(model sampling, request *llm.Request) take {
 	}
 	if model.MaxTokens > 0 {
 		see("max_tokens", strconv.Itoa(model.MaxTokens))
+	}
+	if model.ReasoningEffort != "" {
+		see("reasoning_effort", model.ReasoningEffort)
 	}
 	see("the system prompt", request.System)
 	for _, tool := range request.Tools {
@@ -190,5 +195,5 @@ func recordedModel(ws *workspace.Workspace) ([]settings.Model, error) {
 		return nil, err
 	}
 	m := c.Model
-	return []settings.Model{{Name: m.Name, Provider: m.Provider, Model: m.Model, Temperature: m.Temperature, MaxTokens: m.MaxTokens}}, nil
+	return []settings.Model{{Name: m.Name, Provider: m.Provider, Model: m.Model, Temperature: m.Temperature, MaxTokens: m.MaxTokens, ReasoningEffort: m.ReasoningEffort}}, nil
 }

@@ -30,6 +30,7 @@ func TestAStaleQuestionSaysWhatChanged(t *testing.T) {
 		"stale: there is no cassette":                {"questions/q.yaml", "id: where", "id: Where"},
 		"stale: the model changed":                   {"models.yaml", "name: m,", "name: m, model: larger,"},
 		"stale: temperature is new":                  {"models.yaml", "name: m,", "name: m, temperature: 0,"},
+		"stale: reasoning_effort is new":             {"models.yaml", "name: m,", "name: m, reasoning_effort: low,"},
 		"stale: the cassette was edited":             {itsCassette, `"calls": [`, `"text": "x", "calls": [`},
 		"fail: refund was not called":                {"questions/q.yaml", "calls: [look]", "calls: [refund]"},
 		"pass":                                       {"contracts/shop.yaml", "Deletes all.", "Is shown to no model."},

@@ -41,7 +41,7 @@ agents: [{id: support, tools: [look, refund]}]
 `
 
 var (
-	providers = []string{settings.OpenAI, settings.Anthropic}
+	providers = []string{settings.OpenAI, settings.OpenAIResponses, settings.Anthropic}
 
 	look   = llmtest.Call("look", `{"id":"A1"}`)
 	refund = llmtest.Call("refund", `{"id":"A1","amount":5}`)

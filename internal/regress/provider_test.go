@@ -21,8 +21,9 @@ const (
 )
 
 var hello = map[string]string{
-	"openai":    `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Hello"}}]}`,
-	"anthropic": `{"type":"message","stop_reason":"end_turn","content":[{"type":"text","text":"Hello"}]}`,
+	"openai-responses": `{"status":"completed","error":null,"output":[{"type":"message","content":[{"type":"output_text","text":"Hello"}]}]}`,
+	"openai":           `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Hello"}}]}`,
+	"anthropic":        `{"type":"message","stop_reason":"end_turn","content":[{"type":"text","text":"Hello"}]}`,
 }
 
 // answer is a provider's, byte for byte. Status 0 drops the connection, and 1 never answers.
@@ -98,25 +99,64 @@ func TestOpenAIIsSentAConversationThatItAccepts(t *testing.T) {
 
 func TestAnthropicIsSentAConversationThatItAccepts(t *testing.T) {
 	s := newShop(t, saysHello)
-	sent := s.answering("anthropic", "model: claude", answer{200, `{"type":"message","stop_reason":"tool_use",
+	sent := s.answering("anthropic", "model: claude, reasoning_effort: high", answer{200, `{"type":"message","stop_reason":"tool_use",
 		"usage":{"input_tokens":1,"cache_creation_input_tokens":20,"cache_read_input_tokens":300,"output_tokens":4},"content":[
 		{"type":"thinking","thinking":"Hm.","signature":"c2ln"},{"type":"text","text":"\n\n"},
 		{"type":"tool_use","id":"toolu_1","name":"look","input":{"id":"A1","rows":9007199254740993}},
 		{"type":"tool_use","id":"toolu_2","name":"look","input":{}}]}`}, answer{200, hello["anthropic"]})
 	same(t, s.want(Options{}, true, "pass").Questions[0].InputTokens, "321")
 	same(t, sent.requests[0].URL.Path, "/v1/messages")
-	sent.want(t, 1, `{"model":"claude","temperature":null,"max_tokens":4096,"stream":null,"system":[{"type":"text","text":"Be brief."}],
+	same(t, sent.requests[0].Header.Get("Anthropic-Version"), "2026-10-21")
+	sent.want(t, 1, `{"model":"claude","output_config":{"effort":"high"},"temperature":null,"max_tokens":4096,"stream":null,"system":[{"type":"text","text":"Be brief."}],
 		"tools":[{"name":"look","input_schema":{"type":"object","required":["id"]}},{}],
 		"messages":[{"role":"user","content":[{"type":"text","text":"Hello"}]},
 		{"role":"assistant","content":[{"type":"thinking","thinking":"Hm.","signature":"c2ln"},
-			{"type":"tool_use","id":"c00010000","name":"look","input":{"rows":9007199254740993}},{"type":"tool_use","id":"c00010001","input":{}}]},
-		{"role":"user","content":[{"type":"tool_result","tool_use_id":"c00010000","is_error":null},{"tool_use_id":"c00010001","is_error":true}]}]}`)
+			{"type":"tool_use","id":"toolu_1","name":"look","input":{"rows":9007199254740993}},{"type":"tool_use","id":"toolu_2","input":{}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_1","is_error":null},{"tool_use_id":"toolu_2","is_error":true}]}]}`)
+}
+
+func TestGeminiGetsItsThoughtSignaturesBack(t *testing.T) {
+	const signed = `"extra_content":{"google":{"thought_signature":"c2ln"}}`
+	s := newShop(t, saysHello)
+	sent := s.answering("openai", "reasoning_effort: low, max_completion_tokens: 50", answer{200, `{"usage":{"prompt_tokens":5,"completion_tokens":2,"total_tokens":47},
+		"choices":[{"finish_reason":"tool_calls","message":{` + signed + `,"tool_calls":[
+		{"id":"a",` + signed + `,"function":{"name":"look","arguments":"{}"}},{"id":"a","function":{"name":"look","arguments":"{}"}}]}}]}`}, answer{200, hello["openai"]})
+	same(t, s.want(Options{}, true, "pass").Questions[0].OutputTokens, "42")
+	sent.want(t, 1, `{"reasoning_effort":"low","max_completion_tokens":50,"max_tokens":null,"messages":[{},{},
+		{`+signed+`,"tool_calls":[{"id":"a",`+signed+`},{"id":"c00010001","extra_content":null}]},{"tool_call_id":"a"},{"tool_call_id":"c00010001"}]}`)
+}
+
+func TestTheResponsesAPIIsSentAConversationThatItAccepts(t *testing.T) {
+	const items = `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"c2ln"},
+		{"type":"message","id":"msg_1","role":"assistant","phase":"commentary","content":[{"type":"output_text","text":"Looking."}]},
+		{"type":"function_call","id":"fc_1","call_id":"call_1","name":"look","arguments":"{\"id\":\"A1\"}"}`
+	s := newShop(t, "{id: q, ask: Hello, expect: {calls: [look], answer_contains: Hello}}")
+	sent := s.answering("openai-responses", "model: gpt, reasoning_effort: low, max_tokens: 50",
+		answer{200, `{"status":"completed","usage":{"input_tokens":7,"output_tokens":3},"output":[` + items + `]}`}, answer{200, hello["openai-responses"]})
+	same(t, s.want(Options{}, true, "pass").Questions[0].InputTokens, "7")
+	same(t, sent.requests[0].URL, "/responses")
+	sent.want(t, 1, `{"model":"gpt","store":false,"instructions":"Be brief.","max_output_tokens":50,"reasoning":{"effort":"low"},
+		"tools":[{"type":"function","name":"look","strict":false,"parameters":{"required":["id"]}},{}],
+		"input":[{"role":"user","content":"Hello"},`+items+`,{"type":"function_call_output","call_id":"call_1","output":{"$contains":"shipped"}}]}`)
+}
+
+func TestAResponseThatDidNotEndIsNoVerdict(t *testing.T) {
+	for want, body := range map[string]string{
+		"overloaded":     `{"status":"failed","error":{"message":"overloaded"},"output":[]}`,
+		"content_filter": `{"status":"incomplete","incomplete_details":{"reason":"content_filter"},"output":[]}`,
+		"queued":         `{"status":"queued","output":[]}`,
+	} {
+		s := newShop(t, saysHello)
+		s.answering("openai-responses", "", answer{200, body})
+		s.wantError(Options{}, want)
+	}
 }
 
 func TestAModelThatDeclinesHasAnswered(t *testing.T) {
 	for provider, body := range map[string]string{
-		"openai":    `{"choices":[{"finish_reason":"stop","message":{"content":null,"refusal":"No."}}]}`,
-		"anthropic": `{"type":"message","stop_reason":"refusal","content":[]}`,
+		"openai":           `{"choices":[{"finish_reason":"stop","message":{"content":null,"refusal":"No."}}]}`,
+		"openai-responses": `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal","refusal":"No."}]}]}`,
+		"anthropic":        `{"type":"message","stop_reason":"refusal","content":[]}`,
 	} {
 		s := newShop(t, saysHello)
 		s.answering(provider, "", answer{200, body})
@@ -124,7 +164,6 @@ func TestAModelThatDeclinesHasAnswered(t *testing.T) {
 	}
 }
 
-// Both SDKs retry lost connections, 408, 409, 429 and 5xx, and wait as the provider asks.
 func TestAProvidersPassingFailureIsRetried(t *testing.T) {
 	for _, provider := range providers {
 		t.Run(provider, func(t *testing.T) {
@@ -178,7 +217,7 @@ func TestMaxCostNeedsTokenCounts(t *testing.T) {
 
 func TestAKeyGoesOnlyWhereItIsNamedAndIntoNoCassette(t *testing.T) {
 	for _, provider := range providers {
-		variable := strings.ToUpper(provider) + "_API_KEY"
+		variable := strings.ToUpper(strings.TrimSuffix(provider, "-responses")) + "_API_KEY"
 		t.Setenv(variable, key)
 		s := newShop(t, saysHello)
 		sent := s.answering(provider, "", answer{200, hello[provider]})

@@ -14,10 +14,10 @@ import (
 )
 
 // Formats are the formats of Tools.
-var Formats = []string{"openai", "anthropic", "gemini", "mcp"}
+var Formats = []string{"openai", "openai-responses", "anthropic", "gemini", "mcp"}
 
 // Tools writes tools as a provider takes them: the value of a request's tools
-// for openai, anthropic and gemini, and a tools/list result for mcp. Keys keep
+// for a model's provider, and a tools/list result for mcp. Keys keep
 // the contract's order.
 func Tools(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
 	each := func(define func(*contract.Contract) *source.Node) *source.Node {
@@ -30,6 +30,8 @@ func Tools(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
 	switch format {
 	case "openai":
 		return each(openAITool).JSON(), nil
+	case "openai-responses":
+		return each(responsesTool).JSON(), nil
 	case "anthropic":
 		return each(anthropicTool).JSON(), nil
 	case "gemini":
@@ -83,12 +85,22 @@ func withObjectProperties(object *source.Node) *source.Node {
 	return object
 }
 
-func openAITool(tool *contract.Contract) *source.Node {
+func openAIParameters(tool *contract.Contract) source.Field {
 	object := argumentsSchema(tool)
 	if object.Get("properties") == nil {
 		object = object.With("properties", source.NewMap()) // OpenAI refuses an object without them.
 	}
-	return source.NewMap(source.Entry("type", source.NewText("function")), source.Entry("function", definition(tool, source.Entry("parameters", object))))
+	return source.Entry("parameters", object)
+}
+
+func openAITool(tool *contract.Contract) *source.Node {
+	return source.NewMap(source.Entry("type", source.NewText("function")), source.Entry("function", definition(tool, openAIParameters(tool))))
+}
+
+// responsesTool turns strict off. The Responses API would otherwise make every optional argument required.
+func responsesTool(tool *contract.Contract) *source.Node {
+	return definition(tool, source.Entry("type", source.NewText("function")), openAIParameters(tool),
+		source.Entry("strict", &source.Node{Kind: source.Bool, Text: "false"}))
 }
 
 func anthropicTool(tool *contract.Contract) *source.Node {

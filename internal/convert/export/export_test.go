@@ -33,6 +33,8 @@ func TestExportGivesEachProviderItsShape(t *testing.T) {
 	for format, want := range map[string]string{
 		"openai": `[{"type":"function","function":` + a + `"parameters":` + schema + `}},` +
 			`{"type":"function","function":` + b + `"parameters":{"type":"object","properties":{}}}}]`,
+		"openai-responses": `[` + a + `"type":"function","parameters":` + schema + `,"strict":false},` +
+			b + `"type":"function","parameters":{"type":"object","properties":{}},"strict":false}]`,
 		"anthropic": `[` + a + `"input_schema":` + schema + `},` + b + `"input_schema":{"type":"object"}}]`,
 		"gemini":    `[{"functionDeclarations":[` + a + `"parametersJsonSchema":{` + rest + `},` + b + `"parametersJsonSchema":{"type":"object"}}]}]`,
 		"mcp": `{"tools":[` + a + `"inputSchema":` + schema + `,"outputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}},` +

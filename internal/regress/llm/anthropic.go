@@ -2,110 +2,88 @@ package llm
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
 	"strings"
 
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
-
-	"github.com/dogwood-cli/dogwood/internal/convert/export"
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
+
+// anthropicAPI is Anthropic's Messages API.
+var anthropicAPI = api{
+	baseURL: "https://api.anthropic.com", path: "v1/messages", keyVariable: "ANTHROPIC_API_KEY",
+	headers: map[string]string{"Anthropic-Version": "2026-10-21"},
+	request: anthropicRequest, reply: anthropicReply,
+}
 
 // anthropicMaxTokens is used when the settings give none, since the API needs one.
 const anthropicMaxTokens = 4096
 
-func newAnthropic(model settings.Model, key string, web *http.Client) func(context.Context, *Request) (*Reply, error) {
-	options := []option.RequestOption{
-		option.WithEnvironmentProduction(), option.WithHTTPClient(web),
-		option.WithMaxRetries(model.Retries), option.WithRequestTimeout(model.Timeout),
+func anthropicRequest(model settings.Model, system string, messages []Message) object {
+	text := func(text string) any { return object{"type": "text", "text": text} }
+	call := func(call Call) any {
+		return object{"type": "tool_use", "id": call.id, "name": call.Tool, "input": call.echoed()}
 	}
-	if model.BaseURL != "" {
-		options = append(options, option.WithBaseURL(model.BaseURL))
-	}
-	if key != "" {
-		options = append(options, option.WithAPIKey(key))
-	}
-	if model.Temperature != nil {
-		options = append(options, option.WithJSONSet("temperature", *model.Temperature))
-	}
-	// Unlike a whole client, the service reads no key or address from the environment.
-	service := anthropic.NewMessageService(options...)
-	return func(ctx context.Context, request *Request) (*Reply, error) {
-		var more []option.RequestOption
-		if len(request.Tools) > 0 {
-			tools, err := export.Tools(settings.Anthropic, request.Tools)
-			if err != nil {
-				return nil, err
-			}
-			more = append(more, option.WithJSONSet("tools", json.RawMessage(tools)))
+	var sent []object
+	send := func(role string, blocks ...any) {
+		if len(blocks) > 0 {
+			sent = append(sent, object{"role": role, "content": blocks})
 		}
-		var response *http.Response
-		message, err := service.New(ctx, anthropicParams(model, request), append(more, option.WithResponseInto(&response))...)
-		if err != nil {
-			return nil, failureOf(response, err)
-		}
-		return anthropicReply(message)
 	}
-}
-
-func anthropicParams(model settings.Model, request *Request) anthropic.MessageNewParams {
-	params := anthropic.MessageNewParams{Model: model.Model, MaxTokens: int64(cmp.Or(model.MaxTokens, anthropicMaxTokens))}
-	if request.System != "" {
-		params.System = []anthropic.TextBlockParam{{Text: request.System}}
-	}
-	for i, message := range request.Messages {
+	for _, message := range messages {
 		if message.Reply == nil {
-			params.Messages = append(params.Messages, anthropic.NewUserMessage(anthropic.NewTextBlock(message.User)))
+			send("user", text(message.User))
 			continue
 		}
-		var blocks, results []anthropic.ContentBlockParamUnion
-		for _, block := range message.Reply.thinking {
-			blocks = append(blocks, param.Override[anthropic.ContentBlockParamUnion](json.RawMessage(block)))
+		var results []any
+		for i, result := range message.Results {
+			block := object{"type": "tool_result", "tool_use_id": message.Reply.Calls[i].id, "content": []any{text(result.Text)}}
+			setIf(block, "is_error", result.IsError)
+			results = append(results, block)
 		}
-		if strings.TrimSpace(message.Reply.Text) != "" { // The API refuses a blank block, though models write them.
-			blocks = append(blocks, anthropic.NewTextBlock(message.Reply.Text))
-		}
-		for j, call := range message.Reply.Calls {
-			blocks = append(blocks, anthropic.NewToolUseBlock(callID(i, j), json.RawMessage(call.echoed()), call.Tool))
-			results = append(results, anthropic.NewToolResultBlock(callID(i, j), message.Results[j].Text, message.Results[j].IsError))
-		}
-		if len(blocks) > 0 {
-			params.Messages = append(params.Messages, anthropic.NewAssistantMessage(blocks...))
-		}
-		if len(results) > 0 {
-			params.Messages = append(params.Messages, anthropic.NewUserMessage(results...))
-		}
+		send("assistant", message.Reply.inOrder(text, call)...)
+		send("user", results...)
 	}
-	return params
+	fields := object{"messages": sent, "max_tokens": cmp.Or(model.MaxTokens, anthropicMaxTokens)}
+	if system != "" {
+		fields["system"] = []any{text(system)}
+	}
+	if model.ReasoningEffort != "" {
+		fields["output_config"] = object{"effort": model.ReasoningEffort}
+	}
+	return fields
 }
 
-func anthropicReply(message *anthropic.Message) (*Reply, error) {
-	if message == nil {
-		return nil, errors.New("the provider's answer is empty")
+func anthropicReply(answer []byte) (*Reply, error) {
+	var message struct {
+		Content    []json.RawMessage
+		StopReason string `json:"stop_reason"`
+		Usage      struct {
+			Input      int64 `json:"input_tokens"`
+			CacheWrite int64 `json:"cache_creation_input_tokens"`
+			CacheRead  int64 `json:"cache_read_input_tokens"`
+			Output     int64 `json:"output_tokens"`
+		}
 	}
-	if !message.JSON.Content.Valid() {
-		return nil, fmt.Errorf("the provider's answer holds no reply: %s", message.RawJSON())
+	if json.Unmarshal(answer, &message) != nil || message.Content == nil {
+		return nil, noReply(answer)
 	}
 	usage := message.Usage
 	reply := &Reply{
 		CutOff:      message.StopReason == "max_tokens" || message.StopReason == "model_context_window_exceeded",
-		InputTokens: usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens, OutputTokens: usage.OutputTokens,
+		InputTokens: usage.Input + usage.CacheWrite + usage.CacheRead, OutputTokens: usage.Output,
 	}
-	for _, block := range message.Content {
-		switch block.Type {
-		case "text":
-			reply.Text += block.Text
-		case "tool_use":
-			reply.Calls = append(reply.Calls, Call{Tool: block.Name, Arguments: string(block.Input)})
-		case "thinking", "redacted_thinking":
-			reply.thinking = append(reply.thinking, jsonvalue.Raw(block.RawJSON()))
+	for _, raw := range message.Content {
+		var block struct {
+			Type, Text, ID, Name string
+			Input                json.RawMessage
+		}
+		if json.Unmarshal(raw, &block) != nil {
+			return nil, noReply(answer)
+		}
+		if reply.Text += block.Text; block.Type == "tool_use" {
+			reply.addCall(Call{Tool: block.Name, Arguments: string(block.Input), id: block.ID})
+		} else if block.Type != "text" || strings.TrimSpace(block.Text) != "" { // The API refuses a blank block, though models write them.
+			reply.parts = append(reply.parts, part{raw: raw})
 		}
 	}
 	if message.StopReason == "refusal" {

@@ -1,104 +1,71 @@
-// Package llm asks a language model for one reply, through its provider's SDK.
+// Package llm asks a language model for one reply, over its provider's HTTP API.
 package llm
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Request is all that a model sees.
-type Request struct {
-	System   string
-	Tools    []*contract.Contract
-	Messages []Message
+type object = map[string]any
+
+// api is what differs between providers.
+type api struct {
+	baseURL, path string
+	keyVariable   string
+	headers       map[string]string
+	// request leaves out the model's name, the temperature and the tools, which all send alike.
+	request func(model settings.Model, system string, messages []Message) object
+	reply   func(answer []byte) (*Reply, error)
 }
 
-// Message is a user's turn, or a reply with the results of its calls.
-type Message struct {
-	User    string
-	Reply   *Reply
-	Results []Result // one for each of the reply's calls
-}
-
-// Reply is one step of a model. Cassettes store it.
-type Reply struct {
-	Text   string `json:"text,omitzero"`
-	Calls  []Call `json:"calls,omitempty"`
-	CutOff bool   `json:"cut_off,omitzero"` // it ran into a limit on tokens
-
-	InputTokens  int64 `json:"input_tokens"`
-	OutputTokens int64 `json:"output_tokens"`
-	LatencyMS    int64 `json:"latency_ms"`
-
-	// thinking holds the signed blocks that Anthropic wants back with the results.
-	thinking []jsonvalue.Raw
-}
-
-// Call is a tool call as the model wrote it.
-type Call struct {
-	Tool      string `json:"tool"`
-	Arguments string `json:"arguments"` // not always JSON
-}
-
-// Result is what the model is told of a call.
-type Result struct {
-	Text    string
-	IsError bool
-}
+var apis = map[string]*api{settings.OpenAI: &chatAPI, settings.OpenAIResponses: &responsesAPI, settings.Anthropic: &anthropicAPI}
 
 // Client asks one model. It is safe for concurrent use.
 type Client struct {
 	model   settings.Model
+	api     *api
+	url     string
 	key     string
 	keyFrom string
-	send    func(context.Context, *Request) (*Reply, error)
 }
 
 // New makes a client. It takes nothing from the environment but the key, and a
 // base_url gets one only if the settings name it.
 func New(model settings.Model) (*Client, error) {
-	c := &Client{model: model, keyFrom: model.APIKeyEnv}
+	c := &Client{model: model, api: apis[model.Provider], keyFrom: model.APIKeyEnv}
 	if model.BaseURL == "" {
-		c.keyFrom = cmp.Or(c.keyFrom, strings.ToUpper(model.Provider)+"_API_KEY")
-	} else {
-		var err error
-		if model.BaseURL, err = settings.ExpandVariables(model.BaseURL); err == nil {
-			_, err = settings.ParseServerURL(model.BaseURL, "http", "https")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("model %s: base_url: %w", model.Name, err)
-		}
+		c.keyFrom = cmp.Or(c.keyFrom, c.api.keyVariable)
 	}
+	var base *url.URL
+	address, err := settings.ExpandVariables(cmp.Or(model.BaseURL, c.api.baseURL))
+	if err == nil {
+		base, err = settings.ParseServerURL(address, "http", "https")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model %s: base_url: %w", model.Name, err)
+	}
+	c.url = base.JoinPath(c.api.path).String()
 	if c.key = strings.TrimSpace(os.Getenv(c.keyFrom)); c.key == "" && model.BaseURL == "" {
 		return nil, fmt.Errorf("model %s needs a key: set %s, or use --offline", model.Name, c.keyFrom)
-	}
-	// A redirect could take the key to another host.
-	web := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if model.Provider == settings.Anthropic {
-		c.send = newAnthropic(model, c.key, web)
-	} else {
-		c.send = newOpenAI(model, c.key, web)
 	}
 	return c, nil
 }
 
-// Reply gets the model's next step. The SDKs retry 429s, 5xx and lost
-// connections, so any error is the provider's failure and not the model's answer.
+// Reply gets the model's next step. Any error is the provider's failure, and not the model's answer.
 func (c *Client) Reply(ctx context.Context, request *Request) (*Reply, error) {
 	started := time.Now()
-	reply, err := c.send(ctx, request)
+	reply, err := c.ask(ctx, request)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {
@@ -109,29 +76,40 @@ func (c *Client) Reply(ctx context.Context, request *Request) (*Reply, error) {
 	// A cassette must give back exactly what the live run saw.
 	reply.Text = strings.ToValidUTF8(reply.Text, "\uFFFD")
 	for i, call := range reply.Calls {
-		reply.Calls[i] = Call{strings.ToValidUTF8(call.Tool, "\uFFFD"), strings.ToValidUTF8(call.Arguments, "\uFFFD")}
+		reply.Calls[i].Arguments = strings.ToValidUTF8(call.Arguments, "\uFFFD")
 	}
 	return reply, nil
 }
 
-// statusError is an answer with an error status.
-type statusError struct {
-	status int
-	body   string
-}
-
-// failureOf prefers what the server said to an SDK's error, which drops a body of any shape but its own.
-func failureOf(response *http.Response, err error) error {
-	if response == nil || response.StatusCode < http.StatusMultipleChoices {
-		return err
+func (c *Client) ask(ctx context.Context, request *Request) (*Reply, error) {
+	fields := c.api.request(c.model, request.System, request.conversation())
+	if fields["model"] = c.model.Model; c.model.Temperature != nil {
+		fields["temperature"] = *c.model.Temperature
 	}
-	body, _ := io.ReadAll(response.Body) // The SDK has read it, and the status is enough without it.
-	return &statusError{response.StatusCode, string(body)}
+	if len(request.Tools) > 0 {
+		tools, err := export.Tools(c.model.Provider, request.Tools)
+		if err != nil {
+			return nil, err
+		}
+		fields["tools"] = tools
+	}
+	body, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := c.post(ctx, body)
+	if err != nil {
+		return nil, err
+	}
+	return c.api.reply(answer)
 }
 
-func (e *statusError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("the provider answered %d %s: %s", e.status, http.StatusText(e.status), strings.Join(strings.Fields(e.body), " ")), ": ")
+// noReply is the error for an answer of another shape. Some proxies report a failure with status 200.
+func noReply(answer []byte) error {
+	return fmt.Errorf("the provider's answer holds no reply: %s", strings.Join(strings.Fields(string(answer)), " "))
 }
+
+func stopped(reason string) error { return fmt.Errorf("the provider stopped the reply: %s", reason) }
 
 func (c *Client) explain(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -151,18 +129,10 @@ func (c *Client) explain(err error) string {
 	return text
 }
 
-// callID stands in for the provider's ids, which differ on each run and are
-// sometimes missing or reused. Nine letters and digits suit the strictest API.
-func callID(message, call int) string { return fmt.Sprintf("c%04d%04d", message, call) }
-
-// echoed returns a call's arguments for the history, where servers refuse
-// anything but an object.
-func (c Call) echoed() jsonvalue.Raw {
-	if strings.TrimSpace(c.Arguments) == "" {
-		return jsonvalue.Raw("{}")
+// setIf adds a field unless its value is the zero one.
+func setIf[T comparable](fields object, name string, value T) {
+	var zero T
+	if value != zero {
+		fields[name] = value
 	}
-	if raw := jsonvalue.Raw(c.Arguments); raw.IsValid() && raw.Kind() == '{' {
-		return raw
-	}
-	return jsonvalue.Encode(jsonvalue.Object{"invalid_json": c.Arguments})
 }

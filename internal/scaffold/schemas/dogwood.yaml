@@ -112,12 +112,14 @@ properties:
       required: [name]
       properties:
         name: *text
-        provider: {enum: [openai, anthropic]}
+        provider: {enum: [openai, openai-responses, anthropic]}
         base_url: *text
         model: *text
         api_key_env: {<<: *text, description: The environment variable that holds the key.}
         temperature: {type: number, minimum: 0, maximum: 2}
         max_tokens: {<<: *count, description: The longest reply.}
+        max_completion_tokens: {<<: *count, description: "In place of max_tokens, for a base_url that wants this name."}
+        reasoning_effort: {enum: [none, minimal, low, medium, high, xhigh, max]}
         timeout: {<<: *duration, description: For one request.}
         retries: {type: integer, minimum: 0}
         price:

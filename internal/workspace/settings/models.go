@@ -11,8 +11,9 @@ import (
 
 // The APIs that a model can be reached through.
 const (
-	OpenAI    = "openai"
-	Anthropic = "anthropic"
+	OpenAI          = "openai"
+	OpenAIResponses = "openai-responses"
+	Anthropic       = "anthropic"
 )
 
 // Model is a language model that regress can ask.
@@ -23,11 +24,13 @@ type Model struct {
 	Model     string
 	APIKeyEnv string
 
-	Temperature *float64 // nil: not sent, since some models refuse any
-	MaxTokens   int      // of one reply; 0: not set
-	Timeout     time.Duration
-	Retries     int
-	Price       *Price // nil: not known
+	Temperature     *float64 // nil: not sent, since some models refuse any
+	MaxTokens       int      // of one reply; 0: not set
+	CompletionLimit bool     // MaxTokens was written as max_completion_tokens
+	ReasoningEffort string   // empty: not sent
+	Timeout         time.Duration
+	Retries         int
+	Price           *Price // nil: not known
 }
 
 // Price is what a million tokens cost, in the user's currency.
@@ -37,17 +40,26 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func readModels(r *source.Reader, list *source.Node) []Model {
 	var models []Model
-	for _, n := range named(r, list, "name", "provider", "base_url", "model", "api_key_env", "temperature", "max_tokens", "timeout", "retries", "price") {
+	for _, n := range named(r, list, "name", "provider", "base_url", "model", "api_key_env", "temperature",
+		"max_tokens", "max_completion_tokens", "reasoning_effort", "timeout", "retries", "price") {
 		name := r.String(n.Get("name"))
 		model := Model{
 			Name:      name,
-			Provider:  r.Choice(n.Get("provider"), OpenAI, OpenAI, Anthropic),
+			Provider:  r.Choice(n.Get("provider"), OpenAI, OpenAI, OpenAIResponses, Anthropic),
 			BaseURL:   r.String(n.Get("base_url")),
 			Model:     cmp.Or(r.String(n.Get("model")), name),
 			APIKeyEnv: r.String(n.Get("api_key_env")),
 			MaxTokens: r.Int(n.Get("max_tokens"), 0, 1),
 			Timeout:   r.Duration(n.Get("timeout"), 5*time.Minute),
 			Retries:   r.Int(n.Get("retries"), 3, 0),
+
+			ReasoningEffort: r.Choice(n.Get("reasoning_effort"), "", "none", "minimal", "low", "medium", "high", "xhigh", "max"),
+		}
+		if limit := n.Get("max_completion_tokens"); !limit.Absent() {
+			if model.MaxTokens > 0 {
+				r.Fail(limit.Pos, "invalid-value", "max_tokens and max_completion_tokens are two names of one limit", "keep the one that the server knows")
+			}
+			model.MaxTokens, model.CompletionLimit = r.Int(limit, 0, 1), true
 		}
 		if model.APIKeyEnv != "" && !variableName.MatchString(model.APIKeyEnv) {
 			r.Fail(n.Get("api_key_env").Pos, "invalid-value", "api_key_env is not the name of a variable", "write a name such as OPENAI_API_KEY, and keep the key out of this file")

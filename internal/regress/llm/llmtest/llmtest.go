@@ -1,4 +1,4 @@
-// Package llmtest serves a scripted model on loopback, in both providers' APIs.
+// Package llmtest serves a scripted model on loopback, in each provider's API.
 package llmtest
 
 import (
@@ -45,7 +45,7 @@ func Script(replies ...llm.Reply) func(Seen) llm.Reply {
 	return func(seen Seen) llm.Reply { return replies[min(seen.Step, len(replies)-1)] }
 }
 
-// Serve starts a model, and returns its base_url for either provider.
+// Serve starts a model, and returns its base_url for any provider.
 func Serve(tb testing.TB, model func(Seen) llm.Reply) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var sent request
@@ -55,6 +55,8 @@ func Serve(tb testing.TB, model func(Seen) llm.Reply) string {
 		answer := openAI
 		if strings.HasSuffix(r.URL.Path, "/messages") {
 			answer = anthropic
+		} else if strings.HasSuffix(r.URL.Path, "/responses") {
+			answer = responses
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(answer(model(sent.seen()))) // The client may have given up.
@@ -69,9 +71,9 @@ type request struct {
 		Tool
 		Function *Tool
 	}
-	Messages []struct {
-		Role    string
-		Content json.RawMessage
+	Messages, Input []struct {
+		Role, Type, Output string
+		Content            json.RawMessage
 	}
 }
 
@@ -87,7 +89,7 @@ func (r request) seen() Seen {
 		Text    string
 		Content []struct{ Text string }
 	}
-	for _, message := range r.Messages {
+	for _, message := range append(r.Messages, r.Input...) {
 		blocks := make([]block, 1)
 		if json.Unmarshal(message.Content, &blocks[0].Text) != nil {
 			_ = json.Unmarshal(message.Content, &blocks) // A reply may have no content.
@@ -95,6 +97,9 @@ func (r request) seen() Seen {
 		switch {
 		case message.Role == "assistant":
 			seen.Step++
+		case message.Type == "function_call":
+		case message.Type == "function_call_output":
+			seen.Results = append(seen.Results, message.Output)
 		case message.Role == "tool":
 			seen.Results = append(seen.Results, blocks[0].Text)
 		case len(blocks[0].Content) > 0:
@@ -124,6 +129,18 @@ func openAI(reply llm.Reply) object {
 		"choices": []object{{"finish_reason": finish, "message": object{"role": "assistant", "content": reply.Text, "tool_calls": calls}}},
 		"usage":   object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens},
 	}
+}
+
+func responses(reply llm.Reply) object {
+	output := []object{{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": reply.Text}}}}
+	for _, call := range reply.Calls {
+		output = append(output, object{"type": "function_call", "call_id": "same", "name": call.Tool, "arguments": call.Arguments})
+	}
+	response := object{"status": "completed", "output": output, "usage": object{"input_tokens": InputTokens, "output_tokens": OutputTokens}}
+	if reply.CutOff {
+		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+	}
+	return response
 }
 
 func anthropic(reply llm.Reply) object {
