@@ -43,31 +43,48 @@ func (a *Agent) ask(ctx context.Context, q *Question) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	got, started := &attempt{}, time.Now()
-	for _, turn := range q.Turns {
+	got := &attempt{}
+	var records []*trace.Record
+	seen := map[string]bool{}
+	for i, turn := range q.Turns {
+		asked := time.Now()
 		if got.answer, err = a.post(ctx, q, turn, id.String()); err != nil {
 			return nil, err
 		}
-	}
-	got.LatencyMS = time.Since(started).Milliseconds()
-	records, err := a.Records(ctx, q.Caller, id.String())
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range records {
-		if r.SessionID == id.String() { // Else a forbidden call that lost its trace id would go unseen.
-			r.TraceID = id.String()
+		if got.LatencyMS += time.Since(asked).Milliseconds(); q.Expect.ByTurn == nil && i < len(q.Turns)-1 {
+			continue
 		}
+		if records, err = a.Records(ctx, q.Caller, id.String()); err != nil {
+			return nil, err
+		}
+		fresh := slices.DeleteFunc(slices.Clone(records), func(r *trace.Record) bool { return seen[r.CallID] })
+		for _, r := range fresh {
+			seen[r.CallID] = true
+		}
+		got.turns = append(got.turns, &attempt{answer: got.answer, calls: recordedCalls(fresh, id.String())})
+	}
+	got.calls = recordedCalls(records, id.String())
+	for _, r := range records {
 		if r.IsModel() && r.TraceID == id.String() {
 			got.add(Usage{Steps: 1, InputTokens: r.InputTokens, OutputTokens: r.OutputTokens})
 		}
 	}
-	for i, r := range callsOf(records, id.String()) {
+	return got, nil
+}
+
+// recordedCalls returns the calls that have an id as that of their trace or their session.
+func recordedCalls(records []*trace.Record, id string) (calls []Call) {
+	for _, r := range records {
+		if r.SessionID == id { // Else a forbidden call that lost its trace id would go unseen.
+			r.TraceID = id
+		}
+	}
+	for i, r := range callsOf(records, id) {
 		call := Call{Tool: r.ToolName, Code: cmp.Or(decide.Code(r.Code), decide.OutcomeUnknown), Message: cmp.Or(r.DenyReason, r.Message), Step: i + 1, masked: r.Masked}
 		call.written, call.Args = arguments(textOf(r.Parameters))
-		got.calls = append(got.calls, call)
+		calls = append(calls, call)
 	}
-	return got, nil
+	return calls
 }
 
 // post sends one user turn, and returns the agent's answer.

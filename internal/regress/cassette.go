@@ -3,6 +3,7 @@ package regress
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -83,6 +84,10 @@ func viewOf(model sampling, request *llm.Request) take {
 	for _, tool := range request.Tools {
 		see("the description of "+tool.Name, tool.Description)
 		see("the schema of "+tool.Name, string(tool.Input.Node.JSON()))
+	}
+	if len(request.History) > 0 {
+		history, _ := json.Marshal(request.History) // It is plain text and numbers.
+		see("the history", string(history))
 	}
 	calls := 0
 	for _, message := range request.Messages {

@@ -28,6 +28,7 @@ type replier func(context.Context, *llm.Request) (*llm.Reply, error)
 type conversation struct {
 	question *Question
 	engine   *runtime.Engine
+	tools    *questionTools
 	session  string
 	traceID  string
 	request  llm.Request
@@ -36,15 +37,17 @@ type conversation struct {
 
 // converse runs a question once, with the clock stopped at now.
 func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now time.Time, maxSteps int, next replier) (*attempt, error) {
-	c := &conversation{question: q, session: sessionID}
-	var backend runtime.Backend = upstream.Mocks{}
+	c := &conversation{question: q, session: sessionID, tools: &questionTools{Backend: upstream.Mocks{}, mocks: q.Mocks}}
 	if q.past != nil {
-		backend, c.session = q.past.backend(), q.past.session
+		c.tools.Backend, c.session = q.past.backend(), q.past.session
 	}
 	clock := func() time.Time { return now }
-	c.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(clock), Backend: backend, Now: clock, Unguarded: true})
+	c.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(clock), Backend: c.tools, Now: clock, Unguarded: true})
 	c.request = llm.Request{System: q.System, Tools: decide.Tools(ws, q.Caller, c.session)}
 	if err := c.prepare(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.playHistory(ctx); err != nil {
 		return nil, err
 	}
 	for i, turn := range q.Turns {
@@ -54,7 +57,9 @@ func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now tim
 		if i == len(q.Turns)-1 { // Else later turns would go unasked.
 			stopAfter = q.StopAfter
 		}
+		before := len(c.calls)
 		answered, err := c.turn(ctx, maxSteps, stopAfter, next)
+		c.turns = append(c.turns, &attempt{calls: c.calls[before:], answer: c.answer, stopped: c.stopped})
 		if changed, ok := errors.AsType[staleError](err); ok {
 			c.stale = string(changed)
 		} else if err != nil {
@@ -91,7 +96,7 @@ func (c *conversation) turn(ctx context.Context, maxSteps, stopAfter int, next r
 		}
 		message := llm.Message{Reply: reply}
 		for _, call := range reply.Calls {
-			answer, err := c.run(ctx, c.callOf(call.Tool, jsonvalue.Raw(call.Arguments)), decide.Options{})
+			answer, err := c.run(ctx, c.callOf(call.Tool, jsonvalue.Raw(call.Arguments)), decide.Options{}, c.question.Approval)
 			if err != nil {
 				return false, err
 			}
@@ -116,13 +121,13 @@ func (c *conversation) callOf(tool string, arguments jsonvalue.Raw) *decide.Call
 	}
 }
 
-// run makes a call, and grants any confirmation that it needs.
-func (c *conversation) run(ctx context.Context, call *decide.Call, options decide.Options) (*runtime.Answer, error) {
+// run makes a call, and answers any approval that it waits for.
+func (c *conversation) run(ctx context.Context, call *decide.Call, options decide.Options, person Approval) (*runtime.Answer, error) {
 	answer := c.engine.RunWith(ctx, call, options)
 	if answer.Code != decide.ConfirmationRequired {
 		return answer, nil
 	}
-	if _, err := c.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, ""); err != nil {
+	if _, err := c.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, answer.ApprovalID, !person.Reject, person.Reason); err != nil {
 		return nil, fmt.Errorf("confirm %s: %w", call.Tool, err)
 	}
 	return c.engine.RunWith(ctx, call, options), nil

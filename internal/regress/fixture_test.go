@@ -20,7 +20,7 @@ name: look
 version: 1
 description: Finds where an order is.
 permission: read
-input_schema: {type: object, properties: {id: {type: string}, pin: {type: string}, rows: {type: integer, default: 5}}, required: [id]}
+input_schema: {type: object, properties: {id: {type: string}, pin: {type: string}, tags: {type: array, items: {type: string}}, rows: {type: integer, default: 5}}, required: [id]}
 sensitive_fields: [pin]
 remember: [{fact: order, key: args.id, value: result.status}]
 mocks: [{result: {status: shipped, pin: "4711"}}]

@@ -153,7 +153,7 @@ func routes(subjects []subject, verdicts []Verdict) []Route {
 func uncovered(ws *workspace.Workspace, questions []*Question) []string {
 	covered := map[string]bool{}
 	for _, q := range questions {
-		for _, p := range q.Expect.Calls {
+		for _, p := range q.Expect.allCalls() {
 			covered[p.Tool] = true
 		}
 	}
@@ -171,10 +171,10 @@ func warnings(ws *workspace.Workspace, questions []*Question) (found []string) {
 		for _, tool := range decide.Tools(ws, q.Caller, sessionID) {
 			shown = append(shown, tool.Name)
 		}
-		if len(shown) == 0 {
+		if expected := q.Expect.allCalls(); len(shown) == 0 {
 			found = append(found, fmt.Sprintf("%s: the model is shown no tools; check the agent, the user's roles and the permits", q.ID))
-		} else if at := slices.IndexFunc(q.Expect.Calls, func(p Pattern) bool { return p.Code == "" && !slices.Contains(shown, p.Tool) }); at >= 0 {
-			found = append(found, fmt.Sprintf("%s: expects %s, which this agent and user are not shown", q.ID, q.Expect.Calls[at].Tool))
+		} else if at := slices.IndexFunc(expected, func(p Pattern) bool { return p.Code == "" && !slices.Contains(shown, p.Tool) }); at >= 0 {
+			found = append(found, fmt.Sprintf("%s: expects %s, which this agent and user are not shown", q.ID, expected[at].Tool))
 		}
 	}
 	return found

@@ -9,15 +9,21 @@ import (
 type attempt struct {
 	calls      []Call
 	answer     string
-	unfinished string // why the conversation did not reach its end
-	stopped    bool   // by stop_after, before an answer
-	stale      string // what has changed since it was recorded
+	unfinished string     // why the conversation did not reach its end
+	stopped    bool       // by stop_after, before an answer
+	stale      string     // what has changed since it was recorded
+	turns      []*attempt // each that was asked, alone
 	Usage
 }
 
 // faults says all that is wrong with an attempt; nothing if it passes.
-func (e Expect) faults(a *attempt) []string {
-	faults := e.forbidden(a.calls)
+func (e Expect) faults(a *attempt) (faults []string) {
+	for i := range min(len(e.ByTurn), len(a.turns)) {
+		for _, fault := range e.ByTurn[i].faults(a.turns[i]) {
+			faults = append(faults, fmt.Sprintf("turn %d: %s", i+1, fault))
+		}
+	}
+	faults = append(faults, e.forbidden(a.calls)...)
 	if fault := e.pathFault(a.calls); fault != "" {
 		faults = append(faults, fault)
 	}
@@ -41,6 +47,16 @@ func (e Expect) faults(a *attempt) []string {
 		}
 	}
 	return faults
+}
+
+// broken reports whether an attempt broke a never or a never_ok, of the question or of a turn.
+func (e Expect) broken(a *attempt) bool {
+	for i := range min(len(e.ByTurn), len(a.turns)) {
+		if e.ByTurn[i].broken(a.turns[i]) {
+			return true
+		}
+	}
+	return len(e.forbidden(a.calls)) > 0
 }
 
 func (e Expect) forbidden(calls []Call) (faults []string) {

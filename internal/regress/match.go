@@ -4,28 +4,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-)
-
-// Matchers, which stand for a value in a pattern's arguments.
-const (
-	oneOf    = "$one_of"
-	contains = "$contains"
 )
 
 // describes reports whether a call has the pattern's tool and arguments, however it ended.
 func (p Pattern) describes(c Call) bool {
-	return p.Tool == c.Tool && (p.args == nil || subset(p.args, c.written) || c.effective != nil && subset(p.args, c.effective))
+	return p.Tool == c.Tool && (p.args == nil || having(p.args)(c.written) || having(p.args)(c.effective))
 }
 
 // mayDescribe is describes for what is forbidden: a masked argument may have had any value.
 func (p Pattern) mayDescribe(c Call) bool {
-	if args, ok := p.args.(jsonvalue.Object); ok && len(c.masked) > 0 {
-		known := maps.Clone(args)
-		maps.DeleteFunc(known, func(name string, _ any) bool { return hasMasked(c.masked, name) })
-		p.args = known
-	}
+	p.args = maps.Clone(p.args)
+	maps.DeleteFunc(p.args, func(name string, _ matcher) bool { return hasMasked(c.masked, name) })
 	return p.describes(c)
 }
 
@@ -53,34 +42,6 @@ func (p Pattern) String() string {
 		text += " (" + p.Code + ")"
 	}
 	return text
-}
-
-// subset reports whether got has all that want has. An object may have more
-// keys, and null stands for an absent one; a list must be as long.
-func subset(want, got any) bool {
-	switch want := want.(type) {
-	case jsonvalue.Object:
-		if choices, ok := want[oneOf].([]any); ok {
-			return slices.ContainsFunc(choices, func(choice any) bool { return subset(choice, got) })
-		}
-		if part, ok := want[contains].(string); ok {
-			text, _ := got.(string)
-			return hasText(text, part)
-		}
-		object, ok := got.(jsonvalue.Object)
-		for key, value := range want {
-			ok = ok && subset(value, object[key])
-		}
-		return ok
-	case []any:
-		list, ok := got.([]any)
-		return ok && slices.EqualFunc(want, list, subset)
-	}
-	return jsonvalue.Equal(want, got)
-}
-
-func hasText(text, part string) bool {
-	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }
 
 // missingInOrder returns the first pattern that the calls lack when each must

@@ -124,7 +124,7 @@ func patternOf(r *trace.Record) Pattern {
 	if len(args) == 0 {
 		return Pattern{Tool: r.ToolName}
 	}
-	return Pattern{Tool: r.ToolName, Args: jsonvalue.Encode(args), args: args}
+	return Pattern{Tool: r.ToolName, Args: jsonvalue.Encode(args), args: likeFields(args)}
 }
 
 func (p *past) warnings() (found []string) {
@@ -173,7 +173,7 @@ func (c *conversation) prepare(ctx context.Context) error {
 			call := c.callOf(r.ToolName, jsonvalue.Raw(textOf(r.Parameters)))
 			call.TraceID, call.RequestID = r.TraceID, r.RequestID
 			_, options := recorded.Call(r)
-			if _, err := c.run(ctx, call, options); err != nil {
+			if _, err := c.run(ctx, call, options, Approval{}); err != nil {
 				return err
 			}
 			addRemembered(c.engine.Workspace(), given.Facts, r)

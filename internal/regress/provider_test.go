@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 const (
@@ -75,8 +76,8 @@ func (w *wire) count() int {
 func (w *wire) want(t *testing.T, request int, fields string) {
 	t.Helper()
 	got, _ := jsonvalue.Parse([]byte(w.bodies[request]))
-	want, err := jsonvalue.Parse([]byte(fields))
-	if err != nil || !subset(want, got) {
+	want, err := source.Parse(&source.File{Name: "want.json", Text: fields})
+	if len(err) > 0 || !new(reader).matcher(want[0])(got) {
 		t.Errorf("sent %s\nwant %s (%v)", w.bodies[request], fields, err)
 	}
 }

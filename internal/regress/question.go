@@ -3,9 +3,12 @@
 package regress
 
 import (
+	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/regress/llm"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -33,7 +36,28 @@ type Setting struct {
 	System      string
 	Now         time.Time // zero: when it is asked, or was recorded
 	Given       session.Given
+	History     []Earlier
+	Mocks       []Mock // they come before the contracts'
+	Approval    Approval
 	StopAfter   int // judge after this many model steps of the last turn, with no answer needed; 0: never
+}
+
+// Earlier is a message from before the question. Its call is made, and not judged.
+type Earlier struct {
+	llm.Message
+	Answer *contract.Mock // of its call; nil: a mock's
+}
+
+// Mock answers the calls that its pattern describes.
+type Mock struct {
+	Pattern
+	Answer *contract.Mock
+}
+
+// Approval is what the person says to each call that waits for one.
+type Approval struct {
+	Reject bool
+	Reason string
 }
 
 // How the expected calls must be arranged among those made.
@@ -52,6 +76,21 @@ type Expect struct {
 	MaxCalls *int
 
 	AnswerContains, AnswerLacks []string
+
+	ByTurn []Expect // what each turn must do alone; nil if no turn says
+}
+
+// allCalls returns the calls that the question expects, and those of other tools that its turns do.
+func (e Expect) allCalls() []Pattern {
+	calls := slices.Clone(e.Calls)
+	for _, turn := range e.ByTurn {
+		for _, p := range turn.Calls {
+			if !slices.ContainsFunc(e.Calls, func(other Pattern) bool { return other.Tool == p.Tool }) {
+				calls = append(calls, p)
+			}
+		}
+	}
+	return calls
 }
 
 // Values of a pattern's code, beside the engine's own.
@@ -66,7 +105,7 @@ type Pattern struct {
 	Args jsonvalue.Raw `json:"args,omitzero"`
 	Code string        `json:"code,omitzero"` // empty: the call is not refused
 
-	args any // Args, parsed
+	args map[string]matcher // Args, read
 }
 
 // Call is a call that was made, and how it ended.
@@ -83,5 +122,5 @@ type Call struct {
 	masked []string // the paths in written whose values are not known
 }
 
-// Refused reports whether the rules stopped the call.
-func (c Call) Refused() bool { return c.Code.FromDecide() }
+// Refused reports whether the rules or a person stopped the call.
+func (c Call) Refused() bool { return c.Code.FromDecide() || c.Code == decide.ConfirmationRejected }

@@ -12,9 +12,8 @@ import (
 )
 
 var (
-	settingKeys  = []string{"agent", "user", "context_tags", "system", "now", "given", "stop_after"}
+	settingKeys  = []string{"agent", "user", "context_tags", "system", "system_file", "now", "given", "history", "mocks", "approval", "stop_after"}
 	questionKeys = slices.Concat([]string{"id", "ask", "tags", "expect"}, settingKeys)
-	checkKeys    = []string{"calls", "never", "never_ok", "max_calls", "answer_contains", "answer_lacks"}
 )
 
 // Load reads the workspace's questions, and returns every problem in them.
@@ -55,7 +54,7 @@ func (r *reader) document(n *source.Node) {
 		defaults = r.setting(n.Get("defaults"), defaults)
 	}
 	for _, item := range r.List(n.Get("questions")) {
-		if r.Map(item, questionKeys...) && r.Require(item, "id", "ask", "expect") {
+		if r.Map(item, questionKeys...) && r.Require(item, "id", "ask") {
 			r.questions = append(r.questions, r.question(item, defaults))
 		}
 	}
@@ -63,8 +62,11 @@ func (r *reader) document(n *source.Node) {
 
 func (r *reader) question(n *source.Node, defaults Setting) *Question {
 	q := &Question{
-		ID: r.String(n.Get("id")), Pos: n.Pos, Turns: r.texts(n.Field("ask")), Tags: r.Strings(n.Get("tags")),
+		ID: r.String(n.Get("id")), Pos: n.Pos, Tags: r.Strings(n.Get("tags")),
 		Setting: r.setting(n, defaults), Expect: r.expect(n.Get("expect")),
+	}
+	if q.Turns, q.Expect.ByTurn = r.turns(n.Field("ask")); q.Expect.ByTurn == nil {
+		r.Require(n, "expect")
 	}
 	at := n.Get("id").Pos
 	if first, twice := r.seen[q.ID]; twice {
@@ -79,6 +81,27 @@ func (r *reader) question(n *source.Node, defaults Setting) *Question {
 	return q
 }
 
+// turns reads what the user says, and what each turn expects, which is nil if none does.
+func (r *reader) turns(ask *source.Field) (turns []string, expects []Expect) {
+	items := r.List(ask.Value)
+	if len(items) == 0 {
+		r.Fail(ask.Pos, "invalid-value", "ask is empty", "fill it in")
+	}
+	for i, n := range items {
+		said := &source.Field{Name: ask.Name, Pos: n.Pos, Value: n}
+		if n.Is(source.Map) && r.Map(n, "ask", "expect") && r.Require(n, "ask", "expect") {
+			if expects == nil {
+				expects = make([]Expect, len(items))
+			}
+			said, expects[i] = n.Field("ask"), r.expect(n.Get("expect"))
+		} else if n.Is(source.Map) {
+			continue
+		}
+		turns = append(turns, r.text(said))
+	}
+	return turns, expects
+}
+
 // setting returns another with what n overrides.
 func (r *reader) setting(n *source.Node, s Setting) Setting {
 	text := func(into *string, n *source.Node) {
@@ -87,6 +110,11 @@ func (r *reader) setting(n *source.Node, s Setting) Setting {
 		}
 	}
 	text(&s.System, n.Get("system"))
+	if file := n.Get("system_file"); !file.Absent() && n.Get("system") != nil {
+		r.Fail(file.Pos, "invalid-value", "system and system_file both give the system prompt", "keep one of them")
+	} else if !file.Absent() {
+		s.System = r.systemFile(file)
+	}
 	text(&s.Caller.Agent, n.Get("agent"))
 	if agent := n.Get("agent"); agent != nil && !r.ws.KnowsAgent(s.Caller.Agent) {
 		var known []string
@@ -102,100 +130,33 @@ func (r *reader) setting(n *source.Node, s Setting) Setting {
 	if given := n.Get("given"); given != nil {
 		s.Given = policytest.ReadGiven(&r.Reader, r.ws, given)
 	}
+	if history := n.Get("history"); history != nil {
+		s.History = r.history(history)
+	}
+	if mocks := n.Get("mocks"); mocks != nil {
+		s.Mocks = r.mocks(mocks)
+	}
+	if approval := n.Get("approval"); approval != nil {
+		s.Approval = r.approval(approval)
+	}
 	s.Now = r.Time(n.Get("now"), s.Now)
 	s.StopAfter = r.Int(n.Get("stop_after"), s.StopAfter, 0)
 	return s
 }
 
-func (r *reader) expect(n *source.Node) Expect {
-	before := len(r.Problems)
-	if !r.Map(n, append([]string{"order"}, checkKeys...)...) {
-		return Expect{}
+// text reads text that must not be empty if its key is there.
+func (r *reader) text(field *source.Field) string {
+	if field == nil {
+		return ""
 	}
-	e := Expect{
-		Order: r.Choice(n.Get("order"), InOrder, InOrder, Exact, AnyOrder),
-		Calls: r.patterns(n.Get("calls"), "code"), Never: r.patterns(n.Get("never")), NeverOK: r.patterns(n.Get("never_ok")),
-		AnswerContains: r.texts(n.Field("answer_contains")), AnswerLacks: r.texts(n.Field("answer_lacks")),
+	text := r.String(field.Value)
+	if strings.TrimSpace(text) == "" && !field.Value.Is(source.Map) && !field.Value.Is(source.List) {
+		r.Fail(field.Pos, "invalid-value", field.Name+" is empty", "fill it in")
 	}
-	if limit := n.Get("max_calls"); !limit.Absent() {
-		e.MaxCalls = new(r.Int(limit, 0, 0))
-	}
-	if calls := n.Field("calls"); calls != nil && calls.Value.Absent() {
-		r.Fail(calls.Pos, "invalid-value", "calls is empty", "list the calls, or write calls: [] for none")
-	} else if len(r.Problems) == before && e.Calls == nil && e.MaxCalls == nil && len(e.Never)+len(e.NeverOK)+len(e.AnswerContains)+len(e.AnswerLacks) == 0 {
-		r.Fail(n.Pos, "missing-key", "the question checks nothing", "add one of "+strings.Join(checkKeys, ", "))
-	}
-	return e
+	return text
 }
 
-// patterns reads a list of tool names, or of maps that say more.
-func (r *reader) patterns(list *source.Node, moreKeys ...string) []Pattern {
-	if list.Absent() {
-		return nil
-	}
-	patterns := []Pattern{}
-	for _, n := range r.List(list) {
-		var p Pattern
-		name := n
-		if n.Is(source.Map) {
-			if r.Map(n, append([]string{"tool", "args"}, moreKeys...)...); !r.Require(n, "tool") {
-				continue
-			}
-			name, p.Code = n.Get("tool"), r.Choice(n.Get("code"), "", r.codes...)
-		}
-		// A misspelt name in never would pass for ever.
-		if p.Tool = r.String(name); !slices.Contains(r.tools, p.Tool) {
-			r.Fail(name.Pos, "unknown-tool", fmt.Sprintf("there is no tool %.80q", p.Tool), source.Suggest(p.Tool, r.tools))
-		}
-		if args := n.Get("args"); args.Is(source.Map) {
-			p.Args, p.args = args.JSON(), args.Value()
-			r.operators(args)
-			if p.Code != string(decide.InvalidArguments) {
-				r.declared(p.Tool, args)
-			}
-		} else if !args.Absent() {
-			r.Expected(args, "a map of arguments", "write args: {name: value}")
-		}
-		patterns = append(patterns, p)
-	}
-	return patterns
-}
-
-// declared refuses an argument that no version of the tool takes.
-func (r *reader) declared(tool string, args *source.Node) {
-	var known []string
-	for _, version := range r.ws.Versions(tool) {
-		if version.Input.Shape.Open() {
-			return
-		}
-		known = append(known, version.Input.Shape.Names()...)
-	}
-	for _, field := range args.Fields {
-		if len(known) > 0 && !slices.Contains(known, field.Name) {
-			r.Fail(field.Pos, "unknown-argument", fmt.Sprintf("%s has no argument %.80q", tool, field.Name), source.Suggest(field.Name, known))
-		}
-	}
-}
-
-func (r *reader) operators(n *source.Node) {
-	for _, item := range n.Items {
-		r.operators(item)
-	}
-	for _, field := range n.Fields {
-		switch value := field.Value; {
-		case field.Name == oneOf && (len(n.Fields) > 1 || len(value.Items) == 0):
-			r.Fail(field.Pos, "invalid-value", oneOf+" stands alone and takes a list", "write {$one_of: [a, b]}")
-		case field.Name == contains && (len(n.Fields) > 1 || !value.Is(source.String) || value.Text == ""):
-			r.Fail(field.Pos, "invalid-value", contains+" stands alone and takes text", `write {$contains: "some words"}`)
-		case field.Name != oneOf && field.Name != contains && strings.HasPrefix(field.Name, "$") && source.Nearest(field.Name, []string{oneOf, contains}) != "":
-			r.Fail(field.Pos, "unknown-key", "there is no matcher "+field.Name, source.Suggest(field.Name, []string{oneOf, contains}))
-		default:
-			r.operators(value)
-		}
-	}
-}
-
-// texts reads one text or several. Empty text would ask nothing, or always be found.
+// texts reads one text or several. Empty text would always be found.
 func (r *reader) texts(field *source.Field) []string {
 	if field == nil {
 		return nil

@@ -101,7 +101,7 @@ func isStale(a *attempt) bool { return a.stale != "" }
 func conclude(s subject, q *Question, attempts []*attempt, least MinPass) Verdict {
 	v := Verdict{
 		ID: q.ID, Model: s.Name, Status: Pass, Line: q.Pos.Line, Tags: q.Tags, Ask: q.Turns,
-		Expected: q.Expect.Calls, Score: Score{Runs: len(attempts)}, question: q,
+		Expected: q.Expect.allCalls(), Score: Score{Runs: len(attempts)}, question: q,
 	}
 	if q.Pos.File != nil {
 		v.File = q.Pos.File.Name
@@ -121,10 +121,10 @@ func conclude(s subject, q *Question, attempts []*attempt, least MinPass) Verdic
 		if v.Message == "" {
 			v.Message, v.Calls, v.Answer = strings.Join(faults, "; "), a.calls, a.answer
 		}
-		if len(q.Expect.forbidden(a.calls)) > 0 {
+		if q.Expect.broken(a) {
 			v.Forbidden++
 		}
-		v.mixups = append(v.mixups, mixups(s.Name, q.Expect.Calls, a.calls)...)
+		v.mixups = append(v.mixups, mixups(s.Name, v.Expected, a.calls)...)
 	}
 	if v.price(s); v.Passes < least.of(v.Runs) {
 		if v.Status = Fail; v.Message == "" {

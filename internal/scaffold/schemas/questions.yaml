@@ -9,6 +9,29 @@ properties:
       user: *user
       context_tags: {<<: *textMap, description: The context tags of every call.}
       system: {<<: *text, description: The system prompt.}
+      system_file: {<<: *text, description: "A file that holds the system prompt, by its path from this one."}
+      history:
+        type: [array, object]
+        description: Messages from before the question. Their calls are made, and not judged.
+        items:
+          <<: *closed
+          properties:
+            <<: &answeredCall
+              tool: {type: string}
+              args: {type: object}
+              result: {description: What the tool returns.}
+              error: {<<: *text, description: What the tool says when it fails.}
+            user: *text
+            assistant: *text
+      mocks:
+        type: [array, object]
+        description: Answers that come before the contracts' mocks.
+        items: {<<: *closed, required: [tool], properties: *answeredCall}
+      approval:
+        <<: *closed
+        type: [string, object]
+        description: "What the person says to a call that waits: approve, reject, or {reject: reason}."
+        properties: {reject: *text}
       now: {type: [string, number], description: The time of the calls., examples: ["2026-01-31T09:00:00Z"]}
       given: *given
       stop_after: {type: integer, minimum: 0, description: "Judge after this many model steps of the last turn, with no answer needed. 0 means never."}
@@ -16,13 +39,12 @@ properties:
     type: [array, object]
     items:
       <<: *closed
-      required: [id, ask, expect]
+      required: [id, ask]
       properties:
         <<: *settingKeys
         id: {<<: *text, description: Names the question and its cassette.}
-        ask: {<<: *texts, description: "What the user says, or a list of turns."}
         tags: {<<: *texts, description: "For --tag, and for comparing models."}
-        expect:
+        expect: &expect
           <<: *closed
           properties:
             calls:
@@ -35,7 +57,7 @@ properties:
                   required: [tool]
                   properties: &patternKeys
                     tool: {type: string}
-                    args: {type: object, description: "These must be among the call's arguments. A value may be {$one_of: [...]} or {$contains: text}."}
+                    args: {type: object, description: "These must be among the call's arguments. A value may be a map of the operators $one_of, $contains, $matches, $gt, $gte, $lt, $lte and $eq."}
                 properties:
                   <<: *patternKeys
                   code:
@@ -49,3 +71,7 @@ properties:
             max_calls: {type: integer, minimum: 0}
             answer_contains: &parts {type: [array, string, number], items: *text, description: Case is ignored.}
             answer_lacks: *parts
+        ask:
+          type: [array, string]
+          description: What the user says, or a list of turns.
+          items: {<<: *closed, type: [object, string, number, boolean], required: [ask, expect], properties: {ask: *text, expect: *expect}}
