@@ -144,7 +144,10 @@ func (p *Plain) Authorize(r PlainRequest) (PlainAnswer, error) {
 		return PlainAnswer{}, fmt.Errorf("read the entities: %w", err)
 	}
 	if p.schema != nil {
-		if err := validate.New(p.schema).Request(request); err != nil {
+		if request.Context, err = p.typedContext(request); err == nil {
+			err = validate.New(p.schema).Request(request)
+		}
+		if err != nil {
 			return PlainAnswer{}, fmt.Errorf("the request does not fit the schema: %w", err)
 		}
 	}
@@ -162,6 +165,23 @@ func (p *Plain) Authorize(r PlainRequest) (PlainAnswer, error) {
 	slices.Sort(answer.Reasons)
 	slices.Sort(answer.Errors)
 	return answer, nil
+}
+
+// typedContext reads a context through the schema, where "127.0.0.1" can be an ipaddr.
+// cedar-go does that only for an entity's attributes, so the context poses as those.
+func (p *Plain) typedContext(request cedar.Request) (types.Record, error) {
+	appliesTo := p.schema.Actions[request.Action].AppliesTo
+	if appliesTo == nil {
+		return request.Context, nil
+	}
+	holder := types.Entity{UID: types.NewEntityUID("RequestContext", ""), Attributes: request.Context}
+	posing := *p.schema
+	posing.Entities = map[types.EntityType]resolved.Entity{holder.UID.Type: {Name: holder.UID.Type, Shape: appliesTo.Context}}
+	text, err := json.Marshal(holder)
+	if err == nil {
+		err = (*exptypes.Entity)(&holder).UnmarshalJSONWithSchema(text, &posing)
+	}
+	return holder.Attributes, err
 }
 
 func (p *Plain) entities(text []byte) (types.EntityMap, error) {

@@ -97,3 +97,24 @@ func TestCedarPoliciesInJSONAndTemplates(t *testing.T) {
 		}
 	}
 }
+
+func TestACedarContextIsReadThroughTheSchema(t *testing.T) {
+	file := func(text string) *source.File { return &source.File{Name: "f", Text: text} }
+	schema := file(`entity U; action a appliesTo {principal: U, resource: U,
+		context: {ip: ipaddr, text: String, owner: U, at?: {scores: Set<decimal>, day: datetime, wait: duration}}};`)
+	policies := file(`permit (principal, action, resource) when { context.ip.isLoopback() && context.text == "127.0.0.1" && context.owner == principal &&
+		context has at && context.at.scores.contains(decimal("0.5")) && context.at.day.offset(context.at.wait) == datetime("2026-01-02") };`)
+	for ip, want := range map[string]string{
+		`"127.0.0.1"`: "", `{"__extn": {"fn": "ip", "arg": "::1"}}`: "", `"10.0.0.1"`: "want allow, got deny", `"home"`: "does not fit the schema",
+	} {
+		result, problems := RunCedar(file(`[{"request": {"principal": "U::\"u\"", "action": "Action::\"a\"", "resource": "U::\"r\"", "context": {"ip": `+ip+`,
+			"text": "127.0.0.1", "owner": {"type": "U", "id": "u"}, "at": {"scores": ["0.5"], "day": "2026-01-01", "wait": "1d"}}},
+			"entities": [], "decision": "allow", "reason": [], "num_errors": 0}]`), policies, schema, nil, Options{})
+		if len(problems) > 0 {
+			t.Fatal(problems)
+		}
+		if got := result.Tests[0].Message; result.OK() != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", ip, got, want)
+		}
+	}
+}
