@@ -1,0 +1,47 @@
+package cedarfmt
+
+import (
+	"bytes"
+	"os"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// Result names the files that were not laid out.
+type Result struct {
+	Files   int      `json:"files"`
+	Changed []string `json:"changed"` // under Check, those that would change
+	Check   bool     `json:"check"`
+}
+
+// Files lays out files in place, or with check only looks. If any does not parse, none is written.
+func Files(paths []string, check bool) (*Result, error) {
+	result, texts := &Result{Files: len(paths), Check: check}, map[string]string{}
+	var problems source.Diagnostics
+	for _, path := range paths {
+		file, more := source.ReadPath(path)
+		if file != nil {
+			texts[path], more = Format(file)
+		}
+		if problems = append(problems, more...); len(more) == 0 && texts[path] != file.Text {
+			result.Changed = append(result.Changed, path)
+		}
+	}
+	if len(problems) > 0 || check {
+		return result, problems.Err()
+	}
+	for _, path := range result.Changed {
+		before, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if bytes.Contains(before, []byte("\r\n")) { // Else a Windows checkout would differ on every line.
+			texts[path] = strings.ReplaceAll(texts[path], "\n", "\r\n")
+		}
+		if err := source.ReplaceFile(path, []byte(texts[path])); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
