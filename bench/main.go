@@ -37,6 +37,7 @@ var scenarios = []scenario{
 	{name: "masks", run: masks},
 	{name: "startup", run: startup},
 	{name: "lint", run: lintAndDiff},
+	{name: "lsp", run: editing},
 	{name: "suite", run: largeSuites},
 	{name: "regress", run: cassettes},
 	{name: "python", run: pythonWrap},

@@ -144,10 +144,6 @@ func TestRegressJudgesAnAgentByWhatItsGatewayRecorded(t *testing.T) {
 	wantRegress(t, dir, 1, "regress --agent-url "+agent.URL+"/forgetful", "  no call was expected")
 	wantRegress(t, dir, 2, "regress --agent-url "+agent.URL+"/untraced", "…the audit log has nothing under any trace id…")
 
-	writeWorkspace(t, dir, "questions/turns.yaml", `questions:
-  - {id: turns, agent: support, ask: [{ask: Find A1, expect: {never: look}}, {ask: Hello, expect: {calls: []}}, {ask: Find A1, expect: {max_calls: 1}}]}`)
-	wantRegress(t, dir, 1, "regress --run turns --agent-url "+agent.URL+"/right", "  turn 1: look must never be called")
-
 	again := fmt.Sprint("regress --from-trace ", lastTrace.Load(), " --ask ")
 	wantRegress(t, dir, 0, again+"Find", "…1 question: 1 passed…")
 	wantRegress(t, dir, 1, again+"Stop", "  cancel must be refused, and was allowed; look was not called")
@@ -155,6 +151,10 @@ func TestRegressJudgesAnAgentByWhatItsGatewayRecorded(t *testing.T) {
 	records := gateway.Records()
 	call := records[slices.IndexFunc(records, func(r trace.Record) bool { return r.TraceID == lastTrace.Load() && !r.IsModel() })]
 	wantRegress(t, dir, 0, "regress --ask Find --from-trace "+call.CallID, "…1 question: 1 passed…")
+
+	writeWorkspace(t, dir, "questions/turns.yaml", `questions:
+  - {id: turns, agent: support, ask: [{ask: Find A1, expect: {never: look}}, {ask: Hello, expect: {calls: []}}, {ask: Find A1, expect: {max_calls: 1}}]}`)
+	wantRegress(t, dir, 1, "regress --run turns --agent-url "+agent.URL+"/right", "  turn 1: look must never be called")
 }
 
 func TestRegressReadsTheQuestionsInItsManual(t *testing.T) {

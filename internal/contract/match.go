@@ -74,6 +74,9 @@ func (l *Loader) LoadMatch(document *source.Node) (*Match, source.Diagnostics) {
 	return m, r.Problems
 }
 
+// Selects reports whether the document applies to a tool that has been loaded.
+func (m *Match) Selects(c *Contract) bool { return m.matches(c, c.Upstream.Name) }
+
 func (m *Match) matches(c *Contract, upstream string) bool {
 	named := func(tool toolPattern) bool { return MatchName(tool.glob, c.Name) && tool.pin.Matches(c.Version) }
 	lacks := func(name string) bool { return c.Input == nil || c.Input.Shape.Properties[name] == nil }

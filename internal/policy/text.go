@@ -2,7 +2,9 @@ package policy
 
 import (
 	"iter"
+	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -18,6 +20,17 @@ func Tokens(text string) iter.Seq2[int, string] {
 	}
 }
 
+// Statements yields the place of each policy, also of one that does not parse.
+func Statements(text string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for _, s := range split(text) {
+			if !yield(s.span()) {
+				return
+			}
+		}
+	}
+}
+
 // CheckSyntax reports the policies of a file that do not parse.
 func CheckSyntax(file *source.File) (problems source.Diagnostics) {
 	for _, s := range split(file.Text) {
@@ -26,4 +39,21 @@ func CheckSyntax(file *source.File) (problems source.Diagnostics) {
 		problems = append(problems, one.problems...)
 	}
 	return problems
+}
+
+// Variables is a record of principal, resource and context, with their attributes. The tool may be nil.
+func Variables(tool *Tool, vars jsonvalue.Object) *Type {
+	if tool == nil {
+		tool = &Tool{}
+	}
+	return recordOf(map[string]*Type{"principal": principalType(vars), "resource": resourceType, "context": tool.contextType()})
+}
+
+// String names the attribute's type for a person.
+func (a Attribute) String() string {
+	_, name, _ := strings.Cut(a.Type.describe(), " ")
+	if a.Optional {
+		return "optional " + name
+	}
+	return name
 }

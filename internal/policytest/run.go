@@ -59,6 +59,8 @@ type Verdict struct {
 	Message string `json:"message"` // why it failed; for a pass, any evaluation error that it met
 
 	Explanation *explain.Explanation `json:"explanation,omitzero"` // of the call that failed
+
+	DecidedBy map[string]bool `json:"-"` // the policies and rules that decided its calls
 }
 
 func (v *Verdict) conclude(failure string) {
@@ -112,7 +114,7 @@ type runner struct {
 
 func (r *runner) verdict(ctx context.Context, i int) Verdict {
 	test := r.tests[i]
-	verdict := Verdict{File: fileOf(test.Pos), Line: test.Pos.Line, Name: test.Name}
+	verdict := Verdict{File: fileOf(test.Pos), Line: test.Pos.Line, Name: test.Name, DecidedBy: map[string]bool{}}
 	numbered := func(step int, text string) string {
 		if len(test.Steps) == 1 || text == "" {
 			return text
@@ -123,6 +125,9 @@ func (r *runner) verdict(ctx context.Context, i int) Verdict {
 	step, failure := r.play(ctx, r.ws, test, func(step int, got outcome) {
 		if last = got.first; r.decisions != nil {
 			r.decisions[i] = append(r.decisions[i], last.Decision)
+		}
+		for _, id := range last.Decision.Policies {
+			verdict.DecidedBy[id] = true
 		}
 		if verdict.Message == "" {
 			verdict.Message = numbered(step, got.note())

@@ -7,14 +7,19 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Find returns the nearest folder, from start upward, that has a dogwood.yaml
-// or a contracts folder; else start.
+// IsRoot reports whether a folder has a dogwood.yaml or a contracts folder.
+func IsRoot(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, settings.File)); err == nil {
+		return true
+	}
+	info, err := os.Stat(filepath.Join(dir, "contracts"))
+	return err == nil && info.IsDir()
+}
+
+// Find returns the nearest workspace, from start upward; else start.
 func Find(start string) string {
 	for dir := start; ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, settings.File)); err == nil {
-			return dir
-		}
-		if info, err := os.Stat(filepath.Join(dir, "contracts")); err == nil && info.IsDir() {
+		if IsRoot(dir) {
 			return dir
 		}
 		if dir == filepath.Dir(dir) {

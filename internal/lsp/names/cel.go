@@ -1,0 +1,49 @@
+package names
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The text is being typed, so CEL's own parser would give no tree.
+var (
+	wordPattern = regexp.MustCompile(`\w+`)
+	celPattern  = regexp.MustCompile(`//.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.?\w+(?:\s*\.\??\w+)*`)
+
+	// What stands around a string says what it names.
+	stringsBefore = map[string]*regexp.Regexp{
+		tool: regexp.MustCompile(`^\s*in\s+called\b`), label: regexp.MustCompile(`^\s*in\s+labels\b`), role: regexp.MustCompile(`^\s*in\s+user\.roles\b`),
+	}
+	agentIs = regexp.MustCompile(`\bagent\s*[=!]=\s*$`)
+)
+
+// celMentions finds the variables of an expression, with their fields, and the names in its strings.
+func celMentions(text string) (found []Mention) {
+	for _, at := range celPattern.FindAllStringIndex(text, -1) {
+		switch match := text[at[0]:at[1]]; match[0] {
+		case '/', '.':
+		case '"', '\'':
+			for kind, after := range stringsBefore {
+				if after.MatchString(text[at[1]:]) {
+					found = append(found, quoted(name{kind}, at[0], match))
+				}
+			}
+			if agentIs.MatchString(text[max(0, at[0]-40):at[0]]) {
+				found = append(found, quoted(name{agent}, at[0], match))
+			}
+		default:
+			path := name{cel}
+			for _, word := range wordPattern.FindAllStringIndex(match, -1) {
+				path = path.child(match[word[0]:word[1]])
+				found = append(found, Mention{Start: at[0] + word[0], End: at[0] + word[1], name: path})
+			}
+		}
+	}
+	return found
+}
+
+// quoted is the mention inside a string, which may not be closed yet.
+func quoted(parent name, start int, literal string) Mention {
+	inside := strings.TrimSuffix(literal[1:], literal[:1])
+	return Mention{Start: start + 1, End: start + 1 + len(inside), name: parent.child(inside)}
+}

@@ -1,0 +1,56 @@
+package names
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// placeholder stands at the cursor, so that there is a name to find even before its first letter.
+const placeholder = "placeholder"
+
+// closers finish the YAML that is being typed.
+var closers = []string{"", ":", `"`, "'", "]", "}", `"}`, "'}", "]}", "}}", "}]", `"}]`}
+
+var (
+	restOfName = regexp.MustCompile(`^\w*`)
+	plainName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+)
+
+// Completion is what could be written in place of a part of a file.
+type Completion struct {
+	Start, End int
+	Entries    []Entry
+}
+
+// Complete returns the names that could stand at an offset.
+func (x *Index) Complete(file *source.File, offset int) Completion {
+	// If the text is broken further down, what comes before the cursor may still parse.
+	for _, rest := range []string{file.Text[offset:], ""} {
+		for _, closer := range closers {
+			trial := &source.File{Name: file.Name, Text: file.Text[:offset] + placeholder + closer + rest}
+			if m := x.At(trial, offset+1); m != nil && m.Start <= offset {
+				return x.completion(m, file.Text, offset)
+			}
+			if _, problems := source.ParseYAML(trial); IsCedar(file.Name) || len(problems) == 0 {
+				return Completion{}
+			}
+		}
+	}
+	return Completion{}
+}
+
+func (x *Index) completion(m *Mention, text string, offset int) Completion {
+	c := Completion{Start: m.Start, End: offset + len(restOfName.FindString(text[offset:])), Entries: x.siblings(m)}
+	switch before := text[max(0, m.Start-2):m.Start]; {
+	case before == "::":
+		for i := range c.Entries {
+			c.Entries[i].Name = strconv.Quote(c.Entries[i].Name)
+		}
+	case before != "" && before[len(before)-1] == '.':
+		c.Entries = slices.DeleteFunc(c.Entries, func(e Entry) bool { return !plainName.MatchString(e.Name) })
+	}
+	return c
+}

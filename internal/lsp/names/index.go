@@ -1,0 +1,150 @@
+package names
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/schema"
+	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// Index knows the names of one load of a workspace. It is safe for concurrent use.
+type Index struct {
+	ws               *workspace.Workspace
+	tools            []*workspace.Tool
+	versions, groups map[string][]*workspace.Tool
+
+	inRules, inTests func() []Mention
+}
+
+// NewIndex takes a tool whose contract is broken from the earlier index, which may be nil.
+func NewIndex(ws *workspace.Workspace, problems source.Diagnostics, earlier *Index) *Index {
+	x := &Index{ws: ws, tools: slices.Clone(ws.Tools), versions: map[string][]*workspace.Tool{}, groups: map[string][]*workspace.Tool{}}
+	broken := map[string]bool{}
+	for _, problem := range problems {
+		broken[problem.File] = true
+	}
+	for _, t := range cmp.Or(earlier, &Index{}).tools {
+		if ws.Versions(t.Name) == nil && (broken[t.Pos().File.Name] || slices.Contains(ws.Withheld, t.Name)) {
+			x.tools = append(x.tools, t)
+		}
+	}
+	for _, t := range x.tools {
+		x.versions[t.Name] = append(x.versions[t.Name], t)
+		for _, g := range t.Groups {
+			x.groups[g] = append(x.groups[g], t)
+		}
+	}
+	x.inRules, x.inTests = sync.OnceValue(x.readRules), sync.OnceValue(x.readTests)
+	return x
+}
+
+func (x *Index) readRules() []Mention {
+	found := x.walk(x.ws.Settings.Node, walker{uses: settingsKeys})
+	for _, t := range x.tools {
+		found = append(found, x.walk(t.Node, walker{uses: contractKeys, tools: []*workspace.Tool{t}})...)
+	}
+	for _, match := range x.ws.Matches {
+		found = append(found, x.walk(source.NewMap(*match.Node.Field("match")), walker{uses: contractKeys})...)
+	}
+	for _, file := range x.ws.PolicyFiles {
+		found = append(found, x.inFile(file)...)
+	}
+	return found
+}
+
+func (x *Index) readTests() (found []Mention) {
+	for _, dir := range []string{"tests", "questions"} {
+		files, _ := workspace.List(x.ws.Files, dir, ".yaml", ".yml")
+		for _, name := range files {
+			if file, _ := source.ReadFile(x.ws.Files, name); file != nil {
+				found = append(found, x.inFile(file)...)
+			}
+		}
+	}
+	return found
+}
+
+func (x *Index) walk(document *source.Node, w walker) []Mention {
+	w.index = x
+	w.walk(document, nil, "")
+	return w.found
+}
+
+// IsCedar tells a file of policies by its name.
+func IsCedar(name string) bool { return strings.EqualFold(path.Ext(name), ".cedar") }
+
+// inFile finds the names in a file, by its name in the workspace. YAML that does not parse has none.
+func (x *Index) inFile(file *source.File) (found []Mention) {
+	if IsCedar(file.Name) {
+		found = x.cedarMentions(file.Text)
+		for i := range found {
+			found[i].File = file
+		}
+		return found
+	}
+	documents, _ := source.ParseYAML(file)
+	for _, document := range documents {
+		switch folder, _, _ := strings.Cut(file.Name, "/"); folder {
+		case "contracts":
+			found = append(found, x.walk(document, walker{uses: contractKeys, tools: x.toolsIn(document)})...)
+		case "tests", "questions":
+			found = append(found, x.walk(document, walker{uses: testKeys, byEnd: true})...)
+		case file.Name:
+			found = append(found, x.walk(document, walker{uses: settingsKeys})...)
+		}
+	}
+	return found
+}
+
+// toolsIn returns the tools that a document is about, although its expressions may be broken.
+func (x *Index) toolsIn(document *source.Node) []*workspace.Tool {
+	loader := &contract.Loader{Schemas: schema.Loader{Files: x.ws.Files}}
+	if document.Get("match") != nil {
+		match, _ := loader.LoadMatch(document)
+		return slices.DeleteFunc(slices.Clone(x.tools), func(t *workspace.Tool) bool { return !match.Selects(t.Contract) })
+	}
+	if c, _, _ := loader.Load(document, nil); c.Input != nil {
+		return []*workspace.Tool{{Contract: c}}
+	}
+	return x.versions[document.Get("name").Scalar()]
+}
+
+// At returns the name at an offset of a file, or nil.
+func (x *Index) At(file *source.File, offset int) *Mention {
+	found := x.inFile(file)
+	if at := slices.IndexFunc(found, func(m Mention) bool { return m.File == file && m.Start <= offset && offset <= m.End }); at >= 0 {
+		return &found[at]
+	}
+	return nil
+}
+
+// Definitions returns where a name is defined.
+func (x *Index) Definitions(m *Mention) []Mention {
+	return slices.DeleteFunc(same(m, x.inRules()), func(other Mention) bool { return !other.Defines })
+}
+
+// References returns everywhere that a name is written.
+func (x *Index) References(m *Mention) []Mention { return same(m, x.inRules(), x.inTests()) }
+
+// same picks the mentions of one name. A match document's come once for each of its tools.
+func same(m *Mention, lists ...[]Mention) (found []Mention) {
+	type place struct {
+		file  string
+		start int
+	}
+	seen := map[place]bool{}
+	for _, list := range lists {
+		for i := range list {
+			if other := &list[i]; m.sameAs(other) && !seen[place{other.File.Name, other.Start}] {
+				found, seen[place{other.File.Name, other.Start}] = append(found, *other), true
+			}
+		}
+	}
+	return found
+}
