@@ -56,18 +56,14 @@ func (a *analysis) isStale() bool {
 }
 
 func (a *analysis) load(ctx context.Context, earlier *analysis) {
-	ws, problems := workspace.LoadFS(a.files, a.project.dir, a.project.server.Configs)
+	ws, problems := workspace.Reload(earlier.ws, a.files, a.project.dir, a.project.server.Configs)
 	a.ws, a.broken, a.problems = ws, problems.HasErrors(), lint.Run(ws, problems, lint.Options{}).Findings
 	for name, doc := range a.open {
 		if names.IsCedar(name) && !slices.ContainsFunc(ws.PolicyFiles, func(file *source.File) bool { return file.Name == name }) {
 			a.problems = append(a.problems, policy.CheckSyntax(doc.File)...)
 		}
 	}
-	var known *names.Index
-	if earlier != nil {
-		known = earlier.names
-	}
-	a.names = names.NewIndex(ws, problems, known)
+	a.names = names.NewIndex(ws, problems, earlier.names)
 	a.tests = sync.OnceValue(func() testFiles { return a.readTests(ctx) })
 	a.run = sync.OnceValue(func() *testRun { return a.runTests(ctx) })
 }

@@ -57,7 +57,7 @@ func (a *analysis) fix(ctx context.Context, file *source.File, problem source.Di
 			break
 		}
 		trial := &analysis{project: a.project, files: a.files.with(file.Name, file.Text[:at.start]+replacement+file.Text[at.end:])}
-		trial.load(ctx, nil)
+		trial.load(ctx, a)
 		if !slices.ContainsFunc(trial.problemsIn(file.Name), func(d source.Diagnostic) bool {
 			alike := func(other source.Diagnostic) bool { return other.Rule == d.Rule && other.Message == d.Message }
 			remains := alike(problem) && d.Line == problem.Line && d.Column == problem.Column

@@ -32,7 +32,7 @@ type project struct {
 }
 
 func newProject(ctx context.Context, s *server, dir string) *project {
-	p := &project{server: s, dir: dir, wake: make(chan struct{}, 1), open: map[string]*document{}, cancel: func() {}}
+	p := &project{server: s, dir: dir, wake: make(chan struct{}, 1), open: map[string]*document{}, last: &analysis{}, cancel: func() {}}
 	p.loaded = sync.NewCond(&p.mu)
 	go func() {
 		for {
@@ -115,7 +115,7 @@ func (p *project) followUp(ctx context.Context, a *analysis) {
 func (p *project) current(except *source.File) *analysis {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for wanted := p.changes; p.last == nil || p.last.changes < wanted && (except == nil || !p.onlyChanged(except.Name)); {
+	for wanted := p.changes; p.last.changes < wanted && (except == nil || p.last.ws == nil || !p.onlyChanged(except.Name)); {
 		p.loaded.Wait()
 	}
 	return p.last

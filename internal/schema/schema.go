@@ -23,8 +23,9 @@ type Schema struct {
 	Compiled *jsonschema.Schema
 	Shape    *Shape
 
-	shared *checker
-	timed  *checkers // nil if the schema has no pattern
+	readsFiles bool
+	shared     *checker
+	timed      *checkers // nil if the schema has no pattern
 }
 
 // workspaceURL is the base of every schema. No real file is read through it.
@@ -79,12 +80,15 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 		failSchema(r, n, files, err)
 		return nil
 	}
-	s := &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, shared: shared}
+	s := &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, shared: shared, readsFiles: len(files.loaded) > 0}
 	if loaded := loadedFiles(files.loaded); len(patterns.known) > 0 || takesPatterns(s.Node) {
 		s.timed = newCheckers(func(engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) { return compile(loaded, engine) }, patterns.known)
 	}
 	return s
 }
+
+// ReadsFiles reports whether the schema, which may be nil, refers to other files.
+func (s *Schema) ReadsFiles() bool { return s != nil && s.readsFiles }
 
 // loadedFiles gives $ref the files as they were at load, by URL.
 type loadedFiles map[string]*source.Node

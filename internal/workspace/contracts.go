@@ -36,11 +36,11 @@ type loadedTool struct {
 }
 
 // loadContracts returns the problems that only withhold a tool.
-func (w *Workspace) loadContracts(fatal *source.Reader) source.Diagnostics {
+func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Diagnostics {
 	set := &contractSet{fatal: fatal, withheld: map[string]bool{}}
 	loader := &contract.Loader{Schemas: schema.Loader{Files: w.Files}, Approvals: w.Settings.Approvals}
 	var documents []*source.Node
-	for _, document := range set.read(w) {
+	for _, document := range set.read(w, reuse) {
 		if document.Get("match") == nil {
 			documents = append(documents, document)
 			continue
@@ -52,14 +52,14 @@ func (w *Workspace) loadContracts(fatal *source.Reader) source.Diagnostics {
 	}
 
 	applied := map[*contract.Match][]*contract.Contract{}
-	for _, loaded := range parallel.Map(documents, func(document *source.Node) loadedTool {
+	for _, loaded := range parallel.Map(documents, reuse.loading(w, func(document *source.Node) loadedTool {
 		c, matches, problems := loader.Load(document, w.Matches)
 		loaded := loadedTool{tool: &Tool{Contract: c}, matches: matches, problems: problems}
 		if !problems.HasErrors() {
 			loaded.tool.Cedar = c.PolicyTool()
 		}
 		return loaded
-	}) {
+	})) {
 		if loaded.problems.HasErrors() {
 			set.withhold(loaded.tool.Name, loaded.problems...)
 			continue
@@ -95,7 +95,7 @@ func (s *contractSet) withhold(name string, problems ...source.Diagnostic) {
 }
 
 // read returns the documents of every contract file.
-func (s *contractSet) read(w *Workspace) []*source.Node {
+func (s *contractSet) read(w *Workspace, reuse *reuse) []*source.Node {
 	names, problems := List(w.Files, "contracts", contractExtensions...)
 	if len(problems) > 0 {
 		s.withhold("", problems...)
@@ -103,7 +103,7 @@ func (s *contractSet) read(w *Workspace) []*source.Node {
 	var documents []*source.Node
 	for _, parsed := range parallel.Map(names, func(name string) (parsed parsedFile) {
 		if parsed.file, parsed.problems = source.ReadFile(w.Files, name); parsed.file != nil {
-			parsed.documents, parsed.problems = source.Parse(parsed.file)
+			return reuse.parse(parsed.file)
 		}
 		return parsed
 	}) {

@@ -22,15 +22,15 @@ func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
 // LoadFS is Load for files that need not be on disk, such as a git revision.
 func LoadFS(files fs.FS, dir string, configs []string) (*Workspace, source.Diagnostics) {
 	r := &source.Reader{}
-	return load(r, files, dir, settings.ReadOverlays(r, configs))
+	return load(r, files, dir, settings.ReadOverlays(r, configs), nil)
 }
 
 // WithOverlays loads the workspace again, with other --config files in place of its own.
 func (w *Workspace) WithOverlays(overlays []*source.File) (*Workspace, source.Diagnostics) {
-	return load(&source.Reader{}, w.Files, w.Dir, overlays)
+	return load(&source.Reader{}, w.Files, w.Dir, overlays, nil)
 }
 
-func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*Workspace, source.Diagnostics) {
+func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File, reuse *reuse) (*Workspace, source.Diagnostics) {
 	w := &Workspace{Dir: dir, Files: files}
 	w.digest = w.lazyDigest()
 
@@ -39,7 +39,7 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File) (*
 	w.indexSettings(r)
 	lock, lockProblems := LoadLock(files)
 	w.Lock, r.Problems = lock, append(r.Problems, lockProblems...)
-	toolProblems := w.loadContracts(r)
+	toolProblems := w.loadContracts(r, reuse)
 	if !w.unservable {
 		w.checkSettings(r)
 	}

@@ -43,6 +43,7 @@ type Workspace struct {
 	versions   map[string][]*Tool
 	agents     map[string]*agentTools
 	rollouts   map[string]*settings.Rollout
+	compiled   *compiled // nil unless it came from Reload
 	unservable bool
 	digest     func() string
 }
