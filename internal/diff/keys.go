@@ -96,5 +96,6 @@ var settingKeys = newKeyTable(map[string]judge{
 	"models.name":     members(gateStrengthened, gateWeakened),
 	"models.provider": always(exposureChanged), "models.base_url": always(exposureChanged), "models.api_key_env": always(exposureChanged),
 	"models.model": always(testingChanged), "models.temperature": always(testingChanged), "models.max_tokens": always(testingChanged),
+	"models.max_completion_tokens": always(testingChanged), "models.reasoning_effort": always(testingChanged),
 	"models.retries": always(testingChanged), "models.price": always(testingChanged), "models.timeout": always(timeoutChanged),
 })

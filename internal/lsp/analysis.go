@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policytest"
 	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/replay"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -101,7 +101,7 @@ func (a *analysis) runTests(ctx context.Context) *testRun {
 	}
 	var mu sync.Mutex
 	calls := map[string]int{}
-	_, err := replay.Files(ctx, a.ws, nil, replay.Options{Observe: func(_ *trace.Record, d *runtime.Decision) {
+	_, err := replay.Files(ctx, a.ws, nil, replay.Options{Observe: func(_ *trace.Record, d *decide.Decision) {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, id := range d.Policies {
