@@ -52,7 +52,7 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 			lackedConfigs = append(lackedConfigs, config)
 		}
 	}
-	w, problems := load(r, files, dir, overlays)
+	w, problems := load(r, files, dir, overlays, nil)
 	w.LackedConfigs = lackedConfigs
 	return w, problems, nil
 }
