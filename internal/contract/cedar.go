@@ -27,15 +27,31 @@ func (c *Contract) PolicyTool() *policy.Tool {
 		context.Attributes[QueryTypeName] = policy.Attribute{Type: scalarTypes[expr.TypeString]}
 		context.Attributes[TablesName] = policy.Attribute{Type: scalarTypes[expr.TypeStrings]}
 	}
+	if c.HasParts() {
+		context.Attributes[PartName] = policy.Attribute{Type: partType(), Optional: true}
+	}
 	totals := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
 	for _, total := range c.Totals {
 		totals.Attributes[total.Name] = policy.Attribute{Type: scalarTypes[total.Type]}
 	}
 	context.Attributes[TotalsName] = policy.Attribute{Type: totals}
 	return &policy.Tool{
-		Name: c.Name, Permission: string(c.Permission), Groups: c.Groups, Context: context,
+		Name: c.Name, Permission: string(c.Permission), Upstream: c.Upstream.Name, Groups: c.Groups, Context: context,
 		Major: c.Version.Major, Minor: c.Version.Minor, Patch: c.Version.Patch,
 	}
+}
+
+// partType is that of guard.Part.Object. Each kind of part has only some of the fields.
+func partType() *policy.Type {
+	part := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
+	for kind, names := range map[string][]string{
+		expr.TypeString: {"path", "name", "program", "subcommand"}, expr.TypeStrings: {"args", "flags"}, expr.TypeBoolean: {"writes", "computed", "opaque"},
+	} {
+		for _, name := range names {
+			part.Attributes[name] = policy.Attribute{Type: scalarTypes[kind], Optional: true}
+		}
+	}
+	return part
 }
 
 type cedarTypes map[*schema.Shape]*policy.Type

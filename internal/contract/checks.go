@@ -18,6 +18,7 @@ const (
 	TotalsName    = "totals"
 	QueryTypeName = "query_type"
 	TablesName    = "tables"
+	PartName      = "part"
 )
 
 // readChecks reads the keys that decide a call.
@@ -26,7 +27,11 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 	c.Groups = r.Strings(n.Get("groups"))
 	c.Idempotent = r.Bool(n.Get("idempotent"), false)
 	c.Tenant, c.Owner = r.ownership(n.Get("tenant")), r.ownership(n.Get("owner"))
-	c.Rules = r.rules(n.Get("rules"), c.Name)
+	c.Rules = r.rules(n.Get("rules"), c.Name+"#", expr.Condition)
+	c.Deduplicates = r.Bool(n.Get("deduplicates"), false)
+	for _, item := range r.List(n.Get("labels")) {
+		c.Labels = append(c.Labels, r.label(item))
+	}
 	c.SQL = r.sql(n.Get("sql"), c.Permission)
 	for _, item := range r.List(n.Get("paths")) {
 		c.Paths = append(c.Paths, Path{Names: strings.Split(r.String(item), "."), Node: item})
@@ -60,15 +65,15 @@ func (r *reader) ownership(n *source.Node) *Ownership {
 	return &Ownership{Value: r.expr(n.Get("value"), expr.AnyValue), ExceptRoles: r.Strings(n.Get("except_roles"))}
 }
 
-func (r *reader) rules(list *source.Node, tool string) []*Rule {
+func (r *reader) rules(list *source.Node, prefix string, role expr.Role) []*Rule {
 	var rules []*Rule
 	for i, n := range r.List(list) {
 		if !r.Map(n, "id", "check", "fix") || !r.Require(n, "check") {
 			continue
 		}
 		rule := &Rule{
-			ID:    cmp.Or(r.String(n.Get("id")), fmt.Sprintf("%s#%d", tool, i+1)),
-			Check: r.expr(n.Get("check"), expr.Condition),
+			ID:    cmp.Or(r.String(n.Get("id")), fmt.Sprint(prefix, i+1)),
+			Check: r.expr(n.Get("check"), role),
 			Fix:   strings.TrimSpace(r.String(n.Get("fix"))),
 			Node:  n,
 		}
@@ -94,6 +99,9 @@ func (r *reader) sql(n *source.Node, permission Permission) *SQL {
 // Reserved returns the names in a policy's context that no argument may take.
 func (c *Contract) Reserved() []string {
 	names := []string{TotalsName}
+	if c.HasParts() {
+		names = append(names, PartName)
+	}
 	if c.SQL != nil {
 		names = append(names, QueryTypeName, TablesName)
 	}
@@ -133,12 +141,6 @@ func (r *reader) checkNames(c *Contract) {
 			r.Fail(path.Node.Pos, "unknown-argument", fmt.Sprintf("%s has no argument %s", c.Name, path.Node.Text), source.Suggest(missing, known))
 		}
 	}
-}
-
-// Path names arguments that hold file paths. It goes through lists.
-type Path struct {
-	Names []string
-	Node  *source.Node
 }
 
 // Prepare is the schema stage. It checks the arguments, then fills in defaults

@@ -47,13 +47,17 @@ type Contract struct {
 	SQL          *SQL
 	Derive       []*Derived
 	Totals       []*Total
+	Labels       []*Label
 	Groups       []string
 	Confirm      Confirmation
 	Approvals    Approvals
 	Idempotent   bool
+	Deduplicates bool // the upstream honours the idempotency key, so a write may be sent again
 
 	// What happens to a result.
 	ErrorWhen     *expr.Expr
+	RefusedWhen   *expr.Expr
+	ResultRules   []*Rule
 	Remember      []*Memory
 	Masking       output.Config
 	Filter        *output.Filter
@@ -132,10 +136,11 @@ type Confirmation struct {
 
 // Mock is a made-up answer.
 type Mock struct {
-	When   *expr.Expr    // nil: always
-	Result jsonvalue.Raw // nil if the mock fails the call
-	Error  string
-	Node   *source.Node
+	When    *expr.Expr    // nil: always
+	Result  jsonvalue.Raw // nil if the mock fails the call
+	Error   string
+	Refused bool // with Error: the tool certainly did not act
+	Node    *source.Node
 }
 
 // Breaker says when a failing tool is left alone.
@@ -198,14 +203,17 @@ type RateLimit struct {
 
 // Expressions returns every expression of the contract.
 func (c *Contract) Expressions() []*expr.Expr {
-	all := []*expr.Expr{c.Confirm.When, c.ErrorWhen}
+	all := []*expr.Expr{c.Confirm.When, c.ErrorWhen, c.RefusedWhen}
 	for _, ownership := range []*Ownership{c.Tenant, c.Owner} {
 		if ownership != nil {
 			all = append(all, ownership.Value)
 		}
 	}
-	for _, rule := range c.Rules {
+	for _, rule := range slices.Concat(c.Rules, c.ResultRules) {
 		all = append(all, rule.Check)
+	}
+	for _, label := range c.Labels {
+		all = append(all, label.When)
 	}
 	for _, derived := range c.Derive {
 		all = append(all, derived.When, derived.Value)

@@ -144,7 +144,7 @@ func merge(r *reader, c *Contract, matches []*Match) *source.Node {
 				merged.Fields = append(merged.Fields, field)
 			case under.Value.Absent():
 				*under = field
-			case slices.Contains([]string{"rules", "remember", "sensitive_fields", "paths", "groups"}, field.Name):
+			case slices.Contains([]string{"rules", "result_rules", "labels", "remember", "sensitive_fields", "paths", "groups"}, field.Name):
 				under.Value = &source.Node{Kind: source.List, Pos: under.Value.Pos, Items: slices.Concat(r.List(under.Value), r.List(field.Value))}
 			case (field.Name == "derive" || field.Name == "totals") && under.Value.Is(source.Map):
 				under.Value = copyMap(under.Value)

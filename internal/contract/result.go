@@ -13,13 +13,15 @@ import (
 // readResult reads the keys that shape a result, or stand in for one.
 func (r *reader) readResult(c *Contract, n *source.Node) {
 	c.ErrorWhen = r.expr(n.Get("error_when"), expr.Condition|expr.AfterCall)
+	c.RefusedWhen = r.expr(n.Get("refused_when"), expr.Condition|expr.AfterFailure)
+	c.ResultRules = r.rules(n.Get("result_rules"), c.Name+"#result", expr.Condition|expr.AfterCall)
 	for _, item := range r.List(n.Get("remember")) {
 		if r.Map(item, "fact", "key", "value", "when") && r.Require(item, "fact") {
 			c.Remember = append(c.Remember, r.memory(item))
 		}
 	}
 	for _, item := range r.List(n.Get("mocks")) {
-		if r.Map(item, "when", "result", "error") {
+		if r.Map(item, "when", "result", "error", "refused") {
 			c.Mocks = append(c.Mocks, r.mock(item))
 		}
 	}
@@ -34,7 +36,7 @@ func (r *reader) readResult(c *Contract, n *source.Node) {
 }
 
 func (r *reader) mock(n *source.Node) *Mock {
-	mock := &Mock{When: r.expr(n.Get("when"), expr.Condition), Error: r.String(n.Get("error")), Node: n}
+	mock := &Mock{When: r.expr(n.Get("when"), expr.Condition), Error: r.String(n.Get("error")), Refused: r.Bool(n.Get("refused"), false), Node: n}
 	if result := n.Get("result"); result != nil {
 		mock.Result = result.JSON()
 	}

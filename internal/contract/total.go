@@ -42,8 +42,12 @@ func (r *reader) total(field source.Field) *Total {
 	r.Map(n, "type", "add", "key", "scope", "window")
 	r.Require(n, "add")
 	total.Type = r.Choice(n.Get("type"), expr.TypeInteger, expr.TypeInteger, expr.TypeNumber)
-	total.Scope = r.Choice(n.Get("scope"), PerSession, PerSession, PerUser, PerTenant, Global)
 	total.Window = r.Duration(n.Get("window"), 0)
+	scope := PerSession
+	if total.Window > 0 { // A cap for a day must not start over with each conversation.
+		scope = PerUser
+	}
+	total.Scope = r.Choice(n.Get("scope"), scope, PerSession, PerUser, PerTenant, Global)
 	total.Add, total.Key = r.expr(n.Get("add"), expr.AnyValue), r.expr(n.Get("key"), expr.AnyValue)
 	total.Add.CheckType(r.Reader, total.Type)
 	return total

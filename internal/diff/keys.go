@@ -23,7 +23,10 @@ var contractKeys = newKeyTable(map[string]judge{
 	"confirm":      inGraph,
 	"approvals.by": inCode, "approvals.ttl": inCode,
 	"idempotent": ordered(checkAdded, checkRemoved).unset("false"),
-	"error_when": inGraph,
+	"error_when": inGraph, "refused_when": inGraph,
+	"deduplicates":    ordered(checkRemoved, checkAdded).unset("false"),
+	"result_rules.id": ignored, "result_rules.check": inGraph, "result_rules.fix": inGraph,
+	"labels": inGraph, "labels.name": inGraph, "labels.when": inGraph, "labels.scope": inGraph, "labels.window": inGraph,
 
 	"sensitive_fields": inCode, "sensitive_fields.field": inCode, "sensitive_fields.keep": inCode,
 	"output.redact": inCode, "output.redact.pattern": inCode,

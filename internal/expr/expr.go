@@ -48,9 +48,10 @@ type Role uint8
 
 // The roles, which can be combined.
 const (
-	AnyValue  Role = 0
-	Condition Role = 1 << iota // it must be true or false
-	AfterCall                  // it sees result
+	AnyValue     Role = 0
+	Condition    Role = 1 << iota // it must be true or false
+	AfterCall                     // it sees result
+	AfterFailure                  // it sees error
 )
 
 // Compiler compiles each text once, since match documents repeat theirs for every
@@ -60,11 +61,11 @@ type Compiler struct {
 }
 
 type exprKey struct {
-	source    string
-	afterCall bool
+	source string
+	sees   Role // AfterCall, AfterFailure or neither
 }
 
-var variables = []string{"args", "user", "agent", "tags", "vars", "called", "facts", "now"}
+var variables = []string{"args", "user", "agent", "tags", "vars", "called", "labels", "facts", "now"}
 
 var beforeCallEnv = sync.OnceValues(func() (*cel.Env, error) {
 	object := cel.MapType(cel.StringType, cel.DynType)
@@ -74,17 +75,23 @@ var beforeCallEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, hasValue)),
 		cel.Variable("args", object), cel.Variable("user", object), cel.Variable("agent", cel.StringType),
 		cel.Variable("tags", object), cel.Variable("vars", object), cel.Variable("facts", object),
-		cel.Variable("called", cel.ListType(cel.StringType)), cel.Variable("now", cel.TimestampType),
+		cel.Variable("called", cel.ListType(cel.StringType)), cel.Variable("labels", cel.ListType(cel.StringType)), cel.Variable("now", cel.TimestampType),
 	)...)
 })
 
-var afterCallEnv = sync.OnceValues(func() (*cel.Env, error) {
-	env, err := beforeCallEnv()
-	if err != nil {
-		return nil, err
-	}
-	return env.Extend(cel.Variable("result", cel.DynType))
-})
+var environments = map[Role]func() (*cel.Env, error){
+	AnyValue: beforeCallEnv, AfterCall: envWith("result", cel.DynType), AfterFailure: envWith("error", cel.StringType),
+}
+
+func envWith(variable string, kind *cel.Type) func() (*cel.Env, error) {
+	return sync.OnceValues(func() (*cel.Env, error) {
+		env, err := beforeCallEnv()
+		if err != nil {
+			return nil, err
+		}
+		return env.Extend(cel.Variable(variable, kind))
+	})
+}
 
 // hasValue is has(), but false for null, as `has` is in a policy. Otherwise a
 // model could meet has(args.reason) by sending null.
@@ -100,11 +107,7 @@ func hasValue(factory cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Ex
 
 func compile(key exprKey) *program {
 	p := &program{Source: key.source}
-	environment := beforeCallEnv
-	if key.afterCall {
-		environment = afterCallEnv
-	}
-	env, err := environment()
+	env, err := environments[key.sees]()
 	if err == nil {
 		checked, issues := env.Compile(key.source)
 		if p.issues = issues.Errors(); len(p.issues) > 0 {
@@ -134,7 +137,7 @@ func (c *Compiler) Read(r *source.Reader, n *source.Node, use Role) *Expr {
 		r.Expected(n, "a CEL expression", `put quotes around an expression that starts with [ or {, or holds ": "`)
 		return nil
 	}
-	key := exprKey{source: strings.TrimSpace(n.Text), afterCall: use&AfterCall != 0}
+	key := exprKey{source: strings.TrimSpace(n.Text), sees: use &^ Condition}
 	cached, ok := c.programs.Load(key)
 	if !ok {
 		cached, _ = c.programs.LoadOrStore(key, compile(key))
@@ -163,7 +166,7 @@ func (e *Expr) fail(r *source.Reader, issue *cel.Error) {
 	if name := undeclared.FindStringSubmatch(message); name != nil {
 		message, fix = "there is no variable or function "+name[1], source.Suggest(name[1], variables)
 		if name[1] == "result" {
-			fix = "use result only in remember and error_when; a rule reads earlier results through facts"
+			fix = "use result only in remember, result_rules and error_when; a rule reads earlier results through facts"
 		} else if slices.Contains([]string{"yes", "no", "on", "off", "true", "false"}, strings.ToLower(name[1])) {
 			fix = "write true or false"
 		} else if source.Nearest(name[1], variables) == "" {

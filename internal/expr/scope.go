@@ -21,9 +21,14 @@ type Variables struct {
 	Tags   map[string]string
 	Vars   jsonvalue.Object
 	Called []string
+	Labels []string
 	Facts  any // a Lookup or an object
 	Now    time.Time
 	Result any
+	Error  string
+
+	// Unsure names the variables, among called and labels, that may lack a member.
+	Unsure map[string]jsonvalue.Unknown
 
 	// Unknown lists what a record lacks. Each path starts with a variable's name.
 	Unknown jsonvalue.Places
@@ -49,6 +54,10 @@ func (v *Variables) Value(name string) (any, bool) {
 		value = v.Vars
 	case "called":
 		value = jsonvalue.Strings(v.Called)
+	case "labels":
+		value = jsonvalue.Strings(v.Labels)
+	case "error":
+		value = v.Error
 	case "facts":
 		value = plain(v.Facts)
 	case "now":
@@ -79,6 +88,8 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	switch {
 	case name == "args" && s.args != nil:
 		return s.args, true
+	case s.Unsure[name] != "":
+		return s.NativeToValue(s.Unsure[name]), true
 	case name == "facts":
 		return s.NativeToValue(s.Facts), true
 	case name == "now" && !s.Unknown.Covers(jsonvalue.Path{name}):

@@ -108,7 +108,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 	}
 
 	engine := runtime.New(first.Workspace, runtime.Options{
-		Store: store, Backend: backend, Audit: s.observer.Audit(s.audit), Logger: s.Logger, OnApproval: s.announce,
+		Store: store, Backend: backend, Audit: s.observer.Audit(s.audit), Logger: s.Logger, OnApproval: s.announce, Disk: s.disk,
 	})
 	defer engine.Close(context.WithoutCancel(ctx))
 	ready := func(ctx context.Context) error {
@@ -223,4 +223,11 @@ func (s *Stdio) identifier(who identity.Authenticator) (func() (identity.Identit
 		return nil, fmt.Errorf("DOGWOOD_TOKEN: %w", err)
 	}
 	return func() (identity.Identity, error) { return tokens.Identify(s.Token) }, nil
+}
+
+func (s *service) disk(ws *workspace.Workspace, tool *workspace.Tool) decide.Disk {
+	if disk := ws.DiskOf(tool); disk != nil && !s.Mock {
+		return disk
+	}
+	return nil
 }

@@ -10,6 +10,8 @@ const (
 	NotRecorded Unknown = "not_recorded"
 	NotComputed Unknown = "not_computed"
 	Dropped     Unknown = "dropped"
+	InDoubt     Unknown = "in_doubt"
+	OtherTrace  Unknown = "other_trace"
 )
 
 // Missing reports whether the value was known once, and only this copy lacks it.
@@ -20,6 +22,8 @@ func (u Unknown) Error() string {
 	return "it reads a value that " + map[Unknown]string{
 		Masked: "was masked", NotRecorded: "was not recorded",
 		NotComputed: "could not be computed earlier in this session", Dropped: "was dropped when the session ran out of room",
+		InDoubt:    "rests on a call which may or may not have acted",
+		OtherTrace: "another trace stored, in the session that calls share when they name none; name a session with session_id, in the body or in _meta, or with the header X-Dogwood-Session",
 	}[u]
 }
 

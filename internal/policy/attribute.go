@@ -126,6 +126,8 @@ func (t *Tool) attribute(name string) types.Value {
 	switch name {
 	case "name":
 		return types.String(t.Name)
+	case "upstream":
+		return types.String(t.Upstream)
 	case "permission":
 		return types.String(t.Permission)
 	}

@@ -18,6 +18,7 @@ import (
 type Request struct {
 	Agent, User, Tenant string
 	Roles, Called       []string
+	Labels              []string
 	Tags                map[string]string
 	Now                 time.Time
 

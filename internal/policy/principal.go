@@ -38,6 +38,8 @@ func (p *Program) convertPrincipal(selected *selection, r *Request) (types.Recor
 			value = userRecord(field, r)
 		case "called":
 			value = stringSet(r.Called)
+		case "labels":
+			value = stringSet(r.Labels)
 		case "now":
 			value = types.NewDatetime(r.Now)
 		case "vars":

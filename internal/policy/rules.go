@@ -90,6 +90,7 @@ func (p *Program) Evaluate(e *Expr, r *Request) types.Value {
 		if (inner.Op == OpAccess || inner.Op == OpHas) && inner.Args[0].IsVariable("resource") {
 			known.resource.Attributes = types.NewRecord(types.RecordMap{
 				"name": p.tool.attribute("name"), "permission": p.tool.attribute("permission"), "version": p.tool.attribute("version"),
+				"upstream": p.tool.attribute("upstream"),
 			})
 		}
 	})

@@ -153,7 +153,7 @@ func variableMeant(word string) string {
 		return "write principal"
 	case "tool":
 		return "write resource"
-	case "user", "vars", "now", "called":
+	case "user", "vars", "now", "called", "labels":
 		return "write principal." + word
 	case "facts":
 		return "policies see facts through the contract's derive, as values in context"

@@ -47,6 +47,7 @@ type Attribute struct {
 // Tool is one version of a tool, as policies see it.
 type Tool struct {
 	Name, Permission    string
+	Upstream            string
 	Major, Minor, Patch int64
 	Groups              []string
 	Context             *Type // a Record of the arguments, derived values and totals
@@ -81,12 +82,12 @@ var (
 
 	userType     = recordOf(map[string]*Type{"id": stringType, "tenant": stringType, "roles": stringsType})
 	versionType  = recordOf(map[string]*Type{"major": longType, "minor": longType, "patch": longType})
-	resourceType = recordOf(map[string]*Type{"name": stringType, "permission": stringType, "version": versionType})
+	resourceType = recordOf(map[string]*Type{"name": stringType, "permission": stringType, "upstream": stringType, "version": versionType})
 )
 
 // principalType is the attributes of an Agent.
 func principalType(vars jsonvalue.Object) *Type {
-	return recordOf(map[string]*Type{"user": userType, "called": stringsType, "now": datetimeType, "vars": typeOfVar(vars)})
+	return recordOf(map[string]*Type{"user": userType, "called": stringsType, "labels": stringsType, "now": datetimeType, "vars": typeOfVar(vars)})
 }
 
 func recordOf(fields map[string]*Type) *Type {

@@ -43,7 +43,7 @@ func (s *player) Available(*contract.Contract) error { return nil }
 // Call implements runtime.Backend.
 func (s *player) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply, error) {
 	if s.step.Result != nil || s.step.Error != "" {
-		return runtime.MockReply(&contract.Mock{Result: s.step.Result, Error: s.step.Error})
+		return runtime.MockReply(&contract.Mock{Result: s.step.Result, Error: s.step.Error, Refused: s.step.Refused})
 	}
 	if mock := call.Mock(); mock != nil && !s.silent {
 		return runtime.MockReply(mock)

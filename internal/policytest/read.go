@@ -21,7 +21,7 @@ var (
 	settingKeys = []string{"agent", "user", "tags", "vars", "now", "given"}
 	outputKeys  = []string{"output", "output_contains", "output_lacks", "truncated"}
 	callKeys    = slices.Concat([]string{
-		"tool", "args", "expect", "policy", "result", "error", "request_id", "trace", "then", "message_contains",
+		"tool", "args", "expect", "policy", "result", "error", "refused", "request_id", "trace", "then", "message_contains",
 	}, outputKeys)
 	stepKeys = slices.Concat([]string{"name"}, callKeys, settingKeys)
 	testKeys = slices.Concat(stepKeys, []string{"steps"})
@@ -197,8 +197,8 @@ func ReadGiven(r *source.Reader, ws *workspace.Workspace, n *source.Node) sessio
 		value, _ := n.Value().(jsonvalue.Object)
 		return value
 	}
-	r.Map(n, "facts", "called", "totals")
-	given := session.Given{Facts: object(n.Get("facts")), Called: r.Strings(n.Get("called")), Totals: object(n.Get("totals"))}
+	r.Map(n, "facts", "called", "labels", "totals")
+	given := session.Given{Facts: object(n.Get("facts")), Called: r.Strings(n.Get("called")), Labels: r.Strings(n.Get("labels")), Totals: object(n.Get("totals"))}
 	if err := given.Check(ws); err != nil {
 		message, fix, _ := strings.Cut(err.Error(), "; ")
 		r.Fail(n.Pos, "invalid-given", message, fix)
@@ -211,6 +211,7 @@ func (r *reader) step(n *source.Node, setting Setting) *Step {
 	step := &Step{
 		Pos: n.Pos, Setting: setting, Args: jsonvalue.Raw("{}"), Want: r.want(n),
 		RequestID: r.String(n.Get("request_id")), Trace: r.String(n.Get("trace")), Error: r.String(n.Get("error")),
+		Refused: r.Bool(n.Get("refused"), false),
 	}
 	var err error
 	if step.Tool, step.Version, err = contract.SplitPin(r.String(n.Get("tool"))); err != nil {

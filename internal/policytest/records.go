@@ -172,7 +172,7 @@ func (t *retelling) stepFor(r *trace.Record) *Step {
 	switch {
 	case step.Expect != Allow && step.Expect != Confirm || code == decide.Shadowed:
 	case r.Ending != trace.Succeeded && (r.ServedFrom != trace.FromRepeat || code != decide.OK):
-		step.Error = "recorded as " + cmp.Or(r.Code, r.Status())
+		step.Error, step.Refused = "recorded as "+cmp.Or(r.Code, r.Status()), r.Ending != trace.MayHaveActed
 	case len(r.Result) > 0 && len(r.Result) <= longestResult:
 		step.Result = r.Result
 	}

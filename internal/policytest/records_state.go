@@ -49,7 +49,7 @@ func objectIn(text jsonvalue.Raw) jsonvalue.Object {
 // missing returns what a step must be given to be decided as its record was.
 func (s *recordedState) missing(step *Step, r *trace.Record) (given session.Given) {
 	for fact := range s.staleFacts {
-		value := s.Facts().Get(fact)
+		value := s.Facts(&decide.Call{}).Get(fact)
 		if keyed, ok := value.(expr.Lookup); ok {
 			value = keyed.All()
 		}
@@ -58,7 +58,7 @@ func (s *recordedState) missing(step *Step, r *trace.Record) (given session.Give
 		}
 		given.Facts = with(given.Facts, fact, value)
 	}
-	given.Called = slices.DeleteFunc(slices.Clone(s.Called()), func(tool string) bool { return slices.Contains(s.test.Called(), tool) })
+	given.Called = slices.DeleteFunc(slices.Clone(s.Succeeded), func(tool string) bool { return slices.Contains(s.test.Succeeded, tool) })
 	if s.sums = objectIn(r.Totals); len(s.sums) == 0 {
 		return given
 	}
@@ -117,5 +117,5 @@ func (s *recordedState) follow(r *trace.Record, hasResult bool) {
 			}
 		}
 	}
-	session.Apply(s.State, &decide.Decision{Tool: ws.Versions(r.ToolName)[0], Now: r.Timestamp.Time()}, r.Ending, changes)
+	session.Apply(s.State, &decide.Decision{Call: &decide.Call{}, Tool: ws.Versions(r.ToolName)[0], Now: r.Timestamp.Time()}, r.Ending, changes)
 }

@@ -43,8 +43,9 @@ type Step struct {
 	Trace     string
 
 	// What the tool answers. With neither, a mock does, or else nothing.
-	Result jsonvalue.Raw
-	Error  string
+	Result  jsonvalue.Raw
+	Error   string
+	Refused bool // with Error: the tool certainly did not act
 
 	Want
 

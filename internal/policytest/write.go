@@ -95,6 +95,9 @@ func givenText(given session.Given) string {
 	if len(given.Called) > 0 {
 		parts = append(parts, "called: "+flow(given.Called))
 	}
+	if len(given.Labels) > 0 {
+		parts = append(parts, "labels: "+flow(given.Labels))
+	}
 	if len(given.Totals) > 0 {
 		parts = append(parts, "totals: "+flow(given.Totals))
 	}
@@ -122,6 +125,7 @@ func callEntries(s *Step, trace string) []string {
 		add("result", flow(result), true)
 	}
 	add("error", scalar(s.Error), s.Error != "")
+	add("refused", "true", s.Refused)
 	add("expect", s.Expect, true)
 	if len(s.Policies) == 1 {
 		add("policy", scalar(s.Policies[0]), true)

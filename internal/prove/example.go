@@ -125,7 +125,7 @@ type supposed struct {
 	earlier jsonvalue.Object // each total before this call
 }
 
-func (s *supposed) Called() []string { return s.request.Called }
+func (s *supposed) Called(*decide.Call) decide.Names { return decide.Names{Known: s.request.Called} }
 
 func (s *supposed) Sum(_ *decide.Decision, addend decide.Addend) (decimal.Decimal, error) {
 	total, chosen := jsonvalue.ValueAt(s.request.Context, []string{contract.TotalsName, addend.Total.Name}).(jsonvalue.Number)

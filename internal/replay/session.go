@@ -92,7 +92,7 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 	}
 	if undecided(r) {
 		d := decide.Admit(s.ws, call, now, options)
-		if d.Code == "" && r.Ending == trace.Succeeded { // A repeat gave this session the first call's facts.
+		if d.Code == "" && r.Ending != trace.Refused { // A repeat gave this session the first call's facts.
 			s.end(d, r, r.Ending, jsonvalue.NotRecorded)
 		}
 		if d.Code == "" || r.Denied() {
@@ -240,6 +240,12 @@ func (s *replayer) end(d *decide.Decision, r *trace.Record, ending trace.Ending,
 				}
 				return session.DecodeRemembered(recorded.Remembered(r), fact, slices.Contains(s.ws.KeyedFacts, fact))
 			})
+		}
+		if undecided(r) {
+			session.Share(s.State, d, changes)
+		}
+		for _, label := range r.ResultLabels {
+			changes = append(changes, session.Change{Label: label})
 		}
 		session.Apply(s.State, d, ending, changes)
 	})

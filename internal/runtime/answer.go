@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
@@ -32,8 +33,9 @@ type Answer struct {
 	Run        bool
 	Parameters jsonvalue.Raw
 
-	Decision *decide.Decision // never nil
-	Err      error            // why the output stage withheld the result; for developers, not for the model
+	ResultRule *contract.Rule   // the one that withheld the result
+	Decision   *decide.Decision // never nil
+	Err        error            // why the output stage withheld the result; for developers, not for the model
 }
 
 // stop ends the call with a refusal that is not Decide's.

@@ -156,6 +156,9 @@ func newApproval(r *run) *Approval {
 	default:
 		reason = fmt.Sprintf("The policy %s asks for approval.", strings.Join(d.Policies, ", "))
 	}
+	if len(d.Labels.Known) > 0 {
+		reason = decide.Sentences(reason, decide.LabelOrigins(d))
+	}
 	return &Approval{
 		ID: newID(), Status: Pending, ToolName: d.Tool.Name, ToolVersion: d.Tool.Version.String(), Parameters: jsonvalue.Encode(d.Arguments),
 		AgentID: caller.Agent, UserID: caller.User, TenantID: caller.Tenant, SessionID: r.call.SessionID, TraceID: r.call.TraceID,

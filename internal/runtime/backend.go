@@ -50,6 +50,7 @@ type Reach int
 const (
 	Lost       Reach = iota // sent, with no usable answer
 	Failed                  // the tool answered that it broke, perhaps after acting
+	Errored                 // the tool answered with an error of its own, which does not say whether it acted
 	Refused                 // the tool answered that it did not act
 	NotReached              // nothing was sent
 )
@@ -73,6 +74,8 @@ type ToolError struct {
 	// Detail is JSON that came with the message. It is never shown, but what its
 	// masks would hide is hidden in the message too.
 	Detail string
+	// Unshown is the tool's own text, where Message leaves it out. Only refused_when reads it.
+	Unshown string
 }
 
 func (e *ToolError) Error() string { return e.Message }
@@ -86,8 +89,11 @@ func (i *Invocation) Mock() *contract.Mock { return decide.Mock(i.decision) }
 
 // MockReply turns a mock into what a backend would return.
 func MockReply(mock *contract.Mock) (Reply, error) {
-	if mock.Result == nil {
+	if mock.Refused {
 		return Reply{}, &ToolError{Reach: Refused, Type: UnknownError, Message: mock.Error}
+	}
+	if mock.Result == nil {
+		return Reply{}, &ToolError{Reach: Errored, Type: UnknownError, Message: mock.Error}
 	}
 	return Reply{Result: mock.Result}, nil
 }

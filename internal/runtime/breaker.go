@@ -74,7 +74,7 @@ const (
 
 func healthOf(ctx context.Context, failure *ToolError) health {
 	switch {
-	case failure == nil || (failure.Reach == Refused && failure.Type != ToolRateLimited && failure.Type != ServiceDown):
+	case failure == nil || ((failure.Reach == Errored || failure.Reach == Refused) && failure.Type != ToolRateLimited && failure.Type != ServiceDown):
 		return healthy
 	case ctx.Err() != nil, failure.unsendable():
 		return untested

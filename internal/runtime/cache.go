@@ -2,11 +2,15 @@ package runtime
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
 // cachedReply is a read tool's recent reply, kept in this process. It passes the output stage like any other.
@@ -31,12 +35,16 @@ func cacheKey(r *run) string {
 	caller := r.call.Caller
 	// A result that a caller reported must not be served as the upstream's own.
 	parts := []string{strconv.FormatBool(r.twoStep), r.ws.Digest(), caller.Agent, r.tool().ID(), r.fingerprint()}
+	if cachesFacts(r) {
+		parts = append(parts, fmt.Sprint(r.state.entry(lastWriteKey(caller)).Version))
+	}
 	return caller.Key("cache", append(parts, slices.Sorted(slices.Values(caller.Roles))...)...)
 }
 
 func lookInCache(_ context.Context, r *run) next {
 	if r.tool().Cache > 0 && !r.options.Unguarded {
-		if cached, ok := r.replies().GetIfPresent(cacheKey(r)); ok && r.decision.Now.Before(cached.until) {
+		r.cacheKey = cacheKey(r)
+		if cached, ok := r.replies().GetIfPresent(r.cacheKey); ok && r.decision.Now.Before(cached.until) {
 			r.cached = &cached.reply
 		}
 	}
@@ -46,6 +54,30 @@ func lookInCache(_ context.Context, r *run) next {
 func putInCache(r *run, reply Reply) {
 	if ttl := r.tool().Cache; ttl > 0 && !r.options.Unguarded && r.cached == nil {
 		reply = Reply{Result: slices.Clone(reply.Result), Content: slices.Clone(reply.Content)}
-		r.replies().Set(cacheKey(r), cachedReply{reply: reply, until: r.now().Add(ttl), ttl: ttl})
+		r.replies().Set(r.cacheKey, cachedReply{reply: reply, until: r.now().Add(ttl), ttl: ttl})
+	}
+}
+
+// A cached reply stores its facts again, so it must not outlive whatever may have changed
+// them. Each such call of a tenant rewrites one key, whose version is part of the cache's key.
+
+func lastWriteKey(caller decide.Caller) string {
+	return decide.Caller{Tenant: caller.Tenant}.Key("last_write")
+}
+
+func cachesFacts(r *run) bool {
+	return r.tool().Cache > 0 && len(r.tool().Remember) > 0 && !r.options.Unguarded
+}
+
+func outdatesCache(r *run) bool {
+	ofAnother := func(m *contract.Memory) bool {
+		return slices.ContainsFunc(r.ws.CachedFacts[m.Fact], func(tool string) bool { return tool != r.tool().Name })
+	}
+	return len(r.ws.CachedFacts) > 0 && !r.options.Unguarded && r.cached == nil && (!r.reads() || slices.ContainsFunc(r.tool().Remember, ofAnother))
+}
+
+func outdateCache(r *run) {
+	if outdatesCache(r) {
+		r.state.put(lastWriteKey(r.call.Caller), []byte("true"), 0)
 	}
 }

@@ -26,6 +26,9 @@ type sessionChange struct {
 // commitOutcome stores what the call leaves behind, before the caller has its answer.
 // The tool cannot be undone, so this outwaits a short outage of the store.
 func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Inspection) {
+	if result != nil {
+		r.record.ResultLabels = result.Labels
+	}
 	if r.record.Ending = ending; ending == trace.Succeeded && leavesNothing(r) {
 		return
 	}
@@ -77,11 +80,17 @@ func findCommitted(sent []sessionChange, s *session.Session) (made sessionChange
 func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspection) (change sessionChange) {
 	d := r.decision
 	if ending == trace.Succeeded && len(d.Tool.Remember) > 0 {
-		real, masked := result.values()
-		change.facts = session.Remember(s, d, real)
+		unmasked, masked := result.values()
+		change.facts = session.Remember(s, d, unmasked)
 		session.Mask(s, d, change.facts, masked, result.hidesAny())
 	}
-	changed := session.Apply(s, d, ending, change.facts)
+	changes := slices.Clip(change.facts)
+	for _, label := range r.record.ResultLabels {
+		changes = append(changes, session.Change{Label: label})
+	}
+	changed := session.Apply(s, d, ending, changes)
+	changed = s.End(r.answer.CallID) || changed
+	outdateCache(r)
 	endApproval(r, ending)
 	if changed || len(r.state.change.Writes) > 0 || ending == trace.Succeeded && dueForTouch(r, s) {
 		change.Stamp = r.state.putSession(s)
@@ -92,8 +101,8 @@ func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspecti
 
 // leavesNothing reports whether the call's success would change nothing that is stored, as with most reads.
 func leavesNothing(r *run) bool {
-	return r.approval == nil && len(r.tool().Remember) == 0 && r.decision.RequestID == "" &&
-		slices.Contains(r.session.Called(), r.tool().Name) && !dueForTouch(r, r.session)
+	return len(r.tool().Remember)+len(r.record.ResultLabels) == 0 && r.decision.RequestID == "" && r.approval == nil && !r.awaited &&
+		!r.session.ChangesCalled(r.decision) && !outdatesCache(r) && !dueForTouch(r, r.session)
 }
 
 func dueForTouch(r *run, s session.State) bool {

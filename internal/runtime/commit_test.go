@@ -122,7 +122,7 @@ func TestARunningRequestIDOutlivesAShortSessionTTL(t *testing.T) {
 }
 
 func TestARepeatGivesAnotherSessionItsFactsOnce(t *testing.T) {
-	h := newHarness(t, oneTool("read", amounts, counting+"rules: [{check: \"args.n != 1 || !('t' in called)\"}]\n"+
+	h := newHarness(t, oneTool("write", amounts, "confirm: false\n"+counting+"rules: [{check: \"args.n != 1 || !('t' in called)\"}]\n"+
 		capped("scope: user")+budget("max_calls: 2")))
 	h.expect(decide.OK, `{"n":400}`, withRequest("r"))
 	for _, c := range []struct{ session, remembered string }{{"", ""}, {"other", `{"runs":1}`}, {"other", ""}} {
@@ -138,7 +138,7 @@ func TestARepeatGivesAnotherSessionItsFactsOnce(t *testing.T) {
 func TestARepeatsFactsComeOfTheWholeResult(t *testing.T) {
 	const want = `{"rows":3,"seen":true}`
 	for _, padding := range []int{1, 300 << 10} {
-		h := newHarness(t, oneTool("read", "{}", "output: {max_rows: 1}\nremember: [{fact: rows, value: size(result)}, {fact: seen, value: 'true'}]"))
+		h := newHarness(t, oneTool("write", "{}", "confirm: false\n"+"output: {max_rows: 1}\nremember: [{fact: rows, value: size(result)}, {fact: seen, value: 'true'}]"))
 		h.tool = answering(`[1,2,"` + strings.Repeat(" ", padding) + `"]`)
 		h.expect(decide.OK, "", withRequest("r"))
 		if a := h.expect(decide.OK, "", withRequest("r"), inSession("other")); string(a.Result) != "[1]" || string(h.lastRecord().Remembered) != want {
@@ -148,7 +148,7 @@ func TestARepeatsFactsComeOfTheWholeResult(t *testing.T) {
 }
 
 func TestARepeatIsNotShownWithoutItsFacts(t *testing.T) {
-	h := newHarness(t, oneTool("read", "{}", counting))
+	h := newHarness(t, oneTool("write", "{}", "confirm: false\n"+counting))
 	h.expect(decide.OK, "", withRequest("r"))
 	h.commit = func(runtime.Change) error { return errDown }
 	if a := h.expect(decide.Unavailable, "", withRequest("r"), inSession("other")); a.Result != nil || !a.Retryable {

@@ -15,10 +15,12 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	r.leaveSlot()
 	tellBreaker(ctx, r, healthOf(ctx, failure))
 	if failure != nil {
-		commitOutcome(ctx, r, answerFailure(r, InspectFailure(r.decision, failure)), nil)
+		inspection := InspectFailure(r.decision, failure)
+		r.answered = failure.Reach != Lost
+		commitOutcome(ctx, r, answerFailure(r, inspection), &inspection)
 		return
 	}
-	r.record.Stage, r.record.ExecutionStatus = string(decide.StageOutput), trace.Success
+	r.record.Stage, r.record.ExecutionStatus, r.answered = string(decide.StageOutput), trace.Success, true
 	inspection := Inspection{Code: decide.OK} // A test may give no result.
 	if reply.Result != nil {
 		inspection = Inspect(r.decision, reply, nil)
@@ -29,11 +31,11 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	}
 	switch recordResult(r, inspection, record); {
 	case inspection.Failure != nil:
-		commitOutcome(ctx, r, answerFailure(r, inspection), nil)
+		commitOutcome(ctx, r, answerFailure(r, inspection), &inspection)
 	case inspection.Code != decide.OK:
 		r.options.Logger.Warn("result withheld", "trace_id", r.call.TraceID, "tool", r.tool().ID(), "code", inspection.Code, "cause", cmp.Or(inspection.Cause, "it is too large, or not valid JSON"))
 		r.answer.Code, r.answer.Message, r.answer.Suggestion, r.answer.Err = inspection.Code, inspection.Message, r.tool().Fallback, inspection.Err
-		if inspection.Code == decide.ToolFailed {
+		if r.answer.ResultRule = inspection.Rule; inspection.Code == decide.ToolFailed {
 			r.answer.ErrorType = UnknownError
 		}
 		commitOutcome(ctx, r, trace.MayHaveActed, nil)
@@ -68,6 +70,9 @@ func answerFailure(r *run, inspection Inspection) trace.Ending {
 			return trace.NotReached
 		}
 		return trace.Declined
+	}
+	if failure.Reach == Errored {
+		return trace.MayHaveActed
 	}
 	a.ErrorType, a.Retryable = ServiceDown, r.reads() && (failure.Transient || failure == errTimedOut)
 	if failure.Reach == Lost && !r.reads() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -36,6 +37,8 @@ type Options struct {
 	Now     func() time.Time // nil: the real clock
 	Logger  *slog.Logger     // nil: no logs
 
+	// Disk returns the disk that a tool shares with us, or nil.
+	Disk func(*workspace.Workspace, *workspace.Tool) decide.Disk
 	// OnApproval is told of each new approval, and must not block.
 	OnApproval func(*Approval)
 	// Unguarded leaves out what only protects a real tool or a real store: rate

@@ -1,13 +1,14 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -26,8 +27,8 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 		Tool: d.Tool.Contract, Arguments: d.Arguments, Caller: r.call.Caller,
 		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, Progress: r.call.Progress, decision: d,
 	}
-	if d.RequestID != "" {
-		invocation.IdempotencyKey = decide.Digest(r.call.Caller.Tenant, r.call.Caller.User, d.Tool.Name, d.RequestID)
+	if d.RequestID != "" || d.Tool.Deduplicates {
+		invocation.IdempotencyKey = decide.Digest(r.call.Caller.Tenant, r.call.Caller.User, d.Tool.Name, cmp.Or(d.RequestID, r.answer.CallID))
 	}
 	if !r.options.Unguarded {
 		var cancel context.CancelFunc
@@ -45,7 +46,7 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 		}
 		failure := ToolError{Reach: Lost, Type: ServiceDown, Message: "no usable answer"}
 		if typed, ok := errors.AsType[*ToolError](err); ok {
-			failure = *typed
+			failure = *Classify(d, typed)
 		}
 		// An attempt that was turned away does not undo an earlier one that may have acted.
 		furthest = min(furthest, failure.Reach)
@@ -64,9 +65,23 @@ func (r *run) timeSince(start time.Time) {
 	r.record.ExecutionDurationMS = float64(time.Since(start).Microseconds()) / 1000
 }
 
-// mayRetry never sends a write again while the first may still be under way.
+// mayRetry sends a write again only if the first attempt certainly did not act, or the upstream will not act twice.
 func mayRetry(r *run, failure *ToolError, attempt int) bool {
 	tool := r.tool()
-	safe := tool.Permission == contract.Read || (tool.Idempotent && failure.Reach != Lost)
+	safe := r.reads() || tool.Deduplicates || tool.Idempotent && failure.Reach >= Refused
 	return safe && failure.Transient && attempt < tool.Retries && !r.probe && !r.options.Unguarded
+}
+
+// Classify returns a failure as the contract's refused_when reads it. If that errors, the tool may have acted.
+func Classify(d *decide.Decision, failure *ToolError) *ToolError {
+	if failure == nil || d.Tool.RefusedWhen == nil || failure.Reach != Failed && failure.Reach != Errored {
+		return failure
+	}
+	scope := &expr.Scope{Variables: d.Variables}
+	scope.Error = cmp.Or(failure.Unshown, failure.Message)
+	if refused, _ := d.Tool.RefusedWhen.Holds(scope); refused {
+		failure = new(*failure)
+		failure.Reach = Refused
+	}
+	return failure
 }

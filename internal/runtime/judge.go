@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
@@ -34,6 +35,12 @@ func newSnapshot(r *run) *snapshot {
 	if mayConfirm(d) {
 		s.want(approvalKey(r))
 	}
+	if cachesFacts(r) || outdatesCache(r) {
+		s.want(lastWriteKey(caller))
+	}
+	for _, key := range session.LabelKeys(d) {
+		s.want(key)
+	}
 	for _, total := range d.Tool.Totals {
 		if total.Scope == contract.PerSession {
 			continue
@@ -55,16 +62,36 @@ func loadState(ctx context.Context, r *run) next {
 	return proceed
 }
 
-func judge(_ context.Context, r *run) next {
+func judge(ctx context.Context, r *run) next {
 	d := decide.Conclude(r.admitted, r.now(), knowledge{r.session, r})
 	r.record.Seq, r.record.SessionEpoch = r.session.Counter+1, r.session.Epoch
 	if err := r.state.trouble(); err != nil {
 		return r.storeFailed(err)
 	}
+	if !r.options.Unguarded {
+		if r.running = session.RunningOf(r.session, d); r.session.MustWait(r.running) {
+			return waitForOthers(ctx, r)
+		}
+	}
 	if r.decision = d; d.Effect == policy.Deny {
 		return r.deny()
 	}
 	return proceed
+}
+
+// waitForOthers waits, for as long as the tool's time-out, for the running calls of the session
+// that the decision rests on. The tool still gets all of its own time.
+func waitForOthers(ctx context.Context, r *run) next {
+	refuse := func() next {
+		return r.stopForNow(decide.Unavailable, "Wait for your earlier calls to end, and send this one again: it rests on one of them, and has not run.", time.Second)
+	}
+	pause := min(max(r.waited/4, 2*time.Millisecond), 100*time.Millisecond)
+	if r.waited > r.tool().Timeout {
+		return refuse()
+	}
+	r.leaveSlot()
+	r.waited, r.deadline = r.waited+pause, r.deadline.Add(pause)
+	return waitFor(ctx, pause, refuse)
 }
 
 // knowledge adds the stored budgets to what a session knows.

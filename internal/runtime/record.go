@@ -43,7 +43,15 @@ func finalRecord(run *run) *trace.Record {
 	r.AgentID, r.UserID, r.TenantID, r.Roles = call.Caller.Agent, call.Caller.User, call.Caller.Tenant, call.Caller.Roles
 	r.RequestID, r.WorkspaceDigest = d.RequestID, run.ws.Digest()
 	r.Code, r.ErrorType, r.ApprovalID = string(answer.Code), answer.ErrorType, answer.ApprovalID
-	r.Policies, r.BudgetUsed = d.Policies, d.Spent
+	r.Policies, r.BudgetUsed, r.Labels = d.Policies, d.Spent, d.Labels.Known
+	if d.RealPaths != nil {
+		r.RealPaths = map[string]string{}
+		for written, followed := range d.RealPaths {
+			if decide.Scrub(d, written) == written { // Where a masked path leads would give it away.
+				r.RealPaths[written] = decide.Scrub(d, followed)
+			}
+		}
+	}
 	tags, hidden := decide.MaskedTags(d)
 	r.ContextTags = tags
 	r.NameMasked(trace.InTags, hidden)

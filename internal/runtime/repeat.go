@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
@@ -31,8 +32,9 @@ type outcome struct {
 	Content   jsonvalue.Raw `json:"content,omitzero"`
 	Truncated bool          `json:"truncated,omitzero"`
 
-	Session string           `json:"session,omitzero"` // the key of the one that has the call's facts
+	Session string           `json:"session,omitzero"` // the conversation that has the call's facts
 	Facts   []session.Change `json:"facts"`            // nil only in format 1
+	Labels  []string         `json:"labels,omitempty"` // all that the call brought
 }
 
 // resultOfVersion1 is the result of an outcome that was stored without its facts.
@@ -64,6 +66,8 @@ func answerRepeat(ctx context.Context, r *run) next {
 	switch running := r.now().Before(earlier.RunsUntil); {
 	case earlier.Fingerprint != r.fingerprint():
 		return r.stop(decide.IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
+	case earlier.Outcome != nil && r.reads() && len(d.Tool.Remember) > 0 && earlier.Outcome.Session != session.Conversation(&r.call):
+		return proceed // Its facts may have gone stale, and a read can safely run again.
 	case earlier.Outcome != nil:
 		return answerAgain(ctx, r, earlier.CallID, earlier.Outcome)
 	case running && !r.options.Unguarded && r.tool().Timeout-time.Until(r.deadline) < repeatPatience:
@@ -84,7 +88,7 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 		}
 		shown = r.tool().Filter.Mask(document, r.admitted.Masked.Secrets).Document
 	}
-	if stored.Code == decide.OK && stored.Session != r.state.keys[0] {
+	if (stored.Code == decide.OK || stored.Labels != nil) && stored.Session != session.Conversation(&r.call) {
 		if err := shareFacts(ctx, r, firstCall, stored); err != nil {
 			return r.storeFailed(err)
 		}
@@ -98,7 +102,7 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 // shareFacts gives the session that is about to see another's result the facts
 // that go with it, once: a fact that it has since changed must not come back.
 func shareFacts(ctx context.Context, r *run, firstCall string, stored *outcome) error {
-	shared, s := r.call.Caller.Key("shared", firstCall, r.call.SessionID), r.session
+	shared, s := r.call.Caller.Key("shared", firstCall, r.call.SessionID)+strings.TrimPrefix(session.Conversation(&r.call), r.state.keys[0]), r.session
 	if r.state.entry(shared).Value != nil {
 		return nil
 	}
@@ -112,13 +116,23 @@ func shareFacts(ctx context.Context, r *run, firstCall string, stored *outcome) 
 		}
 		return slices.DeleteFunc(slices.Clone(stored.Facts), func(change session.Change) bool { return change.Fact != fact })
 	})
-	session.Apply(s, d, trace.Succeeded, facts)
+	session.Share(s, d, facts)
+	changes := slices.Clip(facts)
+	for _, label := range stored.Labels {
+		changes = append(changes, session.Change{Label: label})
+	}
+	ending := trace.Succeeded
+	if stored.Code != decide.OK {
+		ending, facts = trace.MayHaveActed, nil
+	}
+	session.Apply(s, d, ending, changes)
+	r.record.ResultLabels = stored.Labels
 	change := sessionChange{r.state.putSession(s), facts}
 	r.state.put(shared, []byte("true"), r.lifetime(r.ws.Settings.State.SessionTTL, 0))
 	if err := r.state.commit(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	r.record.Seq, r.record.Ending = change.Counter-1, trace.Succeeded
+	r.record.Seq, r.record.Ending = change.Counter-1, ending
 	recordChange(r, change)
 	return nil
 }
@@ -130,17 +144,19 @@ func storeOutcome(r *run, ending trace.Ending, facts []session.Change) {
 	if d.RequestID == "" || !r.state.read(requestKey(d), &held) || held.CallID != a.CallID {
 		return
 	}
-	answered := r.record.ExecutionStatus == trace.Success
-	if ending.GivesBack() || !answered && r.reads() { // A read can safely run again.
+	if ending.GivesBack() || r.record.ExecutionStatus != trace.Success && r.reads() { // A read can safely run again.
 		r.state.put(requestKey(d), nil, 0)
 		return
 	}
 	held.RunsUntil = time.Time{}
 	until := heldUntil(d) // The tool may still be running.
-	if answered {
+	if r.answered {
 		until, held.Outcome = 0, &outcome{
 			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated,
-			Session: r.state.keys[0], Facts: facts,
+			Session: session.Conversation(&r.call), Facts: facts, Labels: slices.Clone(r.record.ResultLabels),
+		}
+		for _, label := range d.Brings {
+			held.Outcome.Labels = append(held.Outcome.Labels, label.Name)
 		}
 	}
 	r.state.put(requestKey(d), session.Marshal(held), r.lifetime(r.ws.Settings.State.SessionTTL, until))

@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
@@ -13,7 +14,10 @@ func reserve(ctx context.Context, r *run) next {
 	d, state, s := r.decision, r.state, r.session
 	ttl, held := r.ws.Settings.State.SessionTTL, heldUntil(d)
 	changed := session.Apply(s, d, session.Started, nil)
-	if changed {
+	r.running.CallID, r.running.Until = r.answer.CallID, d.Now.Add(d.Tool.Timeout+commitPatience+time.Second).UnixMilli()
+	r.awaited = !r.options.Unguarded && s.Begin(r.running)
+	outdateCache(r)
+	if changed = changed || r.awaited; changed {
 		s.Held = max(s.Held, held)
 		state.putSession(s)
 	}

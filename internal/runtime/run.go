@@ -35,7 +35,12 @@ type run struct {
 	troubled    bool   // the breaker is closed, and has counted failures
 	cached      *Reply
 	approval    *Approval // the one that the call uses up
-	unlogged    bool      // the call was refused because the audit log is down
+	cacheKey    string
+	running     session.Running
+	awaited     bool          // other calls of the session may be waiting for this one
+	waited      time.Duration // for such calls
+	answered    bool          // the tool itself answered, so a repeat can be told the same
+	unlogged    bool          // the call was refused because the audit log is down
 }
 
 // stage is one of the steps before a tool runs.
@@ -87,16 +92,26 @@ func (e *Engine) RunWith(ctx context.Context, call *decide.Call, options decide.
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
 
 func (e *Engine) newRun(call *decide.Call, options decide.Options) *run {
-	r := &run{Engine: e, ws: e.Workspace(), call: *call}
+	r := &run{Engine: e, call: *call}
 	r.call.SessionID = call.Caller.Session(call.SessionID)
 	if r.call.TraceID == "" {
 		r.call.TraceID = newID()
 	}
 	r.answer = Answer{TraceID: r.call.TraceID, CallID: newID()}
 	r.record.ExecutionStatus, r.record.Ending = trace.Skipped, trace.Refused
-	r.admitted = decide.Admit(r.ws, &r.call, e.now(), options)
-	r.decision, r.fingerprint = r.admitted, sync.OnceValue(func() string { return decide.Fingerprint(r.admitted) })
+	if e.options.Audit != nil { // Without a log, an id leads nowhere.
+		r.call.ID = r.answer.CallID
+	}
+	r.admit(options)
 	return r
+}
+
+func (r *run) admit(options decide.Options) {
+	if r.ws = r.Workspace(); r.options.Disk != nil {
+		options.Disk = func(tool *workspace.Tool) decide.Disk { return r.options.Disk(r.ws, tool) }
+	}
+	r.admitted = decide.Admit(r.ws, &r.call, r.now(), options)
+	r.decision, r.fingerprint = r.admitted, sync.OnceValue(func() string { return decide.Fingerprint(r.admitted) })
 }
 
 func (r *run) tool() *workspace.Tool { return r.admitted.Tool }
@@ -143,6 +158,15 @@ func passStages(ctx context.Context, r *run) bool {
 		case step.wait != nil:
 			if step.wait() != nil {
 				return false
+			}
+			// The rules, or where a path leads, may have changed while the call waited.
+			ws := r.ws
+			if r.admit(r.admitted.Options); r.admitted.Code != "" {
+				r.deny()
+				return false
+			} else if r.ws != ws {
+				r.leaveSlot()
+				r.state = newSnapshot(r)
 			}
 		case !step.again:
 			return !step.done

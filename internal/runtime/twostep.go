@@ -74,7 +74,7 @@ func (e *Engine) Complete(ctx context.Context, caller decide.Caller, callID stri
 	if failure == nil && reply.Result == nil {
 		reply.Result = jsonvalue.Raw("null")
 	}
-	afterTool(ctx, call.run, reply, failure)
+	afterTool(ctx, call.run, reply, Classify(call.decision, failure))
 	return recordAnswer(ctx, call.run), true
 }
 

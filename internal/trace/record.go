@@ -102,9 +102,14 @@ type Record struct {
 	// id is used again after its state expired, and Seq then starts over.
 	SessionEpoch int64 `json:"session_epoch,omitzero"`
 	// Totals maps each total to the number that the decision saw, this call included.
-	Totals          jsonvalue.Raw `json:"totals,omitzero"`
-	BudgetUsed      *BudgetUsed   `json:"budget_used,omitzero"`
-	WorkspaceDigest string        `json:"workspace_digest,omitzero"`
+	Totals jsonvalue.Raw `json:"totals,omitzero"`
+	// Labels are those that the decision saw, and ResultLabels those that the result brought by itself.
+	Labels       []string `json:"labels,omitempty"`
+	ResultLabels []string `json:"result_labels,omitempty"`
+	// RealPaths has, for each path that passes a link, where it leads.
+	RealPaths       map[string]string `json:"real_paths,omitempty"`
+	BudgetUsed      *BudgetUsed       `json:"budget_used,omitzero"`
+	WorkspaceDigest string            `json:"workspace_digest,omitzero"`
 	// Definitions has a digest of how each of Totals and Remembered was computed.
 	Definitions map[string]string `json:"definitions,omitempty"`
 

@@ -15,12 +15,19 @@ import (
 // share one agree on it.
 func (w *Workspace) indexSharedNames(r *source.Reader) {
 	totals, facts := map[string]*contract.Total{}, map[string]*contract.Memory{}
+	w.Labels, w.CachedFacts = map[string][]*contract.Label{contract.Untrusted: nil, contract.Private: nil}, map[string][]string{}
 	for _, tool := range w.Tools {
 		for _, e := range tool.Expressions() {
 			for _, read := range e.Mentions() {
 				if read.Variable == graph.Facts && read.Name() != expr.AnyIndex {
 					w.Facts = append(w.Facts, read.Name())
 				}
+			}
+		}
+		for _, label := range tool.Labels {
+			alike := func(other *contract.Label) bool { return other.Scope == label.Scope && other.Window == label.Window }
+			if !slices.ContainsFunc(w.Labels[label.Name], alike) {
+				w.Labels[label.Name] = append(w.Labels[label.Name], label)
 			}
 		}
 		for _, total := range tool.Totals {
@@ -32,6 +39,9 @@ func (w *Workspace) indexSharedNames(r *source.Reader) {
 			}
 		}
 		for _, memory := range tool.Remember {
+			if tool.Cache > 0 {
+				w.CachedFacts[memory.Fact] = append(w.CachedFacts[memory.Fact], tool.Name)
+			}
 			if first := facts[memory.Fact]; first == nil {
 				facts[memory.Fact] = memory
 			} else if (first.Key == nil) != (memory.Key == nil) {

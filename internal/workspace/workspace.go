@@ -28,10 +28,12 @@ type Workspace struct {
 	Matches     []*contract.Match
 	Policies    *policy.Set
 	PolicyFiles []*source.File
-	Graph       *graph.Graph               // what reads what
-	Totals      map[string]*contract.Total // one tool's definition of each
-	Facts       []string                   // every fact that a contract remembers or reads
-	KeyedFacts  []string                   // those that are maps
+	Graph       *graph.Graph                 // what reads what
+	Totals      map[string]*contract.Total   // one tool's definition of each
+	Facts       []string                     // every fact that a contract remembers or reads
+	Labels      map[string][]*contract.Label // every label, with one definition for each of its scopes and windows
+	CachedFacts map[string][]string          // the cached tools that store each fact
+	KeyedFacts  []string                     // those that are maps
 
 	// Withheld names the tools that are left out because a contract of theirs is
 	// broken. All versions go, so that an old one never stands in for a new one.

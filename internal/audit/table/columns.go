@@ -84,6 +84,9 @@ var columns = []column{
 	{"ending", repetitive, func(e *Entry) any { return (*string)(&e.Ending) }},
 	{"masked_places", 0, func(e *Entry) any { return &e.MaskedPlaces }},
 	{"rejected_by", repetitive, func(e *Entry) any { return &e.RejectedBy }},
+	{"labels", 0, func(e *Entry) any { return &e.Labels }},
+	{"result_labels", 0, func(e *Entry) any { return &e.ResultLabels }},
+	{"real_paths", 0, func(e *Entry) any { return &e.RealPaths }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

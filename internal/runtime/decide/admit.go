@@ -25,6 +25,11 @@ func Admit(ws *workspace.Workspace, call *Call, now time.Time, options Options) 
 	}
 	j.readArguments()
 	j.maskArguments()
+	if options.Disk != nil && d.Problems == nil {
+		if disk := options.Disk(d.Tool); disk != nil {
+			j.resolvePaths(disk)
+		}
+	}
 	d.Variables = expr.Variables{
 		Args: d.Arguments, Shape: d.Tool.Input.Shape, Tags: call.Tags, Vars: options.Vars, Now: now, Unknown: options.Unknown,
 		Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles,

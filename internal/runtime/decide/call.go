@@ -29,6 +29,7 @@ type Call struct {
 	Version   string        // if given, it must be the one served
 	Arguments jsonvalue.Raw // as the model wrote them; empty means none
 
+	ID          string // the call_id that its record has; the engine sets it
 	SessionID   string // empty: the one that the agent and the user share
 	TraceID     string // empty: a new one
 	RequestID   string
@@ -45,11 +46,12 @@ type Call struct {
 // called a moment after the call has ended.
 type Progress func(done, total float64)
 
-// Options are for tests and replay. A gateway sets none.
+// Options are for tests and replay, apart from Disk.
 type Options struct {
-	ForceVersion bool             // use the call's version even if another is served
-	Vars         jsonvalue.Object // in place of the workspace's
-	Unknown      jsonvalue.Places // what the call's record lacks, as in expr.Variables
+	Disk         func(*workspace.Tool) Disk // nil, or giving nil: the tool does not share our disk
+	ForceVersion bool                       // use the call's version even if another is served
+	Vars         jsonvalue.Object           // in place of the workspace's
+	Unknown      jsonvalue.Places           // what the call's record lacks, as in expr.Variables
 }
 
 // Digest hashes a list of texts; no two lists give the same input.

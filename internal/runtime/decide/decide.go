@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // SQLRule is the id under which the SQL guard refuses.
@@ -21,6 +22,7 @@ const SQLRule = "sql"
 func Decide(ws *workspace.Workspace, call *Call, now time.Time, known Knowledge, options Options) *Decision {
 	d := Admit(ws, call, now, options)
 	if d.Code == "" {
+		inform(d, known)
 		conclude(d, known)
 	}
 	return d
@@ -42,8 +44,29 @@ func Informed(admitted *Decision, now time.Time, known Knowledge) *Decision {
 }
 
 func inform(d *Decision, known Knowledge) {
-	d.Facts = known.Facts()
-	d.Variables.Facts, d.Variables.Called = d.Facts, known.Called()
+	d.Facts, d.Called, d.Labels = known.Facts(d.Call), known.Called(d.Call), known.Labels(d)
+	d.Variables.Facts, d.Variables.Called, d.Variables.Labels = d.Facts, d.Called.Known, d.Labels.Known
+	if len(d.Called.Unknown)+len(d.Labels.Unknown) > 0 {
+		d.Variables.Unsure = map[string]jsonvalue.Unknown{}
+		for variable, set := range map[string]Names{graph.Called: d.Called, graph.Labels: d.Labels} {
+			for _, why := range set.Unknown {
+				d.Variables.Unsure[variable] = max(d.Variables.Unsure[variable], why)
+			}
+		}
+	}
+}
+
+func conclude(d *Decision, known Knowledge) {
+	var informed *Decision
+	if d.RealPaths != nil {
+		informed = new(*d)
+	}
+	if judgePossibilities(d, known); informed != nil && (d.Effect != policy.Deny || d.Inconclusive) {
+		judgeRealPaths(d, informed, known)
+	}
+	if d.Effect != policy.Allow && len(d.Labels.Known) > 0 && d.Message != "" {
+		d.Message = Sentences(d.Message, LabelOrigins(d))
+	}
 }
 
 // judge fills in a decision. Each of its checks reports whether to go on.
@@ -54,22 +77,23 @@ type judge struct {
 	derived jsonvalue.Object // what the contract adds to a policy's context
 }
 
-func conclude(d *Decision, known Knowledge) {
-	if d.Facts == nil {
-		inform(d, known)
-	}
-	j := &judge{Decision: d, known: known, scope: &expr.Scope{Variables: d.Variables}, derived: jsonvalue.Object{}}
+// runChecks judges a call on one set of variables, which it takes as certain.
+func runChecks(d *Decision, variables expr.Variables, known Knowledge) {
+	variables.Unsure = nil
+	j := &judge{Decision: d, known: known, scope: &expr.Scope{Variables: variables}, derived: jsonvalue.Object{}}
 	passed := j.checkBudget() && j.checkSchema() &&
 		j.checkOwnership(d.Tool.Tenant, d.Call.Caller.Tenant, TenantMismatch, "tenant") &&
 		j.checkOwnership(d.Tool.Owner, d.Call.Caller.User, OwnerMismatch, "user") &&
-		j.checkRules() && j.checkSQL() && j.derive() && j.addTotals() && j.checkPolicy() && j.checkConfirm()
-	if gap := d.Gap; passed && gap != nil {
-		d.Stage, d.Policies, d.Inconclusive, d.Err = gap.stage, nil, true, fmt.Errorf("%s cannot be judged: %w", gap.Check, gap.Unknown)
-		j.refuse(gap.code, lookUpAgain)
+		j.checkOwnFiles() && j.checkRules() && j.checkSQL() && j.derive() && j.addTotals() && j.checkPolicy() && j.checkConfirm()
+	if !passed {
+		return
+	}
+	j.scope.Unsure = d.Variables.Unsure
+	if j.findLabels(); d.Gap != nil {
+		d.Stage, d.Policies, d.Inconclusive, d.Err = d.Gap.stage, nil, true, d.Gap
+		j.refuse(d.Gap.code, fixFor(d.Gap.Unknown))
 	}
 }
-
-const lookUpAgain = "Look up what this call is about, and then send it again: it rests on something that is not known here."
 
 // failed deals with a check whose expression gave no answer. After a value that is
 // only missing, the later checks still run, since one of them may refuse for certain.
@@ -83,7 +107,7 @@ func (j *judge) failed(check string, err error, code Code, fix string) bool {
 		j.Gap = cmp.Or(j.Gap, &Gap{Check: check, Unknown: unknown, stage: j.Stage, code: code})
 		return true
 	case isUnknown: // The check's own fix may not be true.
-		j.Err, fix = fmt.Errorf("%s cannot be judged: %w", check, unknown), lookUpAgain
+		j.Err, fix = &Gap{Check: check, Unknown: unknown}, fixFor(unknown)
 	default:
 		j.Err = fmt.Errorf("%s errored: %w", check, WithoutHidden(j.Decision, err))
 	}

@@ -43,10 +43,17 @@ type Decision struct {
 	RequestID string                  // beside the arguments, or among them
 	Variables expr.Variables          // what the checks saw, with no mask
 	Facts     Facts                   // nil unless the checks ran
-	Spent     *trace.BudgetUsed       // nil if the agent has no budget
+	Called    Names
+	Labels    Names // empty unless the tool's checks read them
+	Brings    []Brought
+	Spent     *trace.BudgetUsed // nil if the agent has no budget
 	Addends   []Addend
-	Totals    jsonvalue.Object // each total's sum, this call included
-	Request   *policy.Request  // nil unless the policy stage ran
+	Totals    jsonvalue.Object  // each total's sum, this call included
+	Request   *policy.Request   // the one that decided; nil unless the policy stage ran
+	Requests  []*policy.Request // one for each part
+
+	RealPaths      map[string]string // where each path leads that passes a link
+	WritesOwnFiles bool
 }
 
 // Gap is a check that could not be judged.
@@ -58,6 +65,9 @@ type Gap struct {
 	code  Code
 }
 
+func (g *Gap) Error() string { return g.Check + " cannot be judged: " + g.Unknown.Error() }
+func (g *Gap) Unwrap() error { return g.Unknown }
+
 // Addend is what a call adds to one total.
 type Addend struct {
 	Total  *contract.Total
@@ -67,8 +77,9 @@ type Addend struct {
 
 // Knowledge is what is known when a call is decided.
 type Knowledge interface {
-	Called() []string
-	Facts() Facts
+	Called(call *Call) Names
+	Facts(call *Call) Facts
+	Labels(d *Decision) Names
 	// Spent is what the call's budget has used so far.
 	Spent(d *Decision) trace.BudgetUsed
 	// Sum returns a total with the addend included. The error is a jsonvalue.Unknown.

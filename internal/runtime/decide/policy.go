@@ -3,9 +3,11 @@ package decide
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
@@ -15,6 +17,13 @@ func (j *judge) checkPolicy() bool {
 	j.Stage = StagePolicy
 	caller, context := j.Call.Caller, j.Arguments
 	reads := j.Tool.Policy.Reads(caller.Agent)
+	var parts []guard.Part
+	if j.Tool.HasParts() && slices.ContainsFunc(reads, func(path []string) bool { return len(path) == 0 || path[0] == contract.PartName }) {
+		var lacking bool
+		if parts, lacking = j.parts(); lacking {
+			j.derived[contract.PartName] = jsonvalue.Masked
+		}
+	}
 	if len(j.derived) > 0 || j.Totals != nil {
 		// The contract's values are laid over the arguments, never the other way round.
 		context = make(jsonvalue.Object, len(j.Arguments)+len(j.derived)+1)
@@ -25,11 +34,10 @@ func (j *judge) checkPolicy() bool {
 	if through, unknown := j.unknownToPolicies(context, reads); unknown != "" {
 		return j.failed("a policy, through "+through+",", unknown, PolicyDenied, "")
 	}
-	j.Request = &policy.Request{
-		Agent: caller.Agent, User: caller.User, Tenant: caller.Tenant, Roles: caller.Roles,
-		Called: j.Variables.Called, Tags: j.Call.Tags, Now: j.Now, Context: context, Vars: j.Options.Vars,
-	}
-	result := j.Tool.Policy.Decide(j.Request)
+	result, part := j.decideParts(&policy.Request{
+		Agent: caller.Agent, User: caller.User, Tenant: caller.Tenant, Roles: caller.Roles, Tags: j.Call.Tags,
+		Called: j.scope.Called, Labels: j.scope.Labels, Now: j.Now, Context: context, Vars: j.Options.Vars,
+	}, parts)
 	if result.Invalid != nil {
 		return j.refuseArguments([]*schema.ArgumentError{{Fix: fmt.Sprintf("Set %s to %s.", result.Invalid.Path, result.Invalid.Want)}})
 	}
@@ -40,12 +48,32 @@ func (j *judge) checkPolicy() bool {
 		j.Err = WithoutHidden(j.Decision, result.Err)
 	}
 	if result.Effect == policy.Deny {
-		return j.refusePolicy(result)
-	}
-	if j.Effect, j.Code = result.Effect, OK; result.Effect == policy.Confirm {
+		j.refusePolicy(result)
+	} else if j.Effect, j.Code = result.Effect, OK; result.Effect == policy.Confirm {
 		j.Message = reasons(result.Policies)
 	}
-	return true
+	if part != nil && result.Effect != policy.Allow {
+		j.Message = Sentences(j.Message, "It is about "+Clip(j.scrubWording(part.String()), 120)+".")
+	}
+	return result.Effect != policy.Deny
+}
+
+// decideParts decides a call once for each of its parts, and returns the strictest answer.
+func (j *judge) decideParts(whole *policy.Request, parts []guard.Part) (strictest policy.Result, about *guard.Part) {
+	if len(parts) == 0 {
+		j.Request, j.Requests = whole, []*policy.Request{whole}
+		return j.Tool.Policy.Decide(whole), nil
+	}
+	for i, part := range parts {
+		request := *whole
+		request.Context = maps.Clone(whole.Context)
+		request.Context[contract.PartName] = part.Object()
+		j.Requests = append(j.Requests, &request)
+		if result := j.Tool.Policy.Decide(&request); about == nil || result.Effect < strictest.Effect {
+			strictest, about, j.Request = result, &parts[i], &request
+		}
+	}
+	return strictest, about
 }
 
 // unknownToPolicies finds something that the policies read and that is not known.
@@ -55,7 +83,7 @@ func (j *judge) unknownToPolicies(context jsonvalue.Object, reads [][]string) (t
 		if lacking.Under("args").Touches(path) {
 			why = jsonvalue.Masked
 		}
-		for _, unknown := range jsonvalue.Unknowns(jsonvalue.ValueAt(context, path)) {
+		for _, unknown := range jsonvalue.Unknowns(reached(context, path)) {
 			why = max(why, unknown)
 		}
 		if why != "" {
@@ -69,4 +97,16 @@ func (j *judge) unknownToPolicies(context jsonvalue.Object, reads [][]string) (t
 		return "the time", jsonvalue.NotRecorded
 	}
 	return "", ""
+}
+
+// reached returns the value at a path, or an unknown that stands in the way.
+func reached(value any, path []string) any {
+	for _, name := range path {
+		object, ok := value.(jsonvalue.Object)
+		if !ok {
+			break
+		}
+		value = object[name]
+	}
+	return value
 }

@@ -5,9 +5,11 @@ package recorded
 import (
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/guard/path"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 // Call returns the call that a record holds, and what the record lacks of it.
@@ -15,7 +17,7 @@ func Call(r *trace.Record) (*decide.Call, decide.Options) {
 	call := &decide.Call{
 		Caller: decide.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles},
 		Tool:   r.ToolName, Arguments: r.Parameters,
-		SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags,
+		ID: r.CallID, SessionID: r.Session(), TraceID: r.TraceID, RequestID: r.RequestID, Tags: r.ContextTags,
 	}
 	if written, isText := jsonvalue.Unquote(r.Parameters); isText {
 		call.Arguments = jsonvalue.Raw(written)
@@ -24,6 +26,9 @@ func Call(r *trace.Record) (*decide.Call, decide.Options) {
 		call.Version = r.ToolVersion
 	}
 	var options decide.Options
+	if len(r.RealPaths) > 0 || slices.Contains(r.Policies, decide.OwnFilesRule) {
+		options.Disk = func(*workspace.Tool) decide.Disk { return disk{r} }
+	}
 	lacks := func(variable string, places jsonvalue.Places) {
 		for _, place := range places {
 			options.Unknown = append(options.Unknown, slices.Concat(jsonvalue.Path{variable}, place))
@@ -44,4 +49,11 @@ func Remembered(r *trace.Record) jsonvalue.Object {
 	value, _ := jsonvalue.Parse(r.Remembered)
 	remembered, _ := r.MaskedIn(trace.InRemembered).Hide(value).(jsonvalue.Object)
 	return remembered
+}
+
+// disk is the disk as a record says that it was.
+type disk struct{ *trace.Record }
+
+func (d disk) Resolve(written string) path.Target {
+	return path.Target{Real: d.RealPaths[written], Own: slices.Contains(d.Policies, decide.OwnFilesRule)}
 }

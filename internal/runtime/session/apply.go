@@ -16,27 +16,37 @@ import (
 const Started trace.Ending = "started"
 
 // Apply moves the state on by one step of a call: once with Started, before its tool
-// runs, and once with how it ended and, if it succeeded, the changes to its facts.
+// runs, and once with how it ended and the changes that its result makes.
 // It reports whether the session itself changed.
 func Apply(s State, d *decide.Decision, step trace.Ending, changes []Change) (changed bool) {
+	for _, change := range changes {
+		if change.Label != "" {
+			changed = s.takeResultLabel(change.Label, origin(d), d.Now) || changed
+		} else if change.To.owner = owner(d.Call); step == trace.Succeeded {
+			s.store(change, d.Now)
+			changed = true
+		}
+	}
 	switch step {
 	case Started:
 		return s.start(d)
 	case trace.NotReached, trace.Declined:
 		// The call still counts as made, or a model could repeat a failing one for ever.
-		return s.editTotals(d, Ledger.Remove)
+		return s.editTotals(d, Ledger.Remove) || changed
 	case trace.Succeeded:
-		for _, change := range changes {
-			s.store(change, d.Now)
-		}
-		return s.noteCalled(d.Tool.Name) || len(changes) > 0
+		return s.noteCalled(d.Tool.Name, owner(d.Call)) || changed
+	case trace.MayHaveActed:
+		return d.Tool.Permission != contract.Read && s.doubt(d.Tool.Name, doubts(s, d), d.Now) || changed
 	}
-	return false
+	return changed
 }
 
 func (s State) start(d *decide.Decision) (changed bool) {
 	if s.Workspace.Budget(d.Call.Caller.Agent).MaxRepeats > 0 {
 		s.LastCall, s.Repeats, changed = decide.Fingerprint(d), s.Spent(d).Repeats+1, true
+	}
+	for _, label := range d.Brings {
+		changed = s.takeLabel(label, origin(d), d.Now) || changed
 	}
 	for _, total := range d.Tool.Totals {
 		if !slices.ContainsFunc(d.Addends, func(a decide.Addend) bool { return a.Total == total }) {
@@ -68,11 +78,4 @@ func (s *Session) store(change Change, now time.Time) {
 	if !change.Skip {
 		s.FactTable.set(change.Fact, key, change.To, now)
 	}
-}
-
-func (s *Session) noteCalled(tool string) (added bool) {
-	if added = !slices.Contains(s.Succeeded, tool); added {
-		s.Succeeded = append(slices.Clip(s.Succeeded), tool)
-	}
-	return added
 }

@@ -15,8 +15,9 @@ type Entry struct {
 	HiddenKey bool
 	Ledger    Ledger
 
-	order int64 // when it was stored, among the entries of its table
-	until int64 // when it stops mattering, in milliseconds; 0 for never
+	owner string // the trace that stored it, in the shared session
+	order int64  // when it was stored, among the entries of its table
+	until int64  // when it stops mattering, in milliseconds; 0 for never
 }
 
 type storedEntry struct {
@@ -25,13 +26,14 @@ type storedEntry struct {
 	Shown     jsonvalue.Raw                `json:"shown,omitzero"`
 	HiddenKey bool                         `json:"hidden_key,omitzero"`
 	Ledger    Ledger                       `json:"ledger,omitempty"`
+	Owner     string                       `json:"owner,omitzero"`
 	Order     int64                        `json:"order,omitzero"`
 	Until     int64                        `json:"until,omitzero"`
 }
 
 // MarshalJSONTo implements json.MarshalerTo.
 func (e Entry) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	stored := storedEntry{Unknown: jsonvalue.Unknowns(e.Value), HiddenKey: e.HiddenKey, Ledger: e.Ledger, Order: e.order, Until: e.until}
+	stored := storedEntry{Unknown: jsonvalue.Unknowns(e.Value), HiddenKey: e.HiddenKey, Ledger: e.Ledger, Owner: e.owner, Order: e.order, Until: e.until}
 	if e.Value != nil {
 		stored.Value = jsonvalue.Encode(e.Value)
 	}
@@ -45,7 +47,7 @@ func (e Entry) MarshalJSONTo(encoder *jsontext.Encoder) error {
 func (e *Entry) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	var stored storedEntry
 	err := json.UnmarshalDecode(decoder, &stored)
-	*e = Entry{Value: parse(stored.Value), Shown: parse(stored.Shown), HiddenKey: stored.HiddenKey, Ledger: stored.Ledger, order: stored.Order, until: stored.Until}
+	*e = Entry{Value: parse(stored.Value), Shown: parse(stored.Shown), HiddenKey: stored.HiddenKey, Ledger: stored.Ledger, owner: stored.Owner, order: stored.Order, until: stored.Until}
 	for pointer, unknown := range stored.Unknown {
 		e.Value = jsonvalue.Put(e.Value, jsonvalue.ParsePath(pointer), unknown)
 	}

@@ -7,20 +7,40 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // facts is a session's facts as expressions read them.
 type facts struct {
-	table      *table
-	keyed      []string // these are maps, which start empty
-	masked     bool
+	table  *table
+	keyed  []string // these are maps, which start empty
+	owner  string
+	masked bool
+
 	readHidden bool
+	reads      []Ref
 }
 
-func (f *facts) Masked() expr.Lookup { return &facts{table: f.table, keyed: f.keyed, masked: true} }
-func (f *facts) ReadHidden() bool    { return f.readHidden }
+func (f *facts) Masked() expr.Lookup {
+	return &facts{table: f.table, keyed: f.keyed, owner: f.owner, masked: true}
+}
+func (f *facts) ReadHidden() bool { return f.readHidden }
+
+// note keeps what was read, with real keys. Past a few keys, it is taken as the whole fact.
+func (f *facts) note(name, key string) {
+	const mostKeys = 16
+	if len(f.reads) >= mostKeys {
+		key = ""
+	}
+	if ref := (Ref{graph.Facts, name, key}); !slices.Contains(f.reads, ref) {
+		f.reads = append(f.reads, ref)
+	}
+}
 
 func (f *facts) valueOf(entry Entry) any {
+	if entry.owner != "" && entry.owner != f.owner {
+		return jsonvalue.OtherTrace
+	}
 	if entry.Shown != nil {
 		if f.readHidden = true; f.masked {
 			return entry.Shown
@@ -33,11 +53,13 @@ func (f *facts) Get(name string) any {
 	if slices.Contains(f.keyed, name) {
 		return keyedFact{f, name}
 	}
+	f.note(name, "")
 	entry, _ := f.table.get(name, whole)
 	return f.valueOf(entry)
 }
 
 func (f *facts) All() any {
+	f.note(expr.AnyIndex, "")
 	all := jsonvalue.Object{}
 	for _, name := range append(f.table.names(0), f.keyed...) {
 		if value := f.Get(name); value != nil {
@@ -67,6 +89,7 @@ type keyedFact struct {
 }
 
 func (k keyedFact) Get(key string) any {
+	k.facts.note(k.name, key)
 	entry, isWhole := k.facts.table.get(k.name, keyed(key))
 	value := k.facts.valueOf(entry)
 	if _, unknown := value.(jsonvalue.Unknown); unknown || !isWhole {
@@ -77,6 +100,7 @@ func (k keyedFact) Get(key string) any {
 }
 
 func (k keyedFact) All() any {
+	k.facts.note(k.name, "")
 	entries, all := k.facts.table.entries(k.name, 0), jsonvalue.Object{}
 	switch rest := k.facts.valueOf(entries[whole]).(type) {
 	case jsonvalue.Unknown:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -16,11 +17,12 @@ import (
 type Given struct {
 	Facts  jsonvalue.Object
 	Called []string
+	Labels []string
 	Totals jsonvalue.Object // a number, or for a total with a key, {key: number}
 }
 
 // Empty reports whether nothing is given.
-func (g Given) Empty() bool { return len(g.Facts)+len(g.Called)+len(g.Totals) == 0 }
+func (g Given) Empty() bool { return len(g.Facts)+len(g.Called)+len(g.Labels)+len(g.Totals) == 0 }
 
 // Check returns the error that Give would.
 func (g Given) Check(ws *workspace.Workspace) error {
@@ -40,7 +42,13 @@ func (s State) Give(given Given, now time.Time) error {
 		if ws.Versions(tool) == nil {
 			return fmt.Errorf("given.called: there is no tool %s; %s", tool, source.Suggest(tool, ws.Names()))
 		}
-		s.noteCalled(tool)
+		s.noteCalled(tool, "")
+	}
+	for _, name := range given.Labels {
+		if _, known := ws.Labels[name]; !known {
+			return fmt.Errorf("given.labels: no contract has a label %s; %s", name, source.Suggest(name, jsonvalue.Keys(ws.Labels)))
+		}
+		s.takeLabel(decide.Brought{Label: &contract.Label{Name: name, Scope: contract.PerSession}}, "", now)
 	}
 	for _, name := range jsonvalue.Keys(given.Facts) {
 		if !slices.Contains(ws.Facts, name) {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
 // Ledger holds one running total.
@@ -14,6 +16,11 @@ type Ledger []LedgerEntry
 type LedgerEntry struct {
 	At     int64           `json:"at,omitzero"`
 	Amount decimal.Decimal `json:"amount"`
+
+	// These are for a label.
+	Until   int64             `json:"until,omitzero"`
+	From    string            `json:"from,omitzero"`
+	Unknown jsonvalue.Unknown `json:"-"`
 }
 
 // ledgerDetail is how many entries a ledger keeps apart. Past that, those in one

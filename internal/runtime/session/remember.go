@@ -13,13 +13,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// Change is what one entry of `remember` does to a session's facts.
+// Change is what one entry of `remember` does to a session's facts, or a label that a result brings.
 type Change struct {
 	Fact  string `json:"fact"`
 	Keyed bool   `json:"keyed,omitzero"` // Key says which entry changes; without it, the whole fact does
 	Key   string `json:"key,omitzero"`
 	Skip  bool   `json:"skip,omitzero"` // `when` was false
 	To    Entry  `json:"to"`
+	Label string `json:"-"`
 }
 
 // Missing reports whether the change rests on something that a record lacks.
@@ -35,7 +36,7 @@ func Remember(s State, d *decide.Decision, result any) []Change {
 		return nil
 	}
 	scope := &expr.Scope{Variables: d.Variables}
-	scope.Result, scope.Called, scope.Facts = result, s.Called(), s.Facts()
+	scope.Result, scope.Called, scope.Facts = result, s.Called(d.Call).Known, s.Facts(d.Call)
 	changes := make([]Change, len(d.Tool.Remember))
 	for i, memory := range d.Tool.Remember {
 		changes[i] = changeOf(memory, scope)
@@ -72,7 +73,7 @@ func changeOf(memory *contract.Memory, scope *expr.Scope) Change {
 func Mask(s State, d *decide.Decision, changes []Change, maskedResult any, resultDiffers bool) {
 	variables, differ := decide.MaskedVariables(d)
 	scope := &expr.Scope{Variables: variables}
-	scope.Result, scope.Called, scope.Facts = maskedResult, s.Called(), s.Facts().Masked()
+	scope.Result, scope.Called, scope.Facts = maskedResult, s.Called(d.Call).Known, s.Facts(d.Call).Masked()
 	for i, memory := range d.Tool.Remember {
 		change := &changes[i]
 		if change.Skip || !differ && !resultDiffers && !memory.Reads("facts") {
@@ -134,4 +135,21 @@ func Complete(changes []Change, earlier func(fact string) []Change) []Change {
 		}
 	}
 	return changes
+}
+
+// Share fits the changes of a call in another conversation to this one. They may be
+// older than what this one knows, so where the two disagree, neither is believed.
+func Share(s State, d *decide.Decision, changes []Change) {
+	for i, change := range changes {
+		if change.Skip || slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Fact == change.Fact && m.Reads("facts") }) {
+			continue
+		}
+		held := s.Facts(d.Call).Get(change.Fact)
+		if keyed, ok := held.(expr.Lookup); ok {
+			held = keyed.Get(change.Key)
+		}
+		if _, unknown := held.(jsonvalue.Unknown); held != nil && !unknown && !change.Missing() && !jsonvalue.Equal(held, change.To.Value) {
+			changes[i].To.Value = jsonvalue.InDoubt
+		}
+	}
 }

@@ -20,9 +20,6 @@ func brokenChange(fact, key string) Change {
 
 // EncodeRemembered writes changes, masked, as a record's `remembered`. It also returns the places that are hidden.
 func EncodeRemembered(changes []Change) (remembered jsonvalue.Raw, hidden jsonvalue.Places) {
-	if len(changes) == 0 {
-		return nil, nil
-	}
 	all := jsonvalue.Object{}
 	within := func(name string) jsonvalue.Object {
 		if _, ok := all[name].(jsonvalue.Object); !ok {
@@ -39,6 +36,8 @@ func EncodeRemembered(changes []Change) (remembered jsonvalue.Raw, hidden jsonva
 			key, at = change.Key, append(at, change.Key)
 		}
 		switch _, unknown := shown.(jsonvalue.Unknown); {
+		case change.Label != "":
+			continue
 		case change.Skip:
 			within(skippedKey)[change.Fact] = true
 			continue
@@ -59,6 +58,9 @@ func EncodeRemembered(changes []Change) (remembered jsonvalue.Raw, hidden jsonva
 				hidden = append(hidden, slices.Concat(at, place))
 			}
 		}
+	}
+	if len(all) == 0 {
+		return nil, nil
 	}
 	return jsonvalue.Encode(all), hidden
 }

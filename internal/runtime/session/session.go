@@ -28,9 +28,12 @@ type Session struct {
 	// Held is a time before which it must not expire, since a running call needs it.
 	Held int64 `json:"held,omitzero"`
 
-	Succeeded []string `json:"called,omitempty"`
-	LastCall  string   `json:"last_call,omitzero"`
-	Repeats   int64    `json:"repeats,omitzero"`
+	Succeeded    []string            `json:"called,omitempty"`
+	CalledBy     map[string][]string `json:"called_by,omitempty"`      // in the shared session, the owners of each
+	MayHaveActed []string            `json:"may_have_acted,omitempty"` // the write tools with an unknown outcome
+	Running      []Running           `json:"running,omitempty"`
+	LastCall     string              `json:"last_call,omitzero"`
+	Repeats      int64               `json:"repeats,omitzero"`
 
 	FactTable  table `json:"fact_table,omitzero"`
 	TotalTable table `json:"total_table,omitzero"`
@@ -52,6 +55,7 @@ func Decode(stored []byte, pages Pages, now time.Time) (*Session, error) {
 		err = s.decodeVersion1(stored, now)
 	}
 	s.FactTable.pages, s.TotalTable.pages = pages, pages
+	s.endOverdue(now)
 	return s, err
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -36,12 +37,9 @@ func (m MemoryLedgers) Ledger(key string) Ledger { return m[key] }
 // PutLedger implements Ledgers.
 func (m MemoryLedgers) PutLedger(key string, ledger Ledger, _ time.Duration) { m[key] = ledger }
 
-// Called returns the tools that have succeeded.
-func (s State) Called() []string { return s.Succeeded }
-
 // Facts returns what the session remembers.
-func (s State) Facts() decide.Facts {
-	return &facts{table: &s.FactTable, keyed: s.Workspace.KeyedFacts}
+func (s State) Facts(call *decide.Call) decide.Facts {
+	return &facts{table: &s.FactTable, keyed: s.Workspace.KeyedFacts, owner: owner(call)}
 }
 
 // Spent counts the calls just like this one that came right before it.
@@ -55,6 +53,11 @@ func (s State) Spent(d *decide.Decision) (spent trace.BudgetUsed) {
 // Sum returns a total with the addend included.
 func (s State) Sum(d *decide.Decision, a decide.Addend) (decimal.Decimal, error) {
 	ledger, err := s.ledger(a, d.Now)
+	if a.Total.Scope != contract.PerSession && s.TotalTable.Stored > 0 {
+		// What the session added before the total's scope was widened still counts.
+		earlier, _ := s.TotalTable.get(a.Total.Name, sessionKey(a))
+		ledger = slices.Concat(ledger, earlier.Ledger)
+	}
 	return ledger.Sum(d.Now, a.Total.Window).Add(a.Amount), err
 }
 

@@ -150,7 +150,9 @@ func (t *table) seal(now time.Time) {
 		if from == 0 { // No older page has anything that these must hide.
 			spent := func(_ string, e Entry) bool { return e.until != 0 && e.until < now.UnixMilli() }
 			if maps.DeleteFunc(entries, spent); entries[whole].Value == nil {
-				maps.DeleteFunc(entries, func(_ string, e Entry) bool { return e.Value == nil && e.Shown == nil && e.Ledger == nil })
+				maps.DeleteFunc(entries, func(_ string, e Entry) bool {
+					return e.Value == nil && e.Shown == nil && e.Ledger == nil && e.owner == ""
+				})
 			}
 		}
 		sealed.page[name] = entries

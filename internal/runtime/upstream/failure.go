@@ -68,6 +68,9 @@ func errorText(text, otherwise string) string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
+// statusClientClosed is nginx's.
+const statusClientClosed = 499
+
 // statusError sorts a response that is not a success. Only a 4xx passes its body
 // on, whole, so that JSON is masked by field: it tells the model what to change,
 // where a 5xx tends to hold a stack trace.
@@ -83,9 +86,13 @@ func statusError(response *http.Response) *runtime.ToolError {
 	switch {
 	case code >= 500:
 		failure.Type, failure.Transient = runtime.ServiceDown, code != http.StatusNotImplemented
+		failure.Unshown = string(body)
 		return failure
 	case code < 400: // A 303 follows a success, so a redirect does not show that nothing was done.
 		failure.Message += " Redirects are not followed."
+		return failure
+	case code == http.StatusRequestTimeout, code == statusClientClosed: // A proxy says these while the tool may still be at work.
+		failure.Type, failure.Transient, failure.Unshown = runtime.ServiceDown, true, string(body)
 		return failure
 	case code == http.StatusTooManyRequests:
 		failure.Type, failure.Transient = runtime.ToolRateLimited, true

@@ -175,7 +175,7 @@ func grpcError(answer *status.Status) error {
 	default:
 		failure.Reach, failure.Transient = runtime.Failed, answer.Code() == codes.Aborted
 	}
-	if failure.Reach == runtime.Refused {
+	if failure.Unshown = answer.Message(); failure.Reach == runtime.Refused {
 		failure.Message = errorText(answer.Message(), failure.Message)
 	}
 	for _, detail := range answer.Details() {

@@ -172,7 +172,7 @@ func replyOf(raw jsonvalue.Raw) (runtime.Reply, error) {
 		if text == "" && present(result.Structured) {
 			text = string(result.Structured)
 		}
-		return runtime.Reply{}, &runtime.ToolError{Reach: runtime.Refused, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error."), Detail: string(result.Structured)}
+		return runtime.Reply{}, &runtime.ToolError{Reach: runtime.Errored, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error."), Detail: string(result.Structured)}
 	case present(result.Structured) && len(parts) == 0:
 		return runtime.Reply{Result: result.Structured}, nil
 	case present(result.Structured):

@@ -29,6 +29,7 @@ x-anchors:
     properties:
       facts: {type: object}
       called: {<<: *texts, description: The tools that have succeeded.}
+      labels: {<<: *texts, description: What the model may have seen.}
       totals: {type: object}
   - &callerKeys
     agent: {<<: *text, description: The agent's id.}

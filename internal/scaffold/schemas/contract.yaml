@@ -92,6 +92,21 @@ properties:
         keep: {type: array, items: {type: integer, minimum: 0}, minItems: 2, maxItems: 2, description: The characters left readable at the start and at the end.}
   idempotent: {<<: *flag, description: "A call must carry a request_id, and runs once for each."}
   error_when: {type: string, description: A CEL condition on result that makes the call a tool error.}
+  refused_when: {type: string, description: "A CEL condition on error, the text of a failure. If it holds, the tool did not act."}
+  deduplicates: {<<: *flag, description: "The upstream honours the idempotency key, so a write may be sent again."}
+  result_rules:
+    type: array
+    description: Conditions on result. If one fails, the result is withheld.
+    items: {<<: *closed, required: [check], properties: {id: *text, check: {type: [string, boolean]}, fix: *text}}
+  labels:
+    type: array
+    description: What the model may have seen once the tool has run.
+    items:
+      anyOf:
+        - {type: string}
+        - <<: *closed
+          required: [name]
+          properties: {name: *text, when: *when, scope: {enum: [session, user, tenant, global]}, window: *duration}
   paths: {<<: *texts, description: Arguments that are cleaned as file paths before any policy sees them.}
   sql:
     <<: *closed
@@ -141,7 +156,7 @@ properties:
   mocks:
     type: array
     description: Made-up answers for tests and serve --mock. The first that matches answers.
-    items: {<<: *closed, properties: {when: *when, result: {}, error: *text}}
+    items: {<<: *closed, properties: {when: *when, result: {}, error: *text, refused: *flag}}
   timeout: {<<: *duration, default: 10s}
   retries: {type: integer, minimum: 0, default: 2}
   rate_limit: *rateLimit

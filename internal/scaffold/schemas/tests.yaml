@@ -22,6 +22,7 @@ properties:
           trace: {<<: *text, description: "Starts a new trace, for budgets."}
           result: {description: "What the tool returns. Default: its mock."}
           error: {<<: *text, description: What the tool fails with.}
+          refused: {type: boolean, description: "With error: the tool certainly did not act."}
           expect:
             description: allow, confirm, deny (by a role, an ownership check, a rule or a policy), or a code.
             enum: [allow, confirm, deny, UNKNOWN_TOOL, PERMISSION_DENIED, BUDGET_EXCEEDED, LOOP_DETECTED, INVALID_ARGUMENTS,

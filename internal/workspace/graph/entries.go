@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 )
 
@@ -123,4 +124,15 @@ func (g *Graph) Writers(e Entry) (names []string) {
 		}
 	}
 	return names
+}
+
+// IsRead reports whether any check depends on an entry.
+func (g *Graph) IsRead(variable, name string) bool {
+	return len(g.readers()[Entry{variable, name}])+len(g.readers()[Entry{variable, expr.AnyIndex}]) > 0
+}
+
+// IsWritten reports whether a call of a write or exec tool may change a fact or `called`.
+func (g *Graph) IsWritten(e Entry) bool {
+	return e.Variable == Called || e.Name == expr.AnyIndex ||
+		slices.ContainsFunc(g.stores()[e], func(n *Node) bool { return n.tool.Permission != contract.Read })
 }

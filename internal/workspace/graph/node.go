@@ -119,6 +119,15 @@ func nodesOf(c *contract.Contract) (nodes []*Node) {
 	if c.ErrorWhen != nil {
 		add("error_when", "", "", c.ErrorWhen)
 	}
+	if c.RefusedWhen != nil {
+		add("refused_when", "", "", c.RefusedWhen)
+	}
+	for _, rule := range c.ResultRules {
+		add("result_rules", rule.ID, "", rule.Check)
+	}
+	for _, l := range c.Labels {
+		add("labels", l.Name, fmt.Sprint(l.Name, " ", l.Scope, " ", l.Window), l.When).Stores = Entry{Labels, l.Name}
+	}
 	for _, m := range c.Remember {
 		n := add("remember", m.Fact, "", m.When, m.Key, m.Value)
 		n.memory, n.Stores = m, Entry{Facts, m.Fact}

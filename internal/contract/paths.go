@@ -1,0 +1,58 @@
+package contract
+
+import (
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// PathsIn returns the file paths in a call's arguments, in order and each once.
+func (c *Contract) PathsIn(args jsonvalue.Object) (paths []string) {
+	c.EditPaths(args, func(path string) string {
+		paths = append(paths, path)
+		return path
+	})
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// EditPaths replaces each file path in a call's arguments, in place.
+func (c *Contract) EditPaths(args jsonvalue.Object, edit func(string) string) {
+	for _, path := range c.Paths {
+		editAt(args, path.Names, edit)
+	}
+}
+
+// editAt writes only what changes, since arguments that are only read may be shared.
+func editAt(value any, names []string, edit func(string) string) (edited string, changed bool) {
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			if edited, changed := editAt(item, names, edit); changed {
+				value[i] = edited
+			}
+		}
+	case jsonvalue.Object:
+		if len(names) > 0 {
+			if edited, changed := editAt(value[names[0]], names[1:], edit); changed {
+				value[names[0]] = edited
+			}
+		}
+	case string:
+		if len(names) == 0 && value != "" {
+			edited = edit(value)
+			return edited, edited != value
+		}
+	}
+	return "", false
+}
+
+// HasParts reports whether the tool's calls are decided once for each of their parts.
+func (c *Contract) HasParts() bool { return len(c.Paths) > 0 }
+
+// Path names arguments that hold file paths. It goes through lists.
+type Path struct {
+	Names []string
+	Node  *source.Node
+}

@@ -1,0 +1,52 @@
+package decide
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
+)
+
+// Brought is a label that a call brings if it runs.
+type Brought struct {
+	*contract.Label
+	Unknown jsonvalue.Unknown // set if a record lacks what its `when` reads
+}
+
+// findLabels never refuses. A label whose `when` errors is taken, which is the safe side.
+func (j *judge) findLabels() {
+	for _, label := range j.Tool.Labels {
+		applies, err := label.When.Holds(j.scope)
+		if unknown, _ := errors.AsType[jsonvalue.Unknown](err); unknown.Missing() {
+			j.Brings = append(j.Brings, Brought{label, unknown})
+		} else if applies || err != nil {
+			j.Brings = append(j.Brings, Brought{Label: label})
+		}
+	}
+}
+
+// LabelOrigins names the call that brought each label which the deciding checks read.
+func LabelOrigins(d *Decision) string {
+	var reads []expr.Read
+	for _, check := range d.Workspace.Graph.Checks(d.Tool) {
+		if slices.Contains(d.Policies, check.Name) || check.Key == "derive" || check.Key == "confirm" && d.Effect == policy.Confirm {
+			reads = append(reads, check.Reads()...)
+		}
+	}
+	var origins []string
+	for _, label := range d.Labels.Known {
+		isRead := func(r expr.Read) bool {
+			return r.Variable == graph.Labels && (r.Name() == label || r.Name() == expr.AnyIndex)
+		}
+		if from := d.Labels.From[label]; from != "" && slices.ContainsFunc(reads, isRead) {
+			origins = append(origins, fmt.Sprintf("The label %s came from %s.", label, from))
+		}
+	}
+	return strings.Join(origins, " ")
+}

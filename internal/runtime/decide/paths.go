@@ -1,0 +1,80 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/guard"
+	"github.com/dogwood-cli/dogwood/internal/guard/path"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+)
+
+// OwnFilesRule is the id under which a write to Dogwood's own rules, state or log is refused.
+const OwnFilesRule = "own-files"
+
+// Disk says where a tool's paths really lead.
+type Disk interface {
+	Resolve(written string) path.Target
+}
+
+// resolvePaths asks the disk once, so that deciding again gives the same answer.
+func (j *judge) resolvePaths(disk Disk) {
+	written := j.Tool.PathsIn(j.Arguments)
+	if len(j.Tool.Paths) == 0 && j.Tool.Permission != contract.Read {
+		// The contract does not say which arguments are paths, so any that looks like one may be.
+		for _, value := range j.Arguments {
+			if text, _ := value.(string); len(text) < 1024 && strings.ContainsAny(text, "./") && !strings.Contains(text, "\n") {
+				j.WritesOwnFiles = j.WritesOwnFiles || disk.Resolve(text).Own
+			}
+		}
+	}
+	for _, text := range written {
+		target := disk.Resolve(text)
+		if target.Real != "" {
+			if j.RealPaths == nil {
+				j.RealPaths = map[string]string{}
+			}
+			j.RealPaths[text] = target.Real
+		}
+		// With two paths a call may move or copy a whole folder.
+		if j.Tool.Permission != contract.Read && (target.Own || target.AboveOwn && len(written) == 2) {
+			j.WritesOwnFiles = true
+		}
+	}
+}
+
+func (j *judge) checkOwnFiles() bool {
+	if j.Stage = StageRules; !j.WritesOwnFiles {
+		return true
+	}
+	j.Policies = []string{OwnFilesRule}
+	return j.refuse(RuleViolation, "Ask the user to make this change: a tool may not write the rules that govern it, or their state or log.")
+}
+
+// judgeRealPaths judges the call again with its links followed, and keeps the stricter verdict.
+func judgeRealPaths(d, admitted *Decision, known Knowledge) {
+	linked := *admitted
+	linked.Arguments = jsonvalue.Clone(d.Arguments).(jsonvalue.Object)
+	d.Tool.EditPaths(linked.Arguments, func(written string) string { return cmp.Or(d.RealPaths[written], written) })
+	linked.Variables.Args, linked.Problems = linked.Arguments, d.Tool.Prepare(linked.Arguments, d.Options.Unknown.Under("args"))
+	judgePossibilities(&linked, known)
+	if d.Requests = append(d.Requests, linked.Requests...); linked.Effect >= d.Effect || d.Inconclusive && linked.Effect != policy.Deny {
+		return
+	}
+	if linked.Effect == policy.Deny {
+		linked.Message = Sentences(linked.Message, "A path in this call is a link, and where it leads was judged too.")
+	}
+	linked.Arguments, linked.Variables, linked.Problems, linked.Addends, linked.Requests = d.Arguments, d.Variables, nil, d.Addends, d.Requests
+	*d = linked
+}
+
+// parts returns what the call's policies judge one at a time, and whether a record lacks any of it.
+func (j *judge) parts() (parts []guard.Part, lacking bool) {
+	for _, written := range j.Tool.PathsIn(j.Arguments) {
+		parts = append(parts, guard.Part{Path: written, Writes: j.Tool.Permission != contract.Read})
+	}
+	return parts, slices.ContainsFunc(j.Tool.Paths, func(p contract.Path) bool { return j.Options.Unknown.Touches(jsonvalue.Path{"args", p.Names[0]}) })
+}

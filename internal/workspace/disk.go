@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/guard/path"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
+)
+
+// OwnFiles returns the absolute paths of all that decides a call or keeps its record.
+func (w *Workspace) OwnFiles() []string {
+	s := w.Settings
+	own := []string{"contracts", "policies", "schemas", settings.File, LockFile, ".dogwood", s.Audit.Dir}
+	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
+		own = append(own, file, file+"-wal", file+"-shm", file+"-marks")
+	}
+	for _, overlay := range s.Overlays {
+		if full, err := filepath.Abs(overlay.Name); err == nil {
+			own = append(own, full)
+		}
+	}
+	if config, err := os.UserConfigDir(); err == nil {
+		own = append(own, filepath.Join(config, "dogwood"))
+	}
+	for i, name := range own {
+		own[i] = Resolve(w.Dir, name)
+	}
+	return own
+}
+
+// DiskOf returns the disk of a tool whose server we start ourselves, and so share a disk with; else nil.
+func (w *Workspace) DiskOf(tool *Tool) *path.Disk {
+	at := slices.IndexFunc(w.Settings.Upstreams, func(u settings.Upstream) bool { return u.Name == tool.Upstream.Name })
+	if at < 0 || w.Settings.Upstreams[at].MCP == nil || len(w.Settings.Upstreams[at].MCP.Command) == 0 {
+		return nil
+	}
+	disk := &path.Disk{Own: w.OwnFiles()}
+	// A file server takes a relative path from the folders that it is given.
+	for _, word := range w.Settings.Upstreams[at].MCP.Command[1:] {
+		word, _ = settings.ExpandVariables(word)
+		if info, err := os.Stat(Resolve(w.Dir, word)); err == nil && info.IsDir() {
+			disk.Bases = append(disk.Bases, Resolve(w.Dir, word))
+		}
+	}
+	disk.Bases = append(disk.Bases, w.Dir)
+	return disk
+}
