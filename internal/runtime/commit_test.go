@@ -122,7 +122,7 @@ func TestARunningRequestIDOutlivesAShortSessionTTL(t *testing.T) {
 }
 
 func TestARepeatGivesAnotherSessionItsFactsOnce(t *testing.T) {
-	h := newHarness(t, oneTool("write", amounts, "confirm: false\n"+counting+"rules: [{check: \"args.n != 1 || !('t' in called)\"}]\n"+
+	h := newHarness(t, oneTool("write", amounts, counting+"rules: [{check: \"args.n != 1 || !('t' in called)\"}]\n"+
 		capped("scope: user")+budget("max_calls: 2")))
 	h.expect(decide.OK, `{"n":400}`, withRequest("r"))
 	for _, c := range []struct{ session, remembered string }{{"", ""}, {"other", `{"runs":1}`}, {"other", ""}} {
@@ -148,7 +148,7 @@ func TestARepeatsFactsComeOfTheWholeResult(t *testing.T) {
 }
 
 func TestARepeatIsNotShownWithoutItsFacts(t *testing.T) {
-	h := newHarness(t, oneTool("write", "{}", "confirm: false\n"+counting))
+	h := newHarness(t, oneTool("write", "{}", counting))
 	h.expect(decide.OK, "", withRequest("r"))
 	h.commit = func(runtime.Change) error { return errDown }
 	if a := h.expect(decide.Unavailable, "", withRequest("r"), inSession("other")); a.Result != nil || !a.Retryable {

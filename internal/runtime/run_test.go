@@ -35,7 +35,7 @@ func TestWindowsSlideAndScopesAreKeptApart(t *testing.T) {
 func TestOnlyACallThatCertainlyDidNotActIsGivenBack(t *testing.T) {
 	for _, scope := range []string{"scope: session", "scope: global, window: 1h"} {
 		for reach, after := range map[runtime.Reach]decide.Code{
-			runtime.NotReached: decide.OK, runtime.Refused: decide.OK, runtime.Failed: decide.OutcomeUnknown, runtime.Lost: decide.OutcomeUnknown,
+			runtime.NotReached: decide.OK, runtime.Refused: decide.OK, runtime.Failed: decide.ToolFailed, runtime.Lost: decide.OutcomeUnknown,
 		} {
 			h := newHarness(t, oneTool("write", amounts, "confirm: false\n"+capped(scope)))
 			h.tool = failing(runtime.ToolError{Reach: reach, Transient: true})
@@ -72,7 +72,7 @@ func TestRetries(t *testing.T) {
 		{"read", "", runtime.ToolError{Reach: runtime.Refused, Type: runtime.ParamInvalid}, 1},
 		{"read", "", runtime.ToolError{Reach: runtime.Refused, Transient: true, RetryAfter: time.Hour}, 1},
 		{"write", "", runtime.ToolError{Reach: runtime.NotReached, Transient: true}, 1},
-		{"write", "idempotent: true\nretries: 1", runtime.ToolError{Reach: runtime.Failed, Transient: true}, 2},
+		{"write", "deduplicates: true\nretries: 1", runtime.ToolError{Reach: runtime.Failed, Transient: true}, 2},
 		{"write", "idempotent: true", runtime.ToolError{Reach: runtime.Lost, Transient: true}, 1},
 	} {
 		h := newHarness(t, oneTool(c.permission, "{}", "confirm: false\n"+c.more))
