@@ -13,7 +13,8 @@ import (
 
 // nouns name the nodes of some keys. Any other goes by its key.
 var nouns = map[string]string{
-	"rules": "the rule", "derive": "the derived value", "totals": "the total", "paths": "the cleaning of the path",
+	"rules": "the rule", "result_rules": "the result rule", "labels": "the label",
+	"derive": "the derived value", "totals": "the total", "paths": "the cleaning of the path",
 	"owner": "the owner check", "tenant": "the tenant check", "sql": "the SQL guard",
 }
 
@@ -42,19 +43,27 @@ func (p pair) checks() {
 			p.check(n).showing(gone[at].String(), n.String()).add(checkEdited, nameOf(n)+" changed", gone[at].Digest(), n.Digest())
 			gone = slices.Delete(gone, at, at+1)
 		} else {
-			p.check(n).showing("", n.String()).add(checkAdded, nameOf(n)+" was added", n.Digest())
+			p.check(n).showing("", n.String()).add(effectOf(n, checkAdded, checkRemoved), nameOf(n)+" was added", n.Digest())
 		}
 	}
 	for _, n := range gone {
 		s := p.check(n).showing(n.String(), "")
 		s.at = p.key(n.Key).at
-		s.add(checkRemoved, nameOf(n)+" was removed", n.Digest())
+		s.add(effectOf(n, checkRemoved, checkAdded), nameOf(n)+" was removed", n.Digest())
 	}
+}
+
+// effectOf is the reverse for refused_when, which gives back a failed call's totals and approval.
+func effectOf(n *graph.Node, usual, reverse *Rule) *Rule {
+	if n.Key == "refused_when" {
+		return reverse
+	}
+	return usual
 }
 
 func (p pair) check(n *graph.Node) subject {
 	s := p.key(n.Key).subject
-	if s.at = cmp.Or(n.Pos(), s.at); n.Key == "rules" {
+	if s.at = cmp.Or(n.Pos(), s.at); n.Key == "rules" || n.Key == "result_rules" {
 		s.deciders = []string{n.Name}
 	}
 	return s
@@ -65,14 +74,14 @@ func nameOf(n *graph.Node) string {
 }
 
 // fixes compares the texts of the rules that check the same, or else have the same id.
-func (p pair) fixes() {
-	for _, rule := range p.new.Rules {
-		at := slices.IndexFunc(p.old.Rules, func(old *contract.Rule) bool { return old.Check.Canonical() == rule.Check.Canonical() })
+func (p pair) fixes(was, is []*contract.Rule) {
+	for _, rule := range is {
+		at := slices.IndexFunc(was, func(old *contract.Rule) bool { return old.Check.Canonical() == rule.Check.Canonical() })
 		if at < 0 {
-			at = slices.IndexFunc(p.old.Rules, func(old *contract.Rule) bool { return old.ID == rule.ID })
+			at = slices.IndexFunc(was, func(old *contract.Rule) bool { return old.ID == rule.ID })
 		}
-		if at >= 0 && p.old.Rules[at].Fix != rule.Fix {
-			p.placed(rule.Node).changed(wordingChanged, "fix of the rule "+rule.ID, p.old.Rules[at].Fix, rule.Fix)
+		if at >= 0 && was[at].Fix != rule.Fix {
+			p.placed(rule.Node).changed(wordingChanged, "fix of the rule "+rule.ID, was[at].Fix, rule.Fix)
 		}
 	}
 }

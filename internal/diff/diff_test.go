@@ -162,6 +162,10 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"mask of a fact":       {remembers("args.n"), files{keys: remembers("args.n").keys + "\nsensitive_fields: [s]"}, "behaviour", "widening"},
 		"parentheses in Cedar": {policies(capAt5), policies(strings.Replace(capAt5, "context.n", "(context[\"n\"])", 1)), "", ""},
 
+		"refused_when":        {files{}, keys("refused_when: error == 'no'"), "widening", "breaking"},
+		"result rule":         {files{}, keys("result_rules: [{check: result.ok}]"), "breaking", "widening"},
+		"result rule's fix":   {keys("result_rules: [{check: result.ok}]"), keys("result_rules: [{check: result.ok, fix: Stop.}]"), "behaviour", "behaviour"},
+		"label":               {files{}, keys("labels: [untrusted]"), "breaking", "widening"},
 		"upstream given":      {files{}, keys("upstream: a"), "widening", "breaking"},
 		"stricter rate limit": {files{}, keys("rate_limit: 1"), "safe", "widening"},
 		"larger burst":        {keys("rate_limit: 2"), keys("rate_limit: {rate: 1, burst: 9}"), "widening", "widening"},

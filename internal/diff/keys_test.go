@@ -72,6 +72,9 @@ approvals: {by: «user|approver», ttl: «3m|4m»}
 sensitive_fields: [{field: «x|y», keep: [«1|2», «1|2»]}]
 idempotent: «true|false»
 error_when: result == «1|2»
+refused_when: error == "«a|b»"
+result_rules: [{id: q, check: result == «1|2», fix: «a|b»}]
+labels: [«a|b», {name: «c|d», when: args.n < «1|2», scope: «user|tenant», window: «1h|2h»}]
 paths: [«a|b»]
 sql: {argument: «a|b», dialect: «mysql|sqlite», tables: [«a|b»], functions: [«a|b»]}
 groups: [«a|b»]

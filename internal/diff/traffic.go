@@ -15,7 +15,7 @@ import (
 const listedCalls = 100
 
 // contextKinds change what rules, policies and confirm read.
-var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths"}
+var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths", "labels", "refused_when"}
 
 // causes has the kinds of change that can bring a code about, or end it.
 var causes = map[decide.Code][]string{
@@ -30,7 +30,7 @@ var causes = map[decide.Code][]string{
 	decide.PolicyDenied:     append([]string{"policy", "sql"}, contextKinds...),
 	decide.ToolFailed:       {"error_when"},
 	decide.OutputInvalid:    {"output_schema"},
-	decide.OutputBlocked:    {"output"},
+	decide.OutputBlocked:    {"output", "result_rules"},
 }
 
 var confirmCauses = append([]string{"confirm", "permission", "policy"}, contextKinds...)
