@@ -17,15 +17,38 @@ type field struct {
 	path   []string
 	name   string // the last element, in lower case
 	dotted string // the path as one key, which is how flattened records hold it
+	// squeezed is the name as columns are compared, and cue a part that any spelling of it has.
+	squeezed, cue string
 }
 
 func newField(given Field) field {
-	return field{
-		keep:   keep{max(given.KeepStart, 0), max(given.KeepEnd, 0)},
-		path:   given.Path,
-		name:   lower(given.Path[len(given.Path)-1]),
-		dotted: strings.Join(given.Path, "."),
+	name := given.Path[len(given.Path)-1]
+	f := field{
+		keep:     keep{max(given.KeepStart, 0), max(given.KeepEnd, 0)},
+		path:     given.Path,
+		name:     lower(name),
+		dotted:   strings.Join(given.Path, "."),
+		squeezed: squeezed(name),
 	}
+	for _, word := range words(name) {
+		if len(word) > len(f.cue) {
+			f.cue = word
+		}
+	}
+	return f
+}
+
+// leastKept says whether any field matches, and how little the strictest of those keeps.
+func (f *Filter) leastKept(matches func(*field) bool) (kept keep, sensitive bool) {
+	for i := range f.fields {
+		if field := &f.fields[i]; matches(field) {
+			if !sensitive {
+				kept, sensitive = field.keep, true
+			}
+			kept = keep{min(kept.start, field.start), min(kept.end, field.end)}
+		}
+	}
+	return kept, sensitive
 }
 
 // matches takes the keys that lead to a value, and the positions among them at

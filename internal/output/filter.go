@@ -9,7 +9,6 @@ package output
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // Patterns names the built-in content patterns.
@@ -45,7 +44,8 @@ type Filter struct {
 	kinds  kind    // the content patterns that are on
 	redact signals // what may betray one of them
 	// blind says that a look at the raw JSON cannot rule out a match.
-	blind bool
+	blind   bool
+	records *Filter
 }
 
 // New prepares a filter. The tables that it needs are shared, and built on
@@ -57,17 +57,27 @@ func New(config Config) *Filter {
 			f.kinds |= 1 << i
 		}
 	}
+	if f.kinds&secret != 0 {
+		f.kinds |= webToken
+	}
 	f.redact = signalsOf(f.kinds)
 	for _, given := range config.Fields {
 		if len(given.Path) == 0 {
 			continue
 		}
-		field := newField(given)
-		f.fields = append(f.fields, field)
-		f.blind = f.blind || strings.ContainsAny(field.name, `"\`)
+		f.fields = append(f.fields, newField(given))
+	}
+	f.records = f
+	if slices.ContainsFunc(DefaultRedact, func(name string) bool { return !slices.Contains(config.Redact, name) }) {
+		config.Redact = slices.Concat(config.Redact, DefaultRedact)
+		f.records = New(config)
 	}
 	return f
 }
+
+// ForRecords returns the filter for records and logs. A contract's choice of patterns
+// decides what its model sees, and can only add to the default ones there.
+func (f *Filter) ForRecords() *Filter { return f.records }
 
 // Wording masks Dogwood's own words, or a contract's. In those, what follows a
 // field's name is not its value: "Give a pin: ask the doctor for it."
@@ -81,6 +91,6 @@ func (f *Filter) Wording(text string, secrets Secrets) string {
 func (f *Filter) Text(text string, secrets Secrets) string {
 	m := masker{Filter: f, known: secrets}
 	var masked string
-	m.twice(func() { masked = m.text(text) })
+	m.twice(func() { masked = m.text(text, "") })
 	return masked
 }

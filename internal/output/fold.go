@@ -48,6 +48,9 @@ func unescape(text string) (r rune, size int) {
 	if i := strings.IndexByte("nrt", byteAt(rest, 0)); i >= 0 {
 		return rune("\n\r\t"[i]), size + 1
 	}
+	if byteAt(rest, 0) == '|' { // In a Markdown table, a bare one would end the cell.
+		return '\\', size
+	}
 	if r, ok := codeUnit(rest); ok {
 		size += 5
 		after := strings.TrimLeft(text[size:], `\`)

@@ -39,6 +39,9 @@ func labelledValue(text string, name, at int) (start, end int) {
 	if start, end, isElement := elementValue(text, name, at); isElement {
 		return start, end
 	}
+	if paired := pairedValue(text, at); paired > at {
+		name, at = paired-len("value"), paired
+	}
 	at = skipAny(text, at, "\\\"'`* \t")
 	sign := byteAt(text, at)
 	if sign != ':' && sign != '=' || byteAt(text, at+1) == sign {
@@ -81,9 +84,21 @@ func labelledValue(text string, name, at int) (start, end int) {
 	return start, end
 }
 
+// nameThenValue matches from a pair's name to the word value, in YAML, XML or a printed dictionary.
+var nameThenValue = lazy(`^(?:\\*["'],?\s+|\\*["'],|,? *\r?\n\s*|, *)\\*["']?[Vv]alue\b`)
+
+// pairedValue takes the end of a name. If that is in a pair such as name: pin, value: 1, it
+// returns the end of the word value, which stands for the name from there on.
+func pairedValue(text string, at int) int {
+	return at + len(nameThenValue().FindString(prefix(text[at:], maxLabel)))
+}
+
 // elementValue locates what an XML element holds, whatever its prefix and attributes.
 // An empty element's value is in its attributes: <name value="1"/>.
 func elementValue(text string, name, at int) (start, end int, isElement bool) {
+	if quote := byteAt(text, at); (quote == '"' || quote == '\'') && byteAt(text, at+1) == '>' && strings.HasSuffix(text[:name], "="+string(quote)) {
+		return at + 2, at + 2 + indexOrEnd(text[at+2:], "<"), true // <field name="pin">1</field>
+	}
 	tag := name
 	if byteAt(text, name-1) == ':' {
 		tag = len(strings.TrimRightFunc(text[:name-1], inName))
@@ -139,11 +154,13 @@ func bareValueEnd(text string, start, from int, sign byte) int {
 		end = from + stop
 	}
 	value := strings.TrimRight(text[start:end], " \t")
-	if value == "null" || value == "None" || value == "nil" {
+	if isNull(value) {
 		return start
 	}
 	return start + len(value)
 }
+
+var isNull = oneOf("null NULL None nil")
 
 // indentedBlock locates the lines after the one that ends at the given offset
 // which, as in YAML, belong to the name on it.

@@ -47,7 +47,7 @@ func secretsOf(f *Filter, arguments string) Secrets {
 
 func TestResultMasks(t *testing.T) {
 	f := New(Config{Fields: customerFields, Redact: DefaultRedact})
-	const image = `{"type":"image","mimeType":"image/png","data":"AAA/4111111111111111"}`
+	const image = `{"type":"image","mimeType":"image/png","data":"AAA+4111111111111111"}`
 	for _, test := range []struct{ name, result, want string }{
 		{"order, spacing and digits stay", `{"z": 1.10, "ID_Card": "x", "a": 1e400}`, `{"z": 1.10, "ID_Card": "***", "a": 1e400}`},
 		{"any value but null", `[{"id_card":{"a":1}},{"id_card":[1]},{"id_card":7},{"id_card":true},{"id_card":null}]`,
@@ -69,8 +69,8 @@ func TestResultMasks(t *testing.T) {
 		{"escaped digits", `"\u0034111111111111111"`, `"***"`},
 		{"key as a label", `{"api_key":"a1b2c3d4e5","next_token":"f6g7h8i9j0","ssn":123456789,"password":{"type":"string"}}`,
 			`{"api_key":"***","next_token":"f6g7h8i9j0","ssn":"***","password":{"type":"string"}}`},
-		{"media outside a part", image, `{"type":"image","mimeType":"image/png","data":"AAA/***"}`},
-		{"a result that looks like parts", `{"content":[` + image + `]}`, `{"content":[{"type":"image","mimeType":"image/png","data":"AAA/***"}]}`},
+		{"media outside a part", image, `{"type":"image","mimeType":"image/png","data":"AAA+***"}`},
+		{"a result that looks like parts", `{"content":[` + image + `]}`, `{"content":[{"type":"image","mimeType":"image/png","data":"AAA+***"}]}`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if got := mustMask(t, f, test.result); got != test.want {
@@ -85,13 +85,13 @@ func TestResultMasks(t *testing.T) {
 
 func TestPartsKeepTheirTypesAndMedia(t *testing.T) {
 	f := New(Config{Fields: append([]Field{{Path: []string{"type"}}}, customerFields...), Redact: DefaultRedact})
-	const image = `{"type":"image","mimeType":"image/png","data":"AAA/4111111111111111"}`
+	const image = `{"type":"image","mimeType":"image/png","data":"AAA+4111111111111111"}`
 	for part, want := range map[string]string{
 		image: image,
 		`{"type":"text","text":"{\"customer\":{\"phone\":\"1\"}}"}`:                                          `{"type":"text","text":"{\"customer\":{\"phone\":\"***\"}}"}`,
 		`{"type":"text","text":"for E1234567"}`:                                                              `{"type":"text","text":"for ***"}`,
 		`{"type":"image","mimeType":"image/png","data":"card 4111111111111111"}`:                             `{"type":"image","mimeType":"image/png","data":"card ***"}`,
-		`{"type":"resource","resource":{"uri":"a","blob":"AAA/5555555555554444","text":"4111111111111111"}}`: `{"type":"resource","resource":{"uri":"a","blob":"AAA/5555555555554444","text":"***"}}`,
+		`{"type":"resource","resource":{"uri":"a","blob":"AAA+5555555555554444","text":"4111111111111111"}}`: `{"type":"resource","resource":{"uri":"a","blob":"AAA+5555555555554444","text":"***"}}`,
 		`{"type":"4111111111111111"},` + image:                                                               `{"type":"***"},` + image,
 	} {
 		if got := f.Mask(mustParse(t, `{"id_card":"E1234567"}`, "["+part+"]"), Secrets{}); string(got.Parts) != "["+want+"]" {

@@ -6,12 +6,6 @@ import (
 	"strings"
 )
 
-// span is a stretch of text to replace.
-type span struct {
-	start, end int
-	with       string // "" stands for Mask
-}
-
 // masker is the state of one call of a Filter.
 type masker struct {
 	*Filter
@@ -61,8 +55,10 @@ func folds(text string, seen signals) bool {
 	return seen&disguised != 0 || strings.IndexByte(text, '\\') >= 0
 }
 
-func (m *masker) remember(value string) {
-	if !m.second {
+func (m *masker) remember(value string, found kind) {
+	// A password such as "postgres" is also an ordinary word, and hiding that everywhere would spell it out.
+	isWord := found == secret && len(value) <= minEmbedded && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
+	if !m.second && !isWord {
 		m.found.add(value)
 	}
 }
@@ -72,49 +68,61 @@ func (m *masker) remember(value string) {
 func (m *masker) concerns(text string) bool { return m.concernsGiven(text, detect(text)) }
 
 func (m *masker) concernsGiven(text string, seen signals) bool {
-	if m.blind || seen&(disguised|m.redact) != 0 || m.scan && suspicious(seen) || m.known.set != nil || m.second {
-		return true
-	}
-	if len(m.fields) == 0 {
+	return m.blind || seen&(disguised|m.redact) != 0 || m.scan && suspicious(seen) || m.known.set != nil || m.second || m.mayNameField(text)
+}
+
+func (f *Filter) mayNameField(text string) bool {
+	if len(f.fields) == 0 {
 		return false
 	}
 	lowered := lower(text)
-	return slices.ContainsFunc(m.fields, func(f field) bool { return strings.Contains(lowered, f.name) })
+	return slices.ContainsFunc(f.fields, func(f field) bool { return strings.Contains(lowered, f.cue) })
 }
 
-// text masks and scans one string.
-func (m *masker) text(text string) string {
+// mayHoldLabel is false only if text has no label that asks for a value to be hidden.
+func (f *Filter) mayHoldLabel(text string, seen signals) bool {
+	return seen&f.redact&credentialCue != 0 || f.mayNameField(text)
+}
+
+// nested masks JSON that was found in a string.
+func (m *masker) nested(json string) string {
+	if m.embedding == maxEmbedding {
+		return Mask
+	}
+	m.embedding++
+	defer func() { m.embedding-- }()
+	return m.json(section{json: json})
+}
+
+// text masks and scans one string, which stands under the label.
+func (m *masker) text(text, label string) string {
 	seen := detect(text)
 	if !m.concernsGiven(text, seen) {
 		m.noteRead(text, seen)
 		return text
 	}
 	if holdsJSON(text) {
-		if m.embedding == maxEmbedding {
-			return Mask
-		}
-		m.embedding++
-		masked := m.json(section{json: text})
-		m.embedding--
-		return masked
+		return m.nested(text)
 	}
 	// A mask can uncover a match, by cutting it loose from its neighbour.
-	const rounds = 4
+	const rounds = 6
 	for range rounds {
 		m.noteRead(text, seen)
-		spans := m.search(text, seen)
-		if len(spans) == 0 {
+		masked := replace(text, withStars(text, m.search(text, label, seen)))
+		if masked == text && m.mayHoldLabel(text, seen) {
+			masked = m.embeddedJSON(text)
+		}
+		if masked == text {
 			return text
 		}
-		text = replace(text, withStars(text, spans))
-		seen = detect(text)
+		text, seen = masked, detect(masked)
 	}
 	return Mask
 }
 
 // search scans prose, and returns what to hide in it, in order. It reads the
 // text both as written and folded, since either can hide what the other shows.
-func (m *masker) search(text string, seen signals) []span {
+func (m *masker) search(text, label string, seen signals) []span {
 	folded := text
 	if folds(text, seen) {
 		folded = fold(text, nil)
@@ -126,11 +134,11 @@ func (m *masker) search(text string, seen signals) []span {
 			m.injection = findDisguisedInjection(text, folded)
 		}
 	}
-	spans := m.find(text, seen)
+	spans := m.find(text, label, seen)
 	if folded == text {
 		return merge(spans)
 	}
-	if more := m.find(folded, detect(folded)); len(more) > 0 {
+	if more := m.find(folded, label, detect(folded)); len(more) > 0 {
 		var origins []int32
 		fold(text, &origins)
 		for _, s := range more {
@@ -144,8 +152,16 @@ func (m *masker) search(text string, seen signals) []span {
 	return merge(spans)
 }
 
-func (m *masker) find(text string, seen signals) []span {
+func (m *masker) find(text, label string, seen signals) []span {
 	spans := m.findPatterns(nil, text, seen)
+	if len(spans) > 0 || m.mayHoldLabel(text, seen) {
+		cells := m.textCells(text)
+		spans = slices.DeleteFunc(spans, func(s span) bool { return byChance(text, s, label, cells) })
+		spans = m.findInCells(spans, text, cells)
+	}
+	if seen&m.redact&credentialCue != 0 {
+		spans = findCredentials(spans, text)
+	}
 	for _, custom := range m.config.Custom {
 		for _, match := range custom.FindAllStringIndex(text, -1) {
 			spans = append(spans, span{start: match[0], end: match[1]})
@@ -163,67 +179,7 @@ func (m *masker) find(text string, seen signals) []span {
 	}
 	spans = slices.DeleteFunc(spans, func(s span) bool { return strings.Trim(text[s.start:s.end], "*") == "" })
 	for _, s := range spans {
-		m.remember(text[s.start:s.end])
+		m.remember(text[s.start:s.end], s.kind)
 	}
 	return spans
-}
-
-// merge sorts spans and joins those that overlap. A field's own mask stands
-// against a pattern or an echo within it.
-func merge(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), cmp.Compare(b.with, a.with))
-	})
-	merged := spans[:0]
-	for _, s := range spans {
-		if len(merged) == 0 || s.start >= merged[len(merged)-1].end {
-			merged = append(merged, s)
-		} else if last := &merged[len(merged)-1]; s.end > last.end || s.with != "" && s.with != last.with {
-			last.end, last.with = max(last.end, s.end), ""
-		}
-	}
-	return merged
-}
-
-// withStars widens whole masks over the stars beside them, as in Markdown's
-// **bold**, and joins those that touch, so that each reads as one mask.
-func withStars(text string, spans []span) []span {
-	wider := spans[:0]
-	for i, s := range spans {
-		if cmp.Or(s.with, Mask) != Mask {
-			wider = append(wider, s)
-			continue
-		}
-		from, to := 0, len(text)
-		if len(wider) > 0 {
-			from = wider[len(wider)-1].end
-		}
-		if i+1 < len(spans) {
-			to = spans[i+1].start
-		}
-		s.start, s.end = from+len(strings.TrimRight(text[from:s.start], "*")), skipAny(text[:to], s.end, "*")
-		if last := len(wider) - 1; last >= 0 && s.start == from && cmp.Or(wider[last].with, Mask) == Mask {
-			wider[last].end = s.end
-		} else {
-			wider = append(wider, s)
-		}
-	}
-	return wider
-}
-
-// replace applies spans that are in order and do not overlap.
-func replace(text string, spans []span) string {
-	if len(spans) == 0 {
-		return text
-	}
-	var out strings.Builder
-	out.Grow(len(text) + len(spans)*len(middleMask))
-	at := 0
-	for _, s := range spans {
-		out.WriteString(text[at:s.start])
-		out.WriteString(cmp.Or(s.with, Mask))
-		at = s.end
-	}
-	out.WriteString(text[at:])
-	return out.String()
 }

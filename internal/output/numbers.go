@@ -39,7 +39,7 @@ func findNumbers(spans []span, text string, kinds kind) []span {
 			}
 			for _, layout := range pattern.layouts {
 				if end := at + len(layout); fitsLayout(text[at:], layout) && pattern.accepts(text, at, end) {
-					spans = append(spans, span{start: at, end: end})
+					spans = append(spans, span{start: at, end: end, kind: pattern.kind})
 					break
 				}
 			}

@@ -17,6 +17,7 @@ const (
 	secret
 	phone
 	email
+	webToken // a part of secret
 )
 
 // textPattern is a regular expression whose first group, if it has one, is the
@@ -45,31 +46,40 @@ var textPatterns = []textPattern{
 	token("ghp_ gho_ ghu_ ghs_ ghr_", `gh[pousr]_[A-Za-z0-9]{30,}`),
 	token("github_pat_", `github_pat_\w{22,}`),
 	token("glpat-", `glpat-[\w-]{20,}`),
-	token("xox", `xox[abeprs]-[A-Za-z0-9-]{10,}`),
-	token("sk_live_ sk_test_ rk_live_ rk_test_", `^[sr]k_(?:live|test)_[A-Za-z0-9]{16,}`),
-	token("aiza", `AIza[\w-]{35}`),
+	token("xox xapp-", `^(?:xox[abceprs]|xapp)-\d[A-Za-z0-9-]{9,}`),
+	token("sk_live_ sk_test_ rk_live_ rk_test_ whsec_", `^(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}`),
+	token("aiza gocspx- ya29.", `^(?:AIza[\w-]{35,}|GOCSPX-[\w-]{24,}|ya29\.[\w.-]{30,}\w)`),
 	token("ltai", `LTAI[A-Za-z0-9]{12,20}\b`),
-	token("npm_ hf_", `^(?:npm|hf)_[A-Za-z0-9]{34,}`),
-	token("eyj", `eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`),
+	token("npm_ hf_ gsk_ xai- ntn_ shpat_ dop_v1_ lin_api_", `^(?:npm_|hf_|gsk_|xai-|ntn_|shpat_|dop_v1_|lin_api_)[A-Za-z0-9]{32,}`),
+	token("sg. hvs. pypi-age age-secret", `^(?:SG\.[\w-]{20,}\.[\w-]{40,}|hvs\.[\w-]{24,}|pypi-AgE[\w-]{40,}|AGE-SECRET-KEY-1[A-Z0-9]{50,})`),
+	{kind: secret, literals: []string{"slack.com/", "/webhooks/"}, regexp: lazy(`^(?:slack\.com/services/T\w+/B\w+|/webhooks/\d{17,})/([\w-]{20,})`)},
+	{kind: webToken, literals: []string{"eyj"}, regexp: lazy(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*(?:\.[\w-]+\.[\w-]+)?`), valid: startsWord},
 	{kind: secret, literals: []string{"sk-"}, regexp: lazy(`sk-[\w-]{20,}`), valid: func(text string, start, end int) bool {
-		return startsWord(text, start, end) && strings.ContainsAny(text[start:end], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+		return startsWord(text, start, end) && randomKey().MatchString(text[start:end]) && looksRandom(text, start, end)
 	}},
 	{
 		kind: secret, literals: []string{"private key"},
-		// A key that was cut short is hidden as far as it goes.
-		regexp: lazy(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.*?)-----END [A-Z ]*-----|[\w\s+/=\\]*)`),
+		// The first line alone is no key. One that was cut short is hidden as far as it goes.
+		regexp: lazy(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s[\w\s+/=]+-----END [A-Z ]*-----|` +
+			`(?s:.{0,160}?)[A-Za-z0-9+/]{32}(?:(?s:.*?)-----END [A-Z ]*-----|[\w\s+/=\\]*))`),
 	},
-	{kind: secret, literals: []string{"://"}, regexp: lazy(`://[^\s:/@"'\\]*:([^\s/"'\\?#,]+)@`)},
-	{kind: secret, literals: []string{"bearer "}, regexp: lazy(`^[Bb]earer +([\w.~+/-]{16,}=*)`), valid: looksRandom},
+	{kind: secret, literals: []string{"://"}, regexp: lazy(`://[^\s:/"'\\\[?#]*:([^\s/"'\\]+|[^\s"'\\@]+)@`), valid: isPassword},
+	{kind: secret, literals: []string{"@tcp("}, regexp: lazy(`\w:([^\s"'\\]+)@tcp\(`), valid: isPassword},
+	{kind: secret, literals: []string{"curl "}, regexp: lazy(`curl .*?(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`), valid: isPassword},
+	{kind: secret, literals: []string{"mysql"}, regexp: lazy(`mysql(?:dump|admin)? (?:[^\n|;&]* )?-p["']?([^\s"']+)`), valid: isPassword},
+	{kind: secret, literals: []string{";pwd="}, regexp: lazy(`;PWD=([^;\s"']+)`), valid: isPassword},
+	{kind: secret, literals: []string{"identified by"}, regexp: lazy(`^(?i:identified by) +'([^'\n]+)'`), valid: isPassword},
+	{kind: secret, literals: []string{"bearer "}, regexp: lazy(`^[Bb]earer +([\w.~+/|:%-]{15,}[\w/+-]=*)`), valid: looksRandom},
 	{
-		kind: secret, literals: []string{"authorization"}, labelled: true,
-		regexp: lazy(`^(?i:authorization)["']?[:=] *["']?Basic +([A-Za-z0-9+/]{8,}=*)`),
+		kind: secret, literals: []string{"authorization"}, labelled: true, valid: looksRandom,
+		regexp: lazy(`^(?i:authorization)["']?[:=] *["']?(?:[A-Za-z-]{3,10} +)?([\w.~+/|:%-]{7,}[\w/+-]=*)`),
 	},
 	{
-		kind: secret, labelled: true, valid: looksRandom,
-		literals: strings.Fields("passw secret apikey api_key api-key accesstoken access_token refreshtoken refresh_token authtoken auth_token"),
-		regexp: lazy(`^(?i:passw(?:or)?d|secret(?:_?access)?(?:_?key)?|api[_-]?key|(?:access|refresh|auth)_?token)` +
-			`["']? *[:=] *["']?([\w.~+/=!@#$%^-]{6,})`),
+		kind: secret, literals: []string{"cookie"}, labelled: true,
+		regexp: lazy(`^(?i:cookie)["']?: *["']?([\w.-]+=[^\s;"'\\]*(?:; ?[^\s;"'\\]+)*)`),
+		valid: func(text string, start, end int) bool {
+			return longRun().MatchString(text[start:end]) && looksRandom(text, start, end)
+		},
 	},
 	{
 		kind: socialSecurity, literals: []string{"ssn"}, labelled: true,
@@ -80,18 +90,14 @@ var textPatterns = []textPattern{
 	{kind: email, literals: []string{"@"}, regexp: lazy(`[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}`)},
 }
 
-func startsWord(text string, start, _ int) bool { return !isAlnum(byteAt(text, start-1)) }
-
-// looksRandom tells a credential from a word, a type's name or a call in code.
-func looksRandom(text string, start, end int) bool {
-	return strings.ContainsAny(text[start:end], "0123456789") && byteAt(text, end) != '('
-}
-
 // signalsOf returns the signals that any of the given patterns needs.
 func signalsOf(kinds kind) signals {
 	var needed signals
 	if kinds&(card|chineseID|socialSecurity|phone) != 0 {
 		needed = longNumber
+	}
+	if kinds&secret != 0 {
+		needed |= credentialCue
 	}
 	for i, pattern := range textPatterns {
 		if pattern.kind&kinds != 0 {
@@ -143,7 +149,7 @@ func (p *textPattern) accept(spans []span, text string, match []int, offset int)
 	if p.valid != nil && !p.valid(text, start, end) {
 		return spans
 	}
-	return append(spans, span{start: start, end: end})
+	return append(spans, span{start: start, end: end, kind: p.kind})
 }
 
 // occurrences returns every offset at which one of the words starts, in order.
@@ -158,13 +164,15 @@ func occurrences(text string, words []string) []int {
 	return offsets
 }
 
-// givesAway says whether a value matches a pattern once its JSON key is read
-// as a label, as in {"api_key": "…"}.
+// givesAway says whether a value is sensitive by its label, as in {"api_key": "…"}.
 func (f *Filter) givesAway(key, value string) bool {
 	seen := detect(key) & f.redact
+	if seen&credentialCue != 0 && credentialNamed(key).isSecret(key, value) {
+		return true
+	}
 	for i := 0; seen != 0 && i < len(textPatterns); i++ {
 		if pattern := &textPatterns[i]; pattern.labelled && seen&(firstPattern<<i) != 0 {
-			for _, match := range pattern.find(nil, key+"="+value) {
+			for _, match := range pattern.find(nil, key+":"+value) {
 				if match.start > len(key) {
 					return true
 				}

@@ -50,7 +50,7 @@ func plainMatches(text string, kinds kind) (spans []span, injection bool) {
 			// A longer layout can fail its check where a shorter one passes.
 			for ; end > start; end-- {
 				if piece := text[start:end]; plainNumbers()[i].FindString(piece) == piece && pattern.accepts(text, start, end) {
-					spans = append(spans, span{start: start, end: end})
+					spans = append(spans, span{start: start, end: end, kind: pattern.kind})
 					break
 				}
 			}

@@ -2,6 +2,7 @@ package output
 
 import (
 	"math/bits"
+	"strings"
 	"sync"
 )
 
@@ -15,6 +16,7 @@ const (
 	// other signals are then complete only for the text as fold reads it.
 	disguised signals = 1 << iota
 	longNumber
+	credentialCue
 	firstPattern                   // one for each of textPatterns
 	firstCue     signals = 1 << 32 // two for each of injectionRules
 	allCues              = ^(firstCue - 1)
@@ -87,6 +89,9 @@ var tables = sync.OnceValue(func() *automata {
 		for _, literal := range pattern.literals {
 			literals[literal] |= firstPattern << i
 		}
+	}
+	for cue := range strings.FieldsSeq(credentialCues) {
+		literals[cue] |= credentialCue
 	}
 	for i, rule := range injectionRules {
 		for j, words := range rule.cues {

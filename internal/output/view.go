@@ -41,7 +41,7 @@ func (f *Filter) Mask(d *Document, known Secrets) View {
 func (m *masker) result(d *Document) string {
 	if text, isText := d.Text(); !isText {
 		return m.json(section{json: borrow(d.JSON)})
-	} else if masked := m.text(text); masked != text {
+	} else if masked := m.text(text, ""); masked != text {
 		return quote(masked)
 	}
 	return borrow(d.JSON)

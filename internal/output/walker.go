@@ -10,7 +10,7 @@ import (
 func (m *masker) json(s section) string {
 	w := walker{masker: m, reader: jsonvalue.NewReader(s.json), fixed: s.protocol().fixed}
 	m.roots = append(m.roots, len(m.keys))
-	w.value()
+	w.value("")
 	m.roots = m.roots[:len(m.roots)-1]
 	return replace(s.json, w.edits)
 }
@@ -18,35 +18,35 @@ func (m *masker) json(s section) string {
 // walker steps through one JSON text, and collects the edits that mask it.
 type walker struct {
 	*masker
-	reader jsonvalue.Reader
-	fixed  map[int]bool
-	edits  []span
+	reader  jsonvalue.Reader
+	fixed   map[int]bool
+	edits   []span
+	objects []enclosing
 }
 
-func (w *walker) value() {
+// value masks the next value, which stands under the label.
+func (w *walker) value(label string) {
 	switch w.reader.Peek() {
 	case '{':
-		w.object()
+		w.object(label, w.list)
 	case '[':
-		for range w.reader.Items() {
-			w.value()
-		}
+		w.list(label)
 	default:
-		w.scalar(w.reader.Next())
+		w.scalar(w.reader.Next(), label)
 	}
 }
 
-func (w *walker) scalar(token jsonvalue.Token) {
+func (w *walker) scalar(token jsonvalue.Token, label string) {
 	value, ok := token.Text()
 	if !ok {
 		return
 	}
-	masked := w.text(value)
+	masked := w.text(value, label)
 	switch {
 	case masked != value && token.JSON[0] != '"':
 		masked = Mask
-	case len(w.keys) > 0 && w.givesAway(w.keys[len(w.keys)-1], masked):
-		w.remember(value)
+	case w.givesAway(label, value) && !holdsJSON(value):
+		w.remember(value, secret)
 		masked = Mask
 	}
 	if masked != value {
@@ -54,11 +54,14 @@ func (w *walker) scalar(token jsonvalue.Token) {
 	}
 }
 
-func (w *walker) object() {
+// object masks an object, and leaves the lists among its members to a function.
+func (w *walker) object(label string, list func(label string)) {
 	var taken map[string]int
 	start := w.reader
+	w.objects = append(w.objects, enclosing{start: start})
 	for key, token := range w.reader.Members() {
-		if masked := w.text(key); masked != key {
+		masked := w.text(key, "")
+		if masked != key {
 			if taken == nil {
 				taken = keysOf(start)
 			}
@@ -68,13 +71,22 @@ func (w *walker) object() {
 			continue
 		}
 		w.keys = append(w.keys, key)
-		if kept, sensitive := w.sensitive(); sensitive && w.reader.Peek() != 'n' {
+		kept, sensitive := w.leastKept(func(f *field) bool { return f.matches(w.keys, w.roots) })
+		switch next := w.reader.Peek(); {
+		case sensitive && next != 'n':
 			w.hide(w.reader.Next(), kept)
-		} else {
-			w.value()
+		case next == '[' && isRowKey(key) && !w.guards(w.pairName()):
+			list(key)
+		case holdsValue(key) && !w.guards(key):
+			w.cell(w.pairName(), label)
+		case key == "token" && isPagingWord(lower(label)):
+			w.value(label + "." + key)
+		default:
+			w.value(masked)
 		}
 		w.keys = w.keys[:len(w.keys)-1]
 	}
+	w.objects = w.objects[:len(w.objects)-1]
 }
 
 func keysOf(object jsonvalue.Reader) map[string]int {
@@ -96,26 +108,12 @@ func distinct(key string, taken map[string]int) string {
 	return name
 }
 
-// sensitive says whether the current keys lead to a sensitive field, and the least
-// that any such field keeps.
-func (m *masker) sensitive() (kept keep, sensitive bool) {
-	for i := range m.fields {
-		if f := &m.fields[i]; f.matches(m.keys, m.roots) {
-			if !sensitive {
-				kept, sensitive = f.keep, true
-			}
-			kept = keep{min(kept.start, f.start), min(kept.end, f.end)}
-		}
-	}
-	return kept, sensitive
-}
-
 func (w *walker) hide(token jsonvalue.Token, kept keep) {
 	masked := Mask
 	value, ok := token.Text()
 	if ok && !holdsJSON(value) {
 		// The ends that are kept could be sensitive in their own right.
-		if masked = kept.mask(value); w.text(masked) != masked {
+		if masked = kept.mask(value); w.text(masked, "") != masked {
 			masked = Mask
 		}
 	}
@@ -128,5 +126,5 @@ func (w *walker) hide(token jsonvalue.Token, kept keep) {
 }
 
 func (w *walker) edit(token jsonvalue.Token, masked string) {
-	w.edits = append(w.edits, span{token.Start, token.End(), quote(masked)})
+	w.edits = append(w.edits, span{start: token.Start, end: token.End(), with: quote(masked)})
 }

@@ -1,0 +1,108 @@
+package output
+
+import (
+	"slices"
+	"strings"
+)
+
+// This file tells a credential from what source code and documents put in its place.
+
+var (
+	// template matches a value that something else fills in, or that the reader is meant to.
+	template = lazy(`\$\{[\w.]+[^{}]*\}|\{\{.*\}\}|^\$?\{\{|^\$\(|^<%|^[#$]?\{[^{}]*\}$|^<[^<>]*>$|^\[[^\[\]]*\]$|^%(?:\(\w+\))?[sqvrd]$|^%\w+%$|` +
+		`^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:\w+)$|^(?i:your[ _-][a-z _-]+)$|^(?:\w+[_-])?(?:[xX]+|[.*•…?_-]+)$`)
+	// location matches where a credential is kept, and a package's version.
+	location = lazy(`^(?:[a-z][a-z0-9+]*://|arn:|(?:~|\.{0,2})/|[A-Z]:\\)`)
+	version  = lazy(`^[~^<>=v]*\d+\.\d+\.[\dx]+$`)
+	// constant matches a number or an address in hexadecimal that is too short for a key, and escaped bytes.
+	constant = lazy(`^0x[0-9a-fA-F_]{1,63}$|^\\[xu]`)
+	// message matches a form's words about a password.
+	message = lazy(`(?i:\b(?:required|invalid|incorrect|missing|must|should|cannot|can't|enter|too short)\b)|^[A-Z].*\b(?i:password)\b|^\p{Han}*(?:密码|口令)\p{Han}*$`)
+
+	isKeyword = oneOf("true false yes no on off none null nil undefined required optional redacted hidden masked empty unset " +
+		"string str text bytes char varchar bool boolean int integer number object any unknown")
+)
+
+// isSecret judges a value that is known to be data, such as a quoted string.
+func (c credential) isSecret(label, value string) bool {
+	const shortestPassword, shortestKey, shortestToken = 3, 6, 16
+	spaced := strings.ContainsAny(value, " \n")
+	switch {
+	case c == noCredential, len(value) < shortestPassword,
+		constant().MatchString(value),
+		c != anyPassword && (len(value) < shortestKey || spaced),
+		c == randomToken && (len(value) < shortestToken || isWords(value)):
+		return false
+	case location().MatchString(value) && (isWords(value) || c == anyPassword && strings.Count(value, "/") > 1):
+		return false
+	case (spaced || value[0] >= 0x80) && message().MatchString(value):
+		return false
+	}
+	return !isPlaceholder(value) && !namesItself(label, value) && !version().MatchString(value)
+}
+
+func isPlaceholder(value string) bool {
+	return isKeyword(lower(value)) || template().MatchString(value)
+}
+
+// namesItself reports a constant that holds a credential's name: ACCESS_TOKEN = "access_token".
+func namesItself(label, value string) bool {
+	if skipName(value, 0) < len(value) || strings.ContainsAny(value, digits) {
+		return false
+	}
+	isName := isVariable(value) && strings.Contains(value, "_") || strings.HasPrefix(lower(value), "x-")
+	return strings.HasSuffix(squeezed(label), squeezed(value)) || isName && credentialNamed(value) != noCredential
+}
+
+const digits = "0123456789"
+
+// isWords reports whether text is made of words rather than of random characters,
+// which change between letters, capitals and digits all the time.
+func isWords(text string) bool {
+	const shortest, longest = 3, 15 // the average word, and any word
+	parts := words(text)
+	return len(text) >= shortest*len(parts) && !slices.ContainsFunc(parts, func(word string) bool { return len(word) > longest })
+}
+
+var (
+	// takesNumber has the words that programs follow with a number, as in Uint8Array.
+	takesNumber = oneOf("v u i x b s k h int uint float bytes base sha md utf aes rsa oauth tls ed curve hs rs ec pkcs argon pbkdf ipv")
+	isTypeWord  = oneOf("str string type array buffer bytes field key option")
+	memberSigns = strings.NewReplacer("->", ".", "?.", ".", "::", ".")
+)
+
+// isCode judges a value without quotes, and is true for a call or a member, such as
+// settings.KEY. It says separately whether the value could be the name of a variable.
+func isCode(value string) (code, couldBeName bool) {
+	value = memberSigns.Replace(strings.TrimLeft(value, "&*!@:$(["))
+	end := skipName(value, 0)
+	name, rest := value[:end], value[end:]
+	if name == "" || isDigit(name[0]) {
+		return strings.IndexByte("]){'\"", byteAt(value, 0)) >= 0, false
+	}
+	if opening := strings.IndexByte("([{<", byteAt(rest, 0)); opening >= 0 {
+		closing := strings.IndexByte(rest, ")]}>"[opening])
+		return closing >= 0 && !isAlnum(byteAt(rest, closing+1)) || isWords(name) && (readsAsName(name) || strings.Contains(name, ".")), false
+	}
+	parts := words(name)
+	if !isWords(name) && len(name) > 12 || len(parts) == 0 {
+		return false, false
+	}
+	if first, _, isMember := strings.Cut(strings.TrimRight(name, "."), "."); isMember && readsAsName(first) && (strings.Trim(rest, "!?") == "" || strings.IndexByte(";,|)}", rest[0]) >= 0) {
+		return true, false
+	}
+	couldBeName = readsAsName(name) && (rest == "" || strings.IndexByte("|,", rest[0]) >= 0)
+	isType := name[0]-'A' < 26 && isTypeWord(parts[len(parts)-1]) || takesNumber(parts[0]) && len(parts) > 1 || isKeyword(name)
+	return couldBeName && isType, couldBeName
+}
+
+// readsAsName is false if a name has a number where programs do not put one, as hunter2 does.
+func readsAsName(name string) bool {
+	parts := words(name)
+	for i := 1; i < len(parts); i++ {
+		if isDigit(parts[i][0]) && (!takesNumber(parts[i-1]) || len(parts[i]) > len("25519")) {
+			return false
+		}
+	}
+	return true
+}

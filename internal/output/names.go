@@ -1,0 +1,130 @@
+package output
+
+import (
+	"slices"
+	"strings"
+)
+
+// A label is the name that a value stands under: its JSON key, its table's column,
+// or the word before it in text. This file says what a label tells about its value.
+
+// words splits a name at punctuation, digits and changes of case: apiKey_V2 is api, key, v, 2.
+func words(name string) []string {
+	isUpper := func(c byte) bool { return c-'A' < 26 }
+	var found []string
+	start := 0
+	for at := 0; at <= len(name); at++ {
+		before, c, next := byteAt(name, at-1), byteAt(name, at), byteAt(name, at+1)
+		separates := !isAlnum(c) && c < 0x80
+		endsAcronym := next-'a' < 26 && name[at+1:] != "s" // APIKey, but not IDs
+		if separates || isDigit(c) != isDigit(before) || isUpper(c) && (!isUpper(before) || endsAcronym) {
+			if start < at {
+				found = append(found, lower(name[start:at]))
+			}
+			if start = at; separates {
+				start++
+			}
+		}
+	}
+	return found
+}
+
+// squeezed is a name without case or punctuation, so that "ID Card" equals id_card.
+func squeezed(name string) string { return strings.Join(words(name), "") }
+
+func oneOf(list string) func(string) bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return func(word string) bool { return set[word] }
+}
+
+// withoutLast drops trailing numbers and words of a kind, but never the first word.
+func withoutLast(words []string, drop func(string) bool) []string {
+	for len(words) > 1 && (drop(words[len(words)-1]) || isDigit(words[len(words)-1][0])) {
+		words = words[:len(words)-1]
+	}
+	return words
+}
+
+// maxLabel is the most bytes in a name that is taken for a label.
+const maxLabel = 80
+
+// credential is what a label promises, which sets how much its value must look like a secret.
+type credential int
+
+const (
+	noCredential credential = iota
+	anyPassword             // people choose it, so it can be any text
+	anyKey                  // one word
+	randomToken             // the name is used for other things too, so it must look random
+)
+
+// credentialCues has a part of every name that credentialNamed accepts.
+const credentialCues = "pass pwd secret token key 密码 口令 密钥"
+
+var (
+	isVariant    = oneOf("v prod production dev test staging live old new confirm confirmation hash plain base b value string")
+	isAboutOne   = oneOf("has is use forgot show err error invalid missing prompt label existing")
+	isPagingWord = oneOf("next page paging pagination cursor continuation continue marker after before prev previous resume sync delta skip scroll start starting bookmark")
+	passwordName = lazy(`(?:pass_?w(?:or)?d|pass_?phrase|passcode|密码|口令|(?:^|_)pwd|(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|ftp|ssh|ldap|admin|root|user|auth|default|store|key)_?pass)$`)
+	keyName      = lazy(`(?:^pass|secret|密钥|(?:api|secret|secret_?access|shared_?access)_?key|(?:access|refresh|auth|api|bearer|bot)_?token)$`)
+	tokenName    = lazy(`(?:^tokens?|passwords|secrets|api_?keys|(?:^|_)(?:private|access|account|app|auth|signing|encryption|master|license|subscription)_?key|` +
+		`(?:^|_)(?:id|session|security|private|secret|personal|admin|service|user|app|jwt|github|gitlab|slack|vault)_?token)$`)
+)
+
+func credentialNamed(label string) credential {
+	if len(label) > maxLabel || detect(label)&credentialCue == 0 {
+		return noCredential
+	}
+	parts := withoutLast(words(label), isVariant)
+	switch name := strings.Join(parts, "_"); {
+	case isAboutOne(parts[0]), label == "PWD", name == "pass" && label != name: // a shell's folder, a test's verdict
+		return noCredential
+	case passwordName().MatchString(name):
+		return anyPassword
+	case keyName().MatchString(name):
+		return anyKey
+	case slices.ContainsFunc(parts, isPagingWord):
+		return noCredential
+	case tokenName().MatchString(name), isVariable(label) && strings.HasSuffix(name, "_token"):
+		return randomToken
+	}
+	return noCredential
+}
+
+// isVariable reports whether a name is written as environment variables are.
+func isVariable(name string) bool { return name == strings.ToUpper(name) && name != lower(name) }
+
+var (
+	isNumbering  = oneOf("number numbers num no nr code")
+	isPersonal   = oneOf("card cards cc pan credit debit visa mastercard amex national citizen resident identity person tax taxpayer social ssn gov government cn")
+	isIdentifier = oneOf("id ids uid uuid guid pk snowflake order orders invoice tracking shipment ticket transaction ref reference serial sku ean gtin barcode imei " +
+		"seq sequence offset cursor token nonce seed hash checksum version timestamp ts at ns us nanos micros size bytes count total amount")
+)
+
+// ruledOut returns the patterns that a value under the label can only match by chance:
+// one id in ten passes a card's checksum, and a paging token can be a JWT.
+func ruledOut(label string) (kinds kind) {
+	parts := withoutLast(words(label), isNumbering)
+	if len(parts) == 0 || len(label) > maxLabel || slices.ContainsFunc(parts, isPersonal) {
+		return 0
+	}
+	if slices.ContainsFunc(parts, isPagingWord) && credentialNamed(label) == noCredential {
+		kinds = webToken
+	}
+	switch last := parts[len(parts)-1]; {
+	case len(parts) == 1 && last == "id": // It may be a person's.
+		kinds |= card
+	case isIdentifier(last):
+		kinds |= card | chineseID | socialSecurity
+	}
+	return kinds
+}
+
+// labelBefore returns the name that text has just before an offset, as in name: "…" or name=….
+func labelBefore(text string, at int) string {
+	before := strings.TrimRight(text[max(at-maxLabel, 0):at], " \t:=>#\"'\\[(/_-")
+	return before[len(strings.TrimRightFunc(before, inName)):]
+}

@@ -1,0 +1,74 @@
+package output
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// maxColumns bounds the cells of a row that are read ahead.
+const maxColumns = 4096
+
+var (
+	isNameKey  = oneOf("name key field label attribute property column header parameter param setting variable type id fieldname columnname variablename attributename propertyname parameterkey outputkey")
+	isValueKey = oneOf("v val values text")
+)
+
+// holdsValue reports whether a key or a column leaves it to a neighbour to name its value.
+func holdsValue(key string) bool {
+	const suffix = "value"
+	return strings.EqualFold(key[max(len(key)-len(suffix), 0):], suffix) || len(key) <= len("values") && isValueKey(lower(key))
+}
+
+// isHeading reports whether a cell could name a column.
+func isHeading(cell string) bool {
+	return len(cell) <= maxLabel && !strings.ContainsAny(cell, "={}[];") &&
+		(cell == "" || strings.IndexFunc(cell, unicode.IsLetter) >= 0 && !strings.ContainsAny(cell, "@") && len(strings.Map(keepDigit, cell)) <= len("2026"))
+}
+
+// guards reports whether a label asks for its value to be hidden.
+func (f *Filter) guards(label string) bool {
+	_, sensitive := f.column(label)
+	return sensitive || f.kinds&secret != 0 && credentialNamed(label) != noCredential
+}
+
+// column says whether a column or a pair's name is that of a sensitive field. A table
+// is flat, so the last element of a dotted path is enough, and so is that of users.phone.
+func (f *Filter) column(label string) (kept keep, sensitive bool) {
+	if len(f.fields) == 0 || len(label) > maxLabel {
+		return kept, false
+	}
+	name := squeezed(label[strings.LastIndexByte(label, '.')+1:])
+	return f.leastKept(func(field *field) bool { return name != "" && name == field.squeezed })
+}
+
+// cellLabel returns the name of a row's cell. That is its column's, unless the
+// row itself names it, as in a table of names and values.
+func (f *Filter) cellLabel(columns, row []string, at int) string {
+	column := ""
+	if at < len(columns) {
+		column = columns[at]
+	}
+	if len(row) == 2 && at == 1 && f.guards(row[0]) {
+		return row[0]
+	}
+	if holdsValue(column) {
+		for i, name := range columns[:min(len(columns), len(row))] {
+			if isNameKey(squeezed(name)) && f.guards(row[i]) {
+				return row[i]
+			}
+		}
+	}
+	return column
+}
+
+// firstRow says whether a table's first row names its columns, and whether it may be
+// a name and a value instead. Both can hold: [passport, unknown], [name, Ann].
+func firstRow(first, second []string) (isHeader, isPair bool) {
+	isHeader = !slices.ContainsFunc(first, func(cell string) bool { return !isHeading(cell) })
+	if len(first) != 2 {
+		return isHeader, false
+	}
+	isName := func(cell string) bool { return isHeading(cell) && !strings.ContainsAny(cell, digits) }
+	return isHeader, !isName(first[1]) || len(second) == 0 || isName(second[0]) && !isName(second[len(second)-1])
+}
