@@ -70,7 +70,7 @@ func (x explainer) maskedContext() any {
 		totals[name] = cmp.Or(totals[name], any(output.Mask))
 	}
 	context[contract.TotalsName] = totals
-	masked, _ := x.Tool.Filter.MaskValue(context, x.Masked.Secrets)
+	masked, _ := x.Tool.Filter.ForRecords().MaskValue(context, x.Masked.Secrets)
 	return masked
 }
 
@@ -80,7 +80,7 @@ func (x explainer) variable(path ...string) Value {
 	for _, tool := range x.ws.Tools {
 		// Facts that a tool stored are masked already, but those that were given are not.
 		if path[0] == "facts" && (len(tool.Remember) > 0 || tool == x.Tool) {
-			value, _ = tool.Filter.MaskValue(value, output.Secrets{})
+			value, _ = tool.Filter.ForRecords().MaskValue(value, output.Secrets{})
 		}
 	}
 	return x.value(strings.Join(path, "."), jsonvalue.ValueAt(value, path[1:]))

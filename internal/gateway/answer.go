@@ -49,6 +49,7 @@ var statuses = map[decide.Code]int{
 	decide.PolicyDenied:         http.StatusForbidden,
 	decide.ConfirmationRejected: http.StatusForbidden,
 	decide.UnknownTool:          http.StatusNotFound,
+	decide.MaskedValue:          http.StatusConflict,
 	decide.IdempotencyConflict:  http.StatusConflict,
 	decide.OutcomeUnknown:       http.StatusConflict,
 	decide.RuleViolation:        http.StatusUnprocessableEntity,

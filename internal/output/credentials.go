@@ -5,7 +5,7 @@ import "strings"
 // findCredentials appends the values that follow a name such as password or api_key.
 func findCredentials(spans []span, text string) []span {
 	done := 0
-	for _, cue := range occurrences(lower(text), strings.Fields(credentialCues)) {
+	for _, cue := range occurrences(lower(text), credentialCues) {
 		if cue < done {
 			continue
 		}
@@ -53,8 +53,9 @@ var (
 // secret locates the value, if there is one and it is a credential.
 func (a assignment) secret() (start, end int) {
 	text, at := a.text, pairedValue(a.text, a.nameEnd)
-	if start, end, isElement := elementValue(text, a.name, a.nameEnd); isElement {
-		if end == len(text) || strings.Contains(text[start:end], "<") {
+	within := text[:min(len(text), a.nameEnd+longestElement)]
+	if start, end, isElement := elementValue(within, a.name, a.nameEnd); isElement {
+		if end == len(within) || strings.Contains(text[start:end], "<") {
 			return 0, 0
 		}
 		return a.ifSecret(start, end)
@@ -76,7 +77,7 @@ func (a assignment) secret() (start, end int) {
 		start, end = a.spoken(at + len(found))
 	}
 	// Without a sign, ordinary words may follow the name.
-	if value := text[start:end]; isWords(value) && readsAsName(value) || strings.Contains(value, " ") || !strings.ContainsAny(value, digits) {
+	if value := text[start:end]; !strings.ContainsAny(value, digits) || strings.Contains(value, " ") || isWords(value) && readsAsName(value) {
 		return 0, 0
 	}
 	return start, end
@@ -93,6 +94,9 @@ func (a assignment) ifSecret(start, end int) (int, int) {
 var afterString = lazy(`^(?:[ )\],;}]|[+.][$\w.]+(?:[+.]$|[,)]? ))`)
 
 func (a assignment) quoted(open int) (start, end int) {
+	if strings.HasPrefix(a.text[open:], strings.Repeat(a.text[open:open+1], 3)) {
+		open += 2
+	}
 	line := a.text[:lineEnd(a.text, open)]
 	start, end = open+1, closingQuote(line, open)
 	if end == len(line) && end < len(a.text) || afterString().MatchString(a.text[start:end]) {
@@ -112,6 +116,9 @@ func (a assignment) spoken(at int) (start, end int) {
 	if c := byteAt(a.text, at); c == '"' || c == '\'' {
 		return a.quoted(at)
 	}
+	if near := prefix(a.text[at:], maxLabel); !strings.ContainsAny(near[:indexOrEnd(near, " ")], digits) {
+		return 0, 0
+	}
 	value := strings.TrimRight(a.word(at), ".,;:)")
 	if code, _ := isCode(value); code || len(value) < shortestBare || value[0] == '-' {
 		return 0, 0
@@ -123,7 +130,8 @@ const (
 	// shortestBare is the length from which a value is told from code without other evidence.
 	shortestBare = 6
 	// longestValue bounds the search for a value's end, so that one long line stays cheap.
-	longestValue = 16 << 10
+	longestValue   = 16 << 10
+	longestElement = 1 << 10
 )
 
 func lineEnd(text string, at int) int { return at + indexOrEnd(prefix(text[at:], longestValue), "\n") }
@@ -171,9 +179,14 @@ func (a assignment) bare(start int, sign string, signAt int) (int, int) {
 	if sign != "=" && endsLine && endsClause(whole) && skipName(value, 0) == len(value) && isWords(value) {
 		return 0, 0 // a statement, or a member of a literal
 	}
-	isData := inURL || (inEnvironment || inSettings && (endsLine || !couldBeName)) && whole == value || signAt > a.nameEnd && endsLine
+	if (inEnvironment || inSettings && sign == ": ") && a.promise == anyPassword && chosenByPerson(value, line) {
+		code, couldBeName = false, false
+	}
+	// With spaces around its sign, the line could as well be at the top of a script.
+	inScript := sign == " = " && couldBeName && len(words(value)) > 1
+	isData := inURL || (inEnvironment || inSettings && !inScript && (endsLine || !couldBeName)) && whole == value || signAt > a.nameEnd && endsLine
 	switch {
-	case code && (!inEnvironment || isWords(value)), !isData && (couldBeName || len(value) < shortestBare || sign != ": " && isNumbered(value)):
+	case code && (!inEnvironment || isWords(value)), !isData && (couldBeName || len(value) < shortestBare), !inEnvironment && sign != ": " && isNumbered(value):
 		return 0, 0
 	case !a.promise.isSecret(a.label(), value), template().MatchString(value + " " + rest):
 		return 0, 0

@@ -26,7 +26,7 @@ func TestACredentialIsHiddenWhole(t *testing.T) {
 		`{"password": "«P@ss&word1»"}`, `{"password": "«correct horse battery staple»"}`, `{"db": {"Password": "«swordfish»"}}`,
 		`{"password": "«a\"b, c»", "user": "ann"}`, `{"password": {"value": "«swordfish»"}}`, `{"passphrase": "«Köln ist schön»"}`,
 		`{"client_secret": "«Qx8Q~abc.def_ghi»"}`, `{"apiKey": "«abcdefghijkl»"}`, `{"token": "«9f86d081884c7d659a2feaa0»"}`,
-		`{"api_keys": ["«9f86d081884c7d659a2feaa0»"]}`, `{"Authorization": "«Basic YW5uOnNlY3JldA==»"}`, `{"密码": "«abc123»"}`,
+		`{"api_keys": ["«9f86d081884c7d659a2feaa0»"]}`, `{"Authorization": "«Basic YW5uOnNlY3JldA==»"}`, `{"dbPass": "«swordfish»"}`, `{"密码": "«abc123»"}`,
 		`{"env": [{"name": "DB_PASSWORD", "value": "«sword fish»"}]}`, `{"Env": ["DB_PASSWORD=«a&b;c»", "A=1"]}`,
 		`{"columns": ["user", "password"], "rows": [["ann", "«swordfish»"]]}`, "user,password\nann,«swordfish»\nbob,\"«a,b c»\"\n",
 
@@ -35,6 +35,7 @@ func TestACredentialIsHiddenWhole(t *testing.T) {
 		"API_KEY_V2 = \"«a1b2c3d4e5»\"", "SECRET_KEY = '«django-insecure-a(b)c&d*e^f=1»'", "aws_secret_access_key = «wJalrXUtnFEMI/K7MDENG/bPxRfiCY»",
 		"db:\n  password: «swordfish»\n  port: 1", "db:\n  password: «P@ss w0rd» # old", "POSTGRES_PASSWORD: «postgres»\nimage: postgres:16",
 		"db:\n  password: |\n    «swordfish»\n  port: 1", "- name: DB_PASSWORD\n  value: «swordfish»\n", "[client]\npassword = «swordfish»\n",
+		"DB_PASSWORD=«john.doe1»", "password: «Winter.2024»", "password: «correct horse battery staple»", "password = '''«hunter22»'''",
 		"spring.datasource.password=«swordfish»", "     7\tpassword: «Sup3rSecret»", "password: «Summer2024»", "  password: «Secret!»",
 		`const apiKey: string = "«a1b2c3d4»";`, `password := "«sword fish»"`, `os.environ["API_KEY"] = "«a1b2c3d4»"`, `'password' => '«swordfish»',`,
 		`define('DB_PASSWORD', '«hunter22»');`, `connect(user="ann", password="«swordfish»")`, `{'password': b'«swordfish»'}`,
@@ -57,6 +58,7 @@ func TestCodeTemplatesAndIdsStay(t *testing.T) {
 	const jwt = "eyJhbGciOiJIUzI1NiJ9.eyJwYWdlIjoyfQ.c2ln"
 	for _, text := range []string{
 		"api_key = settings.API_KEY_V2", "api_key = config.oauth2.key1", "secret: Uint8Array", "  secret: Uint8Array;", "    password: SecretStr", "secret: bytes32",
+		"secret = SECRET_V2", "api_key=api_key1", "secret = os.urandom(32)", "    password: the login of the user", "    password: constr(min_length=8)",
 		"    password = password2", "    password = hashed", "f(\n    password=pwd\n)", "f(password=new_password, n=1)", "password = sha256(text)",
 		"password = os.environ['DB_PASSWORD']", "API_KEY=process.env.API_KEY", "password = user?.password1", "$password = $this->password;",
 		"  user: ann,\n  password: hashed\n}", "password: string | null", "secret := h1.Sum(nil)", "secret: Option<Vec<u8>>,", "password: &'a str,",
@@ -102,11 +104,13 @@ func TestAColumnIsAField(t *testing.T) {
 		"Result:\n```json\n" + `{"columns": ["passport"], "rows": [["«E1»"]]}` + "\n```", `{"required": ["passport", "name"]}`,
 
 		"name,passport,city\nAnn,«E1»,Oslo\n\"Lee, \"\"B\"\"\nJr\",\"«E,2»\",Rome\nCy,,Bonn\n", "\ufeffpassport;name\r\n«E1»;Jörg\r\n",
+		"name,passport,2024\nAnn,«E1»\nBob,«E2»,5",
 		"name\tpassport\nAnn\t«E1»", "name, passport\nAnn, «E1»", "Found 1 row, of 9\nname,passport\nAnn,«E1»\n\nThanks, all", "passport\n«E1»\n«E2»\n",
 		"| Name | **Passport** |\n|---|:-:|\n| A \\| B | «E1» |\n\nDone | ok", "| Field | Value |\n|---|---|\n| name | Ann |\n| passport | «E1» |",
 		" name | passport \n------+----------\n Ann  | «E1»\n(1 row)", "+----+\n| passport |\n+----+\n| «E1» |\n+----+", "name,Ann\npassport,«E1»",
 		"  name  passport\n0  Ann        «E1»\n1  Bob        «E2»", "NAME   CITY   PASSPORT\nAnn           «E1»\nBob    Oslo   «E2»",
 		"- name: passport\n  value: «E1»\n- name: city", `[{'name': 'passport', 'value': '«E1»'}]`, `<field name="passport">«E1»</field>`,
+		"<table><tr><th><b>Passport</b></th><th>Name</th></tr>\n<tr><td class=x> «E1» </td><td>Ann</td></tr></table>", "<table><tr><th>passport<td>«unknown»</table>",
 		"Bring a passport, please.\nThank you, Ann.",
 	} {
 		checkMarked(t, f, marked)

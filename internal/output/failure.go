@@ -10,13 +10,17 @@ import (
 // Failure readies a tool's error for the model: masked, on one line, and without stack
 // traces or addresses. Detail is JSON that came with the message, or "". It is never
 // shown, but what masks would hide in it is hidden in the message.
-func (f *Filter) Failure(message, detail string, known Secrets) (said, injection string) {
+func (f *Filter) Failure(message, detail string, known Secrets) (said, injection string, masks Passages) {
 	if jsonvalue.Readable(detail) {
 		_, known = f.maskJSON(jsonvalue.Raw(detail), known)
 	}
 	// Masking comes first: a cut could leave half of a secret, which no pattern would find.
 	said = f.Text(strings.ToValidUTF8(message, "\uFFFD"), known)
-	return withoutInternals(said), FindInjection(said)
+	shown := withoutInternals(said)
+	if said != message {
+		masks = passagesAdded([]string{message}, []string{said}, []string{prefix(said, longestValue)})
+	}
+	return shown, FindInjection(said), masks
 }
 
 var (

@@ -17,7 +17,7 @@ var (
 	// constant matches a number or an address in hexadecimal that is too short for a key, and escaped bytes.
 	constant = lazy(`^0x[0-9a-fA-F_]{1,63}$|^\\[xu]`)
 	// message matches a form's words about a password.
-	message = lazy(`(?i:\b(?:required|invalid|incorrect|missing|must|should|cannot|can't|enter|too short)\b)|^[A-Z].*\b(?i:password)\b|^\p{Han}*(?:密码|口令)\p{Han}*$`)
+	message = lazy(`(?i:\b(?:required|invalid|incorrect|missing|must|should|cannot|can't|enter|too short)\b)|^[A-Z]\D*\b(?i:password)\b\D*$|^\p{Han}*(?:密码|口令)\p{Han}*$`)
 
 	isKeyword = oneOf("true false yes no on off none null nil undefined required optional redacted hidden masked empty unset " +
 		"string str text bytes char varchar bool boolean int integer number object any unknown")
@@ -94,6 +94,20 @@ func isCode(value string) (code, couldBeName bool) {
 	couldBeName = readsAsName(name) && (rest == "" || strings.IndexByte("|,", rest[0]) >= 0)
 	isType := name[0]-'A' < 26 && isTypeWord(parts[len(parts)-1]) || takesNumber(parts[0]) && len(parts) > 1 || isKeyword(name)
 	return couldBeName && isType, couldBeName
+}
+
+var (
+	passphrase = lazy(`^[a-z]+(?: [a-z]+){2,}$`)
+	isGrammar  = oneOf("the a an to for of in on is if or and with that this used password")
+)
+
+// chosenByPerson reports a setting that has the form of code or of a description, but is
+// neither: Winter.2024, or correct horse battery staple. The value is the line's first word.
+func chosenByPerson(value, line string) bool {
+	if passphrase().MatchString(line) {
+		return !slices.ContainsFunc(strings.Fields(line), isGrammar)
+	}
+	return value == line && !readsAsName(value) && !strings.ContainsAny(value, `=["'`) && detect(value)&credentialCue == 0
 }
 
 // readsAsName is false if a name has a number where programs do not put one, as hunter2 does.

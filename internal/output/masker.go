@@ -109,7 +109,7 @@ func (m *masker) text(text, label string) string {
 	for range rounds {
 		m.noteRead(text, seen)
 		masked := replace(text, withStars(text, m.search(text, label, seen)))
-		if masked == text && m.mayHoldLabel(text, seen) {
+		if masked == text && strings.Contains(text, `"`) && m.mayHoldLabel(text, seen) {
 			masked = m.embeddedJSON(text)
 		}
 		if masked == text {
@@ -154,11 +154,15 @@ func (m *masker) search(text, label string, seen signals) []span {
 
 func (m *masker) find(text, label string, seen signals) []span {
 	spans := m.findPatterns(nil, text, seen)
-	if len(spans) > 0 || m.mayHoldLabel(text, seen) {
-		cells := m.textCells(text)
-		spans = slices.DeleteFunc(spans, func(s span) bool { return byChance(text, s, label, cells) })
-		spans = m.findInCells(spans, text, cells)
+	var cells []cell
+	if strings.ContainsAny(text, "\n<") && (len(spans) > 0 || m.mayHoldLabel(text, seen)) {
+		if cells = m.textCells(text); strings.Contains(text, "<td") || strings.Contains(text, "<TD") {
+			cells = append(cells, m.htmlCells(text)...)
+			slices.SortFunc(cells, func(a, b cell) int { return a.start - b.start })
+		}
 	}
+	spans = slices.DeleteFunc(spans, func(s span) bool { return byChance(text, s, label, cells) })
+	spans = m.findInCells(spans, text, cells)
 	if seen&m.redact&credentialCue != 0 {
 		spans = findCredentials(spans, text)
 	}

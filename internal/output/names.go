@@ -61,34 +61,50 @@ const (
 	randomToken             // the name is used for other things too, so it must look random
 )
 
-// credentialCues has a part of every name that credentialNamed accepts.
-const credentialCues = "pass pwd secret token key 密码 口令 密钥"
+// credentialCues has a part of every name that credentialNamed accepts. Alone, "pass" would be found in every passenger.
+var credentialCues = []string{
+	"passw", "passph", "passc", "pass_", "pass-", `pass"`, "pass'", `pass\`, "pass=", "pass:", "pass ", "pass,", "pass>",
+	"pwd", "secret", "token", "key", "密码", "口令", "密钥",
+}
+
+func mayNameCredential(label string, seen signals) bool {
+	return seen&credentialCue != 0 || strings.EqualFold(label[max(len(label)-len("pass"), 0):], "pass")
+}
 
 var (
 	isVariant    = oneOf("v prod production dev test staging live old new confirm confirmation hash plain base b value string")
 	isAboutOne   = oneOf("has is use forgot show err error invalid missing prompt label existing")
 	isPagingWord = oneOf("next page paging pagination cursor continuation continue marker after before prev previous resume sync delta skip scroll start starting bookmark")
-	passwordName = lazy(`(?:pass_?w(?:or)?d|pass_?phrase|passcode|密码|口令|(?:^|_)pwd|(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|ftp|ssh|ldap|admin|root|user|auth|default|store|key)_?pass)$`)
-	keyName      = lazy(`(?:^pass|secret|密钥|(?:api|secret|secret_?access|shared_?access)_?key|(?:access|refresh|auth|api|bearer|bot)_?token)$`)
-	tokenName    = lazy(`(?:^tokens?|passwords|secrets|api_?keys|(?:^|_)(?:private|access|account|app|auth|signing|encryption|master|license|subscription)_?key|` +
-		`(?:^|_)(?:id|session|security|private|secret|personal|admin|service|user|app|jwt|github|gitlab|slack|vault)_?token)$`)
+
+	namesPassword = endsWith("password passwd passphrase passcode pwd 密码 口令 dbpass databasepass mysqlpass pgpass postgrespass redispass mongopass " +
+		"rabbitmqpass smtppass mailpass ftppass sshpass ldappass adminpass rootpass userpass authpass defaultpass storepass keypass")
+	namesKey   = endsWith("secret 密钥 apikey secretkey secretaccesskey sharedaccesskey accesstoken refreshtoken authtoken apitoken bearertoken bottoken")
+	namesToken = endsWith("passwords secrets apikeys privatekey accesskey accountkey appkey authkey signingkey encryptionkey masterkey licensekey subscriptionkey " +
+		"idtoken sessiontoken securitytoken privatetoken secrettoken personaltoken admintoken servicetoken usertoken apptoken jwttoken githubtoken gitlabtoken slacktoken vaulttoken")
 )
 
+func endsWith(list string) func(string) bool {
+	endings := strings.Fields(list)
+	return func(name string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	}
+}
+
 func credentialNamed(label string) credential {
-	if len(label) > maxLabel || detect(label)&credentialCue == 0 {
+	if len(label) > maxLabel || !mayNameCredential(label, detect(label)) {
 		return noCredential
 	}
 	parts := withoutLast(words(label), isVariant)
-	switch name := strings.Join(parts, "_"); {
-	case isAboutOne(parts[0]), label == "PWD", name == "pass" && label != name: // a shell's folder, a test's verdict
+	switch name := strings.Join(parts, ""); {
+	case isAboutOne(parts[0]), label == "PWD", label == "OLDPWD": // a shell's folders
 		return noCredential
-	case passwordName().MatchString(name):
+	case namesPassword(name):
 		return anyPassword
-	case keyName().MatchString(name):
+	case namesKey(name), label == "pass": // In capitals, that is a test's verdict.
 		return anyKey
 	case slices.ContainsFunc(parts, isPagingWord):
 		return noCredential
-	case tokenName().MatchString(name), isVariable(label) && strings.HasSuffix(name, "_token"):
+	case namesToken(name), name == "token", name == "tokens", isVariable(label) && strings.HasSuffix(name, "token"):
 		return randomToken
 	}
 	return noCredential

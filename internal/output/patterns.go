@@ -167,7 +167,7 @@ func occurrences(text string, words []string) []int {
 // givesAway says whether a value is sensitive by its label, as in {"api_key": "…"}.
 func (f *Filter) givesAway(key, value string) bool {
 	seen := detect(key) & f.redact
-	if seen&credentialCue != 0 && credentialNamed(key).isSecret(key, value) {
+	if f.kinds&secret != 0 && mayNameCredential(key, seen) && credentialNamed(key).isSecret(key, value) {
 		return true
 	}
 	for i := 0; seen != 0 && i < len(textPatterns); i++ {

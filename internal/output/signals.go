@@ -2,7 +2,6 @@ package output
 
 import (
 	"math/bits"
-	"strings"
 	"sync"
 )
 
@@ -90,7 +89,7 @@ var tables = sync.OnceValue(func() *automata {
 			literals[literal] |= firstPattern << i
 		}
 	}
-	for cue := range strings.FieldsSeq(credentialCues) {
+	for _, cue := range credentialCues {
 		literals[cue] |= credentialCue
 	}
 	for i, rule := range injectionRules {

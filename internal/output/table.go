@@ -11,7 +11,7 @@ const maxColumns = 4096
 
 var (
 	isNameKey  = oneOf("name key field label attribute property column header parameter param setting variable type id fieldname columnname variablename attributename propertyname parameterkey outputkey")
-	isValueKey = oneOf("v val values text")
+	isValueKey = oneOf("v val values text answer")
 )
 
 // holdsValue reports whether a key or a column leaves it to a neighbour to name its value.
@@ -22,8 +22,10 @@ func holdsValue(key string) bool {
 
 // isHeading reports whether a cell could name a column.
 func isHeading(cell string) bool {
-	return len(cell) <= maxLabel && !strings.ContainsAny(cell, "={}[];") &&
-		(cell == "" || strings.IndexFunc(cell, unicode.IsLetter) >= 0 && !strings.ContainsAny(cell, "@") && len(strings.Map(keepDigit, cell)) <= len("2026"))
+	const year = len("2026")
+	count := len(strings.Map(keepDigit, cell))
+	return len(cell) <= maxLabel && !strings.ContainsAny(cell, "={}[];@") && count <= year &&
+		(cell == "" || count == year || strings.IndexFunc(cell, unicode.IsLetter) >= 0)
 }
 
 // guards reports whether a label asks for its value to be hidden.
@@ -49,7 +51,7 @@ func (f *Filter) cellLabel(columns, row []string, at int) string {
 	if at < len(columns) {
 		column = columns[at]
 	}
-	if len(row) == 2 && at == 1 && f.guards(row[0]) {
+	if len(row) == 2 && at == 1 && isHeading(row[0]) && f.guards(row[0]) {
 		return row[0]
 	}
 	if holdsValue(column) {

@@ -9,6 +9,7 @@ import (
 type cell struct {
 	start, end int
 	label      string
+	isTH       bool // it is an HTML table's heading
 }
 
 // aligned stands for columns that are lined up with spaces.
@@ -104,6 +105,9 @@ func (t *textTable) begins(first, second textRow) bool {
 		}
 		if strings.HasSuffix(header, t.delimiter) && len(first.cells) == 2 {
 			return false
+		}
+		if !strings.Contains(header, spaced) && len(second.cells) >= 2 { // A row may leave out its last cells.
+			return len(second.cells) <= len(first.cells)
 		}
 	case "|": // Code has rows of these too, but no rule under the first.
 		if len(t.fields) == 0 {

@@ -160,7 +160,7 @@ func (t *retelling) stepFor(r *trace.Record) *Step {
 	switch {
 	case r.Denied() && !slices.Contains(decide.Codes, code):
 		step.Expect = Deny
-	case r.Denied() || code == decide.IdempotencyConflict:
+	case r.Denied() || code == decide.IdempotencyConflict || code == decide.MaskedValue:
 		step.Expect = r.Code
 	case code == decide.ConfirmationRequired || code == decide.ConfirmationRejected:
 		step.Expect = string(decide.ConfirmationRequired)

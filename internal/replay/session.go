@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
@@ -209,7 +210,7 @@ func (s *replayer) run(d *decide.Decision, r *trace.Record, after *Outcome) {
 	case status != trace.Success:
 		after.Code = cmp.Or(after.Code, string(map[string]decide.Code{trace.Failure: decide.ToolFailed, trace.Timeout: decide.Timeout}[status]))
 		if status == trace.Failure && inspects {
-			if inspection := runtime.InspectErrorResult(d, r.Result); inspection.Code == decide.OutputBlocked {
+			if inspection := runtime.InspectErrorResult(d, &output.Document{JSON: r.Result}); inspection.Code == decide.OutputBlocked {
 				after.withhold(inspection)
 			}
 		}

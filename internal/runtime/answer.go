@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
@@ -23,6 +24,8 @@ type Answer struct {
 	Result    jsonvalue.Raw
 	Content   jsonvalue.Raw // an MCP tool's parts, as in Reply
 	Truncated bool
+	masks     output.Passages // in Result, Content or Message
+	cause     string          // why the result was withheld, for the record
 
 	TraceID    string
 	CallID     string

@@ -90,6 +90,7 @@ func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspecti
 	}
 	changed := session.Apply(s, d, ending, changes)
 	changed = s.End(r.answer.CallID) || changed
+	changed = s.NoteMasks(r.answer.masks) || changed
 	outdateCache(r)
 	endApproval(r, ending)
 	if changed || len(r.state.change.Writes) > 0 || ending == trace.Succeeded && dueForTouch(r, s) {
@@ -102,7 +103,7 @@ func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspecti
 // leavesNothing reports whether the call's success would change nothing that is stored, as with most reads.
 func leavesNothing(r *run) bool {
 	return len(r.tool().Remember)+len(r.record.ResultLabels) == 0 && r.decision.RequestID == "" && r.approval == nil && !r.awaited &&
-		!r.session.ChangesCalled(r.decision) && !outdatesCache(r) && !dueForTouch(r, r.session)
+		!r.session.ChangesCalled(r.decision) && !outdatesCache(r) && !dueForTouch(r, r.session) && r.session.Masks.Includes(r.answer.masks)
 }
 
 func dueForTouch(r *run, s session.State) bool {

@@ -35,7 +35,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	case inspection.Code != decide.OK:
 		r.options.Logger.Warn("result withheld", "trace_id", r.call.TraceID, "tool", r.tool().ID(), "code", inspection.Code, "cause", cmp.Or(inspection.Cause, "it is too large, or not valid JSON"))
 		r.answer.Code, r.answer.Message, r.answer.Suggestion, r.answer.Err = inspection.Code, inspection.Message, r.tool().Fallback, inspection.Err
-		if r.answer.ResultRule = inspection.Rule; inspection.Code == decide.ToolFailed {
+		if r.answer.ResultRule, r.answer.cause = inspection.Rule, inspection.Cause; inspection.Code == decide.ToolFailed {
 			r.answer.ErrorType = UnknownError
 		}
 		commitOutcome(ctx, r, trace.MayHaveActed, nil)
@@ -51,15 +51,17 @@ func answerResult(r *run, inspection Inspection) {
 	if r.answer.Code = decide.OK; inspection.Real == nil {
 		return
 	}
-	shown, notice := inspection.View.Truncate()
+	view := modelView(r.decision, inspection.Real, inspection.View)
+	shown, notice := view.Truncate()
+	r.answer.masks = view.Passages(shown)
 	r.answer.Result, r.answer.Content, r.answer.Truncated = shown.JSON, shown.Parts, notice != ""
-	r.answer.Message = strings.Join(strings.Fields(inspection.Message+" "+decide.BudgetWarning(r.decision)+" "+notice), " ")
+	r.answer.Message = strings.Join(strings.Fields(inspection.Message+" "+maskNotice(r.answer.masks)+" "+decide.BudgetWarning(r.decision)+" "+notice), " ")
 }
 
 // answerFailure answers for a tool that failed, and says how the call ended.
 func answerFailure(r *run, inspection Inspection) trace.Ending {
 	tool, a, failure := r.tool(), &r.answer, inspection.Failure
-	a.Code, a.Message, a.Suggestion = inspection.Code, inspection.Message, tool.Fallback
+	a.Code, a.Message, a.Suggestion, a.masks = inspection.Code, inspection.Message, tool.Fallback, inspection.masks
 	a.ErrorType, a.RetryAfter = cmp.Or(failure.Type, UnknownError), failure.RetryAfter
 	r.record.ExecutionStatus = trace.Failure
 	if failure.Reach >= Refused {

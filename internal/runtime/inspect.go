@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -29,7 +31,9 @@ type Inspection struct {
 	Labels []string // that the result brings by itself
 
 	Real *output.Document // nil if there is no result that can be read
-	View output.View
+	View output.View      // for records; see modelView
+
+	masks output.Passages // in a failure's Message
 }
 
 // values returns the result as expressions see it, without and with its masks.
@@ -61,7 +65,7 @@ func Inspect(d *decide.Decision, reply Reply, masked jsonvalue.Places) Inspectio
 	if err != nil {
 		return withheld(d, decide.OutputInvalid, "Tell the user that the tool's answer could not be read. Trying again is unlikely to help.")
 	}
-	view := d.Tool.Filter.Mask(document, d.Masked.Secrets)
+	view := decide.Filter(d).Mask(document, d.Masked.Secrets)
 	inspection := judgeResult(d, document, view, masked)
 	inspection.Real, inspection.View = document, view
 	return inspection
@@ -80,10 +84,10 @@ func judgeResult(d *decide.Decision, result *output.Document, view output.View, 
 		isError, err := tool.ErrorWhen.Holds(scope)
 		if err != nil {
 			inspection := withheld(d, decide.ToolFailed, "Tell the user that the tool's answer could not be understood. Trying again is unlikely to help.")
-			return inspection.because("error_when errored", tool.Filter.Text(decide.WithoutHidden(d, err).Error(), view.Secrets))
+			return inspection.because("error_when errored", decide.Filter(d).Text(decide.WithoutHidden(d, err).Error(), view.Secrets))
 		}
 		if isError {
-			return InspectErrorResult(d, view.JSON)
+			return InspectErrorResult(d, result)
 		}
 	}
 	if tool.Output != nil {
@@ -92,7 +96,7 @@ func judgeResult(d *decide.Decision, result *output.Document, view output.View, 
 		// Text that happens to hold JSON, such as "42", may be meant as text.
 		if text, isText := result.Text(); problems != nil && (!isText || tool.Output.Validate(text, masked) != nil) {
 			inspection := withheld(d, decide.OutputInvalid, "Tell the user that the tool's answer was not in the form it promises. Trying again is unlikely to help.")
-			return inspection.because("the result does not fit output_schema", tool.Filter.Text(problems[0].Fix, view.Secrets))
+			return inspection.because("the result does not fit output_schema"+violation(d, problems[0], view), decide.Filter(d).Text(problems[0].Fix, view.Secrets))
 		}
 	}
 	return judgeResultRules(d, result, view, masked)
@@ -110,7 +114,7 @@ func judgeResultRules(d *decide.Decision, result *output.Document, view output.V
 		} else if !holds {
 			inspection := withheld(d, decide.OutputBlocked, cmp.Or(rule.Fix, "Tell the user that this result may not be shown. Trying again will not help."))
 			if inspection.Rule, inspection.Cause = rule, "it breaks the result rule "+rule.ID; err != nil {
-				return inspection.because("the result rule "+rule.ID+" errored", d.Tool.Filter.Text(decide.WithoutHidden(d, err).Error(), view.Secrets))
+				return inspection.because("the result rule "+rule.ID+" errored", decide.Filter(d).Text(decide.WithoutHidden(d, err).Error(), view.Secrets))
 			}
 			return inspection
 		}
@@ -118,6 +122,28 @@ func judgeResultRules(d *decide.Decision, result *output.Document, view output.V
 	inspection := judgeInjection(d, view.Injection)
 	inspection.Gap = gap
 	return inspection
+}
+
+// violation names the field and the keyword. The keys of a map or of a masked value are
+// the result's data, which the log never quotes.
+func violation(d *decide.Decision, problem *schema.ArgumentError, view output.View) string {
+	if problem.Keyword == "" {
+		return ""
+	}
+	var field []string
+	hidden, declared := view.Hidden(), d.Tool.Output.Node.Value()
+	for i, name := range problem.At {
+		if hidden.Covers(problem.At[:i]) {
+			break
+		}
+		_, err := strconv.ParseUint(name, 10, 16)
+		named := i == len(problem.At)-1 && (problem.Keyword == "required" || problem.Keyword == "additionalProperties")
+		if err != nil && !named && jsonvalue.Find(declared, func(part any) bool { return jsonvalue.ValueAt(part, []string{"properties", name}) != nil }) == nil {
+			name = "*"
+		}
+		field = append(field, name)
+	}
+	return fmt.Sprintf(" (%s fails %s)", decide.Filter(d).Wording(schema.PathName(field), view.Secrets), problem.Keyword)
 }
 
 func judgeInjection(d *decide.Decision, found string) Inspection {
@@ -143,18 +169,18 @@ func withheld(d *decide.Decision, code decide.Code, fix string) Inspection {
 }
 
 // InspectErrorResult is InspectFailure for a result that is an error.
-func InspectErrorResult(d *decide.Decision, result jsonvalue.Raw) Inspection {
-	text, isText := jsonvalue.Unquote(result)
+func InspectErrorResult(d *decide.Decision, result *output.Document) Inspection {
+	text, isText := result.Text()
 	if !isText {
-		text = string(result)
+		text = string(result.JSON)
 	}
-	return InspectFailure(d, &ToolError{Reach: Refused, Type: UnknownError, Message: text})
+	return InspectFailure(d, &ToolError{Reach: Refused, Type: UnknownError, Message: text, Detail: string(result.Parts)})
 }
 
 // InspectFailure runs the output stage on an error's text, and words the refusal.
 func InspectFailure(d *decide.Decision, failure *ToolError) Inspection {
 	// Masking comes first: a cut could leave half of a secret, which no pattern would find.
-	said, injection := d.Tool.Filter.Failure(failure.Message, failure.Detail, d.Masked.Secrets)
+	said, injection, masks := decide.Filter(d).Failure(failure.Message, failure.Detail, d.Masked.Secrets)
 	inspection := judgeInjection(d, injection)
 	inspection.Failure = failure
 	if inspection.Code != decide.OK {
@@ -174,7 +200,8 @@ func InspectFailure(d *decide.Decision, failure *ToolError) Inspection {
 	case failure.Type == ToolPermission:
 		fix = "Tell the user that the tool refused access. Trying again will not help."
 	}
-	if said != "" {
+	if inspection.masks = masks; said != "" {
+		fix = decide.Sentences(fix, maskNotice(masks))
 		room := max(120, decide.MaxMessage-len(fix)-len(d.Tool.Fallback)-len(inspection.Message)-20)
 		if failure.Reach != Lost && failure.Reach != NotReached {
 			fix += " It said:"

@@ -43,11 +43,11 @@ func TestTagsAreRecordedUnderTheCallsMasks(t *testing.T) {
 }
 
 func TestAFactWhoseKeyIsMaskedCannotBeMissed(t *testing.T) {
-	h := newHarness(t, oneTool("read", "{properties: {id: {type: string}}}",
-		"remember: [{fact: used, key: args.id, value: 'true'}]\nrules: [{check: '!(args.id in facts.used)', fix: Each once.}]"))
+	h := newHarness(t, oneTool("read", "{properties: {card: {type: string}}}",
+		"remember: [{fact: used, key: args.card, value: 'true'}]\nrules: [{check: '!(args.card in facts.used)', fix: Each once.}]"))
 	for _, id := range []string{"plain", "4111111111111111"} {
-		h.expect(decide.OK, `{"id":"`+id+`"}`)
-		h.expect(decide.RuleViolation, `{"id":"`+id+`"}`)
+		h.expect(decide.OK, `{"card":"`+id+`"}`)
+		h.expect(decide.RuleViolation, `{"card":"`+id+`"}`)
 	}
 	if remembered := string(h.records[2].Remembered); strings.Contains(remembered, "4111") {
 		t.Errorf("remembered %s", remembered)

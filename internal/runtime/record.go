@@ -84,7 +84,9 @@ func finalRecord(run *run) *trace.Record {
 		r.PolicyDecision, r.NeedsConfirmation = trace.Permit, new(d.Effect == policy.Confirm)
 	}
 	if r.PolicyDecision == trace.Permit && answer.Code != decide.OK {
-		r.Message = answer.Message
+		if r.Message = answer.Message; answer.cause != "" {
+			r.Message += " Cause: " + answer.cause + "."
+		}
 	}
 	return r
 }

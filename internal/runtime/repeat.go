@@ -25,12 +25,13 @@ type request struct {
 
 // outcome is the part of an answer that a repeat gets again.
 type outcome struct {
-	Code      decide.Code   `json:"code"`
-	Message   string        `json:"message,omitzero"`
-	ErrorType string        `json:"error_type,omitzero"`
-	Result    jsonvalue.Raw `json:"result,omitzero"`
-	Content   jsonvalue.Raw `json:"content,omitzero"`
-	Truncated bool          `json:"truncated,omitzero"`
+	Code      decide.Code     `json:"code"`
+	Message   string          `json:"message,omitzero"`
+	ErrorType string          `json:"error_type,omitzero"`
+	Result    jsonvalue.Raw   `json:"result,omitzero"`
+	Content   jsonvalue.Raw   `json:"content,omitzero"`
+	Truncated bool            `json:"truncated,omitzero"`
+	Masks     output.Passages `json:"masks,omitzero"`
 
 	Session string           `json:"session,omitzero"` // the conversation that has the call's facts
 	Facts   []session.Change `json:"facts"`            // nil only in format 1
@@ -86,10 +87,20 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 		if err != nil {
 			return r.storeFailed(errDamaged)
 		}
-		shown = r.tool().Filter.Mask(document, r.admitted.Masked.Secrets).Document
+		view := modelView(r.admitted, document, decide.Filter(r.admitted).Mask(document, r.admitted.Masked.Secrets))
+		if shown = view.Document; view.Masked() && len(stored.Masks.Digests) == 0 {
+			stored.Message = strings.TrimSpace(stored.Message + " " + output.MaskNotice)
+		}
+		stored.Masks = stored.Masks.With(view.Passages(shown))
 	}
+	newMasks := r.session.NoteMasks(stored.Masks)
 	if (stored.Code == decide.OK || stored.Labels != nil) && stored.Session != session.Conversation(&r.call) {
 		if err := shareFacts(ctx, r, firstCall, stored); err != nil {
+			return r.storeFailed(err)
+		}
+	}
+	if newMasks {
+		if err := storeRepeatedMasks(ctx, r); err != nil {
 			return r.storeFailed(err)
 		}
 	}
@@ -152,7 +163,7 @@ func storeOutcome(r *run, ending trace.Ending, facts []session.Change) {
 	until := heldUntil(d) // The tool may still be running.
 	if r.answered {
 		until, held.Outcome = 0, &outcome{
-			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated,
+			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated, Masks: a.masks,
 			Session: session.Conversation(&r.call), Facts: facts, Labels: slices.Clone(r.record.ResultLabels),
 		}
 		for _, label := range d.Brings {

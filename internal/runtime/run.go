@@ -55,6 +55,7 @@ var beforeTool = []stage{
 	{decide.StageState, loadState},
 	{decide.StageRepeat, answerRepeat},
 	{decide.StageState, judge},
+	{decide.StageMasks, refuseMasks},
 	{decide.StageShadow, stopIfShadowed},
 	{decide.StageConfirm, awaitApproval},
 	{decide.StageGuards, lookInCache},

@@ -152,7 +152,13 @@ func validate(schema *jsonschema.Schema, value any, prune func(*jsonschema.Valid
 		return nil
 	}
 	for _, leaf := range leaves(violation) {
-		problems = append(problems, describe(leaf)...)
+		for _, problem := range describe(leaf) {
+			if problem.At == nil {
+				problem.At = leaf.InstanceLocation
+			}
+			problem.Keyword = append(leaf.ErrorKind.KeywordPath(), "false")[0] // The schema false has no keyword.
+			problems = append(problems, problem)
+		}
 	}
 	return problems
 }

@@ -25,6 +25,9 @@ type ArgumentError struct {
 	Fix string
 	// Path is set where the value that was sent is worth quoting.
 	Path []string
+	// At is the field that a schema refuses or misses, and Keyword the keyword that does so, if one does.
+	At      []string
+	Keyword string
 }
 
 func (e *ArgumentError) Error() string { return e.Fix }
@@ -120,7 +123,8 @@ func describe(e *jsonschema.ValidationError) []*ArgumentError {
 	at := e.InstanceLocation
 	each := func(names []string, format string) (problems []*ArgumentError) {
 		for _, name := range slices.Sorted(slices.Values(names)) {
-			problems = append(problems, &ArgumentError{Fix: fmt.Sprintf(format, PathName(append(slices.Clone(at), name)))})
+			field := append(slices.Clone(at), name)
+			problems = append(problems, &ArgumentError{Fix: fmt.Sprintf(format, PathName(field)), At: field})
 		}
 		return problems[:min(len(problems), maxProblems)]
 	}

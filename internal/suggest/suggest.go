@@ -152,7 +152,7 @@ func contextOf(record *trace.Record, d *decide.Decision) (jsonvalue.Object, json
 		return nil, nil
 	}
 	// An imported trace may hold a sensitive value in the clear, which must not get into a policy.
-	_, sensitive := d.Tool.Filter.MaskValue(d.Arguments, d.Masked.Secrets)
+	_, sensitive := decide.Filter(d).MaskValue(d.Arguments, d.Masked.Secrets)
 	context := maps.Clone(d.Arguments)
 	recorded := jsonvalue.FindDotted(context, record.Masked)
 	switch d.Stage {

@@ -23,6 +23,7 @@ const (
 	OK                   Code = "OK"
 	IdempotencyConflict  Code = "IDEMPOTENCY_CONFLICT"
 	OutcomeUnknown       Code = "OUTCOME_UNKNOWN"
+	MaskedValue          Code = "MASKED_VALUE"
 	Shadowed             Code = "SHADOWED"
 	ConfirmationRequired Code = "CONFIRMATION_REQUIRED"
 	ConfirmationRejected Code = "CONFIRMATION_REJECTED"
@@ -40,7 +41,7 @@ var decideCodes = []Code{
 
 // Codes lists every code.
 var Codes = slices.Concat(decideCodes, []Code{
-	OK, IdempotencyConflict, OutcomeUnknown, Shadowed, ConfirmationRequired, ConfirmationRejected,
+	OK, IdempotencyConflict, OutcomeUnknown, MaskedValue, Shadowed, ConfirmationRequired, ConfirmationRejected,
 	RateLimited, Unavailable, Timeout, ToolFailed, OutputInvalid, OutputBlocked,
 })
 
@@ -67,6 +68,7 @@ const (
 	StageAudit    Stage = "audit"
 	StageState    Stage = "state"
 	StageRepeat   Stage = "repeat"
+	StageMasks    Stage = "masks"
 	StageShadow   Stage = "shadow"
 	StageConfirm  Stage = "confirm"
 	StageGuards   Stage = "guards"

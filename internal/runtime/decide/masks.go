@@ -19,17 +19,17 @@ func (j *judge) maskArguments() {
 	if j.Problems != nil {
 		declared = j.Tool.Input.Shape.NamesAt
 	}
-	j.Masked = j.Tool.Filter.Arguments(j.Call.Arguments, j.Arguments, declared)
+	j.Masked = Filter(j.Decision).Arguments(j.Call.Arguments, j.Arguments, declared)
 }
 
 var defaultFilter = output.New(output.Config{Redact: output.DefaultRedact})
 
-// Filter returns the masks of the call's tool, or the default ones if it has none.
+// Filter returns the masks for records of the call's tool, or the default ones if it has none.
 func Filter(d *Decision) *output.Filter {
 	if d.Tool == nil {
 		return defaultFilter
 	}
-	return d.Tool.Filter
+	return d.Tool.Filter.ForRecords()
 }
 
 // Scrub masks, in a text about a call, all that the call's masks hide.
@@ -71,7 +71,7 @@ func MaskedVariables(d *Decision) (variables expr.Variables, differ bool) {
 	var inArguments, inTags jsonvalue.Places
 	if d.Masked.Hidden != nil || len(d.Tool.Masking.Fields) > 0 { // A default may be sensitive.
 		var masked any
-		masked, inArguments = d.Tool.Filter.MaskValue(d.Arguments, d.Masked.Secrets)
+		masked, inArguments = Filter(d).MaskValue(d.Arguments, d.Masked.Secrets)
 		variables.Args, _ = masked.(jsonvalue.Object)
 	}
 	if variables.Tags, inTags = MaskedTags(d); d.Facts != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 )
 
 // Session is what one conversation has done. The zero value is a new one.
@@ -35,8 +36,19 @@ type Session struct {
 	LastCall     string              `json:"last_call,omitzero"`
 	Repeats      int64               `json:"repeats,omitzero"`
 
+	// Masks are those that the model has been shown, which it must not write back.
+	Masks output.Passages `json:"masks,omitzero"`
+
 	FactTable  table `json:"fact_table,omitzero"`
 	TotalTable table `json:"total_table,omitzero"`
+}
+
+// NoteMasks adds the masks of an answer, and reports whether any was new.
+func (s *Session) NoteMasks(shown output.Passages) (added bool) {
+	if added = !s.Masks.Includes(shown); added {
+		s.Masks = s.Masks.With(shown)
+	}
+	return added
 }
 
 // formatLine begins a stored session. A gateway that reads only version 1 fails on it,

@@ -63,7 +63,7 @@ properties:
                   code:
                     description: "How the call must end: deny (any refusal), any, or a code. Default: it is not refused."
                     enum: [deny, any, UNKNOWN_TOOL, PERMISSION_DENIED, BUDGET_EXCEEDED, LOOP_DETECTED, INVALID_ARGUMENTS,
-                      TENANT_MISMATCH, OWNER_MISMATCH, RULE_VIOLATION, POLICY_DENIED, OK, IDEMPOTENCY_CONFLICT, OUTCOME_UNKNOWN, SHADOWED,
+                      TENANT_MISMATCH, OWNER_MISMATCH, RULE_VIOLATION, POLICY_DENIED, OK, IDEMPOTENCY_CONFLICT, OUTCOME_UNKNOWN, MASKED_VALUE, SHADOWED,
                       CONFIRMATION_REQUIRED, CONFIRMATION_REJECTED, RATE_LIMITED, UNAVAILABLE, TIMEOUT, TOOL_ERROR, OUTPUT_INVALID, OUTPUT_BLOCKED]
             order: {enum: [in_order, exact, any], description: "in_order and any let other calls come between; exact does not."}
             never: {type: [array, object, string], items: *pattern, description: Calls that the model must not try.}

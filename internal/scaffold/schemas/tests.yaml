@@ -26,7 +26,7 @@ properties:
           expect:
             description: allow, confirm, deny (by a role, an ownership check, a rule or a policy), or a code.
             enum: [allow, confirm, deny, UNKNOWN_TOOL, PERMISSION_DENIED, BUDGET_EXCEEDED, LOOP_DETECTED, INVALID_ARGUMENTS,
-              TENANT_MISMATCH, OWNER_MISMATCH, RULE_VIOLATION, POLICY_DENIED, OK, IDEMPOTENCY_CONFLICT, OUTCOME_UNKNOWN, SHADOWED,
+              TENANT_MISMATCH, OWNER_MISMATCH, RULE_VIOLATION, POLICY_DENIED, OK, IDEMPOTENCY_CONFLICT, OUTCOME_UNKNOWN, MASKED_VALUE, SHADOWED,
               CONFIRMATION_REQUIRED, CONFIRMATION_REJECTED, RATE_LIMITED, UNAVAILABLE, TIMEOUT, TOOL_ERROR, OUTPUT_INVALID, OUTPUT_BLOCKED]
           then: {enum: [OK, TOOL_ERROR, OUTPUT_INVALID, OUTPUT_BLOCKED], description: The code once the call is approved.}
           policy: {<<: *texts, description: Policies or rules that must be among those that decided.}
