@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -113,12 +114,16 @@ func findUpstream(chosen *settings.Settings, name string) *settings.Upstream {
 
 func (a *app) listTools(ctx context.Context, dir string, known *settings.Upstream, o importToolsOptions) (list *tools.List, err error) {
 	if o.file != "" {
+		var headers []string
+		if known != nil && known.HTTP != nil {
+			headers = slices.Collect(maps.Keys(known.HTTP.Headers))
+		}
 		path := o.file
 		if path == "-" {
 			path = ""
 		}
 		err = a.readImport(o.file, func(name string, r io.Reader) error {
-			list, err = tools.Read(name, path, r)
+			list, err = tools.Read(name, path, r, headers...)
 			return err
 		})
 		return list, err

@@ -34,6 +34,7 @@ type Contract struct {
 	Permission  Permission
 	Input       *schema.Schema
 	Output      *schema.Schema // nil if there is none
+	MCP         *source.Node   // what MCP clients are told beside these: a title, hints and the like
 
 	Own  *source.Node // the tool's own document
 	Node *source.Node // the same, with the keys that match documents add
@@ -55,6 +56,7 @@ type Contract struct {
 	Deduplicates bool // the upstream honours the idempotency key, so a write may be sent again
 
 	// What happens to a result.
+	OutputCheck   string // FullCheck or PresenceCheck
 	ErrorWhen     *expr.Expr
 	RefusedWhen   *expr.Expr
 	ResultRules   []*Rule
@@ -68,6 +70,7 @@ type Contract struct {
 	Mocks          []*Mock
 	Fallback       string
 	Timeout        time.Duration
+	MaxTimeout     time.Duration // how far progress may put the time-out off; at least Timeout
 	Retries        int
 	RateLimit      RateLimit
 	RateLimitKey   string
@@ -150,37 +153,6 @@ type Breaker struct {
 	Window      time.Duration
 	OpenFor     time.Duration
 }
-
-// Upstream says where a tool runs.
-type Upstream struct {
-	Name string // of an upstream in the settings; "" if the tool has none
-	Tool string // the tool's name there; the contract's own name by default
-	// Method is an HTTP method, or for gRPC package.Service/Method.
-	Method string
-	Path   string   // an HTTP path, with {argument} segments
-	Query  []string // arguments sent in the query, whatever the method
-	Body   string   // the one argument that is sent as the whole body
-	// Encoding is how an HTTP body is written: Form, FormBrackets, or "" for JSON.
-	Encoding string
-	// QueryStyles says how some arguments are written in the query; the others are as in a Form.
-	QueryStyles map[string]string
-	Pos         source.Position
-}
-
-// The styles of an argument in a query.
-const (
-	StyleBrackets = "brackets" // tag[0]=a&tag[1]=b, card[cvc]=1
-	StyleCommas   = "commas"   // tag=a,b
-	StyleSpaces   = "spaces"   // tag=a b
-	StylePipes    = "pipes"    // tag=a|b
-	StyleJSON     = "json"     // tag=["a","b"]
-)
-
-// The encodings of a body as application/x-www-form-urlencoded.
-const (
-	Form         = "form"          // as in a query: tag=a&tag=b, and an object as JSON
-	FormBrackets = "form_brackets" // tag[0]=a&tag[1]=b&card[cvc]=1
-)
 
 // Approvals says who confirms a call, and for how long the answer holds.
 type Approvals struct {

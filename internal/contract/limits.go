@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"cmp"
 	"math"
 	"time"
 
@@ -52,6 +51,7 @@ func (r *reader) readLimits(c *Contract, n *source.Node) {
 	c.RateLimit = ReadRateLimit(r.Reader, n.Get("rate_limit"), rate)
 	c.RateLimitKey = r.String(n.Get("rate_limit_key"))
 	c.Timeout = r.Duration(n.Get("timeout"), 10*time.Second)
+	c.MaxTimeout = max(c.Timeout, r.Duration(n.Get("max_timeout"), 0))
 	c.Retries = r.Int(n.Get("retries"), 2, 0)
 	c.MaxConcurrency = r.Int(n.Get("max_concurrency"), 32, 1)
 
@@ -72,33 +72,5 @@ func (r *reader) readLimits(c *Contract, n *source.Node) {
 		MinRequests: r.Int(breaker.Get("min_requests"), 20, 1),
 		Window:      r.Duration(breaker.Get("window"), time.Minute),
 		OpenFor:     r.Duration(breaker.Get("open_for"), 30*time.Second),
-	}
-}
-
-func (r *reader) upstream(n *source.Node, tool string) Upstream {
-	if n.Absent() {
-		return Upstream{Tool: tool}
-	}
-	if !n.Is(source.Map) {
-		return Upstream{Name: r.String(n), Tool: tool, Pos: n.Pos}
-	}
-	r.Map(n, "name", "tool", "method", "path", "query", "query_styles", "body", "encoding")
-	encoding := r.Choice(n.Get("encoding"), "json", "json", Form, FormBrackets)
-	if encoding == "json" {
-		encoding = "" // so that saying the default is no change
-	}
-	var styles map[string]string
-	for _, field := range r.Fields(n.Get("query_styles")) {
-		if style := r.Choice(field.Value, "", StyleBrackets, StyleCommas, StyleSpaces, StylePipes, StyleJSON); style != "" {
-			if styles == nil {
-				styles = map[string]string{}
-			}
-			styles[field.Name] = style
-		}
-	}
-	return Upstream{
-		Name: r.String(n.Get("name")), Tool: cmp.Or(r.String(n.Get("tool")), tool),
-		Method: r.String(n.Get("method")), Path: r.String(n.Get("path")),
-		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Encoding: encoding, QueryStyles: styles, Pos: n.Pos,
 	}
 }

@@ -28,14 +28,17 @@ func (r *reader) expr(n *source.Node, role expr.Role) *expr.Expr {
 }
 
 // identityKeys are the keys that only a tool's own document can set.
-var identityKeys = []string{"name", "version", "description", "permission", "input_schema", "inputSchema", "output_schema", "outputSchema"}
+var identityKeys = []string{"name", "version", "description", "permission", "input_schema", "inputSchema", "output_schema", "outputSchema", "mcp"}
+
+// MCPKeys are the parts of an MCP tool's definition that a contract keeps under mcp.
+var MCPKeys = []string{"title", "annotations", "icons", "execution", "_meta"}
 
 // sharedKeys are the keys that a match document can set too.
 var sharedKeys = []string{
 	"allowed_roles", "owner", "tenant", "rules", "derive", "totals", "remember", "confirm", "sensitive_fields",
-	"idempotent", "timeout", "upstream", "fallback", "mocks", "error_when", "paths", "sql", "output", "rate_limit",
+	"idempotent", "timeout", "max_timeout", "upstream", "fallback", "mocks", "error_when", "paths", "sql", "output", "rate_limit",
 	"rate_limit_key", "max_concurrency", "cache", "retries", "breaker", "groups", "record_results", "approvals", "lint",
-	"refused_when", "deduplicates", "result_rules", "labels", "$schema",
+	"refused_when", "deduplicates", "result_rules", "labels", "output_check", "$schema",
 }
 
 // Keys returns every key of a contract.
@@ -52,6 +55,7 @@ func (l *Loader) Load(document *source.Node, matches []*Match) (*Contract, []*Ma
 	applied := applicable(r, c, matches)
 	c.Node = merge(r, c, applied)
 	r.readShared(c, c.Node)
+	r.dropPatchDefaults(c)
 	c.parameters = schema.Parameters{Tool: c.Name, Reserved: c.Reserved()}
 	for _, path := range c.Paths {
 		c.parameters.Paths = append(c.parameters.Paths, path.Names)
@@ -71,6 +75,11 @@ func (r *reader) readIdentity(c *Contract, n *source.Node) {
 	c.Version = ReadPin(r.Reader, n.Get("version")).Version
 	c.Description = strings.TrimSpace(r.String(n.Get("description")))
 	c.Permission = Permission(r.Choice(n.Get("permission"), string(Write), string(Read), string(Write), string(Exec)))
+
+	if c.MCP = n.Get("mcp"); r.Map(c.MCP, MCPKeys...) {
+		r.String(c.MCP.Get("title"))
+		r.Fields(c.MCP.Get("annotations"))
+	}
 
 	input := r.either(n, "input_schema", "inputSchema")
 	if input.Absent() {
@@ -102,6 +111,7 @@ func (r *reader) readShared(c *Contract, n *source.Node) {
 	r.readResult(c, n)
 	r.readLimits(c, n)
 	c.Upstream = r.upstream(n.Get("upstream"), c.Name)
+	c.OutputCheck = r.Choice(n.Get("output_check"), FullCheck, FullCheck, PresenceCheck)
 	c.Fallback = strings.TrimSpace(r.String(n.Get("fallback")))
 	c.Approvals = ReadApprovals(r.Reader, n.Get("approvals"), r.loader.Approvals)
 	r.Map(n.Get("lint"), "disable")

@@ -146,7 +146,7 @@ func merge(r *reader, c *Contract, matches []*Match) *source.Node {
 				*under = field
 			case slices.Contains([]string{"rules", "result_rules", "labels", "remember", "sensitive_fields", "paths", "groups"}, field.Name):
 				under.Value = &source.Node{Kind: source.List, Pos: under.Value.Pos, Items: slices.Concat(r.List(under.Value), r.List(field.Value))}
-			case (field.Name == "derive" || field.Name == "totals") && under.Value.Is(source.Map):
+			case slices.Contains([]string{"derive", "totals", "output"}, field.Name) && under.Value.Is(source.Map):
 				under.Value = copyMap(under.Value)
 				for _, entry := range field.Value.Fields {
 					if earlier := under.Value.Field(entry.Name); earlier == nil {

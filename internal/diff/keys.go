@@ -5,9 +5,12 @@ package diff
 // here fails the gate, and so does the test that holds this table to the editors' schemas.
 var contractKeys = newKeyTable(map[string]judge{
 	"name": ignored, "version": ignored, "$schema": ignored,
-	"description":  always(wordingChanged),
-	"fallback":     always(wordingChanged),
-	"permission":   inCode,
+	"description": always(wordingChanged),
+	"fallback":    always(wordingChanged),
+	"permission":  inCode,
+	"mcp.title":   always(wordingChanged), "mcp.icons": always(wordingChanged),
+	// A client may run a tool unasked on the strength of a hint.
+	"mcp.annotations": always(unlisted), "mcp.execution": always(unlisted), "mcp._meta": always(unlisted),
 	"input_schema": inCode, "inputSchema": inCode, "output_schema": inCode, "outputSchema": inCode,
 
 	"allowed_roles": inCode,
@@ -24,6 +27,7 @@ var contractKeys = newKeyTable(map[string]judge{
 	"approvals.by": inCode, "approvals.ttl": inCode,
 	"idempotent": ordered(checkAdded, checkRemoved).unset("false"),
 	"error_when": inGraph, "refused_when": inGraph,
+	"output_check":    judge{choose: func(_, is string) *Rule { return direction(true, is == "full", nil, checkRemoved, checkAdded) }}.unset("full"),
 	"deduplicates":    ordered(checkRemoved, checkAdded).unset("false"),
 	"result_rules.id": ignored, "result_rules.check": inGraph, "result_rules.fix": inGraph,
 	"labels": inGraph, "labels.name": inGraph, "labels.when": inGraph, "labels.scope": inGraph, "labels.window": inGraph,
@@ -37,10 +41,12 @@ var contractKeys = newKeyTable(map[string]judge{
 	"record_results":    always(recordsWeakened),
 
 	"upstream": inCode, "upstream.name": inCode, "upstream.tool": inCode, "upstream.method": inCode, "upstream.path": inCode,
+	"upstream.headers": inCode, "upstream.defaults": inCode,
 	"upstream.query": inCode, "upstream.query_styles": inCode, "upstream.body": inCode, "upstream.encoding": inCode,
-	"mocks":      always(testingChanged),
-	"timeout":    always(timeoutChanged).unset("10s"),
-	"rate_limit": inCode, "rate_limit.rate": inCode, "rate_limit.burst": inCode, "rate_limit.wait": always(timeoutChanged),
+	"mocks":       always(testingChanged),
+	"timeout":     always(timeoutChanged).unset("10s"),
+	"max_timeout": always(timeoutChanged),
+	"rate_limit":  inCode, "rate_limit.rate": inCode, "rate_limit.burst": inCode, "rate_limit.wait": always(timeoutChanged),
 	"rate_limit_key":  always(loadRaised),
 	"retries":         ordered(loadRaised, loadReduced).unset("2"),
 	"max_concurrency": ordered(loadRaised, loadReduced).unset("32"),

@@ -80,7 +80,10 @@ sql: {argument: «a|b», dialect: «mysql|sqlite», tables: [«a|b»], functions
 groups: [«a|b»]
 output: {max_tokens: «100|200», max_rows: «1|2», redact: [{pattern: «a|b»}], injection: «warn|block», hint: «a|b»}
 upstream:
-  {name: «u|w», tool: «a|b», method: «POST|PUT», path: «/a|/b», query: [a, «n|c»], query_styles: {a: «commas|pipes»}, body: «b|c», encoding: «json|form»}
+  {name: «u|w», tool: «a|b», method: «POST|PUT», path: «/a|/b», query: [a, «n|c»], query_styles: {a: «commas|pipes»}, body: «b|c», encoding: «json|form»,
+   headers: {A: «a|b»}, defaults: «send|omit»}
+output_check: «full|presence»
+mcp: {title: «a|b», annotations: {destructiveHint: «true|false»}}
 fallback: «a|b»
 mocks: [{when: args.n < «1|2», result: «1|2»}, {error: «a|b»}]
 timeout: «1s|2s»

@@ -115,7 +115,7 @@ func addOutput(result *mcp.CallToolResult, a *runtime.Answer) error {
 	}
 	// A client that was shown an outputSchema insists on structured content, also
 	// when the tool wrote its object as text.
-	if object := jsonvalue.Raw(text); a.Result.Kind() == '{' || showsOutputSchema(a.Decision.Tool.Contract) && object.Kind() == '{' && object.IsValid() {
+	if object := jsonvalue.Raw(text); a.Result.Kind() == '{' || a.Decision.Tool.ShowsOutput() && object.Kind() == '{' && object.IsValid() {
 		result.StructuredContent = object
 	}
 	var parts []jsonvalue.Raw

@@ -3,14 +3,8 @@ package gateway
 import (
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
-
-// showsOutputSchema is true of objects alone, as most revisions of MCP allow no other structured content.
-func showsOutputSchema(tool *contract.Contract) bool {
-	return tool.Output != nil && tool.Output.Node.Get("type").Value() == "object"
-}
 
 // shownSchema is the outputSchema that an MCP client is shown. Clients reject a
 // result that does not fit it, so it keeps only what masks and truncation leave

@@ -75,7 +75,7 @@ func mcpTools(tools []*contract.Contract) ([]*mcp.Tool, error) {
 	list := make([]*mcp.Tool, len(tools))
 	for i, tool := range tools {
 		list[i] = &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: exported.Tools[i].InputSchema, Annotations: exported.Tools[i].Annotations}
-		if showsOutputSchema(tool) {
+		if tool.ShowsOutput() {
 			list[i].OutputSchema = shownSchema(tool.Output.Node.Value())
 		}
 	}

@@ -63,7 +63,7 @@ func checkMocks(p *pass, t *tool) {
 				continue
 			}
 		}
-		if problem := firstProblem(t.Output.Validate(value, nil)); problem != "" {
+		if problem := firstProblem(t.ValidateResult(value, nil)); problem != "" {
 			p.report(result.Pos, "a mock of "+t.Name+" fails output_schema, so the call would be OUTPUT_INVALID", "change the result or the schema: "+problem)
 		}
 	}
@@ -110,6 +110,11 @@ func checkRoute(p *pass, t *tool) {
 	for _, key := range []string{"query", "body"} {
 		for _, name := range listed(route.Get(key)) {
 			check(key, name.Text, name.Pos)
+		}
+	}
+	for _, header := range t.Upstream.Headers {
+		if header.Argument != "" {
+			check("headers", header.Argument, route.Get("headers").Pos)
 		}
 	}
 	if styles := route.Get("query_styles"); styles.Is(source.Map) {

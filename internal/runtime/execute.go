@@ -24,7 +24,7 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 	}
 	d := r.decision
 	invocation := &Invocation{
-		Tool: d.Tool.Contract, Arguments: d.Arguments, Caller: r.call.Caller,
+		Tool: d.Tool.Contract, Arguments: d.Arguments, Sent: r.call.Arguments, Caller: r.call.Caller,
 		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, Progress: r.call.Progress, decision: d,
 	}
 	if d.RequestID != "" || d.Tool.Deduplicates {

@@ -92,7 +92,7 @@ func judgeResult(d *decide.Decision, result *output.Document, view output.View, 
 	}
 	if tool.Output != nil {
 		value, _ := result.Value()
-		problems := tool.Output.Validate(value, masked)
+		problems := tool.ValidateResult(value, masked)
 		// Text that happens to hold JSON, such as "42", may be meant as text.
 		if text, isText := result.Text(); problems != nil && (!isText || tool.Output.Validate(text, masked) != nil) {
 			inspection := withheld(d, decide.OutputInvalid, "Tell the user that the tool's answer was not in the form it promises. Trying again is unlikely to help.")

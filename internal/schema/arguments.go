@@ -30,6 +30,7 @@ func (s *Schema) Prepare(args jsonvalue.Object, masked jsonvalue.Places, p Param
 	}
 	if problems == nil {
 		problems = s.validateWith(check, args, masked)
+		s.Shape.suggestLeavingOut(args, problems)
 	}
 	if problems != nil {
 		return problems
@@ -44,6 +45,28 @@ func (s *Schema) Prepare(args jsonvalue.Object, masked jsonvalue.Places, p Param
 		return s.validateWith(check, args, masked)
 	}
 	return cleaner.problems
+}
+
+// suggestLeavingOut rewords the fix for a null that stands for an optional field. Told
+// to set it to a string, a model makes one up.
+func (s *Shape) suggestLeavingOut(args jsonvalue.Object, problems []*ArgumentError) {
+	for _, problem := range problems {
+		if len(problem.Path) == 0 || jsonvalue.ValueAt(args, problem.Path) != nil {
+			continue
+		}
+		parent, holder := s, any(args)
+		for _, step := range problem.Path[:len(problem.Path)-1] {
+			if _, isList := holder.([]any); isList {
+				parent = parent.Item()
+			} else {
+				parent = parent.Property(step)
+			}
+			holder = jsonvalue.ValueAt(holder, []string{step})
+		}
+		if _, isObject := holder.(jsonvalue.Object); isObject && parent != nil && !slices.Contains(parent.Required, problem.Path[len(problem.Path)-1]) {
+			*problem = ArgumentError{Fix: fmt.Sprintf("Leave out %s: it is optional, and cannot be null.", PathName(problem.Path))}
+		}
+	}
 }
 
 // checkKeys refuses undeclared arguments, and those that pose as derived values.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
@@ -16,6 +17,9 @@ func NewTextIfAny(text string) *Node {
 	}
 	return NewText(text)
 }
+
+// NewBool returns true or false.
+func NewBool(value bool) *Node { return &Node{Kind: Bool, Text: strconv.FormatBool(value)} }
 
 // NewList returns a list.
 func NewList(items ...*Node) *Node { return &Node{Kind: List, Items: items} }

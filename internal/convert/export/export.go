@@ -115,13 +115,16 @@ func geminiTool(tool *contract.Contract) *source.Node {
 
 func mcpDefinition(tool *contract.Contract) *source.Node {
 	var output *source.Node
-	// Most revisions of MCP allow only an object as structured content.
-	if tool.Output != nil && tool.Output.Node.Get("type").Scalar() == "object" {
+	if tool.ShowsOutput() {
 		output = withObjectProperties(tool.Output.Node)
 	}
-	readOnly := &source.Node{Kind: source.Bool, Text: fmt.Sprint(tool.Permission == contract.Read)}
+	// The permission says whether a tool only reads. A server that gave no such hint is not given one.
+	hints, reads := tool.MCP.Get("annotations"), tool.Permission == contract.Read
+	if reads || hints.Get("readOnlyHint") != nil || !tool.Own.Get("x-imported").IsTrue() {
+		hints = hints.With("readOnlyHint", source.NewBool(reads))
+	}
 	// x-mcp-header is for the upstream. Shown to a client, it would copy an argument,
 	// masked or not, into a header that proxies log and that the gateway does not check.
-	return definition(tool, source.Entry("inputSchema", schema.WithoutKeywords(argumentsSchema(tool), "x-mcp-header")), source.Entry("outputSchema", output),
-		source.Entry("annotations", source.NewMap(source.Entry("readOnlyHint", readOnly))))
+	entry := definition(tool, source.Entry("inputSchema", schema.WithoutKeywords(argumentsSchema(tool), "x-mcp-header")), source.Entry("outputSchema", output))
+	return source.NewMap(slices.Concat(entry.Fields, tool.MCP.Entries())...).With("annotations", hints)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	toollist "github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 func loadContract(tb testing.TB, text string) *contract.Contract {
@@ -64,5 +65,23 @@ func TestAnMCPListHasOnlyWhatClientsAcceptAndTheGatewayHonours(t *testing.T) {
 		`"outputSchema":{"type":"object","properties":{"any":{}}}`
 	if err != nil || !bytes.Contains(got, []byte(want)) {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestAServersTitleAndHintsComeBackAsTheyWere(t *testing.T) {
+	const start = `{"name":"a","description":"d","inputSchema":{"type":"object","properties":{}}`
+	for _, tool := range []string{start + `}`, start + `,"title":"A","annotations":{"idempotentHint":true,"readOnlyHint":false},"_meta":{"k":1}}`} {
+		dir := t.TempDir()
+		list, err := toollist.Read("in", "", bytes.NewBufferString(tool))
+		if err == nil {
+			_, err = toollist.Import(dir, list, toollist.Options{})
+		}
+		ws, problems := workspace.Load(dir, nil)
+		if err != nil || problems.HasErrors() {
+			t.Fatal(err, problems)
+		}
+		if got, err := Tools("mcp", Catalogue(ws, nil)); err != nil || string(got) != `{"tools":[`+tool+`]}` {
+			t.Errorf("got %s, %v", got, err)
+		}
 	}
 }

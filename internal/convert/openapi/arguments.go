@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +50,9 @@ func (api *document) addParameters(args *arguments, route *Route, item, operatio
 		name, in := parameter.Get("name").Scalar(), parameter.Get("in").Scalar()
 		switch {
 		case in == "header" || in == "cookie":
-			api.headers[name] = true
+			if !api.addHeader(args, route, parameter) && !api.fixed(name) {
+				api.headers[name] = true
+			}
 			continue
 		case args.properties.Get(name) != nil:
 			return fmt.Errorf("two of its parameters are named %.60q", name)
@@ -69,7 +70,11 @@ func (api *document) addParameters(args *arguments, route *Route, item, operatio
 				return err
 			}
 		}
-		args.add(name, cmp.Or(parameter.Get("schema"), jsonContent(parameter).Get("schema")), parameter, in == "path" || parameter.Get("required").IsTrue())
+		value, required := cmp.Or(parameter.Get("schema"), jsonContent(parameter).Get("schema")), in == "path" || parameter.Get("required").IsTrue()
+		if required && parameter.Get("schema").Get("type").Scalar() == "array" && value.Get("minItems") == nil {
+			value = value.With("minItems", &source.Node{Kind: source.Number, Text: "1"}) // A query cannot hold an empty list.
+		}
+		args.add(name, value, parameter, required)
 	}
 	for _, match := range pathParameter.FindAllStringSubmatch(route.Path, -1) {
 		if args.properties.Get(match[1]) == nil {
@@ -77,65 +82,4 @@ func (api *document) addParameters(args *arguments, route *Route, item, operatio
 		}
 	}
 	return nil
-}
-
-// addBody makes an argument of each field of a plain object, which is what
-// models and policies handle best. Any other body is one argument.
-func (api *document) addBody(args *arguments, route *Route, body *source.Node) error {
-	body, err := api.resolve(body)
-	if err != nil || len(body.Get("content").Entries()) == 0 || route.OnlyReads() {
-		return err
-	}
-	content := cmp.Or(jsonContent(body), contentOf(body, formMediaType))
-	if content == nil {
-		return errors.New("its body is " + body.Get("content").Fields[0].Name + ", and the gateway sends only JSON and URL-encoded forms")
-	}
-	schema, err := api.resolve(content.Get("schema"))
-	if err != nil {
-		return err
-	}
-	if jsonContent(body) == nil {
-		if route.Encoding, err = api.formEncoding(content, schema); err != nil || hasNoFields(schema) {
-			return err
-		}
-	}
-	clashes := slices.ContainsFunc(schema.Get("properties").Entries(), func(f source.Field) bool { return args.properties.Get(f.Name) != nil })
-	if takesBody(route.Method) && isPlainObject(schema) && !clashes {
-		required := map[string]bool{}
-		for _, name := range schema.Get("required").Elements() {
-			required[name.Text] = true
-		}
-		for _, property := range schema.Get("properties").Fields {
-			args.add(property.Name, property.Value, nil, required[property.Name])
-		}
-		return nil
-	}
-	route.Body = "body"
-	for args.properties.Get(route.Body) != nil {
-		route.Body = "request_" + route.Body
-	}
-	args.add(route.Body, content.Get("schema"), body, body.Get("required").IsTrue())
-	return nil
-}
-
-// isPlainObject reports whether properties and required say all that the schema demands.
-func isPlainObject(schema *source.Node) bool {
-	for _, keyword := range schema.Entries() {
-		switch keyword.Name {
-		case "properties", "title", "description", "example", "examples", "xml", "externalDocs", "nullable", "deprecated":
-		case "required":
-			if slices.ContainsFunc(keyword.Value.Items, func(name *source.Node) bool { return schema.Get("properties").Get(name.Text) == nil }) {
-				return false
-			}
-		case "type", "additionalProperties":
-			if keyword.Value.Text != "object" && keyword.Value.Text != "false" {
-				return false
-			}
-		default:
-			if !strings.HasPrefix(keyword.Name, "x-") {
-				return false
-			}
-		}
-	}
-	return len(schema.Get("properties").Entries()) > 0
 }

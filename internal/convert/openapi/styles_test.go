@@ -34,7 +34,7 @@ func TestFormBodiesGetTheEncodingThatTheyAskFor(t *testing.T) {
 		{"post", form("schema: {allOf: [{properties: {tags: {type: [array]}}}]}, encoding: {tags: {style: pipeDelimited}}"), `its form wants "tags" in the style pipeDelimited` + cannot},
 		{"post", styled("card: {style: form}"), `its form wants "card" spread over fields of its own` + cannot},
 		{"post", form("schema: {type: string}"), "its form body is of type string, and only an object has fields to send"},
-		{"post", "application/octet-stream: {}", "its body is application/octet-stream, and the gateway sends only JSON and URL-encoded forms"},
+		{"post", "application/octet-stream: {}", "its body is application/octet-stream, and the gateway sends only JSON, text and URL-encoded forms"},
 	} {
 		list := readTools(t, "openapi: 3.0.3\npaths: {/a: {"+c.method+": {requestBody: {content: {"+c.content+"}}}}}")
 		var got string

@@ -34,9 +34,16 @@ func (e *existing) upstream(key string) string {
 	return upstream.Get(key).Scalar()
 }
 
-// scanContracts finds the highest version of each tool, and the paths in use.
-func scanContracts(dir string) (map[string]*existing, fileNames, error) {
+// contracts is what a workspace has before an import.
+type contracts struct {
+	latest  map[string]*existing // the highest version of each tool
+	paths   fileNames
+	matched map[string]bool // the keys that some match document sets
+}
+
+func scanContracts(dir string) (*contracts, error) {
 	latest, taken, files := map[string]*existing{}, fileNames{}, os.DirFS(dir)
+	matched := map[string]bool{}
 	names, problems := workspace.List(files, contractsDir, ".yaml", ".yml", ".json")
 	reader := source.Reader{Problems: problems}
 	for _, name := range names {
@@ -48,6 +55,12 @@ func scanContracts(dir string) (map[string]*existing, fileNames, error) {
 		}
 		reader.Problems = append(reader.Problems, problems...)
 		for i, node := range file.documents {
+			for _, field := range node.Entries() {
+				// The keys under output add up, so only a limit of the team's counts.
+				if node.Get("match") != nil && (field.Name != "output" || field.Value.Get("max_tokens") != nil) {
+					matched[field.Name] = true
+				}
+			}
 			if tool := reader.String(node.Get("name")); tool != "" {
 				found := &existing{file: file, index: i, node: node, version: contract.ReadPin(&reader, node.Get("version")).Version}
 				if latest[tool] == nil || found.version.Compare(latest[tool].version) > 0 {
@@ -57,7 +70,7 @@ func scanContracts(dir string) (map[string]*existing, fileNames, error) {
 		}
 	}
 	// A file that cannot be read may hold any tool.
-	return latest, taken, reader.Problems.Err()
+	return &contracts{latest, taken, matched}, reader.Problems.Err()
 }
 
 // contractFile is a file of contracts, and the edits that wait to be saved.

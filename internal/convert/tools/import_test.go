@@ -106,7 +106,8 @@ func TestImportOverwritesNothing(t *testing.T) {
 	if want := "a differs contracts/team/all.yml 1.2.0\nown added contracts/own-2.yaml 1.0.0"; got != want {
 		t.Errorf("got\n%s", got)
 	}
-	before["contracts/own-2.yaml"] = "name: own\nversion: 1.0.0\ndescription: \"\"\npermission: read\ninput_schema:\n  type: object\n"
+	before["contracts/own-2.yaml"] = "name: own\nversion: 1.0.0\ndescription: \"\"\npermission: read\nmax_timeout: 10m\noutput: {max_tokens: 25000}\n" +
+		"input_schema:\n  type: object\n  additionalProperties: true\nmcp: {annotations: {readOnlyHint: true}}\nx-imported: true\n"
 	if after := readTree(t, dir); !maps.Equal(after, before) {
 		t.Errorf("got %q", after)
 	}
@@ -185,7 +186,8 @@ func TestTwoUpstreamsKeepApart(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 	got, report := runImport(t, dir, `{"tools":[{"name":"own","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":false}}]}`, Options{Update: true})
-	if got != "own unchanged contracts/own.yaml 1.0.0\na removed contracts/a.yaml 1.0.0" || !strings.Contains(report.Warnings[0], "not read-only") {
+	if got != "own updated contracts/own.yaml 1.0.0\na removed contracts/a.yaml 1.0.0" || !strings.Contains(report.Warnings[0], "does not say that it is read-only") ||
+		!strings.Contains(readTree(t, dir)["contracts/own.yaml"], "permission: write") {
 		t.Errorf("got\n%s\n%q", got, report.Warnings)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/convert/openapi"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/schema"
@@ -15,7 +16,7 @@ import (
 
 // Formats names what Read reads.
 const Formats = "an MCP tools/list result, OpenAI or Anthropic tools (a list, or a request that holds one), " +
-	"Gemini function declarations, BFCL, or OpenAPI 3 in JSON or YAML"
+	"Gemini function declarations, Docker's MCP catalogue, BFCL, or OpenAPI 3 in JSON or YAML"
 
 // Tool is a tool as its source describes it.
 type Tool struct {
@@ -24,7 +25,9 @@ type Tool struct {
 	// A source may say that a tool only reads, say that it writes, or say neither.
 	ReadOnly, Writes bool
 	Input            *source.Node
-	Output           *source.Node   // nil if the source gives none
+	Output           *source.Node // nil if the source gives none
+	IsMCP            bool
+	MCP              *source.Node   // its title, hints and the like; nil if it has none
 	Route            *openapi.Route // nil unless it is an HTTP operation
 }
 
@@ -47,8 +50,8 @@ type List struct {
 }
 
 // Read reads a tool list in any of the Formats. An OpenAPI document may refer to
-// other files, unless its path is empty.
-func Read(name, path string, r io.Reader) (*List, error) {
+// other files, unless its path is empty. The headers are those that the upstream's settings give.
+func Read(name, path string, r io.Reader, headers ...string) (*List, error) {
 	documents, err := source.ReadForeign(name, r)
 	if err != nil {
 		return nil, err
@@ -56,7 +59,7 @@ func Read(name, path string, r io.Reader) (*List, error) {
 	list := &List{byName: map[string]int{}, conflicts: map[string]bool{}}
 	for _, document := range documents {
 		if document.Get("openapi") != nil || document.Get("swagger") != nil {
-			err = list.addOpenAPI(document, path)
+			err = list.addOpenAPI(document, path, headers)
 		} else {
 			list.find(document, false)
 		}
@@ -93,6 +96,9 @@ var (
 // find looks for tools in lists and envelopes. Within a list of tools a name is
 // enough to make one; elsewhere any object might have a name.
 func (l *List) find(n *source.Node, listed bool) {
+	if isCatalogue(n, listed) {
+		n, listed = fromCatalogue(n), true
+	}
 	for _, item := range n.Elements() {
 		l.find(item, listed)
 	}
@@ -125,9 +131,22 @@ func (l *List) addDefinition(name string, definition, input *source.Node) {
 	if input == nil {
 		input = source.NewMap(source.Entry("type", source.NewText("object")), source.Entry("properties", source.NewMap()))
 	}
+	// Dogwood refuses undeclared arguments, and a schema that declares nothing means any.
+	if len(input.Without("type", "title", "description", "$schema").Fields) == 0 {
+		input = input.With("additionalProperties", source.NewBool(true))
+	}
+	var extras *source.Node
+	isMCP := definition.Get("inputSchema") != nil
+	for _, key := range contract.MCPKeys {
+		if value := definition.First(key); isMCP && value != nil {
+			extras = extras.With(key, value)
+		}
+	}
 	hint := definition.Get("annotations").Get("readOnlyHint")
 	l.add(Tool{
 		Name:        name,
+		IsMCP:       isMCP,
+		MCP:         extras,
 		Description: definition.Get("description").Scalar(),
 		ReadOnly:    hint.IsTrue(),
 		Writes:      hint.Is(source.Bool) && !hint.IsTrue(),
@@ -150,8 +169,8 @@ func (l *List) add(tool Tool) {
 	first.ReadOnly = first.ReadOnly && tool.ReadOnly
 }
 
-func (l *List) addOpenAPI(document *source.Node, path string) error {
-	api, err := openapi.Read(document, path)
+func (l *List) addOpenAPI(document *source.Node, path string, headers []string) error {
+	api, err := openapi.Read(document, path, headers)
 	if err != nil {
 		return err
 	}

@@ -140,14 +140,14 @@ func TestOpenAPIOperationsBecomeTools(t *testing.T) {
 		pin    = `pin: {type: string, writeOnly: true}`
 	)
 	wants := []struct{ head, input, output string }{
-		{`get_pets_by_id "Get a pet\n\nBy its id." true {GET /pets/{id} []   []}`,
+		{`get_pets_by_id "Get a pet\n\nBy its id." true {GET /pets/{id} []   [] [] false}`,
 			`{type: object, properties: {id: {type: integer, exclusiveMinimum: 0, maximum: 9, description: The id.}, ` + size + `}, required: [id]}`,
 			`{type: object, required: [id], properties: {id: {type: integer, readOnly: true}, ` + shared + `}, ` + defs + `}`},
-		{`pets_replace "" false {PUT /pets/{id} [] body  []}`,
+		{`pets_replace "" false {PUT /pets/{id} [] body  [] [] false}`,
 			`{type: object, properties: {id: {type: string}, body: {type: object, required: [pin], properties: {` + pin + `, ` + shared + `}}}, required: [id, body], ` + defs + `}`, ""},
-		{`remove "" false {DELETE /pets/{id} [force] body  []}`,
+		{`remove "" false {DELETE /pets/{id} [force] body  [] [] false}`,
 			`{type: object, properties: {id: {type: string}, force: {type: boolean}, body: {type: object, properties: {why: {type: string}}}}, required: [id]}`, ""},
-		{`add "" false {POST /pets [size]   []}`, `{type: object, properties: {` + size + `, ` + pin + `, ` + shared + `}, required: [pin], ` + defs + `}`, ""},
+		{`add "" false {POST /pets [size]   [] [] false}`, `{type: object, properties: {` + size + `, ` + pin + `, ` + shared + `}, required: [pin], ` + defs + `}`, ""},
 	}
 	list := readTools(t, shopAPI)
 	if len(list.Tools) != len(wants) || list.API != "pet_shop" || list.URL != "https://eu.example.com/v1" || !strings.HasSuffix(list.Warnings[0], ": X-Key") {

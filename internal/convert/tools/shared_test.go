@@ -57,6 +57,9 @@ func checkAgainstSource(tb testing.TB, ws *workspace.Workspace, text []byte) {
 				input = want[key]
 			}
 		}
+		if object, _ := input.(jsonvalue.Object); len(object) <= 1 {
+			object["additionalProperties"] = true
+		}
 		if !jsonvalue.Equal(own.Get("input_schema").Value(), input) || !jsonvalue.Equal(own.Get("output_schema").Value(), want["outputSchema"]) ||
 			strings.TrimSpace(own.Get("description").Text) != strings.TrimSpace(want["description"].(string)) ||
 			(own.Get("permission").Text == "read") != (annotations["readOnlyHint"] == true) {

@@ -1,75 +1,102 @@
 package tools
 
 import (
+	"cmp"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
-	"github.com/dogwood-cli/dogwood/internal/schema"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// refreshed is a contract with the source's description and schemas. Where the
-// source has none to give, the user's stays.
-func refreshed(old *source.Node, tool Tool) *source.Node {
-	want := old
-	if text := strings.TrimSpace(tool.Description); text != "" && text != strings.TrimSpace(old.Get("description").Scalar()) {
-		want = want.With("description", source.NewText(tool.Description))
+func (im *importer) update(tool Tool, old *existing) Outcome {
+	name := im.Prefix + tool.Name
+	outcome := Outcome{Tool: name, File: old.file.Name, Version: old.version.String()}
+	end := func(status, reason string) Outcome {
+		outcome.Status, outcome.Reason = status, reason
+		return outcome
 	}
-	set := func(key, alias string, schema *source.Node) {
-		if old.Get(alias) != nil {
-			key = alias
-		}
-		if schema != nil {
-			want = want.With(key, withOwnKeys(schema, old.Get(key)))
-		}
+	if other := old.upstream("name"); other != "" && im.Upstream != "" && other != im.Upstream {
+		return end(StatusSkipped, fmt.Sprintf("a tool of the upstream %s has this name: use --prefix to keep both", other))
 	}
-	set("input_schema", "inputSchema", tool.Input)
-	set("output_schema", "outputSchema", tool.Output)
-	return want
+	im.warnOfDrift(tool, old)
+	want := refreshed(old.node, tool)
+	switch {
+	case want.Equal(old.node):
+		return end(StatusUnchanged, "")
+	case !im.Update:
+		return end(StatusDiffers, "")
+	}
+	// Publishing freezes only the description, the permission and the schemas.
+	unfrozen := []string{"upstream", "paths", "mcp"}
+	published := im.lock.Published[name+"@"+old.version.String()] != "" && !want.Without(unfrozen...).Equal(old.node.Without(unfrozen...))
+	next := nextVersion(old.version, old.node, want)
+	if published {
+		want = want.With("version", source.NewText(next.String()))
+	}
+	text, ok := old.file.rewritten(old.index, want)
+	if !ok {
+		return end(StatusSkipped, "its YAML cannot be edited safely, as anchors or merge keys share what changed: update it by hand")
+	}
+	if err := loads(im.contractText(tool)); err != nil {
+		return end(StatusSkipped, err.Error())
+	}
+	if published {
+		outcome.Version = next.String()
+		outcome.File = im.paths.choose(path.Dir(old.file.Name), name+".v"+outcome.Version, path.Ext(old.file.Name))
+		im.created[outcome.File] = text
+		return end(StatusNewVersion, old.version.String()+" is published")
+	}
+	if old.file.edits == nil {
+		old.file.edits, im.edited = map[int]string{}, append(im.edited, old.file)
+	}
+	old.file.edits[old.index] = text
+	return end(StatusUpdated, "")
 }
 
-// withOwnKeys carries the x- keys of a schema and its arguments over to its successor.
-func withOwnKeys(schema, old *source.Node) *source.Node {
-	if !schema.Is(source.Map) || !old.Is(source.Map) {
-		return schema
+// warnOfDrift points out changes that matter and that an update leaves to a person.
+func (im *importer) warnOfDrift(tool Tool, old *existing) {
+	warn := func(format string, args ...any) {
+		im.report.Warnings = append(im.report.Warnings, old.file.Name+": "+fmt.Sprintf(format, args...))
 	}
-	for _, keyword := range old.Fields {
-		switch own := schema.Get(keyword.Name); {
-		case own == nil && strings.HasPrefix(keyword.Name, "x-"):
-			schema = schema.With(keyword.Name, keyword.Value)
-		case own != nil && keyword.Name == "items":
-			schema = schema.With(keyword.Name, withOwnKeys(own, keyword.Value))
-		case own.Is(source.Map) && keyword.Name == "properties":
-			properties := source.NewMap(slices.Clone(own.Fields)...)
-			for i, property := range properties.Fields {
-				properties.Fields[i].Value = withOwnKeys(property.Value, keyword.Value.Get(property.Name))
-			}
-			schema = schema.With(keyword.Name, properties)
-		}
+	// A contract from before hints were kept does not say whether its server once claimed more.
+	unmarked := tool.IsMCP && old.node.Get(importedKey) == nil
+	if !tool.ReadOnly && (tool.Writes || unmarked || old.node.Get("mcp").Get("annotations").Get("readOnlyHint").IsTrue()) && strings.EqualFold(old.node.Get("permission").Scalar(), string(contract.Read)) {
+		warn("%s has permission: read, but the source does not say that it is read-only", im.Prefix+tool.Name)
 	}
-	return schema
+	if im.Upstream != "" && old.node.Get("upstream") == nil {
+		im.unrouted = append(im.unrouted, im.Prefix+tool.Name)
+	}
+	if tool.Route != nil && old.upstream("path") != "" && !sameOperation(old.node, tool) {
+		warn("its upstream differs from the source's, which is %s", im.upstreamNode(tool).Without("name").JSON())
+	}
 }
 
-// nextVersion numbers the successor of a published contract. Agents pinned to a
-// major version move to it unasked, so it keeps the major only when it is plain
-// that every old call is still valid: new wording, or new optional arguments.
-func nextVersion(v contract.Version, old, now *source.Node) contract.Version {
-	schemas := func(n *source.Node) (input, output *source.Node) {
-		words := []string{"description", "title", "examples", "example", "$comment"}
-		return schema.WithoutKeywords(n.First("input_schema", "inputSchema"), words...), schema.WithoutKeywords(n.First("output_schema", "outputSchema"), words...)
+// findRemoved lists the contracts that seem to come from this source, by prefix
+// and upstream, and that it no longer has.
+func (im *importer) findRemoved(list *List) {
+	listed, upstreams := map[string]bool{}, []string{cmp.Or(im.Upstream, list.API)}
+	for _, skipped := range list.Skipped {
+		listed[skipped.Tool] = true
 	}
-	oldInput, oldOutput := schemas(old)
-	input, output := schemas(now)
-	if oldOutput.Equal(output) && oldInput.Equal(input) {
-		return contract.Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch + 1}
+	var matched []string
+	for _, tool := range list.Tools {
+		listed[tool.Name] = true
+		if old := im.latest[im.Prefix+tool.Name]; old != nil && !slices.Contains(matched, old.upstream("name")) {
+			matched = append(matched, old.upstream("name"))
+		}
 	}
-	kept := !slices.ContainsFunc(oldInput.Get("properties").Entries(), func(argument source.Field) bool {
-		return !argument.Value.Equal(input.Get("properties").Get(argument.Name))
-	})
-	open := oldInput.Get("patternProperties") != nil || oldInput.Get("additionalProperties") != nil && oldInput.Get("additionalProperties").Scalar() != "false"
-	if kept && !open && oldOutput.Equal(output) && oldInput.Without("properties").Equal(input.Without("properties")) {
-		return contract.Version{Major: v.Major, Minor: v.Minor + 1}
+	if im.Upstream == "" && len(matched) > 0 {
+		upstreams = matched
 	}
-	return contract.Version{Major: v.Major + 1}
+	for _, name := range jsonvalue.Keys(im.latest) {
+		old := im.latest[name]
+		bare, prefixed := strings.CutPrefix(name, im.Prefix)
+		if prefixed && !listed[bare] && !listed[old.upstream("tool")] && slices.Contains(upstreams, old.upstream("name")) {
+			im.report.add(Outcome{Tool: name, Status: StatusRemoved, File: old.file.Name, Version: old.version.String()})
+		}
+	}
 }

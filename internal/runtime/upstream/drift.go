@@ -9,6 +9,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 // Drift is a tool that its MCP server no longer lists as the contract has it. The
@@ -111,11 +112,16 @@ func differences(tool *contract.Contract, listed jsonvalue.Object) string {
 	if description, _ := listed["description"].(string); !slices.Equal(strings.Fields(description), strings.Fields(tool.Description)) {
 		differing = append(differing, "description")
 	}
-	if tool.Input != nil && !jsonvalue.Equal(listed["inputSchema"], tool.Input.Node.Value()) {
+	if tool.Input != nil && !jsonvalue.Equal(listed["inputSchema"], tool.Input.Node.Value()) && !openedByImport(tool.Input.Node, listed["inputSchema"]) {
 		differing = append(differing, "input_schema")
 	}
 	if tool.Output != nil && !jsonvalue.Equal(listed["outputSchema"], tool.Output.Node.Value()) {
 		differing = append(differing, "output_schema")
 	}
 	return strings.Join(differing, ", ")
+}
+
+// openedByImport reports whether a schema is one that declares nothing, which import lets take any argument.
+func openedByImport(own *source.Node, listed any) bool {
+	return own.Get("properties") == nil && jsonvalue.Equal(listed, own.Without("additionalProperties").Value())
 }

@@ -68,7 +68,7 @@ func TestTextInAFormStaysText(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a&=+%2;[] #\x00\r\n键")))
 		name, value := text.Draw(rt, "name"), text.Draw(rt, "value")
-		body, err := encodeBody(contract.Upstream{Encoding: contract.Form}, jsonvalue.Object{name: value})
+		body, err := encodeBody(&contract.Upstream{Encoding: contract.Form}, jsonvalue.Object{name: value})
 		if got, _ := url.ParseQuery(string(body)); err != nil || !reflect.DeepEqual(got, url.Values{name: {value}}) {
 			rt.Fatalf("sent %s, %v", body, err)
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// requestFor puts each argument in exactly one place: the path, the query or the body.
+// requestFor puts each argument in exactly one place: the path, a header, the query or the body.
 func (d *httpDriver) requestFor(call *runtime.Invocation) (*http.Request, error) {
 	route, rest := call.Tool.Upstream, call.Arguments
 	method := cmp.Or(strings.ToUpper(route.Method), http.MethodPost)
@@ -27,21 +27,19 @@ func (d *httpDriver) requestFor(call *runtime.Invocation) (*http.Request, error)
 			return nil, err
 		}
 	}
-	query, content, hasBody := splitArguments(route, method, rest)
-	var body []byte
-	var err error
-	if hasBody {
-		if body, err = encodeBody(route, content); err != nil {
-			return nil, err
-		}
+	query, body, err := splitArguments(call, rest)
+	if err != nil {
+		return nil, err
 	}
 	request, err := d.request(method, body)
 	if err != nil {
 		return nil, err
 	}
-	if hasBody && route.Encoding != "" {
-		// This outranks the upstream's headers, which serve its JSON tools too.
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if err := d.setToolHeaders(request.Header, call); err != nil {
+		return nil, err
+	}
+	if body == nil && route.Body != "" {
+		request.Header.Del("Content-Type") // Many servers would try to parse the body that was left out.
 	}
 	to := request.URL
 	to.RawPath = strings.TrimSuffix(to.EscapedPath(), "/") + path
@@ -111,41 +109,6 @@ func escapeLiteral(text string) string {
 		text = plain
 	}
 	return strings.ReplaceAll((&url.URL{Path: text}).EscapedPath(), "/", "%2F")
-}
-
-func splitArguments(route contract.Upstream, method string, arguments jsonvalue.Object) (query jsonvalue.Object, body any, hasBody bool) {
-	switch {
-	case route.Body != "":
-		query = maps.Clone(arguments)
-		body, hasBody = query[route.Body]
-		delete(query, route.Body)
-		return query, body, hasBody
-	case method == http.MethodGet, method == http.MethodDelete, method == http.MethodHead:
-		return arguments, nil, false
-	case len(route.Query) > 0:
-		query, arguments = jsonvalue.Object{}, maps.Clone(arguments)
-		for _, name := range route.Query {
-			if value, ok := arguments[name]; ok {
-				query[name] = value
-				delete(arguments, name)
-			}
-		}
-	}
-	return query, arguments, true
-}
-
-// encodeBody returns nil for a form with no field.
-func encodeBody(route contract.Upstream, content any) ([]byte, error) {
-	if route.Encoding == "" {
-		return jsonvalue.Encode(content), nil
-	}
-	fields, isObject := content.(jsonvalue.Object)
-	if !isObject && content != nil {
-		return nil, unsendable(runtime.ParamInvalid, "Set %s to an object, whose fields are sent as a form.", route.Body)
-	}
-	body := form{brackets: route.Encoding == contract.FormBrackets}
-	err := body.addAll(fields)
-	return body.text, err
 }
 
 func scalarText(value any) (string, bool) {

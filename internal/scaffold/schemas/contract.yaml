@@ -17,6 +17,11 @@ properties:
   inputSchema: *input
   output_schema: &output {description: A JSON Schema of the result., anyOf: *jsonSchema}
   outputSchema: *output
+  output_check: {enum: [full, presence], default: full, description: "With presence, any object or list passes, whatever the output schema says."}
+  mcp:
+    <<: *closed
+    description: What MCP clients are told of the tool, beside its description and schemas.
+    properties: {title: *text, annotations: {type: object}, icons: {type: array}, execution: {type: object}, _meta: {type: object}}
   match:
     <<: *closed
     description: Gives this document's keys to the tools for which all of these hold.
@@ -149,15 +154,23 @@ properties:
         description: How some arguments are written in the query. Without a style, a list repeats its name and an object is JSON.
       body: {type: string, description: The one argument that is sent as the body.}
       encoding:
-        enum: [json, form, form_brackets]
+        enum: [json, form, form_brackets, text, none]
         default: json
-        description: "How an HTTP body is written: as JSON, as a URL-encoded form, or as a form with names such as card[cvc]."
+        description: "How an HTTP body is written: as JSON, as a URL-encoded form, as a form with names such as card[cvc], as the text of one argument, or not at all."
+      headers:
+        type: object
+        additionalProperties: {type: string}
+        description: 'HTTP headers, each with a fixed text or an argument: {If-Match: "{etag}"}.'
+      defaults:
+        enum: [send, omit]
+        description: Whether the schema's defaults go into an HTTP body. Without this key they do, except in a PATCH.
   fallback: {type: string, description: What the model is told to do when the tool cannot be used.}
   mocks:
     type: array
     description: Made-up answers for tests and serve --mock. The first that matches answers.
     items: {<<: *closed, properties: {when: *when, result: {}, error: *text, refused: *flag}}
   timeout: {<<: *duration, default: 10s}
+  max_timeout: {<<: *duration, description: How long the call may take if its MCP server keeps reporting progress.}
   retries: {type: integer, minimum: 0, default: 2}
   rate_limit: *rateLimit
   rate_limit_key: {<<: *text, description: Tools with one key share a rate limit.}

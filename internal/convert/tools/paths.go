@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/schema"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+var (
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+	pathName  = regexp.MustCompile(`^((.+_)?(file_?paths?|dirs?|directory|directories)|cwd|` +
+		`((source|src|destination|dest|target|input|output|old|new|from|to|relative|absolute|local|repo|project|folder|dir|root|base|save)_)?paths?)$`)
+	// vagueName matches the arguments that are paths only in a tool that speaks of files.
+	vagueName     = regexp.MustCompile(`^(source|src|destination|dest|target|from|to|files?|file_?names?|folder)$`)
+	speaksOfFiles = regexp.MustCompile(`(?i)^(move|copy|rename|read|write|edit|delete|create|add)s?\b.*\b(file|director)`)
+	// A tool with one of these arguments keeps its files somewhere else.
+	remoteName = regexp.MustCompile(`^(owner|repo|repository|bucket|bucket_name|project_id|drive_id|method)$`)
+	notAPath   = regexp.MustCompile(`(?i)\b(url|xpath|json ?path|endpoint|route)\b`)
+)
+
+// pathArguments returns the arguments of an MCP tool that hold local file paths, by their names and descriptions.
+func pathArguments(tool Tool) []string {
+	if !tool.IsMCP {
+		return nil
+	}
+	return pathsIn(tool.Input, speaksOfFiles.MatchString(strings.NewReplacer("_", " ", "-", " ").Replace(tool.Name)) || speaksOfFiles.MatchString(tool.Description))
+}
+
+func pathsIn(object *source.Node, aboutFiles bool) (paths []string) {
+	for _, property := range object.Get("properties").Entries() {
+		name := strings.ToLower(wordStart.ReplaceAllString(property.Name, "${1}_$2"))
+		value, description := cmp.Or(property.Value.Get("items"), property.Value), property.Value.Get("description").Scalar()
+		switch {
+		case remoteName.MatchString(name):
+			return nil
+		case strings.ContainsAny(property.Name, ".*"): // It could not be named.
+		case value.Get("properties") != nil:
+			for _, inner := range pathsIn(value, aboutFiles) {
+				paths = append(paths, property.Name+"."+inner)
+			}
+		case !isFreeText(value) || notAPath.MatchString(description):
+		case pathName.MatchString(name), vagueName.MatchString(name) && (aboutFiles || strings.Contains(description, " save")):
+			paths = append(paths, property.Name)
+		}
+	}
+	return paths
+}
+
+// isFreeText also takes a string that may be null, as Python's servers write an optional one.
+func isFreeText(value *source.Node) bool {
+	return value.Get("enum") == nil && !strings.HasPrefix(value.Get("format").Scalar(), "ur") && schema.NamesType(value, "string") || slices.ContainsFunc(value.Get("anyOf").Elements(), isFreeText)
+}
