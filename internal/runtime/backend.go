@@ -25,7 +25,7 @@ type Invocation struct {
 	Tool           *contract.Contract
 	Arguments      jsonvalue.Object // with defaults and cleaned paths; not to be changed
 	Caller         decide.Caller
-	Sent           jsonvalue.Raw    // the arguments as the model wrote them
+	Sent           jsonvalue.Raw // the arguments as the model wrote them
 	TraceID        string
 	CallID         string
 	Traceparent    string // W3C; "" if the front end has none

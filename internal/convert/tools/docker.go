@@ -11,9 +11,12 @@ import (
 // has them: with a list of arguments in place of a schema, or with neither.
 func isCatalogue(list *source.Node, listed bool) bool {
 	all := list.Elements()
-	return len(all) > 0 && (!listed || slices.ContainsFunc(all, hasArguments)) && !slices.ContainsFunc(all, func(tool *source.Node) bool {
-		return tool.Get("name") == nil || tool.First("description", "arguments") == nil ||
-			len(tool.Without(contract.MCPKeys...).Without("name", "description", "arguments").Fields) > 0
+	if slices.ContainsFunc(all, hasArguments) {
+		return !slices.ContainsFunc(all, func(tool *source.Node) bool { return tool.First(inputKeys...) != nil })
+	}
+	// Much else has a name and a description, so these must have no more.
+	return len(all) > 0 && !listed && !slices.ContainsFunc(all, func(tool *source.Node) bool {
+		return tool.Get("name") == nil || tool.Get("description") == nil || len(tool.Without(contract.MCPKeys...).Fields) > 2
 	})
 }
 

@@ -21,7 +21,7 @@ func TestDockersCatalogueGivesSchemas(t *testing.T) {
 	for list, want := range map[string]string{
 		string(testenv.ReadFile(t, testenv.Shared(t, "cases/docker-catalogue.json"))): `{"type":"object","properties":{"query":{"type":"string","description":"Words to find"}},"required":["query"]}`,
 		`[{"name":"a","arguments":[{"name":"l","type":"array","optional":true}]}]`:    `{"type":"object","properties":{"l":{"type":"array","items":{}}}}`,
-		`[{"name":"a","description":"A."},{"name":"b","arguments":[]}]`:               `{"type":"object","properties":{}}`,
+		`[{"name":"a","description":"A."},{"name":"b","arguments":[],"tags":[]}]`:     `{"type":"object","properties":{}}`,
 		`[{"name":"a","description":"The list describes no arguments."}]`:             `{"type":"object","additionalProperties":true}`,
 	} {
 		if got := readTools(t, list).Tools[0].Input.JSON(); string(got) != want {

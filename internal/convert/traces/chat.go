@@ -74,8 +74,8 @@ func readChatCall(entry fields) event {
 	made := asked(entry.text("id", "toolCallId"), function.text("name", "toolName"), function.first("arguments", "args", "input"))
 	// Gemini CLI keeps a call's time and result with it.
 	made.at = entry.time("timestamp")
-	if status := entry.text("status"); status == "success" || status == "error" || status == "cancelled" {
-		answer := answered("", "", entry.first("result"), status != "success")
+	if status := entry.text("status"); status == "success" || status == "error" || status == "cancelled" || entry.has("result") {
+		answer := answered("", "", entry.first("result"), status == "error" || status == "cancelled")
 		if parts := readParts(objectsIn(entry["result"])); len(parts) > 0 {
 			answer.result = parts[0].result
 		}

@@ -100,7 +100,9 @@ func (im *Importer) Finish() (Summary, error) {
 	unread := 0
 	for _, file := range im.files {
 		file.warn()
-		unread += file.unread.count
+		if unread += file.unread.count; im.summary.Calls == 0 && file.torn.count > 0 {
+			return im.summary, fmt.Errorf("found no tool calls, and line %d of %s is cut short or is not JSON", file.torn.line, file.name)
+		}
 	}
 	switch {
 	case im.summary.Calls > 0:

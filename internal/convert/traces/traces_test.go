@@ -285,6 +285,7 @@ func TestBadTracesAreRefusedWithTheirCause(t *testing.T) {
 		"empty":         {"", "in no known format: dogwood imports the messages of OpenAI"},
 		"other JSON":    {`[{"id":1,"name":"x"}]`, "in no known format"},
 		"no calls":      {`[{"role":"user","content":"hi"}]`, "no tool calls"},
+		"a broken line": {`{"role":"user","content":"hi"}` + "\n" + `{"role":"assistant",}`, "line 2 of in.json is cut short or is not JSON"},
 		"CSV":           {"a,b\n1,2\n", "in.json:1:1"},
 		"cut off":       {strings.TrimSuffix(oneCall, "]"), "ends too early"},
 		"far down":      {manyLines + "{\n" + ` "é": oops}`, "in.json:3002:7"},
