@@ -13,8 +13,14 @@ import (
 type Loader struct {
 	Schemas   schema.Loader
 	Approvals Approvals // the workspace's settings
+	// InPack reports whether a file is a pack's. It is nil if there are no packs.
+	InPack func(file string) bool
 
 	expressions expr.Compiler
+}
+
+func (l *Loader) inPack(document *source.Node) bool {
+	return l.InPack != nil && l.InPack(document.Pos.File.Name)
 }
 
 // reader reads one document.

@@ -1,12 +1,10 @@
 package contract
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -130,46 +128,4 @@ func applicable(r *reader, c *Contract, matches []*Match) []*Match {
 		}
 	}
 	return applied
-}
-
-// merge returns the tool's own document with the keys of the match documents.
-func merge(r *reader, c *Contract, matches []*Match) *source.Node {
-	merged := copyMap(c.Own)
-	for _, m := range matches {
-		for _, field := range m.Node.Fields {
-			under := merged.Field(field.Name)
-			switch {
-			case field.Name == "match" || field.Name == "$schema" || strings.HasPrefix(field.Name, "x-") || field.Value.Absent():
-			case under == nil:
-				merged.Fields = append(merged.Fields, field)
-			case under.Value.Absent():
-				*under = field
-			case slices.Contains([]string{"rules", "result_rules", "labels", "remember", "sensitive_fields", "paths", "groups"}, field.Name):
-				under.Value = &source.Node{Kind: source.List, Pos: under.Value.Pos, Items: slices.Concat(r.List(under.Value), r.List(field.Value))}
-			case slices.Contains([]string{"derive", "totals", "output"}, field.Name) && under.Value.Is(source.Map):
-				under.Value = copyMap(under.Value)
-				for _, entry := range field.Value.Fields {
-					if earlier := under.Value.Field(entry.Name); earlier == nil {
-						under.Value.Fields = append(under.Value.Fields, entry)
-					} else if c.Own.Get(field.Name).Get(entry.Name) == nil {
-						r.agree(c, *earlier, entry)
-					}
-				}
-			case c.Own.Get(field.Name).Absent():
-				r.agree(c, *under, field)
-			}
-		}
-	}
-	return merged
-}
-
-func copyMap(n *source.Node) *source.Node {
-	return &source.Node{Kind: source.Map, Pos: n.Pos, Fields: slices.Clone(n.Fields)}
-}
-
-func (r *reader) agree(c *Contract, earlier, later source.Field) {
-	if !jsonvalue.Equal(earlier.Value.Value(), later.Value.Value()) {
-		r.Fail(later.Pos, "match", fmt.Sprintf("%s gets one %s here and another at %s", c.Name, later.Name, earlier.Pos),
-			"narrow one match, or set "+later.Name+" in the tool's own contract")
-	}
 }

@@ -62,6 +62,8 @@ var settingKeys = newKeyTable(map[string]judge{
 	"lint.disable":   members(gateWeakened, gateStrengthened),
 	"lint.providers": members(gateStrengthened, gateWeakened).unset("openai anthropic mcp"),
 
+	"extends":   ignored, // What a pack brings is compared as the workspace's own files are.
+	"disable":   members(checkRemoved, checkAdded),
 	"vars":      inCode,
 	"agents.id": inCode, "agents.tools": inCode,
 	"agents.budget.max_calls": inCode, "agents.budget.max_duration": inCode, "agents.budget.max_tokens": inCode,

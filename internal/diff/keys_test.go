@@ -18,6 +18,8 @@ version: 1
 check: {steps: [«lint|test»]}
 lint: {disable: [«vague-name|tool-name»], providers: [«mcp|openai»]}
 vars: {v: «1|2»}
+extends: [pack]
+disable: [«first|second»]
 agents:
   - id: «a|b»
     tools: [«pay|"*"», rolled]
@@ -95,6 +97,8 @@ cache: «1s|2s»
 breaker: {failure_rate: «0.1|0.2», min_requests: «1|2», window: «1s|2s», open_for: «1s|2s»}
 record_results: «true|false»
 lint: {disable: [«vague-name|tool-name»]}
+-- pack/tests/named.yaml --
+tests: [{name: first}, {name: second}]
 -- contracts/more.yaml --
 {name: «old|new», version: 1, description: d, permission: «read|write», input_schema: {}}
 ---

@@ -15,14 +15,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/trace"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // editedFiles returns the files of a folder that each side has, less those that are the same on both.
 func (c *comparison) editedFiles(dir string, extensions ...string) (was, is []string) {
-	was, _ = workspace.List(c.base.Files, dir, extensions...) // The steps that run them report the problems.
-	is, _ = workspace.List(c.head.Files, dir, extensions...)
+	was, _ = c.base.List(dir, extensions...) // The steps that run them report the problems.
+	is, _ = c.head.List(dir, extensions...)
 	same := slices.DeleteFunc(slices.Clone(was), func(name string) bool {
 		before, after := sha256.New(), sha256.New()
 		return copyFile(after, c.head.Files, name) != nil || copyFile(before, c.base.Files, name) != nil || !slices.Equal(before.Sum(nil), after.Sum(nil))

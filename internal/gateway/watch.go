@@ -80,7 +80,7 @@ type watchedFiles struct {
 }
 
 func watchFiles(dir string, others []string) *watchedFiles {
-	w := &watchedFiles{ReadLinkFS: os.DirFS(dir).(fs.ReadLinkFS), dir: dir, seen: snapshot{}}
+	w := &watchedFiles{ReadLinkFS: workspace.Folder(dir), dir: dir, seen: snapshot{}}
 	for _, path := range others {
 		w.seen[path] = stateOf(path, false)
 	}
@@ -104,7 +104,7 @@ func (w *watchedFiles) Lstat(name string) (fs.FileInfo, error) {
 
 // note comes before the read, so that a change during the read shows.
 func (w *watchedFiles) note(name string) {
-	path := filepath.Join(w.dir, filepath.FromSlash(name))
+	path := w.dir + string(filepath.Separator) + filepath.FromSlash(name) // Join would take .. before following links.
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, seen := w.seen[path]; !seen {

@@ -56,6 +56,10 @@ func Run(ws *workspace.Workspace, loadProblems source.Diagnostics, options Optio
 		findings = append(findings, p.findings...)
 	}
 
+	// A pack is written for tools and fields that need not be here.
+	findings = slices.DeleteFunc(findings, func(finding source.Diagnostic) bool {
+		return ws.PackOf(finding.File) != nil && isAmong([]Rule{unmatchedPattern, unknownSensitiveField, policyUnknownValue}, finding.Rule)
+	})
 	findings, notes := separateNotes(ws, findings.Sorted())
 	result := &Result{
 		Findings: findings,

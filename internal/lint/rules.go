@@ -33,7 +33,7 @@ var Rules = []Rule{
 // of a wrong lint.disable. None can be turned off.
 var fixedRules = []string{
 	"file-unreadable", "file-encoding", "file-limit", "file-name", "file-misplaced", "format-version", "merge-conflict", "syntax",
-	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match",
+	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match", "pack",
 	"duplicate-tool", "reserved-name", "unknown-argument", "conflicting-fact", "conflicting-total",
 	"unknown-tool", "unknown-pin", "published-edit", "unknown-rule",
 	"policy-syntax", "policy-limit", "policy-duplicate-id", "policy-annotation", "policy-unknown-tool",

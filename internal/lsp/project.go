@@ -3,7 +3,6 @@ package lsp
 import (
 	"context"
 	"maps"
-	"os"
 	"sync"
 	"testing/fstest"
 	"time"
@@ -74,7 +73,7 @@ func (p *project) reload(ctx context.Context) {
 	a.files = overlay{fstest.MapFS{}, fstest.MapFS{}}
 	// Elsewhere, a folder called tests is somebody else's.
 	if workspace.IsRoot(p.dir) {
-		a.files.disk = os.DirFS(p.dir)
+		a.files.disk = workspace.Folder(p.dir)
 		for name, doc := range a.open {
 			a.files.open[name] = &fstest.MapFile{Data: []byte(doc.Text)}
 		}

@@ -26,6 +26,15 @@ type Environment struct {
 	// Incomplete says that some contracts did not load, so that a name which
 	// seems unknown may not be.
 	Incomplete bool
+	// InPack reports whether a file is a pack's, which may name what is not here. It may be nil.
+	InPack func(file string) bool
+}
+
+// knowsAll reports whether a name that a policy uses, and that is not here, must be a mistake.
+func (env Environment) knowsAll(p *Policy) bool { return !env.Incomplete && !env.inPack(p) }
+
+func (env Environment) inPack(p *Policy) bool {
+	return env.InPack != nil && env.InPack(p.Pos.File.Name)
 }
 
 // compiler holds what all the tools of one Compile share.
@@ -169,10 +178,13 @@ func (c *compiler) faultsOf(batches []*batch) source.Diagnostics {
 			add(f)
 		}
 	}
-	if c.env.Incomplete || len(c.probes) == 0 {
+	if len(c.probes) == 0 {
 		return problems
 	}
 	for _, p := range c.policies {
+		if !c.env.knowsAll(p) {
+			continue
+		}
 		p.Body.Walk(func(e *Expr) {
 			if probe := c.probes[e]; probe != nil && !probe.held.Load() && probe.missed.Load() != nil {
 				add(fault{policy: p, at: e, rule: ruleUnknownAttribute, record: probe.missed.Load()})

@@ -50,12 +50,12 @@ func (n *nameChecker) entity(e *Expr, uid types.EntityUID) {
 	case ToolEntity:
 		n.tool(e, id, prefix)
 	case GroupEntity:
-		if !n.env.Incomplete && n.groups[id] == nil {
+		if n.env.knowsAll(n.policy) && n.groups[id] == nil {
 			n.fail(e, ruleUnknownGroup, "no tool is in the group "+clip(quote(id)),
 				respell(id, prefix, jsonvalue.Keys(n.groups), fmt.Sprintf("add groups: [%s] to a contract", clip(id))))
 		}
 	case AgentEntity:
-		if _, known := n.agents[id]; !known && n.env.Agents != nil {
+		if _, known := n.agents[id]; !known && n.env.Agents != nil && !n.env.inPack(n.policy) {
 			n.fail(e, ruleUnknownAgent, "there is no agent "+clip(quote(id)),
 				respell(id, prefix, n.env.Agents, "add it to agents in dogwood.yaml"))
 		}
@@ -70,7 +70,7 @@ func (n *nameChecker) entity(e *Expr, uid types.EntityUID) {
 }
 
 func (n *nameChecker) tool(e *Expr, name, prefix string) {
-	if !n.env.Incomplete && n.tools[name] == nil {
+	if n.env.knowsAll(n.policy) && n.tools[name] == nil {
 		n.fail(e, ruleUnknownTool, "there is no tool "+clip(quote(name)),
 			respell(name, prefix, jsonvalue.Keys(n.tools), "add a contract for it"))
 	}

@@ -96,6 +96,9 @@ func (r *reader) file(file *source.File, problems source.Diagnostics) {
 			continue
 		}
 		var defaults Setting
+		if pack := r.known.ws.PackOf(file.Name); pack != nil {
+			document, defaults.Vars = r.known.applicable(document), pack.Vars
+		}
 		if n := document.Get("defaults"); r.Map(n, settingKeys...) {
 			defaults = r.setting(n, defaults)
 		}

@@ -113,7 +113,7 @@ type opener func() (*source.File, source.Diagnostics)
 
 func find(ws *workspace.Workspace, paths []string) (files []opener, problems source.Diagnostics) {
 	if len(paths) == 0 {
-		names, problems := workspace.List(ws.Files, "tests", extensions...)
+		names, problems := ws.List("tests", extensions...)
 		for _, name := range names {
 			files = append(files, func() (*source.File, source.Diagnostics) { return source.ReadFile(ws.Files, name) })
 		}

@@ -34,6 +34,8 @@ const workspaceURL = "file:///dogwood-workspace/"
 // Loader compiles the schemas of one workspace. It is safe for concurrent use.
 type Loader struct {
 	Files fs.FS // the workspace, which $ref may reach
+	// Outside are the folders above the workspace that it may reach too, such as ../rules.
+	Outside []string
 
 	referenced sync.Map // file name to func() (*source.Node, error)
 }
@@ -52,7 +54,7 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 		return nil
 	}
 	files := &schemaFiles{loader: l, loaded: map[string]*source.Node{}}
-	base := workspaceURL + (&url.URL{Path: n.Pos.File.Name}).EscapedPath()
+	base := workspaceURL + (&url.URL{Path: belowTop(n.Pos.File.Name)}).EscapedPath()
 	compile := func(files jsonschema.URLLoader, engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
 		compiler := jsonschema.NewCompiler()
 		compiler.DefaultDraft(jsonschema.Draft2020)
@@ -90,6 +92,9 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 // ReadsFiles reports whether the schema, which may be nil, refers to other files.
 func (s *Schema) ReadsFiles() bool { return s != nil && s.readsFiles }
 
+// belowTop spells a file's name without .., which a URL would drop.
+func belowTop(name string) string { return strings.ReplaceAll(name, "../", "_/") }
+
 // loadedFiles gives $ref the files as they were at load, by URL.
 type loadedFiles map[string]*source.Node
 
@@ -106,8 +111,13 @@ var errOutside = errors.New("it is not a file inside the workspace")
 func (f *schemaFiles) Load(location string) (any, error) {
 	escaped, inside := strings.CutPrefix(location, workspaceURL)
 	name, err := url.PathUnescape(escaped)
-	if !inside || err != nil {
+	if !inside || err != nil || !fs.ValidPath(name) {
 		return nil, errOutside
+	}
+	for _, dir := range f.loader.Outside {
+		if rest, ok := strings.CutPrefix(name, belowTop(dir+"/")); ok {
+			name = dir + "/" + rest
+		}
 	}
 	read, _ := f.loader.referenced.LoadOrStore(name, sync.OnceValues(func() (*source.Node, error) {
 		file, problems := source.ReadFile(f.loader.Files, name)

@@ -38,7 +38,10 @@ type loadedTool struct {
 // loadContracts returns the problems that only withhold a tool.
 func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Diagnostics {
 	set := &contractSet{fatal: fatal, withheld: map[string]bool{}}
-	loader := &contract.Loader{Schemas: schema.Loader{Files: w.Files}, Approvals: w.Settings.Approvals}
+	loader := &contract.Loader{Schemas: schema.Loader{Files: w.Files}, Approvals: w.Settings.Approvals, InPack: w.inPack}
+	for _, pack := range w.Packs {
+		loader.Schemas.Outside = append(loader.Schemas.Outside, pack.Dir)
+	}
 	var documents []*source.Node
 	for _, document := range set.read(w, reuse) {
 		if document.Get("match") == nil {
@@ -78,6 +81,9 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 	if len(w.Withheld) == 0 && !set.incomplete { // Else it may be the broken tools that a document is for.
 		names := w.Names()
 		for _, match := range w.Matches {
+			if w.inPack(match.Node.Pos.File.Name) {
+				continue // It is written for tools that need not be here.
+			}
 			fatal.Problems = append(fatal.Problems, match.Check(applied[match], names)...)
 		}
 	}
@@ -96,7 +102,7 @@ func (s *contractSet) withhold(name string, problems ...source.Diagnostic) {
 
 // read returns the documents of every contract file.
 func (s *contractSet) read(w *Workspace, reuse *reuse) []*source.Node {
-	names, problems := List(w.Files, "contracts", contractExtensions...)
+	names, problems := w.List("contracts", contractExtensions...)
 	if len(problems) > 0 {
 		s.withhold("", problems...)
 	}
@@ -117,7 +123,7 @@ func (s *contractSet) read(w *Workspace, reuse *reuse) []*source.Node {
 				s.withhold("", document.Pos.Error("invalid-value", "expected a contract, got "+document.Kind.String(),
 					"write one contract a document, with --- between them; for a list of tools, run dogwood import tools"))
 			} else if !isSchemaFile(document) {
-				documents = append(documents, document)
+				documents = append(documents, w.withoutDisabledRules(document))
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 func (w *Workspace) OwnFiles() []string {
 	s := w.Settings
 	own := []string{"contracts", "policies", "schemas", settings.File, LockFile, ".dogwood", s.Audit.Dir}
+	own = append(own, w.packDirs()...)
 	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
 		own = append(own, file, file+"-wal", file+"-shm", file+"-marks")
 	}

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/policy"
@@ -16,7 +15,7 @@ import (
 // workspace, for lint to look at; if there are errors, only a gateway may
 // decide calls with it, and only if it is Servable.
 func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
-	return LoadFS(os.DirFS(dir), dir, configs)
+	return LoadFS(Folder(dir), dir, configs)
 }
 
 // LoadFS is Load for files that need not be on disk, such as a git revision.
@@ -31,11 +30,11 @@ func (w *Workspace) WithOverlays(overlays []*source.File) (*Workspace, source.Di
 }
 
 func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File, reuse *reuse) (*Workspace, source.Diagnostics) {
-	w := &Workspace{Dir: dir, Files: files}
+	w := &Workspace{Dir: dir, Files: mount(files)}
 	w.digest = w.lazyDigest()
 
 	// Problems that go to r stop everything; the others each withhold a tool.
-	w.Settings = settings.Merge(r, files, overlays)
+	w.Settings = settings.Read(r, w.extend(r, ".", settings.Document(r, files, ".", overlays)), overlays)
 	w.indexSettings(r)
 	lock, lockProblems := LoadLock(files)
 	w.Lock, r.Problems = lock, append(r.Problems, lockProblems...)
@@ -45,7 +44,8 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File, re
 	}
 	w.loadPolicies(r)
 	w.Graph = graph.New(w.Tools, w.Settings.Vars)
-	r.Problems = append(r.Problems, misplacedFiles(files)...)
+	r.Problems = slices.Concat(r.Problems, misplacedFiles(files), w.misplacedInPacks())
+	w.checkDisabled(r)
 	w.unservable = r.Problems.HasErrors()
 	// In a newer workspace, the other problems would send its owner after keys that are right.
 	if at := slices.IndexFunc(r.Problems, func(d source.Diagnostic) bool { return d.Rule == "format-version" }); at >= 0 {
@@ -55,7 +55,7 @@ func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File, re
 }
 
 func (w *Workspace) loadPolicies(r *source.Reader) {
-	names, problems := List(w.Files, "policies", policyExtensions...)
+	names, problems := w.List("policies", policyExtensions...)
 	r.Problems = append(r.Problems, problems...)
 	for _, name := range names {
 		file, problems := source.ReadFile(w.Files, name)
@@ -64,6 +64,7 @@ func (w *Workspace) loadPolicies(r *source.Reader) {
 		}
 	}
 	w.Policies, problems = policy.Parse(w.PolicyFiles)
+	w.passOverPolicies()
 	programs, typeProblems := w.Policies.Compile(w.PolicyEnvironment())
 	r.Problems = slices.Concat(r.Problems, problems, typeProblems)
 	for i, tool := range w.Tools {

@@ -26,8 +26,10 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}
-	contracts, _ := List(files, "contracts", contractExtensions...) // The load reports the problems.
-	policies, _ := List(files, "policies", policyExtensions...)
+	outline, unreported := &Workspace{Files: mount(files)}, &source.Reader{} // The load reports the problems.
+	outline.extend(unreported, ".", settings.Document(unreported, files, ".", nil))
+	contracts, _ := outline.List("contracts", contractExtensions...)
+	policies, _ := outline.List("policies", policyExtensions...)
 	if err := files.Prefetch(slices.Concat(contracts, policies, []string{settings.File, LockFile})); err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}
@@ -53,6 +55,9 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 		}
 	}
 	w, problems := load(r, files, dir, overlays, nil)
+	if err := files.SubmoduleError(); err != nil {
+		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
+	}
 	w.LackedConfigs = lackedConfigs
 	return w, problems, nil
 }

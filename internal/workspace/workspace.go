@@ -23,6 +23,7 @@ type Workspace struct {
 	Files    fs.FS
 	Settings *settings.Settings
 	Lock     *Lock
+	Packs    []*Pack
 
 	Tools       []*Tool // every version, by name and then version
 	Matches     []*contract.Match
@@ -46,6 +47,7 @@ type Workspace struct {
 	agents     map[string]*agentTools
 	rollouts   map[string]*settings.Rollout
 	compiled   *compiled // nil unless it came from Reload
+	packIDs    []string  // of the packs' policies and rules, also those that are passed over
 	unservable bool
 	digest     func() string
 }
@@ -124,7 +126,7 @@ func (w *Workspace) withhold(names map[string]bool) {
 
 // PolicyEnvironment is what the policies were compiled against, in the order of Tools.
 func (w *Workspace) PolicyEnvironment() policy.Environment {
-	env := policy.Environment{Vars: w.Settings.Vars, Incomplete: len(w.Withheld) > 0 || w.unservable}
+	env := policy.Environment{Vars: w.Settings.Vars, InPack: w.inPack, Incomplete: len(w.Withheld) > 0 || w.unservable}
 	for _, tool := range w.Tools {
 		env.Tools = append(env.Tools, tool.Cedar)
 	}
@@ -152,6 +154,9 @@ func (w *Workspace) lazyDigest() func() string {
 		}
 		for _, key := range []string{"vars", "agents", "rollouts"} {
 			add(w.Settings.Node.Get(key).JSON())
+		}
+		for _, id := range w.Settings.Disable {
+			add([]byte(id))
 		}
 		return fmt.Sprintf("%x", hash.Sum(nil)[:12])
 	})

@@ -2,6 +2,8 @@ title: Dogwood settings
 <<: *closed
 properties:
   version: {const: 1, description: The version of the workspace's formats.}
+  extends: {<<: *texts, description: "Packs whose contracts, policies, vars and tests are added: folders, or builtin:NAME."}
+  disable: {<<: *texts, description: "The ids of the packs' policies and rules to turn off, and the names of their tests and proofs."}
   check:
     <<: *closed
     properties:

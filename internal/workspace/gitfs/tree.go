@@ -20,10 +20,7 @@ import (
 // maxLinks ends a loop of symbolic links.
 const maxLinks = 40
 
-var (
-	errLeavesRepository = errors.New("a link leads out of the repository, where git keeps no history")
-	errSubmodule        = errors.New("it is a git submodule; check the revision out, and name that folder instead")
-)
+var errLeavesRepository = errors.New("it leads out of the repository, where git keeps no history")
 
 // Tree is a workspace's folder in one commit, as a file system. It knows the
 // whole commit, since a link may lead anywhere in the repository.
@@ -31,18 +28,20 @@ type Tree struct {
 	repo *repository
 	root *entry
 
-	mu    sync.Mutex
-	blobs map[string][]byte
+	mu             sync.Mutex
+	blobs          map[string][]byte
+	submoduleError error
 }
 
 // entry is a file, link or folder in a commit.
 type entry struct {
-	name      string
-	id        string
-	mode      fs.FileMode
-	submodule bool
-	parent    *entry
-	children  map[string]*entry
+	name     string
+	id       string
+	mode     fs.FileMode
+	repo     *repository  // the one that holds its content
+	enter    func() error // reads a submodule's children, once; nil for any other entry
+	parent   *entry
+	children map[string]*entry
 }
 
 // Open returns a folder as it was at a git ref. It need not have been there.
@@ -55,20 +54,21 @@ func Open(ctx context.Context, dir, ref string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := readTree(repo, commit)
-	if err != nil {
+	t := &Tree{repo: repo, root: &entry{name: ".", mode: fs.ModeDir}, blobs: map[string][]byte{}}
+	if err := t.read(t.root, repo, commit); err != nil {
 		return nil, fmt.Errorf("read %s: %w", ref, err)
 	}
-	return tree, nil
+	return t, nil
 }
 
-func readTree(repo *repository, commit string) (*Tree, error) {
+// read puts a commit's files under a folder.
+func (t *Tree) read(root *entry, repo *repository, commit string) error {
 	out, err := repo.run("", "ls-tree", "-r", "-t", "-z", "--full-tree", commit)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t := &Tree{repo: repo, root: &entry{name: ".", mode: fs.ModeDir, children: map[string]*entry{}}, blobs: map[string][]byte{}}
-	folders := map[string]*entry{"": t.root}
+	root.children = map[string]*entry{}
+	folders := map[string]*entry{"": root}
 	for line := range strings.SplitSeq(string(out), "\x00") {
 		about, name, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(about) // mode, type, id
@@ -76,18 +76,18 @@ func readTree(repo *repository, commit string) (*Tree, error) {
 		if len(fields) != 3 || folders[folder] == nil {
 			continue
 		}
-		e := &entry{name: base, id: fields[2], parent: folders[folder]}
+		e := &entry{name: base, id: fields[2], parent: folders[folder], repo: repo}
 		switch fields[0] {
 		case "040000":
 			e.mode, e.children, folders[name+"/"] = fs.ModeDir, map[string]*entry{}, e
 		case "160000":
-			e.mode, e.submodule = fs.ModeDir, true
+			e.mode, e.enter = fs.ModeDir, sync.OnceValue(func() error { return t.readSubmodule(e, name) })
 		case "120000":
 			e.mode = fs.ModeSymlink
 		}
 		e.parent.children[base] = e
 	}
-	return t, nil
+	return nil
 }
 
 // walk finds a path from the top of the repository.
@@ -96,14 +96,15 @@ func (t *Tree) walk(name string, followLast bool) (*entry, error) {
 	for links := 0; len(parts) > 0; {
 		part := parts[0]
 		parts = parts[1:]
+		if err := at.list(); err != nil {
+			return nil, err
+		}
 		switch next := at.children[part]; {
 		case part == "." || part == "":
 		case part == ".." && at.parent == nil:
 			return nil, errLeavesRepository
 		case part == "..":
 			at = at.parent
-		case at.submodule:
-			return nil, errSubmodule
 		case next == nil:
 			return nil, fs.ErrNotExist
 		case next.mode == fs.ModeSymlink && (followLast || len(parts) > 0):
@@ -123,9 +124,9 @@ func (t *Tree) walk(name string, followLast bool) (*entry, error) {
 	return at, nil
 }
 
-// find finds a path from the workspace's folder.
+// find finds a path from the workspace's folder. A pack's may start with two dots.
 func (t *Tree) find(op, name string, followLast bool) (*entry, error) {
-	if !fs.ValidPath(name) {
+	if path.Clean(name) != name || path.IsAbs(name) {
 		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
 	e, err := t.walk(t.repo.prefix+"/"+name, followLast)
@@ -137,24 +138,29 @@ func (t *Tree) find(op, name string, followLast bool) (*entry, error) {
 
 // Prefetch reads many files at once, which saves running git for each.
 func (t *Tree) Prefetch(names []string) error {
-	var ids []string
+	ids := map[*repository][]string{}
 	for _, name := range names {
 		if e, err := t.find("open", name, true); err == nil && e.mode.IsRegular() {
-			ids = append(ids, e.id)
+			ids[e.repo] = append(ids[e.repo], e.id)
 		}
 	}
-	blobs, err := t.repo.blobs(ids)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	maps.Copy(t.blobs, blobs)
-	return err
+	for repo, wanted := range ids {
+		blobs, err := repo.blobs(wanted)
+		if err != nil {
+			return err
+		}
+		maps.Copy(t.blobs, blobs)
+	}
+	return nil
 }
 
 func (t *Tree) content(e *entry) ([]byte, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, known := t.blobs[e.id]; !known {
-		blobs, err := t.repo.blobs([]string{e.id})
+		blobs, err := e.repo.blobs([]string{e.id})
 		if err != nil {
 			return nil, err
 		}
@@ -185,14 +191,14 @@ func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case e.submodule:
-		return nil, &fs.PathError{Op: "readdir", Path: name, Err: errSubmodule}
+	case e.list() != nil:
+		return nil, &fs.PathError{Op: "readdir", Path: name, Err: e.list()}
 	case !e.IsDir():
 		return nil, &fs.PathError{Op: "readdir", Path: name, Err: errors.New("not a directory")}
 	}
 	var entries []fs.DirEntry
 	for _, child := range jsonvalue.Keys(e.children) {
-		listed := *e.children[child]
+		listed := entry{name: child, mode: e.children[child].mode}
 		if _, err := t.find("readdir", path.Join(name, child), true); errors.Is(err, errLeavesRepository) {
 			listed.mode = fs.ModeDir // It may be a folder of rules: have the caller open it, and fail.
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -19,7 +20,8 @@ var misnamedSettings = []string{"dogwood.yml", "dogwood.yaml.txt", "Dogwood.yaml
 // There are always settings, if only the defaults.
 func Load(files fs.FS, configs []string) (*Settings, source.Diagnostics) {
 	r := &source.Reader{}
-	settings := Merge(r, files, ReadOverlays(r, configs))
+	overlays := ReadOverlays(r, configs)
+	settings := Read(r, Document(r, files, ".", overlays), overlays)
 	return settings, r.Problems
 }
 
@@ -34,8 +36,8 @@ func ReadOverlays(r *source.Reader, configs []string) (overlays []*source.File) 
 	return overlays
 }
 
-// Merge reads a workspace's settings, with each overlay merged over them.
-func Merge(r *source.Reader, files fs.FS, overlays []*source.File) *Settings {
+// Document parses the settings in a folder, with each overlay merged over them.
+func Document(r *source.Reader, files fs.FS, dir string, overlays []*source.File) *source.Node {
 	var merged *source.Node
 	add := func(file *source.File, problems source.Diagnostics) {
 		for _, document := range documents(r, file, problems) {
@@ -47,11 +49,12 @@ func Merge(r *source.Reader, files fs.FS, overlays []*source.File) *Settings {
 			merged = mergeOver(merged, document)
 		}
 	}
-	if _, err := fs.Lstat(files, File); !errors.Is(err, fs.ErrNotExist) {
-		add(source.ReadFile(files, File))
+	if _, err := fs.Lstat(files, path.Join(dir, File)); !errors.Is(err, fs.ErrNotExist) {
+		add(source.ReadFile(files, path.Join(dir, File)))
 	} else {
 		// Passing over it would drop its agents and budgets in silence.
 		for _, name := range misnamedSettings {
+			name = path.Join(dir, name)
 			if _, err := fs.Stat(files, name); err == nil {
 				start := source.Position{File: &source.File{Name: name}, Line: 1, Column: 1}
 				r.Fail(start, "file-name", "the settings are read from "+File, "rename the file to "+File)
@@ -61,6 +64,11 @@ func Merge(r *source.Reader, files fs.FS, overlays []*source.File) *Settings {
 	for _, overlay := range overlays {
 		add(overlay, nil)
 	}
+	return merged
+}
+
+// Read reads a document that was merged from the overlays.
+func Read(r *source.Reader, merged *source.Node, overlays []*source.File) *Settings {
 	settings := readSettings(r, merged)
 	settings.Overlays = overlays
 	return settings

@@ -22,6 +22,7 @@ type Settings struct {
 	Lint       Lint
 
 	// These decide calls, so only files set them.
+	Disable   []string // the ids of packs' checks
 	Vars      jsonvalue.Object
 	Agents    []*Agent // nil: any agent id, with every tool
 	Rollouts  []*Rollout
@@ -55,7 +56,7 @@ var (
 )
 
 func readSettings(r *source.Reader, n *source.Node) *Settings {
-	r.Map(n, "version", "check", "lint", "vars", "agents", "rollouts", "approvals",
+	r.Map(n, "version", "extends", "disable", "check", "lint", "vars", "agents", "rollouts", "approvals",
 		"upstreams", "limits", "auth", "server", "audit", "state", "telemetry", "models")
 	r.Map(n.Get("check"), "steps")
 	r.Map(n.Get("lint"), "disable", "providers")
@@ -67,6 +68,7 @@ func readSettings(r *source.Reader, n *source.Node) *Settings {
 			Disable:   r.Strings(n.Get("lint").Get("disable")),
 			Providers: choices(r, n.Get("lint").Get("providers"), Providers, 3),
 		},
+		Disable:   r.Strings(n.Get("disable")),
 		Vars:      jsonvalue.Object{},
 		Agents:    readAgents(r, n.Get("agents")),
 		Rollouts:  readRollouts(r, n.Get("rollouts")),
