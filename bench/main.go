@@ -31,6 +31,7 @@ var scenarios = []scenario{
 	{name: "tests", run: policyTests},
 	{name: "coverage", run: coverageGrowth},
 	{name: "huge-yaml", run: hugeYAML},
+	{name: "prove", run: proofs},
 	{name: "invoke", run: invoke},
 	{name: "mcp-proxy", run: besideMCPProxy},
 	{name: "contextforge", run: besideContextForge},

@@ -1,4 +1,4 @@
-# A made-up shop with two agents: one answers customers, one analyses sales.
+# A made-up shop with three agents: one answers customers, one analyses sales, one sorts the inbox.
 version: 1
 
 vars:
@@ -11,10 +11,15 @@ agents:
     budget: {max_calls: 12, max_repeats: 3}
   - id: data-analyst
     tools: [query_database, read_file, query_order, delete_database]
+  - id: inbox
+    tools: [read_messages, send_email]
 
 # The analyst has no pin on query_order, so one of its sessions in ten gets version 2.
 rollouts:
   - {tool: query_order, stable: 1, canary: 2, percent: 10}
+
+# prove is left out because it takes z3: run dogwood prove.
+check: {steps: [lint, test, replay]}
 
 upstreams:
   - {name: shop, http: {url: "http://127.0.0.1:9000"}}

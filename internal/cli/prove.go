@@ -15,19 +15,23 @@ func newProve(a *app) *cobra.Command {
 	var options prove.Options
 	cmd := &cobra.Command{
 		Use:   "prove [PATH...]",
-		Short: "Prove that a kind of call is never allowed, or always is",
+		Short: "Prove claims about every call, and every sequence of calls",
 		Long: `Prove settles the proofs in tests/, or in the given files and folders, for every
-agent, tool version and argument. A claim that does not hold comes with a call
-that breaks it, as a test to paste.
+agent, tool version and argument. A claim that does not hold comes with the calls
+that break it, as a test to paste.
 
 A proof that depends on a call's values takes the z3 solver on the PATH.`,
 		Example: "  dogwood prove\n  dogwood prove tests/proofs.yaml --timeout 1m",
 	}
 	format := formatFlag(cmd, gateFormats...)
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", prove.DefaultTimeout, "how long z3 may take over one tool and agent")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", prove.DefaultTimeout, "how long z3 may take over one question, or one search for a counterexample")
+	cmd.Flags().IntVar(&options.Depth, "depth", prove.DefaultDepth, "the most calls that a counterexample may have")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if options.Timeout <= 0 {
 			return errors.New("--timeout must be more than zero, such as 30s")
+		}
+		if options.Depth <= 0 {
+			return errors.New("--depth must be 1 or more")
 		}
 		ws, err := a.load()
 		if err != nil {

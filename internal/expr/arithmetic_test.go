@@ -46,7 +46,7 @@ func TestArithmeticWorksAcrossIntegersAndDoubles(t *testing.T) {
 		"args.amount <= vars.point * 0.5": "true", "args.amount <= vars.whole * 0.5": "true", "args.amount <= vars.half * 0.5": "true",
 		"vars.half * 2": "41", "1 + vars.half": "21.5", "vars.half - 1": "19.5", "41 / vars.half": "2", "size(args.items) * 0.5 == 1": "true",
 		"vars.half % 2": "0.5", "0.3 % 0.1": "0", "[1, 2].map(n, n * 0.5)": "[0.5,1]",
-		"7 / 2": "3", "vars.whole / 8": "2", "-7 % 2": "-1", `"a" + "b"`: `"ab"`, "[1] + [2]": "[1,2]",
+		"7 / 2": "3", "vars.whole / 8": "2", "vars.point / 8": "2.5", "-7 % 2": "-1", `"a" + "b"`: `"ab"`, "[1] + [2]": "[1,2]",
 		`timestamp("2026-01-02T00:00:00Z") - duration("24h")`: `"2026-01-01T00:00:00Z"`,
 		"[1, 2, 3].sum() / 4": "1", "[1, 2.5].sum()": "3.5", "[].sum()": "0", "args.items.map(i, i.price).sum() <= 0.3": "true",
 		"9223372036854775807 + args.amount": "error: integer overflow", "[9223372036854775807, 1].sum()": "error: integer overflow",

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"cel.dev/cel-go/common/types"
@@ -75,11 +76,20 @@ func celNumber(n jsonvalue.Number, shape *schema.Shape) ref.Val {
 	return nil
 }
 
-// celObject is a JSON object in CEL, which can be turned back without reading its values.
-type celObject struct {
-	traits.Mapper
-	object jsonvalue.Object
+// storedNumber reads a number in a result, a fact or a var. One that is written with a
+// point is a double, so that a price of 21.0 is halved as one of 21.5 is.
+func storedNumber(n jsonvalue.Number) ref.Val {
+	if double, ok := jsonvalue.Float(n); ok && strings.Contains(string(n), ".") {
+		return types.Double(double)
+	}
+	return celNumber(n, nil)
 }
+
+// celObject is a JSON object in CEL, which can be turned back without reading its values.
+// It holds only a pointer, since cel-go hashes what it looks for in a literal list.
+type celObject struct{ traits.Mapper }
+
+func (o celObject) object() jsonvalue.Object { return o.Value().(jsonvalue.Object) }
 
 // keyText also takes a number as a key, since keys are stored as text.
 func keyText(key ref.Val) ref.Val {
@@ -106,7 +116,7 @@ func (o celObject) Get(key ref.Val) ref.Val {
 	return o.Mapper.Get(key)
 }
 
-func (o celObject) IsZeroValue() bool { return len(o.object) == 0 }
+func (o celObject) IsZeroValue() bool { return len(o.object()) == 0 }
 
 var errInexact = errors.New("it reads a number that has too many digits to be held exactly")
 
@@ -117,11 +127,11 @@ func (s *Scope) NativeToValue(value any) ref.Val {
 	case string:
 		return types.String(value)
 	case jsonvalue.Object:
-		return celObject{Mapper: types.NewStringInterfaceMap(s, value), object: value}
+		return celObject{types.NewStringInterfaceMap(s, value)}
 	case []any:
 		return types.NewDynamicList(s, value)
 	case jsonvalue.Number:
-		if number := celNumber(value, nil); number != nil {
+		if number := storedNumber(value); number != nil {
 			return number
 		}
 		fault = errInexact
@@ -165,7 +175,11 @@ func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
 		if math.IsInf(float64(value), 0) || math.IsNaN(float64(value)) {
 			return nil, errors.New("it gives a number that is not finite")
 		}
-		return jsonvalue.Number(strconv.FormatFloat(float64(value), 'f', -1, 64)), nil
+		text := strconv.FormatFloat(float64(value), 'f', -1, 64)
+		if !strings.Contains(text, ".") {
+			text += ".0" // so that it is still a double when it is read back
+		}
+		return jsonvalue.Number(text), nil
 	case types.Timestamp:
 		return value.UTC().Format(time.RFC3339Nano), nil
 	case types.Duration:
@@ -181,9 +195,9 @@ func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
 		return plain(value.Lookup), nil
 	case celObject:
 		if shared {
-			return value.object, nil
+			return value.object(), nil
 		}
-		return plain(value.object), nil
+		return plain(value.object()), nil
 	case traits.Mapper:
 		return objectFromCEL(value, shared, depth)
 	case traits.Lister:

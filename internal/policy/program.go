@@ -49,6 +49,11 @@ func (p *Program) ReadsTime(agent string) bool {
 	return p.plan(agent).needs.principal.find("now") != nil
 }
 
+// ReadsLabels reports whether the policies that can apply to an agent mention principal.labels.
+func (p *Program) ReadsLabels(agent string) bool {
+	return p.plan(agent).needs.principal.find("labels") != nil
+}
+
 // MayPermit reports whether some permit can match a call by this agent.
 func (p *Program) MayPermit(agent string) bool { return p.plan(agent).mayPermit }
 

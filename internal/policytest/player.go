@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
@@ -20,8 +21,9 @@ type player struct {
 	ws      *workspace.Workspace
 	engine  *runtime.Engine
 	present time.Time
-	step    *Step // the one that is being played
-	silent  bool  // mocks do not answer
+	step    *Step                  // the one that is being played
+	reached func(*decide.Decision) // if set, is told of each call that reaches its tool
+	silent  bool                   // mocks do not answer
 }
 
 func newPlayer(ws *workspace.Workspace, present time.Time) *player {
@@ -42,6 +44,9 @@ func (s *player) Available(*contract.Contract) error { return nil }
 
 // Call implements runtime.Backend.
 func (s *player) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+	if s.reached != nil {
+		s.reached(call.Decision())
+	}
 	if s.step.Result != nil || s.step.Error != "" {
 		return runtime.MockReply(&contract.Mock{Result: s.step.Result, Error: s.step.Error, Refused: s.step.Refused})
 	}
@@ -61,7 +66,7 @@ func callFor(ws *workspace.Workspace, step *Step) (*decide.Call, decide.Options)
 	var options decide.Options
 	call := &decide.Call{
 		Caller: step.Caller, Tool: step.Tool, Arguments: step.Args, Tags: step.Tags,
-		SessionID: "test", TraceID: cmp.Or(step.Trace, "test"), RequestID: step.RequestID,
+		SessionID: "test" + step.Session, TraceID: cmp.Or(step.Trace, "test"), RequestID: step.RequestID,
 	}
 	if step.Version.Parts > 0 {
 		call.Version, options.ForceVersion = step.Version.String(), true
@@ -90,6 +95,28 @@ func (s *player) play(ctx context.Context, step *Step, approve bool) (outcome, e
 		return outcome{}, err
 	}
 	return outcome{answer, s.engine.RunWith(ctx, call, options)}, nil
+}
+
+// Played is how a step ended.
+type Played struct {
+	Decision *decide.Decision
+	Code     decide.Code
+	Ending   trace.Ending
+}
+
+// Play makes calls from empty state, approves those that wait for a person, and expects
+// nothing of them. It calls reached when a call gets to its tool, while the facts are as it saw them.
+func Play(ctx context.Context, ws *workspace.Workspace, steps []*Step, reached func(step int, d *decide.Decision)) ([]Played, error) {
+	s, played := newPlayer(ws, time.Now()), make([]Played, len(steps))
+	for i, step := range steps {
+		s.reached = func(d *decide.Decision) { reached(i, d) }
+		got, err := s.play(ctx, step, true)
+		if err != nil {
+			return nil, err
+		}
+		played[i] = Played{got.first.Decision, got.final.Code, got.final.Ending}
+	}
+	return played, nil
 }
 
 // Explain decides one call from empty state, as the first step of a test. The

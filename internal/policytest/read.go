@@ -21,7 +21,7 @@ var (
 	settingKeys = []string{"agent", "user", "tags", "vars", "now", "given"}
 	outputKeys  = []string{"output", "output_contains", "output_lacks", "truncated"}
 	callKeys    = slices.Concat([]string{
-		"tool", "args", "expect", "policy", "result", "error", "refused", "request_id", "trace", "then", "message_contains",
+		"tool", "args", "expect", "policy", "result", "error", "refused", "request_id", "trace", "session", "then", "message_contains",
 	}, outputKeys)
 	stepKeys = slices.Concat([]string{"name"}, callKeys, settingKeys)
 	testKeys = slices.Concat(stepKeys, []string{"steps"})
@@ -215,6 +215,7 @@ func (r *reader) step(n *source.Node, setting Setting) *Step {
 		Pos: n.Pos, Setting: setting, Args: jsonvalue.Raw("{}"), Want: r.want(n),
 		RequestID: r.String(n.Get("request_id")), Trace: r.String(n.Get("trace")), Error: r.String(n.Get("error")),
 		Refused: r.Bool(n.Get("refused"), false),
+		Session: r.String(n.Get("session")),
 	}
 	var err error
 	if step.Tool, step.Version, err = contract.SplitPin(r.String(n.Get("tool"))); err != nil {

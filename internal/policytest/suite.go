@@ -41,6 +41,7 @@ type Step struct {
 	Args      jsonvalue.Raw // as the model would send them, so not always JSON
 	RequestID string
 	Trace     string
+	Session   string // empty: the test's own
 
 	// What the tool answers. With neither, a mock does, or else nothing.
 	Result  jsonvalue.Raw

@@ -120,6 +120,7 @@ func callEntries(s *Step, trace string) []string {
 		}
 	}
 	add("request_id", scalar(s.RequestID), s.RequestID != "")
+	add("session", scalar(s.Session), s.Session != "")
 	add("trace", scalar(s.Trace), s.Trace != trace)
 	if result, err := jsonvalue.Parse(s.Result); err == nil {
 		add("result", flow(result), true)

@@ -46,8 +46,8 @@ var verdicts = map[policy.Effect]string{policy.Allow: "allow", policy.Confirm: "
 // Each version of a tool is set against the same version on the other side, or
 // else the highest. A tool that only one side has is left out.
 func Compare(ctx context.Context, base, head *workspace.Workspace) (Comparison, error) {
-	c := &comparer{solver: newSolver(DefaultTimeout), agents: agentsOf([]*workspace.Workspace{base, head})}
-	defer c.solver.close()
+	p := newProver(Options{}, base, head)
+	defer p.close()
 	var comparison Comparison
 	for _, name := range head.Names() {
 		if base.Versions(name) == nil {
@@ -55,8 +55,8 @@ func Compare(ctx context.Context, base, head *workspace.Workspace) (Comparison, 
 		}
 		change := &ToolChange{Tool: name}
 		for _, pair := range pairs(base.Versions(name), head.Versions(name)) {
-			c.loosen(ctx, &change.Widens, head, pair[0], pair[1])
-			c.loosen(ctx, &change.Narrows, base, pair[1], pair[0])
+			p.loosen(ctx, &change.Widens, head, pair[0], pair[1])
+			p.loosen(ctx, &change.Narrows, base, pair[1], pair[0])
 		}
 		if err := ctx.Err(); err != nil {
 			return Comparison{}, err
@@ -88,25 +88,20 @@ func pairs(base, head []*workspace.Tool) [][2]*workspace.Tool {
 	return all
 }
 
-type comparer struct {
-	solver *solver
-	agents []string
-}
-
 // loosen looks for a call that gets further under to, a tool of ws, than under
 // from. It takes the schema and the roles from to alone: that the other side
 // also refused the call for another reason does not make it less new.
-func (c *comparer) loosen(ctx context.Context, d *Direction, ws *workspace.Workspace, from, to *workspace.Tool) {
-	for _, agent := range c.agents {
+func (p *prover) loosen(ctx context.Context, d *Direction, ws *workspace.Workspace, from, to *workspace.Tool) {
+	for _, agent := range p.agents {
 		if d.Example != nil || ctx.Err() != nil {
 			return
 		}
 		if !to.Policy.MayPermit(agent) {
 			continue
 		}
-		q := question{ws: ws, tool: to, agent: agent}
-		q.encode = func(e *encoder) string {
-			before, after := e.decide(from.Policy, agent), e.decide(to.Policy, agent)
+		q := question{ws: ws, move: move{to, agent}}
+		q.encode = func(e *call) string {
+			before, after := e.policies(from.Policy), e.policies(to.Policy)
 			return e.and(e.hasRole(), e.or(e.and(after.runs, not(before.runs)), e.and(after.unasked, not(before.unasked))))
 		}
 		q.holds = func(r *policy.Request) bool {
@@ -116,7 +111,7 @@ func (c *comparer) loosen(ctx context.Context, d *Direction, ws *workspace.Works
 		var r *policy.Request
 		err := sameReads(from, to, agent)
 		if err == nil && !policy.SameRules(from.Policy, to.Policy, agent) {
-			r, err = c.solver.find(ctx, q)
+			r, err = p.find(ctx, q)
 		}
 		if r != nil {
 			*d = Direction{
@@ -124,7 +119,7 @@ func (c *comparer) loosen(ctx context.Context, d *Direction, ws *workspace.Works
 				Before:  verdicts[from.Policy.Decide(r).Effect], After: verdicts[to.Policy.Decide(r).Effect],
 			}
 		} else if err != nil && d.Unknown == "" {
-			d.Unknown = fmt.Sprintf("%s, called by %s: %v", to.ID(), agent, err)
+			d.Unknown = q.wrap(err).Error()
 		}
 		if errors.Is(err, errTimeout) {
 			return

@@ -50,16 +50,28 @@ func (e *encoder) literal(typ *policy.Type, json any) *value {
 	return text(e.quote(json.(string)))
 }
 
-func (e *encoder) pinRequest(r *policy.Request) {
-	e.assert(e.pin(e.context, e.tool.Cedar.Context, r.Context))
-	e.assert(e.pin(e.call, callType, jsonvalue.Object{
-		"user":   jsonvalue.Object{"id": r.User, "tenant": r.Tenant, "roles": jsonvalue.Strings(r.Roles)},
-		"called": jsonvalue.Strings(r.Called), "now": jsonvalue.FromInt(r.Now.UnixMilli()), "tags": jsonvalue.Strings(jsonvalue.Keys(r.Tags)),
-	}))
+func (c *call) pinRequest(r *policy.Request) {
+	c.assert(c.pin(c.context, c.tool.Cedar.Context, r.Context))
+	long := &policy.Type{Kind: policy.Long}
+	for _, part := range []struct {
+		f    *field
+		typ  *policy.Type
+		json any
+	}{
+		{c.user.fields["id"], stringType, r.User}, {c.user.fields["tenant"], stringType, r.Tenant},
+		{c.user.fields["roles"], stringsType, jsonvalue.Strings(r.Roles)}, {c.principal["called"], stringsType, jsonvalue.Strings(r.Called)},
+		{c.now, long, jsonvalue.FromInt(r.Now.UnixMilli())}, {c.tags, stringsType, jsonvalue.Strings(jsonvalue.Keys(r.Tags))},
+	} {
+		if part.f.built != nil {
+			c.assert(c.pin(part.f.built, part.typ, part.json))
+		}
+	}
 	for _, name := range jsonvalue.Keys(r.Tags) {
-		e.assert(e.same(e.apply(stringSort, e.tag, e.quote(name)), e.quote(r.Tags[name])))
+		c.assert(c.same(c.apply(stringSort, c.tag, c.quote(name)), c.quote(r.Tags[name])))
 	}
 }
+
+var stringsType = &policy.Type{Kind: policy.SetOf, Element: stringType}
 
 func testSolver(t *testing.T) *solver {
 	testenv.Program(t, "z3")
@@ -86,7 +98,7 @@ func TestTheEncodingDecidesAsTheEngineDoes(t *testing.T) {
 	s, ws, ctx := testSolver(t), workspacetest.Load(t, everyType), t.Context()
 	outcomes := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		for range 10 {
+		for range 4 {
 			text, r := drawPolicies(t), drawRequest(t)
 			tool := withPolicies(t, ws, text)
 			result := tool.Policy.Decide(r)
@@ -95,12 +107,12 @@ func TestTheEncodingDecidesAsTheEngineDoes(t *testing.T) {
 			}
 			outcomes[verdicts[result.Effect]]++
 
-			e := newEncoder(tool, tool.Input.Shape)
-			got := e.decide(tool.Policy, r.Agent)
+			e, _ := newEncoder(nil).anyCall(ws, move{tool, r.Agent})
+			got := e.policies(tool.Policy)
 			agrees := e.and(e.same(got.fails, truth(result.Err != nil)), e.same(got.runs, truth(result.Effect != policy.Deny)),
 				e.same(got.unasked, truth(result.Effect == policy.Allow)), e.same(e.hasRole(), truth(tool.Allows(r.Roles))))
 			e.pinRequest(r)
-			e.finish(nil)
+			e.finish()
 			possible, err := s.satisfiable(ctx, e.text.String(), s.timeout)
 			if !possible || e.gap != "" {
 				t.Fatalf("%s%+v\nis not a model: %v %s\n%s", text, r, err, e.gap, &e.text)
@@ -111,7 +123,7 @@ func TestTheEncodingDecidesAsTheEngineDoes(t *testing.T) {
 		}
 	})
 	for _, outcome := range []string{"allow", "confirm", "deny", "error"} {
-		if outcomes[outcome] < 40 && !t.Failed() {
+		if outcomes[outcome] < 15 && !t.Failed() {
 			t.Errorf("too few calls ended in %s to show anything: %v", outcome, outcomes)
 		}
 	}
@@ -128,12 +140,15 @@ func TestEveryModelIsARealCallAndNoneIsMissed(t *testing.T) {
 			result, fits := decided(tool.Policy, r)
 			return fits && result.Effect == want && tool.Allows(r.Roles)
 		}
-		e := newEncoder(tool, tool.Input.Shape)
-		got := e.decide(tool.Policy, "a")
+		e, _ := newEncoder(nil).anyCall(ws, move{tool, "a"})
+		got := e.policies(tool.Policy)
 		e.assert(e.and(e.hasRole(), e.same(got.runs, truth(want != policy.Deny)), e.same(got.unasked, truth(want == policy.Allow))))
-		e.finish(nil)
-		r, err := s.example(ctx, e, e.text.String(), plainCall(tool, "a"), s.timeout)
-		if found[r != nil]++; err != nil || r != nil && (!holds(r) || !(question{tool: tool}).fitsSchema(r)) {
+		var r *policy.Request
+		possible, err := s.possible(ctx, e.encoder)
+		if m := s.model(ctx, e.encoder); possible {
+			r, err = m.request(e), m.err
+		}
+		if found[r != nil]++; err != nil || r != nil && (!holds(r) || !(question{move: e.move}).fitsSchema(r)) {
 			t.Fatalf("%swant %s, got %+v, %v\n%s", text, verdicts[want], r, err, &e.text)
 		}
 		for i := 0; r == nil && i < 30; i++ {

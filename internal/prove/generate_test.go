@@ -44,12 +44,14 @@ input_schema:
 -- policies/p.cedar --
 `
 
-// grammar generates policies. $NAME is a choice from that list; the first few
-// entries of each end the recursion.
-var grammar = map[string]struct {
+type rule struct {
 	leaves  int
 	choices []string
-}{
+}
+
+// grammar generates policies. $NAME is a choice from that list; the first few
+// entries of each end the recursion.
+var grammar = map[string]rule{
 	"Bool": {7, []string{
 		"context.flag", "context has n", "context has r.x", `principal.hasTag("x")`, `principal == Agent::"a"`, "context.k + 1 > 0", "context has mode",
 		"$Bool && $Bool", "$Bool && $Bool", "($Bool || $Bool)", "($Bool || $Bool)", "!($Bool)", "(if $Bool then $Bool else $Bool)", "($Bool) == ($Bool)",

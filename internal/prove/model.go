@@ -1,7 +1,6 @@
 package prove
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -12,49 +11,44 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
-// model reads a call out of the solver's last answer.
+// model reads values out of the solver's last answer.
 type model struct {
 	*encoder
-	evaluate func(term string) (string, error)
-	err      error
+	literal func(term string) string
+	err     error
 }
 
-// request returns that call. What the question did not read is as in the plain call.
-func (e *encoder) request(ctx context.Context, s *solver, plain *policy.Request) (*policy.Request, error) {
-	m := &model{encoder: e, evaluate: func(term string) (string, error) { return s.evaluate(ctx, term) }}
-	r := clone(plain)
-	m.overlay(r.Context, e.context, e.tool.Cedar.Context, e.tool.Input.Shape)
-	if user := e.call.fields["user"].built; user != nil {
-		if id := user.fields["id"].built; id != nil {
-			r.User = m.unquote(m.literal(id.term))
-		}
-		if tenant := user.fields["tenant"].built; tenant != nil {
-			r.Tenant = m.unquote(m.literal(tenant.term))
-		}
-		if roles := user.fields["roles"].built; roles != nil {
-			r.Roles = m.strings(roles)
+func (m *model) holds(term string) bool  { return m.literal(term) == yes }
+func (m *model) text(term string) string { return m.unquote(m.literal(term)) }
+
+// request reads what policies see of a call. What the question did not read is as in a plain call.
+func (m *model) request(c *call) *policy.Request {
+	r := plainCall(c.move)
+	for name, into := range map[string]*string{"id": &r.User, "tenant": &r.Tenant} {
+		if v := c.user.fields[name].built; v != nil {
+			*into = m.text(v.term)
 		}
 	}
-	if called := e.call.fields["called"].built; called != nil {
-		r.Called = m.strings(called)
+	m.overlay(r.Context, c.context, c.tool.Cedar.Context, c.tool.Input.Shape)
+	if roles := c.user.fields["roles"].built; roles != nil {
+		r.Roles = m.strings(roles.set)
 	}
-	if now := e.call.fields["now"].built; now != nil {
-		r.Now = time.UnixMilli(m.integer(now.term)).UTC()
+	if called := c.principal["called"].built; called != nil {
+		r.Called = m.strings(called.set)
 	}
-	if tags := e.call.fields["tags"].built; tags != nil {
+	if labels := c.principal["labels"].built; labels != nil {
+		r.Labels = m.strings(labels.set)
+	}
+	if c.readsTime {
+		r.Now = time.UnixMilli(m.integer(c.now.built.term)).UTC()
+	}
+	if tags := c.tags.built; tags != nil {
 		r.Tags = map[string]string{}
-		for _, name := range m.members(tags) {
-			r.Tags[m.unquote(m.literal(name.term))] = m.unquote(m.literal("(" + e.tag + " " + name.term + ")"))
+		for _, name := range m.members(tags.set) {
+			r.Tags[m.text(name.term)] = m.text("(" + c.tag + " " + name.term + ")")
 		}
 	}
-	return r, m.err
-}
-
-func (m *model) literal(term string) string {
-	if m.err == nil && !isLiteral(term) {
-		term, m.err = m.evaluate(term)
-	}
-	return term
+	return r
 }
 
 func (m *model) integer(term string) int64 {
@@ -64,17 +58,17 @@ func (m *model) integer(term string) int64 {
 	return 0
 }
 
-func (m *model) members(v *value) []*value {
-	if v.set.universe == nil {
+func (m *model) members(s *set) []*value {
+	if s == nil || s.universe == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(v.set.universe.members), func(item *value) bool { return m.literal(v.set.has(item)) != yes })
+	return slices.DeleteFunc(slices.Clone(s.universe.members), func(item *value) bool { return !m.holds(s.has(item)) })
 }
 
-func (m *model) strings(v *value) []string {
+func (m *model) strings(s *set) []string {
 	var texts []string
-	for _, item := range m.members(v) {
-		texts = append(texts, m.unquote(m.literal(item.term)))
+	for _, item := range m.members(s) {
+		texts = append(texts, m.text(item.term))
 	}
 	slices.Sort(texts)
 	return slices.Compact(texts)
@@ -83,16 +77,16 @@ func (m *model) strings(v *value) []string {
 func (m *model) json(v *value, typ *policy.Type, shape *schema.Shape) any {
 	switch typ.Kind {
 	case policy.Boolean:
-		return m.literal(v.term) == yes
+		return m.holds(v.term)
 	case policy.String:
-		return m.unquote(m.literal(v.term))
+		return m.text(v.term)
 	case policy.Long:
 		return jsonvalue.FromInt(m.integer(v.term))
 	case policy.Decimal:
 		return jsonvalue.Number(decimal.New(m.integer(v.term), -decimalPlaces).String())
 	case policy.SetOf:
 		items := []any{}
-		for _, member := range m.members(v) {
+		for _, member := range m.members(v.set) {
 			item := m.json(member, typ.Element, shape.Item())
 			if !slices.ContainsFunc(items, func(other any) bool { return jsonvalue.Equal(item, other) }) {
 				items = append(items, item)
@@ -115,7 +109,7 @@ func (m *model) overlay(object jsonvalue.Object, record *value, typ *policy.Type
 		f, attribute, property := record.fields[name], typ.Attributes[name], propertyOf(shape, name)
 		switch {
 		case !typed(attribute.Type) || f != nil && !f.tested && f.built == nil:
-		case f == nil || m.literal(f.present) != yes:
+		case f == nil || !m.holds(f.present):
 			if delete(object, name); property != nil && (property.Default != nil || slices.Contains(shape.Required, name)) {
 				object[name] = nil
 			}

@@ -12,13 +12,18 @@ import (
 // A schema's pattern is ECMA-262, which Go's parser reads only in part and not
 // always alike. So a pattern helps to choose examples, and never to prove.
 
-func (e *encoder) preferPatterns(term string, shape *schema.Shape) {
-	if shape == nil {
-		return
+// preferText asks for the schema's own example or, where that cannot be had, for text that fits it and can be read.
+func (e *encoder) preferText(term string, shape *schema.Shape) {
+	if usual, ok := shape.Example().(string); ok {
+		e.prefer(e.same(term, e.quote(usual)))
 	}
-	for _, pattern := range shape.Patterns() {
-		e.preferences = append(e.preferences, e.test("str.in_re", term, e.regular(pattern)))
+	if shape != nil {
+		for _, pattern := range shape.Patterns() {
+			e.prefer(e.test("str.in_re", term, e.regular(pattern)))
+		}
 	}
+	e.prefer(e.same(term, e.quote("b")))
+	e.prefer(not(e.same(term, `""`)))
 }
 
 // regular writes some of the strings that match a pattern.

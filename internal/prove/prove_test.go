@@ -76,13 +76,13 @@ func run(t *testing.T, ws *workspace.Workspace, file string, options Options) (*
 	return Run(t.Context(), ws, suite.Proofs, options)
 }
 
-type claim struct {
+type callCase struct {
 	name, settings, policies, claim, permit, status string
 
 	says string // in the reason, the notes or the counterexample; if empty, there must be no note
 }
 
-func (c claim) check(t *testing.T, options Options) {
+func (c callCase) check(t *testing.T, options Options) {
 	t.Helper()
 	ws := load(t, c.settings, c.policies)
 	result, err := run(t, ws, fmt.Sprintf("proofs: [{name: it, %s: %s}]", c.claim, strconv.Quote(c.permit)), options)
@@ -94,10 +94,7 @@ func (c claim) check(t *testing.T, options Options) {
 	if got.Status != c.status || !strings.Contains(said, c.says) || c.says == "" && len(got.Notes) > 0 || result.OK() != (c.status == Proved) {
 		t.Fatalf("want %s with %q, got %s: %s", c.status, c.says, got.Status, said)
 	}
-	if strings.Contains(said, "as written") != strings.Contains(got.Test, "# as written") {
-		t.Errorf("the test lacks its caveat: %s\n%s", said, got.Test)
-	}
-	if got.Status != Refuted || strings.Contains(said, "as written") {
+	if got.Status != Refuted {
 		return
 	}
 	// The test must fail today, and pass with the opposite expectation.
@@ -119,22 +116,23 @@ func (c claim) check(t *testing.T, options Options) {
 
 const (
 	everything = "permit (principal, action, resource);\n"
+	staff      = `principal.user.roles.contains("staff") && principal.user.id == context.user_id && context.user_id != ""`
 	twoAgents  = "agents: [{id: clerk}, {id: reader, tools: [look]}]"
 )
 
 func TestClaimsThatTakeTheSolver(t *testing.T) {
 	testenv.Program(t, "z3")
-	for _, c := range []claim{
+	for _, c := range []callCase{
 		{"a bound holds", "", when("context.n <= 100"), Never, when("context.n > 100"), Proved, ""},
 		{"a bound is off by one", "", when("context.n <= 101"), Never, when("context.n > 100"), Refuted, `"n":101`},
 		{"decimals have four places", "", when(`context.amount.lessThan(decimal("5.0002"))`), Never, when(`context.amount.greaterThan(decimal("5.0"))`), Refuted, `"amount":5.0001`},
-		{"overflow denies", "", when("context.n + 1 > 0"), Always, when(`context.n > 0 && principal.user.roles.contains("staff")`), Refuted, "9223372036854775807"},
+		{"overflow denies", "", when("context.n + 1 > 0"), Always, when(`context.n > 0 && context.amount.lessThan(decimal("9.0")) && ` + staff), Refuted, "9223372036854775807"},
 		{"a forbid that overflows denies", "", everything + on("forbid", "context.n * 2 == 1"), Never, when("context.n > 4611686018427387903"), Proved, ""},
 		{"the proof's own overflow is no proof", "", when("context.n == 9223372036854775807"), Never, when("context.n + 1 > 100"), Unknown, "own permit overflows"},
 		{"confirm counts as allowed", "", everything + on("@confirm forbid", "context.n > 5"), Never, when("context.n > 5"), Refuted, "confirms"},
 		{"roles stop a call", "", everything, Never, when(`!principal.user.roles.contains("staff")`), Proved, ""},
 		{"roles break always", "", everything, Always, when("context.n > 5"), Refuted, "allowed_roles"},
-		{"always holds", "", when("context.n > 1"), Always, when(`context.n > 5 && principal.user.roles.contains("staff")`), Proved, ""},
+		{"always holds", "", when("context.n > 1"), Always, when(`context.n > 5 && context.amount.lessThan(decimal("9.0")) && ` + staff), Proved, ""},
 		{"vars are constants", "vars: {cap: 7}", when("context.n < principal.vars.cap"), Never, when("context.n == 7"), Proved, ""},
 		{"like", "", when(`context.path like "/docs/*"`), Never, when(`context.path like "/etc/*"`), Proved, ""},
 		{"like lets dots through", "", when(`context.path like "/docs/*"`), Never, when(`context.path like "*..*"`), Refuted, ""},
@@ -152,9 +150,9 @@ func TestClaimsThatTakeTheSolver(t *testing.T) {
 		{"a schema's bound alone", "", everything, Never, when("context has rows && (context.rows > 100 || context.rows == 7)"), Proved, "schemas alone"},
 		{"a branch's bound is not certain", "", everything, Never, when("context has either && context.either > 4"), Refuted, ""},
 		{"an impossible optional argument hides nothing", "", when("context.n == 9 || context has impossible && context.impossible > 0"), Never, when("true"), Refuted, `"n":9`},
-		{"a derived value is free", "", when(`context.status == "closed"`), Never, when("true"), Refuted, `leaves free: {"status":"closed"}`},
-		{"a total is free", "", when(`context.totals.paid.lessThanOrEqual(decimal("500.0001"))`), Never,
-			when(`context.totals.paid.greaterThan(decimal("500.0"))`), Refuted, `{"totals.paid":500.0001}`},
+		{"a derived value is computed", "", when(`context.status == "closed"`), Never, when("true"), Proved, ""},
+		{"a total holds what the call adds", "", when(`context.totals.paid.lessThanOrEqual(decimal("500.0001"))`), Never,
+			when(`context.totals.paid.greaterThan(decimal("500.0"))`), Refuted, `"amount":`},
 		{"a contradiction says nothing", "", everything, Never, when("context.n > 5 && context.n < 3"), Unknown, "matches no call"},
 		{"nor does always of a misspelt value", "", "", Always, when(`context has cabin && context.cabin == "busyness"`), Unknown, "matches no call"},
 		{"addresses are not encoded", "", when(`(if context.n > 5 then ip("::1") else ip("10.0.0.1")).isIpv6()`), Never, when("context.n < 0"), Unknown, "ipaddr is not encoded"},
@@ -171,7 +169,7 @@ func TestWhatSpecialisingSettlesTakesNoSolver(t *testing.T) {
 	reader := `permit (principal == Agent::"reader", action, resource)`
 	readerWrites := reader + ` when { resource.permission != "read" };`
 	readerReads := reader + ` when { resource.permission == "read" };`
-	for _, c := range []claim{
+	for _, c := range []callCase{
 		{"no permit", "", readerReads + `permit (principal == Agent::"clerk", action, resource);`, Never, readerWrites, Proved, ""},
 		{"a forbid", "", when("context.n > 1") + on("forbid", "true"), Never, when("true"), Proved, ""},
 		{"an agent without the tool", twoAgents, everything, Never, readerWrites, Proved, ""},
@@ -181,14 +179,14 @@ func TestWhatSpecialisingSettlesTakesNoSolver(t *testing.T) {
 		{"a misspelt agent", "", readerReads, Never, `permit (principal == Agent::"raeder", action, resource);`, Proved, `did you mean "reader"`},
 		{"no tool fits", "", "", Never, `permit (principal, action, resource) when { resource.permission == "exec" };`, Unknown, "matches no call"},
 		{"matching is not known", "", "", Never, when("context.n == 77"), Proved, "not known whether its permit matches"},
-		{"the rest is unknown", "", when("context.n <= 100"), Never, when("context.n > 100"), Unknown, "not on the PATH"},
+		{"the rest is unknown", "", when("context.n <= 100"), Never, when("context.n > 100"), Unknown, "apt install z3"},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.check(t, Options{}) })
 	}
 }
 
 func TestASolverThatMisbehavesProvesNothing(t *testing.T) {
-	sleep := testenv.Program(t, "sleep")
+	sleep, ws := testenv.Program(t, "sleep"), parts{}.load(t)
 	for says, script := range map[string]string{
 		"timed out":        "exec " + sleep + " 60",
 		"stopped":          "exit 1",
@@ -197,14 +195,19 @@ func TestASolverThatMisbehavesProvesNothing(t *testing.T) {
 		"does not confirm": `while read -r line; do case $line in *check-sat*) echo sat;; *eval*) echo 0;; *echo*) echo end-of-answer;; esac; done`,
 	} {
 		t.Run(says, func(t *testing.T) {
-			dir, options := t.TempDir(), Options{}
+			dir, options := t.TempDir(), Options{Depth: 1}
 			if err := os.WriteFile(filepath.Join(dir, "z3"), []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 				t.Fatal(err)
 			}
 			if t.Setenv("PATH", dir); says == "timed out" {
 				options.Timeout = 50 * time.Millisecond
 			}
-			claim{"", "", when("context.n <= 100"), Never, when("context.n > 100"), Unknown, says}.check(t, options)
+			callCase{"", "", when("context.n <= 100"), Never, when("context.n > 100"), Unknown, says}.check(t, options)
+			for _, claim := range []string{dailyCap, lookUp, notUnasked} {
+				if result, err := run(t, ws, "proofs: [{name: it, "+claim+"}]", options); err != nil || result.Summary.Unknown != 1 {
+					t.Errorf("%s: got %+v, %v", claim, result, err)
+				}
+			}
 		})
 	}
 }

@@ -12,10 +12,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-const plainTenant = "t1"
+const plainUser, plainTenant = "u1", "t1"
 
-// plainCall is an ordinary call of a tool, from which examples differ only where they must.
-func plainCall(tool *workspace.Tool, agent string) *policy.Request {
+var plainTime = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+// plainCall is an ordinary call, from which examples differ only where they must.
+func plainCall(m move) *policy.Request {
+	tool := m.tool
 	context, ok := sample(tool.Cedar.Context, tool.Input.Shape).(jsonvalue.Object)
 	if !ok {
 		context = jsonvalue.Object{}
@@ -28,9 +31,17 @@ func plainCall(tool *workspace.Tool, agent string) *policy.Request {
 			totals[total.Name] = jsonvalue.Number("1")
 		}
 	}
+	for id, ownership := range map[string]*contract.Ownership{plainUser: tool.Owner, plainTenant: tool.Tenant} {
+		if ownership == nil || len(ownership.Value.Argument()) != 1 {
+			continue
+		}
+		if name := ownership.Value.Argument()[0]; tool.Input.Shape.Properties[name] != nil && tool.Input.Shape.Properties[name].Fits(id) {
+			context[name] = id
+		}
+	}
 	return &policy.Request{
-		Agent: agent, User: "u1", Tenant: plainTenant, Roles: slices.Clone(tool.AllowedRoles[:min(1, len(tool.AllowedRoles))]),
-		Now: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), Context: context,
+		Agent: m.agent, User: plainUser, Tenant: plainTenant, Roles: slices.Clone(tool.AllowedRoles[:min(1, len(tool.AllowedRoles))]),
+		Now: plainTime, Context: context,
 	}
 }
 
@@ -63,4 +74,14 @@ func sample(typ *policy.Type, shape *schema.Shape) any {
 		}
 	}
 	return object
+}
+
+// splitContext parts what the model sends from what the contract computes.
+func splitContext(tool *workspace.Tool, context jsonvalue.Object) (args, computed jsonvalue.Object) {
+	args, computed = maps.Clone(context), jsonvalue.Object{}
+	for _, name := range tool.Reserved() {
+		computed[name] = args[name]
+		delete(args, name)
+	}
+	return args, computed
 }

@@ -98,12 +98,17 @@ func (e *encoder) oneOf(v *value, kind policy.Kind, choices []any) string {
 	return e.or(terms...)
 }
 
-// scaled counts a number in the units of its Cedar type.
-func scaled(n *big.Rat, kind policy.Kind) *big.Rat {
+// unitsOf is how many units of a Cedar type make one.
+func unitsOf(kind policy.Kind) int64 {
 	if kind == policy.Decimal {
-		return new(big.Rat).Mul(n, big.NewRat(decimalScale, 1))
+		return decimalScale
 	}
-	return n
+	return 1
+}
+
+// scaled counts a number in those units.
+func scaled(n *big.Rat, kind policy.Kind) *big.Rat {
+	return new(big.Rat).Mul(n, big.NewRat(unitsOf(kind), 1))
 }
 
 func (e *encoder) bounds(term string, kind policy.Kind, schema *jsonschema.Schema) string {

@@ -3,8 +3,11 @@ package prove
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/big"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,6 +15,7 @@ import (
 const (
 	boolSort   = "Bool"
 	intSort    = "Int"
+	realSort   = "Real"
 	stringSort = "String"
 
 	yes = "true"
@@ -25,6 +29,8 @@ type script struct {
 	names    map[string]string // of long terms, by their text
 	declared int
 	alphabet alphabet
+
+	finished bool // the script has been sent, so a term can no longer be given a name
 
 	// gap is the first construct that could not be encoded.
 	gap string
@@ -58,7 +64,7 @@ func (s *script) apply(sort, operator string, operands ...string) string {
 		return operator
 	}
 	term := "(" + operator + " " + strings.Join(operands, " ") + ")"
-	if len(term) <= longest {
+	if len(term) <= longest || s.finished && s.names[term] == "" {
 		return term
 	}
 	if s.names[term] == "" {
@@ -66,7 +72,8 @@ func (s *script) apply(sort, operator string, operands ...string) string {
 			s.names = map[string]string{}
 		}
 		s.names[term] = fmt.Sprint("t", len(s.names))
-		fmt.Fprintf(&s.text, "(define-fun %s () %s %s)\n", s.names[term], sort, term)
+		// z3 takes far longer over define-fun, which it writes out wherever the name is used.
+		fmt.Fprintf(&s.text, "(declare-fun %s () %s)\n(assert (= %[1]s %[3]s))\n", s.names[term], sort, term)
 	}
 	return s.names[term]
 }
@@ -109,6 +116,10 @@ func (s *script) ite(sort, condition, then, otherwise string) string {
 		return then
 	case condition == no:
 		return otherwise
+	case otherwise == no:
+		return s.and(condition, then)
+	case then == no:
+		return s.and(not(condition), otherwise)
 	}
 	return s.apply(sort, "ite", condition, then, otherwise)
 }
@@ -128,7 +139,7 @@ func isLiteral(term string) bool {
 	return term == yes || term == no || term[0] == '"' || integerOf(term) != nil
 }
 
-// compare applies <, <=, > or >=.
+// compare applies <, <=, =, >= or >.
 func (s *script) compare(operator, a, b string) string {
 	x, y := integerOf(a), integerOf(b)
 	if x == nil || y == nil {
@@ -140,6 +151,35 @@ func (s *script) compare(operator, a, b string) string {
 func (s *script) between(term string, least, most int64) string {
 	return s.and(s.compare("<=", integer(least), term), s.compare("<=", term, integer(most)))
 }
+
+// within says that a count is inside the bounds that there are.
+func (s *script) within(term string, least, most *int) string {
+	bounds := [2]int64{0, math.MaxInt64}
+	for i, bound := range []*int{least, most} {
+		if bound != nil && *bound >= 0 {
+			bounds[i] = int64(*bound)
+		}
+	}
+	return s.between(term, bounds[0], bounds[1])
+}
+
+func (s *script) multipleOf(term string, step int64) string {
+	return s.same(s.apply(intSort, "mod", term, integer(step)), "0")
+}
+
+func (s *script) add(a, b string) string {
+	switch x, y := integerOf(a), integerOf(b); {
+	case x != nil && y != nil:
+		return bigInteger(x.Add(x, y))
+	case a == "0":
+		return b
+	case b == "0":
+		return a
+	}
+	return s.apply(intSort, "+", a, b)
+}
+
+func truth(holds bool) string { return strconv.FormatBool(holds) }
 
 func integer(n int64) string { return bigInteger(big.NewInt(n)) }
 
@@ -156,5 +196,31 @@ func integerOf(term string) *big.Int {
 		term = "-" + strings.TrimSuffix(digits, ")")
 	}
 	n, _ := new(big.Int).SetString(term, 10)
+	return n
+}
+
+func rational(n *big.Rat) string {
+	term := new(big.Int).Abs(n.Num()).String() + ".0"
+	if !n.IsInt() {
+		term = "(/ " + term + " " + n.Denom().String() + ".0)"
+	}
+	if n.Sign() < 0 {
+		return "(- " + term + ")"
+	}
+	return term
+}
+
+var printedRational = regexp.MustCompile(`^(?:\((-) )?(?:\(/ )?(\d+\.\d+)(?: (\d+)\.0\))?\)?$`)
+
+// rationalOf reads a real number as z3 prints it, or returns nil.
+func rationalOf(term string) *big.Rat {
+	parts := printedRational.FindStringSubmatch(strings.Join(strings.Fields(term), " "))
+	if parts == nil {
+		return nil
+	}
+	n, _ := new(big.Rat).SetString(parts[1] + parts[2])
+	if by, ok := new(big.Rat).SetString(parts[3]); ok && by.Sign() != 0 {
+		n.Quo(n, by)
+	}
 	return n
 }

@@ -131,7 +131,7 @@ func (e *encoder) every(s *set, holds func(*value) string) string {
 	if s.universe == nil {
 		return e.everyOf(s.items, s, holds)
 	}
-	for _, v := range append(slices.Clone(s.items), e.free(s.universe.element, nil, yes)) {
+	for _, v := range append(slices.Clone(s.items), e.freeValue(s.universe.element, nil, yes)) {
 		e.mention(s.universe, v)
 	}
 	name := e.declare(boolSort)
@@ -180,4 +180,18 @@ func (e *encoder) closeSets() {
 			s.has(v)
 		}
 	}
+}
+
+// setWhen has each text for which one of its conditions holds.
+func (e *encoder) setWhen(conditions map[string][]string) *set {
+	names := jsonvalue.Keys(conditions)
+	s := e.texts(names)
+	s.has = func(v *value) string {
+		terms := make([]string, len(names))
+		for i, name := range names {
+			terms[i] = e.and(e.equal(s.items[i], v), e.or(conditions[name]...))
+		}
+		return e.or(terms...)
+	}
+	return s
 }

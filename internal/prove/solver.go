@@ -16,7 +16,7 @@ import (
 const DefaultTimeout = 10 * time.Second
 
 var (
-	errNoSolver = errors.New("it takes the z3 solver, which is not on the PATH; install z3")
+	errNoSolver = errors.New("it takes the z3 solver, which is not on the PATH; install it with apt install z3, brew install z3 or pip install z3-solver")
 	errTimeout  = errors.New("z3 timed out")
 )
 
@@ -64,6 +64,11 @@ func (s *solver) close() {
 	}
 }
 
+// check asks for a model. Over integers beside reals z3 can go astray on a question that it
+// answers at once from another start, so it starts again a few times before it settles down.
+const check = `(check-sat-using (then simplify propagate-values solve-eqs simplify (or-else
+	(try-for smt 200) (try-for (using-params smt :random_seed 1) 400) (try-for (using-params smt :random_seed 2) 800) (using-params smt :random_seed 3))))`
+
 // satisfiable reports whether a script has a model, which evaluate can then read.
 func (s *solver) satisfiable(ctx context.Context, script string, timeout time.Duration) (bool, error) {
 	key := sha256.Sum256([]byte(script))
@@ -78,7 +83,7 @@ func (s *solver) satisfiable(ctx context.Context, script string, timeout time.Du
 		forget = ""
 	}
 	started := time.Now()
-	answer, err := s.ask(ctx, fmt.Sprintf("%s(push)\n%s(check-sat)", forget, script), timeout)
+	answer, err := s.ask(ctx, fmt.Sprintf("%s(push)\n%s%s", forget, script, check), timeout)
 	switch {
 	case answer == "sat":
 		return true, nil
@@ -98,8 +103,11 @@ func (s *solver) satisfiable(ctx context.Context, script string, timeout time.Du
 
 // evaluate returns a term's value in the last model.
 func (s *solver) evaluate(ctx context.Context, term string) (string, error) {
+	if s.process == nil {
+		return "", errors.New("z3 stopped without an answer")
+	}
 	answer, err := s.ask(ctx, "(eval "+term+" :completion true)", s.timeout)
-	if answer = joined(answer); err == nil && (answer == "" || !isLiteral(answer)) {
+	if answer = joined(answer); err == nil && (answer == "" || !isLiteral(answer) && rationalOf(answer) == nil) {
 		err = fmt.Errorf("z3 gave %.200q for a value", answer)
 	}
 	return answer, err

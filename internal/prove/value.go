@@ -56,10 +56,10 @@ func typed(typ *policy.Type) bool {
 // maxVariables stops a schema that repeats a $ref at every level.
 const maxVariables = 50_000
 
-// free makes a value that can be anything of its type. What the schema says of
+// freeValue makes a value that can be anything of its type. What the schema says of
 // it holds only if it is there: a schema that nothing fits must not rule out the
 // calls that leave it out.
-func (e *encoder) free(typ *policy.Type, shape *schema.Shape, there string) *value {
+func (e *encoder) freeValue(typ *policy.Type, shape *schema.Shape, there string) *value {
 	switch typ.Kind {
 	case policy.Record:
 		record := &value{fields: map[string]*field{}}
@@ -75,7 +75,7 @@ func (e *encoder) free(typ *policy.Type, shape *schema.Shape, there string) *val
 			if attribute.Optional {
 				f.present = e.declare(boolSort)
 			}
-			f.build = func() *value { return e.free(attribute.Type, propertyOf(shape, name), e.and(there, f.present)) }
+			f.build = func() *value { return e.freeValue(attribute.Type, propertyOf(shape, name), e.and(there, f.present)) }
 			record.fields[name] = f
 		}
 		return record
@@ -88,8 +88,10 @@ func (e *encoder) free(typ *policy.Type, shape *schema.Shape, there string) *val
 	}
 	v := &value{sort: sorts[typ.Kind], term: e.declare(sorts[typ.Kind])}
 	e.assert(e.implies(there, e.fits(v, typ, shape)))
-	if v.sort == stringSort {
-		e.preferPatterns(v.term, shape)
+	if typ.Kind == policy.Decimal {
+		e.prefer(e.multipleOf(v.term, decimalScale))
+	} else if v.sort == stringSort {
+		e.preferText(v.term, shape)
 	}
 	return v
 }

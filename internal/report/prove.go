@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/prove"
@@ -24,7 +25,9 @@ func proveText(p *Printer, result *prove.Result) {
 		}
 		p.Linef("%s %s:%d %s", p.paint(style, fmt.Sprintf("%-7s", strings.ToUpper(proof.Status))), Safe(proof.File), proof.Line, Safe(proof.Name))
 		if proof.Counterexample != nil {
-			p.Linef("  %s", Safe(proof.Counterexample.String()))
+			for _, line := range proof.Counterexample.Story() {
+				p.Linef("  %s", Safe(line))
+			}
 		}
 		if proof.Reason != "" {
 			p.Linef("  %s", Safe(proof.Reason))
@@ -54,8 +57,8 @@ func proveSection(result *prove.Result) Section {
 		lines := proof.Notes
 		switch {
 		case proof.Counterexample != nil:
-			lines = append([]string{proof.Counterexample.String(), proof.Reason}, lines...)
-			c.Fix = "change the policies, and keep the call as a test:\n" + proof.Test
+			lines = slices.Concat(proof.Counterexample.Story(), []string{proof.Reason}, lines)
+			c.Fix = "change the rules, and keep this as a test:\n" + proof.Test
 		case proof.Status == prove.Unknown:
 			lines = append([]string{proof.Reason}, lines...)
 		case len(lines) > 0:

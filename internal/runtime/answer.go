@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // Answer is how a call ended, as the caller is told.
@@ -39,6 +40,7 @@ type Answer struct {
 	ResultRule *contract.Rule   // the one that withheld the result
 	Decision   *decide.Decision // never nil
 	Err        error            // why the output stage withheld the result; for developers, not for the model
+	Ending     trace.Ending
 }
 
 // stop ends the call with a refusal that is not Decide's.

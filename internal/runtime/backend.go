@@ -85,6 +85,9 @@ func (e *ToolError) Error() string { return e.Message }
 // is its caller's fault, and says nothing of the tool.
 func (e *ToolError) unsendable() bool { return e.Reach == NotReached && e.Type == ParamInvalid }
 
+// Decision returns what let the call run.
+func (i *Invocation) Decision() *decide.Decision { return i.decision }
+
 // Mock returns the first of the tool's mocks that matches the call, or nil.
 func (i *Invocation) Mock() *contract.Mock { return decide.Mock(i.decision) }
 

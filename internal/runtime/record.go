@@ -14,7 +14,7 @@ import (
 // recordAnswer records the call and returns its answer.
 func recordAnswer(ctx context.Context, r *run) *Answer {
 	r.leaveSlot()
-	r.answer.Decision = r.decision
+	r.answer.Decision, r.answer.Ending = r.decision, r.record.Ending
 	if r.options.Audit == nil {
 		return &r.answer
 	}

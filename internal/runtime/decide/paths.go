@@ -71,6 +71,12 @@ func judgeRealPaths(d, admitted *Decision, known Knowledge) {
 	*d = linked
 }
 
+// Parts returns what a call's policies would judge one at a time, whether or not any of them looks.
+func Parts(d *Decision) []guard.Part {
+	parts, _ := (&judge{Decision: d}).parts()
+	return parts
+}
+
 // parts returns what the call's policies judge one at a time, and whether a record lacks any of it.
 func (j *judge) parts() (parts []guard.Part, lacking bool) {
 	for _, written := range j.Tool.PathsIn(j.Arguments) {

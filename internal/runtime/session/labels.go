@@ -33,8 +33,9 @@ func (s State) scopesOf(name string) []string {
 
 // Labels returns what the model may have seen, as far as the tool's checks can ask.
 func (s State) Labels(d *decide.Decision) (labels decide.Names) {
-	reads := s.Workspace.Graph.Reads(d.Tool)
-	if !reads.Has(graph.Labels, expr.AnyIndex) && !slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Reads(graph.Labels) }) {
+	// A mutated policy can read them where the graph, which mutants share, says that none does.
+	reads := s.Workspace.Graph.Reads(d.Tool).Has(graph.Labels, expr.AnyIndex) || d.Tool.Policy.ReadsLabels(d.Call.Caller.Agent)
+	if !reads && !slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Reads(graph.Labels) }) {
 		return labels
 	}
 	labels.Unknown, labels.From = map[string]jsonvalue.Unknown{}, map[string]string{}

@@ -20,6 +20,7 @@ properties:
           args: {type: [object, string], description: "The arguments, or the model's own text."}
           request_id: *text
           trace: {<<: *text, description: "Starts a new trace, for budgets."}
+          session: {<<: *text, description: "The session of this call. Default: the test's own."}
           result: {description: "What the tool returns. Default: its mock."}
           error: {<<: *text, description: What the tool fails with.}
           refused: {type: boolean, description: "With error: the tool certainly did not act."}
@@ -37,14 +38,40 @@ properties:
           truncated: *flag
         steps:
           type: array
-          description: The calls of one session.
+          description: Calls, in order.
           items: {<<: *closed, required: [tool, expect], properties: *stepKeys}
   proofs:
     type: array
     items:
       <<: *closed
-      oneOf: [{required: [never]}, {required: [always]}]
+      oneOf: [{required: [never]}, {required: [always]}, {required: [total]}, {required: [order]}, {required: [never_after]}]
       properties:
         name: *text
         never: {type: string, description: A Cedar permit. No request that it matches may be allowed.}
         always: {type: string, description: A Cedar permit. Every request that it matches must be allowed.}
+        total:
+          <<: *closed
+          description: Some calls never add up to more than a limit.
+          required: [calls, of, at_most]
+          properties:
+            calls: &claimTools {<<: *texts, description: "Tools, by name or pattern."}
+            of: {type: [string, number], description: "What a call counts for, in CEL."}
+            per: {enum: [session, user, tenant, global]}
+            window: {type: [string, number], description: "A length of time, such as 24h."}
+            at_most: {type: number, minimum: 0}
+        order:
+          <<: *closed
+          description: In a session, some calls run only after another has succeeded.
+          required: [first, then]
+          properties:
+            first: *claimTools
+            then: *claimTools
+            same: {type: string, description: "What the two calls must agree on, in CEL."}
+        never_after:
+          <<: *closed
+          description: In a session, some calls do not run once another has.
+          required: [first, then]
+          properties:
+            first: *claimTools
+            then: *claimTools
+            unless_confirmed: *flag

@@ -1,4 +1,4 @@
 # yaml-language-server: $schema=schemas/dogwood.schema.json
 version: 1
 check:
-  steps: [lint, test, replay]
+  steps: [lint, test, replay, prove]

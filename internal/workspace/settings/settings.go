@@ -63,7 +63,7 @@ func readSettings(r *source.Reader, n *source.Node) *Settings {
 	r.Map(n.Get("limits"), "user", "global")
 	s := &Settings{
 		Node:       n,
-		CheckSteps: choices(r, n.Get("check").Get("steps"), Steps, 3),
+		CheckSteps: choices(r, n.Get("check").Get("steps"), Steps, 4),
 		Lint: Lint{
 			Disable:   r.Strings(n.Get("lint").Get("disable")),
 			Providers: choices(r, n.Get("lint").Get("providers"), Providers, 3),

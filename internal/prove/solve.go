@@ -1,0 +1,80 @@
+package prove
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+var errUnconfirmed = errors.New("z3 gave a call that the engine does not confirm")
+
+// possible reports whether a question has a model in which the terms also hold.
+func (s *solver) possible(ctx context.Context, e *encoder, terms ...string) (bool, error) {
+	if slices.Contains(terms, no) {
+		return false, nil
+	}
+	if !e.finished {
+		e.finish()
+	}
+	if e.gap != "" {
+		return false, fmt.Errorf("%s is not encoded for the solver", e.gap)
+	}
+	return s.satisfiable(ctx, asserting(e.text.String(), terms), s.timeout)
+}
+
+func asserting(script string, terms []string) string {
+	if len(terms) == 0 {
+		return script
+	}
+	return script + "(assert (and true " + strings.Join(terms, " ") + "))\n"
+}
+
+// example looks for a model of a goal that the engine confirms, with as many of the
+// question's preferences as it can have. It reports false, and no error, if there is no model at all.
+func (s *solver) example(ctx context.Context, e *encoder, goal string, confirm func(*model) bool) (bool, error) {
+	if possible, err := s.possible(ctx, e, goal); !possible {
+		return false, err
+	}
+	kept, checks := []string{goal}, 0
+	holds := func(terms []string) bool {
+		checks++
+		possible, _ := s.satisfiable(ctx, asserting(e.text.String(), terms), min(s.timeout, time.Second))
+		return possible
+	}
+	// keep halves a list until it finds the terms that cannot be had with those before them.
+	var keep func(terms []string)
+	keep = func(terms []string) {
+		const patience = 60
+		switch {
+		case len(terms) == 0 || checks > patience || ctx.Err() != nil:
+		case holds(slices.Concat(kept, terms)):
+			kept = append(kept, terms...)
+		case len(terms) > 1:
+			keep(terms[:len(terms)/2])
+			keep(terms[len(terms)/2:])
+		}
+	}
+	keep(e.exact)
+	exact := len(kept)
+	keep(e.preferences)
+	for _, count := range slices.Compact([]int{len(kept), exact, 1}) {
+		if m := s.model(ctx, e); holds(kept[:count]) && confirm(m) && m.err == nil {
+			return true, nil
+		}
+	}
+	return false, fmt.Errorf("%w%s", errUnconfirmed, e.caveat())
+}
+
+func (s *solver) model(ctx context.Context, e *encoder) *model {
+	m := &model{encoder: e}
+	m.literal = remembered(func(term string) string {
+		if m.err == nil && !isLiteral(term) {
+			term, m.err = s.evaluate(ctx, term)
+		}
+		return term
+	})
+	return m
+}
