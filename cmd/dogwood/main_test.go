@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"filippo.io/age"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -18,7 +19,18 @@ var update = flag.Bool("update", false, "rewrite the expected output in scripts 
 
 // TestMain puts this test binary on the PATH as dogwood.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"dogwood": main})
+	testscript.Main(withOwnKey{m}, map[string]func(){"dogwood": main})
+}
+
+// withOwnKey keeps the gateways of the tests from making a key for evidence in the user's own configuration folder.
+type withOwnKey struct{ *testing.M }
+
+func (m withOwnKey) Run() int {
+	key, err := age.GenerateX25519Identity()
+	if err != nil || os.Setenv("DOGWOOD_IDENTITY", key.String()) != nil {
+		panic(err)
+	}
+	return m.M.Run()
 }
 
 // TestScripts runs testdata/script. Beside testscript's own commands there are:

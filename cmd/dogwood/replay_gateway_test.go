@@ -95,7 +95,7 @@ func moodyTool(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(arguments)
 }
 
-const firstLook = `{"tool_name":"look","session_id":%q,"request_id":"first","parameters":{"id":"a","n":3}}`
+const firstLook = `{"tool_name":"look","session_id":%q,"request_id":"first","parameters":{"id":"a","n":3,"act":""}}`
 
 func drawCall(r *rapid.T) string {
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(r, "choice") }
@@ -188,7 +188,11 @@ func replayTrace(t *testing.T, ws *workspace.Workspace, dir, traceID string) *re
 		t.Fatal(err)
 	}
 	defer log.Close()
-	result, err := replay.Records(ctx, ws, log.Trace(ctx, traceID), replay.Options{TraceID: traceID})
+	sealed, err := log.Evidence(ctx, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := replay.Log(ctx, ws, log, sealed, replay.Options{TraceID: traceID})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path"
 	"sync"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/audit/evidence"
 	"github.com/dogwood-cli/dogwood/internal/audit/journal"
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
@@ -25,6 +27,9 @@ type chain struct {
 	id      string
 	logger  *slog.Logger
 	release func()
+	// lock is the locked file, which shows whether the folder is still the same.
+	lock     fs.FileInfo
+	evidence evidence.Appender
 
 	mu    sync.Mutex
 	state state
@@ -39,16 +44,25 @@ func newChainID() string {
 // takeChain locks a chain and seals the journals that its last holder left. It
 // returns errBusy if a running gateway has it.
 func takeChain(ctx context.Context, dir folder, id string, logger *slog.Logger) (*chain, error) {
-	release, err := dir.tryLock(chainDir + "/" + id + ".lock")
+	release, err := dir.tryLock(lockKey(id))
 	if err != nil {
 		return nil, err
 	}
-	c := &chain{dir: dir, id: id, logger: logger, release: release}
-	if err := c.recover(ctx); err != nil {
+	c := &chain{dir: dir, id: id, logger: logger, release: release, evidence: evidence.Appender{Dir: string(dir), Chain: id}}
+	if c.lock, err = os.Stat(dir.Name(lockKey(id))); err == nil {
+		err = c.recover(ctx)
+	}
+	if err != nil {
 		release()
 		return nil, err
 	}
 	return c, nil
+}
+
+// inPlace reports whether the folder is still the one in which the chain was taken.
+func (c *chain) inPlace() bool {
+	now, err := os.Stat(c.dir.Name(lockKey(c.id)))
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || os.SameFile(now, c.lock))
 }
 
 func (c *chain) recover(ctx context.Context) error {

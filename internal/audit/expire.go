@@ -10,10 +10,10 @@ import (
 // expire removes the files at a chain's start whose newest row is past the
 // retention, and returns the rest. It stops at a gap, which it would hide.
 func (u upkeep) expire(ctx context.Context, h *history, tables []*part) ([]*part, error) {
-	if u.retention <= 0 {
+	if u.Retention <= 0 {
 		return tables, nil
 	}
-	mark := expiry{table.Version, h.start, time.Now().Add(-u.retention).UTC().Truncate(time.Millisecond)}
+	mark := expiry{table.Version, h.start, time.Now().Add(-u.Retention).UTC().Truncate(time.Millisecond)}
 	count := 0
 	for _, p := range tables {
 		t, err := p.open(ctx)

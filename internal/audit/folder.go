@@ -55,7 +55,7 @@ func (f folder) List(_ context.Context, prefix string) (map[string]int64, error)
 	sizes := map[string]int64{}
 	dirs, err := os.ReadDir(string(f))
 	for _, dir := range dirs {
-		if !strings.HasPrefix(dir.Name()+"/", prefix) {
+		if dir.Type().IsRegular() || !strings.HasPrefix(dir.Name()+"/", prefix) {
 			continue
 		}
 		files, err := os.ReadDir(f.Name(dir.Name()))

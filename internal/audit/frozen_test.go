@@ -50,7 +50,7 @@ func TestALogInFormat1IsReadAndContinued(t *testing.T) {
 	newer.V, newer.Stage, newer.Ending, newer.MaskedPlaces = 2, "execute", "succeeded", []string{"/parameters/card"}
 	run(t, dir, newer)
 	wantSound(t, dir)
-	must(Compact(t.Context(), []string{dir}, 0))
+	must(Compact(t.Context(), []string{dir}, Options{}))
 	wantRecords(t, readAll(dir), append(want, newer))
 	if v := verify(frozenHead, dir); !v.OK || v.Files != 1 {
 		t.Errorf("the verdict is %+v", v)

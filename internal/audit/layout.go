@@ -23,6 +23,7 @@ import (
 //	chains/CHAIN.json           how far the chain was sealed
 //	chains/CHAIN.expired.json   how far retention removed it
 //	damaged/*.journal           journals that were found damaged
+//	evidence/                   see package evidence
 const (
 	journalDir = "journal"
 	chainDir   = "chains"
@@ -44,6 +45,7 @@ func sealedKey(f *table.Footer) string {
 	return fmt.Sprintf("%s%s/%s-%08d-%08d.parquet", dayPrefix, f.Day, f.Chain, f.Before.Segment+1, f.After.Segment)
 }
 
+func lockKey(chain string) string    { return chainDir + "/" + chain + ".lock" }
 func stateKey(chain string) string   { return chainDir + "/" + chain + ".json" }
 func expiredKey(chain string) string { return chainDir + "/" + chain + ".expired.json" }
 

@@ -5,46 +5,19 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/evidence"
 	"github.com/dogwood-cli/dogwood/internal/audit/journal"
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
-
-// Options configures a Log.
-type Options struct {
-	Dir string
-	// Retention is how long records are kept; zero is for ever.
-	Retention time.Duration
-	// Archive is an s3://bucket/prefix that sealed files move to.
-	Archive string
-	Logger  *slog.Logger
-}
-
-// tuning holds what tests change.
-type tuning struct {
-	// A journal is retired at rotateAfter and sealed at most linger later.
-	rotateAfter, linger time.Duration
-	rotateBytes         int64
-	tick, upkeepEvery   time.Duration
-	create              func(path string) (journal.File, error)
-	freeSpace           func(dir string) (free uint64, known bool)
-}
-
-var defaultTuning = tuning{
-	rotateAfter: 30 * time.Second, linger: 15 * time.Second, rotateBytes: 64 << 20,
-	tick: 250 * time.Millisecond, upkeepEvery: time.Minute, create: createJournal, freeSpace: freeSpace,
-}
 
 const (
 	// maxUnsealed is how many journals may wait before callers do.
@@ -59,11 +32,12 @@ var errClosed = errors.New("the audit log is closed")
 
 // Log writes records. Its methods are safe for concurrent use.
 type Log struct {
-	options Options
-	tuning  tuning
-	dir     folder
-	chain   *chain
-	archive store
+	options  Options
+	tuning   tuning
+	dir      folder
+	chain    *chain
+	archive  store
+	evidence *evidence.Writer // nil if it is off
 
 	mu        sync.Mutex
 	changed   sync.Cond
@@ -75,6 +49,8 @@ type Log struct {
 	writeErr  error
 	sealErr   error
 	spaceErr  error
+	goneErr   error
+	relocked  func() // releases the lock that was taken after the folder had gone
 	closed    bool
 
 	unready atomic.Pointer[error]
@@ -98,12 +74,13 @@ type pending struct {
 
 var pendings = sync.Pool{New: func() any { return &pending{frame: make([]byte, journal.FrameHeader, 1024)} }}
 
-func newPending(r *trace.Record, intent bool) *pending {
+func (l *Log) newPending(r *trace.Record, intent bool) *pending {
 	p := pendings.Get().(*pending)
 	p.entry = table.Entry{Record: *r, Intent: intent}
 	if intent {
 		p.entry.ExecutionStatus = trace.Unknown
 	}
+	p.entry.Evidence = l.sealEvidence(r)
 	p.frame = table.Encode(p.frame[:journal.FrameHeader], &p.entry)
 	p.entry = table.Entry{}
 	p.callID, p.at, p.intent, p.refused = r.CallID, r.Timestamp, intent, false
@@ -120,76 +97,6 @@ func (p *pending) free() {
 	}
 }
 
-// Open starts a log in a folder, after sealing the journals of dead gateways.
-func Open(options Options) (*Log, error) { return open(options, defaultTuning) }
-
-func open(options Options, tuned tuning) (*Log, error) {
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	l := &Log{
-		options: options, tuning: tuned, dir: folder(options.Dir),
-		sealNow: make(chan struct{}, 1), uploadNow: make(chan struct{}, 1),
-	}
-	l.changed.L = &l.mu
-	if options.Archive != "" {
-		var err error
-		if l.archive, err = archive.Open(options.Archive); err != nil {
-			return nil, err
-		}
-	}
-	if err := l.claimChain(context.Background()); err != nil {
-		return nil, fmt.Errorf("open the audit log in %s: %w", options.Dir, err)
-	}
-	l.last = l.chain.current().Sealed.Segment
-	l.watchSpace()
-	ctx, stop := context.WithCancel(context.Background())
-	l.stop = stop
-	l.workers.Go(func() { l.sealLoop(ctx) })
-	if tuned.upkeepEvery > 0 {
-		l.workers.Go(func() { l.upkeepLoop(ctx) })
-	}
-	if l.archive != nil {
-		l.workers.Go(func() { l.uploadLoop(ctx) })
-	}
-	return l, nil
-}
-
-// claimChain recovers every idle chain and keeps the first, or starts one.
-func (l *Log) claimChain(ctx context.Context) error {
-	if lock, err := createFile(l.dir.Name(readersLock)); err == nil {
-		lock.Close()
-	}
-	inv, err := takeInventory(ctx, l.dir)
-	if err != nil {
-		return err
-	}
-	for _, h := range inv.chains {
-		if l.chain != nil && !h.hasJournals() {
-			continue
-		}
-		c, err := takeChain(ctx, l.dir, h.id, l.options.Logger)
-		switch {
-		case errors.Is(err, archive.ErrBusy):
-		case err != nil:
-			l.options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
-		// Half a chain in another archive would verify in neither.
-		case l.chain == nil && (c.state.Archived.Segment == 0 || c.state.Archive == l.options.Archive):
-			l.chain = c
-		default:
-			c.release()
-		}
-	}
-	for l.chain == nil {
-		if l.chain, err = takeChain(ctx, l.dir, newChainID(), l.options.Logger); err != nil {
-			return err
-		}
-	}
-	if err := l.chain.update(ctx, func(s *state) { s.Archive = l.options.Archive }); err != nil {
-		l.chain.release()
-		return err
-	}
-	return nil
-}
-
 // Intent records that a tool is about to run, and returns once that is on disk.
 // The call shows as UNKNOWN until a Record with its call id follows, through any
 // gateway. After an error, the tool must not run.
@@ -197,7 +104,7 @@ func (l *Log) Intent(_ context.Context, r *trace.Record) error {
 	if r.CallID == "" {
 		return errors.New("an intent needs a call id")
 	}
-	p := newPending(r, true)
+	p := l.newPending(r, true)
 	defer p.free()
 	l.mu.Lock()
 	l.awaitRoom(false)
@@ -208,7 +115,11 @@ func (l *Log) Intent(_ context.Context, r *trace.Record) error {
 	}
 	end := s.size
 	l.mu.Unlock()
-	if err := s.Sync(end, func() error { return l.dir.syncName(s.key) }); err != nil {
+	err = s.Sync(end, func() error { return l.dir.syncName(s.key) })
+	if gone := l.watchFolder(); gone != nil {
+		return gone
+	}
+	if err != nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		s.finished = true
@@ -222,7 +133,7 @@ func (l *Log) Intent(_ context.Context, r *trace.Record) error {
 // is kept in memory and written when the disk recovers, and the error is
 // returned: the caller must not send it again.
 func (l *Log) Record(_ context.Context, r *trace.Record) error {
-	p := newPending(r, false)
+	p := l.newPending(r, false)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.awaitRoom(true)
@@ -239,7 +150,7 @@ func (l *Log) Record(_ context.Context, r *trace.Record) error {
 // writes it when the log recovers. It never waits: past the bound on memory, the
 // record is dropped and counted.
 func (l *Log) Hold(r *trace.Record) {
-	p := newPending(r, false)
+	p := l.newPending(r, false)
 	p.frame, p.refused = slices.Clone(p.frame), true // A pooled frame may be far larger than its record.
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -248,8 +159,14 @@ func (l *Log) Hold(r *trace.Record) {
 	}
 }
 
-// Ready returns why records cannot be written now, or nil. The log recovers by itself.
+// Ready returns why records cannot be written now, or nil. The log recovers by
+// itself, unless its folder was removed.
 func (l *Log) Ready() error {
+	_ = l.watchFolder() // It publishes what it finds.
+	return l.unreadyBecause()
+}
+
+func (l *Log) unreadyBecause() error {
 	if err := l.unready.Load(); err != nil {
 		return *err
 	}
@@ -273,6 +190,12 @@ func (l *Log) Close() error {
 	l.stop()
 	l.workers.Wait()
 	defer l.chain.release()
+	if l.relocked != nil {
+		defer l.relocked()
+	}
+	if l.evidence != nil {
+		l.evidence.Flush()
+	}
 
 	ctx := context.Background()
 	// Sealing first may free the room that held records need.

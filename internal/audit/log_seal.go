@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"time"
 )
@@ -17,6 +18,7 @@ func (l *Log) sealLoop(ctx context.Context) {
 		case <-ticker.C:
 		case <-l.sealNow:
 		}
+		_ = l.watchFolder() // It publishes what it finds.
 		l.watchSpace()
 		l.resume()
 		if l.sealDue(ctx, false) != nil {
@@ -65,80 +67,13 @@ func (l *Log) nextDue(all bool) *segment {
 	if s.retired.IsZero() && now.Sub(s.opened) >= l.tuning.rotateAfter {
 		s.retired = now
 	}
-	if all || !s.retired.IsZero() && (len(s.open) == 0 || now.Sub(s.retired) >= l.tuning.linger) {
+	// A journal that was deleted is still open here, and sealing saves its records.
+	_, err := os.Stat(s.name())
+	if all || errors.Is(err, fs.ErrNotExist) || !s.retired.IsZero() && (len(s.open) == 0 || now.Sub(s.retired) >= l.tuning.linger) {
 		s.finished = true
 	}
 	if !s.finished {
 		return nil
 	}
 	return s
-}
-
-// watchSpace refuses new calls just before the disk is full: a read has no intent,
-// so it would otherwise reach its tool before any write had failed.
-func (l *Log) watchSpace() {
-	free, known := l.tuning.freeSpace(string(l.dir))
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	full := known && free < minFree
-	if full == (l.spaceErr != nil) {
-		return
-	}
-	l.spaceErr = nil
-	if full {
-		l.spaceErr = errors.New("the audit log cannot be written: its disk is full")
-		l.options.Logger.Error("the audit log's disk is full, so calls are refused", "folder", string(l.dir))
-	}
-	l.publish()
-}
-
-// resume ends an outage once the disk takes a probe and all the held records.
-func (l *Log) resume() {
-	l.mu.Lock()
-	failing := l.writeErr != nil
-	// Refusals wait while the disk is nearly full or sealing fails, which they would make worse.
-	due := len(l.held)+l.dropped > 0 && (l.closed || l.Ready() == nil)
-	l.mu.Unlock()
-	if !failing && !due || failing && l.probe() != nil {
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for len(l.held) > 0 {
-		p := l.held[0]
-		if _, err := l.append(p); err != nil {
-			_ = l.fail(err)
-			return
-		}
-		l.held, l.heldBytes = l.held[1:], l.heldBytes-cap(p.frame)
-		l.backlog.Add(-1)
-	}
-	l.held = nil
-	l.reportDropped()
-	if failing {
-		l.writeErr = nil
-		l.publish()
-		l.options.Logger.Info("the audit log can be written again")
-	}
-}
-
-func (l *Log) reportDropped() {
-	if l.dropped > 0 {
-		l.options.Logger.Error("calls that were refused while the audit log was down have no record", "calls", l.dropped)
-		l.dropped = 0
-	}
-}
-
-// probe asks for some room, so that a disk with one free block does not let
-// calls in only to fail again.
-func (l *Log) probe() error {
-	path := l.dir.Name(journalDir + "/" + l.chain.id + ".probe")
-	file, err := l.tuning.create(path)
-	if err != nil {
-		return err
-	}
-	if _, err = file.Write(make([]byte, 64<<10)); err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close(), os.Remove(path))
 }

@@ -93,7 +93,7 @@ func TestAnOutcomeReplacesAnIntentWhereverEachIs(t *testing.T) {
 			record(second, call(0))
 			for _, next := range []func() error{
 				first.Close, second.Close,
-				func() error { _, err := Compact(t.Context(), []string{dir}, 0); return err },
+				func() error { _, err := Compact(t.Context(), []string{dir}, Options{}); return err },
 				func() error { return nil },
 			} {
 				wantRecords(t, readAll(dir), calls(0, 1))
@@ -313,4 +313,40 @@ func TestASealThatWasCutShortIsFinishedOnce(t *testing.T) {
 	if wantSound(t, dir); len(journalsIn(dir)) > 0 {
 		t.Error("the journal is still there")
 	}
+}
+
+func TestALogWhoseFolderIsTakenAwayRefusesCallsAndKeepsWhatItStillHas(t *testing.T) {
+	for name, takeAway := range map[string]func(dir string){
+		"deleted": func(dir string) { check(os.RemoveAll(dir)) },
+		"moved":   func(dir string) { check(os.Rename(dir, dir+".old")) },
+		"replaced by a copy": func(dir string) {
+			check(errors.Join(os.Rename(dir, dir+".old"), os.CopyFS(dir, os.DirFS(dir+".old"))))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := filepath.Join(t.TempDir(), "audit")
+			l := openLog(t, Options{Dir: dir}, noUpkeep, func(t *tuning) { t.tick = time.Hour })
+			record(l, call(0))
+			takeAway(dir)
+			for _, err := range []error{l.Intent(t.Context(), call(1)), l.Ready()} {
+				if err == nil || !strings.Contains(err.Error(), dir+" was deleted or replaced") {
+					t.Errorf("got %v", err)
+				}
+			}
+			record(l, call(1)) // Its refusal.
+			check(l.Close())
+			wantRecords(t, readAll(dir), calls(0, 2))
+		})
+	}
+}
+
+func TestADeletedJournalIsSealedAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	l := openLog(t, Options{Dir: dir}, noUpkeep)
+	record(l, call(0))
+	check(os.RemoveAll(filepath.Join(dir, journalDir)))
+	eventually(t, "it was sealed", func() bool { return l.Backlog() == 0 })
+	record(l, call(1))
+	wantRecords(t, readAll(dir), calls(0, 2))
+	wantSound(t, dir)
 }

@@ -157,7 +157,7 @@ func (l *Log) fail(cause error) error {
 
 // publish tells Ready, and those who wait, of a change.
 func (l *Log) publish() {
-	err := cmp.Or(l.writeErr, l.spaceErr)
+	err := cmp.Or(l.goneErr, l.writeErr, l.spaceErr)
 	if l.closed {
 		err = errClosed
 	} else if err == nil && len(l.segments) > maxUnsealed {

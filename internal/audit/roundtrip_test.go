@@ -65,7 +65,7 @@ func TestARecordComesBackAsItWasWritten(t *testing.T) {
 
 		check(l.Close())
 		wantRecords(rt, readAll(dir), records)
-		must(Compact(t.Context(), []string{dir}, 0))
+		must(Compact(t.Context(), []string{dir}, Options{}))
 		wantRecords(rt, readAll(dir), records)
 		if after := wantSound(t, dir); after != head || len(tablesIn(dir)) != 1 {
 			rt.Fatalf("head %s became %s, in %v", head, after, tablesIn(dir))

@@ -38,17 +38,48 @@ func withID(column int, id string) picker {
 	return func(g table.Group) ([]int64, error) { return g.Find(column, table.NewIDs(id)) }
 }
 
-// Since gives all the records of each session that has one at or after a moment.
-// The zero time gives the whole log.
+// Session gives all the records of the sessions that have an id, whoever's they are.
+func (s *Source) Session(ctx context.Context, id string) Records {
+	return s.sessionsWith(ctx, Window{}, func(k table.Keys) bool { return string(k.Session) == id }, withID(table.SessionID, id))
+}
+
+// Since is Within for a window with no end.
 func (s *Source) Since(ctx context.Context, moment time.Time) Records {
-	if moment.IsZero() {
+	return s.Within(ctx, Window{Since: moment})
+}
+
+// Within gives all the records of each session that has one in a window.
+func (s *Source) Within(ctx context.Context, w Window) Records {
+	if w.Since.IsZero() && w.Until.IsZero() {
 		return s.stream(ctx, nil)
 	}
-	w := Window{Since: moment}
 	since, until := w.Millis()
 	return s.sessionsWith(ctx, w,
 		func(k table.Keys) bool { return k.At >= since && k.At < until },
 		func(g table.Group) ([]int64, error) { return g.Within(since, until) })
+}
+
+// OfUsers is Within for the records of some users, in any tenant.
+func (s *Source) OfUsers(ctx context.Context, w Window, users []string) Records {
+	return s.ofCallers(ctx, w, table.UserID, table.NewIDs(users...), func(k table.Keys) []byte { return k.User })
+}
+
+// OfTenants is Within for the records of some tenants.
+func (s *Source) OfTenants(ctx context.Context, w Window, tenants []string) Records {
+	return s.ofCallers(ctx, w, table.TenantID, table.NewIDs(tenants...), func(k table.Keys) []byte { return k.Tenant })
+}
+
+func (s *Source) ofCallers(ctx context.Context, w Window, column int, ids table.IDs, idOf func(table.Keys) []byte) Records {
+	since, until := w.Millis()
+	return s.sessionsWith(ctx, w,
+		func(k table.Keys) bool { return k.At >= since && k.At < until && ids.Has(idOf(k)) },
+		func(g table.Group) ([]int64, error) {
+			rows, err := g.Within(since, until)
+			if err != nil {
+				return nil, err
+			}
+			return g.Narrow(rows, column, ids)
+		})
 }
 
 // Sessions gives all the records of some sessions.

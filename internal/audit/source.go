@@ -154,6 +154,11 @@ func (s *Source) Warnings() []string {
 	return warnings
 }
 
+// HasAllSince reports whether no record from a moment on is known to be missing.
+func (s *Source) HasAllSince(moment time.Time) bool {
+	return len(s.Warnings()) == 0 && !slices.ContainsFunc(s.chains, func(h *history) bool { return h.expiry.Before.After(moment) })
+}
+
 var errStray = errors.New("the log has no file of this name: move it out of the folder")
 
 // Window is a span of time, from Since up to but not including Until. A zero

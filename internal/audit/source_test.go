@@ -58,6 +58,10 @@ func TestLookUpsGiveWholeSessionsAndNoOthers(t *testing.T) {
 		}
 		since := rapid.SampledFrom(all).Draw(rt, "since").Timestamp
 		same(s.Since(t.Context(), since.Time()), func(r *trace.Record) bool { return r.Timestamp >= since })
+		same(s.Session(t.Context(), "b"), func(r *trace.Record) bool { return r.SessionID == "b" })
+		before := Window{Until: since.Time()}
+		same(s.OfUsers(t.Context(), before, []string{"u2"}), func(r *trace.Record) bool { return r.Timestamp < since && r.UserID == "u2" })
+		same(s.OfTenants(t.Context(), before, []string{""}), func(r *trace.Record) bool { return r.Timestamp < since && r.TenantID == "" })
 	})
 }
 
@@ -118,7 +122,7 @@ func TestReadersSeeEachCallOnceWhileFilesAreSealedAndMerged(t *testing.T) {
 	}
 	workers.Go(func() {
 		for ctx.Err() == nil {
-			_, _ = Compact(ctx, []string{dir}, 0)
+			_, _ = Compact(ctx, []string{dir}, Options{})
 			time.Sleep(5 * time.Millisecond)
 		}
 	})
@@ -156,7 +160,7 @@ func TestAMergeThatWasCutShortIsFinishedOnlyIfItsFileIsSound(t *testing.T) {
 	for _, path := range tablesIn(dir) {
 		small[path] = must(os.ReadFile(path))
 	}
-	must(Compact(t.Context(), []string{dir}, 0))
+	must(Compact(t.Context(), []string{dir}, Options{}))
 	merged := tablesIn(dir)[0]
 	sound := must(os.ReadFile(merged))
 	for path, data := range small {
@@ -165,11 +169,11 @@ func TestAMergeThatWasCutShortIsFinishedOnlyIfItsFileIsSound(t *testing.T) {
 	wantRecords(t, readAll(dir), calls(0, 2))
 
 	check(os.Truncate(merged, 100))
-	if _, err := Compact(t.Context(), []string{dir}, 0); err == nil || len(tablesIn(dir)) != 3 {
+	if _, err := Compact(t.Context(), []string{dir}, Options{}); err == nil || len(tablesIn(dir)) != 3 {
 		t.Fatalf("compact gave %v and left %v", err, tablesIn(dir))
 	}
 	check(os.WriteFile(merged, sound, fileMode))
-	must(Compact(t.Context(), []string{dir}, 0))
+	must(Compact(t.Context(), []string{dir}, Options{}))
 	if wantSound(t, dir); len(tablesIn(dir)) != 1 {
 		t.Errorf("compact left %v", tablesIn(dir))
 	}
@@ -190,7 +194,7 @@ func TestAGatewayMergesAndExpiresByItself(t *testing.T) {
 func TestAChainContinuesAfterAllOfItHasExpired(t *testing.T) {
 	dir := t.TempDir()
 	run(t, dir, call(0))
-	must(Compact(t.Context(), []string{dir}, time.Hour))
+	must(Compact(t.Context(), []string{dir}, Options{Retention: time.Hour}))
 	head := wantSound(t, dir)
 	run(t, dir, call(1))
 	wantRecords(t, readAll(dir), calls(1, 2))

@@ -48,9 +48,10 @@ func OutcomeOf(r *trace.Record) Outcome {
 	}
 }
 
-// Timeline is one trace: its model steps and calls, in the order they began.
+// Timeline is one trace or session: its model steps and calls, in the order they began.
 type Timeline struct {
 	TraceUsage
+	SessionID  string       `json:"session_id,omitzero"` // in place of a trace id
 	Start      trace.Millis `json:"start"`
 	DurationMS float64      `json:"duration_ms"`
 	Refused    int          `json:"refused"`
@@ -65,12 +66,20 @@ var ErrNoTrace = errors.New("there is no trace")
 
 // Timeline finds a trace. An unknown id is an ErrNoTrace that says where it looked.
 func (s *Source) Timeline(ctx context.Context, id string) (*Timeline, error) {
-	t := &Timeline{TraceUsage: TraceUsage{TraceID: id}}
-	for r, err := range s.Trace(ctx, id) {
+	return s.timeline(&Timeline{TraceUsage: TraceUsage{TraceID: id}}, id, s.Trace(ctx, id))
+}
+
+// SessionTimeline is Timeline for a session's id.
+func (s *Source) SessionTimeline(ctx context.Context, id string) (*Timeline, error) {
+	return s.timeline(&Timeline{SessionID: id}, id, s.Session(ctx, id))
+}
+
+func (s *Source) timeline(t *Timeline, id string, records Records) (*Timeline, error) {
+	for r, err := range records {
 		if err != nil {
 			return nil, err
 		}
-		if r.TraceID == id {
+		if r.TraceID == id || t.SessionID != "" {
 			t.Steps = append(t.Steps, r)
 		} else {
 			t.OtherRecords++

@@ -18,18 +18,20 @@ type Tidied struct {
 	// Sealed counts the journals of dead gateways, and Expired the files past retention.
 	Sealed  int `json:"journals_sealed"`
 	Expired int `json:"files_expired"`
+	// Evidence counts the files of evidence that expired.
+	Evidence int `json:"evidence_expired,omitzero"`
 }
 
-// Compact seals the journals of dead gateways, removes files that are past the
-// retention, if there is one, and merges small files. Gateways may be running.
-func Compact(ctx context.Context, places []string, retention time.Duration) (done Tidied, err error) {
+// Compact seals the journals of dead gateways, removes the records and the evidence
+// that kept does not keep, and merges small files. Gateways may be running.
+func Compact(ctx context.Context, places []string, kept Options) (done Tidied, err error) {
 	for _, place := range places {
-		err = errors.Join(err, compact(ctx, place, retention, &done))
+		err = errors.Join(err, compact(ctx, place, kept, &done))
 	}
 	return done, err
 }
 
-func compact(ctx context.Context, place string, retention time.Duration, done *Tidied) error {
+func compact(ctx context.Context, place string, kept Options, done *Tidied) error {
 	s, err := openStore(place)
 	if err != nil {
 		return err
@@ -43,7 +45,7 @@ func compact(ctx context.Context, place string, retention time.Duration, done *T
 		sealed, err = adopt(ctx, dir, nil, "", slog.New(slog.DiscardHandler))
 		done.Sealed += sealed
 	}
-	return errors.Join(err, upkeep{store: s, retention: retention, eager: true, done: done}.run(ctx))
+	return errors.Join(err, upkeep{store: s, Options: kept, eager: true, done: done}.run(ctx))
 }
 
 // adopt seals, and uploads to the archive if there is one, what gateways that
@@ -80,9 +82,11 @@ func (l *Log) upkeepLoop(ctx context.Context) {
 	const archiveEvery = 10
 	for round := 1; ; round++ {
 		_, err := adopt(ctx, l.dir, l.archive, l.options.Archive, l.options.Logger)
-		job := upkeep{store: l.dir, retention: l.options.Retention, done: &Tidied{}}
+		job := upkeep{store: l.dir, Options: l.options, done: &Tidied{}}
 		if l.archive != nil {
 			job.store = l.archive
+			_, failure := l.options.expireEvidence(ctx, l.dir) // It collects here during an outage.
+			err = errors.Join(err, failure)
 		}
 		if l.archive == nil || round%archiveEvery == 0 {
 			if failure := job.run(ctx); !errors.Is(failure, archive.ErrBusy) {
@@ -102,8 +106,8 @@ func (l *Log) upkeepLoop(ctx context.Context) {
 
 // upkeep expires and merges the sealed files of one store.
 type upkeep struct {
-	store     store
-	retention time.Duration
+	store   store
+	Options // for its Retention and Evidence
 	// eager merges all that can be merged, rather than what is worth the work.
 	eager bool
 	done  *Tidied
@@ -129,6 +133,8 @@ func (u upkeep) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	removed, err := u.expireEvidence(ctx, u.store)
+	u.done.Evidence += removed
 	for _, h := range inv.chains {
 		tables := sealedOnly(h.parts)
 		u.done.FilesBefore += len(tables)

@@ -51,7 +51,7 @@ func (c *chain) upload(ctx context.Context, bucket store) error {
 			copied = append(copied, p)
 		}
 	}
-	return errors.Join(err, removeParts(ctx, c.dir, copied, nil))
+	return errors.Join(err, removeParts(ctx, c.dir, copied, nil), c.uploadEvidence(ctx, bucket))
 }
 
 func (c *chain) uploadPart(ctx context.Context, bucket store, p *part) error {

@@ -114,7 +114,7 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 	}{{"as sealed", -1, 10}, {"after compact", 0, 5}, {"after retention", 60 * time.Hour, 3}} {
 		head := wantSound(t, original)
 		if stage.retention >= 0 {
-			must(Compact(t.Context(), []string{original}, stage.retention))
+			must(Compact(t.Context(), []string{original}, Options{Retention: stage.retention}))
 		}
 		if v := verify(head, original); !v.OK || v.Head != head || len(tablesIn(original)) != stage.files {
 			t.Fatalf("%s: %+v", stage.name, v)
@@ -126,7 +126,7 @@ func TestVerifyFindsEachKindOfTampering(t *testing.T) {
 				tamper.do(tablesIn(dir))
 				wantProblem(t, verify("", dir), tamper.want)
 				// Nothing that happens to a log afterwards may hide it.
-				_, _ = Compact(t.Context(), []string{dir}, 0)
+				_, _ = Compact(t.Context(), []string{dir}, Options{})
 				run(t, dir, call(99))
 				if verify("", dir).OK {
 					t.Error("compact or a new gateway hid it")
@@ -143,7 +143,7 @@ func TestALostChainFileIsReportedUntilAPersonClearsIt(t *testing.T) {
 	check(os.Remove(path))
 	run(t, dir, call(1))
 	run(t, dir, call(2))
-	must(Compact(t.Context(), []string{dir}, 0))
+	must(Compact(t.Context(), []string{dir}, Options{}))
 	wantProblem(t, verify("", dir), "it was found missing at")
 	check(os.WriteFile(path, regexp.MustCompile(`,"lost":"[^"]*"`).ReplaceAll(must(os.ReadFile(path)), nil), fileMode))
 	wantSound(t, dir)
@@ -162,7 +162,7 @@ func TestAKeptHeadShowsALogThatWasCutShort(t *testing.T) {
 	record(other, call(3))
 	check(other.Close())
 	run(t, dir, call(4))
-	must(Compact(t.Context(), []string{dir}, 0))
+	must(Compact(t.Context(), []string{dir}, Options{}))
 	if v := verify(head, dir); !v.OK || v.Head == head {
 		t.Errorf("a log that only grew gave %+v", v)
 	}

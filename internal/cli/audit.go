@@ -42,7 +42,7 @@ func auditScopeFlags(cmd *cobra.Command) *auditScope {
 }
 
 // withAuditDB runs work with the view audit.
-func (a *app) withAuditDB(ctx context.Context, scope *auditScope, work func(*query.DB) error) error {
+func (a *app) withAuditDB(ctx context.Context, scope *auditScope, work func(*audit.Source, *query.DB) error) error {
 	log, err := a.openAudit(ctx, scope.from)
 	if err != nil {
 		return err
@@ -53,54 +53,7 @@ func (a *app) withAuditDB(ctx context.Context, scope *auditScope, work func(*que
 		return err
 	}
 	defer db.Close()
-	return work(db)
-}
-
-func newAuditTrace(a *app) *cobra.Command {
-	var from string
-	cmd := &cobra.Command{
-		Use:     "trace ID",
-		Short:   "Show a trace's model steps and calls on one timeline",
-		Long:    "Shows a trace's model steps and calls on one timeline. ID is a trace id, or the id of one of its calls.",
-		Example: "  dogwood audit trace 4bf92f3577b34da6a3ce929d0e0e4736\n  dogwood audit trace ID --format html > trace.html",
-		Args:    cobra.ExactArgs(1),
-	}
-	auditFromFlag(cmd, &from)
-	format := formatFlag(cmd, "html")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		log, err := a.openAudit(cmd.Context(), from)
-		if err != nil {
-			return err
-		}
-		defer log.Close()
-		timeline, err := a.findTimeline(cmd.Context(), log, strings.TrimSpace(args[0]))
-		switch {
-		case err != nil:
-			return err
-		case format.name == "json":
-			return a.printer().JSON(timeline)
-		case format.name == "html":
-			return report.AuditTimelineHTML(a.printer(), timeline)
-		}
-		return report.AuditTimeline(a.printer(), timeline)
-	}
-	return cmd
-}
-
-// findTimeline takes the id for a call's only when no trace has it.
-func (a *app) findTimeline(ctx context.Context, log *audit.Source, id string) (*audit.Timeline, error) {
-	timeline, unknown := log.Timeline(ctx, id)
-	if !errors.Is(unknown, audit.ErrNoTrace) {
-		return timeline, unknown
-	}
-	traceID, _, err := a.findCall(ctx, nil, log, id, false)
-	if err != nil {
-		return nil, err
-	}
-	if traceID == "" {
-		return nil, fmt.Errorf("%w, and no call with that id", unknown)
-	}
-	return log.Timeline(ctx, traceID)
+	return work(log, db)
 }
 
 func newAuditVerify(a *app) *cobra.Command {
@@ -148,18 +101,18 @@ func newAuditCompact(a *app) *cobra.Command {
 		Use:   "compact",
 		Short: "Merge small files, and seal the journals of dead gateways",
 		Long: `Running gateways do this by themselves. It is safe beside them, and leaves the head digest as it is.
-Without --from, it also removes the files that are past audit.retention.`,
+Without --from, it also removes the files that are past audit.retention, and expired evidence.`,
 		Example: "  dogwood audit compact\n  dogwood audit compact --from s3://logs/dogwood",
 		Args:    cobra.NoArgs,
 	}
 	auditFromFlag(cmd, &from)
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		places, retention, err := a.auditPlaces(from)
+		places, kept, err := a.auditPlaces(from)
 		if err != nil {
 			return err
 		}
-		done, err := audit.Compact(cmd.Context(), places, retention)
+		done, err := audit.Compact(cmd.Context(), places, kept)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,11 +15,11 @@ import (
 )
 
 func newAuditExport(a *app) *cobra.Command {
-	var where string
+	var where, identity string
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write whole sessions as Records, or as policy tests",
-		Long:  "Writes every record of each session that has a matching row, as a trace file for replay.\nWith --format test, each session becomes a policy test that expects what was recorded.",
+		Long:  "Writes every record of each session that has a matching row, as a trace file for replay.\nWith --format test, each session becomes a policy test that expects what was recorded.\nMasked results come from the evidence, if you have its key.",
 		Example: `  dogwood audit export --where "trace_id = 'ID'" > traces/incident.jsonl
   dogwood audit export --where "trace_id = 'ID'" --format test > tests/incident.yaml
   dogwood audit export --since 24h --where "code = 'POLICY_DENIED'"`,
@@ -28,20 +27,27 @@ func newAuditExport(a *app) *cobra.Command {
 	}
 	scope := auditScopeFlags(cmd)
 	cmd.Flags().StringVar(&where, "where", "", "an SQL `condition` over the columns of the view audit")
+	identityFlag(cmd, &identity)
 	format := formatFlag(cmd, "test")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withAuditSessions(cmd.Context(), scope, where, func(records audit.Records) error {
-			if format.name == "test" {
-				return a.exportAuditTests(cmd.Context(), records)
-			}
-			count, err := report.AuditRecords(a.printer(), records, format.name == "json")
-			if err == nil && count == 0 {
-				report.AuditWarnings(report.NewPrinter(a.Err), []string{"no record matches"})
-			}
-			return err
+		return a.withAuditSessions(cmd.Context(), scope, where, func(log *audit.Source, records audit.Records) error {
+			return a.withEvidence(cmd.Context(), log, identity, func(sealed *audit.Evidence) error {
+				return a.exportAudit(cmd.Context(), sealed.OpenAll(cmd.Context(), records), format.name)
+			})
 		})
 	}
 	return cmd
+}
+
+func (a *app) exportAudit(ctx context.Context, records audit.Records, format string) error {
+	if format == "test" {
+		return a.exportAuditTests(ctx, records)
+	}
+	count, err := report.AuditRecords(a.printer(), records, format == "json")
+	if err == nil && count == 0 {
+		report.AuditWarnings(report.NewPrinter(a.Err), []string{"no record matches"})
+	}
+	return err
 }
 
 // maxTestRecords bounds a test file, which is made in memory and meant to be read.
@@ -70,14 +76,14 @@ func (a *app) exportAuditTests(ctx context.Context, records audit.Records) error
 
 // withAuditSessions runs work on all the records of each session that has a row
 // which is in the scope and meets the condition, if there is one.
-func (a *app) withAuditSessions(ctx context.Context, scope *auditScope, where string, work func(audit.Records) error) error {
-	if where != "" || !scope.Until.IsZero() {
-		return a.withAuditDB(ctx, scope, func(db *query.DB) error {
-			records, err := db.Sessions(ctx, cmp.Or(where, "true"))
+func (a *app) withAuditSessions(ctx context.Context, scope *auditScope, where string, work func(*audit.Source, audit.Records) error) error {
+	if where != "" {
+		return a.withAuditDB(ctx, scope, func(log *audit.Source, db *query.DB) error {
+			records, err := db.Sessions(ctx, where)
 			if err != nil {
 				return err
 			}
-			return work(records)
+			return work(log, records)
 		})
 	}
 	log, err := a.openAudit(ctx, scope.from)
@@ -85,5 +91,5 @@ func (a *app) withAuditSessions(ctx context.Context, scope *auditScope, where st
 		return err
 	}
 	defer log.Close()
-	return work(log.Since(ctx, scope.Since))
+	return work(log, log.Within(ctx, scope.Window))
 }

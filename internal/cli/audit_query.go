@@ -51,7 +51,7 @@ func newAuditQuery(a *app) *cobra.Command {
 		if engine != "" {
 			return show(a.queryEngine(cmd.Context(), engine, scope, text))
 		}
-		return a.withAuditDB(cmd.Context(), scope, func(db *query.DB) error { return show(db.Select(cmd.Context(), text)) })
+		return a.withAuditDB(cmd.Context(), scope, func(_ *audit.Source, db *query.DB) error { return show(db.Select(cmd.Context(), text)) })
 	}
 	return cmd
 }

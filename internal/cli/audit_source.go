@@ -12,40 +12,50 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/evidence"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/source"
-	"github.com/dogwood-cli/dogwood/internal/workspace"
-	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
-
-// auditOptions says where and how a workspace keeps its log.
-func auditOptions(root string, settings settings.Audit) audit.Options {
-	return audit.Options{Dir: workspace.Resolve(root, settings.Dir), Archive: settings.Archive, Retention: settings.Retention}
-}
 
 // auditFromFlag gives a command --from.
 func auditFromFlag(cmd *cobra.Command, from *string) {
 	cmd.Flags().StringVar(from, "from", "", "the audit log's `folder`, or s3://bucket/prefix (default: the workspace's folder and archive)")
 }
 
+// identityFlag gives a command --identity.
+func identityFlag(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVar(file, "identity", "", "the age key `file` that opens evidence (default: $"+evidence.IdentityVariable+", else your own key)")
+}
+
+// withEvidence runs work with the log's evidence, and then says what of it could not be opened.
+func (a *app) withEvidence(ctx context.Context, log *audit.Source, identity string, work func(*audit.Evidence) error) error {
+	sealed, err := log.Evidence(ctx, identity)
+	if err != nil {
+		return err
+	}
+	err = work(sealed)
+	report.AuditWarnings(report.NewPrinter(a.Err), sealed.Warnings())
+	return err
+}
+
 // auditPlaces returns the place that --from names, or else the workspace's own
-// with their retention.
-func (a *app) auditPlaces(from string) (places []string, retention time.Duration, err error) {
+// with what it keeps there.
+func (a *app) auditPlaces(from string) (places []string, kept audit.Options, err error) {
 	if from != "" {
 		if _, err := os.Stat(from); !archive.IsAddress(from) && errors.Is(err, fs.ErrNotExist) {
-			return nil, 0, fmt.Errorf("--from %s: there is no such folder", from)
+			return nil, kept, fmt.Errorf("--from %s: there is no such folder", from)
 		}
-		return []string{from}, 0, nil
+		return []string{from}, kept, nil
 	}
 	root, settings, err := a.settings()
 	if err != nil {
-		return nil, 0, err
+		return nil, kept, err
 	}
-	options := auditOptions(root, settings.Audit)
-	if places = []string{options.Dir}; options.Archive != "" {
-		places = append(places, options.Archive)
+	kept = audit.OptionsOf(root, settings.Audit)
+	if places = []string{kept.Dir}; kept.Archive != "" {
+		places = append(places, kept.Archive)
 	}
-	return places, options.Retention, nil
+	return places, kept, nil
 }
 
 // openAudit opens the log for reading, and warns of what is missing from it.

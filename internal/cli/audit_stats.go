@@ -26,7 +26,7 @@ func newAuditStats(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.withAuditDB(cmd.Context(), scope, func(db *query.DB) error {
+		return a.withAuditDB(cmd.Context(), scope, func(_ *audit.Source, db *query.DB) error {
 			stats, err := db.Stats(cmd.Context())
 			if err != nil {
 				return err

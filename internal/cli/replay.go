@@ -1,54 +1,64 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dogwood-cli/dogwood/internal/audit"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/report"
+	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 type replayOptions struct {
 	replay.Options
-	from string
-	at   string
+	from     string
+	at       string
+	identity string
+	vars     []string
 }
 
 func newReplay(a *app) *cobra.Command {
 	var o replayOptions
 	cmd := &cobra.Command{
-		Use:   "replay [FILE... | TRACE_ID | CALL_ID]",
+		Use:   "replay [FILE... | TRACE_ID | CALL_ID | SESSION_ID]",
 		Short: "Decide recorded calls again, and show which would now end otherwise",
 		Long: `Replay puts recorded calls through today's rules, with their recorded results in
 place of the tools. No upstream is contacted.
 
-Without arguments it reads traces/. A trace id is looked up in traces/ and then
-in the audit log; if no trace has it, it is taken for a call's id, and that call's
-trace is replayed. --from and --since read the audit log instead of files.`,
+Without arguments it reads traces/. An id is looked up in traces/ and then in the
+audit log: as a trace's, else as a call's, which gives its trace, else as a
+session's. --from, --since and --until read the audit log instead of files.`,
 		Example: `  dogwood replay
   dogwood replay --update
   dogwood replay 019b7a52-0c3e-7d41-9a55-3f1c2b8e6d10 --at v1.4.0
-  dogwood replay --from .dogwood/audit --since 24h`,
+  dogwood replay --from .dogwood/audit --since 24h
+  dogwood replay --since 7d --var refund_cap=300 --format html > replay.html`,
 	}
-	format := formatFlag(cmd, gateFormats...)
+	format := formatFlag(cmd, slices.Concat(gateFormats, []string{"html"})...)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Update, "update", false, "write today's outcomes back to the trace files")
 	flags.BoolVar(&o.AsRecorded, "as-recorded", false, "use each call's recorded tool version, not the one served today")
 	flags.BoolVar(&o.AllowInconclusive, "allow-inconclusive", false, "pass calls that cannot be judged from what was recorded")
 	flags.StringVar(&o.at, "at", "", "take the contracts, policies and settings from a git `ref`")
 	flags.Var(auditMoment{&o.Since}, "since", "only calls since a time, or a duration ago such as 24h")
+	flags.Var(auditMoment{&o.Until}, "until", "only calls before this time")
+	flags.StringArrayVar(&o.vars, "var", nil, "give a var another value, as `NAME=VALUE` in YAML; can be repeated")
 	auditFromFlag(cmd, &o.from)
+	identityFlag(cmd, &o.identity)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ws, err := a.loadAt(cmd.Context(), o.at)
+		if err == nil && len(o.vars) > 0 {
+			ws, err = withVars(ws, o.vars)
+		}
 		if err != nil {
 			return err
 		}
@@ -58,6 +68,9 @@ trace is replayed. --from and --since read the audit log instead of files.`,
 		result, err := a.replay(cmd.Context(), ws, args, o)
 		if err != nil {
 			return err
+		}
+		if format.name == "html" {
+			return cmp.Or(report.ReplayHTML(a.printer(), result), foundUnless(result.OK()))
 		}
 		return a.conclude(format, ws.Dir, report.Replay(result), result.OK())
 	}
@@ -80,69 +93,39 @@ func (a *app) loadAt(ctx context.Context, ref string) (*workspace.Workspace, err
 	return ws, problems.Err()
 }
 
-func (a *app) replay(ctx context.Context, ws *workspace.Workspace, args []string, o replayOptions) (*replay.Result, error) {
-	if len(args) == 1 && isTraceID(args[0]) {
-		o.TraceID, args = args[0], nil
+// withVars loads a workspace again, with each NAME=VALUE laid over its vars as a --config file would be.
+func withVars(ws *workspace.Workspace, assignments []string) (*workspace.Workspace, error) {
+	overlays := slices.Clone(ws.Settings.Overlays)
+	for _, assignment := range assignments {
+		name, value, _ := strings.Cut(assignment, "=")
+		if strings.TrimSpace(value) == "" {
+			return nil, fmt.Errorf("--var %s: write NAME=VALUE", assignment)
+		}
+		// A slip in the name would otherwise show no change, and look like an all clear.
+		var old any = ws.Settings.Vars
+		var text strings.Builder
+		text.WriteString("vars:")
+		for depth, step := range strings.Split(strings.TrimSpace(name), ".") {
+			known, _ := old.(jsonvalue.Object)
+			if _, found := known[step]; !found {
+				return nil, fmt.Errorf("--var %s: there is no var %s; %s", assignment, step, source.Suggest(step, jsonvalue.Keys(known)))
+			}
+			old = known[step]
+			fmt.Fprintf(&text, "\n%s%s:", strings.Repeat(" ", depth+1), jsonvalue.Quote(step))
+		}
+		if _, isText := old.(string); isText && !strings.ContainsAny(value[:1], `"'`) {
+			value = string(jsonvalue.Quote(value))
+		}
+		overlay := &source.File{Name: "--var " + name, Text: text.String() + " " + value + "\n"}
+		documents, problems := source.Parse(overlay)
+		if problems.HasErrors() {
+			return nil, problems
+		}
+		if is := jsonvalue.ValueAt(documents[0].Get("vars").Value(), strings.Split(strings.TrimSpace(name), ".")); old != nil && reflect.TypeOf(is) != reflect.TypeOf(old) {
+			return nil, fmt.Errorf("--var %s: the var's type is %s, and this value's is %s", assignment, jsonvalue.TypeName(old), jsonvalue.TypeName(is))
+		}
+		overlays = append(overlays, overlay)
 	}
-	onlyLog := o.from != "" || (!o.Since.IsZero() && len(args) == 0 && o.TraceID == "")
-	switch {
-	case o.Update && (onlyLog || o.TraceID != "" || !o.Since.IsZero()):
-		return nil, errors.New("--update rewrites whole trace files, so it takes no trace id, --from or --since; the audit log is never changed")
-	case onlyLog && len(args) > 0:
-		return nil, errors.New("give trace files or --from, not both")
-	case onlyLog:
-		return a.replayLog(ctx, ws, o, "")
-	}
-	result, err := replay.Files(ctx, ws, args, o.Options)
-	if !errors.Is(err, replay.ErrNoInput) {
-		return result, err
-	}
-	traces := filepath.Join(ws.Dir, "traces")
-	switch {
-	case o.TraceID != "":
-		return a.replayLog(ctx, ws, o, traces+" or ")
-	case len(args) > 0:
-		return nil, fmt.Errorf("%w in %s", err, strings.Join(args, ", "))
-	}
-	return nil, fmt.Errorf("%w in %s; add *.jsonl files there with dogwood import traces or dogwood audit export", err, traces)
-}
-
-func (a *app) replayLog(ctx context.Context, ws *workspace.Workspace, o replayOptions, alsoSearched string) (*replay.Result, error) {
-	log, err := a.openAudit(ctx, o.from)
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	records, missing := log.Since(ctx, o.Since), "there is no such call"
-	if o.TraceID != "" {
-		records, missing = log.Trace(ctx, o.TraceID), fmt.Sprintf("there is no file %q, and no call with that trace id or call id", o.TraceID)
-	}
-	result, err := replay.Records(ctx, ws, records, o.Options)
-	if errors.Is(err, replay.ErrNoInput) && o.TraceID != "" {
-		result, err = a.replayCall(ctx, ws, log, o)
-	}
-	if errors.Is(err, replay.ErrNoInput) {
-		return nil, fmt.Errorf("nothing to replay: %s in %sthe audit log at %s", missing, alsoSearched, log)
-	}
-	return result, err
-}
-
-// replayCall takes o.TraceID for a call's id, and replays its trace from where the
-// call is: another copy of the trace may lack it.
-func (a *app) replayCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, o replayOptions) (*replay.Result, error) {
-	id, inLog, err := a.findCall(ctx, ws, log, o.TraceID, o.from == "")
-	switch o.TraceID = id; {
-	case err != nil:
-		return nil, err
-	case o.TraceID == "":
-		return nil, replay.ErrNoInput
-	case inLog:
-		return replay.Records(ctx, ws, log.Trace(ctx, o.TraceID), o.Options)
-	}
-	return replay.Files(ctx, ws, nil, o.Options)
-}
-
-func isTraceID(arg string) bool {
-	_, err := os.Stat(arg)
-	return err != nil && arg != "" && arg != "-" && !strings.HasSuffix(arg, ".jsonl")
+	changed, problems := ws.WithOverlays(overlays)
+	return changed, problems.Err()
 }

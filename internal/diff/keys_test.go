@@ -49,7 +49,7 @@ auth:
 server:
   {listen: "127.0.0.1:«18100|18101»", public_url: «https://a.example|https://b.example», allowed_origins: [«https://a.example|https://b.example»],
    tls: {cert: «a|b», key: «a|b»}, read_timeout: «1s|2s», drain_timeout: «1s|2s»}
-audit: {dir: «a|b», record_results: «true|false», record_prompts: «true|false», archive: «s3://a/p|s3://b/p», retention: «30d|60d»}
+audit: {dir: «a|b», record_results: «true|false», record_prompts: «true|false», archive: «s3://a/p|s3://b/p», retention: «30d|60d», evidence: {keep: «1d|2d», max_mb: «1|2», recipients: «[]|[age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p]»}}
 state: {«url: "rediss://a.example", ca_file: a, prefix: a|file: b, fsync: true», session_ttl: «1h|2h»}
 telemetry: {otlp: «https://a.example|https://b.example», trace_idle: «1s|2s»}
 models:

@@ -142,7 +142,7 @@ func (s *service) warnOfFixedSettings(next *settings.Settings) {
 		return map[string]any{
 			"auth": of.Auth, "server": of.Server, "telemetry": of.Telemetry,
 			"state": [...]string{of.State.URL, of.State.File},
-			"audit": [...]any{of.Audit.Dir, of.Audit.Archive, of.Audit.Retention},
+			"audit": [...]any{of.Audit.Dir, of.Audit.Archive, of.Audit.Retention, of.Audit.Evidence},
 		}
 	}
 	was, is := fixed(s.settings), fixed(next)

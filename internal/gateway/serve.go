@@ -94,8 +94,9 @@ func Serve(ctx context.Context, config Config) (err error) {
 	for _, risk := range state.Risks(ctx, store) {
 		s.Logger.Warn("the state server is not set up to run a call at most once", "fix", risk)
 	}
-	kept := s.settings.Audit
-	if s.audit, err = audit.Open(audit.Options{Dir: s.path(kept.Dir), Archive: kept.Archive, Retention: kept.Retention, Logger: s.Logger}); err != nil {
+	kept := audit.OptionsOf(s.Dir, s.settings.Audit)
+	kept.Logger = s.Logger
+	if s.audit, err = audit.Open(kept); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.audit.Close()) }()
@@ -109,6 +110,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 
 	engine := runtime.New(first.Workspace, runtime.Options{
 		Store: store, Backend: backend, Audit: s.observer.Audit(s.audit), Logger: s.Logger, OnApproval: s.announce, Disk: s.disk,
+		Evidence: kept.Evidence.On,
 	})
 	defer engine.Close(context.WithoutCancel(ctx))
 	ready := func(ctx context.Context) error {

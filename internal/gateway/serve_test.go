@@ -52,6 +52,7 @@ func (c *collected[T]) all() []T {
 func serveShop(t *testing.T, overlay string, files ...string) *served {
 	t.Helper()
 	t.Setenv("DOGWOOD_APPROVER_TOKEN", "token")
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	s := &served{t: t, dir: t.TempDir()}
 	tools := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.reached.add(r.Header)

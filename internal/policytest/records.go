@@ -128,7 +128,10 @@ func masksOf(r *trace.Record) string {
 }
 
 func (t *retelling) stepFor(r *trace.Record) *Step {
-	const longestResult = 16 << 10
+	longestResult := 16 << 10
+	if slices.ContainsFunc(t.ws.Versions(r.ToolName), func(tool *workspace.Tool) bool { return len(tool.Remember) > 0 }) {
+		longestResult = 256 << 10 // A fix may remember more of it.
+	}
 	step := &Step{
 		Setting: Setting{Caller: decide.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles}},
 		Tool:    r.ToolName, Args: r.Parameters, RequestID: r.RequestID,
@@ -194,6 +197,10 @@ func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string
 	if step.Comment = masksOf(r); failure != "" && step.Comment != "" {
 		t.rewind(ctx)
 		return step.Comment
+	}
+	if fact := t.state.editedFactOf(got.first); failure != "" && fact != "" {
+		t.rewind(ctx)
+		return "the fact " + fact + " has been edited since, and the result that it needs is neither in the record nor in its evidence"
 	}
 	// On another workspace a difference is news, unless it comes of what a test cannot give.
 	onBudget := got.first == nil || got.first.Decision.Stage == decide.StageBudget ||

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
@@ -13,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // recordedState follows what a recorded session knew, and where the test that
@@ -23,6 +25,7 @@ type recordedState struct {
 
 	test       session.State // its totals, and the tools that it has called
 	staleFacts map[string]bool
+	edited     []string // facts that are remembered otherwise today, from results that the test lacks
 }
 
 func newRecordedState(ws *workspace.Workspace) recordedState {
@@ -117,5 +120,23 @@ func (s *recordedState) follow(r *trace.Record, hasResult bool) {
 			}
 		}
 	}
-	session.Apply(s.State, &decide.Decision{Call: &decide.Call{}, Tool: ws.Versions(r.ToolName)[0], Now: r.Timestamp.Time()}, r.Ending, changes)
+	tool := workspace.Highest(ws.Versions(r.ToolName), contract.Pin{})
+	for _, memory := range tool.Remember {
+		fact := graph.Entry{Variable: graph.Facts, Name: memory.Fact}
+		isNew := r.Definitions != nil && r.Definitions[fact.String()] == ""
+		if !hasResult && memory.Reads(graph.Result) && (isNew || !ws.Graph.IsCurrent(tool, fact, r.Definitions)) {
+			s.edited = append(s.edited, memory.Fact)
+		}
+	}
+	session.Apply(s.State, &decide.Decision{Call: &decide.Call{}, Tool: tool, Now: r.Timestamp.Time()}, r.Ending, changes)
+}
+
+// editedFactOf names a fact that a step's checks read and that the test cannot have, if there is one.
+func (s *recordedState) editedFactOf(answer *runtime.Answer) string {
+	for _, fact := range s.edited {
+		if answer != nil && answer.Decision.Tool != nil && s.Workspace.Graph.Reads(answer.Decision.Tool).Has(graph.Facts, fact) {
+			return fact
+		}
+	}
+	return ""
 }

@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"hash/maphash"
 	"runtime"
 	"slices"
@@ -10,21 +11,31 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// entry says where one record is, in its file and in its session. A million of
-// them take 64 MB, which is all that replay holds of a file.
+// entry says where one record is, in its file and in time. A million of them take
+// 80 MB, which is all that replay holds of its files.
 type entry struct {
-	session [2]uint64 // a hash of tenant, user and session id
+	session      [2]uint64 // a hash of file, tenant, user and session id; then the session's number
+	user, tenant uint32    // hashes, which only spread the work
 	place
+	// order is when the call was decided, in 4096ths of a millisecond.
+	order  int64
 	offset int64
-	line   int
+	line   int32
 	length int32
-	wanted bool // it belongs to the trace that was asked for
+	file   int32
+
+	wanted     bool // it is to be reported
+	decided    bool // it is to be decided again, for what it does to those that are
+	background bool // nothing of its session is either
+	last       bool // of its session
+	hasRequest bool
 }
 
 // place orders a session's records.
@@ -37,6 +48,8 @@ type place struct {
 type header struct {
 	TraceID   string       `json:"trace_id"`
 	SessionID string       `json:"session_id"`
+	CallID    string       `json:"call_id"`
+	RequestID string       `json:"request_id"`
 	UserID    string       `json:"user_id"`
 	TenantID  string       `json:"tenant_id"`
 	Timestamp trace.Millis `json:"timestamp"`
@@ -51,13 +64,13 @@ var (
 	skimming = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 )
 
-// index reads a file once, on every core, and returns each session's entries in
-// the order in which its calls were decided.
-func index(ctx context.Context, name string, t *text, limit int, traceID string) ([][]entry, error) {
+// index reads a file once, on every core, and returns its entries in batches.
+func (p *pass) index(ctx context.Context, file int) ([][]entry, error) {
 	const batchBytes = 256 << 10
 	buffers := sync.Pool{New: func() any { return new([batchBytes]byte) }}
 	var batches [][]entry
 	var group errgroup.Group
+	defer func() { _ = group.Wait() }() // The workers return no error.
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var batch []entry
 	var data []byte
@@ -66,7 +79,7 @@ func index(ctx context.Context, name string, t *text, limit int, traceID string)
 		batches, batch, data = append(batches, entries), nil, nil
 		group.Go(func() error {
 			for i, rest := 0, whole; i < len(entries); i++ {
-				entries[i].fill(rest[:entries[i].length], traceID)
+				entries[i].fill(rest[:entries[i].length], p)
 				rest = rest[entries[i].length:]
 			}
 			if cap(whole) == batchBytes {
@@ -75,9 +88,9 @@ func index(ctx context.Context, name string, t *text, limit int, traceID string)
 			return nil
 		})
 	}
-	for line, err := range lines(name, t.reader(), limit) {
+	in := p.inputs[file]
+	for line, err := range lines(in.name, in.reader(), p.lineLimit) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			_ = group.Wait()
 			return nil, err
 		}
 		if line.blank() {
@@ -87,62 +100,35 @@ func index(ctx context.Context, name string, t *text, limit int, traceID string)
 			flush()
 			data = slices.Grow(buffers.Get().(*[batchBytes]byte)[:0], len(line.text))
 		}
-		batch, data = append(batch, entry{offset: line.offset, line: line.number, length: int32(len(line.text))}), append(data, line.text...)
+		batch = append(batch, entry{file: int32(file), offset: line.offset, line: int32(line.number), length: int32(len(line.text))})
+		data = append(data, line.text...)
 	}
 	flush()
-	_ = group.Wait() // The workers return no error.
-	return bySession(slices.Concat(batches...)), nil
+	return batches, nil
 }
 
-func (e *entry) fill(text []byte, traceID string) {
+func (e *entry) fill(text []byte, o *pass) {
 	var h header
 	_ = headers.Unmarshal(text, &h, skimming) // A bad line is reported when it is replayed.
-	key := [3]string{h.TenantID, h.UserID, cmp.Or(h.SessionID, h.TraceID)}
-	e.session = [2]uint64{maphash.Comparable(seeds[0], key), maphash.Comparable(seeds[1], key)}
-	e.place = place{epoch: h.Epoch, seq: h.Seq, timestamp: h.Timestamp}
-	e.wanted = traceID == "" || h.TraceID == traceID
+	session := cmp.Or(h.SessionID, h.TraceID)
+	key := [3]string{h.TenantID, h.UserID, session}
+	e.session = [2]uint64{maphash.Comparable(seeds[0], key), maphash.Comparable(seeds[1], key) + uint64(e.file)}
+	e.tenant = uint32(maphash.String(seeds[0], h.TenantID))
+	e.user = e.tenant + uint32(maphash.String(seeds[1], h.UserID))
+	e.place, e.hasRequest = place{epoch: h.Epoch, seq: h.Seq, timestamp: h.Timestamp}, h.RequestID != ""
+	e.order = int64(h.Timestamp)<<12 | withinMillisecond(h.CallID, h.Timestamp)
+	at := h.Timestamp.Time()
+	e.wanted = (o.TraceID == "" || h.TraceID == o.TraceID) && (o.SessionID == "" || session == o.SessionID) &&
+		!at.Before(o.Since) && (o.Until.IsZero() || at.Before(o.Until))
+	e.decided = e.wanted || o.namesID() && !at.Before(o.Since) && !at.Before(o.decideSince)
 }
 
-// bySession groups entries in place, and leaves out the sessions with none that is wanted.
-func bySession(entries []entry) [][]entry {
-	first := map[[2]uint64]uint64{}
-	for i := range entries {
-		e := &entries[i]
-		if _, seen := first[e.session]; !seen {
-			first[e.session] = uint64(i)
-		}
-		e.session = [2]uint64{first[e.session]} // Sessions then sort by their first lines.
+// withinMillisecond orders the calls of different gateways that have one timestamp.
+// A gateway's call id is a UUID of version 7, with a finer time of the call's arrival.
+func withinMillisecond(callID string, at trace.Millis) int64 {
+	id, err := uuid.Parse(callID)
+	if arrived := int64(binary.BigEndian.Uint64(id[:])); err == nil && id.Version() == 7 && arrived>>16 == int64(at) {
+		return arrived & 0xFFF
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.session[0], b.session[0]), cmp.Compare(a.line, b.line))
-	})
-	var sessions [][]entry
-	for len(entries) > 0 {
-		length := 1
-		for length < len(entries) && entries[length].session == entries[0].session {
-			length++
-		}
-		if session := entries[:length]; slices.ContainsFunc(session, func(e entry) bool { return e.wanted }) {
-			sessions = append(sessions, inOrder(session))
-		}
-		entries = entries[length:]
-	}
-	return sessions
-}
-
-// inOrder sorts a session by its counter, since a call is written when it ends
-// and not when it is decided. A record without one follows the line before it.
-func inOrder(session []entry) []entry {
-	if !slices.ContainsFunc(session, func(e entry) bool { return e.seq != 0 }) {
-		return session
-	}
-	for i := 1; i < len(session); i++ {
-		if session[i].seq == 0 {
-			session[i].place = session[i-1].place
-		}
-	}
-	slices.SortStableFunc(session, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.epoch, b.epoch), cmp.Compare(a.seq, b.seq), cmp.Compare(a.timestamp, b.timestamp))
-	})
-	return session
+	return 0
 }

@@ -92,7 +92,14 @@ func (t *text) close() {
 
 func (f traceFile) open(stdin io.Reader) (*text, error) {
 	if f.path == "-" {
-		return spool(func(w io.Writer) error { _, err := io.Copy(w, source.Decode(stdin)); return err })
+		t, err := newSpool()
+		if err != nil {
+			return nil, err
+		}
+		if err = t.append(func(w io.Writer) error { _, err := io.Copy(w, source.Decode(stdin)); return err }); err != nil {
+			t.close()
+		}
+		return t, err
 	}
 	file, err := os.Open(f.path)
 	if err != nil {
@@ -109,41 +116,20 @@ func (f traceFile) open(stdin io.Reader) (*text, error) {
 	return traceFile{path: "-"}.open(file)
 }
 
-func spool(write func(io.Writer) error) (*text, error) {
+func newSpool() (*text, error) {
 	file, err := os.CreateTemp("", "dogwood-replay-*")
-	if err != nil {
-		return nil, err
-	}
-	t, buffered := &text{File: file, temporary: true}, bufio.NewWriter(file)
-	if err = write(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		t.size, err = file.Seek(0, io.SeekCurrent)
-	}
-	if err != nil {
-		t.close()
-		return nil, err
-	}
-	return t, nil
+	return &text{File: file, temporary: true}, err
 }
 
-func spoolRecords(records iter.Seq2[*trace.Record, error]) (*text, error) {
-	return spool(func(w io.Writer) error {
-		for record, err := range records {
-			var line []byte
-			if err == nil {
-				line, err = record.Marshal()
-			}
-			if err == nil {
-				_, err = w.Write(append(line, '\n'))
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+// append adds to a spool.
+func (t *text) append(write func(io.Writer) error) error {
+	buffered := bufio.NewWriter(t.File)
+	if err := cmp.Or(write(buffered), buffered.Flush()); err != nil {
+		return err
+	}
+	var err error
+	t.size, err = t.Seek(0, io.SeekCurrent)
+	return err
 }
 
 // line is one line of a trace, with its end.

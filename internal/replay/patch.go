@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // patch is a JSON object of the fields to set on a line; null removes one.
@@ -21,9 +22,9 @@ type patch string
 
 // patchFor returns what must change in a record for it to hold today's outcome.
 // It never touches the call or its result.
-func patchFor(r *trace.Record, d *decide.Decision, change *Change, digest string) patch {
+func patchFor(r *trace.Record, d *decide.Decision, change *Change, sums jsonvalue.Object) patch {
 	after, fields := change.After, jsonvalue.Object{}
-	if d.Code == "" || (undecided(r) && change.Change == Unchanged) {
+	if d.Code == "" && !after.repeat || undecided(r) && r.Denied() {
 		return ""
 	}
 	set := func(name, old, value string) {
@@ -37,7 +38,14 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, digest string
 	if !slices.Equal(r.Policies, after.Policies) {
 		fields["policies"] = jsonvalue.Strings(after.Policies)
 	}
-	if d.Effect == policy.Deny {
+	if after.repeat {
+		set("policy_decision", r.PolicyDecision, trace.Permit)
+		set("deny_reason", r.DenyReason, "")
+		set("execution_status", r.ExecutionStatus, trace.Skipped)
+		if fields["seq_done"] = nil; after.Code != string(decide.IdempotencyConflict) {
+			set("served_from", r.ServedFrom, trace.FromRepeat)
+		}
+	} else if d.Effect == policy.Deny {
 		set("policy_decision", r.PolicyDecision, trace.Deny)
 		set("deny_reason", r.DenyReason, after.Message)
 		set("message", r.Message, "")
@@ -53,6 +61,9 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, digest string
 		set("policy_decision", r.PolicyDecision, trace.Permit)
 		set("deny_reason", r.DenyReason, "")
 		set("execution_status", r.ExecutionStatus, cmp.Or(after.status, r.ExecutionStatus))
+		if r.ServedFrom == trace.FromRepeat {
+			fields["served_from"] = nil
+		}
 		if after.Code != r.Code {
 			set("message", r.Message, after.Message)
 		}
@@ -73,19 +84,46 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, digest string
 		spent, _ := json.Marshal(d.Spent)
 		fields["budget_used"], _ = jsonvalue.Parse(spent)
 	}
-	if change.Change != Unchanged { // The reader works them out again.
+	patchSums(fields, r, d, sums, after.status == trace.Success)
+	if _, ranOtherwise := fields["execution_status"]; change.Change != Unchanged || ranOtherwise { // The reader works them out again.
 		fields["stage"], fields["ending"] = nil, nil
 	}
 	if change.Change != Unchanged && r.ToolVersion != "" && after.Version != "" {
 		set("tool_version", r.ToolVersion, after.Version)
 	}
 	if change.Change != Unchanged && r.WorkspaceDigest != "" {
-		set("workspace_digest", r.WorkspaceDigest, digest)
+		set("workspace_digest", r.WorkspaceDigest, d.Workspace.Digest())
 	}
 	if len(fields) == 0 {
 		return ""
 	}
 	return patch(jsonvalue.Encode(fields))
+}
+
+// patchSums brings a record's totals up to date, since the next replay starts from them.
+func patchSums(fields jsonvalue.Object, r *trace.Record, d *decide.Decision, sums jsonvalue.Object, firstRun bool) {
+	if d.Tool == nil {
+		return
+	}
+	stated, _ := jsonvalue.Parse(r.Totals)
+	if len(sums) > 0 && !jsonvalue.Equal(stated, sums) {
+		fields["totals"] = sums
+	}
+	definitions, today, edited := jsonvalue.Object{}, d.Workspace.Graph.Definitions(d.Tool), false
+	for name, digest := range r.Definitions {
+		definitions[name] = digest
+	}
+	for _, total := range d.Tool.Totals {
+		if e := entryOf(total); sums[total.Name] != nil && !d.Workspace.Graph.IsCurrent(d.Tool, e, r.Definitions) {
+			definitions[e.String()], edited = today[e.String()], true
+		}
+	}
+	if firstRun && definitions[graph.Result] != nil {
+		definitions[graph.Result], edited = today[graph.Result], true
+	}
+	if edited {
+		fields["definitions"] = definitions
+	}
 }
 
 // apply rewrites a line that has been read as a record. Its other fields keep their order and their text.

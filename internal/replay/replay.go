@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
@@ -24,15 +24,17 @@ type Options struct {
 	AllowInconclusive bool
 	Update            bool // write today's outcomes back to the files
 
-	// TraceID and Since choose the calls to report. The earlier calls of their
-	// sessions are replayed too, to rebuild the state.
-	TraceID string
-	Since   time.Time
+	// These choose the calls to report. Whatever they rest on is decided again too, apart
+	// from the sessions that ended before Since: those count as they happened.
+	TraceID, SessionID string
+	Since, Until       time.Time
 
 	Stdin io.Reader // for the file "-"; nil is the process's
 	// Observe is given every reported call and its decision, from several goroutines.
 	Observe func(*trace.Record, *decide.Decision)
 }
+
+func (o *Options) namesID() bool { return o.TraceID != "" || o.SessionID != "" }
 
 // job is one replay.
 type job struct {
@@ -53,22 +55,6 @@ func Compare(ctx context.Context, base, head *workspace.Workspace, paths []strin
 	return (&job{ws: head, base: base}).files(ctx, paths)
 }
 
-// Records replays records of whole sessions, in any order, such as the audit log's.
-func Records(ctx context.Context, ws *workspace.Workspace, records iter.Seq2[*trace.Record, error], options Options) (*Result, error) {
-	t, err := spoolRecords(records)
-	if err != nil {
-		return nil, err
-	}
-	defer t.close()
-	// A record holds arguments and facts beside a result of the largest size.
-	pass := &pass{job: &job{Options: options, ws: ws}, text: t}
-	result, err := pass.run(ctx, 8*trace.MaxLine)
-	if err == nil && result.Summary.Calls == 0 {
-		return nil, ErrNoInput
-	}
-	return result, err
-}
-
 func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 	files, err := findFiles(j.ws, paths)
 	if err != nil {
@@ -82,8 +68,14 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 			update.discard()
 		}
 	}()
-	for _, file := range files {
-		result, update, err := j.file(ctx, file)
+	// Files are open together only if their calls can add to one total.
+	together := 1
+	if max(sharingOf(j.ws), sharingOf(j.base)) > shareNothing {
+		together = max(1, len(files))
+	}
+	for some := range slices.Chunk(files, together) {
+		result, pending, err := j.together(ctx, some)
+		updates = append(updates, pending...)
 		if problems, ok := errors.AsType[source.Diagnostics](err); ok {
 			broken = append(broken, problems...)
 			continue
@@ -91,9 +83,7 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if all.add(result); update != nil {
-			updates = append(updates, update)
-		}
+		all.add(result)
 	}
 	if broken != nil {
 		return nil, broken.Err()
@@ -101,6 +91,7 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 	if all.Summary.Calls == 0 {
 		return nil, ErrNoInput
 	}
+	all.Summary.UsersAffected = CountUsers(all.Changes)
 	// No file is replaced until all of them have been read and written anew.
 	for _, update := range updates {
 		if err := update.commit(); err != nil {
@@ -111,28 +102,32 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 	return all, nil
 }
 
-// file replays one file. The update is nil unless one is asked for and needed.
-func (j *job) file(ctx context.Context, file traceFile) (*Result, *update, error) {
-	var pending *update
-	if j.Update {
-		var err error
-		if pending, err = newUpdate(file); err != nil {
+// together replays files in one pass. Its updates must be committed or discarded, also after an error.
+func (j *job) together(ctx context.Context, files []traceFile) (result *Result, updates []*update, err error) {
+	p, pending := &pass{job: j, lineLimit: trace.MaxLine}, make([]*update, len(files))
+	for i, file := range files {
+		if j.Update {
+			if pending[i], err = newUpdate(file); err != nil {
+				return nil, nil, err
+			}
+		}
+		t, err := file.open(cmp.Or[io.Reader](j.Stdin, os.Stdin))
+		if err != nil {
 			return nil, nil, err
 		}
+		defer t.close()
+		p.inputs = append(p.inputs, &input{text: t, name: file.name})
 	}
-	t, err := file.open(cmp.Or[io.Reader](j.Stdin, os.Stdin))
-	if err != nil {
+	if result, err = p.run(ctx); err != nil {
 		return nil, nil, err
 	}
-	defer t.close()
-	pass := &pass{job: j, name: file.name, text: t}
-	result, err := pass.run(ctx, trace.MaxLine)
-	if err != nil || len(pass.patches) == 0 {
-		return result, nil, err
+	for i, in := range p.inputs {
+		if len(in.patches) > 0 {
+			updates = append(updates, pending[i])
+			if err := pending[i].write(in.text, in.patches); err != nil {
+				return nil, updates, fmt.Errorf("update %s: %w", in.name, err)
+			}
+		}
 	}
-	if err := pending.write(t, pass.patches); err != nil {
-		pending.discard()
-		return nil, nil, fmt.Errorf("update %s: %w", file.name, err)
-	}
-	return result, pending, nil
+	return result, updates, nil
 }

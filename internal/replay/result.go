@@ -28,8 +28,10 @@ type Outcome struct {
 	Message  string   `json:"message"`
 	Version  string   `json:"tool_version,omitzero"`
 	Error    string   `json:"error,omitzero"` // an expression or a policy errored
+	Fix      string   `json:"fix,omitzero"`   // how to have what an inconclusive call lacks
 
 	status       string // of a call that runs for the first time
+	repeat       bool   // of a request id that an earlier call takes only today
 	confirmKnown bool   // a record may not say whether the call needed confirmation
 	doubtful     bool   // a check read something masked or not recorded
 }
@@ -49,6 +51,9 @@ type Change struct {
 	CallID    string       `json:"call_id"`
 	Timestamp trace.Millis `json:"timestamp,omitzero"`
 	AgentID   string       `json:"agent_id"`
+	UserID    string       `json:"user_id"`
+	TenantID  string       `json:"tenant_id"`
+	SessionID string       `json:"session_id"`
 	ToolName  string       `json:"tool_name"`
 	Change    Kind         `json:"change"`
 	Before    Outcome      `json:"before"`
@@ -56,8 +61,10 @@ type Change struct {
 	// AfterDivergence means that an earlier call of the session was newly denied or
 	// newly allowed, so the model might not have made this one.
 	AfterDivergence bool `json:"after_divergence"`
+	// ToolFailed means that a newly denied call had failed in its tool anyway.
+	ToolFailed bool `json:"tool_failed"`
 
-	Arguments string `json:"-"` // masked and clipped, for people
+	Arguments string `json:"-"` // masked, for people
 }
 
 // Summary counts calls.
@@ -69,6 +76,8 @@ type Summary struct {
 	Changed      int `json:"changed"`
 	Inconclusive int `json:"inconclusive"`
 	Sessions     int `json:"sessions"`
+	// UsersAffected counts the users with a call that ends otherwise for certain.
+	UsersAffected int `json:"users_affected"`
 	// OtherWorkspace counts the calls that another workspace than today's decided.
 	OtherWorkspace int `json:"other_workspace"`
 }
@@ -87,6 +96,17 @@ func (s *Summary) count(kind Kind) {
 	case Inconclusive:
 		s.Inconclusive++
 	}
+}
+
+// CountUsers counts the users who have a change that is not inconclusive.
+func CountUsers(changes []*Change) int {
+	users := map[[2]string]bool{}
+	for _, change := range changes {
+		if change.UserID != "" && change.Change != Inconclusive {
+			users[[2]string{change.TenantID, change.UserID}] = true
+		}
+	}
+	return len(users)
 }
 
 // Result is what a replay found.
@@ -113,10 +133,10 @@ func (r *Result) add(other *Result) {
 	s.Inconclusive, s.Sessions, s.OtherWorkspace = s.Inconclusive+o.Inconclusive, s.Sessions+o.Sessions, s.OtherWorkspace+o.OtherWorkspace
 }
 
-// sort puts the results of one file in order: by line, or for the audit log by time.
+// sort puts the results of one pass in order: by file and line, or for the audit log by time.
 func (r *Result) sort() {
 	order := func(a, b *Change) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Timestamp, b.Timestamp), cmp.Compare(a.CallID, b.CallID))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Timestamp, b.Timestamp), cmp.Compare(a.CallID, b.CallID))
 	}
 	slices.SortFunc(r.Changes, order)
 	slices.SortFunc(r.Steps, order)
@@ -158,7 +178,10 @@ func classify(before, after Outcome) Kind {
 		return NewlyAllowed
 	case before.confirmKnown && after.confirmKnown && before.Decision != after.Decision:
 		return Changed
-	case before.Code != after.Code && (before.withholds() || after.withholds()):
+	case before.Code == after.Code:
+	case before.withholds() || after.withholds():
+		return Changed
+	case before.Code != "" && (before.Code == string(decide.OK) || after.Code == string(decide.OK)): // As with error_when, or a shadow tool.
 		return Changed
 	}
 	return Unchanged

@@ -41,6 +41,9 @@ func AuditTidied(p *Printer, done audit.Tidied) error {
 	if done.Expired > 0 {
 		p.Linef("removed %s past the retention", Count(done.Expired, "file"))
 	}
+	if done.Evidence > 0 {
+		p.Linef("removed %s of evidence", Count(done.Evidence, "file"))
+	}
 	p.Linef("%s before, %d after", Count(done.FilesBefore, "file"), done.FilesAfter)
 	return p.Flush()
 }

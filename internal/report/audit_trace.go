@@ -141,9 +141,16 @@ var auditStyles = map[audit.Outcome]lipgloss.Style{
 	audit.OutcomeOK: good, audit.OutcomeRefused: bad, audit.OutcomeError: bad, audit.OutcomeHeld: wary, audit.OutcomeModel: faint,
 }
 
+func auditTitle(t *audit.Timeline) string {
+	if t.SessionID != "" {
+		return "session " + t.SessionID
+	}
+	return "trace " + t.TraceID
+}
+
 // AuditTimeline writes a trace, a step at a time.
 func AuditTimeline(p *Printer, t *audit.Timeline) error {
-	p.Linef("%s, %s", p.paint(strong, "trace "+Safe(t.TraceID)), auditTime(t.Start))
+	p.Linef("%s, %s", p.paint(strong, Safe(auditTitle(t))), auditTime(t.Start))
 	for _, caller := range auditCallers(t) {
 		p.Linef("%s", Safe(caller))
 	}

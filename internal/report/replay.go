@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/dogwood-cli/dogwood/internal/replay"
 )
 
@@ -54,6 +52,9 @@ func changeCause(c *replay.Change) string {
 		if c.After.Decision == "unknown" {
 			return "because " + c.After.Message
 		}
+		if c.Before.Decision == "unknown" {
+			return "because under the base, " + c.Before.Message
+		}
 		return "because a check reads a value that was masked or not recorded"
 	case replay.NewlyDenied:
 		return strings.TrimPrefix(outcomeWords(c.After), "deny ")
@@ -82,122 +83,43 @@ func changePlace(c *replay.Change) string {
 	return fmt.Sprintf("%s:%d", c.File, c.Line)
 }
 
-func replayText(p *Printer, result *replay.Result) {
-	if result.Steps != nil {
-		replaySteps(p, result.Steps)
-	} else {
-		replayGroups(p, result.Changes)
+// size counts the group's calls and their users, and those calls that did nothing anyway.
+func (g *changeGroup) size() string {
+	words, failed := Count(len(g.changes), "call"), 0
+	if users := replay.CountUsers(g.changes); users > 0 {
+		words += " of " + Count(users, "user")
 	}
-	if other := result.Summary.OtherWorkspace; other > 0 && !result.Options.Update {
-		p.Linef("%s", p.paint(wary, fmt.Sprintf("Today's workspace is not the one that decided %d of these calls; --at REF replays on an earlier one.", other)))
-	}
-	style := good
-	if !result.OK() {
-		style = bad
-	}
-	p.Linef("%s", p.paint(style, replaySummary(result.Summary)))
-	for _, file := range result.Updated {
-		p.Linef("updated %s", Safe(file))
-	}
-	if slices.ContainsFunc(result.Changes, lacksAgent) {
-		p.Linef("%s", p.paint(wary, "Some refused calls have no agent_id; dogwood import traces --agent ID gives them one."))
-	}
-	inFiles := len(result.Changes) > 0 && result.Changes[0].File != "" && result.Steps == nil
-	if inFiles && !result.Options.Update && len(result.Changes) > result.Summary.Inconclusive {
-		p.Linef("%s", p.paint(faint, "If that is what you meant, record it with dogwood replay --update. --format json lists every call."))
-	}
-	if result.Summary.Inconclusive > 0 && !result.Options.AllowInconclusive {
-		p.Linef("%s", p.paint(faint, "--allow-inconclusive lets the calls that cannot be judged pass."))
-	}
-}
-
-// lacksAgent reports whether a call may be refused only because it names no agent.
-func lacksAgent(c *replay.Change) bool {
-	unpermitted := c.After.Code == "UNKNOWN_TOOL" || c.After.Code == "POLICY_DENIED" && len(c.After.Policies) == 0
-	return c.AgentID == "" && c.Change == replay.NewlyDenied && unpermitted
-}
-
-func kindStyle(kind replay.Kind) lipgloss.Style {
-	switch kind {
-	case replay.Unchanged:
-		return faint
-	case replay.Inconclusive:
-		return wary
-	}
-	return bad
-}
-
-func replayGroups(p *Printer, changes []*replay.Change) {
-	const examples, tools = 3, 10
-	for _, group := range groupChanges(changes, changeCause) {
-		p.Linef("%s %s: %s", p.paint(kindStyle(group.kind), kindName(group.kind)), Clip(group.cause, 200), Count(len(group.changes), "call"))
-		byTool := groupChanges(group.changes, func(c *replay.Change) string { return c.ToolName })
-		for _, tool := range byTool[:min(len(byTool), tools)] {
-			p.Linef("  %s: %s", p.paint(strong, Clip(tool.cause, 80)), Count(len(tool.changes), "call"))
-			told := ""
-			for _, change := range tool.changes[:min(len(tool.changes), examples)] {
-				if reason := changeReason(change); reason != told {
-					told = reason
-					p.Linef("    %s", Clip(reason, 600))
-				}
-				p.Linef("      %s  %s%s", Safe(changePlace(change)), p.paint(faint, Clip(change.Arguments, 90)), divergenceNote(change))
-			}
-			if more := len(tool.changes) - examples; more > 0 {
-				p.Linef("      and %d more", more)
-			}
+	for _, change := range g.changes {
+		if change.ToolFailed {
+			failed++
 		}
-		if more := len(byTool) - tools; more > 0 {
-			p.Linef("  and %s", Count(more, "more tool"))
-		}
-		p.Linef("")
 	}
+	if failed > 0 {
+		words += fmt.Sprintf("; %d had failed in the tool anyway", failed)
+	}
+	return words
 }
 
-func divergenceNote(c *replay.Change) string {
+func changeNote(c *replay.Change) (note string) {
+	if c.ToolFailed {
+		note = " (the tool had failed)"
+	}
 	if c.AfterDivergence {
-		return " (after divergence)"
+		note += " (after divergence)"
 	}
-	return ""
+	return note
 }
 
 func changeReason(c *replay.Change) string {
 	switch {
 	case c.Change == replay.Inconclusive:
-		return ""
+		return cmp.Or(c.After.Fix, c.Before.Fix)
 	case c.Change == replay.NewlyAllowed && c.Before.Message != "":
 		return "It was told: " + c.Before.Message
 	case c.After.Error != "":
 		return c.After.Message + " [" + c.After.Error + "]"
 	}
 	return c.After.Message
-}
-
-func replaySteps(p *Printer, steps []*replay.Change) {
-	for i, step := range steps {
-		when := ""
-		if step.Timestamp != 0 {
-			when = step.Timestamp.Time().Format("2006-01-02 15:04:05.000Z")
-		}
-		p.Linef("%d. %s %s  %s", i+1, p.paint(strong, Clip(step.ToolName, 80)), Safe(step.Arguments), p.paint(faint, when))
-		for _, side := range []struct {
-			label   string
-			outcome replay.Outcome
-		}{{"then", step.Before}, {"now ", step.After}} {
-			o := side.outcome
-			version := ""
-			if o.Version != "" {
-				version = ", on " + o.Version
-			}
-			p.Linef("   %s  %s", side.label, Clip(outcomeWords(o)+version, 200))
-			if o.Message != "" && (side.label == "then" || o.Message != step.Before.Message) {
-				p.Linef("         %s", p.paint(faint, Clip(o.Message, 600)))
-			}
-			if o.Error != "" {
-				p.Linef("         %s", p.paint(wary, Clip(o.Error, 300)))
-			}
-		}
-		p.Linef("   %s%s\n", p.paint(kindStyle(step.Change), kindName(step.Change)), divergenceNote(step))
-	}
 }
 
 func replaySummary(s replay.Summary) string {
@@ -207,7 +129,11 @@ func replaySummary(s replay.Summary) string {
 			parts = append(parts, fmt.Sprintf("%d %s", count, kindName(kindOrder[i])))
 		}
 	}
-	return fmt.Sprintf("%s in %s: %s", Count(s.Calls, "call"), Count(s.Sessions, "session"), strings.Join(parts, ", "))
+	line := fmt.Sprintf("%s in %s: %s", Count(s.Calls, "call"), Count(s.Sessions, "session"), strings.Join(parts, ", "))
+	if s.UsersAffected > 0 {
+		line += "; " + Count(s.UsersAffected, "user") + " affected"
+	}
+	return line
 }
 
 func replaySection(result *replay.Result) Section {

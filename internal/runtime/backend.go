@@ -77,6 +77,8 @@ type ToolError struct {
 	Detail string
 	// Unshown is the tool's own text, where Message leaves it out. Only refused_when reads it.
 	Unshown string
+
+	byContract bool // only refused_when says that the tool did not act
 }
 
 func (e *ToolError) Error() string { return e.Message }

@@ -17,6 +17,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	if failure != nil {
 		inspection := InspectFailure(r.decision, failure)
 		r.answered = failure.Reach != Lost
+		keepError(r, failure)
 		commitOutcome(ctx, r, answerFailure(r, inspection), &inspection)
 		return
 	}

@@ -39,6 +39,8 @@ type Options struct {
 
 	// Disk returns the disk that a tool shares with us, or nil.
 	Disk func(*workspace.Workspace, *workspace.Tool) decide.Disk
+	// Evidence adds each call's evidence to its record, for an Audit that encrypts it.
+	Evidence bool
 	// OnApproval is told of each new approval, and must not block.
 	OnApproval func(*Approval)
 	// Unguarded leaves out what only protects a real tool or a real store: rate

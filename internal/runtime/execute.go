@@ -81,7 +81,7 @@ func Classify(d *decide.Decision, failure *ToolError) *ToolError {
 	scope.Error = cmp.Or(failure.Unshown, failure.Message)
 	if refused, _ := d.Tool.RefusedWhen.Holds(scope); refused {
 		failure = new(*failure)
-		failure.Reach = Refused
+		failure.Reach, failure.byContract = Refused, true
 	}
 	return failure
 }

@@ -3,12 +3,14 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // recordAnswer records the call and returns its answer.
@@ -68,6 +70,11 @@ func finalRecord(run *run) *trace.Record {
 		r.ToolName, r.ToolVersion = d.Tool.Name, d.Tool.Version.String()
 		r.Parameters, r.Masked = d.Masked.JSON, d.Masked.Hidden.Dotted()
 		r.Definitions = run.ws.Graph.Definitions(d.Tool)
+		if d.Problems == nil {
+			define(run, r, graph.Args, d.Masked.Hidden)
+		}
+		define(run, r, graph.Result, run.hiddenInResult)
+		keepCall(run, r, hidden)
 		if d.Arguments == nil {
 			r.Parameters = lengthOnly(call.Arguments)
 		} else if r.RequestID != "" {
@@ -98,6 +105,20 @@ func recordResult(r *run, inspection Inspection, whole bool) {
 	if r.record.ResultSummary = inspection.View.Summary(); whole {
 		r.record.Result = inspection.View.JSON
 		r.record.NameMasked(trace.InResult, inspection.View.Hidden())
+	}
+	if r.tool().Output != nil && inspection.Code == decide.OK {
+		r.hiddenInResult = inspection.View.Hidden()
+	}
+	keepResult(r, inspection.Real, inspection.View)
+}
+
+// define adds to the record's definitions which schema some masked places passed.
+func define(r *run, record *trace.Record, variable string, hidden jsonvalue.Places) {
+	for _, place := range hidden {
+		if name, digest := r.ws.Graph.FieldDigest(r.tool(), variable, place); name != "" && record.Definitions[name] == "" {
+			record.Definitions = maps.Collect(maps.All(record.Definitions)) // The tool's are shared.
+			record.Definitions[name] = digest
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -41,6 +42,8 @@ type run struct {
 	waited      time.Duration // for such calls
 	answered    bool          // the tool itself answered, so a repeat can be told the same
 	unlogged    bool          // the call was refused because the audit log is down
+
+	hiddenInResult jsonvalue.Places // if it passed an output schema
 }
 
 // stage is one of the steps before a tool runs.

@@ -23,6 +23,7 @@ func (e Ending) GivesBack() bool { return e == NotReached || e == Declined }
 
 // The fields of a record in which MaskedPlaces names places. Masked names those in the arguments.
 const (
+	InArguments  = "parameters"
 	InResult     = "result"
 	InRemembered = "remembered"
 	InTags       = "context_tags"

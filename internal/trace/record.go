@@ -91,6 +91,10 @@ type Record struct {
 
 	Result        jsonvalue.Raw `json:"result,omitzero"`
 	ResultSummary string        `json:"result_summary,omitzero"`
+	// Evidence is the digest of the call's evidence. Unsealed is the evidence itself, on its way
+	// to or from the audit log, which stores it only encrypted.
+	Evidence string    `json:"evidence,omitzero"`
+	Unsealed *Evidence `json:"-"`
 	// Remembered maps each fact to its new value, or to {key: value} if it has keys.
 	Remembered jsonvalue.Raw `json:"remembered,omitzero"`
 
@@ -110,7 +114,8 @@ type Record struct {
 	RealPaths       map[string]string `json:"real_paths,omitempty"`
 	BudgetUsed      *BudgetUsed       `json:"budget_used,omitzero"`
 	WorkspaceDigest string            `json:"workspace_digest,omitzero"`
-	// Definitions has a digest of how each of Totals and Remembered was computed.
+	// Definitions has a digest of how each of Totals and Remembered was computed,
+	// and of the other checks whose input the record may lack.
 	Definitions map[string]string `json:"definitions,omitempty"`
 
 	Model        string  `json:"model,omitzero"`

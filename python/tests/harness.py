@@ -35,8 +35,9 @@ class Gateway:
     """`dogwood serve` on a copy of a workspace."""
 
     def __init__(self, binary, workspace=WORKSPACE, **variables):
-        self._binary, self._variables = binary, {"DOGWOOD_APPROVER_TOKEN": APPROVER} | variables
         self.folder = Path(tempfile.mkdtemp(prefix="dogwood-test-"))
+        own = {"DOGWOOD_APPROVER_TOKEN": APPROVER, "XDG_CONFIG_HOME": str(self.folder / ".config")}
+        self._binary, self._variables = binary, own | variables
         shutil.copytree(workspace, self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
         self._http = httpx.Client(headers={"Authorization": f"Bearer {APPROVER}"}, trust_env=False)
         self.url = "http://127.0.0.1:0"

@@ -19,12 +19,15 @@ import (
 	"testing"
 	"time"
 
+	"filippo.io/age"
 	"github.com/minio/minio-go/v7"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/audit/archive"
 	"github.com/dogwood-cli/dogwood/internal/audit/audittest"
+	"github.com/dogwood-cli/dogwood/internal/audit/evidence"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // network stands between Dogwood and the S3 server, to watch it and to fail.
@@ -93,6 +96,7 @@ func TestArchive(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *minio.Client){
 		"an outage loses nothing":                     testOutage,
 		"a file stays until its copy is verified":     testUnverifiedCopy,
+		"evidence follows the log, and expires there": testEvidence,
 		"readers fetch only what they need":           testFetching,
 		"verify, compact and retention cover it":      testUpkeep,
 		"ClickHouse and DuckDB give the same answers": testEngines,
@@ -136,6 +140,30 @@ func testUnverifiedCopy(t *testing.T, _ *minio.Client) {
 	write(options)
 	if v := verdict(t, "", options.Archive); len(tables(options.Dir)) != 0 || !v.OK || v.Rows != 1 {
 		t.Errorf("files %v, verdict %+v", tables(options.Dir), v)
+	}
+}
+
+func testEvidence(t *testing.T, _ *minio.Client) {
+	t.Setenv(evidence.IdentityVariable, must(age.GenerateX25519Identity()).String())
+	options := audit.Options{Dir: t.TempDir(), Archive: "s3://logs/evidence", Evidence: settings.Evidence{On: true, Keep: time.Hour, MaxBytes: 1 << 20}}
+	r := call("a", trace.Success)
+	r.Unsealed = &trace.Evidence{Result: []byte(`{"status":"paid"}`)}
+	write(audit.Options{Dir: options.Dir, Archive: options.Archive, Evidence: settings.Evidence{On: true, MaxBytes: 1 << 20}}, r)
+	result := func() string {
+		log := must(audit.OpenSource(t.Context(), []string{options.Archive}, nil))
+		defer log.Close()
+		r := must(log.Timeline(t.Context(), "t")).Steps[0]
+		if err := must(log.Evidence(t.Context(), "")).Open(t.Context(), r); err != nil {
+			return err.Error()
+		}
+		return string(r.Unsealed.Result)
+	}
+	if got, left := result(), must(os.ReadDir(filepath.Join(options.Dir, "evidence"))); got != `{"status":"paid"}` || len(left) > 0 {
+		t.Errorf("the archive has %s, and the folder %v", got, left)
+	}
+	must(audit.Compact(t.Context(), []string{options.Archive}, options))
+	if got := result(); !strings.Contains(got, "expired") || !verdict(t, "", options.Archive).OK {
+		t.Errorf("after it expired: %s", got)
 	}
 }
 
@@ -202,7 +230,7 @@ func testUpkeep(t *testing.T, s3 *minio.Client) {
 	if !before.OK || len(before.Chains) != 2 || before.Files != 8 {
 		t.Fatalf("the verdict is %+v", before)
 	}
-	done := must(audit.Compact(t.Context(), []string{place}, 24*time.Hour))
+	done := must(audit.Compact(t.Context(), []string{place}, audit.Options{Retention: 24 * time.Hour}))
 	files := archived(t, s3, "upkeep")
 	if after := verdict(t, before.Head, place); !after.OK || after.Head != before.Head || done.Expired != 4 || len(files) != 2 {
 		t.Fatalf("compact did %+v and left %d files: %+v", done, len(files), after)
@@ -227,7 +255,7 @@ func testEngines(t *testing.T, s3 *minio.Client) {
 	for _, file := range archived(t, s3, "engines") {
 		small[file.Key] = must(io.ReadAll(must(s3.GetObject(t.Context(), audittest.Bucket, file.Key, minio.GetObjectOptions{}))))
 	}
-	must(audit.Compact(t.Context(), []string{place}, 0))
+	must(audit.Compact(t.Context(), []string{place}, audit.Options{}))
 	for key, data := range small {
 		must(s3.PutObject(t.Context(), audittest.Bucket, key, bytes.NewReader(data), int64(len(data)), minio.PutObjectOptions{}))
 	}

@@ -87,6 +87,7 @@ var columns = []column{
 	{"labels", 0, func(e *Entry) any { return &e.Labels }},
 	{"result_labels", 0, func(e *Entry) any { return &e.ResultLabels }},
 	{"real_paths", 0, func(e *Entry) any { return &e.RealPaths }},
+	{"evidence", free, func(e *Entry) any { return &e.Evidence }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

@@ -62,6 +62,21 @@ func (g Group) Within(since, until trace.Millis) ([]int64, error) {
 	return g.where(timeLeaf, func(v parquet.Value) bool { return v.Int64() >= int64(since) && v.Int64() < int64(until) })
 }
 
+// Narrow keeps those of the rows that have one of the ids in a column. An absent id is the empty one.
+func (g Group) Narrow(rows []int64, column int, ids IDs) (kept []int64, err error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	err = g.scan(column, func(row int64, v parquet.Value) {
+		if len(rows) > 0 && rows[0] == row {
+			if rows = rows[1:]; ids.Has(v.ByteArray()) {
+				kept = append(kept, row)
+			}
+		}
+	})
+	return kept, err
+}
+
 // FindSessions picks at least the rows whose session has one of the ids.
 func (g Group) FindSessions(ids IDs) ([]int64, error) {
 	rows, err := g.Find(SessionID, ids)
@@ -92,8 +107,8 @@ func (g Group) Sessions(rows []int64) (sessions []Session, err error) {
 			})
 		}
 	}
-	fill(leafNamed("tenant_id"), func(s *Session) *string { return &s.Tenant })
-	fill(leafNamed("user_id"), func(s *Session) *string { return &s.User })
+	fill(TenantID, func(s *Session) *string { return &s.Tenant })
+	fill(UserID, func(s *Session) *string { return &s.User })
 	fill(SessionID, func(s *Session) *string { return &s.ID })
 	if g.nulls(SessionID) > 0 {
 		fill(TraceID, func(s *Session) *string { return &s.ID })

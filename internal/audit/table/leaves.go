@@ -68,6 +68,8 @@ var (
 
 	// TraceID, SessionID and CallID are the columns in which ids can be looked up.
 	TraceID, SessionID, CallID = leafNamed("trace_id"), leafNamed("session_id"), leafNamed("call_id")
+	// UserID and TenantID have no index, and must be scanned.
+	UserID, TenantID = leafNamed("user_id"), leafNamed("tenant_id")
 )
 
 func buildSchema() *parquet.Schema {

@@ -200,12 +200,13 @@ func (p Row) Inspect() (callID []byte, intent bool, err error) {
 // Keys are the values that rows are picked by. They point into the row.
 type Keys struct {
 	Trace, Session, Call []byte
+	User, Tenant         []byte
 	At                   trace.Millis
 }
 
 // Keys reads only the start of the row.
 func (p Row) Keys() (k Keys) {
-	for len(p) > 0 && int(p[0]) <= timeLeaf {
+	for len(p) > 0 && int(p[0]) <= TenantID {
 		id, v, rest := p.next()
 		switch p = rest; id {
 		case TraceID:
@@ -214,6 +215,10 @@ func (p Row) Keys() (k Keys) {
 			k.Session = v.ByteArray()
 		case CallID:
 			k.Call = v.ByteArray()
+		case UserID:
+			k.User = v.ByteArray()
+		case TenantID:
+			k.Tenant = v.ByteArray()
 		case timeLeaf:
 			k.At = trace.Millis(v.Int64())
 		}

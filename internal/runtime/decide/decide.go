@@ -89,7 +89,7 @@ func runChecks(d *Decision, variables expr.Variables, known Knowledge) {
 		return
 	}
 	j.scope.Unsure = d.Variables.Unsure
-	if j.findLabels(); d.Gap != nil {
+	if j.Brings = LabelsOf(j.Tool.Contract, j.scope); d.Gap != nil {
 		d.Stage, d.Policies, d.Inconclusive, d.Err = d.Gap.stage, nil, true, d.Gap
 		j.refuse(d.Gap.code, fixFor(d.Gap.Unknown))
 	}

@@ -19,16 +19,17 @@ type Brought struct {
 	Unknown jsonvalue.Unknown // set if a record lacks what its `when` reads
 }
 
-// findLabels never refuses. A label whose `when` errors is taken, which is the safe side.
-func (j *judge) findLabels() {
-	for _, label := range j.Tool.Labels {
-		applies, err := label.When.Holds(j.scope)
+// LabelsOf returns the labels that a call brings. One whose `when` errors is taken, which is the safe side.
+func LabelsOf(tool *contract.Contract, scope *expr.Scope) (brings []Brought) {
+	for _, label := range tool.Labels {
+		applies, err := label.When.Holds(scope)
 		if unknown, _ := errors.AsType[jsonvalue.Unknown](err); unknown.Missing() {
-			j.Brings = append(j.Brings, Brought{label, unknown})
+			brings = append(brings, Brought{label, unknown})
 		} else if applies || err != nil {
-			j.Brings = append(j.Brings, Brought{Label: label})
+			brings = append(brings, Brought{Label: label})
 		}
 	}
+	return brings
 }
 
 // LabelOrigins names the call that brought each label which the deciding checks read.

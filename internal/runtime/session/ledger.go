@@ -1,7 +1,9 @@
 package session
 
 import (
+	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -28,19 +30,32 @@ type LedgerEntry struct {
 // leave the window a little late, and never early.
 const ledgerDetail = 256
 
-func inWindow(entry LedgerEntry, now time.Time, window time.Duration) bool {
-	return window == 0 || entry.At > now.Add(-window).UnixMilli()
+// within returns the entries in the window that ends now; all of them if it is 0.
+func (l Ledger) within(now time.Time, window time.Duration) Ledger {
+	if window == 0 {
+		return l
+	}
+	return l[l.after(now.Add(-window).UnixMilli()):]
+}
+
+// after returns the place of the first entry that is later than a time. Entries are in the order of time.
+func (l Ledger) after(at int64) int {
+	return sort.Search(len(l), func(i int) bool { return l[i].At > at })
 }
 
 // Sum adds up the amounts in the window that ends now; all of them if it is 0.
 func (l Ledger) Sum(now time.Time, window time.Duration) decimal.Decimal {
-	sum := decimal.Zero
-	for _, entry := range l {
-		if inWindow(entry, now, window) {
+	// Adding decimals allocates, so the usual amounts are added as ten-thousandths.
+	const places = 4
+	sum, small := decimal.Zero, int64(0)
+	for _, entry := range l.within(now, window) {
+		if exponent := entry.Amount.Exponent(); exponent <= 0 && exponent >= -places && entry.Amount.NumDigits() <= 10 {
+			small += entry.Amount.CoefficientInt64() * int64(math.Pow10(int(places+exponent)))
+		} else {
 			sum = sum.Add(entry.Amount)
 		}
 	}
-	return sum
+	return sum.Add(decimal.New(small, -places))
 }
 
 // Add returns the ledger with an amount added, and what has left the window dropped.
@@ -50,9 +65,9 @@ func (l Ledger) Add(now time.Time, window time.Duration, amount decimal.Decimal)
 		added.Amount = l.Sum(now, 0).Add(amount)
 		return Ledger{added}
 	}
-	live := slices.DeleteFunc(slices.Clone(l), func(entry LedgerEntry) bool { return !inWindow(entry, now, window) })
-	live = append(live, added)
-	slices.SortStableFunc(live, func(a, b LedgerEntry) int { return int(a.At - b.At) })
+	live := l.within(now, window)
+	at := live.after(added.At)
+	live = slices.Concat(live[:at], Ledger{added}, live[at:])
 	if len(live) <= 2*ledgerDetail {
 		return live
 	}

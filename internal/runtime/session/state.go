@@ -1,7 +1,6 @@
 package session
 
 import (
-	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -53,12 +52,13 @@ func (s State) Spent(d *decide.Decision) (spent trace.BudgetUsed) {
 // Sum returns a total with the addend included.
 func (s State) Sum(d *decide.Decision, a decide.Addend) (decimal.Decimal, error) {
 	ledger, err := s.ledger(a, d.Now)
+	sum := ledger.Sum(d.Now, a.Total.Window).Add(a.Amount)
 	if a.Total.Scope != contract.PerSession && s.TotalTable.Stored > 0 {
 		// What the session added before the total's scope was widened still counts.
 		earlier, _ := s.TotalTable.get(a.Total.Name, sessionKey(a))
-		ledger = slices.Concat(ledger, earlier.Ledger)
+		sum = sum.Add(earlier.Ledger.Sum(d.Now, a.Total.Window))
 	}
-	return ledger.Sum(d.Now, a.Total.Window).Add(a.Amount), err
+	return sum, err
 }
 
 // WideKey names a total that is wider than a session.

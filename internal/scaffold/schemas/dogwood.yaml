@@ -95,6 +95,15 @@ properties:
       record_prompts: *flag
       archive: {<<: *text, examples: ["s3://bucket/prefix"]}
       retention: *duration
+      evidence:
+        description: Calls' results, encrypted, for replay.
+        anyOf:
+          - enum: ["on", "off", true, false]
+          - <<: *closed
+            properties:
+              keep: *duration
+              max_mb: {type: integer, minimum: 1, default: 1024}
+              recipients: {type: [array, string], items: {type: string}, description: "age public keys. Default: the user's own key."}
   state:
     <<: *closed
     description: Where sessions, totals and approvals are kept.

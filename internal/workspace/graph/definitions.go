@@ -15,13 +15,19 @@ func (e Entry) String() string { return e.Variable + "." + e.Name }
 // Definitions has a digest of how each of a tool's facts and totals is computed,
 // under facts.NAME and totals.NAME. Where a fact is an object that is written out,
 // each field also has one, under facts.NAME.FIELD. A record keeps them, so that
-// replay can tell whether its values still stand.
+// replay can tell whether its values still stand. Those under Result, RefusedWhen and
+// Labels cover what judges a result, what judges a failure, and what brings any label.
 func (g *Graph) Definitions(tool *Tool) map[string]string {
-	if len(tool.Totals)+len(tool.Remember) == 0 {
-		return nil
-	}
 	return g.definitions.get(tool.Contract, func() map[string]string {
-		definitions := map[string]string{}
+		definitions := map[string]string{Result: g.ResultDigest(tool)}
+		for _, n := range g.Nodes(tool.Contract) {
+			if n.Key == RefusedWhen {
+				definitions[RefusedWhen] = Digest(n.Digest(), g.valuesDigest(n.tool, n.reads))
+			}
+		}
+		if g.Reads(tool).Has(Labels, expr.AnyIndex) {
+			definitions[Labels] = g.labelsDigest()
+		}
 		for _, t := range tool.Totals {
 			definitions[Entry{Totals, t.Name}.String()] = g.total(t.Name).digest
 		}

@@ -50,6 +50,7 @@ type Graph struct {
 	digests     memo[string, string]        // of sources, likewise
 	totals      memo[string, total]
 	definitions memo[*contract.Contract, map[string]string]
+	unrecorded  memo[toolPart, string]
 	version1    memo[*contract.Contract, map[string]string]
 }
 

@@ -1,0 +1,134 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/evidence"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/wording"
+)
+
+// evidenceRoom is the free space below which the disk is left to the log, without which calls stop.
+const evidenceRoom = 64 << 20
+
+func (l *Log) newEvidenceWriter() *evidence.Writer {
+	kept := l.options.Evidence
+	if !kept.On {
+		return nil
+	}
+	return evidence.NewWriter(&l.chain.evidence, evidence.Options{
+		Recipients: kept.Recipients, MaxBytes: kept.MaxBytes, Logger: l.options.Logger,
+		Room: func() error {
+			if free, known := l.tuning.freeSpace(string(l.dir)); known && free < evidenceRoom {
+				return errors.New("the disk is nearly full")
+			}
+			return nil
+		},
+		Trim: func() { _, _ = l.options.expireEvidence(context.Background(), l.dir) }, // Upkeep reports a failure.
+	})
+}
+
+// sealEvidence takes a record's evidence, and returns its digest.
+func (l *Log) sealEvidence(r *trace.Record) string {
+	if r.Unsealed == nil || l.evidence == nil {
+		return r.Evidence
+	}
+	return l.evidence.Add(r.Timestamp.Time(), r.Unsealed.Marshal())
+}
+
+// expireEvidence also removes what was kept before evidence was turned off, and
+// lets none outlive its record.
+func (o Options) expireEvidence(ctx context.Context, s store) (removed int, err error) {
+	if o.Evidence.Keep == 0 {
+		return 0, nil
+	}
+	return evidence.Expire(ctx, s, min(o.Evidence.Keep, cmp.Or(o.Retention, o.Evidence.Keep)), o.Evidence.MaxBytes)
+}
+
+// uploadEvidence moves the folder's finished evidence to the archive.
+func (c *chain) uploadEvidence(ctx context.Context, bucket store) error {
+	if err := c.evidence.Finish(); err != nil {
+		return err
+	}
+	files, err := evidence.List(ctx, c.dir)
+	for _, f := range files {
+		if f.Finished && err == nil {
+			// Another gateway in the folder may be doing the same.
+			if err = unlessGone(bucket.Put(ctx, f.Key, c.dir.Name(f.Key))); err == nil {
+				err = c.dir.Remove(ctx, f.Key)
+			}
+		}
+	}
+	return err
+}
+
+// Evidence opens the evidence of a Source's records. It is safe for concurrent use.
+type Evidence struct {
+	reader *evidence.Reader
+
+	mu      sync.Mutex
+	lacking map[string]int // calls, by cause
+}
+
+// Evidence uses the key in a file; without one, the user's own.
+func (s *Source) Evidence(ctx context.Context, identityFile string) (*Evidence, error) {
+	var stores []evidence.Store
+	for _, place := range s.stores {
+		stores = append(stores, place)
+	}
+	reader, err := evidence.NewReader(ctx, stores, identityFile)
+	return &Evidence{reader: reader, lacking: map[string]int{}}, err
+}
+
+// Open gives a record its evidence, if it has any. The error says why it could not.
+func (e *Evidence) Open(ctx context.Context, r *trace.Record) error {
+	if r.Evidence == "" {
+		return nil
+	}
+	began := r.Timestamp.Time()
+	data, err := e.reader.Find(ctx, began, began.Add(time.Duration(r.ExecutionDurationMS)*time.Millisecond), r.Evidence)
+	var found *trace.Evidence
+	if err == nil {
+		found, err = trace.UnmarshalEvidence(data)
+	}
+	if err == nil {
+		r.Unseal(found)
+		return nil
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.lacking[err.Error()]++
+	return err
+}
+
+// OpenAll is Open for a stream. A record whose evidence cannot be opened comes without it.
+func (e *Evidence) OpenAll(ctx context.Context, records Records) Records {
+	return func(yield func(*trace.Record, error) bool) {
+		for r, err := range records {
+			if err == nil {
+				_ = e.Open(ctx, r) // Warnings tells of it.
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// Reset forgets the warnings so far, before the same records are read again.
+func (e *Evidence) Reset() { clear(e.lacking) }
+
+// Warnings says what Open could not open, and why.
+func (e *Evidence) Warnings() (warnings []string) {
+	for _, cause := range slices.Sorted(maps.Keys(e.lacking)) {
+		warnings = append(warnings, fmt.Sprintf("the evidence of %s was not used, because %s", wording.Count(e.lacking[cause], "call"), cause))
+	}
+	return warnings
+}

@@ -1,0 +1,118 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/archive"
+	"github.com/dogwood-cli/dogwood/internal/audit/journal"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
+)
+
+// Options configures a Log.
+type Options struct {
+	Dir string
+	// Retention is how long records are kept; zero is for ever.
+	Retention time.Duration
+	// Archive is an s3://bucket/prefix that sealed files move to.
+	Archive string
+	// Evidence is off, and never expires, in its zero value.
+	Evidence settings.Evidence
+	Logger   *slog.Logger
+}
+
+// OptionsOf says where and how the workspace in a folder keeps its log.
+func OptionsOf(root string, kept settings.Audit) Options {
+	return Options{Dir: workspace.Resolve(root, kept.Dir), Archive: kept.Archive, Retention: kept.Retention, Evidence: kept.Evidence}
+}
+
+// tuning holds what tests change.
+type tuning struct {
+	// A journal is retired at rotateAfter and sealed at most linger later.
+	rotateAfter, linger time.Duration
+	rotateBytes         int64
+	tick, upkeepEvery   time.Duration
+	create              func(path string) (journal.File, error)
+	freeSpace           func(dir string) (free uint64, known bool)
+}
+
+var defaultTuning = tuning{
+	rotateAfter: 30 * time.Second, linger: 15 * time.Second, rotateBytes: 64 << 20,
+	tick: 250 * time.Millisecond, upkeepEvery: time.Minute, create: createJournal, freeSpace: freeSpace,
+}
+
+// Open starts a log in a folder, after sealing the journals of dead gateways.
+func Open(options Options) (*Log, error) { return open(options, defaultTuning) }
+
+func open(options Options, tuned tuning) (*Log, error) {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	l := &Log{
+		options: options, tuning: tuned, dir: folder(options.Dir),
+		sealNow: make(chan struct{}, 1), uploadNow: make(chan struct{}, 1),
+	}
+	l.changed.L = &l.mu
+	if options.Archive != "" {
+		var err error
+		if l.archive, err = archive.Open(options.Archive); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.claimChain(context.Background()); err != nil {
+		return nil, fmt.Errorf("open the audit log in %s: %w", options.Dir, err)
+	}
+	l.last = l.chain.current().Sealed.Segment
+	l.evidence = l.newEvidenceWriter()
+	l.watchSpace()
+	ctx, stop := context.WithCancel(context.Background())
+	l.stop = stop
+	l.workers.Go(func() { l.sealLoop(ctx) })
+	if tuned.upkeepEvery > 0 {
+		l.workers.Go(func() { l.upkeepLoop(ctx) })
+	}
+	if l.archive != nil {
+		l.workers.Go(func() { l.uploadLoop(ctx) })
+	}
+	return l, nil
+}
+
+// claimChain recovers every idle chain and keeps the first, or starts one.
+func (l *Log) claimChain(ctx context.Context) error {
+	if lock, err := createFile(l.dir.Name(readersLock)); err == nil {
+		lock.Close()
+	}
+	inv, err := takeInventory(ctx, l.dir)
+	if err != nil {
+		return err
+	}
+	for _, h := range inv.chains {
+		if l.chain != nil && !h.hasJournals() {
+			continue
+		}
+		c, err := takeChain(ctx, l.dir, h.id, l.options.Logger)
+		switch {
+		case errors.Is(err, archive.ErrBusy):
+		case err != nil:
+			l.options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
+		// Half a chain in another archive would verify in neither.
+		case l.chain == nil && (c.state.Archived.Segment == 0 || c.state.Archive == l.options.Archive):
+			l.chain = c
+		default:
+			c.release()
+		}
+	}
+	for l.chain == nil {
+		if l.chain, err = takeChain(ctx, l.dir, newChainID(), l.options.Logger); err != nil {
+			return err
+		}
+	}
+	if err := l.chain.update(ctx, func(s *state) { s.Archive = l.options.Archive }); err != nil {
+		l.chain.release()
+		return err
+	}
+	return nil
+}

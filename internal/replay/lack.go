@@ -1,0 +1,141 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/schema"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
+)
+
+// lack says what a check needed and replay does not have, and how to have it next time.
+type lack struct{ what, fix string }
+
+var (
+	earlierCalls = lack{
+		"which takes in earlier calls that are not among those replayed",
+		"Replay the whole audit log, with --since or --from, rather than some sessions of it.",
+	}
+	earlierDoubt  = lack{"which rests on an earlier call that is inconclusive", "Settle that call first."}
+	unknownAmount = lack{
+		"to which an earlier call added an amount that cannot be worked out",
+		"Replay the audit log with its evidence, which keeps the masked values and results that a total reads.",
+	}
+	lostOutcome = lack{
+		"an earlier call changed the session, and its outcome is not in the log",
+		"A gateway crashed or lost the state server's reply at that moment, so nothing can supply it.",
+	}
+)
+
+const keepMasked = "Evidence keeps a masked value only if a check reads it, so replay the audit log for calls made since this check was deployed."
+
+// lackOfResult says why the record at hand has no result.
+func (s *replayer) lackOfResult(tool string, neverRan bool) lack {
+	switch {
+	case neverRan && s.useMocks:
+		return lack{"the result of a call to " + tool + " that never ran", "Give " + tool + " a mock that matches the call."}
+	case neverRan:
+		return lack{"the result of a call to " + tool + " that never ran", "Write a test that gives the result, with dogwood audit export --format test."}
+	case s.sealed != nil:
+		return lack{"a result of " + tool + " whose evidence was not opened", "The evidence was not used because " + s.sealed.Error() + "."}
+	case s.useMocks:
+		return lack{"a result of " + tool + " that is not in the trace", "Export the trace again with the key to its evidence, or add result to the line."}
+	}
+	return lack{"a result of " + tool + " that was not recorded", "Leave audit.evidence on, and record_results unset."}
+}
+
+// explain words why a check could not be judged.
+func (s *replayer) explain(d *decide.Decision) lack {
+	check, reads := d.Gap.Check+" reads ", s.ws.Graph.Reads(d.Tool)
+	if d.Gap.Unknown == jsonvalue.Masked {
+		if s.sealed != nil {
+			return lack{check + "a masked value", "Its evidence was not used because " + s.sealed.Error() + "."}
+		}
+		return lack{check + "a masked value that was not kept", keepMasked}
+	}
+	var doubts map[string]lack
+	for variable, names := range map[string]decide.Names{graph.Called: d.Called, graph.Labels: d.Labels} {
+		for name, unknown := range names.Unknown {
+			if e := (graph.Entry{Variable: variable, Name: name}); unknown.Missing() && reads.Has(variable, name) {
+				put(&doubts, e.String(), cmp.Or(s.lacks[e], earlierDoubt))
+			}
+		}
+	}
+	if names := jsonvalue.Keys(doubts); len(names) > 0 {
+		return lack{"a check reads " + names[0] + ", " + doubts[names[0]].what, doubts[names[0]].fix}
+	}
+	variable := graph.Facts
+	if d.Stage == decide.StagePolicy { // Policies read totals, and no facts.
+		variable = graph.Totals
+	}
+	for _, e := range slices.SortedFunc(maps.Keys(s.lacks), func(a, b graph.Entry) int { return cmp.Compare(a.Name, b.Name) }) {
+		if e.Variable == variable && reads.Has(e.Variable, e.Name) {
+			return lack{check + e.String() + ", " + s.lacks[e].what, s.lacks[e].fix}
+		}
+	}
+	if s.record.Timestamp == 0 {
+		return lack{check + "the time, which was not recorded", "Give the lines a timestamp, as dogwood import traces --time does."}
+	}
+	return lack{check + "a value that was not recorded", "Leave audit.evidence on, and replay the audit log with its key."}
+}
+
+// doubtOf finds a reason, beside the checks' own, why a decision that passed the schema may not be a gateway's.
+func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (lack, bool) {
+	r := s.record
+	if d.Stage == decide.StageBudget && s.doubtedCalls > 0 {
+		return lack{"its budget " + strings.TrimPrefix(earlierDoubt.what, "which "), earlierDoubt.fix}, true
+	}
+	if slices.Index(decide.Stages, d.Stage) <= slices.Index(decide.Stages, decide.StageSchema) {
+		return lack{}, false
+	}
+	if r.Code == string(decide.InvalidArguments) && len(r.Masked) > 0 && after.Code != r.Code {
+		return lack{"the schema may have refused an argument that was masked", "Write a test with such a value."}, true
+	}
+	for _, place := range d.Options.Unknown.Under(graph.Args) {
+		// A gateway that names the checks of a result also names each schema that a masked argument passed.
+		if edited, known := s.fieldEdited(d, graph.Args, place); after.Decision != deny && (edited || !known && r.Definitions[graph.Result] != "") {
+			return lack{schema.PathName(place) + " was masked, and has not passed today's schema", "Write a test with such a value."}, true
+		}
+	}
+	differs := after.Decision != outcomeIn(r).Decision || r.Denied() && after.Code != r.Code
+	return lostOutcome, differs && s.lacksAChange(r)
+}
+
+// edited reports whether a part of the tool, which digest names, is defined otherwise than when the
+// record was made. A record that does not say is taken to have been made under the base, if there is one.
+func (s *replayer) edited(d *decide.Decision, digest func(*graph.Graph, *graph.Tool) (name, digest string)) (edited, known bool) {
+	name, today := digest(s.ws.Graph, d.Tool)
+	then, known := s.record.Definitions[name]
+	if !known && s.before != nil {
+		if tool := decide.Admit(s.before, d.Call, d.Now, d.Options).Tool; tool != nil {
+			_, then = digest(s.before.Graph, tool)
+			known = true
+		}
+	}
+	return known && then != today, known
+}
+
+func (s *replayer) fieldEdited(d *decide.Decision, variable string, place jsonvalue.Path) (edited, known bool) {
+	return s.edited(d, func(g *graph.Graph, tool *graph.Tool) (string, string) { return g.FieldDigest(tool, variable, place) })
+}
+
+// lacksAChange reports whether the same rules decided the call, on a state that
+// the records do not add up to: a gateway can be killed between storing a call's
+// facts and recording them. Each change adds two to the session's counter.
+func (s *replayer) lacksAChange(r *trace.Record) bool {
+	if r.Seq == 0 || r.WorkspaceDigest != s.ws.Digest() {
+		return false
+	}
+	var known int64
+	for _, seq := range s.changes {
+		if seq < r.Seq {
+			known++
+		}
+	}
+	return known < (r.Seq-1)/2
+}

@@ -1,0 +1,172 @@
+package replay
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/parallel"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// sharing says which sessions can change each other's verdicts.
+type sharing int
+
+const (
+	shareNothing sharing = iota
+	shareUser
+	shareTenant
+	shareAll
+)
+
+func sharingOf(ws *workspace.Workspace) (widest sharing) {
+	if ws == nil {
+		return widest
+	}
+	for _, total := range ws.Totals {
+		widest = max(widest, sharingOfScope(total.Scope))
+	}
+	for _, labels := range ws.Labels {
+		for _, label := range labels {
+			widest = max(widest, sharingOfScope(label.Scope))
+		}
+	}
+	for _, agent := range ws.Settings.Agents {
+		if agent.Budget.MonthlyTokens > 0 {
+			widest = max(widest, shareUser)
+		}
+	}
+	return widest
+}
+
+func sharingOfScope(scope string) sharing {
+	return map[string]sharing{contract.PerUser: shareUser, contract.PerTenant: shareTenant, contract.Global: shareAll}[scope]
+}
+
+func (s sharing) groupOf(e *entry) uint64 {
+	return [...]uint64{e.session[0], uint64(e.user), uint64(e.tenant), 0}[s]
+}
+
+// lanes divides the entries into lists that can be replayed side by side.
+// Sessions that share something are in one lane, and their calls in the order of time.
+func (p *pass) lanes(entries []entry) [][]entry {
+	shared := max(sharingOf(p.ws), sharingOf(p.base))
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.hasRequest }) {
+		shared = max(shared, shareUser)
+	}
+	sessions := bySession(entries)
+	if shared == shareNothing {
+		sessions = slices.DeleteFunc(sessions, func(session []entry) bool {
+			return !slices.ContainsFunc(session, func(e entry) bool { return e.wanted })
+		})
+		// Evidence is stored in the order of time. Without it, a session at a time takes the least memory.
+		if p.evidence == nil {
+			return sessions
+		}
+	}
+	return inTimeOrder(sessions, shared)
+}
+
+// bySession groups entries in place, each session's in the order in which its calls were decided.
+func bySession(entries []entry) (sessions [][]entry) {
+	first := map[[2]uint64]uint64{}
+	for i := range entries {
+		e := &entries[i]
+		if _, seen := first[e.session]; !seen {
+			first[e.session] = uint64(i)
+		}
+		e.session = [2]uint64{first[e.session]} // Sessions then sort by their first lines.
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.session[0], b.session[0]), cmp.Compare(a.line, b.line))
+	})
+	for len(entries) > 0 {
+		length := 1
+		for length < len(entries) && entries[length].session == entries[0].session {
+			length++
+		}
+		session := inOrder(entries[:length])
+		background := !slices.ContainsFunc(session, func(e entry) bool { return e.decided })
+		for i := range session {
+			session[i].background, session[i].last = background, i == length-1
+		}
+		sessions, entries = append(sessions, session), entries[length:]
+	}
+	return sessions
+}
+
+// inOrder sorts a session by its counter, since a call is written when it ends
+// and not when it is decided. A record without one follows the line before it.
+func inOrder(session []entry) []entry {
+	if !slices.ContainsFunc(session, func(e entry) bool { return e.seq != 0 }) {
+		return session
+	}
+	for i := 1; i < len(session); i++ {
+		if session[i].seq == 0 {
+			session[i].place = session[i-1].place
+		}
+	}
+	slices.SortStableFunc(session, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.epoch, b.epoch), cmp.Compare(a.seq, b.seq), cmp.Compare(a.timestamp, b.timestamp))
+	})
+	return session
+}
+
+// inTimeOrder deals sessions into a lane for each core, and interleaves each lane's.
+// A session keeps its own order, whatever the clocks of its gateways said.
+func inTimeOrder(sessions [][]entry, shared sharing) [][]entry {
+	type turn struct {
+		order      int64
+		file, line int32
+		entry      *entry
+		position   int32
+	}
+	lanes := make([][]turn, runtime.GOMAXPROCS(0))
+	laneOf := map[uint64]int{}
+	for _, session := range sessions {
+		group := shared.groupOf(&session[0])
+		lane, dealt := laneOf[group]
+		if !dealt {
+			lane = len(laneOf) % len(lanes)
+			laneOf[group] = lane
+		}
+		var at turn
+		for i := range session {
+			e := &session[i]
+			at = turn{max(at.order, e.order), e.file, max(at.line, e.line), e, int32(i)}
+			lanes[lane] = append(lanes[lane], at)
+		}
+	}
+	ordered := make([][]entry, len(lanes))
+	parallel.Each(len(lanes), func(i int) {
+		slices.SortFunc(lanes[i], func(a, b turn) int {
+			if a.order != b.order {
+				return cmp.Compare(a.order, b.order)
+			}
+			return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.position, b.position))
+		})
+		ordered[i] = make([]entry, len(lanes[i]))
+		for j, at := range lanes[i] {
+			ordered[i][j] = *at.entry
+		}
+	})
+	return ordered
+}
+
+// separate picks the files whose calls must not be added to those of the others: any
+// that has calls without a time, and any that repeats calls of an earlier one, as two
+// exports of one log do.
+func (p *pass) separate(entries []entry) {
+	if len(p.inputs) == 1 {
+		return
+	}
+	fileOf := map[[3]int64]int32{}
+	for _, e := range entries {
+		call := [3]int64{e.order, int64(e.user), e.seq}
+		if earlier, seen := fileOf[call]; e.timestamp == 0 || seen && earlier != e.file {
+			p.inputs[e.file].alone = true
+		}
+		fileOf[call] = e.file
+	}
+}

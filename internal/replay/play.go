@@ -1,0 +1,131 @@
+package replay
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
+)
+
+// certainty says how much is known of what a call does today.
+type certainty int
+
+const (
+	certain        certainty = iota
+	resultInDoubt            // it runs, and its result may or may not be withheld
+	failureInDoubt           // it runs and fails, and may or may not be taken to have acted
+	callInDoubt
+)
+
+// play does to the state what a call does that ends in some way today. What is in doubt becomes unknown.
+func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, known certainty) {
+	r := s.record
+	if ending != trace.Refused || r.Ending != trace.Refused || r.Totals != nil {
+		if d = s.withEffects(d); s.keepSums {
+			s.sums = s.todaysSums(d)
+		}
+		s.followTotals(d, ending)
+		s.followLabels(d)
+	}
+	s.diverged = s.diverged || known != certain || ending != r.Ending && !(undecided(r) && ending == trace.Refused)
+	if ending == trace.Refused {
+		return
+	}
+	for _, total := range d.Tool.Totals {
+		if len(d.Addends) < len(d.Tool.Totals) {
+			put(&s.lacks, entryOf(total), unknownAmount)
+		}
+	}
+	labels := s.resultLabels()
+	if known == callInDoubt {
+		s.doubtedCalls++
+		d, labels = s.doubtLabels(d), nil
+	}
+	// A result that error_when takes for a failure gives the totals back.
+	if known == failureInDoubt || known == callInDoubt && !ending.GivesBack() || known == resultInDoubt && (ending.GivesBack() || d.Tool.ErrorWhen != nil) {
+		d = s.doubtTotals(d)
+	}
+	session.Apply(s.State, d, session.Started, nil)
+	usage := s.traceUsage(r)
+	usage.Start(d.Now)
+	usage.Calls++
+	if ending.GivesBack() && len(d.Addends) > 0 || labels != nil {
+		// Other sessions see this by the clock, and the call's own by its counter.
+		ending, wide := ending, session.State{Session: &session.Session{}, Workspace: s.ws, Caller: s.Caller, Wide: s.shared}
+		s.shared.whenEnded(r, func() { session.Apply(wide, d, ending, labels) })
+	}
+	if known != certain && (known != callInDoubt || !ending.GivesBack()) {
+		ending = trace.Succeeded // The most that it could leave, all of which is then unknown.
+	}
+	s.end(d, ending, result, labels, known != certain)
+}
+
+// end applies a call's ending to its session, at the point where it ended.
+func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labels []session.Change, doubtful bool) {
+	// A repeat is not judged, and gets the facts of a call in another conversation.
+	shares := d.Code == "" && (!s.background || undecided(s.record))
+	r, missing := s.record, earlierDoubt
+	if s.neverRan {
+		r = &trace.Record{Seq: r.Seq, SeqDone: r.SeqDone}
+	}
+	if !doubtful && len(d.Tool.Remember) > 0 && result == jsonvalue.NotRecorded {
+		missing = s.lackOfResult(d.Tool.Name, s.neverRan)
+		missing.what = "which needs " + missing.what
+	}
+	if s.diverged && slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Reads(graph.Facts) }) {
+		r = new(*r)
+		r.Remembered = nil // It was computed from facts that may be others today.
+	}
+	s.whenDone(r, func() {
+		own := s.State
+		own.Wide = nil
+		var changes []session.Change
+		if ending == trace.Succeeded {
+			changes = recorded.Facts(own, d, r, result)
+			s.noteUnknowns(d, changes, missing, doubtful)
+		}
+		if shares {
+			session.Share(own, d, changes)
+		}
+		session.Apply(own, d, ending, append(changes, labels...))
+	})
+}
+
+// noteUnknowns keeps why a call's facts are unknown, and makes all of a doubtful call's so.
+func (s *replayer) noteUnknowns(d *decide.Decision, changes []session.Change, why lack, doubtful bool) {
+	for i := range changes {
+		change := &changes[i]
+		if doubtful && !change.Skip {
+			change.To = session.Entry{Value: jsonvalue.NotRecorded}
+		}
+		if slices.Contains(slices.Collect(maps.Values(jsonvalue.Unknowns(change.To.Value))), jsonvalue.NotRecorded) {
+			put(&s.lacks, graph.Entry{Variable: graph.Facts, Name: change.Fact}, why)
+		}
+	}
+	if !doubtful {
+		s.doubted = slices.DeleteFunc(s.doubted, func(tool string) bool { return tool == d.Tool.Name })
+	} else if !slices.Contains(s.State.Called(d.Call).Known, d.Tool.Name) {
+		s.doubted = append(s.doubted, d.Tool.Name)
+	}
+}
+
+// loseTool follows a call whose tool its agent no longer has, so that what it added cannot be worked out.
+func (s *replayer) loseTool(r *trace.Record) {
+	if r.Ending == trace.Refused {
+		return
+	}
+	s.diverged = true
+	for _, tool := range s.ws.Versions(r.ToolName) {
+		for _, total := range tool.Totals {
+			if total.Scope != contract.PerSession {
+				s.mark(ownerKey(s.Caller, total), total, !s.background, s.background, unknownAmount)
+			}
+		}
+	}
+}

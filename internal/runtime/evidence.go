@@ -1,0 +1,132 @@
+package runtime
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
+)
+
+func keepsEvidence(r *run) bool {
+	own := r.tool().RecordResults
+	return r.options.Evidence && r.ws.Settings.Audit.Evidence.On && (own == nil || *own)
+}
+
+// keepResult starts a call's evidence with its masked result.
+func keepResult(r *run, unmasked *output.Document, view output.View) {
+	if !keepsEvidence(r) {
+		return
+	}
+	e, hidden := &trace.Evidence{}, view.Hidden()
+	if r.record.Result == nil {
+		var named trace.Record
+		named.NameMasked(trace.InResult, hidden)
+		e.Result, e.MaskedPlaces = view.JSON, named.MaskedPlaces
+	}
+	if view.Injection != "" {
+		e.Parts = view.Parts
+	}
+	if len(hidden) > 0 {
+		value, _ := unmasked.Value()
+		shown, _ := view.Value()
+		keeper{e, r.decision, trace.InResult, graph.Result}.keepAll(value, shown, hidden)
+	}
+	if e.Result != nil || e.Parts != nil || e.Kept != nil {
+		r.record.Unsealed = e
+	}
+}
+
+// keepError keeps the text that refused_when reads, unless a mask hides some of it.
+func keepError(r *run, failure *ToolError) {
+	text := cmp.Or(failure.Unshown, failure.Message)
+	if !keepsEvidence(r) || failure.Reach == Lost || failure.Reach == NotReached {
+		return
+	}
+	if failure.Reach == Refused && !failure.byContract {
+		r.record.Unsealed = &trace.Evidence{Refused: true}
+	} else if decide.Scrub(r.decision, text) == text {
+		r.record.Unsealed = &trace.Evidence{Error: &text}
+	}
+}
+
+// keepCall adds the masked arguments and tags that checks read to a finished record's evidence.
+func keepCall(r *run, record *trace.Record, hiddenTags jsonvalue.Places) {
+	d := r.decision
+	if len(d.Masked.Hidden)+len(hiddenTags) == 0 || !keepsEvidence(r) {
+		return
+	}
+	e := *cmp.Or(record.Unsealed, &trace.Evidence{})
+	if len(d.Masked.Hidden) > 0 {
+		sent, _ := decide.ParseArguments(d.Call.Arguments) // Without defaults, and with its paths as they were written.
+		shown, _ := decide.ParseArguments(d.Masked.JSON)
+		keeper{&e, d, trace.InArguments, graph.Args}.keepAll(sent, shown, jsonvalue.FindDotted(shown, record.Masked))
+	}
+	if len(hiddenTags) > 0 {
+		sent, _ := (&expr.Variables{Tags: d.Call.Tags}).Value("tags")
+		shown, _ := (&expr.Variables{Tags: record.ContextTags}).Value("tags")
+		keeper{&e, d, trace.InTags, "tags"}.keepAll(sent, shown, hiddenTags)
+	}
+	if e.Kept != nil {
+		record.Unsealed = &e
+	}
+}
+
+// keeper puts in the evidence those hidden values of one field of a record that some check reads.
+type keeper struct {
+	*trace.Evidence
+	decision        *decide.Decision
+	field, variable string
+}
+
+func (k keeper) reads(path jsonvalue.Path) bool {
+	return k.decision.Workspace.Graph.ReadsCall(k.decision.Tool, k.variable, path)
+}
+
+// readsWhole asks for a part that no check can name.
+func (k keeper) readsWhole(path jsonvalue.Path) bool {
+	return k.reads(slices.Concat(path, jsonvalue.Path{"\x00"}))
+}
+
+func (k keeper) pointer(path jsonvalue.Path) string {
+	return slices.Concat(jsonvalue.Path{k.field}, path).String()
+}
+
+func (k keeper) keepAll(unmasked, shown any, hidden jsonvalue.Places) {
+	for _, place := range hidden {
+		value := jsonvalue.ValueAt(unmasked, place)
+		// An object that is still shown is hidden for one of its keys, which keeping a part would give away.
+		_, forKey := jsonvalue.ValueAt(shown, place).(jsonvalue.Object)
+		if value == nil || !k.reads(place) || forKey && !k.readsWhole(place) {
+			continue
+		}
+		if k.Kept == nil {
+			k.Kept = map[string]jsonvalue.Raw{}
+		}
+		k.Kept[k.pointer(place)] = jsonvalue.Encode(k.readParts(jsonvalue.Clone(value), place))
+	}
+}
+
+// readParts masks again, in place, the parts of a value that no check reads.
+func (k keeper) readParts(value any, path jsonvalue.Path) any {
+	if value != nil && !k.reads(path) {
+		k.Unkept = append(slices.Clip(k.Unkept), k.pointer(path))
+		return output.Mask
+	}
+	switch parts := value.(type) {
+	case jsonvalue.Object:
+		for name, part := range parts {
+			parts[name] = k.readParts(part, slices.Concat(path, jsonvalue.Path{name}))
+		}
+	case []any:
+		for i, part := range parts {
+			parts[i] = k.readParts(part, slices.Concat(path, jsonvalue.Path{strconv.Itoa(i)}))
+		}
+	}
+	return value
+}

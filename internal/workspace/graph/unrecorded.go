@@ -1,0 +1,84 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/schema"
+	"github.com/dogwood-cli/dogwood/internal/source"
+)
+
+// A record may lack its result, and lacks its masked values. These digests tell
+// replay whether the checks that saw them are still the same.
+
+// RefusedWhen is the key of a contract, and of its digest in Definitions.
+const RefusedWhen = "refused_when"
+
+// annotations are the keywords of a schema that refuse nothing.
+var annotations = []string{"title", "description", "examples", "default", "$comment", "deprecated"}
+
+// ResultDigest covers all that can withhold a tool's result.
+func (g *Graph) ResultDigest(tool *Tool) string {
+	return g.unrecorded.get(toolPart{tool.Contract, Result}, func() string {
+		parts := []string{fmt.Sprint(tool.Masking.Injection == "warn" || tool.Masking.Injection == "off")}
+		if tool.Output != nil {
+			parts = append(parts, schemaText(tool.Output.Node))
+		}
+		for _, n := range g.resultChecks(tool) {
+			parts = append(parts, n.Digest(), g.valuesDigest(tool.Contract, n.reads))
+		}
+		return Digest(parts...)
+	})
+}
+
+// FieldDigest covers what a schema says of the field that holds a place in the Args or the
+// Result. It also returns the digest's name, which is "" if there is no schema.
+func (g *Graph) FieldDigest(tool *Tool, variable string, place []string) (name, digest string) {
+	of, field := tool.Input, ""
+	if variable == Result {
+		of = tool.Output
+	}
+	if of == nil {
+		return "", ""
+	}
+	if len(place) > 0 && of.Shape.Properties[place[0]] != nil { // There is no end to undeclared names.
+		field = place[0]
+	}
+	name = variable + "." + field
+	return name, g.unrecorded.get(toolPart{tool.Contract, name}, func() string {
+		return Digest(schemaText(of.Node.Get("properties").Get(field)), schemaText(of.Node.Without("properties", "required")))
+	})
+}
+
+// ResultChecksRead reports whether a check of a tool's result reads a place in the Args or the Result.
+func (g *Graph) ResultChecksRead(tool *Tool, variable string, path []string) bool {
+	return slices.ContainsFunc(g.resultChecks(tool), func(n *Node) bool { return needs(n.reads, variable, path) })
+}
+
+func (g *Graph) resultChecks(tool *Tool) []*Node {
+	return slices.DeleteFunc(slices.Clone(g.Nodes(tool.Contract)), func(n *Node) bool {
+		return !n.IsCheck() || !slices.ContainsFunc(n.reads, func(read expr.Read) bool { return read.Variable == Result })
+	})
+}
+
+func (g *Graph) labelsDigest() string {
+	return g.unrecorded.get(toolPart{nil, Labels}, func() string {
+		var parts []string
+		for _, n := range g.stores()[Entry{Labels, expr.AnyIndex}] {
+			parts = append(parts, Digest(n.tool.Name, n.Digest(), g.valuesDigest(n.tool, n.reads)))
+		}
+		return digestOfSet(parts)
+	})
+}
+
+type toolPart struct {
+	tool *contract.Contract
+	name string
+}
+
+func schemaText(n *source.Node) string {
+	return string(jsonvalue.Canonical(schema.WithoutKeywords(n, annotations...).Value()))
+}
