@@ -13,10 +13,11 @@ import (
 // bench is what every scenario is given.
 type bench struct {
 	results
-	dogwood string // the binary under test
-	self    string // this program, which also plays the baseline servers
-	root    string // the repository
-	dir     string // scratch space
+	dogwood  string // the binary under test
+	baseline string // an earlier binary, or ""
+	self     string // this program, which also plays the baseline servers
+	root     string // the repository
+	dir      string // scratch space
 
 	keep, quick bool
 	fixedRounds int

@@ -44,6 +44,7 @@ var scenarios = []scenario{
 	{name: "regress", run: cassettes},
 	{name: "python", run: pythonWrap},
 	{name: "state", run: stores},
+	{name: "writes", run: writesBesideBaseline, onRequest: true},
 	{name: "audit", run: auditLog},
 	{name: "overload", run: overload},
 	{name: "audit-large", run: largeAuditLog, onRequest: true},
@@ -68,6 +69,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) int {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(progress)
 	flags.StringVar(&b.dogwood, "dogwood", "", "the `binary` to measure (default: build ./cmd/dogwood)")
+	flags.StringVar(&b.baseline, "baseline", "", "an earlier `binary`, for the scenario writes")
 	flags.StringVar(&b.dir, "keep", "", "work in this new or empty `folder`, and keep the workspaces and a list of the commands run")
 	flags.IntVar(&b.fixedRounds, "rounds", 0, "how many times to run each side (default: 3 to 21, by scenario)")
 	flags.BoolVar(&b.quick, "quick", false, "small sizes, to try the harness; targets are not judged")

@@ -110,13 +110,14 @@ func TestServeReloads(t *testing.T) {
 	after("reload failed", func() { saveByRename("policies/more.cedar", "forbid (") })
 	g.Invoke("lookup", `{}`).Want(t, 403, "POLICY_DENIED")
 	after("reloaded", func() { saveByRename("policies/more.cedar", "") })
+	g.Invoke("lookup", `{}`).Want(t, 403, "POLICY_DENIED")
+	after("reloaded", func() { _ = g.Cmd.Process.Signal(syscall.SIGHUP) })
 	g.Invoke("lookup", `{}`).Want(t, 200, "OK")
 
 	after("reload failed", func() { saveByRename("contracts/new/deep/extra.yaml", brokenContract) })
 	g.Invoke("extra", `{}`).Want(t, 200, "OK")
 	after("reloaded", func() { _ = os.RemoveAll(filepath.Join(shop.Dir, "contracts/new")) })
 	g.Invoke("extra", `{}`).Want(t, 404, "UNKNOWN_TOOL")
-	after("reloaded", func() { _ = g.Cmd.Process.Signal(syscall.SIGHUP) })
 }
 
 func TestServeDrainsAtShutdown(t *testing.T) {
@@ -170,4 +171,17 @@ func TestServeSpeaksTLS(t *testing.T) {
 	if response.StatusCode != 200 || response.TLS == nil {
 		t.Errorf("got %s from %s", response.Status, g.URL)
 	}
+}
+
+func TestServeRefusesOnceItsStateIsDeleted(t *testing.T) {
+	shop := openShop(t, "audit: {dir: log}")
+	g := startGateway(t, shop.Dir)
+	g.Invoke("refund", `{"amount":400}`).Want(t, 200, "OK")
+	if err := os.RemoveAll(filepath.Join(shop.Dir, ".dogwood")); err != nil {
+		t.Fatal(err)
+	}
+	g.Invoke("refund", `{"amount":10}`).Want(t, 503, "UNAVAILABLE")
+	g.Send("GET", "/readyz", "").Want(t, 503, "UNAVAILABLE", "the state file was deleted")
+	g.AwaitLog(`call refused.*the state file was deleted`)
+	shop.WantCalls(t, "refund", 1)
 }

@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -38,11 +36,11 @@ func mcpHandlerOf(server *mcp.Server) http.Handler {
 }
 
 // gatewayBefore imports an MCP server's tools, and serves them without confirmation.
-func gatewayBefore(t *testing.T, handler http.Handler) *gatewayProcess {
+func gatewayBefore(t *testing.T, handler http.Handler, moreSettings ...string) *gatewayProcess {
 	t.Helper()
 	upstream := httptest.NewServer(handler)
 	t.Cleanup(upstream.Close)
-	dir := writeWorkspace(t, t.TempDir(), "policies/all.cedar", permitAll, "dogwood.yaml", fmt.Sprintf("upstreams: [{name: behind, mcp: {url: %q}}]", upstream.URL))
+	dir := writeWorkspace(t, t.TempDir(), "policies/all.cedar", permitAll, "dogwood.yaml", fmt.Sprintf("upstreams: [{name: behind, mcp: {url: %q%s}}]", upstream.URL, strings.Join(moreSettings, "")))
 	importFrom(t, dir, "behind", upstream.URL)
 	return startGateway(t, writeWorkspace(t, dir, "contracts/rules.yaml", "{match: {upstream: behind}, confirm: false}"))
 }
@@ -96,68 +94,4 @@ func TestServeSkipsAStdioUpstreamsStrayLine(t *testing.T) {
 		"contracts/lookup.yaml", strings.Replace(extraContract, "extra", "lookup", 1)))
 	g.Invoke("lookup", `{}`).Want(t, 200, "OK")
 	g.AwaitLog("Server started")
-}
-
-// conformanceServer has the tools that the scenarios describe.
-func conformanceServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "behind", Version: "1"}, nil)
-	add := func(name, properties string, run func(context.Context, *mcp.CallToolRequest) ([]mcp.Content, error)) {
-		addMCPTool(server, name, "For a scenario.", properties, run)
-	}
-	text, image := &mcp.TextContent{Text: "This is a simple text response for testing."}, &mcp.ImageContent{MIMEType: "image/png", Data: []byte("\x89PNG")}
-	resource := &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "test://embedded-resource", MIMEType: "text/plain", Text: "Embedded."}}
-	add("test_simple_text", "", answering(text))
-	add("test_image_content", "", answering(image))
-	add("test_audio_content", "", answering(&mcp.AudioContent{MIMEType: "audio/wav", Data: []byte("RIFF")}))
-	add("test_embedded_resource", "", answering(resource))
-	add("test_multiple_content_types", "", answering(text, image, resource))
-	add("test_error_handling", "", func(context.Context, *mcp.CallToolRequest) ([]mcp.Content, error) {
-		return nil, errors.New("this tool always fails")
-	})
-	add("json_schema_2020_12_tool", `,"$schema":"https://json-schema.org/draft/2020-12/schema","additionalProperties":false,
-		"$defs":{"address":{"type":"object"}},"properties":{"address":{"$ref":"#/$defs/address"}}`, answering(text))
-	add("test_tool_with_logging", "", func(ctx context.Context, r *mcp.CallToolRequest) ([]mcp.Content, error) {
-		for range 3 {
-			_ = r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "info", Data: "working"}) //nolint:staticcheck // The scenario is about it.
-		}
-		return []mcp.Content{text}, nil
-	})
-	add("test_tool_with_progress", "", func(ctx context.Context, r *mcp.CallToolRequest) ([]mcp.Content, error) {
-		for i := 0.0; i <= 100 && r.Params.GetProgressToken() != nil; i += 50 {
-			_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Progress: i, Total: 100})
-		}
-		return []mcp.Content{text}, nil
-	})
-	add("test_sampling", `,"properties":{"prompt":{"type":"string"}}`, func(ctx context.Context, r *mcp.CallToolRequest) ([]mcp.Content, error) {
-		_, err := r.Session.CreateMessage(ctx, &mcp.CreateMessageParams{MaxTokens: 100}) //nolint:staticcheck // The scenario is about it.
-		return []mcp.Content{text}, err
-	})
-	add("test_elicitation", `,"properties":{"message":{"type":"string"}}`, func(ctx context.Context, r *mcp.CallToolRequest) ([]mcp.Content, error) {
-		_, err := r.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Who are you?", RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)})
-		return []mcp.Content{text}, err
-	})
-	return server
-}
-
-// The scenarios that fail need an upstream to reach the client past the output
-// stage. docs/gateway.md has the same table.
-func TestServePassesTheConformanceScenarios(t *testing.T) {
-	t.Parallel()
-	conformance := testenv.Program(t, "conformance")
-	g := gatewayBefore(t, mcpHandlerOf(conformanceServer()))
-	out, _ := exec.CommandContext(t.Context(), conformance, "server", "--url", g.URL+"/mcp", "--suite", "all").CombinedOutput()
-	for mark, scenarios := range map[string]string{
-		"✓": `server-initialize ping tools-list tools-call-simple-text tools-call-image tools-call-audio tools-call-embedded-resource
-			tools-call-mixed-content tools-call-error tools-call-with-progress json-schema-2020-12 server-sse-multiple-streams dns-rebinding-protection`,
-		"✗": "tools-call-with-logging tools-call-sampling tools-call-elicitation",
-	} {
-		for scenario := range strings.FieldsSeq(scenarios) {
-			if !strings.Contains(string(out), mark+" "+scenario+":") {
-				t.Errorf("want %s %s", mark, scenario)
-			}
-		}
-	}
-	if t.Failed() {
-		t.Logf("%s", out)
-	}
 }

@@ -18,6 +18,7 @@ import (
 
 type serveOptions struct {
 	listen      string
+	upstream    string
 	stdio, mock bool
 	caller      decide.Caller
 	logLevel    string
@@ -41,6 +42,7 @@ format that --format names.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.listen, "listen", "", "the `address` for HTTP (default "+settings.DefaultListen+"; none with --stdio)")
 	flags.BoolVar(&o.stdio, "stdio", false, "serve MCP on standard input and output")
+	flags.StringVar(&o.upstream, "upstream", "", "with --stdio: serve only the upstream with this `name`, as if the client had started it")
 	flags.BoolVar(&o.mock, "mock", false, "answer from the contracts' mocks, and contact no upstream")
 	flags.StringVar(&o.caller.Agent, "agent", "", "with --stdio: the agent's `id`")
 	flags.StringVar(&o.caller.User, "user", "", "with --stdio: the user's `id`")
@@ -56,6 +58,9 @@ func runServe(cmd *cobra.Command, a *app, o *serveOptions) error {
 	named := slices.ContainsFunc([]string{"agent", "user", "tenant", "role"}, cmd.Flags().Changed)
 	if named && !o.stdio {
 		return errors.New("--agent, --user, --tenant and --role go with --stdio; over HTTP, callers send a token or the X-Dogwood headers")
+	}
+	if o.upstream != "" && (!o.stdio || o.listen != "") {
+		return errors.New("--upstream goes with --stdio, and without --listen: that server then has one client")
 	}
 	logger, err := o.logger(a)
 	if err != nil {
@@ -83,7 +88,7 @@ func runServe(cmd *cobra.Command, a *app, o *serveOptions) error {
 		},
 	}
 	if o.stdio {
-		config.Stdio = &gateway.Stdio{In: a.In, Out: a.Out, Token: os.Getenv("DOGWOOD_TOKEN")}
+		config.Stdio = &gateway.Stdio{In: a.In, Out: a.Out, Token: os.Getenv("DOGWOOD_TOKEN"), Upstream: o.upstream}
 		if named {
 			config.Stdio.Caller = &o.caller
 		}

@@ -36,6 +36,9 @@ type Contract struct {
 	Output      *schema.Schema // nil if there is none
 	MCP         *source.Node   // what MCP clients are told beside these: a title, hints and the like
 
+	// BuiltIn is ReadResource or GetPrompt for a contract that nobody wrote, and that no model is shown.
+	BuiltIn string
+
 	Own  *source.Node // the tool's own document
 	Node *source.Node // the same, with the keys that match documents add
 

@@ -13,6 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 )
 
 //go:embed openapi.json
@@ -36,13 +38,16 @@ func (g *Gateway) readiness(w http.ResponseWriter, r *http.Request) error {
 }
 
 // checkReady leaves upstreams out: one that is down costs its own tools, not the gateway's place in a pool.
-func checkReady(ctx context.Context, store func(context.Context) error, audit func() error, log *slog.Logger) error {
+func checkReady(ctx context.Context, store runtime.Store, audit func() error, log *slog.Logger) error {
 	if audit() != nil {
 		return errors.New("the audit log cannot be written")
 	}
-	if err := store(ctx); err != nil {
-		log.Warn("the state store does not answer", "error", err)
-		return errors.New("the state store does not answer")
+	if err := state.Ping(ctx, store); err != nil {
+		log.Warn("the state store cannot be used", "error", err)
+		if problem, ok := errors.AsType[state.Problem](err); ok {
+			return problem
+		}
+		return errors.New("the state store cannot be used, and the gateway's log says why")
 	}
 	return nil
 }
@@ -70,8 +75,8 @@ func (g *Gateway) challenge(r *http.Request) string {
 		return "Bearer"
 	}
 	metadata := g.publicURL(r) + metadataPath
-	if r.URL.Path == "/mcp" {
-		metadata += "/mcp"
+	if strings.HasPrefix(r.URL.Path, "/mcp") {
+		metadata += r.URL.Path
 	}
 	challenge := "Bearer resource_metadata=" + strconv.Quote(metadata)
 	if scopes := g.auth.JWT.Scopes; len(scopes) > 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -27,6 +28,11 @@ type Options struct {
 	Ready   func(context.Context) error
 	Logger  *slog.Logger
 	Version string // of the program, as MCP clients are told
+
+	Upstreams *upstream.Pool // nil with mocks
+	Observing func() bool    // nil: the rules are always enforced
+	OneClient bool           // as in upstream.Options
+	Adopted   string         // the only upstream that MCP serves, under its own names; "" for all
 }
 
 // Gateway is the HTTP handler and the MCP server of one engine.
@@ -65,6 +71,9 @@ func New(options Options) *Gateway {
 	return g
 }
 
+// observing reports whether calls and results go through as they are.
+func (g *Gateway) observing() bool { return g.Observing != nil && g.Observing() }
+
 // route answers a request, or returns the error to answer it with.
 type route func(http.ResponseWriter, *http.Request) error
 
@@ -76,6 +85,7 @@ func (g *Gateway) api() map[string]route {
 		"POST /v1/traces/{trace_id}/steps": g.asCaller(g.step),
 		"GET /v1/tools":                    g.asCaller(g.listTools),
 		"/mcp":                             g.asCaller(g.mcp.serveHTTP),
+		"/mcp/{$}":                         g.asCaller(g.mcp.serveHTTP),
 		"GET /v1/approvals":                g.listApprovals,
 		"GET /v1/approvals/{id}":           g.showApproval,
 		"POST /v1/approvals/{id}/approve":  g.settle(true),
@@ -87,6 +97,7 @@ func (g *Gateway) api() map[string]route {
 	if g.auth.JWT != nil {
 		routes["GET "+metadataPath] = g.describeResource
 		routes["GET "+metadataPath+"/mcp"] = g.describeResource
+		routes["GET "+metadataPath+"/mcp/{$}"] = g.describeResource
 	}
 	return routes
 }
@@ -113,10 +124,14 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.routes.ServeHTTP(w, r)
 }
 
-// SetWorkspace swaps the workspace, and tells MCP clients to list their tools again.
+// SetWorkspace swaps the workspace, and tells MCP clients to read their lists again.
 func (g *Gateway) SetWorkspace(ws *workspace.Workspace) {
 	g.Engine.SetWorkspace(ws)
-	g.mcp.announceTools()
+	g.mcp.announce(upstream.ToolsChanged)
+	if len(g.Upstreams.MCPServers()) > 0 {
+		g.mcp.announce(upstream.PromptsChanged)
+		g.mcp.announce(upstream.ResourcesChanged)
+	}
 }
 
 func (g *Gateway) handler(serve route) http.HandlerFunc {

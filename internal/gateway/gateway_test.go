@@ -27,6 +27,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -67,13 +68,25 @@ func openShop(t *testing.T) *shop {
 		t.Fatal(err)
 	}
 	engine := runtime.New(ws, runtime.Options{Store: store, Backend: s, Audit: observer.Audit(log), Logger: logger})
-	ping := func(context.Context) error { return s.storeErr }
 	s.Gateway = New(Options{
 		Engine: engine, Identity: identity.Local{ApproverToken: "token"}, Observer: observer, Logger: logger,
-		Ready: func(ctx context.Context) error { return checkReady(ctx, ping, log.Ready, logger) },
+		Ready: func(ctx context.Context) error { return checkReady(ctx, failingStore{store, s}, log.Ready, logger) },
 	})
 	t.Cleanup(func() { engine.Close(context.Background()) })
 	return s
+}
+
+// failingStore fails once the shop has a storeErr.
+type failingStore struct {
+	runtime.Store
+	shop *shop
+}
+
+func (f failingStore) Commit(ctx context.Context, change runtime.Change) error {
+	if f.shop.storeErr != nil {
+		return f.shop.storeErr
+	}
+	return f.Store.Commit(ctx, change)
 }
 
 func (s *shop) Write(text []byte) (int, error) {
@@ -97,9 +110,7 @@ func (s *shop) Call(ctx context.Context, call *runtime.Invocation) (runtime.Repl
 		return runtime.Reply{Result: jsonvalue.Encode(call.Arguments), Content: fmt.Appendf(nil, `[{"type":"text","text":%s},{"type":"image","mimeType":"image/png","data":"AAAA"}]`, text)}, nil
 	case "progress":
 		for _, done := range []float64{1, 2, 1, 2, 3} { // as after a retry
-			if call.Progress != nil {
-				call.Progress(done, 3)
-			}
+			upstream.ExchangeIn(ctx).Client.Tell("notifications/progress", fmt.Appendf(nil, `{"progressToken":"p1","progress":%v,"total":3}`, done))
 		}
 	case "hang up":
 		if s.hangUp(); ctx.Err() != nil {
@@ -311,6 +322,7 @@ func TestTheOpenAPIDocumentDescribesEveryRoute(t *testing.T) {
 	s := openShop(t)
 	untried := s.api()
 	delete(untried, "/mcp")
+	delete(untried, "/mcp/{$}")
 	delete(untried, "GET /openapi.json")
 	try := func(method, path, body string) answer {
 		a, status, text := s.send(method, path, body)

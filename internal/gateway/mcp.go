@@ -6,70 +6,141 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
 // statelessRevision is the first revision of MCP without sessions or requests from the server.
 const statelessRevision = "2026-07-28"
 
-// dispatchTool is the one tool that the SDK knows. Which tools exist depends on
-// who asks, so the gateway lists them itself and sends every call through this one.
-const dispatchTool = "dogwood.dispatch"
-
-// mcpServer is the MCP front end, for every transport and revision.
+// mcpServer is the MCP front end, for every transport and revision. The SDK keeps the
+// sessions and streams. The gateway answers the requests itself, since the answers depend
+// on who asks, and the SDK's types would round numbers and drop fields that they do not know.
 type mcpServer struct {
 	*Gateway
 	sdk                 *mcp.Server
+	send                mcp.MethodHandler // the SDK's way to a client, without its checks of each message
+	methods             map[string]method
 	stateful, stateless http.Handler
+
+	peers         sync.Map // *mcp.ServerSession to *peer
+	catalogues    sync.Map // catalogueKey to the list as it was last read
+	jobs          jobs
+	subscriptions subscriptions
+	introduced    sync.Once
 }
+
+// method answers one kind of request.
+type method func(ctx context.Context, from *sender) (jsonvalue.Object, error)
 
 func newMCPServer(g *Gateway) *mcpServer {
 	m := &mcpServer{Gateway: g}
 	m.sdk = mcp.NewServer(&mcp.Implementation{Name: "dogwood", Version: g.Version}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		// These let the SDK send notices. What a client is told depends on the upstreams: see greet.
+		Capabilities: &mcp.ServerCapabilities{
+			Tools: &mcp.ToolCapabilities{ListChanged: true}, Prompts: &mcp.PromptCapabilities{ListChanged: true},
+			Resources: &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
+		},
+		SubscribeHandler: m.subscribe, UnsubscribeHandler: m.unsubscribe,
+	})
+	m.methods = map[string]method{
+		"initialize": m.initialize, "server/discover": m.discover, "logging/setLevel": m.setLogLevel,
+		"notifications/initialized": m.initialized, "notifications/roots/list_changed": m.rootsChanged,
+		"tools/list": m.listTools, "tools/call": m.callTool,
+		promptList.method: m.listOf(promptList), "prompts/get": m.getPrompt, "completion/complete": m.completeArgument,
+		resourceList.method: m.listOf(resourceList), templateList.method: m.listOf(templateList), "resources/read": m.readResource,
+		"resources/subscribe": leaveToSDK, "resources/unsubscribe": leaveToSDK, "subscriptions/listen": m.listen,
+	}
+	for name, answer := range map[string]method{"tasks/get": m.getTask, "tasks/result": m.taskResult, "tasks/cancel": m.cancelTask, "tasks/list": m.listTasks} {
+		m.methods[name] = answer
+		_ = mcp.AddReceivingCustomMethod[*rawParams, *rawResult](m.sdk, name, nil) // It fails only for a method that the SDK has.
+	}
+	m.sdk.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		m.send = next
+		return next
 	})
 	m.sdk.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		return func(ctx context.Context, name string, request mcp.Request) (result mcp.Result, err error) {
 			g.running.enter()
 			defer g.running.leave()
-			if crash := contain(func() error { result, err = m.receive(ctx, method, request, next); return nil }); crash != nil {
+			if crash := contain(func() error { result, err = m.receive(ctx, name, request, next); return nil }); crash != nil {
 				return nil, m.rpcFailure(crash)
 			}
 			return result, err
 		}
 	})
-	m.announceTools()
 	m.stateful, m.stateless = m.httpHandler(false), m.httpHandler(true)
 	return m
 }
 
-// announceTools sends list-changed notices, which the SDK does whenever a tool is added.
-func (m *mcpServer) announceTools() {
-	m.sdk.AddTool(&mcp.Tool{Name: dispatchTool, InputSchema: jsonvalue.Object{"type": "object"}}, m.callTool)
+func (m *mcpServer) receive(ctx context.Context, name string, request mcp.Request, next mcp.MethodHandler) (mcp.Result, error) {
+	answer := m.methods[name]
+	if answer == nil {
+		return next(ctx, name, request)
+	}
+	from, err := m.senderOf(request)
+	if err != nil {
+		return nil, err
+	}
+	from.sdk = func(ctx context.Context) (jsonvalue.Object, error) {
+		result, err := next(context.WithValue(ctx, senderKey{}, from), name, request)
+		if err != nil || result == nil {
+			return nil, err
+		}
+		return objectOf(result)
+	}
+	if from.stateless {
+		m.introduced.Do(func() { m.introduce(from) })
+	}
+	ctx, cancel := until(ctx, m.aborted)
+	defer cancel()
+	result, err := answer(ctx, from)
+	if refusal, ok := errors.AsType[*upstream.RPCError](err); ok {
+		return nil, &jsonrpc.Error{Code: refusal.Code, Message: refusal.Message, Data: []byte(refusal.Data)}
+	} else if err != nil || result == nil {
+		return nil, err
+	}
+	if from.stateless && result["resultType"] == nil {
+		result["resultType"] = "complete"
+	}
+	return &rawResult{object: result}, nil
 }
 
-type toolNameKey struct{}
+func leaveToSDK(ctx context.Context, from *sender) (jsonvalue.Object, error) { return from.sdk(ctx) }
 
-func (m *mcpServer) receive(ctx context.Context, method string, request mcp.Request, next mcp.MethodHandler) (mcp.Result, error) {
-	switch request := request.(type) {
-	case *mcp.ListToolsRequest:
-		return m.listTools(ctx, request)
-	case *mcp.CallToolRequest:
-		ctx, cancel := until(context.WithValue(ctx, toolNameKey{}, request.Params.Name), m.aborted)
-		defer cancel()
-		request.Params.Name = dispatchTool
-		return next(ctx, method, request)
-	case *mcp.SubscriptionsListenRequest:
-		ctx, cancel := until(ctx, m.draining)
-		defer cancel()
-		return next(ctx, method, request)
+func (m *mcpServer) listen(ctx context.Context, from *sender) (jsonvalue.Object, error) {
+	ctx, cancel := until(ctx, m.draining)
+	defer cancel()
+	return from.sdk(ctx)
+}
+
+// announce tells clients that a list has changed, which the SDK does whenever something is added to it.
+func (m *mcpServer) announce(notice string) {
+	switch notice {
+	case upstream.ToolsChanged:
+		m.sdk.AddTool(&mcp.Tool{Name: "dogwood", InputSchema: jsonvalue.Object{"type": "object"}}, nil)
+	case upstream.PromptsChanged:
+		m.sdk.AddPrompt(&mcp.Prompt{Name: "dogwood"}, nil)
+	case upstream.ResourcesChanged:
+		m.sdk.AddResource(&mcp.Resource{URI: "dogwood:"}, nil)
 	}
-	return next(ctx, method, request)
+}
+
+// Notice takes an upstream's word that one of its lists or resources has changed. It does not block.
+func (g *Gateway) Notice(notice string, params jsonvalue.Raw) {
+	switch m := g.mcp; {
+	case notice == upstream.ResourceUpdated:
+		m.resourceUpdated(params)
+	case notice != upstream.ToolsChanged || m.showsServersTools():
+		m.catalogues.Clear()
+		m.announce(notice)
+	}
 }
 
 func (m *mcpServer) rpcFailure(err error) error {
@@ -77,43 +148,15 @@ func (m *mcpServer) rpcFailure(err error) error {
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: failedMessage}
 }
 
-// sender is who sent an MCP request, and how.
-type sender struct {
-	identity.Identity
-	header     http.Header
-	connection string // the session of a request that names none
-}
-
-// stdioPeer is the client at the other end of standard input and output.
-type stdioPeer struct {
-	identify   func() (identity.Identity, error)
-	connection string
-}
-
-type stdioKey struct{}
-
-// senderOf goes by each request's own token, so that a session cannot outlive its roles.
-func senderOf(ctx context.Context, session *mcp.ServerSession, extra *mcp.RequestExtra) (sender, error) {
-	if extra != nil && extra.TokenInfo != nil {
-		return sender{extra.TokenInfo.Extra[identityExtra].(identity.Identity), extra.Header, session.ID()}, nil
-	}
-	peer, ok := ctx.Value(stdioKey{}).(stdioPeer)
-	if !ok {
-		return sender{}, errors.New("the request has no identity")
-	}
-	who, err := peer.identify()
-	if err != nil {
-		return sender{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: err.Error()}
-	}
-	return sender{Identity: who, connection: peer.connection}, nil
+func invalidParams(cause error) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: invalid(cause).Error()}
 }
 
 // ServeStdio starts to serve MCP on a pair of streams, and returns a channel
 // that is closed when the input ends. identify is asked at each request, since a token expires.
 func (g *Gateway) ServeStdio(in io.Reader, out io.Writer, identify func() (identity.Identity, error)) (<-chan struct{}, error) {
-	conn := newLineConn(in, out, &g.running)
-	ctx := context.WithValue(context.Background(), stdioKey{}, stdioPeer{identify: identify, connection: rand.Text()})
-	if _, err := g.mcp.sdk.Connect(ctx, conn, nil); err != nil {
+	conn := newLineConn(in, out, &g.running, origin{identify: identify, connection: rand.Text()})
+	if _, err := g.mcp.sdk.Connect(context.Background(), conn, nil); err != nil {
 		return nil, err
 	}
 	context.AfterFunc(g.aborted, conn.close)

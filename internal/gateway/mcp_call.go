@@ -1,143 +1,145 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// metaPrefix marks Dogwood's keys in _meta.
-const metaPrefix = "dogwood/"
-
-func (m *mcpServer) callTool(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	from, err := senderOf(ctx, request.Session, request.Extra)
-	if err != nil {
-		return nil, err
-	}
-	call := &decide.Call{Tool: ctx.Value(toolNameKey{}).(string), Arguments: jsonvalue.Raw(request.Params.Arguments)}
+func (m *mcpServer) callTool(ctx context.Context, from *sender) (jsonvalue.Object, error) {
+	call := &decide.Call{Tool: from.params.text("name"), Arguments: from.params["arguments"]}
 	if call.Tool == "" {
 		return nil, invalidParams(errors.New("name is missing"))
 	}
-	if err := from.complete(call, request.Params.Meta); err != nil {
+	if m.Adopted != "" {
+		call.Upstream = contract.Upstream{Name: m.Adopted, Tool: call.Tool}
+		call.Tool = m.Engine.Workspace().NameOf(m.Adopted, call.Tool)
+	}
+	return m.run(ctx, from, call, m.wantsTask(ctx, from), toolResult)
+}
+
+// wording makes an MCP result of the engine's answer. refusal is the upstream's own error, if it gave one.
+type wording func(a *runtime.Answer, refusal *upstream.RPCError) (jsonvalue.Object, error)
+
+// run puts a tool's call, a resource's read or a prompt's through the engine.
+func (m *mcpServer) run(ctx context.Context, from *sender, call *decide.Call, asTask bool, word wording) (jsonvalue.Object, error) {
+	if from.resumes() {
+		return m.resume(ctx, from)
+	}
+	meta, err := from.complete(call)
+	if err != nil {
 		return nil, err
 	}
-	progress, finish := relayProgress(ctx, request)
-	defer finish()
-	call.Progress = progress
-	answer := m.Observer.Run(ctx, m.Engine, call)
-	if question := questionFor(request, answer); question != nil {
-		action, asked := m.ask(ctx, request, answer.Approval, question)
-		if !asked {
-			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionKey: question}, RequestState: answer.ApprovalID}, nil
+	j, start := m.newJob(ctx, from, m.screenCall(call))
+	if asTask {
+		j.task = j.id
+		if err := m.jobs.keep(j); err != nil {
+			start(func(context.Context) (jsonvalue.Object, error) { return nil, err })
+			return nil, err
 		}
-		answer = m.obey(ctx, call, answer, action)
 	}
-	m.logCall(answer)
-	if answer.Code == decide.UnknownTool {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: answer.Message}
+	exchange := &upstream.Exchange{
+		Client: j, Connection: from.connection, Capabilities: from.capabilities, Meta: meta, LogLevel: from.level(),
+		Progress: from.meta["progressToken"] != nil, AsTask: asTask, Verbatim: m.observing(),
 	}
-	result, err := toolResult(answer)
-	if err != nil {
-		return nil, m.rpcFailure(err)
+	task := j.describe()
+	start(func(ctx context.Context) (jsonvalue.Object, error) {
+		ctx = upstream.WithExchange(ctx, exchange)
+		answer, question := m.confirm(ctx, from, j, call, m.Observer.Run(ctx, m.Engine, call))
+		if question != nil {
+			return question, nil
+		}
+		m.logCall(answer)
+		return j.outcome(answer, exchange, word)
+	})
+	if asTask {
+		go m.tellOfTask(from, j)
+		return jsonvalue.Object{"task": task}, nil
 	}
-	return result, nil
+	return m.follow(ctx, from, j)
 }
 
-// complete fills in a call from _meta, whose keys may have the prefix or not.
-func (s sender) complete(call *decide.Call, meta mcp.Meta) error {
-	var err error
-	for _, f := range []field{
-		{"session_id", &call.SessionID}, {"trace_id", &call.TraceID}, {"request_id", &call.RequestID},
-		{"tool_version", &call.Version}, {"context_tags", &call.Tags}, {"traceparent", &call.Traceparent},
-	} {
-		value, ok := meta[metaPrefix+f.name]
-		if !ok {
-			value, ok = meta[f.name]
-		}
-		if ok {
-			raw, encodeErr := json.Marshal(value)
-			err = cmp.Or(err, encodeErr, f.decode(raw))
-		}
-	}
-	if err = cmp.Or(err, completeCall(call, s.Identity, s.header)); err != nil {
-		return invalidParams(err)
-	}
-	call.SessionID = cmp.Or(call.SessionID, s.connection)
-	return nil
-}
+// codeVisitURL is an error that has the client send its user to a page, and then call again.
+const codeVisitURL = -32042
 
-func invalidParams(cause error) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: invalid(cause).Error()}
+func (j *job) outcome(a *runtime.Answer, exchange *upstream.Exchange, word wording) (jsonvalue.Object, error) {
+	switch refusal := exchange.Err; {
+	case exchange.Verbatim && refusal != nil:
+		return nil, refusal
+	case exchange.Verbatim && exchange.Result != nil:
+		return fieldsOf(j.address(fieldsOf(exchange.Result))).object(), nil
+	case refusal != nil && refusal.Code == codeVisitURL && a.Code == decide.ToolFailed:
+		return nil, &upstream.RPCError{Code: refusal.Code, Message: a.Message, Data: refusal.Data}
+	}
+	return word(a, exchange.Err)
 }
 
 // toolResult words an answer for a model, which reads content and never _meta.
-func toolResult(a *runtime.Answer) (*mcp.CallToolResult, error) {
-	result := &mcp.CallToolResult{IsError: a.Code != decide.OK, Meta: mcp.Meta{
-		metaPrefix + "code": a.Code, metaPrefix + "trace_id": a.TraceID, metaPrefix + "call_id": a.CallID,
-		metaPrefix + "retryable": a.Retryable, metaPrefix + "truncated": a.Truncated,
-	}}
-	if a.RetryAfter > 0 {
-		result.Meta[metaPrefix+"retry_after_ms"] = roundUp(a.RetryAfter, time.Millisecond)
+func toolResult(a *runtime.Answer, _ *upstream.RPCError) (jsonvalue.Object, error) {
+	if a.Code == decide.UnknownTool {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: a.Message}
 	}
-	if a.ErrorType != "" {
-		result.Meta[metaPrefix+"error_type"] = a.ErrorType
-	}
-	if a.ApprovalID != "" {
-		result.Meta[metaPrefix+"approval_id"] = a.ApprovalID
-	}
-	if !result.IsError {
-		if err := addOutput(result, a); err != nil {
-			return nil, fmt.Errorf("read the output of call %s: %w", a.CallID, err)
+	result, content := jsonvalue.Object{"_meta": metaOf(a)}, []any{}
+	if a.Code != decide.OK {
+		result["isError"] = true
+	} else {
+		text, isText := jsonvalue.Unquote(a.Result)
+		if !isText {
+			text = string(a.Result)
+		}
+		// A client that was shown an outputSchema insists on structured content, also
+		// when the tool wrote its object as text.
+		if object := jsonvalue.Raw(text); a.Result.Kind() == '{' || a.Decision.Tool.ShowsOutput() && object.Kind() == '{' && object.IsValid() {
+			result["structuredContent"] = object
+		}
+		if a.Content == nil {
+			content = append(content, textPart(text))
+		}
+		for _, part := range itemsOf(a.Content) {
+			content = append(content, part)
 		}
 	}
 	if a.Message != "" {
-		result.Content = append(result.Content, &mcp.TextContent{Text: a.Message})
+		content = append(content, textPart(a.Message))
 	}
+	result["content"] = content
 	return result, nil
 }
 
-func addOutput(result *mcp.CallToolResult, a *runtime.Answer) error {
-	text := string(a.Result)
-	if a.Result.Kind() == '"' {
-		if err := json.Unmarshal(a.Result, &text); err != nil {
-			return err
-		}
+func textPart(text string) jsonvalue.Object { return jsonvalue.Object{"type": "text", "text": text} }
+
+// metaOf is the upstream's _meta, with Dogwood's keys in place of any that it wrote itself.
+func metaOf(a *runtime.Answer) jsonvalue.Object {
+	meta := fieldsOf(a.Meta).without(metaPrefix, "io.modelcontextprotocol/").object()
+	meta[metaPrefix+"code"], meta[metaPrefix+"trace_id"], meta[metaPrefix+"call_id"] = string(a.Code), a.TraceID, a.CallID
+	meta[metaPrefix+"retryable"], meta[metaPrefix+"truncated"] = a.Retryable, a.Truncated
+	if a.RetryAfter > 0 {
+		meta[metaPrefix+"retry_after_ms"] = jsonvalue.FromInt(roundUp(a.RetryAfter, time.Millisecond))
 	}
-	// A client that was shown an outputSchema insists on structured content, also
-	// when the tool wrote its object as text.
-	if object := jsonvalue.Raw(text); a.Result.Kind() == '{' || a.Decision.Tool.ShowsOutput() && object.Kind() == '{' && object.IsValid() {
-		result.StructuredContent = object
+	if a.ErrorType != "" {
+		meta[metaPrefix+"error_type"] = a.ErrorType
 	}
-	var parts []jsonvalue.Raw
-	if len(a.Content) > 0 {
-		if err := json.Unmarshal(a.Content, &parts); err != nil {
-			return err
-		}
+	if a.ApprovalID != "" {
+		meta[metaPrefix+"approval_id"] = a.ApprovalID
 	}
-	for _, part := range parts {
-		result.Content = append(result.Content, rawPart{json: part})
-	}
-	if len(parts) == 0 {
-		result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
-	}
-	return nil
+	return meta
 }
 
-// rawPart passes an upstream's part on as the output stage left it. The SDK's
-// own types would round numbers, and drop fields that they do not know.
-type rawPart struct {
-	mcp.Content
-	json jsonvalue.Raw
+// refusalOf is the error for a resource or prompt that is not given, since only a tool's result can be one.
+func refusalOf(a *runtime.Answer, theirs *upstream.RPCError) error {
+	code := int64(jsonrpc.CodeInvalidParams)
+	if theirs != nil {
+		code = theirs.Code
+	} else if statuses[a.Code] >= 500 {
+		code = jsonrpc.CodeInternalError
+	}
+	return &upstream.RPCError{Code: code, Message: a.Message, Data: jsonvalue.Encode(metaOf(a))}
 }
-
-func (p rawPart) MarshalJSON() ([]byte, error) { return p.json, nil }

@@ -9,7 +9,6 @@ import (
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -18,37 +17,56 @@ import (
 )
 
 const (
-	questionKey = "approval"
+	approvalKey = "approval"
 	// approveField must be set to true. Some clients accept a form with no fields without showing it to anyone.
 	approveField = "approve"
 )
 
-// questionFor returns what to ask the user, if the call waits for the user's own
-// word and the client can ask for it.
-func questionFor(request *mcp.CallToolRequest, a *runtime.Answer) *mcp.ElicitParams {
-	if a.Code != decide.ConfirmationRequired || a.Approval == nil || a.Approval.By != contract.ByUser {
-		return nil
+// confirm asks the user about a call that waits for the user's own word, if the client
+// can, and returns the answer that follows. In the stateless revision the question goes
+// out as a result, which it returns, and the client calls again with the reply.
+func (m *mcpServer) confirm(ctx context.Context, from *sender, j *job, call *decide.Call, a *runtime.Answer) (*runtime.Answer, jsonvalue.Object) {
+	modes, asks := from.capabilities["elicitation"].(jsonvalue.Object)
+	if a.Code != decide.ConfirmationRequired || a.Approval == nil || a.Approval.By != contract.ByUser || !asks || modes["form"] == nil && modes["url"] != nil {
+		return a, nil
 	}
-	client := request.ClientCapabilities()
-	if client == nil || client.Elicitation == nil || client.Elicitation.Form == nil && client.Elicitation.URL != nil {
-		return nil
+	question := notice{"elicitation/create", j.address(questionFor(a.Approval))}
+	if from.stateless {
+		// The engine has just named the approval of this very call, so a reply to any other counts for nothing.
+		reply := fieldsOf(from.params["inputResponses"])[approvalKey]
+		if reply == nil || from.params.text("requestState") != a.Approval.ID {
+			return a, inputRequired(approvalKey, question, a.Approval.ID)
+		}
+		return m.obey(ctx, call, a, actionOf(reply)), nil
 	}
-	return &mcp.ElicitParams{
-		Mode: "form",
-		Message: strings.TrimSpace(fmt.Sprintf("Run %s once, with these arguments?\n\n%s\n\n%s",
-			a.Approval.ToolName, showArguments(a.Approval.Parameters), a.Approval.Reason)),
-		RequestedSchema: jsonvalue.Object{
+	waiting, cancel := context.WithDeadline(ctx, a.Approval.ExpiresAt)
+	defer cancel()
+	reply, err := j.ask(waiting, question.method, question.params)
+	if err != nil {
+		m.Logger.Debug("the MCP client did not put the question to its user", "approval_id", a.Approval.ID)
+		return a, nil
+	}
+	return m.obey(ctx, call, a, actionOf(reply)), nil
+}
+
+func questionFor(approval *runtime.Approval) fields {
+	return fields{
+		"mode": jsonvalue.Quote("form"),
+		"message": jsonvalue.Quote(strings.TrimSpace(fmt.Sprintf("Run %s once, with these arguments?\n\n%s\n\n%s",
+			approval.ToolName, showArguments(approval.Parameters), approval.Reason))),
+		"requestedSchema": jsonvalue.Encode(jsonvalue.Object{
 			"type": "object", "required": []any{approveField},
 			"properties": jsonvalue.Object{approveField: jsonvalue.Object{"type": "boolean", "title": "Run this call"}},
-		},
+		}),
 	}
 }
 
 // actionOf counts "accept" as a yes or a no only if the form says which.
-func actionOf(reply *mcp.ElicitResult) string {
-	switch approve, answered := reply.Content[approveField].(bool); {
-	case reply.Action != "accept" || approve:
-		return reply.Action
+func actionOf(raw jsonvalue.Raw) string {
+	reply := fieldsOf(raw)
+	switch approve, answered := reply.parsed("content")[approveField].(bool); {
+	case reply.text("action") != "accept" || approve:
+		return reply.text("action")
 	case answered:
 		return "decline"
 	}
@@ -71,29 +89,6 @@ func showArguments(arguments jsonvalue.Raw) string {
 		}
 	}
 	return shown.String()
-}
-
-// ask returns what the user did. In the stateless revision the question goes out
-// as a result, and the client calls again with the reply; until then, asked is false.
-func (m *mcpServer) ask(ctx context.Context, request *mcp.CallToolRequest, approval *runtime.Approval, question *mcp.ElicitParams) (action string, asked bool) {
-	if revision, _ := request.Params.Meta[mcp.MetaKeyProtocolVersion].(string); revision >= statelessRevision {
-		// The engine has just named the approval of this very call, so a reply to any other counts for nothing.
-		reply, ok := request.Params.InputResponses[questionKey].(*mcp.ElicitResult)
-		if !ok || request.Params.RequestState != approval.ID {
-			return "", false
-		}
-		return actionOf(reply), true
-	}
-	ctx, stop := until(ctx, m.draining)
-	defer stop()
-	ctx, cancel := context.WithDeadline(ctx, approval.ExpiresAt)
-	defer cancel()
-	reply, err := request.Session.Elicit(ctx, question)
-	if err != nil {
-		m.Logger.Debug("the MCP client did not put the question to its user", "approval_id", approval.ID)
-		return "", true
-	}
-	return actionOf(reply), true
 }
 
 // obey settles the approval and sends the call again. After anything but a clear

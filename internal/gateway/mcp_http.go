@@ -24,9 +24,7 @@ const (
 	maxMCPSessions = 2048
 )
 
-type identityKey struct{}
-
-const identityExtra = "identity"
+type tokenInfoKey struct{}
 
 // httpHandler makes the SDK's handler for the revisions with sessions, or for those without.
 func (m *mcpServer) httpHandler(stateless bool) http.Handler {
@@ -38,12 +36,9 @@ func (m *mcpServer) httpHandler(stateless bool) http.Handler {
 		// CheckLocal does this without auth. With auth, a proxy on this machine may pass any Host.
 		DisableLocalhostProtection: true,
 	})
-	// This is the SDK's only way to carry an identity to a handler, and to keep a
-	// session to the UserID that opened it.
+	// The SDK keeps a session to the UserID that opened it.
 	carry := func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
-		who := ctx.Value(identityKey{}).(identity.Identity)
-		owner := strings.Join([]string{who.Tenant, who.User, who.Agent}, "\x00")
-		return &auth.TokenInfo{UserID: owner, Extra: map[string]any{identityExtra: who}}, nil
+		return ctx.Value(tokenInfoKey{}).(*auth.TokenInfo), nil
 	}
 	return auth.RequireBearerToken(carry, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(handler)
 }
@@ -53,24 +48,24 @@ func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identi
 		return err
 	}
 	w.Header()["X-Accel-Buffering"] = unbuffered
-	ctx := context.WithValue(r.Context(), identityKey{}, who)
-	if r.Method == http.MethodGet {
+	ctx, from := r.Context(), origin{identify: func() (identity.Identity, error) { return who, nil }}
+	switch r.Method {
+	case http.MethodGet:
 		var cancel context.CancelFunc
 		ctx, cancel = until(ctx, m.draining)
 		defer cancel()
-	}
-	r = r.Clone(ctx)
-	r.Header.Set("Authorization", "Bearer checked")
-	if r.Method == http.MethodPost {
+	case http.MethodPost:
 		body, err := readBody(w, r, maxRequest)
 		if err != nil {
 			return err
 		}
-		if err := checkEnvelopes(body); err != nil {
+		if from.messages, err = checkEnvelopes(body); err != nil {
 			return writeJSON(w, http.StatusBadRequest, rpcRefusal(body, err))
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
+	r = r.Clone(context.WithValue(ctx, tokenInfoKey{}, from.tokenInfo(ownerOf(who))))
+	r.Header.Set("Authorization", "Bearer checked")
 	if r.Header.Get("Mcp-Protocol-Version") >= statelessRevision {
 		decodeName(r.Header)
 		m.stateless.ServeHTTP(w, r)
@@ -112,14 +107,14 @@ func decodeName(header http.Header) {
 	}
 }
 
-func checkEnvelopes(body jsonvalue.Raw) error {
+func checkEnvelopes(body jsonvalue.Raw) ([]jsonvalue.Raw, error) {
 	messages, _, err := splitBatch(body)
 	for _, message := range messages {
 		if err := checkEnvelope(message); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return err
+	return messages, err
 }
 
 // makeRoom closes the oldest sessions past the limit. Their clients get a 404, and open new ones.

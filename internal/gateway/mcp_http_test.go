@@ -31,7 +31,7 @@ func TestMCPHeadersCursorsAndProgress(t *testing.T) {
 		{"tools/list", `"cursor":"2",`, "", "", []string{"-32602"}},
 		{"tools/call", working, "", "probe", []string{`"dogwood/code":"OK"`}},
 		{"tools/call", working, `"progressToken":7,`, "probe", []string{
-			`"progressToken":7,"progress":1,"total":3`, `"progressToken":7,"progress":2,`, `"progressToken":7,"progress":3,`, `"dogwood/code":"OK"`,
+			`"progress":1,"progressToken":7,"total":3`, `"progress":2,"progressToken":7,`, `"progress":3,"progressToken":7,`, `"dogwood/code":"OK"`,
 		}},
 	} {
 		body, headers := statelessMCP(c.method, c.params, c.meta, "Mcp-Name", c.name)

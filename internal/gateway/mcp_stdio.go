@@ -22,6 +22,7 @@ type lineConn struct {
 	ended    chan struct{} // the input has ended
 	closed   chan struct{}
 	close    func()
+	origin   origin
 	open     *tracker // counts the lines that wait for their answer
 
 	mu      sync.Mutex
@@ -36,10 +37,10 @@ type lineAnswer struct {
 	answers [][]byte
 }
 
-func newLineConn(in io.Reader, out io.Writer, open *tracker) *lineConn {
+func newLineConn(in io.Reader, out io.Writer, open *tracker, from origin) *lineConn {
 	c := &lineConn{
 		incoming: make(chan jsonrpc.Message), ended: make(chan struct{}), closed: make(chan struct{}),
-		open: open, out: out, waiting: map[jsonrpc.ID]*lineAnswer{},
+		origin: from, open: open, out: out, waiting: map[jsonrpc.ID]*lineAnswer{},
 	}
 	c.close = sync.OnceFunc(func() { close(c.closed) })
 	go c.readLines(bufio.NewReader(in))
@@ -173,7 +174,13 @@ func (c *lineConn) admitMessage(raw jsonvalue.Raw, line *lineAnswer) (jsonrpc.Me
 	if err != nil {
 		return nil, errors.New("this is not a JSON-RPC 2.0 message, or it is nested too deeply")
 	}
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+	request, ok := message.(*jsonrpc.Request)
+	if !ok {
+		return message, nil
+	}
+	from := c.origin
+	from.messages = []jsonvalue.Raw{raw}
+	if request.Extra = (&mcp.RequestExtra{TokenInfo: from.tokenInfo("")}); request.IsCall() {
 		if c.waiting[request.ID] != nil {
 			return nil, errors.New("a request with this id is still running")
 		}

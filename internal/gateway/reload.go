@@ -19,7 +19,8 @@ import (
 
 // loaded is one reading of the workspace.
 type loaded struct {
-	*workspace.Workspace // as it is served
+	*workspace.Workspace          // as it is served, unless err is set
+	kept                 []string // the files that are gone or empty, and whose rules it has
 	problems             source.Diagnostics
 	files                snapshot
 	err                  error // why it cannot be served
@@ -28,14 +29,14 @@ type loaded struct {
 func (c *Config) load() loaded {
 	files := watchFiles(c.Dir, c.Configs)
 	ws, problems := workspace.LoadFS(files, c.Dir, c.Configs)
-	l := loaded{problems: slices.Concat(problems, ws.Edited()), files: files.snapshot(), err: c.Override(ws.Settings)}
+	l := loaded{Workspace: ws.Serving(), problems: slices.Concat(problems, ws.Edited()), files: files.snapshot(), err: c.Override(ws.Settings)}
 	switch {
 	case !ws.Servable():
 		l.err = problems.Err()
 	case ws.Empty():
 		l.err = fmt.Errorf("%s has no contracts or policies; name a workspace with -C, or make one with dogwood init", c.Dir)
-	default:
-		l.Workspace = ws.Serving()
+	case c.adopted() != "" && !slices.ContainsFunc(ws.Settings.Upstreams, func(u settings.Upstream) bool { return u.Name == c.adopted() }):
+		l.err = fmt.Errorf("--upstream %s: %s has no upstream of that name", c.adopted(), filepath.Join(c.Dir, settings.File))
 	}
 	return l
 }
@@ -45,6 +46,9 @@ func (s *service) report(event string, l loaded) {
 	s.logProblems(l.problems)
 	for _, name := range l.Withheld {
 		s.Logger.Error("a tool is withheld until its contract is fixed", "tool", name)
+	}
+	for name, barred := range l.Barred {
+		s.Logger.Info("a rule does not fit a built-in contract, so its calls are refused", "tool", name, "at", fmt.Sprintf("%s:%d", barred.Why.File, barred.Why.Line), "why", barred.Why.Message)
 	}
 	if stdio := s.Stdio; stdio != nil && l.Settings.Auth.JWT == nil {
 		if caller := cmp.Or(stdio.Caller, new(decide.Caller)); len(decide.Tools(l.Workspace, *caller, "")) == 0 {
@@ -56,7 +60,7 @@ func (s *service) report(event string, l loaded) {
 			s.Logger.Warn("approvals.webhook cannot be used", "error", err)
 		}
 	}
-	s.Logger.Info(event, "tools", len(l.Names()), "policies", len(l.Policies.Policies), "workspace_digest", l.Digest())
+	s.Logger.Info(event, "tools", len(l.Written().Names()), "policies", len(l.Policies.Policies), "workspace_digest", l.Digest())
 }
 
 func (s *service) logProblems(problems source.Diagnostics) {
@@ -70,15 +74,10 @@ func (s *service) logProblems(problems source.Diagnostics) {
 // pollInterval is how often the files are looked at, unless there are very many.
 const pollInterval = 200 * time.Millisecond
 
-// emptiedPatience is how long a file must stay empty to be believed. A shell
-// empties it before the program that is to fill it has started.
-const emptiedPatience = 3 * time.Second
-
 // watch reloads on request, and when the files have changed and then stayed the
 // same for one interval: a policy that is half written may parse, and allow more.
 func (s *service) watch(ctx context.Context, read snapshot) {
-	served, previous, pause := read, read, pollInterval
-	settingsFile, changed := filepath.Join(s.Dir, settings.File), time.Now()
+	previous, pause := read, pollInterval
 	for {
 		asked := false
 		select {
@@ -91,20 +90,10 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 		start := time.Now()
 		now := read.again()
 		pause = max(pollInterval, 20*time.Since(start))
-		still := now.equal(previous)
-		if !still {
-			changed = start
-		}
-		if asked || still && !now.equal(read) && (!now.emptiedSince(read) || time.Since(changed) >= emptiedPatience) {
+		if asked || now.equal(previous) && !now.equal(read) {
 			s.renewCertificate()
-			if next := s.load(); next.files.equal(next.files.again()) {
-				if next.err == nil && served[settingsFile].file != nil && next.files[settingsFile].file == nil {
-					// The defaults would let every agent have every tool, with no budget.
-					next.err = fmt.Errorf("%s is gone; if that is meant, restart the gateway", settingsFile)
-				}
-				if s.reload(next) {
-					served = next.files
-				}
+			if next := s.prepare(asked); next.files.equal(next.files.again()) {
+				s.reload(next)
 				read = next.files
 			}
 		}
@@ -112,29 +101,57 @@ func (s *service) watch(ctx context.Context, read snapshot) {
 	}
 }
 
-// reload swaps in all of the next workspace, or none of it, and reports which.
-func (s *service) reload(next loaded) bool {
-	current := s.gateway.Engine.Workspace()
+// prepare reads the workspace again. Unless a person asked for that, it keeps in force
+// the forbids and rules of files that are gone or empty.
+func (s *service) prepare(asked bool) loaded {
+	next := s.load()
 	if _, listed := errors.AsType[source.Diagnostics](next.err); listed {
 		next.err = errors.New("the workspace has errors")
 	}
-	if next.err == nil {
-		// At the start there is nothing better than to withhold a tool; now there is its last good contract.
-		if at := slices.IndexFunc(next.Withheld, func(name string) bool { return !slices.Contains(current.Withheld, name) }); at >= 0 {
-			next.err = fmt.Errorf("the contract of %s has errors", next.Withheld[at])
+	// At the start there is nothing better than to withhold a tool; now there is its last good contract.
+	if at := slices.IndexFunc(next.Withheld, func(name string) bool { return !slices.Contains(s.good.Withheld, name) }); at >= 0 {
+		next.err = cmp.Or(next.err, fmt.Errorf("the contract of %s has errors", next.Withheld[at]))
+	}
+	// The defaults would let every agent have every tool, with no budget.
+	for _, path := range append([]string{filepath.Join(s.Dir, settings.File)}, s.Configs...) {
+		switch was, is := s.good.files[path], next.files[path]; {
+		case was.file != nil && is.file == nil:
+			next.err = cmp.Or(next.err, fmt.Errorf("%s is gone; if that is meant, restart the gateway", path))
+		case was.file != nil && was.file.Size() > 0 && is.file.Size() == 0 && !asked:
+			next.err = cmp.Or(next.err, fmt.Errorf("%s is empty; if that is meant, send SIGHUP", path))
 		}
+	}
+	if next.err == nil && !asked {
+		with, files, err := next.Keeping(s.good.Workspace)
+		if next.kept = files; err != nil {
+			next.err = fmt.Errorf("a file that is gone or empty cannot be kept beside the others: %w", err)
+		} else {
+			next.Workspace = with.Serving()
+		}
+	}
+	return next
+}
+
+// reload swaps in all of the next workspace. If it cannot, the last good one is served,
+// less the permits and tools whose files have gone.
+func (s *service) reload(next loaded) {
+	for _, file := range next.kept {
+		s.Logger.Warn("a file is gone or empty; its forbids and rules stay in force until it is back, or until SIGHUP or a restart", "file", file)
 	}
 	s.observer.Reloaded(next.err == nil)
 	if next.err != nil {
+		if less := s.good.Without(next.Workspace); less.Digest() != s.gateway.Engine.Workspace().Digest() {
+			s.gateway.SetWorkspace(less)
+		}
 		s.logProblems(next.problems)
-		s.Logger.Error("reload failed; the old workspace is kept", "error", next.err)
-		return false
+		s.Logger.Error("reload failed; the old workspace is kept, less any permits and tools whose files are gone", "error", next.err)
+		return
 	}
+	s.good = next
 	s.updateUpstreams(next.Workspace)
 	s.gateway.SetWorkspace(next.Workspace)
 	s.warnOfFixedSettings(next.Settings)
 	s.report("reloaded", next)
-	return true
 }
 
 func (s *service) warnOfFixedSettings(next *settings.Settings) {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/gateway/telemetry"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
@@ -43,12 +46,15 @@ type Stdio struct {
 	Out    io.Writer
 	Caller *decide.Caller // who it is without auth; nil if no flag says
 	Token  string         // who it is with auth
+	// Upstream is the one to serve, in place of which the client starts the gateway; "" for all.
+	Upstream string
 }
 
 // service is a running gateway with all that it opened.
 type service struct {
 	Config
 	settings    *settings.Settings // as they were at the start
+	good        loaded             // the last that could be served
 	certificate *certificate       // nil without TLS
 	audit       *audit.Log
 	upstreams   *upstream.Pool // nil with mocks
@@ -64,7 +70,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 	if first.err != nil {
 		return first.err
 	}
-	s := &service{Config: config, settings: first.Settings}
+	s := &service{Config: config, settings: first.Settings, good: first}
 	who, err := s.authenticator(ctx)
 	if err != nil {
 		return err
@@ -101,8 +107,16 @@ func Serve(ctx context.Context, config Config) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.audit.Close()) }()
 	var backend runtime.Backend = upstream.Mocks{}
+	var told atomic.Pointer[Gateway] // An upstream may speak before there is one.
 	if !s.Mock {
-		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{Dir: s.Dir, Logger: s.Logger, OnDrift: s.observer.Drifted})
+		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{
+			Dir: s.Dir, Logger: s.Logger, OnDrift: s.observer.Drifted, OneClient: !s.HTTP, Adopted: s.adopted(),
+			OnNotice: func(method string, params jsonvalue.Raw) {
+				if g := told.Load(); g != nil {
+					g.Notice(method, params)
+				}
+			},
+		})
 		defer s.upstreams.Close()
 		s.updateUpstreams(first.Workspace)
 		backend = s.upstreams
@@ -114,13 +128,17 @@ func Serve(ctx context.Context, config Config) (err error) {
 	})
 	defer engine.Close(context.WithoutCancel(ctx))
 	ready := func(ctx context.Context) error {
-		err := checkReady(ctx, store.Ping, s.audit.Ready, s.Logger)
+		err := checkReady(ctx, store, s.audit.Ready, s.Logger)
 		if tokens, withAuth := who.(*identity.Tokens); withAuth && err == nil {
 			return tokens.Ready(ctx)
 		}
 		return err
 	}
-	s.gateway = New(Options{Engine: engine, Identity: who, Observer: s.observer, Ready: ready, Logger: s.Logger, Version: s.Version})
+	s.gateway = New(Options{
+		Engine: engine, Identity: who, Observer: s.observer, Ready: ready, Logger: s.Logger, Version: s.Version,
+		Upstreams: s.upstreams, OneClient: !s.HTTP, Adopted: s.adopted(),
+	})
+	told.Store(s.gateway)
 	s.gateway.Handle("GET /metrics", s.observer.Handler(telemetry.Sources{Engine: engine, Audit: s.audit, Upstreams: s.upstreams}))
 	s.report("loaded", first)
 	return s.run(ctx, first.files, peer)
@@ -169,6 +187,8 @@ func (s *service) announce(approval *runtime.Approval) {
 		s.webhook.send(hook, announce(approval, s.page))
 	}
 }
+
+func (c *Config) adopted() string { return cmp.Or(c.Stdio, new(Stdio)).Upstream }
 
 // path finds a file that the settings name.
 func (s *service) path(name string) string {

@@ -3,17 +3,15 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
-
-	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/convert/export"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
 func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
@@ -33,50 +31,59 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who identity
 	return writeJSON(w, http.StatusOK, map[string]any{"tools": list})
 }
 
-func (m *mcpServer) listTools(ctx context.Context, request *mcp.ListToolsRequest) (mcp.Result, error) {
-	from, err := senderOf(ctx, request.Session, request.Extra)
-	if err != nil {
-		return nil, err
-	}
-	var meta mcp.Meta
-	if request.Params != nil {
-		meta = request.Params.Meta
-		if request.Params.Cursor != "" {
-			return nil, invalidParams(errors.New("the list has one page, and no cursor"))
-		}
-	}
+// showsServersTools is true if nothing is enforced on the one server that the client used to start itself.
+func (m *mcpServer) showsServersTools() bool { return m.Adopted != "" && m.observing() }
+
+func (m *mcpServer) listTools(ctx context.Context, from *sender) (jsonvalue.Object, error) {
 	// The versions are those that a call with the same _meta would be served.
 	var call decide.Call
-	if err := from.complete(&call, meta); err != nil {
-		return nil, err
+	if _, err := from.complete(&call); err != nil || from.checkNoCursor() != nil {
+		return nil, cmp.Or(err, from.checkNoCursor())
 	}
-	list, err := mcpTools(decide.Tools(m.Engine.Workspace(), call.Caller, call.SessionID))
+	list, servers := []any{}, m.Upstreams.MCPServers()
+	if m.showsServersTools() && len(servers) == 1 {
+		listed, err := servers[0].As(from.Caller).List(ctx, "tools/list", "tools")
+		for _, tool := range listed {
+			list = append(list, tool)
+		}
+		return from.cacheable(jsonvalue.Object{"tools": list}), err
+	}
+	tools := decide.Tools(m.Engine.Workspace(), call.Caller, call.SessionID)
+	entries, err := mcpTools(tools)
 	if err != nil {
 		return nil, m.rpcFailure(err)
 	}
-	return &mcp.ListToolsResult{Tools: list, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
+	for i, tool := range tools {
+		if m.Adopted != "" {
+			if m.Engine.Workspace().NameOf(m.Adopted, tool.Upstream.Tool) != tool.Name {
+				continue
+			}
+			entries[i]["name"] = tool.Upstream.Tool
+		}
+		if at := slices.IndexFunc(servers, func(s upstream.MCPServer) bool { return s.Name == tool.Upstream.Name }); at >= 0 {
+			// These are for the client, and no model reads them.
+			for _, key := range []string{"execution", "icons", "_meta"} {
+				if value := servers[at].Listed(tool)[key]; value != nil && entries[i][key] == nil {
+					entries[i][key] = value
+				}
+			}
+		}
+		list = append(list, entries[i])
+	}
+	return from.cacheable(jsonvalue.Object{"tools": list}), nil
 }
 
 // mcpTools is what export writes, with the output schemas that results will fit.
-func mcpTools(tools []*contract.Contract) ([]*mcp.Tool, error) {
-	var exported struct {
-		Tools []struct {
-			InputSchema jsonvalue.Raw        `json:"inputSchema"`
-			Annotations *mcp.ToolAnnotations `json:"annotations"`
-		} `json:"tools"`
-	}
+func mcpTools(tools []*contract.Contract) ([]jsonvalue.Object, error) {
 	text, err := export.Tools("mcp", tools)
-	if err == nil {
-		err = json.Unmarshal(text, &exported)
-	}
 	if err != nil {
 		return nil, err
 	}
-	list := make([]*mcp.Tool, len(tools))
-	for i, tool := range tools {
-		list[i] = &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: exported.Tools[i].InputSchema, Annotations: exported.Tools[i].Annotations}
-		if tool.ShowsOutput() {
-			list[i].OutputSchema = shownSchema(tool.Output.Node.Value())
+	list := make([]jsonvalue.Object, len(tools))
+	for i, exported := range itemsOf(fieldsOf(text)["tools"]) {
+		list[i] = fieldsOf(exported).without("outputSchema").object()
+		if list[i]["name"] = tools[i].Name; tools[i].ShowsOutput() {
+			list[i]["outputSchema"] = shownSchema(tools[i].Output.Node.Value())
 		}
 	}
 	return list, nil

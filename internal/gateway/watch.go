@@ -27,16 +27,6 @@ func (s snapshot) again() snapshot {
 
 func (s snapshot) equal(other snapshot) bool { return maps.EqualFunc(s, other, fileState.equal) }
 
-// emptiedSince reports whether a file that had text now has none.
-func (s snapshot) emptiedSince(earlier snapshot) bool {
-	for path, was := range earlier {
-		if is := s[path].file; is != nil && is.Size() == 0 && was.file != nil && was.file.Size() > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // fileState has neither a file nor names for a path where there is nothing.
 type fileState struct {
 	file  os.FileInfo

@@ -57,6 +57,11 @@ func appendValue(out []byte, value any, canonical bool) []byte {
 			out = appendValue(out, value[name], canonical)
 		}
 		return append(out, '}')
+	case Raw: // Its text stays as it is.
+		if len(value) == 0 {
+			return append(out, "null"...)
+		}
+		return append(out, value...)
 	case Unknown:
 		return AppendQuote(out, "(unknown)")
 	}

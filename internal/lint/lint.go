@@ -64,7 +64,7 @@ func Run(ws *workspace.Workspace, loadProblems source.Diagnostics, options Optio
 	result := &Result{
 		Findings: findings,
 		Notes:    notes,
-		Summary:  Summary{Contracts: len(ws.Tools) + len(ws.Withheld), Policies: len(ws.Policies.Policies)},
+		Summary:  Summary{Contracts: len(ws.Written().Tools) + len(ws.Withheld), Policies: len(ws.Policies.Policies)},
 		Strict:   options.Strict,
 		Live:     options.Live,
 	}

@@ -33,7 +33,7 @@ type tool struct {
 }
 
 func newSubject(ws *workspace.Workspace, loadProblems source.Diagnostics, live *Live) *subject {
-	s := &subject{Workspace: ws, names: ws.Names(), live: live}
+	s := &subject{Workspace: ws, names: ws.Written().Names(), live: live}
 	for _, problem := range loadProblems {
 		switch folder, _, _ := strings.Cut(problem.File, "/"); {
 		case problem.Severity != source.Error:
@@ -77,7 +77,7 @@ type pass struct {
 func (p *pass) tools() iter.Seq[*tool] {
 	return func(yield func(*tool) bool) {
 		for _, t := range p.all {
-			if p.appliesTo(t) && !yield(t) {
+			if t.BuiltIn == "" && p.appliesTo(t) && !yield(t) {
 				return
 			}
 		}

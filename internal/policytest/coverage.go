@@ -173,7 +173,7 @@ func (r *runner) toolCoverage(decisions []*decide.Decision) []ToolCoverage {
 		}
 	}
 	var tools []ToolCoverage
-	for _, name := range r.ws.Names() {
+	for _, name := range r.ws.Written().Names() {
 		tool := ToolCoverage{Name: name, Allowed: allowed[name], Refused: refused[name], NeverAllowed: true}
 		for _, version := range r.ws.Versions(name) {
 			tool.Place, tool.NeverAllowed = placeOf(version.Pos()), tool.NeverAllowed && analysis.AlwaysDenies(version.Policy)

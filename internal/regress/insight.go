@@ -157,7 +157,7 @@ func uncovered(ws *workspace.Workspace, questions []*Question) []string {
 			covered[p.Tool] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(ws.Names()), func(name string) bool { return covered[name] })
+	return slices.DeleteFunc(ws.Written().Names(), func(name string) bool { return covered[name] })
 }
 
 // warnings names the questions that cannot pass, or pass for the wrong reason.

@@ -85,7 +85,7 @@ func FromTrace(ws *workspace.Workspace, id, ask string, records []*trace.Record,
 		return nil, fmt.Errorf("trace %s does not hold the user's question; give it with --ask, and set audit.record_prompts to keep later ones", id)
 	}
 	q.Turns = []string{ask}
-	others := slices.Clone(ws.Names())
+	others := ws.Written().Names()
 	for _, r := range callsOf(records, id) {
 		if q.ContextTags = r.ContextTags; !r.Denied() {
 			q.past.calls, q.Expect.Calls = append(q.past.calls, r), append(q.Expect.Calls, patternOf(r))

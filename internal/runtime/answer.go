@@ -24,6 +24,7 @@ type Answer struct {
 
 	Result    jsonvalue.Raw
 	Content   jsonvalue.Raw // an MCP tool's parts, as in Reply
+	Meta      jsonvalue.Raw // its _meta, masked
 	Truncated bool
 	masks     output.Passages // in Result, Content or Message
 	cause     string          // why the result was withheld, for the record

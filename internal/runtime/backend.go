@@ -30,7 +30,8 @@ type Invocation struct {
 	CallID         string
 	Traceparent    string // W3C; "" if the front end has none
 	IdempotencyKey string // "" without a request id
-	Progress       decide.Progress
+	// Extend starts the time-out again, within the tool's max_timeout. It may be nil, and may be called after the call has ended.
+	Extend func()
 
 	decision *decide.Decision
 }
@@ -42,6 +43,7 @@ type Reply struct {
 	Result jsonvalue.Raw
 	// Content is an MCP tool's list of parts, when Result is not all that they hold.
 	Content jsonvalue.Raw
+	Meta    jsonvalue.Raw // an MCP result's _meta, which is for the client and not for its model
 }
 
 // Reach is how far a failed call got.

@@ -58,7 +58,7 @@ func passBreaker(r *run) bool {
 		r.stopForNow(decide.Unavailable, fmt.Sprintf("Try again in %s: %s has been failing, and is being left alone.", roughly(wait), r.tool().Name), wait)
 		return false
 	}
-	breaker.ProbeUntil, r.probe = now.Add(r.tool().Timeout+time.Second), true
+	breaker.ProbeUntil, r.probe = now.Add(r.tool().MaxTimeout+time.Second), true
 	putBreaker(r, r.state, breaker)
 	return true
 }

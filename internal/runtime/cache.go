@@ -25,7 +25,7 @@ func newReplyCache() *otter.Cache[string, cachedReply] {
 	return otter.Must(&otter.Options[string, cachedReply]{
 		MaximumWeight: bytes,
 		Weigher: func(_ string, cached cachedReply) uint32 {
-			return uint32(overhead + len(cached.reply.Result) + len(cached.reply.Content))
+			return uint32(overhead + len(cached.reply.Result) + len(cached.reply.Content) + len(cached.reply.Meta))
 		},
 		ExpiryCalculator: otter.ExpiryWritingFunc(func(entry otter.Entry[string, cachedReply]) time.Duration { return entry.Value.ttl }),
 	})
@@ -53,7 +53,7 @@ func lookInCache(_ context.Context, r *run) next {
 
 func putInCache(r *run, reply Reply) {
 	if ttl := r.tool().Cache; ttl > 0 && !r.options.Unguarded && r.cached == nil {
-		reply = Reply{Result: slices.Clone(reply.Result), Content: slices.Clone(reply.Content)}
+		reply = Reply{Result: slices.Clone(reply.Result), Content: slices.Clone(reply.Content), Meta: slices.Clone(reply.Meta)}
 		r.replies().Set(r.cacheKey, cachedReply{reply: reply, until: r.now().Add(ttl), ttl: ttl})
 	}
 }

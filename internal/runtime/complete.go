@@ -42,6 +42,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 		commitOutcome(ctx, r, trace.MayHaveActed, nil)
 	default:
 		answerResult(r, inspection)
+		r.answer.Meta = screen(r.decision, reply.Meta, inspection.View.Secrets)
 		putInCache(r, reply)
 		commitOutcome(ctx, r, trace.Succeeded, &inspection)
 	}

@@ -25,14 +25,14 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 	d := r.decision
 	invocation := &Invocation{
 		Tool: d.Tool.Contract, Arguments: d.Arguments, Sent: r.call.Arguments, Caller: r.call.Caller,
-		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, Progress: r.call.Progress, decision: d,
+		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, decision: d,
 	}
 	if d.RequestID != "" || d.Tool.Deduplicates {
 		invocation.IdempotencyKey = decide.Digest(r.call.Caller.Tenant, r.call.Caller.User, d.Tool.Name, cmp.Or(d.RequestID, r.answer.CallID))
 	}
 	if !r.options.Unguarded {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, r.deadline)
+		ctx, invocation.Extend, cancel = withTimeout(ctx, r)
 		defer cancel()
 	}
 	defer r.timeSince(time.Now())
@@ -50,7 +50,7 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 		}
 		// An attempt that was turned away does not undo an earlier one that may have acted.
 		furthest = min(furthest, failure.Reach)
-		if failure.Reach == Lost && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		if failure.Reach == Lost && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			return Reply{}, errTimedOut
 		}
 		pause := max(pauses.NextBackOff(), failure.RetryAfter)

@@ -14,7 +14,7 @@ func reserve(ctx context.Context, r *run) next {
 	d, state, s := r.decision, r.state, r.session
 	ttl, held := r.ws.Settings.State.SessionTTL, heldUntil(d)
 	changed := session.Apply(s, d, session.Started, nil)
-	r.running.CallID, r.running.Until = r.answer.CallID, d.Now.Add(d.Tool.Timeout+commitPatience+time.Second).UnixMilli()
+	r.running.CallID, r.running.Until = r.answer.CallID, d.Now.Add(d.Tool.MaxTimeout+commitPatience+time.Second).UnixMilli()
 	r.awaited = !r.options.Unguarded && s.Begin(r.running)
 	outdateCache(r)
 	if changed = changed || r.awaited; changed {
@@ -32,7 +32,7 @@ func reserve(ctx context.Context, r *run) next {
 		r.putHistory(state, *r.approval, RunStarted)
 	}
 	if d.RequestID != "" {
-		running := request{Fingerprint: r.fingerprint(), CallID: r.answer.CallID, RunsUntil: d.Now.Add(d.Tool.Timeout)}
+		running := request{Fingerprint: r.fingerprint(), CallID: r.answer.CallID, RunsUntil: d.Now.Add(d.Tool.MaxTimeout)}
 		state.put(requestKey(d), session.Marshal(running), r.lifetime(ttl, held))
 	}
 
@@ -58,7 +58,7 @@ func reserve(ctx context.Context, r *run) next {
 // expire. It is stored with each entry, so that another call's write does not cut it
 // short. It is 0 where session_ttl is enough.
 func heldUntil(d *decide.Decision) int64 {
-	needed := d.Tool.Timeout + 3*commitPatience // for the breaker, and the outcome
+	needed := d.Tool.MaxTimeout + 3*commitPatience // for the breaker, and the outcome
 	if needed <= d.Workspace.Settings.State.SessionTTL {
 		return 0
 	}

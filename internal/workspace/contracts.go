@@ -43,7 +43,7 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 		loader.Schemas.Outside = append(loader.Schemas.Outside, pack.Dir)
 	}
 	var documents []*source.Node
-	for _, document := range set.read(w, reuse) {
+	for _, document := range append(set.read(w, reuse), w.kept.matches...) {
 		if document.Get("match") == nil {
 			documents = append(documents, document)
 			continue
@@ -72,6 +72,7 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 			applied[match] = append(applied[match], loaded.tool.Contract)
 		}
 	}
+	w.loadBuiltIns(loader, applied)
 	slices.SortStableFunc(w.Tools, func(a, b *Tool) int { return cmp.Or(strings.Compare(a.Name, b.Name), a.Version.Compare(b.Version)) })
 	set.checkVersions(w.Tools)
 	w.indexSharedNames(fatal)
@@ -81,10 +82,12 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 	if len(w.Withheld) == 0 && !set.incomplete { // Else it may be the broken tools that a document is for.
 		names := w.Names()
 		for _, match := range w.Matches {
-			if w.inPack(match.Node.Pos.File.Name) {
-				continue // It is written for tools that need not be here.
+			switch isKept := slices.Contains(w.kept.matches, match.Node); {
+			case isKept && len(applied[match]) > 0:
+				checkKept(fatal, match.Node)
+			case !isKept && !w.inPack(match.Node.Pos.File.Name): // A pack is written for tools that need not be here.
+				fatal.Problems = append(fatal.Problems, match.Check(applied[match], names)...)
 			}
-			fatal.Problems = append(fatal.Problems, match.Check(applied[match], names)...)
 		}
 	}
 	return set.problems

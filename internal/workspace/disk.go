@@ -15,7 +15,7 @@ func (w *Workspace) OwnFiles() []string {
 	own := []string{"contracts", "policies", "schemas", settings.File, LockFile, ".dogwood", s.Audit.Dir}
 	own = append(own, w.packDirs()...)
 	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
-		own = append(own, file, file+"-wal", file+"-shm", file+"-marks")
+		own = append(own, file, file+"-wal", file+"-shm", file+"-marks", file+"-buckets")
 	}
 	for _, overlay := range s.Overlays {
 		if full, err := filepath.Abs(overlay.Name); err == nil {

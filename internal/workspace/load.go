@@ -30,7 +30,11 @@ func (w *Workspace) WithOverlays(overlays []*source.File) (*Workspace, source.Di
 }
 
 func load(r *source.Reader, files fs.FS, dir string, overlays []*source.File, reuse *reuse) (*Workspace, source.Diagnostics) {
-	w := &Workspace{Dir: dir, Files: mount(files)}
+	return loadKeeping(r, files, dir, overlays, reuse, kept{})
+}
+
+func loadKeeping(r *source.Reader, files fs.FS, dir string, overlays []*source.File, reuse *reuse, keep kept) (*Workspace, source.Diagnostics) {
+	w := &Workspace{Dir: dir, Files: mount(files), Barred: map[string]Barred{}, kept: keep}
 	w.digest = w.lazyDigest()
 
 	// Problems that go to r stop everything; the others each withhold a tool.
@@ -65,9 +69,6 @@ func (w *Workspace) loadPolicies(r *source.Reader) {
 	}
 	w.Policies, problems = policy.Parse(w.PolicyFiles)
 	w.passOverPolicies()
-	programs, typeProblems := w.Policies.Compile(w.PolicyEnvironment())
-	r.Problems = slices.Concat(r.Problems, problems, typeProblems)
-	for i, tool := range w.Tools {
-		tool.Policy = programs[i]
-	}
+	w.Policies.Policies = append(w.Policies.Policies, w.kept.forbids...)
+	r.Problems = slices.Concat(r.Problems, problems, w.compilePolicies())
 }

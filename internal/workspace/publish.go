@@ -57,5 +57,5 @@ func (w *Workspace) choose(names []string) ([]*Tool, error) {
 			return nil, fmt.Errorf("there is no tool %s; %s", name, source.Suggest(name, w.Names()))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(w.Tools), func(tool *Tool) bool { return len(names) > 0 && !chosen[tool] }), nil
+	return slices.DeleteFunc(w.Written().Tools, func(tool *Tool) bool { return len(names) > 0 && !chosen[tool] }), nil
 }

@@ -129,6 +129,9 @@ func (w *Workspace) Resolve(agent, name, session string) *Tool {
 	if !has {
 		return nil
 	}
+	if barred, ok := w.Barred[name]; ok {
+		return barred.Tool
+	}
 	if rollout := w.rollouts[name]; rollout != nil && pin.Parts == 0 {
 		pin = rollout.Stable
 		if rollout.Canary.Parts > 0 && percentile(name, session) < rollout.Percent {

@@ -39,6 +39,7 @@ type Workspace struct {
 	// Withheld names the tools that are left out because a contract of theirs is
 	// broken. All versions go, so that an old one never stands in for a new one.
 	Withheld []string
+	Barred   map[string]Barred // by name; they are not among the tools
 
 	// LackedConfigs are the --config files of which an earlier copy of the workspace has no counterpart.
 	LackedConfigs []string
@@ -47,7 +48,8 @@ type Workspace struct {
 	agents     map[string]*agentTools
 	rollouts   map[string]*settings.Rollout
 	compiled   *compiled // nil unless it came from Reload
-	packIDs    []string  // of the packs' policies and rules, also those that are passed over
+	kept       kept
+	packIDs    []string // of the packs' policies and rules, also those that are passed over
 	unservable bool
 	digest     func() string
 }
@@ -61,7 +63,7 @@ func (w *Workspace) Servable() bool { return !w.unservable }
 
 // Empty reports whether there is no contract or policy at all.
 func (w *Workspace) Empty() bool {
-	return len(w.Tools)+len(w.Withheld)+len(w.Matches)+len(w.PolicyFiles) == 0
+	return len(w.Written().Tools)+len(w.Withheld)+len(w.Matches)+len(w.PolicyFiles) == 0
 }
 
 // Names returns the tools' names in order.
@@ -126,7 +128,7 @@ func (w *Workspace) withhold(names map[string]bool) {
 
 // PolicyEnvironment is what the policies were compiled against, in the order of Tools.
 func (w *Workspace) PolicyEnvironment() policy.Environment {
-	env := policy.Environment{Vars: w.Settings.Vars, InPack: w.inPack, Incomplete: len(w.Withheld) > 0 || w.unservable}
+	env := policy.Environment{Vars: w.Settings.Vars, InPack: w.inPack, Incomplete: len(w.Withheld) > 0 || w.unservable || w.kept.any()}
 	for _, tool := range w.Tools {
 		env.Tools = append(env.Tools, tool.Cedar)
 	}
@@ -151,6 +153,9 @@ func (w *Workspace) lazyDigest() func() string {
 		}
 		for _, file := range w.PolicyFiles {
 			add([]byte(file.Text))
+		}
+		for _, p := range slices.Concat(w.kept.forbids, w.kept.ended) {
+			add([]byte(p.Text()))
 		}
 		for _, key := range []string{"vars", "agents", "rollouts"} {
 			add(w.Settings.Node.Get(key).JSON())

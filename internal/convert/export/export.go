@@ -50,7 +50,7 @@ func Tools(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
 // A workspace that has no policy yet gives all its tools.
 func Catalogue(ws *workspace.Workspace, roles []string) []*contract.Contract {
 	var tools []*contract.Contract
-	for _, name := range ws.Names() {
+	for _, name := range ws.Written().Names() {
 		for _, tool := range slices.Backward(ws.Versions(name)) {
 			if (len(roles) == 0 || tool.Allows(roles)) && (len(ws.Policies.Policies) == 0 || tool.Policy.MayPermitAnyone()) {
 				tools = append(tools, tool.Contract)

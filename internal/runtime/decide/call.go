@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -35,16 +36,12 @@ type Call struct {
 	RequestID   string
 	Traceparent string
 	Tags        map[string]string
-	Progress    Progress // nil: the caller wants none
+	// Upstream is set if the caller is served one upstream alone: which, and the tool's name there.
+	Upstream contract.Upstream
 	// Abort, if set, is all that can cancel a write or exec call once it has begun.
 	// It is for callers whose going away says nothing of what they want.
 	Abort context.Context
 }
-
-// Progress is told how far a tool has got; total is 0 if it is not known. It takes
-// no text, which would bypass the output stage. It must not block, and may be
-// called a moment after the call has ended.
-type Progress func(done, total float64)
 
 // Options are for tests and replay, apart from Disk.
 type Options struct {
@@ -77,9 +74,14 @@ func served(ws *workspace.Workspace, caller Caller, name, session string) *works
 	return ws.Resolve(caller.Agent, name, caller.Tenant+"\x00"+caller.User+"\x00"+caller.Session(session))
 }
 
-// Tools returns what a caller is shown: the versions that it is served, less
-// those that its roles exclude or that no permit can match.
+// Tools returns what a caller's model is shown.
 func Tools(ws *workspace.Workspace, caller Caller, sessionID string) []*contract.Contract {
+	return slices.DeleteFunc(Callable(ws, caller, sessionID), func(tool *contract.Contract) bool { return tool.BuiltIn != "" })
+}
+
+// Callable returns the versions that a caller is served, less those that its roles
+// exclude or that no permit can match.
+func Callable(ws *workspace.Workspace, caller Caller, sessionID string) []*contract.Contract {
 	var shown []*contract.Contract
 	for i, version := range ws.Tools {
 		if i > 0 && ws.Tools[i-1].Name == version.Name {

@@ -66,7 +66,11 @@ func Clip(text string, length int) string {
 func unknownTool(ws *workspace.Workspace, call *Call) string {
 	var names []string
 	for _, tool := range Tools(ws, call.Caller, call.SessionID) {
-		names = append(names, tool.Name)
+		if only := call.Upstream.Name; only == "" {
+			names = append(names, tool.Name)
+		} else if only == tool.Upstream.Name {
+			names = append(names, tool.Upstream.Tool)
+		}
 	}
 	missing := fmt.Sprintf("There is no tool %s for you, so trying again will not help.", jsonvalue.Quote(SafeName(call.Tool)))
 	if agent := call.Caller.Agent; !ws.KnowsAgent(agent) {

@@ -7,12 +7,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// buckets are token buckets in this process. A full bucket is the same as an
-// absent one, so each is forgotten once it has refilled. Its user does the locking.
+// levels keeps how full token buckets are. A full bucket is the same as an absent
+// one, so each is forgotten once it has refilled. Its user does the locking.
 //
 // x/time/rate cannot take from several limiters as one step, which is what keeps
 // a refused call from spending any of them.
-type buckets struct{ levels expiring[level] }
+type levels interface {
+	get(key string, now time.Time) (level, bool)
+	set(key string, value level, now time.Time, ttl time.Duration)
+}
 
 type level struct {
 	tokens float64
@@ -23,11 +26,11 @@ type level struct {
 // exactly as long as it was told to.
 const oneToken = 1 - 1e-9
 
-// take removes a token from every bucket, or from none and returns a *runtime.Limited.
-func (b *buckets) take(wanted []runtime.Bucket, now time.Time) error {
+// takeTokens removes a token from every bucket, or from none and returns a *runtime.Limited.
+func takeTokens(kept levels, wanted []runtime.Bucket, now time.Time) error {
 	var longest *runtime.Limited
 	for _, bucket := range wanted {
-		if tokens := b.tokens(bucket, now); tokens < oneToken {
+		if tokens := tokensIn(kept, bucket, now); tokens < oneToken {
 			if wait := refill(1-tokens, bucket.Rate); longest == nil || wait > longest.RetryAfter {
 				longest = &runtime.Limited{Key: bucket.Key, RetryAfter: wait}
 			}
@@ -36,19 +39,19 @@ func (b *buckets) take(wanted []runtime.Bucket, now time.Time) error {
 	if longest != nil {
 		return longest
 	}
-	b.add(wanted, -1, now)
+	addTokens(kept, wanted, -1, now)
 	return nil
 }
 
-func (b *buckets) add(wanted []runtime.Bucket, tokens float64, now time.Time) {
+func addTokens(kept levels, wanted []runtime.Bucket, tokens float64, now time.Time) {
 	for _, bucket := range wanted {
-		left := b.tokens(bucket, now) + tokens
-		b.levels.set(bucket.Key, level{left, now}, now, refill(capacity(bucket)-left, bucket.Rate))
+		left := tokensIn(kept, bucket, now) + tokens
+		kept.set(bucket.Key, level{left, now}, now, refill(capacity(bucket)-left, bucket.Rate))
 	}
 }
 
-func (b *buckets) tokens(bucket runtime.Bucket, now time.Time) float64 {
-	last, ok := b.levels.get(bucket.Key, now)
+func tokensIn(kept levels, bucket runtime.Bucket, now time.Time) float64 {
+	last, ok := kept.get(bucket.Key, now)
 	if !ok {
 		return capacity(bucket)
 	}

@@ -81,7 +81,7 @@ func TestEveryStoreBehavesAlike(t *testing.T) {
 			a, b := kind.open(t)
 			t.Run("as a map with compare-and-swap", func(t *testing.T) { followsTheModel(t, a, b) })
 			t.Run("entries expire", func(t *testing.T) { entriesExpire(t, a, b) })
-			t.Run("buckets", func(t *testing.T) { bucketsTakeAllOrNothing(t, a) })
+			t.Run("buckets", func(t *testing.T) { bucketsTakeAllOrNothing(t, a, b) })
 			t.Run("parallel callers", func(t *testing.T) { parallelCallersLoseNothing(t, a, b) })
 		})
 	}
@@ -174,10 +174,11 @@ func entriesExpire(t *testing.T, a, b runtime.Store) {
 	must(t, b.Commit(t.Context(), writes(runtime.Put{Key: "brief", Version: 3, Value: []byte("z")})))
 }
 
-func bucketsTakeAllOrNothing(t *testing.T, store runtime.Store) {
+func bucketsTakeAllOrNothing(t *testing.T, store, other runtime.Store) {
 	roomy := runtime.Bucket{Key: "roomy", Rate: 0.001, Burst: 2}
 	slow, slower := runtime.Bucket{Key: "slow", Rate: 0.01, Burst: 1}, runtime.Bucket{Key: "slower", Rate: 0.001, Burst: 0.002}
 	take := func(put []runtime.Put, buckets ...runtime.Bucket) error {
+		store, other = other, store // Each gateway sees what the other took.
 		return store.Commit(t.Context(), runtime.Change{Writes: put, Buckets: buckets})
 	}
 	must(t, take(nil, roomy, slow, slower))
@@ -278,7 +279,7 @@ func TestMemoryDropsWhatHasExpired(t *testing.T) {
 		}))
 		now = now.Add(time.Second)
 	}
-	if entries, buckets := len(store.entries.items), len(store.buckets.levels.items); entries > 100 || buckets > 100 {
+	if entries, buckets := len(store.entries.items), len(store.buckets.items); entries > 100 || buckets > 100 {
 		t.Errorf("%d entries and %d buckets are held, of 9 and 0 that are live", entries, buckets)
 	}
 }

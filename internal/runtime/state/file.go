@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -17,7 +17,7 @@ import (
 )
 
 // file is the embedded store: one SQLite database that any number of processes
-// on a machine share. Token buckets are each process's own.
+// on a machine share.
 type file struct {
 	readers *sql.DB
 	loads   sync.Map // of *sql.Stmt, by the number of keys
@@ -25,8 +25,13 @@ type file struct {
 	marks   *marks
 	recent  *otter.Cache[string, row]
 
-	bucketsMu sync.Mutex
-	buckets   buckets
+	buckets  *bucketFile
+	presence presence
+	queue    queue
+
+	log         *os.File // SQLite's write-ahead log
+	flusher     flusher
+	alwaysFlush bool
 
 	stopSweeping context.CancelFunc
 	sweeping     sync.WaitGroup
@@ -52,6 +57,9 @@ func (r row) entry(key string, now int64) runtime.Entry {
 
 // Load implements runtime.Store.
 func (f *file) Load(ctx context.Context, keys []string) ([]runtime.Entry, error) {
+	if err := f.presence.checkRecently(); err != nil {
+		return nil, err
+	}
 	now := time.Now().UnixMicro()
 	entries := make([]runtime.Entry, len(keys))
 	if len(keys) == 0 || f.loadRecent(keys, entries, now) {
@@ -143,70 +151,11 @@ func notNil(value []byte) []byte {
 	return value
 }
 
-// Commit implements runtime.Store.
-func (f *file) Commit(ctx context.Context, change runtime.Change) error {
-	if len(change.Writes) == 0 {
-		return f.take(change.Buckets)
-	}
-	var rows []row
-	taken := false
-	err := f.writer.transact(ctx, func() (err error) {
-		now := time.Now()
-		if err := f.writer.expect(change.Writes, now); err != nil {
-			return err
-		}
-		if err := f.take(change.Buckets); err != nil {
-			return err
-		}
-		taken = true
-		rows, err = f.write(change.Writes, now)
-		return err
-	})
-	for i, put := range change.Writes {
-		if err == nil {
-			f.recent.Set(put.Key, rows[i])
-		} else if errors.Is(err, runtime.ErrConflict) {
-			f.recent.Invalidate(put.Key) // A clock that was set back can revive a row that was swept.
-		}
-	}
-	if err != nil && taken {
-		f.bucketsMu.Lock()
-		defer f.bucketsMu.Unlock()
-		f.buckets.add(change.Buckets, 1, time.Now())
-	}
-	return err
-}
-
-func (f *file) take(wanted []runtime.Bucket) error {
-	f.bucketsMu.Lock()
-	defer f.bucketsMu.Unlock()
-	return f.buckets.take(wanted, time.Now())
-}
-
-func (f *file) write(writes []runtime.Put, now time.Time) ([]row, error) {
-	commit, err := f.writer.nextCommit(now)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]row, len(writes))
-	for i, put := range writes {
-		rows[i] = row{asOf: commit}
-		if put.Value != nil {
-			rows[i] = row{put.Version, slices.Clone(put.Value), never, commit}
-			if put.TTL != 0 {
-				rows[i].expires = now.Add(put.TTL).UnixMicro()
-			}
-		}
-		f.marks.raise(put.Key, commit, rows[i].expires)
-		if err := f.writer.put(put, rows[i].expires); err != nil {
-			return nil, err
-		}
-	}
-	return rows, nil
-}
-
 // List implements runtime.Store. Entries come in key order.
 func (f *file) List(ctx context.Context, index string) ([]runtime.Entry, error) {
+	if err := f.presence.checkRecently(); err != nil {
+		return nil, err
+	}
 	found, err := f.readers.QueryContext(ctx, `SELECT key, version, value FROM entries
 		WHERE listed = ? AND listed != '' AND expires > ? ORDER BY key`, index, time.Now().UnixMicro())
 	if err != nil {
@@ -225,18 +174,13 @@ func (f *file) List(ctx context.Context, index string) ([]runtime.Entry, error) 
 	return entries, found.Err()
 }
 
-// Ping implements Store.
-func (f *file) Ping(ctx context.Context) error {
-	return f.readers.QueryRowContext(ctx, `SELECT latest FROM commits`).Scan(new(int64))
-}
-
 // Close implements Store.
 func (f *file) Close() (err error) {
 	f.closing.Do(func() {
 		f.stopSweeping()
 		f.sweeping.Wait()
 		f.marks.disable()
-		err = errors.Join(f.readers.Close(), f.writer.close())
+		err = errors.Join(f.log.Close(), f.buckets.file.Close(), f.readers.Close(), f.writer.close())
 	})
 	return err
 }

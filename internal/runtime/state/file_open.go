@@ -16,7 +16,7 @@ import (
 	"github.com/maypok86/otter/v2"
 )
 
-// fileVersion covers the tables and the layout of the marks. applicationID tells
+// fileVersion covers the tables and the layout of the marks and the buckets. applicationID tells
 // our files from other SQLite databases.
 const (
 	fileVersion   = 1
@@ -46,11 +46,11 @@ func openFile(path string, fsync bool) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{recent: otter.Must(&otter.Options[string, row]{
+	f := &file{alwaysFlush: fsync, recent: otter.Must(&otter.Options[string, row]{
 		MaximumWeight: recentBytes,
 		Weigher:       func(key string, r row) uint32 { return uint32(min(recentBytes, 150+len(key)+len(r.value))) },
 	})}
-	if f.writer, err = openWriter(path, fsync); err != nil {
+	if f.writer, err = openWriter(path); err != nil {
 		return nil, err
 	}
 	if f.readers, err = sql.Open("sqlite", dataSource(path, "busy_timeout(5000)", "query_only(1)")); err != nil {
@@ -58,7 +58,7 @@ func openFile(path string, fsync bool) (*file, error) {
 	}
 	f.readers.SetMaxOpenConns(4)
 	f.readers.SetMaxIdleConns(4)
-	if err := f.openMarks(path + "-marks"); err != nil {
+	if err := f.openBeside(path); err != nil {
 		return nil, errors.Join(err, f.readers.Close(), f.writer.close())
 	}
 	var ctx context.Context
@@ -73,6 +73,30 @@ func openFile(path string, fsync bool) (*file, error) {
 		}
 	})
 	return f, nil
+}
+
+// openBeside opens the files beside the database.
+func (f *file) openBeside(path string) (err error) {
+	if err := f.openMarks(path + "-marks"); err != nil {
+		return err
+	}
+	if f.buckets, err = openBuckets(path + "-buckets"); err != nil {
+		return err
+	}
+	// SQLite holds no lock on its log, so a second descriptor is safe.
+	if f.log, err = os.OpenFile(path+"-wal", os.O_WRONLY, 0); err == nil {
+		f.flusher.sync = f.log.Sync
+		err = f.presence.note(path, path+"-wal", path+"-shm", path+"-marks", path+"-buckets")
+	}
+	if err != nil {
+		_, _ = f.log.Close(), f.buckets.file.Close()
+		return err
+	}
+	// A flushed file is lost all the same if its name is not on disk. Windows cannot flush a folder.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return nil
 }
 
 var creating sync.Mutex
@@ -105,17 +129,14 @@ func dataSource(path string, pragmas ...string) string {
 
 // setUp checks whose file it is before it changes anything, and then makes the
 // tables if no other process has.
-func (w *writer) setUp(ctx context.Context, fsync bool) error {
+func (w *writer) setUp(ctx context.Context) error {
 	var empty bool
 	if err := whileBusy(ctx, func() (err error) { empty, err = w.identify(ctx); return err }); err != nil {
 		return err
 	}
-	settings := "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608; PRAGMA synchronous = NORMAL;"
+	settings := "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608; PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON;"
 	if empty {
 		settings = "PRAGMA auto_vacuum = INCREMENTAL;" + settings
-	}
-	if fsync {
-		settings += "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
 	}
 	if err := whileBusy(ctx, func() error { return w.exec(settings) }); err != nil {
 		return err
@@ -153,7 +174,7 @@ func (f *file) openMarks(path string) error {
 			return err
 		}
 		// A new commit's number is past any that stayed in the marks of an earlier file.
-		_, err = f.writer.nextCommit(time.Now())
+		_, err = f.writer.nextCommits(1, time.Now())
 		return err
 	})
 	if err != nil {

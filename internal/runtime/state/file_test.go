@@ -112,7 +112,7 @@ func TestAMarkWithoutItsCommitChangesNothing(t *testing.T) {
 	must(t, writer.Commit(t.Context(), writes(runtime.Put{Key: "k", Version: 1, Value: []byte("old")})))
 	died := errors.New("died before the commit")
 	err := writer.writer.transact(t.Context(), func() error {
-		_, err := writer.write([]runtime.Put{{Key: "k", Version: 2, Value: []byte("lost")}}, time.Now())
+		_, err := writer.write([]runtime.Put{{Key: "k", Version: 2, Value: []byte("lost")}}, time.Now().UnixMicro(), time.Now())
 		if must(t, err); load(t, reader, "k").Version != 1 {
 			t.Error("an open transaction is visible")
 		}
@@ -142,7 +142,9 @@ func TestUnchangedKeysAndBucketsDoNotTouchSQLite(t *testing.T) {
 	if goruntime.GOOS == "windows" {
 		t.Skip("there are no marks on Windows")
 	}
-	store := open(t, settings.State{}, t.TempDir()).(*file)
+	dir := t.TempDir()
+	open(t, settings.State{}, dir) // The last to close would remove SQLite's log.
+	store := open(t, settings.State{}, dir).(*file)
 	must(t, store.Commit(t.Context(), writes(runtime.Put{Key: "k", Version: 1, Value: []byte("x")})))
 	must(t, errors.Join(store.readers.Close(), store.writer.close()))
 	entries, err := store.Load(t.Context(), []string{"k", "never seen"})
@@ -200,7 +202,7 @@ func TestOnlyTheOwnerCanReadTheFiles(t *testing.T) {
 	}
 	dir := t.TempDir()
 	open(t, settings.State{}, dir)
-	for _, suffix := range []string{"", "-wal", "-shm", "-marks"} {
+	for _, suffix := range []string{"", "-wal", "-shm", "-marks", "-buckets"} {
 		info, err := os.Stat(filepath.Join(dir, settings.DefaultStateFile+suffix))
 		if must(t, err); info.Mode().Perm() != 0o600 {
 			t.Errorf("%s has mode %v", info.Name(), info.Mode())

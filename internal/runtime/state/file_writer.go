@@ -25,7 +25,7 @@ type writer struct {
 	statements map[string]*sql.Stmt
 }
 
-func openWriter(path string, fsync bool) (*writer, error) {
+func openWriter(path string) (*writer, error) {
 	db, err := sql.Open("sqlite", dataSource(path))
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func openWriter(path string, fsync bool) (*writer, error) {
 	if w.conn, err = db.Conn(context.Background()); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	if err := w.setUp(context.Background(), fsync); err != nil {
+	if err := w.setUp(context.Background()); err != nil {
 		if code := resultCode(err); code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_CORRUPT {
 			err = fmt.Errorf("%w: restore it, or move it away to start without its approvals, totals and request ids", err)
 		}
@@ -61,7 +61,7 @@ func (w *writer) transact(ctx context.Context, change func() error) error {
 	case w.turn <- struct{}{}:
 		defer func() { <-w.turn }()
 	case <-waiting.Done():
-		return fmt.Errorf("wait for the state file: %w", waiting.Err())
+		return fmt.Errorf("%w: %w", ErrLocked, waiting.Err())
 	}
 	if err := whileBusy(waiting, func() error { return w.exec("BEGIN IMMEDIATE") }); err != nil {
 		return fmt.Errorf("lock the state file: %w", err)
@@ -86,7 +86,7 @@ func whileBusy(ctx context.Context, try func() error) error {
 			return err
 		}
 		if ctx.Err() != nil || time.Since(start) > lockTimeout {
-			return errors.Join(err, ctx.Err())
+			return errors.Join(ErrLocked, ctx.Err())
 		}
 		time.Sleep(rand.N(time.Millisecond))
 	}
@@ -143,15 +143,16 @@ func (w *writer) expect(writes []runtime.Put, now time.Time) error {
 	return nil
 }
 
-// nextCommit numbers the open transaction. Numbers only rise, and follow the clock
-// so that they also rise from a deleted file to the one that replaces it.
-func (w *writer) nextCommit(now time.Time) (int64, error) {
+// nextCommits numbers the changes of the open transaction, and returns the first number.
+// Numbers only rise, and follow the clock so that they also rise from a deleted file
+// to the one that replaces it.
+func (w *writer) nextCommits(count int, now time.Time) (int64, error) {
 	latest, err := w.number(`SELECT latest FROM commits`)
 	if err != nil {
 		return 0, err
 	}
-	next := max(latest+1, now.UnixMicro())
-	return next, w.exec(`UPDATE commits SET latest = ?`, next)
+	first := max(latest+1, now.UnixMicro())
+	return first, w.exec(`UPDATE commits SET latest = ?`, first+int64(count)-1)
 }
 
 func (w *writer) put(put runtime.Put, expires int64) error {

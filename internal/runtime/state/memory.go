@@ -20,7 +20,7 @@ type Memory struct {
 
 	mu      sync.RWMutex
 	entries expiring[stored]
-	buckets buckets
+	buckets expiring[level]
 }
 
 type stored struct {
@@ -55,7 +55,7 @@ func (m *Memory) Commit(_ context.Context, change runtime.Change) error {
 			return runtime.ErrConflict
 		}
 	}
-	if err := m.buckets.take(change.Buckets, now); err != nil {
+	if err := takeTokens(&m.buckets, change.Buckets, now); err != nil {
 		return err
 	}
 	for _, put := range change.Writes {

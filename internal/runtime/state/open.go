@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"path/filepath"
 
@@ -15,8 +14,6 @@ import (
 // hold a path or an address, though never a password.
 type Store interface {
 	runtime.Store
-	// Ping says why the store cannot be used now.
-	Ping(ctx context.Context) error
 	Close() error
 }
 

@@ -118,13 +118,6 @@ func (v *valkey) List(ctx context.Context, index string) ([]runtime.Entry, error
 	return entries, err
 }
 
-// Ping implements Store. A replica or a full server answers PING and refuses every
-// commit, so this is a write, though one that changes nothing: its key is never there.
-func (v *valkey) Ping(ctx context.Context) error {
-	_, err := read(func() (bool, error) { return v.client.SetXX(ctx, v.entries+"ping", "", time.Second).Result() })
-	return err
-}
-
 // Risks says which of a server's settings to change so that it forgets no commit.
 // It has nothing to say of a file, or of a server that is down or does not tell.
 func Risks(ctx context.Context, store Store) (fixes []string) {
@@ -136,6 +129,8 @@ func Risks(ctx context.Context, store Store) (fixes []string) {
 	info := v.client.InfoMap(ctx)
 	if info.Item("Persistence", "aof_enabled") == "0" {
 		fixes = append(fixes, "set appendonly yes and appendfsync always: a restart forgets request ids, approvals and totals")
+	} else if when := v.client.ConfigGet(ctx, "appendfsync").Val()["appendfsync"]; when != "" && when != "always" {
+		fixes = append(fixes, "set appendfsync always: with "+when+", a power cut forgets the latest request ids, approvals and totals")
 	}
 	if policy := info.Item("Memory", "maxmemory_policy"); policy != "" && policy != "noeviction" && info.Item("Memory", "maxmemory") != "0" {
 		fixes = append(fixes, "set maxmemory-policy noeviction: "+policy+" drops request ids, approvals and totals when memory is full")

@@ -39,12 +39,12 @@ func TestServiceResumesAfterTheServerIsKilled(t *testing.T) {
 	server.Stop()
 	during := open(t, server.Settings(), "")
 	for range 2 * poolSize { // This is enough for the client to stop dialling.
-		if _, err := increment(t, during, 100); err == nil || during.Ping(t.Context()) == nil {
+		if _, err := increment(t, during, 100); err == nil || Ping(t.Context(), during) == nil {
 			t.Fatal("a stopped server answers")
 		}
 	}
 	server.Restart()
-	for late := time.Now().Add(10 * time.Second); during.Ping(t.Context()) != nil && time.Now().Before(late); {
+	for late := time.Now().Add(10 * time.Second); Ping(t.Context(), during) != nil && time.Now().Before(late); {
 		time.Sleep(20 * time.Millisecond)
 	}
 	if count, err := increment(t, during, 100); err != nil || count != 10 {
@@ -135,6 +135,8 @@ func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
 		{"maxmemory", "1gb", "appendonly maxmemory-policy", ""},
 		{"appendonly", "yes", "maxmemory-policy", ""},
 		{"maxmemory-policy", "noeviction", "", ""},
+		{"appendfsync", "everysec", "appendfsync", ""},
+		{"appendfsync", "always", "", ""},
 		{"min-replicas-to-write", "1", "", "NOREPLICAS"},
 		{"maxmemory", "1", "", "OOM"},
 	} {
@@ -143,14 +145,26 @@ func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
 		for _, fix := range Risks(t.Context(), store) {
 			risks = append(risks, strings.Fields(fix)[1])
 		}
-		err := store.Ping(t.Context())
+		err := Ping(t.Context(), store)
 		if strings.Join(risks, " ") != c.risks || (err == nil) != (c.ping == "") || err != nil && !strings.Contains(err.Error(), c.ping) {
 			t.Errorf("%+v: got %v, %v", c, risks, err)
 		}
 	}
-	if keys := store.client.DBSize(t.Context()).Val(); keys != 0 {
-		t.Errorf("pings left %d keys", keys)
+	if keys := store.client.Keys(t.Context(), store.entries+"*").Val(); len(keys) != 0 {
+		t.Errorf("pings left %v", keys)
 	}
+}
+
+func TestPingNeedsEveryPermissionThatACallNeeds(t *testing.T) {
+	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings(), "").(*valkey)
+	for _, command := range []string{"eval", "evalsha", "mget", "get", "set", "del", "time", "zadd", "zrange", "zrem", "pexpireat"} {
+		must(t, store.client.Do(t.Context(), "acl", "setuser", "default", "+@all", "-"+command).Err())
+		if Ping(t.Context(), store) == nil {
+			t.Errorf("the store is ready without %s", command)
+		}
+	}
+	must(t, store.client.Do(t.Context(), "acl", "setuser", "default", "+@all").Err())
+	must(t, Ping(t.Context(), store))
 }
 
 func TestEveryKeyOnTheServerExpires(t *testing.T) {
@@ -190,7 +204,7 @@ func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 	must(t, err)
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "notepad.pem"), []byte("\uFEFF"+strings.ReplaceAll(string(certificate), "\n", "\r\n")), 0o600))
-	must(t, open(t, settings.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: "notepad.pem"}, dir).Ping(t.Context()))
+	must(t, Ping(t.Context(), open(t, settings.State{URL: "valkeys://:${STATE_PASSWORD}@" + server.Addr + "/1", CAFile: "notepad.pem"}, dir)))
 	for want, config := range map[string]settings.State{
 		"STATE_UNSET is not set": {URL: "redis://:${STATE_UNSET}@" + server.Addr},
 		"%2F":                    {URL: "redis://:hunter2/x@" + server.Addr},
@@ -202,7 +216,7 @@ func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 	} {
 		store, err := Open(config, ".")
 		if err == nil {
-			err = errors.Join(store.Ping(t.Context()), store.Close())
+			err = errors.Join(Ping(t.Context(), store), store.Close())
 		}
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)

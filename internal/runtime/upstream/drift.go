@@ -36,7 +36,7 @@ type driftWatch struct {
 func (w *driftWatch) expect(tools []*contract.Contract) {
 	expected := map[string][]*contract.Contract{}
 	for _, tool := range tools {
-		if tool.Upstream.Name == w.upstream {
+		if tool.Upstream.Name == w.upstream && tool.BuiltIn == "" {
 			expected[tool.Name] = append(expected[tool.Name], tool)
 		}
 	}
@@ -46,8 +46,7 @@ func (w *driftWatch) expect(tools []*contract.Contract) {
 func (w *driftWatch) observe(tools []jsonvalue.Raw) {
 	listed := make(map[string]jsonvalue.Object, len(tools))
 	for _, raw := range tools {
-		value, _ := jsonvalue.Parse(raw) // A tool that cannot be read counts as missing.
-		tool, _ := value.(jsonvalue.Object)
+		tool := objectIn(raw) // A tool that cannot be read counts as missing.
 		if name, ok := tool["name"].(string); ok {
 			listed[name] = tool
 		}
@@ -55,11 +54,11 @@ func (w *driftWatch) observe(tools []jsonvalue.Raw) {
 	w.change(func() { w.listed = listed })
 }
 
-// inputSchema is the server's own schema for a tool, or nil.
-func (w *driftWatch) inputSchema(name string) any {
+// tool is the server's own account of a tool, or nil.
+func (w *driftWatch) tool(name string) jsonvalue.Object {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.listed[name]["inputSchema"]
+	return w.listed[name]
 }
 
 func (w *driftWatch) change(apply func()) {

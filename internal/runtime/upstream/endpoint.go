@@ -19,7 +19,7 @@ import (
 )
 
 // endpoint is a URL with its headers and its connections. It uses the transport
-// with no http.Client, so no redirect is followed.
+// with no http.Client, which would follow a redirect to anywhere.
 type endpoint struct {
 	// target expands the variables on first use; the environment does not change.
 	target    func() (target, error)
@@ -77,8 +77,8 @@ func (e *endpoint) request(method string, body []byte) (*http.Request, error) {
 	}
 	request := &http.Request{Method: method, URL: &to.url, Host: to.header.Get("Host"), Header: http.Header{}}
 	if body != nil {
-		// With no GetBody, net/http cannot send this request a second time.
-		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		request.ContentLength = int64(len(body))
 		request.Header["Content-Type"] = jsonType
 	}
 	for name, values := range to.header {
@@ -89,11 +89,43 @@ func (e *endpoint) request(method string, body []byte) (*http.Request, error) {
 
 var jsonType = []string{"application/json"}
 
-// send makes one request. Its error is an unsent if there never was a connection.
+// maxRedirects ends a loop.
+const maxRedirects = 5
+
+// send makes a request. Its error is an unsent if there never was a connection.
+// It follows only the redirects which say that the request was not taken, and only
+// on the same origin, since the headers hold credentials.
 func (e *endpoint) send(ctx context.Context, request *http.Request) (*http.Response, error) {
+	for redirects := 0; ; redirects++ {
+		response, err := e.sendOnce(ctx, request)
+		if err != nil || response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusPermanentRedirect {
+			return response, err
+		}
+		next, err := response.Location()
+		if err != nil || !sameOrigin(request, next) || redirects == maxRedirects {
+			return response, nil
+		}
+		_ = response.Body.Close()
+		next.Host, next.User = request.URL.Host, nil
+		request = request.Clone(ctx)
+		request.URL = next
+	}
+}
+
+// sameOrigin also knows the server by the Host header that the settings give it.
+func sameOrigin(request *http.Request, to *url.URL) bool {
+	return to.Scheme == request.URL.Scheme && (strings.EqualFold(to.Host, request.URL.Host) || to.Host != "" && strings.EqualFold(to.Host, request.Host))
+}
+
+func (e *endpoint) sendOnce(ctx context.Context, request *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	response, err := e.transport.RoundTrip(request.WithContext(ctx))
+	request = request.WithContext(ctx)
+	if request.GetBody != nil {
+		request.Body, _ = request.GetBody()
+		request.GetBody = nil // With it, net/http could send a write a second time.
+	}
+	response, err := e.transport.RoundTrip(request)
 	if err != nil && !connected.Load() {
 		err = unsent{err}
 	}

@@ -89,7 +89,7 @@ func statusError(response *http.Response) *runtime.ToolError {
 		failure.Unshown = string(body)
 		return failure
 	case code < 400: // A 303 follows a success, so a redirect does not show that nothing was done.
-		failure.Message += " Redirects are not followed."
+		failure.Message += " Only a 307 or 308 to the same origin is followed."
 		return failure
 	case code == http.StatusRequestTimeout, code == statusClientClosed: // A proxy says these while the tool may still be at work.
 		failure.Type, failure.Transient, failure.Unshown = runtime.ServiceDown, true, string(body)
@@ -103,7 +103,8 @@ func statusError(response *http.Response) *runtime.ToolError {
 	}
 	failure.Reach = runtime.Refused
 	if err == nil && len(body) <= maxErrorText && mediaType(response) != "text/html" {
-		failure.Message = errorText(string(body), failure.Message)
+		text, _ := decodeBody(response, body)
+		failure.Message = errorText(string(text), failure.Message)
 	}
 	return failure
 }

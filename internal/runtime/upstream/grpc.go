@@ -126,7 +126,7 @@ func (d *grpcDriver) call(ctx context.Context, call *runtime.Invocation) (runtim
 		if reached.Addr == nil {
 			return runtime.Reply{}, unsent{err}
 		}
-		return runtime.Reply{}, grpcError(status.Convert(err))
+		return runtime.Reply{}, gRPCError(status.Convert(err))
 	}
 	var result jsonvalue.Raw
 	result, err = protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true, Resolver: method.types}.Marshal(out)
@@ -150,8 +150,8 @@ func protoProblem(err error) string {
 	return "a value is missing or has the wrong form."
 }
 
-// grpcError sorts a status. As over HTTP, only a refusal passes on the server's words.
-func grpcError(answer *status.Status) error {
+// gRPCError sorts a status. As over HTTP, only a refusal passes on the server's words.
+func gRPCError(answer *status.Status) error {
 	failure := &runtime.ToolError{Reach: runtime.Refused, Type: runtime.UnknownError, Message: fmt.Sprintf("The tool answered %s.", answer.Code())}
 	switch answer.Code() {
 	case codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.FailedPrecondition, codes.OutOfRange:

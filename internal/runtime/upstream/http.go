@@ -1,16 +1,13 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -38,29 +35,7 @@ func (d *httpDriver) call(ctx context.Context, call *runtime.Invocation) (runtim
 	if err != nil {
 		return runtime.Reply{}, err
 	}
-	result, err := resultOf(body, mediaType(response))
-	return runtime.Reply{Result: result}, err
-}
-
-// resultOf makes JSON of a body. An object or a list stays JSON however it is
-// labelled, so that masks find its fields. What claims to be JSON and is not is
-// refused for the same reason.
-func resultOf(body []byte, mediaType string) (jsonvalue.Raw, error) {
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	text := bytes.TrimSpace(body)
-	if len(text) == 0 {
-		return jsonvalue.Raw("null"), nil
-	}
-	labelled := mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")
-	if labelled || text[0] == '{' || text[0] == '[' {
-		if result := jsonvalue.Raw(text); jsonvalue.Compact(&result) {
-			return result, nil
-		}
-	}
-	if labelled {
-		return nil, errNotJSON
-	}
-	return jsonvalue.Quote(string(body)), nil
+	return replyFrom(response, body)
 }
 
 func (d *httpDriver) check(ctx context.Context) error {

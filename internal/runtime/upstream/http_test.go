@@ -146,7 +146,7 @@ func TestAStatusSaysHowFarTheCallGot(t *testing.T) {
 	t.Parallel()
 	r, tool := answering(t)
 	for status, want := range map[int]runtime.ToolError{
-		303: {Reach: runtime.Failed, Type: runtime.UnknownError, Message: "The tool answered 303 See Other. Redirects are not followed."},
+		303: {Reach: runtime.Failed, Type: runtime.UnknownError, Message: "The tool answered 303 See Other. Only a 307 or 308 to the same origin is followed."},
 		403: {Reach: runtime.Refused, Type: runtime.ToolPermission, Message: "why"},
 		422: {Reach: runtime.Refused, Type: runtime.ParamInvalid, Message: "why"},
 		429: {Reach: runtime.Refused, Type: runtime.ToolRateLimited, Message: "why", Transient: true},

@@ -4,29 +4,37 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"sync"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // listEvery finds drift in a server that changes its tools without saying so.
 const listEvery = 30 * time.Second
 
+// mcpConfig is all that a session is opened with.
+type mcpConfig struct {
+	*settings.MCPUpstream
+	name     string
+	dir      string
+	adopted  bool   // see Options.Adopted
+	owner    *Owner // nil if clients share the server
+	log      *slog.Logger
+	onNotice func(method string, params jsonvalue.Raw)
+}
+
 // mcpDriver keeps one session with an MCP server, and opens another when it ends.
 type mcpDriver struct {
-	settings *settings.MCPUpstream
-	dir      string
-	log      *slog.Logger
-	drift    *driftWatch
-	open     context.Context
-	shut     context.CancelFunc
+	*mcpConfig
+	drift *driftWatch
+	open  context.Context
+	shut  context.CancelFunc
 
-	mu     sync.Mutex
-	latest *opening
+	mu          sync.Mutex
+	latest      *opening
+	subscribers map[string]int // by URI
 
 	// Only check uses these.
 	listed   *session
@@ -49,8 +57,8 @@ func (o *opening) over() bool {
 	}
 }
 
-func newMCPDriver(settings *settings.MCPUpstream, dir string, log *slog.Logger, drift *driftWatch) *mcpDriver {
-	d := &mcpDriver{settings: settings, dir: dir, log: log, drift: drift}
+func newMCPDriver(config *mcpConfig, drift *driftWatch) *mcpDriver {
+	d := &mcpDriver{mcpConfig: config, drift: drift, subscribers: map[string]int{}}
 	d.open, d.shut = context.WithCancel(context.Background())
 	return d
 }
@@ -90,7 +98,9 @@ func (d *mcpDriver) reopen(last *opening) *opening {
 			d.log.Warn("reconnecting to the MCP server", "cause", last.session.ended())
 			last.session.close() // Two copies of a server may not be able to run at once.
 		}
-		next.session, next.err = openSession(d.open, d.settings, d.dir, d.log)
+		if next.session, next.err = openSession(d.open, d.mcpConfig); next.err == nil {
+			go d.resubscribe(next.session)
+		}
 	}()
 	return next
 }
@@ -109,75 +119,51 @@ func (d *mcpDriver) use(ctx context.Context, exchange func(*session) error) erro
 	}
 }
 
-func (d *mcpDriver) call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
-	var result jsonvalue.Raw
-	err := d.use(ctx, func(s *session) (err error) {
-		name, header := nameUpstream(call.Tool), http.Header{}
-		if err := setCallHeaders(header, call); err != nil {
-			return err
-		}
-		if s.stateless {
-			mirrorArguments(header, d.drift.inputSchema(name), call.Arguments)
-		}
-		s.calls.Add(1)
-		defer s.calls.Add(-1)
-		meta := callMeta(call)
-		defer s.followProgress(meta, call.Progress)()
-		result, err = s.request(ctx, "tools/call", jsonvalue.Object{"name": name, "arguments": call.Arguments, "_meta": meta}, header)
-		if refusal, ok := errors.AsType[*rpcError](err); ok {
-			if s.stateless && refusal.Code == codeHeaderMismatch {
-				s.changed.Store(true) // The tool's schema may ask for other headers now.
-			}
-			return refusal.toolError(s.stateless)
-		}
-		return err
-	})
-	if err != nil {
-		return runtime.Reply{}, err
-	}
-	return replyOf(result)
-}
-
-// callMeta carries to a server on standard input what headers carry over HTTP.
-func callMeta(call *runtime.Invocation) jsonvalue.Object {
-	meta := jsonvalue.Object{}
-	for name, value := range map[string]string{"traceparent": call.Traceparent, "dogwood/trace_id": call.TraceID, "dogwood/idempotency_key": call.IdempotencyKey} {
-		if value != "" {
-			meta[name] = value
-		}
-	}
-	return meta
-}
-
 func (d *mcpDriver) check(ctx context.Context) error {
 	return d.use(ctx, func(s *session) error {
-		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-		defer cancel()
 		if s.changed.Swap(false) || s != d.listed || time.Since(d.listedAt) > listEvery {
-			d.listed, d.listedAt = s, time.Now()
-			tools, err := s.listTools(ctx)
-			if err == nil {
-				d.drift.observe(tools)
+			if err := d.list(ctx, s); err == nil {
 				return nil
-			}
-			if answered(err) || errors.Is(err, errNotMCP) {
-				d.log.Warn("cannot list the MCP server's tools, so drift goes unseen")
-			}
-			if ctx.Err() != nil {
+			} else if errors.Is(err, context.DeadlineExceeded) {
+				s.ignoresPing = false
 				return nil // A slow list is no reason to refuse calls; the next check pings.
 			}
+		} else if s.ignoresPing {
+			return nil
 		}
-		busy := s.calls.Load() > 0
+		if d.adopted {
+			return nil // Its client never restarted it for being silent, and it may hold that client's work.
+		}
+		busy := s.busy()
 		err := s.ping(ctx)
 		if !errors.Is(err, context.DeadlineExceeded) {
+			s.answersPing = true
 			return err
 		}
-		if busy || s.calls.Load() > 0 {
+		if busy || s.busy() {
 			return nil // A server with one thread is silent while it works.
 		}
+		// Some servers drop what they do not know, and every one knows tools/list.
+		if !s.answersPing && !errors.Is(d.list(ctx, s), context.DeadlineExceeded) || s.busy() {
+			s.ignoresPing = !s.answersPing
+			return nil
+		}
 		s.close()
-		return errors.New("the server does not answer a ping")
+		return errors.New("the server has stopped answering")
 	})
+}
+
+func (d *mcpDriver) list(ctx context.Context, s *session) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	d.listed, d.listedAt = s, time.Now()
+	tools, err := s.list(ctx, "tools/list", "tools", nil)
+	if err == nil {
+		d.drift.observe(tools)
+	} else if s.Capabilities["tools"] != nil && (answered(err) || errors.Is(err, errNotMCP)) {
+		d.log.Warn("cannot list the MCP server's tools, so drift goes unseen")
+	}
+	return err
 }
 
 func (d *mcpDriver) close() {

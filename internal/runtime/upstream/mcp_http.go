@@ -23,7 +23,7 @@ import (
 // fault in one touches no other.
 type httpLink struct {
 	endpoint  *endpoint
-	notified  func(*message)
+	received  func(m *message, during *request)
 	alive     context.Context
 	end       context.CancelCauseFunc
 	sessionID atomic.Value // a string
@@ -33,8 +33,8 @@ type httpLink struct {
 
 var errForgotten = errors.New("the server has forgotten the session")
 
-func newHTTPLink(settings *settings.MCPUpstream, notified func(*message)) *httpLink {
-	l := &httpLink{endpoint: newEndpoint(settings.URL, settings.Headers), notified: notified}
+func newHTTPLink(settings *settings.MCPUpstream, received func(*message, *request)) *httpLink {
+	l := &httpLink{endpoint: newEndpoint(settings.URL, settings.Headers), received: received}
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	return l
 }
@@ -65,7 +65,7 @@ func (l *httpLink) send(ctx context.Context, method string, body []byte, header 
 	if id, ok := l.sessionID.Load().(string); ok {
 		request.Header.Set("Mcp-Session-Id", id)
 	}
-	if revision, ok := l.revision.Load().(string); ok {
+	if revision, ok := l.revision.Load().(string); ok && revision != "" {
 		request.Header.Set("Mcp-Protocol-Version", revision)
 	}
 	return l.endpoint.send(ctx, request)
@@ -125,7 +125,7 @@ func (l *httpLink) receive(ctx context.Context, r *request, response *http.Respo
 		l.sessionID.Store(id)
 	}
 	if mediaType(response) == "text/event-stream" {
-		return l.await(ctx, r.id, response)
+		return l.await(ctx, r, response)
 	}
 	body, err := readBody(response)
 	if err != nil {
@@ -156,7 +156,7 @@ func (l *httpLink) refusal(r *request, response *http.Response) error {
 		}
 		failure.Message, failure.Detail = errorText(m.Error.Message, failure.Message), string(m.Error.Data)
 	}
-	if r.method != "tools/call" { // These errors are read by people, who need the status.
+	if r.call == nil { // These errors are read by people, who need the status.
 		failure.Message = fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))
 	}
 	return failure
@@ -164,12 +164,16 @@ func (l *httpLink) refusal(r *request, response *http.Response) error {
 
 var sessionWords = regexp.MustCompile(`(?i)session|not initialized`)
 
+// maxFailedPolls is how many polls in a row may fail before an answer counts as lost.
+const maxFailedPolls = 3
+
 // await reads a stream until the answer. A server may end a stream early and
 // expect to be polled from the last event; that never sends the request again.
-func (l *httpLink) await(ctx context.Context, id int64, response *http.Response) (jsonvalue.Raw, error) {
+func (l *httpLink) await(ctx context.Context, r *request, response *http.Response) (jsonvalue.Raw, error) {
 	stream := eventStream{retry: recheckAfter}
 	for {
-		m, err := l.readUntil(id, &stream, response.Body)
+		before := stream.lastID
+		m, err := l.readUntil(r, &stream, response.Body)
 		if err == nil {
 			return m.outcome()
 		}
@@ -177,21 +181,37 @@ func (l *httpLink) await(ctx context.Context, id int64, response *http.Response)
 			return nil, err
 		}
 		_ = response.Body.Close()
-		sleep(ctx, stream.retry, nil)
-		resumed, resumeErr := l.send(ctx, http.MethodGet, nil, http.Header{"Last-Event-Id": {stream.lastID}})
-		if resumeErr != nil {
-			return nil, err // Not resumeErr, which may be an unsent.
+		if stream.lastID == before {
+			stream.retry = max(stream.retry, recheckAfter) // Nothing was new, so there is no hurry.
 		}
-		response.Body = resumed.Body // for the caller to close
-		if resumed.StatusCode != http.StatusOK {
+		body := l.poll(ctx, &stream)
+		if body == nil {
 			return nil, err
 		}
-		stream.lastID = "" // A server that has nothing new to give is not asked again.
+		response.Body = body // for the caller to close
 	}
 }
 
+// poll opens a stream again after its last event. It returns nil if the server will not.
+func (l *httpLink) poll(ctx context.Context, stream *eventStream) io.ReadCloser {
+	for failures := range maxFailedPolls {
+		sleep(ctx, stream.retry+time.Duration(failures)*recheckAfter, nil)
+		response, err := l.send(ctx, http.MethodGet, nil, http.Header{"Last-Event-Id": {stream.lastID}})
+		if err != nil {
+			continue
+		}
+		if response.StatusCode/100 == 2 {
+			return response.Body
+		}
+		if _ = response.Body.Close(); response.StatusCode < 500 && response.StatusCode != http.StatusTooManyRequests {
+			break
+		}
+	}
+	return nil
+}
+
 // readUntil handles the messages of a stream up to the answer to a request.
-func (l *httpLink) readUntil(id int64, stream *eventStream, body io.Reader) (message, error) {
+func (l *httpLink) readUntil(r *request, stream *eventStream, body io.Reader) (message, error) {
 	reader := bufio.NewReader(body)
 	for {
 		data, err := stream.next(reader)
@@ -204,28 +224,24 @@ func (l *httpLink) readUntil(id int64, stream *eventStream, body io.Reader) (mes
 		case !ok:
 			return m, errNotMCP
 		case m.Method == "":
-			if m.answers() == id {
+			if r != nil && m.answers() == r.id {
 				return m, nil
 			}
-		case present(m.ID):
-			ctx, cancel := context.WithTimeout(l.alive, checkTimeout)
-			_ = l.tell(ctx, m.reply()) // If the server minds, it says so in its answer.
-			cancel()
 		default:
-			l.notified(&m)
+			l.received(&m, r)
 		}
 	}
 }
 
-// listen reads the stream on which a server says that its tools changed, for as
-// long as the server offers one.
+// listen reads the stream on which a server speaks outside any request, for as long
+// as the server offers one.
 func (l *httpLink) listen() {
 	for l.ended() == nil {
 		response, err := l.send(l.alive, http.MethodGet, nil, nil)
 		if err == nil {
 			offered := response.StatusCode == http.StatusOK && mediaType(response) == "text/event-stream"
 			if offered {
-				_, _ = l.readUntil(-1, new(eventStream), response.Body) // It is opened again however it ends.
+				_, _ = l.readUntil(nil, new(eventStream), response.Body) // It is opened again however it ends.
 			}
 			if _ = response.Body.Close(); !offered {
 				return

@@ -209,3 +209,50 @@ func TestDriftIsLoggedAndCountedOnce(t *testing.T) {
 	eventually(t, "the change is reported", drifted(append(atStart, Drift{"up", "echo", "description"})...))
 	equal(t, strings.Contains(r.log(), "tool=echo what=description"), true)
 }
+
+func TestAStreamIsPolledUntilItsAnswerComes(t *testing.T) {
+	t.Parallel()
+	server := startSDKServer(t, mcp.StreamableHTTPOptions{Stateless: true})
+	var id atomic.Value
+	var writes, polls atomic.Int64
+	server.intercept.Store(func(w http.ResponseWriter, body string) bool {
+		w.Header().Set("Content-Type", "text/event-stream")
+		switch {
+		case strings.Contains(body, "tools/call"):
+			m, _ := parseMessage([]byte(body))
+			id.Store(string(m.ID))
+			writes.Add(1)
+			_, _ = io.WriteString(w, "id: 1\nretry: 1\ndata:\n\n")
+		case body != "":
+			return false
+		case polls.Add(1) == 2:
+			w.WriteHeader(http.StatusBadGateway)
+		case polls.Load() == 4:
+			fmt.Fprintf(w, `data: {"jsonrpc":"2.0","id":%s,"result":{"structuredContent":{"paid":true}}}`+"\n\n", id.Load())
+		}
+		return true
+	})
+	equal(t, startRig(t, server.settings).succeeds(writeTool("echo"), `{}`), `{"paid":true}`)
+	equal(t, writes.Load(), 1)
+}
+
+func TestARedirectIsFollowedOnTheSameOriginOnly(t *testing.T) {
+	t.Parallel()
+	behind := startSDKServer(t, mcp.StreamableHTTPOptions{})
+	front := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if to, moved := map[string]string{"/mcp": "/mcp/", "/loop": "/loop", "/away": behind.settings.MCP.URL}[r.URL.Path]; moved {
+			http.Redirect(w, r, to, http.StatusTemporaryRedirect)
+			return
+		}
+		behind.handler.Load().ServeHTTP(w, r)
+	})
+	at := func(path string) settings.Upstream {
+		return settings.Upstream{MCP: &settings.MCPUpstream{URL: front.URL + path}}
+	}
+	equal(t, startRig(t, at("/mcp")).succeeds(writeTool("echo"), `{"a":1}`), `{"a":1}`)
+	equal(t, behind.echoes.Load(), 1)
+	for _, path := range []string{"/loop", "/away"} {
+		_, err := ListTools(t.Context(), "", at(path))
+		equal(t, fmt.Sprint(err), "connect to the MCP server: the server answered 307 Temporary Redirect")
+	}
+}

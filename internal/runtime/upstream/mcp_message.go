@@ -22,7 +22,7 @@ import (
 
 // link carries JSON-RPC to one MCP server.
 type link interface {
-	// ask sends a request and returns the result. Its error is an *rpcError if the
+	// ask sends a request and returns the result. Its error is an *RPCError if the
 	// server answered with one, and an unsent if the server never took the request.
 	ask(ctx context.Context, request *request) (jsonvalue.Raw, error)
 	// tell sends a message that has no answer.
@@ -39,6 +39,7 @@ type request struct {
 	method string
 	params jsonvalue.Object
 	header http.Header // used over HTTP only
+	call   *running    // nil if it is not part of a call
 }
 
 func (r *request) encode() []byte {
@@ -56,7 +57,7 @@ type message struct {
 	Method  string        `json:"method"`
 	Params  jsonvalue.Raw `json:"params"`
 	Result  jsonvalue.Raw `json:"result"`
-	Error   *rpcError     `json:"error"`
+	Error   *RPCError     `json:"error"`
 }
 
 // parseMessage is lenient, so that a faulty result still finds its call and fails that one.
@@ -80,20 +81,14 @@ func (m *message) outcome() (jsonvalue.Raw, error) {
 		return nil, m.Error
 	case m.Result.Kind() != '{':
 		return nil, errNotMCP
-	case !jsonvalue.Compact(&m.Result):
+	case !compact(&m.Result):
 		return nil, errNotJSON
 	}
 	return m.Result, nil
 }
 
-// reply answers a request from the server. The gateway offers no capability, so
-// it knows only ping.
-func (m *message) reply() []byte {
-	if m.Method == "ping" {
-		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{}}`, m.ID)
-	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Method not found"}}`, m.ID, codeNoMethod)
-}
+// codeInternal is JSON-RPC's code for a failure of the side that answers.
+const codeInternal = -32603
 
 // JSON-RPC's codes for a request that was turned down unread.
 const (
@@ -110,17 +105,18 @@ const (
 	codeNoRevision     = -32022
 )
 
-type rpcError struct {
+// RPCError is a JSON-RPC error.
+type RPCError struct {
 	Code    int64         `json:"code"`
 	Message string        `json:"message"`
 	Data    jsonvalue.Raw `json:"data"`
 }
 
-func (e *rpcError) Error() string {
+func (e *RPCError) Error() string {
 	return fmt.Sprintf("the server answered error %d: %.300q", e.Code, e.Message)
 }
 
-func (e *rpcError) toolError(stateless bool) *runtime.ToolError {
+func (e *RPCError) toolError(stateless bool) *runtime.ToolError {
 	failure := &runtime.ToolError{
 		Reach: runtime.Failed, Type: runtime.UnknownError,
 		Message: errorText(e.Message, fmt.Sprintf("The tool answered error %d.", e.Code)), Detail: string(e.Data),
@@ -139,10 +135,11 @@ func (e *rpcError) toolError(stateless bool) *runtime.ToolError {
 }
 
 // replyOf reads the result of tools/call.
-func replyOf(raw jsonvalue.Raw) (runtime.Reply, error) {
+func replyOf(raw jsonvalue.Raw) (reply runtime.Reply, err error) {
 	var result struct {
 		Content    jsonvalue.Raw `json:"content"`
 		Structured jsonvalue.Raw `json:"structuredContent"`
+		Meta       jsonvalue.Raw `json:"_meta"`
 		IsError    bool          `json:"isError"`
 		Type       string        `json:"resultType"`
 	}
@@ -156,8 +153,9 @@ func replyOf(raw jsonvalue.Raw) (runtime.Reply, error) {
 		return runtime.Reply{}, errNotMCP
 	}
 	if result.Type != "" && result.Type != "complete" {
-		return runtime.Reply{}, unusable("The tool needs more than one exchange with its client, which the gateway does not offer.")
+		return runtime.Reply{}, unusable("The tool's answer is of a kind that the gateway does not know.")
 	}
+	reply.Meta = result.Meta
 	var texts []string
 	onlyText := true
 	for _, part := range parts {
@@ -174,15 +172,24 @@ func replyOf(raw jsonvalue.Raw) (runtime.Reply, error) {
 		}
 		return runtime.Reply{}, &runtime.ToolError{Reach: runtime.Errored, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error."), Detail: string(result.Structured)}
 	case present(result.Structured) && len(parts) == 0:
-		return runtime.Reply{Result: result.Structured}, nil
+		reply.Result = result.Structured
 	case present(result.Structured):
-		return runtime.Reply{Result: result.Structured, Content: result.Content}, nil
+		reply.Result, reply.Content = result.Structured, result.Content
 	case result.Content == nil:
 		return runtime.Reply{}, errNotMCP
-	case onlyText:
-		return runtime.Reply{Result: jsonvalue.Quote(text)}, nil
+	case onlyText && len(parts) == 1:
+		reply.Result = jsonvalue.Quote(text)
+	default:
+		reply.Result, reply.Content = jsonvalue.Quote(text), result.Content
 	}
-	return runtime.Reply{Result: jsonvalue.Quote(text), Content: result.Content}, nil
+	return reply, nil
 }
 
 func present(value jsonvalue.Raw) bool { return len(value) > 0 && value.Kind() != 'n' }
+
+// objectIn returns nil for anything but an object.
+func objectIn(raw jsonvalue.Raw) jsonvalue.Object {
+	value, _ := jsonvalue.Parse(raw)
+	object, _ := value.(jsonvalue.Object)
+	return object
+}

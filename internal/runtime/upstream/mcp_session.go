@@ -4,51 +4,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // startTimeout leaves time for npx or uvx to fetch a server.
 const startTimeout = 2 * time.Minute
 
-// statefulRevisions open with initialize, newest first. statelessRevision has no
-// handshake, and each of its requests says who asks.
-var statefulRevisions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
-
-const statelessRevision = "2026-07-28"
-
-var clientInfo = jsonvalue.Object{"name": "dogwood", "version": "1"}
-
 // session is a link whose handshake is done.
 type session struct {
 	link
-	stateless bool
+	*mcpConfig
+	Description
+	open context.Context // done once it is closed
+	shut context.CancelFunc
+
 	lastID    atomic.Int64
-	calls     atomic.Int64 // in flight
 	changed   atomic.Bool  // the server said that its tools changed
-	progress  sync.Map     // a running call's token to its decide.Progress
+	asking    atomic.Int64 // how many questions wait for a client
+	questions sync.Map     // a question's id to what cancels it
+	listens   sync.Map     // a resource's URI to what stops listening for it
+
+	mu        sync.Mutex
+	running   map[string]*running  // by token
+	abandoned map[string]time.Time // when a user last gave up on a call
+	lastUser  string
+	manyUsers bool
+	logLevel  string
+
+	answersPing, ignoresPing bool // Only the health check uses these.
 }
 
-func openSession(ctx context.Context, settings *settings.MCPUpstream, dir string, log *slog.Logger) (*session, error) {
-	s := new(session)
-	if settings.URL != "" {
-		s.link = newHTTPLink(settings, s.notified)
+func openSession(ctx context.Context, config *mcpConfig) (*session, error) {
+	s := &session{mcpConfig: config, running: map[string]*running{}, abandoned: map[string]time.Time{}}
+	s.open, s.shut = context.WithCancel(context.Background())
+	if config.URL != "" {
+		s.link = newHTTPLink(config.MCPUpstream, s.received)
 	} else {
-		started, err := startStdioLink(settings, dir, log, s.notified)
+		stdio, err := newStdioLink(config, s.received)
 		if err != nil {
 			return nil, err
 		}
-		s.link = started
+		s.link = stdio
+		stdio.start()
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
@@ -56,6 +58,11 @@ func openSession(ctx context.Context, settings *settings.MCPUpstream, dir string
 		return nil, s.abandon(err)
 	}
 	return s, nil
+}
+
+func (s *session) close() {
+	s.shut()
+	s.link.close()
 }
 
 // abandon closes a session on which no tool was called, and adds to the error
@@ -73,55 +80,25 @@ func (s *session) abandon(err error) error {
 	return err
 }
 
-// handshake tries initialize first: every server in use answers it, if only with
-// an error, whereas some exit on any other first request.
-func (s *session) handshake(ctx context.Context) error {
-	raw, err := s.request(ctx, "initialize", jsonvalue.Object{"protocolVersion": statefulRevisions[0], "capabilities": jsonvalue.Object{}, "clientInfo": clientInfo}, nil)
-	if err != nil {
-		if answered(err) && s.discover(ctx) {
-			return nil
-		}
-		return err
-	}
-	var result struct {
-		Revision string `json:"protocolVersion"`
-	}
-	if json.Unmarshal(raw, &result) != nil || !slices.Contains(statefulRevisions, result.Revision) {
-		if s.discover(ctx) {
-			return nil
-		}
-		return fmt.Errorf("the server speaks MCP revision %.40q, which this dogwood does not", result.Revision)
-	}
-	s.ready(result.Revision)
-	return s.tell(ctx, notification("notifications/initialized", nil))
-}
-
-func (s *session) discover(ctx context.Context) bool {
-	s.stateless = true
-	s.ready(statelessRevision)
-	raw, err := s.request(ctx, "server/discover", nil, nil)
-	var result struct {
-		Revisions []string `json:"supportedVersions"`
-	}
-	return err == nil && json.Unmarshal(raw, &result) == nil && slices.Contains(result.Revisions, statelessRevision)
-}
-
 // answered reports whether an error is the server's own refusal.
 func answered(err error) bool {
 	failure, ok := errors.AsType[*runtime.ToolError](err)
-	return ok && failure.Reach == runtime.Refused || errors.As(err, new(*rpcError))
+	return ok && failure.Reach == runtime.Refused || errors.As(err, new(*RPCError))
 }
 
-// request sends one request, and tells the server if ctx ends before the answer.
+func (s *session) request(ctx context.Context, method string, params jsonvalue.Object) (jsonvalue.Raw, error) {
+	return s.send(ctx, &request{method: method, params: params})
+}
+
+// send sends one request, and tells the server if ctx ends before the answer.
 // Ids are the session's own, so callers who chose the same one stay apart.
-func (s *session) request(ctx context.Context, method string, params jsonvalue.Object, header http.Header) (jsonvalue.Raw, error) {
-	r := &request{id: s.lastID.Add(1), method: method, params: params, header: header}
-	if s.stateless {
-		r.makeStateless()
+func (s *session) send(ctx context.Context, r *request) (jsonvalue.Raw, error) {
+	if r.id = s.lastID.Add(1); s.Stateless {
+		s.makeStateless(r)
 	}
 	result, err := s.ask(ctx, r)
 	// Over stateless HTTP, closing the response has told it.
-	if _, overHTTP := s.link.(*httpLink); err != nil && ctx.Err() != nil && !wasUnsent(err) && method != "initialize" && (!overHTTP || !s.stateless) {
+	if _, overHTTP := s.link.(*httpLink); err != nil && ctx.Err() != nil && !wasUnsent(err) && r.method != "initialize" && (!overHTTP || !s.Stateless) {
 		go func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 			defer cancel()
@@ -132,12 +109,18 @@ func (s *session) request(ctx context.Context, method string, params jsonvalue.O
 }
 
 func (s *session) ping(ctx context.Context) error {
+	patience := checkTimeout
+	if !s.answersPing {
+		patience = time.Second // Silence may be its habit, which the caller finds out in another way.
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	method := "ping"
-	if s.stateless {
+	if s.Stateless {
 		method = "server/discover"
 	}
-	_, err := s.request(ctx, method, nil, nil)
-	if failure, ok := errors.AsType[*runtime.ToolError](err); ok && failure.Type == runtime.ToolRateLimited || errors.As(err, new(*rpcError)) {
+	_, err := s.request(ctx, method, nil)
+	if failure, ok := errors.AsType[*runtime.ToolError](err); ok && failure.Type == runtime.ToolRateLimited || errors.As(err, new(*RPCError)) {
 		return nil // It is there to say no.
 	}
 	return err

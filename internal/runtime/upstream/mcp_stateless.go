@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/http"
 	"strings"
@@ -9,23 +10,25 @@ import (
 )
 
 // makeStateless adds what the stateless revision wants on every request.
-func (r *request) makeStateless() {
+func (s *session) makeStateless(r *request) {
 	if r.params == nil {
 		r.params = jsonvalue.Object{}
 	}
-	meta, ok := r.params["_meta"].(jsonvalue.Object)
-	if !ok {
-		meta = jsonvalue.Object{}
-		r.params["_meta"] = meta
+	given, _ := r.params["_meta"].(jsonvalue.Object)
+	meta, capabilities := withoutKeys(given), s.clientCapabilities()
+	if r.params["_meta"] = meta; r.call != nil {
+		if capabilities = r.call.Capabilities; r.call.LogLevel != "" {
+			meta["io.modelcontextprotocol/logLevel"] = r.call.LogLevel
+		}
 	}
 	meta["io.modelcontextprotocol/protocolVersion"] = statelessRevision
-	meta["io.modelcontextprotocol/clientInfo"] = clientInfo
-	meta["io.modelcontextprotocol/clientCapabilities"] = jsonvalue.Object{}
+	meta["io.modelcontextprotocol/clientInfo"] = s.clientInfo()
+	meta["io.modelcontextprotocol/clientCapabilities"] = s.offer(capabilities)
 	if r.header == nil {
 		r.header = http.Header{}
 	}
 	r.header.Set("Mcp-Method", r.method)
-	if name, ok := r.params["name"].(string); ok {
+	if name, ok := cmp.Or(r.params["name"], r.params["uri"]).(string); ok {
 		r.header.Set("Mcp-Name", headerValue(name))
 	}
 }

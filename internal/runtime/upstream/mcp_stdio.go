@@ -7,14 +7,13 @@ import (
 	"sync/atomic"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
-	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // stdioLink exchanges lines of JSON-RPC with a child process.
 type stdioLink struct {
 	process  *process
 	log      *slog.Logger
-	notified func(*message)
+	received func(m *message, during *request)
 	lines    chan outgoing
 	alive    context.Context // its cause says why the link ended
 	end      context.CancelCauseFunc
@@ -37,16 +36,19 @@ type answer struct {
 	err    error
 }
 
-func startStdioLink(settings *settings.MCPUpstream, dir string, log *slog.Logger, notified func(*message)) (*stdioLink, error) {
-	child, err := startProcess(settings, dir)
+func newStdioLink(config *mcpConfig, received func(*message, *request)) (*stdioLink, error) {
+	child, err := startProcess(config)
 	if err != nil {
 		return nil, err
 	}
-	l := &stdioLink{process: child, log: log, notified: notified, lines: make(chan outgoing), pending: map[int64]chan answer{}}
+	l := &stdioLink{process: child, log: config.log, received: received, lines: make(chan outgoing), pending: map[int64]chan answer{}}
 	l.alive, l.end = context.WithCancelCause(context.Background())
+	return l, nil
+}
+
+func (l *stdioLink) start() {
 	go l.write()
 	go l.read()
-	return l, nil
 }
 
 func (l *stdioLink) ready(string) {}
@@ -58,7 +60,7 @@ func (l *stdioLink) close() {
 }
 
 func (l *stdioLink) ask(ctx context.Context, r *request) (jsonvalue.Raw, error) {
-	if r.method == "tools/call" && !l.called.Swap(true) {
+	if r.call != nil && !l.called.Swap(true) {
 		l.process.stderr.discard()
 	}
 	answered := make(chan answer, 1)

@@ -3,7 +3,6 @@ package upstream
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -108,15 +107,8 @@ func (l *stdioLink) handle(line []byte) {
 	case m.Method == "":
 		result, err := m.outcome()
 		l.deliver(m.answers(), answer{result, err})
-	case present(m.ID):
-		// The server may be blocked on its output, so the reader must not wait on its input.
-		go func() {
-			ctx, cancel := context.WithTimeout(l.alive, checkTimeout)
-			defer cancel()
-			_ = l.tell(ctx, m.reply()) // A dead server needs no reply.
-		}()
 	default:
-		l.notified(&m)
+		l.received(&m, nil)
 	}
 }
 

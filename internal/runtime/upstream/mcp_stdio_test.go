@@ -24,9 +24,9 @@ func TestAnMCPResultKeepsItsPartsAndDigits(t *testing.T) {
 	for _, c := range []struct{ result, want, content string }{
 		{`{"structuredContent":{"n":9007199254740993,"x":1.10}}`, `{"n":9007199254740993,"x":1.10}`, ""},
 		{`{"content":[` + text + `],"structuredContent":{"k":1}}`, `{"k":1}`, `[` + text + `]`},
-		{`{"content":[` + text + `,` + text + `],"structuredContent":null,"isError":null}`, `"a\na"`, ""},
+		{`{"content":[` + text + `,` + text + `],"structuredContent":null,"isError":null}`, `"a\na"`, `[` + text + `,` + text + `]`},
 		{`{"content":[` + text + `,` + image + `]}`, `"a"`, `[` + text + `,` + image + `]`},
-		{`{"content":[]}`, `""`, ""},
+		{`{"content":[]}`, `""`, `[]`},
 	} {
 		reply, err := r.try(writeTool("result"), c.result)
 		noError(t, err)
@@ -35,7 +35,7 @@ func TestAnMCPResultKeepsItsPartsAndDigits(t *testing.T) {
 	}
 	r.fails(writeTool("result"), `{"isError":true,"content":[{"type":"text","text":"no such order"}]}`, runtime.Refused, "no such order")
 	equal(t, r.fails(writeTool("result"), `{"isError":true,"content":[`+text+`],"structuredContent":{"pin":"a"}}`, runtime.Refused, "a").Detail, `{"pin":"a"}`)
-	r.fails(writeTool("result"), `{"resultType":"input_required"}`, runtime.Lost, "more than one exchange")
+	r.fails(writeTool("result"), `{"resultType":"input_required"}`, runtime.Lost, "does not know")
 	r.fails(writeTool("result"), `{"content":"text"}`, runtime.Lost, "not a valid MCP message")
 	r.fails(writeTool("result"), `{}`, runtime.Lost, "not a valid MCP message")
 	r.fails(writeTool("nonsense"), `{}`, runtime.Lost, "not a valid MCP message")
@@ -64,7 +64,7 @@ func TestADeathCostsOneCallWhichIsNotSentAgain(t *testing.T) {
 	equal(t, strings.Contains(r.log(), "exit status 1"), true)
 
 	equal(t, r.succeeds(writeTool("last words"), `{}`), `"bye"`)
-	eventually(t, "it has exited", func() bool { return !running(pid) })
+	eventually(t, "it has exited", func() bool { return !isAlive(pid) })
 	r.succeeds(writeTool("pid"), `{}`)
 }
 
@@ -116,7 +116,7 @@ func TestAServerThatStopsReadingHoldsNoCallAndIsReplaced(t *testing.T) {
 		_, err := r.Call(ctx, call)
 		return fmt.Sprint(err) == "The call ended before the tool answered."
 	})
-	eventually(t, "it is ended", func() bool { return !running(pid) })
+	eventually(t, "it is ended", func() bool { return !isAlive(pid) })
 	r.succeeds(writeTool("pid"), `{}`)
 }
 
@@ -134,9 +134,9 @@ func TestACommandThatIgnoresSignalsEndsWithThePool(t *testing.T) {
 	t.Parallel()
 	r := startRig(t, scripted("stubborn"))
 	pid := r.succeeds(writeTool("pid"), `{}`)
-	equal(t, running(pid), true)
+	equal(t, isAlive(pid), true)
 	r.Close()
-	equal(t, running(pid), false)
+	equal(t, isAlive(pid), false)
 	r.fails(writeTool("pid"), `{}`, runtime.NotReached, "stopping")
 }
 
@@ -152,10 +152,10 @@ func TestACommandEndsWithAGatewayThatIsKilled(t *testing.T) {
 	noError(t, gateway.Start())
 	pid, err := bufio.NewReader(output).ReadString('\n')
 	noError(t, err)
-	equal(t, running(pid), true)
+	equal(t, isAlive(pid), true)
 	noError(t, gateway.Process.Kill())
 	_ = gateway.Wait()
-	eventually(t, "the command is gone", func() bool { return !running(pid) })
+	eventually(t, "the command is gone", func() bool { return !isAlive(pid) })
 }
 
 func TestListToolsGivesEveryPageAsItWasWritten(t *testing.T) {
@@ -186,4 +186,19 @@ func TestListToolsSaysWhatWentWrong(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAServerThatIgnoresPingIsKept(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, scripted("ignores ping"))
+	pid := r.succeeds(writeTool("pid"), `{}`)
+	eventually(t, "it has answered a list in place of a ping", func() bool { return r.received("ping") == 1 && r.received("list") == 4 })
+	time.Sleep(checkEvery + 2*recheckAfter)
+	equal(t, r.succeeds(writeTool("pid"), `{}`), pid)
+	equal(t, r.received("ping"), 1)
+}
+
+func TestHalfAnEmojiCostsOneCharacter(t *testing.T) {
+	t.Parallel()
+	equal(t, startRig(t, scripted("")).succeeds(writeTool("cut"), `{}`), "\"😀 and \uFFFD\"")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 
 	"github.com/go-json-experiment/json"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Bounds on a tool list, for a server whose cursors never end.
+// Bounds on a list, for a server whose cursors never end.
 const (
 	maxPages     = 1000
 	maxListBytes = 64 << 20
@@ -27,11 +28,11 @@ func ListTools(ctx context.Context, dir string, settings settings.Upstream) ([]j
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	s, err := openSession(ctx, settings.MCP, dir, slog.New(slog.DiscardHandler))
+	s, err := openSession(ctx, &mcpConfig{MCPUpstream: settings.MCP, dir: dir, log: slog.New(slog.DiscardHandler), onNotice: func(string, jsonvalue.Raw) {}})
 	if err != nil {
 		return nil, errors.New("connect to the MCP server: " + hide(err.Error(), secrets(settings)))
 	}
-	tools, err := s.listTools(ctx)
+	tools, err := s.list(ctx, "tools/list", "tools", nil)
 	if err != nil {
 		return nil, errors.New("list the MCP server's tools: " + hide(s.abandon(err).Error(), secrets(settings)))
 	}
@@ -39,30 +40,29 @@ func ListTools(ctx context.Context, dir string, settings settings.Upstream) ([]j
 	return tools, nil
 }
 
-func (s *session) listTools(ctx context.Context) ([]jsonvalue.Raw, error) {
-	var tools []jsonvalue.Raw
+// list returns the items under a key, from every page.
+func (s *session) list(ctx context.Context, method, key string, header http.Header) ([]jsonvalue.Raw, error) {
+	var all []jsonvalue.Raw
 	params, seen, size := jsonvalue.Object{}, map[string]bool{}, 0
 	for range maxPages {
-		raw, err := s.request(ctx, "tools/list", params, nil)
+		raw, err := s.send(ctx, &request{method: method, params: params, header: header})
 		if errors.Is(err, errTooLarge) || size+len(raw) > maxListBytes {
 			return nil, fmt.Errorf("the list is past the limit of 16 MiB a page or %d MiB in all", maxListBytes>>20)
 		} else if err != nil {
 			return nil, err
 		}
 		size += len(raw)
-		var page struct {
-			Tools  []jsonvalue.Raw `json:"tools"`
-			Cursor *string         `json:"nextCursor"`
+		var page map[string]jsonvalue.Raw
+		var items []jsonvalue.Raw
+		if json.Unmarshal(raw, &page) != nil || json.Unmarshal(page[key], &items) != nil {
+			return nil, errors.New("the answer has no list of " + key)
 		}
-		if json.Unmarshal(raw, &page) != nil || page.Tools == nil {
-			return nil, errors.New("the answer has no list of tools")
-		}
-		tools = append(tools, page.Tools...)
+		all = append(all, items...)
 		// Only the stateless revision says that an empty cursor is one; older servers end with it.
-		if page.Cursor == nil || *page.Cursor == "" && !s.stateless {
-			return tools, nil
+		cursor, more := jsonvalue.Unquote(page["nextCursor"])
+		if !more || cursor == "" && !s.Stateless {
+			return all, nil
 		}
-		cursor := *page.Cursor
 		if seen[cursor] {
 			return nil, fmt.Errorf("the server gave the cursor %.40q twice, so its list never ends", cursor)
 		}

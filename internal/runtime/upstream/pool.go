@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -18,6 +19,14 @@ type Options struct {
 	Dir     string       // the workspace's folder: where commands run and descriptor sets are found
 	Logger  *slog.Logger // nil logs nothing
 	OnDrift func(Drift)  // may be nil; it is called from any goroutine
+	// OnNotice is told when an MCP server's lists or resources change. It may be nil, and must not block.
+	OnNotice func(method string, params jsonvalue.Raw)
+
+	// OneClient keeps the upstreams from starting until Introduce says who that client is.
+	OneClient bool
+	// Adopted names the only upstream to start. The client used to start it itself, and
+	// now starts the gateway in its place, so it gets the gateway's folder and variables.
+	Adopted string
 }
 
 // Pool is a runtime.Backend over a workspace's upstreams.
@@ -27,8 +36,11 @@ type Pool struct {
 	shut    context.CancelFunc
 	closing sync.WaitGroup
 
-	mu      sync.RWMutex
-	servers map[string]*server
+	mu        sync.RWMutex
+	servers   map[string]*server
+	owner     *Owner
+	upstreams []settings.Upstream
+	tools     []*contract.Contract
 }
 
 // New starts the upstreams in the background and returns at once. Drift is
@@ -49,21 +61,51 @@ func New(upstreams []settings.Upstream, options Options) *Pool {
 func (p *Pool) Update(upstreams []settings.Upstream, tools []*contract.Contract) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.open.Err() != nil {
+	p.update(upstreams, tools)
+}
+
+// Introduce starts the upstreams for the gateway's one client, anew if they are running.
+func (p *Pool) Introduce(owner *Owner) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.owner = owner
+	p.replace(nil)
+	p.closing.Wait() // Two copies of a server may not be able to run at once.
+	p.update(p.upstreams, p.tools)
+}
+
+func (p *Pool) update(upstreams []settings.Upstream, tools []*contract.Contract) {
+	before := p.tools
+	if p.upstreams, p.tools = upstreams, tools; p.open.Err() != nil || p.options.OneClient && p.owner == nil {
 		return
 	}
 	servers := make(map[string]*server, len(upstreams))
 	for _, settings := range upstreams {
+		if p.options.Adopted != "" && p.options.Adopted != settings.Name {
+			continue
+		}
 		s := p.servers[settings.Name]
 		if s != nil && sameSettings(s.settings, settings) {
 			delete(p.servers, settings.Name)
 		} else {
-			s = startServer(settings, p.options)
+			s = startServer(settings, p.options, p.owner)
+			s.outdated = without(before, tools)
 		}
 		s.drift.expect(tools)
 		servers[settings.Name] = s
 	}
 	p.replace(servers)
+}
+
+func without(tools, others []*contract.Contract) map[*contract.Contract]bool {
+	left := make(map[*contract.Contract]bool, len(tools))
+	for _, tool := range tools {
+		left[tool] = true
+	}
+	for _, tool := range others {
+		delete(left, tool)
+	}
+	return left
 }
 
 func (p *Pool) replace(servers map[string]*server) {
@@ -119,12 +161,15 @@ func (p *Pool) Call(ctx context.Context, call *runtime.Invocation) (runtime.Repl
 }
 
 func (p *Pool) serverOf(tool *contract.Contract) (*server, error) {
-	if s := p.servers[tool.Upstream.Name]; s != nil {
+	s := p.servers[tool.Upstream.Name]
+	if s != nil && !s.outdated[tool] {
 		return s, nil
 	}
 	failure := &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Message: "The gateway has no upstream to run it."}
 	if p.open.Err() != nil {
 		failure.Message, failure.Transient = "The gateway is stopping.", true
+	} else if s != nil {
+		failure.Message, failure.Transient = "The tool's server changed while the call was being checked.", true
 	}
 	return nil, failure
 }

@@ -200,8 +200,26 @@ func TestAReloadKeepsWhatIsUnchangedAndLetsCallsFinish(t *testing.T) {
 		t.Error("changed settings did not start a new server")
 	}
 	noError(t, <-slow)
-	eventually(t, "the old server is gone", func() bool { return !running(first) })
+	eventually(t, "the old server is gone", func() bool { return !isAlive(first) })
 
 	r.Update(nil, nil)
 	r.fails(writeTool("pid"), `{}`, runtime.NotReached, "no upstream")
+}
+
+func TestACallThatOldRulesAllowedDoesNotGoToANewAddress(t *testing.T) {
+	t.Parallel()
+	var taken atomic.Int64
+	staging := serve(t, func(http.ResponseWriter, *http.Request) {})
+	production := serve(t, func(http.ResponseWriter, *http.Request) { taken.Add(1) })
+	r, before, after := startRig(t, httpAt(staging.URL)), writeTool("drop"), writeTool("drop")
+	move := func(url string, tool *contract.Contract) {
+		to := httpAt(url)
+		to.Name = "up"
+		r.Update([]settings.Upstream{to}, []*contract.Contract{tool})
+	}
+	move(staging.URL, before)
+	move(production.URL, after)
+	r.fails(before, `{}`, runtime.NotReached, "changed")
+	r.succeeds(after, `{}`)
+	equal(t, taken.Load(), 1)
 }

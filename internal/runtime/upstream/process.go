@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -36,12 +37,12 @@ type process struct {
 	status  string // set before exited is closed
 }
 
-func startProcess(config *settings.MCPUpstream, dir string) (*process, error) {
+func startProcess(config *mcpConfig) (*process, error) {
 	command, err := commandFor(config)
 	if err != nil {
 		return nil, err
 	}
-	p := &process{command: command, secrets: secrets(settings.Upstream{MCP: config}), exited: make(chan struct{})}
+	p := &process{command: command, secrets: secrets(settings.Upstream{MCP: config.MCPUpstream}), exited: make(chan struct{})}
 	// exec's own pipes close when the command exits, which could lose its last answer.
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
@@ -55,7 +56,7 @@ func startProcess(config *settings.MCPUpstream, dir string) (*process, error) {
 	}
 	defer childOut.Close()
 	p.stdin, p.stdout = stdin, stdout
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = dir, childIn, childOut, &p.stderr
+	command.Stdin, command.Stdout, command.Stderr = childIn, childOut, &p.stderr
 	command.SysProcAttr, command.WaitDelay = processAttributes(), grace/4
 	started := make(chan error)
 	go p.run(started)
@@ -66,7 +67,7 @@ func startProcess(config *settings.MCPUpstream, dir string) (*process, error) {
 	return p, nil
 }
 
-func commandFor(config *settings.MCPUpstream) (*exec.Cmd, error) {
+func commandFor(config *mcpConfig) (*exec.Cmd, error) {
 	words := make([]string, len(config.Command))
 	for i, word := range config.Command {
 		var err error
@@ -75,10 +76,15 @@ func commandFor(config *settings.MCPUpstream) (*exec.Cmd, error) {
 		}
 	}
 	command := exec.Command(words[0], words[1:]...)
-	command.Env = []string{} // nil would pass on everything
-	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
-			command.Env = append(command.Env, name+"="+value)
+	if config.adopted {
+		// The client chose this folder and these variables for the server.
+		command.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "DOGWOOD_") })
+	} else {
+		command.Dir, command.Env = config.dir, []string{} // nil would pass on everything
+		for _, name := range inherited {
+			if value, ok := os.LookupEnv(name); ok {
+				command.Env = append(command.Env, name+"="+value)
+			}
 		}
 	}
 	return command, expandAll(config.Env, func(name, value string) { command.Env = append(command.Env, name+"="+value) })

@@ -9,7 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
@@ -36,14 +38,12 @@ func callsEverything(t *testing.T, r *rig) {
 	equal(t, strings.Contains(string(reply.Content), `"type":"image"`), true)
 	r.fails(writeTool("get-sum"), `{"a":"x"}`, runtime.Refused, "nvalid")
 
-	notices := make(chan [2]float64, 8)
+	var extended atomic.Int64
 	long := invocation(writeTool("trigger-long-running-operation"), `{"duration":0.02,"steps":2}`)
-	long.Progress = func(done, total float64) { notices <- [2]float64{done, total} }
+	long.Tool.MaxTimeout, long.Extend = time.Minute, func() { extended.Add(1) }
 	_, err = r.Call(t.Context(), long)
 	noError(t, err)
-	if len(notices) != 2 || <-notices != [2]float64{1, 2} {
-		t.Error("the progress of a call was not reported")
-	}
+	equal(t, extended.Load(), 2)
 }
 
 func TestTheReferenceEverythingServerOnStandardInput(t *testing.T) {

@@ -47,7 +47,7 @@ func (r *rig) received(tool string) int {
 	return strings.Count(string(text), "<"+tool+">")
 }
 
-func running(pid string) bool {
+func isAlive(pid string) bool {
 	number, _ := strconv.Atoi(strings.Trim(pid, "\"\n"))
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", number))
 	if strings.Contains(string(status), "(zombie)") && strings.Contains(string(status), "Threads:\t1\n") {
@@ -96,8 +96,11 @@ func runScripted(mode string) {
 		case "initialize":
 			r.answer(`{"protocolVersion":"2024-11-05","capabilities":{"tools":{}}}`)
 		case "ping":
-			r.answer(`{}`)
+			if note("ping"); mode != "ignores ping" {
+				r.answer(`{}`)
+			}
 		case "tools/list":
+			note("list")
 			r.list(mode)
 		case "notifications/cancelled":
 			note("cancelled " + string(held[string(r.Params.RequestID)].Params.Arguments))
@@ -111,6 +114,9 @@ func runScripted(mode string) {
 }
 
 func note(event string) {
+	if os.Getenv("SCRIPTED_SERVER") != "ignores ping" && (event == "ping" || event == "list") {
+		return
+	}
 	calls, _ := os.OpenFile("calls", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	defer calls.Close()
 	fmt.Fprintf(calls, "<%s>", event)
@@ -159,6 +165,8 @@ func (r scriptedRequest) call(held map[string]scriptedRequest) {
 	case "last words":
 		r.say("bye")
 		os.Exit(0)
+	case "cut":
+		r.answer(`{"content":[{"type":"text","text":"\ud83d\ude00 and \ud83d"}]}`)
 	case "nonsense":
 		r.answer(`{"structuredContent":{"x":NaN}}`)
 	case "twice":

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -33,18 +35,24 @@ type server struct {
 	driver   driver
 	drift    *driftWatch
 	log      *slog.Logger
+	// outdated are the contracts from before the reload that brought this server. What
+	// their rules allow at the old address, no rules may allow at this one.
+	outdated map[*contract.Contract]bool
 
-	calls   sync.WaitGroup
-	down    atomic.Pointer[runtime.ToolError]
-	checked chan struct{} // closed after the first check
-	suspect chan struct{} // asks for a check now
-	stop    context.CancelFunc
-	stopped chan struct{}
+	onNotice func(method string, params jsonvalue.Raw)
+	missed   atomic.Bool // a client may have read its lists without this server's part
+	calls    sync.WaitGroup
+	down     atomic.Pointer[runtime.ToolError]
+	checked  chan struct{} // closed after the first check
+	suspect  chan struct{} // asks for a check now
+	stop     context.CancelFunc
+	stopped  chan struct{}
 }
 
-func startServer(settings settings.Upstream, options Options) *server {
+func startServer(settings settings.Upstream, options Options, owner *Owner) *server {
 	s := &server{
 		settings: settings,
+		onNotice: options.OnNotice,
 		log:      options.Logger.With("upstream", settings.Name),
 		checked:  make(chan struct{}),
 		suspect:  make(chan struct{}, 1),
@@ -58,7 +66,9 @@ func startServer(settings settings.Upstream, options Options) *server {
 	case settings.GRPC != nil:
 		s.driver = &grpcDriver{settings: settings.GRPC, dir: options.Dir}
 	default:
-		s.driver = newMCPDriver(settings.MCP, options.Dir, s.log, s.drift)
+		s.driver = newMCPDriver(&mcpConfig{
+			MCPUpstream: settings.MCP, name: settings.Name, dir: options.Dir, adopted: options.Adopted != "", owner: owner, log: s.log, onNotice: s.notice,
+		}, s.drift)
 		if settings.MCP.URL == "" {
 			longestPause = 5 * time.Second // Each try starts a process.
 		}
@@ -109,21 +119,53 @@ func (s *server) record(err error) {
 		if s.down.Swap(nil) != nil {
 			s.log.Info("upstream is back")
 		}
+		if s.settings.MCP != nil && s.missed.Swap(false) {
+			s.notice(PromptsChanged, nil)
+			s.notice(ResourcesChanged, nil)
+		}
 	} else if s.down.Swap(notReached(err)) == nil {
 		s.log.Warn("upstream is down", "error", hide(err.Error(), secrets(s.settings)))
 	}
 }
 
-// call returns only *runtime.ToolError, worded for the model.
-func (s *server) call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+func (s *server) notice(method string, params jsonvalue.Raw) {
+	if method == ToolsChanged {
+		s.checkSoon()
+	}
+	if s.onNotice != nil {
+		s.onNotice(method, params)
+	}
+}
+
+func (s *server) checkSoon() {
+	select {
+	case s.suspect <- struct{}{}:
+	default:
+	}
+}
+
+// hide takes the upstream's secrets and address out of its words.
+func (s *server) hide(text string) string {
+	return hide(text, append(secrets(s.settings), addresses(s.settings)...))
+}
+
+// await waits for the first check, and says why the upstream cannot take calls.
+func (s *server) await(ctx context.Context) *runtime.ToolError {
 	select {
 	case <-s.checked:
 	case <-ctx.Done():
-		return runtime.Reply{}, notReached(ctx.Err())
+		return notReached(ctx.Err())
 	}
 	if down := s.down.Load(); down != nil {
-		failure := *down
-		return runtime.Reply{}, &failure
+		return new(*down)
+	}
+	return nil
+}
+
+// call returns only *runtime.ToolError, worded for the model.
+func (s *server) call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+	if failure := s.await(ctx); failure != nil {
+		return runtime.Reply{}, failure
 	}
 	reply, err := s.driver.call(ctx, call)
 	if err == nil {
@@ -131,14 +173,11 @@ func (s *server) call(ctx context.Context, call *runtime.Invocation) (runtime.Re
 	}
 	if answer, ok := errors.AsType[*runtime.ToolError](err); ok && !wasUnsent(err) {
 		failure := *answer
-		failure.Message = hide(failure.Message, append(secrets(s.settings), addresses(s.settings)...))
+		failure.Message = s.hide(failure.Message)
 		return runtime.Reply{}, &failure
 	}
 	if ctx.Err() == nil {
-		select {
-		case s.suspect <- struct{}{}:
-		default:
-		}
+		s.checkSoon()
 	}
 	if wasUnsent(err) {
 		if ctx.Err() == nil {

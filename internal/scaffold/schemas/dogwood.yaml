@@ -56,7 +56,7 @@ properties:
       properties:
         name: *text
         http: {<<: *closed, type: [object, "null"], properties: {url: *text, health: *text, headers: *textMap}}
-        mcp: {<<: *closed, type: [object, "null"], properties: {command: *texts, env: *textMap, url: *text, headers: *textMap}}
+        mcp: {<<: *closed, type: [object, "null"], properties: {command: *texts, env: *textMap, url: *text, headers: *textMap, sampling: {type: boolean, default: false}}}
         grpc: {<<: *closed, type: [object, "null"], properties: {target: *text, plaintext: *flag, descriptor_set: *text, headers: *textMap}}
   limits: {<<: *closed, description: Rate limits across tools., properties: {user: *rateLimit, global: *rateLimit}}
   auth:

@@ -34,6 +34,8 @@ type MCPUpstream struct {
 	Env     map[string]string
 	URL     string
 	Headers map[string]string
+	// Sampling lets the server put prompts to its client's model.
+	Sampling bool
 }
 
 // GRPCUpstream is a server of unary methods, described by reflection or by a descriptor set.
@@ -53,10 +55,10 @@ func readUpstreams(r *source.Reader, list *source.Node) []Upstream {
 			r.Require(n, "url")
 			upstream.HTTP = &HTTPUpstream{URL: readServerURL(r, n.Get("url"), "http", "https"), Health: r.String(n.Get("health")), Headers: r.StringMap(n.Get("headers"))}
 		}
-		if n := item.Get("mcp"); r.Map(n, "command", "env", "url", "headers") {
+		if n := item.Get("mcp"); r.Map(n, "command", "env", "url", "headers", "sampling") {
 			kinds++
 			upstream.MCP = &MCPUpstream{
-				Command: r.Strings(n.Get("command")), Env: r.StringMap(n.Get("env")),
+				Command: r.Strings(n.Get("command")), Env: r.StringMap(n.Get("env")), Sampling: r.Bool(n.Get("sampling"), false),
 				URL: readServerURL(r, n.Get("url"), "http", "https"), Headers: r.StringMap(n.Get("headers")),
 			}
 			if (len(upstream.MCP.Command) == 0) == (upstream.MCP.URL == "") {
