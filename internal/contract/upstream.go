@@ -39,6 +39,7 @@ type Header struct{ Name, Argument, Text string }
 // The styles of an argument in a query.
 const (
 	StyleBrackets = "brackets" // tag[0]=a&tag[1]=b, card[cvc]=1
+	StyleAppended = "appended" // tag[]=a&tag[]=b
 	StyleCommas   = "commas"   // tag=a,b
 	StyleSpaces   = "spaces"   // tag=a b
 	StylePipes    = "pipes"    // tag=a|b
@@ -89,7 +90,7 @@ func (r *reader) upstream(n *source.Node, tool string) Upstream {
 	defaults := r.Choice(n.Get("defaults"), "", "send", "omit")
 	u.OmitDefaults = defaults == "omit" || defaults == "" && u.isPatch()
 	for _, field := range r.Fields(n.Get("query_styles")) {
-		if style := r.Choice(field.Value, "", StyleBrackets, StyleCommas, StyleSpaces, StylePipes, StyleJSON); style != "" {
+		if style := r.Choice(field.Value, "", StyleBrackets, StyleAppended, StyleCommas, StyleSpaces, StylePipes, StyleJSON); style != "" {
 			if u.QueryStyles == nil {
 				u.QueryStyles = map[string]string{}
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -57,10 +58,15 @@ func (api *document) addParameters(args *arguments, route *Route, item, operatio
 		case args.properties.Get(name) != nil:
 			return fmt.Errorf("two of its parameters are named %.60q", name)
 		case in == "query":
-			route.Query = append(route.Query, name)
-			if style, err := api.queryStyle(parameter); err != nil {
+			style, err := api.queryStyle(parameter)
+			if err != nil {
 				return err
-			} else if style != "" {
+			}
+			// Some providers refuse brackets in an argument's name.
+			if bare, ok := strings.CutSuffix(name, "[]"); ok && style == "" && declared.First("query "+bare, "path "+bare) == nil {
+				name, style = bare, contract.StyleAppended
+			}
+			if route.Query = append(route.Query, name); style != "" {
 				route.QueryStyles = append(route.QueryStyles, source.Entry(name, source.NewText(style)))
 			}
 		case in != "path" || !strings.Contains(route.Path, "{"+name+"}"):

@@ -128,6 +128,7 @@ func TestAnOperationSendsTheRequestThatItDescribes(t *testing.T) {
 		{"post", "requestBody: {content: {application/json-patch+json: {}}}", `{}`, "", "POST /a map[X-Shop:[s]] "},
 		{"post", kinds, `{"body":{"kind":"b"}}`, "", "POST /a" + typed + `{"kind":"b"}`},
 		{"post", kinds, `{"body":{"kind":"c"}}`, "", "Set body.kind to"},
+		{"get", "parameters: [{name: 'id[]', in: query, schema: {type: array}}]", `{"id":[1,2]}`, "", "GET /a?id%5B%5D=1&id%5B%5D=2 map[X-Shop:[s]] "},
 		{"get", header("name: X-Debug"), `{"X-Debug":"1"}`, "", "Remove X-Debug"},
 	} {
 		s := serve(t, "openapi: 3.1.0\ninfo: {}\nOne: {default: 1}\ncomponents: {securitySchemes: {s: {type: apiKey, in: header, name: X-Pass}}}\n"+
@@ -199,7 +200,7 @@ func routeOf(document *openapi3.T, tool *contract.Contract) *routers.Route {
 	var found *routers.Route
 	for path, item := range document.Paths.Map() {
 		bare, _, _ := strings.Cut(path, "#")
-		if operation := item.GetOperation(tool.Upstream.Method); bare == tool.Upstream.Path && operation != nil && (found == nil || wording.Identifier(operation.OperationID, 128) == tool.Name) {
+		if operation := item.GetOperation(tool.Upstream.Method); bare == tool.Upstream.Path && operation != nil && (found == nil || tools.ShortName(wording.Identifier(operation.OperationID, 128), "") == tool.Name) {
 			found = &routers.Route{Spec: document, Path: bare, PathItem: item, Method: tool.Upstream.Method, Operation: operation}
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/wording"
@@ -79,7 +81,11 @@ func Import(dir string, list *List, options Options) (*Report, error) {
 		report.Summary[status] = 0
 	}
 	im := &importer{Options: options, api: list.API, lock: lock, report: report, contracts: found, created: map[string]string{}}
-	for _, tool := range list.Tools {
+	for i, tool := range list.Tools {
+		if tool.Route != nil && im.latest[im.Prefix+tool.Name] == nil { // An operation's name is ours to choose.
+			tool.Name = ShortName(tool.Name, im.Prefix)
+			list.Tools[i].Name = tool.Name
+		}
 		if old := im.latest[im.Prefix+tool.Name]; old != nil {
 			report.add(im.update(tool, old))
 		} else {
@@ -119,6 +125,10 @@ func (im *importer) create(tool Tool) Outcome {
 	name, text := im.Prefix+tool.Name, im.contractText(tool)
 	if err := loads(text); err != nil {
 		return Outcome{Tool: name, Status: StatusSkipped, Reason: err.Error()}
+	}
+	if paths := likelyPaths(tool); len(paths) > 0 && takesPart(tool) {
+		im.report.Warnings = append(im.report.Warnings, fmt.Sprintf("%s has an argument named %s, so it cannot have paths: guard %s with a rule",
+			name, contract.PartName, strings.Join(paths, ", ")))
 	}
 	file := im.paths.choose(contractsDir, name, ".yaml")
 	im.created[file] = text

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"embed"
 	"fmt"
 	"path"
@@ -93,4 +94,14 @@ func loads(text string) error {
 // compiles reports whether a contract would load with this output schema.
 func compiles(output *source.Node) bool {
 	return loads((&importer{contracts: &contracts{}}).contractText(Tool{Name: "t", Description: "d", Input: source.NewMap(), Output: output})) == nil
+}
+
+// ShortName fits a name, behind its prefix, into the 64 characters that every provider
+// takes. A digest keeps long names apart, and the same from one import to the next.
+func ShortName(name, prefix string) string {
+	const longest, digits = 64, 6
+	if room := longest - len(prefix); len(name) > room && room > 2*digits {
+		return fmt.Sprintf("%s_%x", name[:room-digits-1], sha256.Sum256([]byte(name)))[:room]
+	}
+	return name
 }

@@ -109,3 +109,13 @@ func TestANullForAnOptionalArgumentIsToBeLeftOut(t *testing.T) {
 		}
 	}
 }
+
+func TestALongOperationNameFitsEveryProvider(t *testing.T) {
+	long, dir := strings.Repeat("x", 70), t.TempDir()
+	document := "openapi: 3.0.3\npaths: {/a: {get: {operationId: " + long + "1}, put: {operationId: " + long + "2}}}"
+	_, first := runImport(t, dir, document, Options{Prefix: "p_"})
+	_, again := runImport(t, dir, document, Options{Prefix: "p_", Update: true})
+	if len(first.Tools[0].Tool) != 64 || first.Summary[StatusAdded] != 2 || again.Summary[StatusUnchanged] != 2 || len(again.Tools) != 2 {
+		t.Errorf("got %+v, then %+v", first, again)
+	}
+}

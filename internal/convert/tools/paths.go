@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -24,6 +25,18 @@ var (
 
 // pathArguments returns the arguments of an MCP tool that hold local file paths, by their names and descriptions.
 func pathArguments(tool Tool) []string {
+	if takesPart(tool) {
+		return nil
+	}
+	return likelyPaths(tool)
+}
+
+// takesPart reports whether an argument has the name under which policies would see a path.
+func takesPart(tool Tool) bool {
+	return slices.ContainsFunc(tool.Input.Get("properties").Entries(), func(f source.Field) bool { return strings.EqualFold(f.Name, contract.PartName) })
+}
+
+func likelyPaths(tool Tool) []string {
 	if !tool.IsMCP {
 		return nil
 	}

@@ -33,6 +33,9 @@ func fillQuery(fixed string, arguments jsonvalue.Object, styles map[string]strin
 		} else if style == contract.StyleJSON && value != nil {
 			value = string(jsonvalue.Encode(value))
 		}
+		if style == contract.StyleAppended {
+			name += "[]"
+		}
 		query.brackets, query.commas = style == contract.StyleBrackets, style == contract.StyleCommas
 		if err := query.add(name, value); err != nil {
 			return "", err

@@ -150,7 +150,7 @@ properties:
       query: {<<: *texts, description: Arguments that are sent in the query.}
       query_styles:
         type: object
-        additionalProperties: {enum: [brackets, commas, spaces, pipes, json]}
+        additionalProperties: {enum: [brackets, appended, commas, spaces, pipes, json]}
         description: How some arguments are written in the query. Without a style, a list repeats its name and an object is JSON.
       body: {type: string, description: The one argument that is sent as the body.}
       encoding:
