@@ -9,7 +9,7 @@ import (
 	"cel.dev/cel-go/common/operators"
 )
 
-// Mutation is a small change to a condition, of a kind that a person could make by mistake.
+// Mutation is a small change to an expression, of a kind that a person could make by mistake.
 type Mutation struct {
 	Change string // in words
 	Expr   *Expr
@@ -23,9 +23,9 @@ var operatorSwaps = map[string][2]string{
 	operators.LogicalAnd: {"&&", "||"}, operators.LogicalOr: {"||", "&&"},
 }
 
-// Mutations returns the changes to a rule's check that still compile.
-func (check *Expr) Mutations() []Mutation {
-	env, err := beforeCallEnv()
+// Mutations returns the changes to an expression that still compile in its role.
+func (check *Expr) Mutations(role Role) []Mutation {
+	env, err := environments[role&^Condition]()
 	if err != nil {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (check *Expr) Mutations() []Mutation {
 	}
 	var found []Mutation
 	add := func(change, changed string) {
-		if p := compile(exprKey{source: strings.TrimSpace(changed)}); len(p.issues) == 0 {
+		if p := compile(exprKey{source: strings.TrimSpace(changed), sees: role &^ Condition}); len(p.issues) == 0 {
 			found = append(found, Mutation{Change: change, Expr: &Expr{program: p, Pos: check.Pos}})
 		}
 	}
@@ -47,7 +47,9 @@ func (check *Expr) Mutations() []Mutation {
 		at := int(place.Start)
 		return at, swap, known && at < len(text) && strings.HasPrefix(string(text[at:]), swap[0])
 	}
-	add("negate the check", "!("+check.Source+")")
+	if role&Condition != 0 {
+		add("negate the check", "!("+check.Source+")")
+	}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if at, swap, ok := operatorAt(e); ok {
 			add(fmt.Sprintf("change %s to %s", swap[0], swap[1]), string(text[:at])+swap[1]+string(text[at+len(swap[0]):]))

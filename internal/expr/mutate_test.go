@@ -14,7 +14,7 @@ func TestRuleMutations(t *testing.T) {
  rules: [{check: 'agent == "猫 && <" && has(args.n) && args.n <= 5'}]}
 `)
 	var got []string
-	for _, m := range ws.Tools[0].Rules[0].Check.Mutations() {
+	for _, m := range ws.Tools[0].Rules[0].Check.Mutations(expr.Condition) {
 		got = append(got, m.Expr.Source)
 	}
 	want := []string{

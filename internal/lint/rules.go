@@ -23,7 +23,7 @@ var Rules = []Rule{
 	unboundedList, unboundedAmount, unmaskedField, missingOwner, missingTenant,
 	nearDuplicate, duplicateDescription, vagueName, readNamedLikeWrite, tooManyTools,
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
-	expressionUnknownName, expressionUnknownValue, unreadFile,
+	expressionUnknownName, expressionUnknownValue, errorWhenReadsCaller, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
 	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue, sqlTablesUnlisted,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription, livePermission,

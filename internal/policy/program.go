@@ -13,6 +13,8 @@ import (
 // Program is a set of policies, specialised for one tool. It is safe for
 // concurrent use. The slices that its methods return are shared: do not change them.
 type Program struct {
+	variant bool // it is from Replace, so its plans and not its batches have its rules
+
 	compiler *compiler
 	tool     *Tool
 	resource types.Entity

@@ -41,7 +41,14 @@ func (p *Program) Rules(agent string) []*Rule { return p.plan(agent).rules }
 // AllRules yields every rule, in no order, with the agent that it is for or OtherAgent.
 func (p *Program) AllRules() iter.Seq2[string, *Rule] {
 	return func(yield func(string, *Rule) bool) {
-		for _, b := range p.batches {
+		batches := p.batches
+		if p.variant {
+			batches = [2]*batch{{rules: map[string][]*Rule{}}, {}}
+			for _, agent := range p.Agents() {
+				batches[0].rules[agent] = p.Rules(agent)
+			}
+		}
+		for _, b := range batches {
 			for agent, rules := range b.rules {
 				for _, r := range rules {
 					if !yield(agent, r) {

@@ -55,7 +55,7 @@ func (p *Program) replacing(order int, other *Program, agents []string) *Program
 			continue
 		}
 		if variant == nil {
-			variant = &Program{compiler: p.compiler, tool: p.tool, resource: p.resource, served: p.served, batches: p.batches}
+			variant = &Program{compiler: p.compiler, tool: p.tool, resource: p.resource, served: p.served, batches: p.batches, variant: true}
 		}
 		if !p.compiler.named[agent] {
 			agent = OtherAgent

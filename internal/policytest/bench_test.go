@@ -96,7 +96,7 @@ func killedByAny(tb testing.TB, r *runner, t *trial) bool {
 	}
 	ws := r.with(changed)
 	for _, test := range r.tests {
-		if _, failed := r.play(tb.Context(), ws, test, func(int, outcome) {}); failed.message != "" {
+		if r.failsAt(tb.Context(), ws, t, test) >= 0 {
 			return true
 		}
 	}

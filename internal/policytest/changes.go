@@ -2,17 +2,17 @@ package policytest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
-	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // changeList gathers the changes that are worth trying on calls of one tool.
@@ -23,7 +23,7 @@ type changeList struct {
 	seen    map[string]bool
 }
 
-// changesFor takes values from the mutated policy or rule first, and then from
+// changesFor takes values from the mutated policy or term first, and then from
 // the tool's other policies, which may stand in the way.
 func (r *runner) changesFor(t *trial, s seed) []change {
 	l := &changeList{ws: r.ws, seed: s, seen: map[string]bool{}}
@@ -32,8 +32,8 @@ func (r *runner) changesFor(t *trial, s seed) []change {
 			l.aroundExpression(nil, rule.Check)
 		}
 	}
-	if t.rule != nil {
-		l.aroundExpression(nil, t.rule.Check)
+	if t.term != nil {
+		l.aroundTerm(t.term)
 	} else {
 		l.aroundPolicy(t.policy)
 	}
@@ -67,15 +67,60 @@ func (l *changeList) add(value any, path ...string) {
 	}
 }
 
+func (l *changeList) aroundTerm(t *term) {
+	tool := l.seed.tool
+	if t.stores.Variable == graph.Totals { // Its limit may be in a policy for any tool that has it.
+		for _, p := range l.ws.Policies.Policies {
+			if slices.ContainsFunc(analysis.Comparands(p), func(c analysis.Comparand) bool { return slices.Contains(c.Path, t.stores.Name) }) {
+				l.aroundPolicy(p)
+			}
+		}
+		l.changes = slices.DeleteFunc(l.changes, func(c change) bool { return c.path[0] != contract.TotalsName })
+		maps.DeleteFunc(l.seen, func(key string, _ bool) bool { return !strings.HasPrefix(key, contract.TotalsName) })
+	}
+	if t.kind == KindRoles || t.kind == KindOwner || t.kind == KindTenant {
+		l.add(another(l.seed.step.Caller.User), "user", "id")
+		l.add(another(l.seed.step.Caller.Tenant), "user", "tenant")
+		roles := append([]string{""}, tool.AllowedRoles...)
+		for _, ownership := range []*contract.Ownership{tool.Owner, tool.Tenant} {
+			roles = append(roles, cmp.Or(ownership, &contract.Ownership{}).ExceptRoles...)
+		}
+		for _, role := range roles {
+			l.add(role, "roles")
+		}
+	}
+	for _, e := range t.values {
+		if e != nil {
+			l.aroundExpression([]string{l.seed.step.Caller.User, l.seed.step.Caller.Tenant, "2"}, e)
+		}
+	}
+}
+
+// aroundParts tries the words that a policy looks for in a part, as paths.
+func (l *changeList) aroundParts(words []string) {
+	tool := l.seed.tool
+	for _, word := range words {
+		for _, path := range tool.Paths {
+			for _, text := range []string{word, "/x/" + word} {
+				l.around(append([]string{"args"}, path.Names...), text)
+			}
+		}
+	}
+}
+
 func (l *changeList) aroundPolicy(p *policy.Policy) {
 	tool := l.seed.tool
 	comparands := analysis.Comparands(p)
-	var limits []string // A limit may be in vars.
+	var limits, words []string // A limit may be in vars.
 	for _, c := range comparands {
+		if len(c.Path) > 2 && c.Path[1] == contract.PartName && c.Text != "" && !slices.Contains(words, c.Text) {
+			words = append(words, c.Text)
+		}
 		if len(c.Path) > 2 && c.Path[1] == "vars" {
 			limits = append(limits, literalsIn(jsonvalue.ValueAt(l.ws.Settings.Vars, c.Path[2:]))...)
 		}
 	}
+	l.aroundParts(words)
 	for _, c := range comparands {
 		if len(c.Path) < 2 || c.Path[0] == "resource" {
 			continue
@@ -137,82 +182,4 @@ func literalsIn(value any) []string {
 		}
 	}
 	return texts
-}
-
-// around adds values for a part of the call on both sides of a literal.
-func (l *changeList) around(path []string, text string) {
-	tool := l.seed.tool
-	switch {
-	case path[0] == "now":
-		moment, err := source.ParseTime(text)
-		for _, offset := range []time.Duration{-time.Millisecond, 0, time.Millisecond} {
-			if since, notDuration := source.ParseDuration(text); notDuration == nil {
-				moment, err = time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC).Add(since), nil
-			}
-			if err == nil {
-				l.add(moment.Add(offset).Format(time.RFC3339Nano), path[0])
-			}
-		}
-	case path[0] == "called":
-		if l.ws.Versions(text) != nil {
-			l.add(text, path[0])
-		}
-	case len(path) < 2:
-	case path[0] == "args":
-		shape := tool.Input.Shape
-		for _, name := range path[1:] {
-			if shape = shape.Properties[name]; shape == nil {
-				return
-			}
-		}
-		for _, value := range append(valuesAround(shape, text), nil) {
-			l.add(value, path...)
-		}
-	case path[0] == contract.TotalsName:
-		if at := slices.IndexFunc(tool.Totals, func(t *contract.Total) bool { return t.Name == path[1] }); at >= 0 {
-			for _, value := range numbersAround(text, tool.Totals[at].Type) {
-				l.add(value, path[:2]...)
-			}
-		}
-	case path[0] == "facts":
-		l.aroundFact(path[1:], text)
-	case path[0] == "vars":
-		l.aroundValue(path, jsonvalue.ValueAt(l.ws.Settings.Vars, path[1:]), text)
-	case path[0] == "user" || path[0] == "tags":
-		l.add(cmp.Or(text, "other"), path[:2]...)
-		if path[0] == "tags" {
-			l.add(nil, path[:2]...)
-		}
-	}
-}
-
-// aroundFact changes a field in a fact of the seed's session, or forgets the fact.
-func (l *changeList) aroundFact(path []string, text string) {
-	given := l.seed.facts()
-	entries, _ := given[path[0]].(jsonvalue.Object)
-	if !slices.Contains(l.ws.KeyedFacts, path[0]) {
-		l.aroundValue(append([]string{"facts"}, path...), jsonvalue.ValueAt(given, path), text)
-	} else {
-		for _, key := range jsonvalue.Keys(entries) {
-			within := slices.Concat(path[:1], []string{key}, path[1:])
-			l.aroundValue(append([]string{"facts"}, within...), jsonvalue.ValueAt(given, within), text)
-		}
-	}
-	if given[path[0]] != nil {
-		l.add(nil, "facts", path[0])
-	}
-}
-
-// aroundValue adds values of the type that a part has now.
-func (l *changeList) aroundValue(path []string, now any, text string) {
-	switch now := now.(type) {
-	case string:
-		l.add(cmp.Or(text, "other"), path...)
-	case bool:
-		l.add(!now, path...)
-	case jsonvalue.Number:
-		for _, value := range numbersAround(cmp.Or(text, string(now)), expr.TypeInteger) {
-			l.add(value, path...)
-		}
-	}
 }

@@ -5,14 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// Coverage is how much of the policies, rules and tools the tests exercised.
-// Each policy and rule is one point, and each condition and tool two.
+// Coverage is how much of the policies, contracts and tools the tests exercised.
+// Each check is one point, and each condition and tool two.
 type Coverage struct {
 	Percent float64 `json:"percent"`
 	Covered int     `json:"covered"`
@@ -20,9 +21,13 @@ type Coverage struct {
 	OK      bool    `json:"ok"` // the minimum is met
 
 	Policies []CheckCoverage `json:"policies"`
-	Rules    []CheckCoverage `json:"rules"`
+	Rules    []CheckCoverage `json:"rules"`         // and result rules
+	Keys     []CheckCoverage `json:"contract_keys"` // the other keys of contracts that decide
 	Tools    []ToolCoverage  `json:"tools"`
 }
+
+// Checks returns the policies, the rules and the other keys.
+func (c *Coverage) Checks() []CheckCoverage { return slices.Concat(c.Policies, c.Rules, c.Keys) }
 
 // Place is where something is written.
 type Place struct {
@@ -36,9 +41,10 @@ func placeOf(pos source.Position) Place {
 	return Place{File: pos.File.Name, Line: pos.Line, Column: pos.Column, SourceLine: pos.File.Line(pos.Line)}
 }
 
-// CheckCoverage is what the tests did with a policy or a rule.
+// CheckCoverage is what the tests did with a policy, or with a part of a contract.
 type CheckCoverage struct {
-	ID string `json:"id"`
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
 	Place
 	Decided    int                 `json:"decided"` // calls
 	Conditions []ConditionCoverage `json:"conditions"`
@@ -63,13 +69,20 @@ type ToolCoverage struct {
 }
 
 func (r *runner) coverage(minimum float64) *Coverage {
-	decisions := slices.Concat(r.decisions...)
-	c := &Coverage{Policies: r.policyCoverage(decisions), Rules: r.ruleCoverage(decisions), Tools: r.toolCoverage(decisions)}
+	decisions := r.decisions()
+	c := &Coverage{Policies: r.policyCoverage(decisions), Tools: r.toolCoverage(decisions)}
+	for _, check := range r.termCoverage() {
+		if check.Kind == KindRule || check.Kind == KindResultRule {
+			c.Rules = append(c.Rules, check)
+		} else {
+			c.Keys = append(c.Keys, check)
+		}
+	}
 	point := func(count int) {
 		c.Total++
 		c.Covered += min(count, 1)
 	}
-	for _, check := range slices.Concat(c.Policies, c.Rules) {
+	for _, check := range c.Checks() {
 		point(check.Decided)
 		for _, condition := range check.Conditions {
 			point(condition.True)
@@ -99,7 +112,10 @@ func (r *runner) policyCoverage(decisions []*decide.Decision) []CheckCoverage {
 		if d.Request == nil || d.Code == decide.InvalidArguments {
 			continue
 		}
-		if tally.Add(d.Tool.Policy, d.Request); d.Err == nil {
+		for _, request := range d.Requests {
+			tally.Add(d.Tool.Policy, request)
+		}
+		if d.Err == nil {
 			for _, id := range d.Policies {
 				decided[id]++
 			}
@@ -107,7 +123,7 @@ func (r *runner) policyCoverage(decisions []*decide.Decision) []CheckCoverage {
 	}
 	var checks []CheckCoverage
 	for _, p := range r.ws.Policies.Policies {
-		check := CheckCoverage{ID: p.ID, Place: placeOf(p.Pos), Decided: decided[p.ID]}
+		check := CheckCoverage{Kind: KindPolicy, ID: p.ID, Place: placeOf(p.Pos), Decided: decided[p.ID]}
 		for _, count := range tally.Of(p) {
 			check.Conditions = append(check.Conditions, ConditionCoverage{count.Text, placeOf(count.Pos), count.True, count.False})
 		}
@@ -116,51 +132,48 @@ func (r *runner) policyCoverage(decisions []*decide.Decision) []CheckCoverage {
 	return checks
 }
 
-// rules returns each rule once, although a match document gives it to many tools.
-func (r *runner) rules() []*contract.Rule {
-	var rules []*contract.Rule
-	seen := map[*source.Node]bool{}
-	for _, tool := range r.ws.Tools {
-		for _, rule := range tool.Rules {
-			if !seen[rule.Node] {
-				rules, seen[rule.Node] = append(rules, rule), true
-			}
-		}
+func (r *runner) decisions() (all []*decide.Decision) {
+	for _, got := range slices.Concat(r.outcomes...) {
+		all = append(all, got.first.Decision)
 	}
-	return rules
+	return all
 }
 
-// rulesRun returns the rules that a decision evaluated. All but its Rule held.
-func rulesRun(d *decide.Decision) []*contract.Rule {
-	switch {
-	case d.Stage != decide.StageRules && d.Stage != decide.StagePolicy:
-		return nil
-	case d.Rule != nil:
-		return d.Tool.Rules[:slices.Index(d.Tool.Rules, d.Rule)+1]
-	}
-	return d.Tool.Rules
-}
-
-func (r *runner) ruleCoverage(decisions []*decide.Decision) []CheckCoverage {
-	held, refused := map[*source.Node]int{}, map[*source.Node]int{}
-	for _, d := range decisions {
-		for _, rule := range rulesRun(d) {
-			if rule != d.Rule {
-				held[rule.Node]++
-			} else if d.Err == nil && d.Code == decide.RuleViolation {
-				refused[rule.Node]++
-			}
+func (r *runner) termCoverage() []CheckCoverage {
+	terms := slices.DeleteFunc(r.terms(), func(t *term) bool { return t.observe == nil })
+	checks, ofTool := make([]CheckCoverage, len(terms)), map[*workspace.Tool][]int{}
+	for i, t := range terms {
+		checks[i] = CheckCoverage{Kind: t.kind, ID: t.id, Place: placeOf(t.pos)}
+		if t.condition != nil {
+			checks[i].Conditions = []ConditionCoverage{{Text: strings.Join(strings.Fields(t.condition.Source), " "), Place: placeOf(t.condition.Pos)}}
+		}
+		for _, tool := range t.tools {
+			ofTool[tool] = append(ofTool[tool], i)
 		}
 	}
-	var checks []CheckCoverage
-	for _, rule := range r.rules() {
-		text := strings.Join(strings.Fields(rule.Check.Source), " ")
-		checks = append(checks, CheckCoverage{
-			ID: rule.ID, Place: placeOf(rule.Node.Pos), Decided: refused[rule.Node],
-			Conditions: []ConditionCoverage{{text, placeOf(rule.Check.Pos), held[rule.Node], refused[rule.Node]}},
-		})
+	for _, outcomes := range r.outcomes {
+		added := map[string]bool{}
+		for _, got := range outcomes {
+			for _, i := range ofTool[got.first.Decision.Tool] {
+				checks[i].count(terms[i].observe(got, added))
+			}
+			for _, addend := range got.first.Decision.Addends {
+				added[addend.Total.Name] = added[addend.Total.Name] || got.ran && addend.Amount.IsPositive()
+			}
+		}
 	}
 	return checks
+}
+
+func (c *CheckCoverage) count(acted bool, held policy.Truth) {
+	if acted {
+		c.Decided++
+	}
+	if len(c.Conditions) > 0 && held == policy.Always {
+		c.Conditions[0].True++
+	} else if len(c.Conditions) > 0 && held == policy.Never {
+		c.Conditions[0].False++
+	}
 }
 
 func (r *runner) toolCoverage(decisions []*decide.Decision) []ToolCoverage {

@@ -23,7 +23,7 @@ var (
 
 // judge returns why an outcome is not the one wanted, or "".
 func (w *Want) judge(got outcome) string {
-	decided := got.first.Decision.Policies
+	decided := got.decidedBy()
 	if !w.expects(got) || slices.ContainsFunc(w.Policies, func(id string) bool { return !slices.Contains(decided, id) }) {
 		want := by(w.Expect, w.Policies)
 		if w.Then != "" {
@@ -37,6 +37,14 @@ func (w *Want) judge(got outcome) string {
 		}
 	}
 	return w.judgeOutput(got.final)
+}
+
+// decidedBy returns the ids of the policies or the rule that decided, and of a rule that withheld the result.
+func (o outcome) decidedBy() []string {
+	if rule := o.final.ResultRule; rule != nil {
+		return append(slices.Clip(o.first.Decision.Policies), rule.ID)
+	}
+	return o.first.Decision.Policies
 }
 
 func (w *Want) expects(got outcome) bool {

@@ -9,11 +9,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// maxMutated is the most conditions in a policy or rule that is mutated. Each
+// maxMutated is the most conditions in a policy or expression that is mutated. Each
 // gives several mutants, and each mutant is a whole copy to compile.
 const maxMutated = 500
 
-// CheckMutable refuses the policies and rules that are too long to mutate.
+// CheckMutable refuses the policies and expressions that are too long to mutate.
 func CheckMutable(ws *workspace.Workspace) error {
 	var problems source.Diagnostics
 	check := func(at source.Position, id string, conditions int) {
@@ -26,8 +26,12 @@ func CheckMutable(ws *workspace.Workspace) error {
 	for _, p := range ws.Policies.Policies {
 		check(p.Pos, p.ID, len(analysis.Conditions(p)))
 	}
-	for _, rule := range (&runner{ws: ws}).rules() {
-		check(rule.Check.Pos, rule.ID, 1+strings.Count(rule.Check.Source, "&&")+strings.Count(rule.Check.Source, "||"))
+	for _, t := range (&runner{ws: ws}).terms() {
+		for _, e := range t.values {
+			if e != nil {
+				check(e.Pos, t.id, 1+strings.Count(e.Source, "&&")+strings.Count(e.Source, "||"))
+			}
+		}
 	}
 	return problems.Err()
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/testenv"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
@@ -44,7 +43,7 @@ func TestCoverageCountsWhatWasEvaluated(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, counts, want)
 		}
 	}
-	if c.Covered != 19 || c.Total != 30 || c.Percent != 63.3 || c.OK {
+	if c.Covered != 21 || c.Total != 35 || c.Percent != 60 || c.OK {
 		t.Errorf("%d of %d is %v%%, OK %t", c.Covered, c.Total, c.Percent, c.OK)
 	}
 }
@@ -65,14 +64,16 @@ func TestPastingTheOfferedTestsKillsEverySurvivor(t *testing.T) {
 		t.Fatalf("%+v", before.Mutation)
 	}
 	r := &runner{ws: ws, present: time.Now()}
-	trials := slices.Concat(r.policyTrials(), r.ruleTrials())
+	trials := slices.Concat(r.policyTrials(), r.termTrials())
 	for _, m := range before.Mutants {
 		if m.Status != Survived {
 			continue
 		}
 		mustPass(t, ws, header+m.Test, Options{})
 		r.tests = parse(t, ws, header+m.Test).Tests
-		same := slices.IndexFunc(trials, func(other *trial) bool { return other.Policy == m.Policy && other.After == m.After })
+		same := slices.IndexFunc(trials, func(other *trial) bool {
+			return other.Policy == m.Policy && other.Change == m.Change && other.After == m.After
+		})
 		if !killedByAny(t, r, trials[same]) {
 			t.Errorf("%s: %s survives\n%s", m.Policy, m.Change, m.Test)
 		}
@@ -109,11 +110,11 @@ permit (principal, action, resource) when { context.totals.paid <= principal.var
 func TestMutantsFareAsEditedFilesWould(t *testing.T) {
 	ws := shop(t)
 	r := &runner{ws: ws, present: time.Now(), tests: parse(t, ws, fewTests).Tests}
-	r.decisions = make([][]*decide.Decision, len(r.tests))
+	r.outcomes = make([][]outcome, len(r.tests))
 	for i := range r.tests {
 		r.verdict(t.Context(), i)
 	}
-	for _, trial := range slices.Concat(r.policyTrials(), r.ruleTrials()) {
+	for _, trial := range slices.Concat(r.policyTrials(), r.termTrials()) {
 		r.try(t.Context(), trial)
 		if trial.policy == nil {
 			if killedByAny(t, r, trial) != (trial.Status == Killed) {

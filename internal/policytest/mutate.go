@@ -1,17 +1,17 @@
 package policytest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
-	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // Mutation says how many deliberate mistakes the tests noticed.
@@ -23,7 +23,7 @@ type Mutation struct {
 
 	// These are not counted.
 	Invalid    int `json:"invalid"`    // they do not type-check
-	Equivalent int `json:"equivalent"` // specialising shows that they change nothing
+	Equivalent int `json:"equivalent"` // specialising shows that they change nothing, or no check reads them
 }
 
 // The statuses of a mutant.
@@ -35,7 +35,7 @@ const (
 	equivalent = "equivalent"
 )
 
-// Mutant is a policy or a rule with one deliberate mistake.
+// Mutant is a policy, or a part of a contract, with one deliberate mistake.
 type Mutant struct {
 	Policy string `json:"policy"`
 	File   string `json:"file"`
@@ -60,11 +60,12 @@ type trial struct {
 	reaches func(d *decide.Decision, changed *workspace.Tool) reach
 
 	policy *policy.Policy // or
-	rule   *contract.Rule
+	term   *term
+	mutation
 }
 
 func (r *runner) mutate(ctx context.Context, minimum float64) (*Mutation, []Mutant) {
-	trials := slices.Concat(r.policyTrials(), r.ruleTrials())
+	trials := slices.Concat(r.policyTrials(), r.termTrials())
 	parallel.Each(len(trials), func(i int) { r.try(ctx, trials[i]) })
 
 	summary, mutants := &Mutation{}, []Mutant{}
@@ -102,28 +103,19 @@ func (r *runner) try(ctx context.Context, t *trial) {
 	}
 	t.Status = Survived
 	ws := r.with(changed)
-	isReached := func(d *decide.Decision) bool {
+	isReached := func(got outcome) bool {
+		d := got.first.Decision
 		return changed[d.Tool] != nil && t.reaches(d, changed[d.Tool]) != unreached
 	}
 	for i, test := range r.tests {
-		if !slices.ContainsFunc(r.decisions[i], isReached) {
+		if !slices.ContainsFunc(r.outcomes[i], isReached) {
 			continue
 		}
-		if _, failed := r.play(ctx, ws, test, func(int, outcome) {}); failed.message != "" && ctx.Err() == nil {
+		if r.failsAt(ctx, ws, t, test) >= 0 && ctx.Err() == nil {
 			t.Status, t.KilledBy = Killed, test.Name
 			return
 		}
 	}
-}
-
-func (r *runner) with(changed map[*workspace.Tool]*workspace.Tool) *workspace.Workspace {
-	tools := slices.Clone(r.ws.Tools)
-	for i, tool := range tools {
-		if changed[tool] != nil {
-			tools[i] = changed[tool]
-		}
-	}
-	return r.ws.WithTools(tools)
 }
 
 func (r *runner) policyTrials() []*trial {
@@ -169,6 +161,11 @@ func reachOfPolicy(d *decide.Decision, changed *workspace.Tool) reach {
 	if d.Request == nil {
 		return unreached
 	}
+	// A request has parts and labels only if the policies read them.
+	readsLabels := func(tool *workspace.Tool) bool { return d.Workspace.Graph.Reads(tool).Has(graph.Labels, expr.AnyIndex) }
+	if d.Tool.HasParts() || readsLabels(changed) != readsLabels(d.Tool) {
+		return anyOutcome
+	}
 	after := changed.Policy.Decide(d.Request)
 	switch {
 	case d.Err != nil || after.Err != nil || d.Code == decide.InvalidArguments || after.Invalid != nil || (d.Effect == policy.Deny) != (after.Effect == policy.Deny):
@@ -181,46 +178,34 @@ func reachOfPolicy(d *decide.Decision, changed *workspace.Tool) reach {
 	return anyOutcome
 }
 
-func (r *runner) ruleTrials() []*trial {
-	var trials []*trial
-	for _, rule := range r.rules() {
-		isRule := func(other *contract.Rule) bool { return other.Node == rule.Node }
-		for _, m := range append([]expr.Mutation{{Change: "drop the rule"}}, rule.Check.Mutations()...) {
-			t := &trial{
-				Mutant: Mutant{Policy: rule.ID, File: rule.Check.Pos.File.Name, Line: rule.Check.Pos.Line, Change: m.Change, Before: rule.Check.Source},
-				rule:   rule,
-				apply:  func() (map[*workspace.Tool]*workspace.Tool, bool) { return r.withCheck(rule.Node, m.Expr), true },
-				reaches: func(d *decide.Decision, _ *workspace.Tool) reach {
-					if slices.ContainsFunc(rulesRun(d), isRule) {
-						return anyOutcome
+func (r *runner) termTrials() (trials []*trial) {
+	for _, t := range r.terms() {
+		for _, m := range t.mutations() {
+			at := cmp.Or(m.pos, t.pos)
+			trials = append(trials, &trial{
+				Mutant: Mutant{Policy: t.id, File: at.File.Name, Line: at.Line, Change: m.change, Before: m.before, After: m.after},
+				term:   t, mutation: m,
+				apply: func() (map[*workspace.Tool]*workspace.Tool, bool) {
+					if t.unread {
+						return nil, true
 					}
-					return unreached
+					changed := map[*workspace.Tool]*workspace.Tool{}
+					for _, original := range t.tools {
+						tool := *original
+						tool.Contract = new(*original.Contract)
+						m.edit(tool.Contract)
+						changed[original] = &tool
+					}
+					return changed, true
 				},
-			}
-			if m.Expr != nil {
-				t.After = m.Expr.Source
-			}
-			trials = append(trials, t)
+				reaches: func(d *decide.Decision, _ *workspace.Tool) reach {
+					if t.reaches != nil && !t.reaches(d) {
+						return unreached
+					}
+					return anyOutcome
+				},
+			})
 		}
 	}
 	return trials
-}
-
-// withCheck gives a rule another check in every tool that has it; nil drops it.
-func (r *runner) withCheck(rule *source.Node, check *expr.Expr) map[*workspace.Tool]*workspace.Tool {
-	changed := map[*workspace.Tool]*workspace.Tool{}
-	for _, original := range r.ws.Tools {
-		at := slices.IndexFunc(original.Rules, func(other *contract.Rule) bool { return other.Node == rule })
-		if at < 0 {
-			continue
-		}
-		tool, terms, mutated := *original, *original.Contract, *original.Rules[at]
-		mutated.Check, terms.Rules = check, slices.Clone(terms.Rules)
-		if terms.Rules[at] = &mutated; check == nil {
-			terms.Rules = slices.Delete(terms.Rules, at, at+1)
-		}
-		tool.Contract = &terms
-		changed[original] = &tool
-	}
-	return changed
 }

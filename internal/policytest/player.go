@@ -9,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/explain"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
@@ -24,6 +25,7 @@ type player struct {
 	step    *Step                  // the one that is being played
 	reached func(*decide.Decision) // if set, is told of each call that reaches its tool
 	silent  bool                   // mocks do not answer
+	played  outcome                // what the tool did in this step
 }
 
 func newPlayer(ws *workspace.Workspace, present time.Time) *player {
@@ -43,7 +45,11 @@ func (s *player) now() time.Time {
 func (s *player) Available(*contract.Contract) error { return nil }
 
 // Call implements runtime.Backend.
-func (s *player) Call(_ context.Context, call *runtime.Invocation) (runtime.Reply, error) {
+func (s *player) Call(_ context.Context, call *runtime.Invocation) (reply runtime.Reply, err error) {
+	defer func() { s.played.ran, s.played.replied = true, reply.Result }()
+	if d := call.Decision(); conditionsReadFacts(d.Tool) {
+		s.played.facts, _ = d.Variables.Value("facts")
+	}
 	if s.reached != nil {
 		s.reached(call.Decision())
 	}
@@ -60,6 +66,20 @@ func (s *player) Call(_ context.Context, call *runtime.Invocation) (runtime.Repl
 type outcome struct {
 	first *runtime.Answer
 	final *runtime.Answer // after approval, if the call was approved; else the same
+
+	ran     bool          // the tool was called
+	replied jsonvalue.Raw // what it returned, with no mask
+	facts   any           // as the call saw them, if coverage needs them; the decision's change with the session
+}
+
+// result is what the tool returned, as expressions see it.
+func (o outcome) result() any {
+	document, err := output.Parse(o.replied, nil)
+	if err != nil {
+		return nil
+	}
+	value, _ := document.Value() // If it has none, an expression fails on it as it did in the call.
+	return value
 }
 
 func callFor(ws *workspace.Workspace, step *Step) (*decide.Call, decide.Options) {
@@ -82,19 +102,21 @@ func callFor(ws *workspace.Workspace, step *Step) (*decide.Call, decide.Options)
 // play makes a step's call. If approve is set and the call waits for a person,
 // it is approved and sent again.
 func (s *player) play(ctx context.Context, step *Step, approve bool) (outcome, error) {
-	s.step = step
+	s.step, s.played = step, outcome{}
 	call, options := callFor(s.ws, step)
 	if err := s.engine.Give(ctx, call, step.Given); err != nil {
 		return outcome{}, err
 	}
-	answer := s.engine.RunWith(ctx, call, options)
-	if !approve || answer.Code != decide.ConfirmationRequired {
-		return outcome{answer, answer}, nil
+	first := s.engine.RunWith(ctx, call, options)
+	final := first
+	if approve && first.Code == decide.ConfirmationRequired {
+		if _, err := s.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, first.ApprovalID, true, ""); err != nil {
+			return outcome{}, err
+		}
+		final = s.engine.RunWith(ctx, call, options)
 	}
-	if _, err := s.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, answer.ApprovalID, true, ""); err != nil {
-		return outcome{}, err
-	}
-	return outcome{answer, s.engine.RunWith(ctx, call, options)}, nil
+	s.played.first, s.played.final = first, final
+	return s.played, nil
 }
 
 // Played is how a step ended.

@@ -56,7 +56,7 @@ func namesIn(ws *workspace.Workspace) *names {
 	}
 	anyVar := false
 	for _, tool := range ws.Tools {
-		for _, rule := range tool.Rules {
+		for _, rule := range slices.Concat(tool.Rules, tool.ResultRules) {
 			known.policies[rule.ID] = true
 		}
 		if tool.SQL != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/explain"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -91,7 +90,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, suite *Suite, options Opt
 	r := &runner{ws: ws, present: time.Now()}
 	r.tests = slices.DeleteFunc(slices.Clone(suite.Tests), func(test *Test) bool { return !options.selects(test.Name) })
 	if options.Coverage || options.Mutate {
-		r.decisions = make([][]*decide.Decision, len(r.tests))
+		r.outcomes = make([][]outcome, len(r.tests))
 	}
 	result := &Result{Tests: make([]Verdict, len(r.tests)), Options: options}
 	parallel.Each(len(r.tests), func(i int) { result.Tests[i] = r.verdict(ctx, i) })
@@ -109,7 +108,8 @@ type runner struct {
 	ws        *workspace.Workspace
 	present   time.Time
 	tests     []*Test
-	decisions [][]*decide.Decision // for each step of each test; nil unless something is measured
+	outcomes  [][]outcome     // for each step of each test; nil unless something is measured
+	mentioned map[string]bool // the attributes in policies, as dotted paths; filled when first needed
 }
 
 func (r *runner) verdict(ctx context.Context, i int) Verdict {
@@ -122,11 +122,11 @@ func (r *runner) verdict(ctx context.Context, i int) Verdict {
 		return fmt.Sprintf("step %d, %s: %s", step+1, test.Steps[step].Tool, text)
 	}
 	var last *runtime.Answer
-	step, failure := r.play(ctx, r.ws, test, func(step int, got outcome) {
-		if last = got.first; r.decisions != nil {
-			r.decisions[i] = append(r.decisions[i], last.Decision)
+	step, failure := r.play(ctx, newPlayer(r.ws, r.present), test, func(step int, got outcome) {
+		if last = got.first; r.outcomes != nil {
+			r.outcomes[i] = append(r.outcomes[i], got)
 		}
-		for _, id := range last.Decision.Policies {
+		for _, id := range got.decidedBy() {
 			verdict.DecidedBy[id] = true
 		}
 		if verdict.Message == "" {
@@ -149,11 +149,10 @@ type failure struct {
 }
 
 // play runs a test up to the first step that fails, and returns that step's index.
-func (r *runner) play(ctx context.Context, ws *workspace.Workspace, test *Test, each func(step int, got outcome)) (int, failure) {
+func (r *runner) play(ctx context.Context, s *player, test *Test, each func(step int, got outcome)) (int, failure) {
 	if ctx.Err() != nil {
 		return 0, failure{message: "not run: " + ctx.Err().Error()}
 	}
-	s := newPlayer(ws, r.present)
 	for i, step := range test.Steps {
 		got, err := s.play(ctx, step, step.Expect == Confirm)
 		if err != nil {

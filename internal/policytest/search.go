@@ -1,6 +1,7 @@
 package policytest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -23,9 +24,10 @@ type seed struct {
 	tool     *workspace.Tool
 	depth    int              // how far it got
 	decision *decide.Decision // nil if the call is made up
+	then     *Step            // of a sequence, the call that follows
 }
 
-var participles = map[string]string{Allow: "allowed", Confirm: "confirmed first", Deny: "refused"}
+var endings = map[string]string{Allow: "is allowed", Confirm: "is confirmed first", Deny: "is refused"}
 
 // findKiller looks for a test that passes now and fails on a mutant. It starts
 // from the suite's own calls, changes one thing in them and then two, and has
@@ -33,30 +35,32 @@ var participles = map[string]string{Allow: "allowed", Confirm: "confirmed first"
 func (r *runner) findKiller(ctx context.Context, t *trial, budget int) string {
 	changed, _ := t.apply()
 	mutated := r.with(changed)
+	candidates := r.candidates
+	if t.term != nil && t.term.stores.Name != "" {
+		candidates = r.sequences
+	}
 	var weaker *Test // It differs only in which policies decide.
-	for candidate := range r.candidates(t, r.seeds(changed)) {
+	for candidate := range candidates(t, r.seeds(changed, func(seed) int { return 0 })) {
 		if budget--; budget < 0 || ctx.Err() != nil {
 			break
 		}
-		now, ok := r.lastOutcome(ctx, r.ws, candidate)
-		if !ok {
+		far := r.expectWhatHappens(ctx, candidate, func(d *decide.Decision) reach {
+			if changed[d.Tool] == nil {
+				return unreached
+			}
+			return t.reaches(d, changed[d.Tool])
+		})
+		if far == unreached || far == groundsOnly && weaker != nil {
 			continue
 		}
-		d := now.first.Decision
-		if d.Err != nil || changed[d.Tool] == nil {
+		at := r.failsAt(ctx, mutated, t, candidate)
+		if at < 0 {
 			continue
 		}
-		if far := t.reaches(d, changed[d.Tool]); far == unreached || far == groundsOnly && weaker != nil {
-			continue
-		}
-		last := candidate.Steps[len(candidate.Steps)-1]
-		last.Want = now.expectation()
-		then, ok := r.lastOutcome(ctx, mutated, candidate)
-		if !ok || last.judge(now) != "" || last.judge(then) == "" {
-			continue
-		}
-		candidate.Name = fmt.Sprintf("%s: %s is %s", t.Policy, last.Tool, participles[explain.Verdict(d)])
-		if d.Effect != then.first.Decision.Effect {
+		last := candidate.Steps[at]
+		candidate.Name, candidate.Steps = fmt.Sprintf("%s: %s %s", t.Policy, last.Tool, cmp.Or(endings[last.Expect], "ends as "+last.Expect)), candidate.Steps[:at+1]
+		loose := &Test{Steps: append(slices.Clip(candidate.Steps[:at]), new(*last))}
+		if loose.Steps[at].Policies = nil; r.failsAt(ctx, mutated, t, loose) >= 0 {
 			return Write(candidate)
 		}
 		if weaker == nil {
@@ -69,22 +73,29 @@ func (r *runner) findKiller(ctx context.Context, t *trial, budget int) string {
 	return Write(weaker)
 }
 
-func (r *runner) lastOutcome(ctx context.Context, ws *workspace.Workspace, test *Test) (got outcome, ok bool) {
-	s := newPlayer(ws, r.present)
-	for i, step := range test.Steps {
-		var err error
-		isLast := i == len(test.Steps)-1
-		if got, err = s.play(ctx, step, isLast || step.Expect == Confirm); err != nil {
-			return got, false
+// expectWhatHappens plays a test, and has each step that expects nothing expect its outcome. It
+// returns how far a mutant reaches those steps; they are unreached if the test is no good one.
+func (r *runner) expectWhatHappens(ctx context.Context, test *Test, reaches func(*decide.Decision) reach) (far reach) {
+	s := newPlayer(r.ws, r.present)
+	for _, step := range test.Steps {
+		got, err := s.play(ctx, step, step.Expect == "" || step.Expect == Confirm)
+		if err != nil {
+			return unreached
+		}
+		if step.Expect == "" {
+			if step.Want = got.expectation(); got.note() != "" || got.final.Err != nil || step.judge(got) != "" {
+				return unreached
+			}
+			far = max(far, reaches(got.first.Decision))
 		}
 	}
-	return got, true
+	return far
 }
 
 // expectation is what a step must say to pass with this outcome.
 func (o outcome) expectation() Want {
 	d := o.first.Decision
-	want := Want{Expect: explain.Verdict(d), Policies: d.Policies}
+	want := Want{Expect: explain.Verdict(d), Policies: o.decidedBy()}
 	if want.Expect == Confirm && !slices.Contains(letThrough, o.final.Code) && o.final != o.first {
 		want.Then = string(o.final.Code)
 	}
@@ -94,19 +105,19 @@ func (o outcome) expectation() Want {
 	return want
 }
 
-// seeds returns calls of the changed tools: those that got furthest first, and
-// the tools in turn. A tool with no call that reaches the policies gets a made-up one.
-func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
+// seeds returns calls of the changed tools: those of the lowest rank first, then those
+// that got furthest, and the tools in turn. A tool with no call that reaches the policies gets a made-up one.
+func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool, rank func(seed) int) []seed {
 	const perTool = 6
 	byTool := map[*workspace.Tool][]seed{}
-	for i, decisions := range r.decisions {
-		for at, d := range decisions {
-			if changed[d.Tool] != nil && d.Code != "" {
+	for i, outcomes := range r.outcomes {
+		for at, got := range outcomes {
+			if d := got.first.Decision; changed[d.Tool] != nil && d.Code != "" {
 				depth := 2 * slices.Index(decide.Stages, d.Stage)
 				if d.Effect != policy.Deny {
 					depth++
 				}
-				byTool[d.Tool] = append(byTool[d.Tool], seed{r.tests[i].Steps[:at], r.tests[i].Steps[at], d.Tool, depth, d})
+				byTool[d.Tool] = append(byTool[d.Tool], seed{before: r.tests[i].Steps[:at], step: r.tests[i].Steps[at], tool: d.Tool, depth: depth, decision: d})
 			}
 		}
 	}
@@ -124,6 +135,7 @@ func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool) []seed {
 		if refused := slices.IndexFunc(list, func(s seed) bool { return s.depth < list[0].depth }); refused > perTool/2 {
 			list = slices.Delete(list, perTool/2, refused)
 		}
+		slices.SortStableFunc(list, func(a, b seed) int { return rank(a) - rank(b) })
 		lists = append(lists, list[:min(len(list), perTool)])
 	}
 	var seeds []seed
@@ -144,7 +156,7 @@ func (r *runner) candidates(t *trial, seeds []seed) iter.Seq[*Test] {
 		var combine func(s seed, chosen, rest []change, more int) bool
 		combine = func(s seed, chosen, rest []change, more int) bool {
 			if more == 0 {
-				return yield(r.vary(s, chosen))
+				return yield(r.vary(t, s, chosen))
 			}
 			for i, next := range rest {
 				if !slices.ContainsFunc(chosen, next.conflicts) && !combine(s, append(chosen, next), rest[i+1:], more-1) {

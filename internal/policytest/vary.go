@@ -15,7 +15,7 @@ import (
 )
 
 // change sets one part of a call. Its path starts with args, totals, facts,
-// called, agent, user, tags, vars or now; a nil value removes the part.
+// called, labels, agent, user, roles, tags, vars, now or result; a nil value removes the part.
 type change struct {
 	path  []string
 	value any
@@ -23,10 +23,14 @@ type change struct {
 
 func (c change) conflicts(other change) bool { return slices.Equal(c.path, other.path) }
 
-// vary returns a seed, with changes, as a test whose last step expects nothing yet.
-func (r *runner) vary(s seed, changes []change) *Test {
+// vary returns a seed, with changes, as a test whose new steps expect nothing yet.
+func (r *runner) vary(t *trial, s seed, changes []change) *Test {
 	step := *s.step
-	step.Want, step.Result, step.Error = Want{}, nil, ""
+	if step.Want, step.Error = (Want{}), ""; t.term == nil || !t.term.needsResult() {
+		step.Result = nil
+	} else {
+		step.Result = s.result()
+	}
 	for _, c := range changes {
 		if c.path[0] == "facts" && step.Given.Facts[c.path[1]] == nil {
 			step.Given.Facts = with(step.Given.Facts, c.path[1], s.facts()[c.path[1]])
@@ -36,7 +40,29 @@ func (r *runner) vary(s seed, changes []change) *Test {
 		}
 		step.apply(c, s.tool)
 	}
-	return &Test{Steps: append(slices.Clip(s.before), &step)}
+	test := &Test{Steps: append(slices.Clip(s.before), &step)}
+	if s.then != nil {
+		test.Steps = append(test.Steps, follower(s, &step, t.mutation))
+	}
+	return test
+}
+
+func (t *term) needsResult() bool { return t.kind == KindResultRule || t.kind == KindFact }
+
+// result returns what the seed's tool answers, or could.
+func (s seed) result() jsonvalue.Raw {
+	if s.step.Result != nil {
+		return s.step.Result
+	}
+	if s.decision != nil {
+		if mock := decide.Mock(s.decision); mock != nil && mock.Result != nil {
+			return mock.Result
+		}
+	}
+	if s.tool.Output != nil {
+		return jsonvalue.Encode(s.tool.Output.Shape.Example())
+	}
+	return jsonvalue.Raw("{}")
 }
 
 // facts returns those that the seed's session had, given or remembered.
@@ -56,13 +82,19 @@ func (s *Step) apply(c change, tool *workspace.Tool) {
 		args, _ := jsonvalue.Parse(s.Args)
 		s.Args = jsonvalue.Encode(withValue(args, rest, c.value))
 	case "totals":
-		s.Given.Totals = withValue(s.Given.Totals, rest, s.totalBefore(tool, rest[0], c.value))
+		s.Given.Totals = withValue(s.Given.Totals, rest, before(s.addend(tool, rest[0]), c.value.(jsonvalue.Number)))
 	case "facts":
 		s.Given.Facts = with(s.Given.Facts, rest[0], withValue(s.Given.Facts, rest, c.value)[rest[0]]) // A null forgets.
 	case "vars":
 		s.Vars = withValue(s.Vars, rest, c.value)
 	case "called":
 		s.Given.Called = toggled(s.Given.Called, text)
+	case "labels":
+		s.Given.Labels = toggled(s.Given.Labels, text)
+	case "roles":
+		s.Caller.Roles = slices.DeleteFunc([]string{text}, func(role string) bool { return role == "" })
+	case "result":
+		s.Result = jsonvalue.Encode(withValue(jsonvalue.Object{"result": objectIn(s.Result)}, c.path, c.value)["result"])
 	case "agent":
 		s.Caller.Agent = text
 	case "now":
@@ -87,19 +119,22 @@ func (s *Step) apply(c change, tool *workspace.Tool) {
 	}
 }
 
-// totalBefore returns what must be given for a total to come to sum with this call.
-func (s *Step) totalBefore(tool *workspace.Tool, name string, sum any) any {
+// addend returns what the step's call adds to a total, as far as the step alone tells.
+func (s *Step) addend(tool *workspace.Tool, name string) decide.Addend {
 	total := tool.Totals[slices.IndexFunc(tool.Totals, func(t *contract.Total) bool { return t.Name == name })]
-	args, _ := jsonvalue.Parse(s.Args)
-	scope := &expr.Scope{Variables: expr.Variables{Shape: tool.Input.Shape, User: s.Caller.User, Facts: s.Given.Facts}}
-	scope.Args, _ = args.(jsonvalue.Object)
-	addend, _ := total.Addend(scope)
-	before := jsonvalue.Number(decimal.Max(decimal.Zero, jsonvalue.Decimal(sum.(jsonvalue.Number)).Sub(addend)).String())
-	if total.Key == nil {
-		return before
+	addend, _ := decide.AddendOf(total, &expr.Scope{Variables: expr.Variables{
+		Args: objectIn(s.Args), Shape: tool.Input.Shape, User: s.Caller.User, Tenant: s.Caller.Tenant, Agent: s.Caller.Agent, Facts: s.Given.Facts,
+	}})
+	return addend
+}
+
+// before returns what must be given for a total to come to sum with a call's addend.
+func before(addend decide.Addend, sum jsonvalue.Number) any {
+	amount := jsonvalue.Number(decimal.Max(decimal.Zero, jsonvalue.Decimal(sum).Sub(addend.Amount)).String())
+	if addend.Total.Key == nil {
+		return amount
 	}
-	key, _ := total.Key.Text(scope)
-	return jsonvalue.Object{key: before}
+	return jsonvalue.Object{addend.Key: amount}
 }
 
 func withValue(object any, path []string, value any) jsonvalue.Object {
@@ -118,74 +153,4 @@ func toggled(set []string, item string) []string {
 		return slices.Delete(slices.Clone(set), at, at+1)
 	}
 	return append(slices.Clip(set), item)
-}
-
-// madeUpCall is a call that fits a tool's schema, roles and ownership, as far as
-// that can be guessed. It borrows from the suite's call that is most like it.
-func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
-	step := &Step{Tool: tool.Name, Setting: Setting{Caller: decide.Caller{Agent: r.tests[0].Steps[0].Caller.Agent, User: "u1", Tenant: "t1"}}}
-	args := tool.Input.Shape.Example()
-	if like := r.mostLike(tool); like != nil {
-		step.Caller = like.Call.Caller
-		if facts := (seed{decision: like}).facts(); len(facts) > 0 {
-			step.Given.Facts = facts
-		}
-		for _, name := range tool.Input.Shape.Required {
-			if value := like.Arguments[name]; value != nil {
-				args = withValue(args, []string{name}, value)
-			}
-		}
-	}
-	if !tool.Allows(step.Caller.Roles) {
-		step.Caller.Roles = tool.AllowedRoles[:1]
-	}
-	for _, agent := range r.ws.Settings.Agents {
-		if r.ws.Served(step.Caller.Agent, tool.Name) == nil {
-			step.Caller.Agent = agent.ID
-		}
-	}
-	if len(r.ws.Versions(tool.Name)) > 1 {
-		step.Version = contract.Pin{Version: tool.Version, Parts: 3}
-	}
-	own := func(ownership *contract.Ownership, id *string) {
-		if ownership != nil && ownership.Value.Argument() != nil {
-			*id = cmp.Or(*id, "1")
-			args = withValue(args, ownership.Value.Argument(), *id)
-		}
-	}
-	own(tool.Tenant, &step.Caller.Tenant)
-	own(tool.Owner, &step.Caller.User)
-	if tool.SQL != nil {
-		args = withValue(args, []string{tool.SQL.Argument}, "SELECT 1")
-	}
-	if step.Args = jsonvalue.Encode(args); tool.Idempotent {
-		step.RequestID = "r1"
-	}
-	return step
-}
-
-// mostLike returns the valid call that has the most of a tool's required
-// arguments, and better one of a tool that shares its rules; or nil.
-func (r *runner) mostLike(tool *workspace.Tool) (best *decide.Decision) {
-	most := 0
-	for _, d := range slices.Concat(r.decisions...) {
-		if d.Stage != decide.StageRules && d.Stage != decide.StagePolicy {
-			continue
-		}
-		shared := 0
-		for _, name := range tool.Input.Shape.Required {
-			if d.Arguments[name] != nil {
-				shared++
-			}
-		}
-		for _, rule := range tool.Rules {
-			if slices.ContainsFunc(d.Tool.Rules, func(other *contract.Rule) bool { return other.Node == rule.Node }) {
-				shared++
-			}
-		}
-		if shared > most {
-			best, most = d, shared
-		}
-	}
-	return best
 }

@@ -12,17 +12,20 @@ import (
 )
 
 func coverageSummary(c *policytest.Coverage, minimum float64) string {
-	var policies, rules, conditions, tools [2]int // covered, and in all
+	var policies, rules, keys, conditions, tools [2]int // covered, and in all
 	count := func(kind *[2]int, covered bool) {
 		if kind[1]++; covered {
 			kind[0]++
 		}
 	}
-	for i, check := range slices.Concat(c.Policies, c.Rules) {
-		if i < len(c.Policies) {
+	for i, check := range c.Checks() {
+		switch {
+		case i < len(c.Policies):
 			count(&policies, check.Decided > 0)
-		} else {
+		case i < len(c.Policies)+len(c.Rules):
 			count(&rules, check.Decided > 0)
+		default:
+			count(&keys, check.Decided > 0)
 		}
 		for _, condition := range check.Conditions {
 			count(&conditions, conditionGap(condition) == "")
@@ -31,8 +34,8 @@ func coverageSummary(c *policytest.Coverage, minimum float64) string {
 	for _, tool := range c.Tools {
 		count(&tools, toolGap(tool) == "")
 	}
-	return fmt.Sprintf("coverage %v%%: policies %d/%d, rules %d/%d, conditions %d/%d, tools %d/%d%s", c.Percent,
-		policies[0], policies[1], rules[0], rules[1], conditions[0], conditions[1], tools[0], tools[1], belowMinimum(c.OK, minimum))
+	return fmt.Sprintf("coverage %v%%: policies %d/%d, rules %d/%d, contract keys %d/%d, conditions %d/%d, tools %d/%d%s", c.Percent,
+		policies[0], policies[1], rules[0], rules[1], keys[0], keys[1], conditions[0], conditions[1], tools[0], tools[1], belowMinimum(c.OK, minimum))
 }
 
 func conditionGap(c policytest.ConditionCoverage) string {
@@ -65,23 +68,31 @@ type gap struct {
 	id, message string
 }
 
+// idle says, of a check with no condition to blame, what no test had it do.
+var idle = map[string]string{
+	policytest.KindPolicy: "decided no test", policytest.KindConfirm: "asked a person in no test",
+	policytest.KindRoles: "refused no test", policytest.KindOwner: "refused no test", policytest.KindTenant: "refused no test",
+	policytest.KindFact: "was stored in no test", policytest.KindLabel: "was taken in no test",
+	policytest.KindTotal: "was carried from one call to the next in no test",
+}
+
 func gapsIn(c *policytest.Coverage) []gap {
 	var gaps []gap
-	for i, check := range slices.Concat(c.Policies, c.Rules) {
-		kind := "policy"
-		if i >= len(c.Policies) {
-			kind = "rule"
+	for _, check := range c.Checks() {
+		name := check.ID
+		if check.Kind == policytest.KindPolicy || idle[check.Kind] == "" { // The id of a contract's key says its kind.
+			name = check.Kind + " " + name
 		}
-		if check.Decided == 0 && kind == "policy" {
-			gaps = append(gaps, gap{check.Place, check.ID, fmt.Sprintf("policy %s decided no test", check.ID)})
+		if check.Decided == 0 && (check.Kind == policytest.KindPolicy || len(check.Conditions) == 0) {
+			gaps = append(gaps, gap{check.Place, check.ID, name + " " + idle[check.Kind]})
 		}
 		for _, condition := range check.Conditions {
 			missing := conditionGap(condition)
-			if kind == "rule" && check.Decided == 0 {
+			if idle[check.Kind] == "" && check.Decided == 0 {
 				missing += ", so the rule decided no test"
 			}
 			if missing != "" {
-				gaps = append(gaps, gap{condition.Place, check.ID, fmt.Sprintf("%s %s: %s %s", kind, check.ID, Clip(condition.Text, 100), missing)})
+				gaps = append(gaps, gap{condition.Place, check.ID, fmt.Sprintf("%s: %s %s", name, Clip(condition.Text, 100), missing)})
 			}
 		}
 	}
@@ -114,11 +125,11 @@ func coverageCases(c *policytest.Coverage) []Case {
 	return cases
 }
 
-// LCOV writes coverage as an LCOV tracefile, and flushes. A policy or a rule is
+// LCOV writes coverage as an LCOV tracefile, and flushes. Each check is
 // a function, and a condition two branches. Paths start with dir.
 func LCOV(p *Printer, c *policytest.Coverage, dir string) error {
 	files := map[string][]policytest.CheckCoverage{}
-	for _, check := range slices.Concat(c.Policies, c.Rules) {
+	for _, check := range c.Checks() {
 		files[check.File] = append(files[check.File], check)
 	}
 	for _, file := range slices.Sorted(maps.Keys(files)) {
