@@ -25,7 +25,7 @@ func kindOf(tool *contract.Contract) requestKind {
 	case contract.GetPrompt:
 		return requestKind{tool.BuiltIn, func(call *runtime.Invocation, _ bool) (jsonvalue.Object, error) { return call.Arguments, nil }, promptReply}
 	}
-	return requestKind{"tools/call", toolParams, replyOf}
+	return requestKind{"tools/call", toolParams, func(raw jsonvalue.Raw) (runtime.Reply, error) { return replyOf(raw, tool.Output) }}
 }
 
 func toolParams(call *runtime.Invocation, _ bool) (jsonvalue.Object, error) {

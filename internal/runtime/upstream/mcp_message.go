@@ -13,6 +13,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
 // The MCP SDK's client is not used here. It rounds large numbers in results, ends
@@ -135,7 +136,7 @@ func (e *RPCError) toolError(stateless bool) *runtime.ToolError {
 }
 
 // replyOf reads the result of tools/call.
-func replyOf(raw jsonvalue.Raw) (reply runtime.Reply, err error) {
+func replyOf(raw jsonvalue.Raw, promised *schema.Schema) (reply runtime.Reply, err error) {
 	var result struct {
 		Content    jsonvalue.Raw `json:"content"`
 		Structured jsonvalue.Raw `json:"structuredContent"`
@@ -165,15 +166,17 @@ func replyOf(raw jsonvalue.Raw) (reply runtime.Reply, err error) {
 		onlyText = onlyText && part.Type == "text" && !present(part.Notes) && !present(part.Meta)
 	}
 	text := strings.Join(texts, "\n")
+	// Many servers write null for what is absent, so null is a result only where the schema allows it.
+	structured := present(result.Structured) || result.Structured != nil && promised != nil && promised.Validate(nil, nil) == nil
 	switch {
 	case result.IsError:
 		if text == "" && present(result.Structured) {
 			text = string(result.Structured)
 		}
 		return runtime.Reply{}, &runtime.ToolError{Reach: runtime.Errored, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error."), Detail: string(result.Structured)}
-	case present(result.Structured) && len(parts) == 0:
+	case structured && len(parts) == 0:
 		reply.Result = result.Structured
-	case present(result.Structured):
+	case structured:
 		reply.Result, reply.Content = result.Structured, result.Content
 	case result.Content == nil:
 		return runtime.Reply{}, errNotMCP
