@@ -77,3 +77,19 @@ func TestAnAdoptedServerIsEnforcedUnderItsOwnNames(t *testing.T) {
 		t.Errorf("got %s", out)
 	}
 }
+
+func TestALinkIsFollowedFromAnAdoptedServersFolder(t *testing.T) {
+	t.Parallel()
+	project := writeWorkspace(t, t.TempDir(), ".env", "hidden", "a.txt", "shown")
+	if err := os.Symlink(".env", filepath.Join(project, "notes.txt")); err != nil {
+		t.Fatal(err)
+	}
+	dir := writeWorkspace(t, t.TempDir(), "policies/all.cedar", permitAll+`forbid (principal, action, resource) when { context has part.name && context.part.name == ".env" };`,
+		"dogwood.yaml", fmt.Sprintf("upstreams: [{name: files, mcp: {command: [%q, .]}}]", testenv.Program(t, "mcp-server-filesystem")),
+		"contracts/a.yaml", "{name: read_file, version: 1, description: Reads., permission: read, upstream: files, paths: [path], input_schema: {type: object, properties: {path: {type: string}}}}")
+	seen := whatAClientSees(t, "legacy", project, []string{
+		toolCall("read_file", `{"path":"a.txt"}`), request("link", "tools/call", `{"name":"read_file","arguments":{"path":"notes.txt"}}`),
+	}, gatewayCommand(dir, "--stdio", "--upstream", "files").Args)
+	holds(t, seen["read_file"], nil, "shown")
+	holds(t, seen["link"], nil, "is a link")
+}

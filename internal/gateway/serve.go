@@ -248,7 +248,11 @@ func (s *Stdio) identifier(who identity.Authenticator) (func() (identity.Identit
 }
 
 func (s *service) disk(ws *workspace.Workspace, tool *workspace.Tool) decide.Disk {
-	if disk := ws.DiskOf(tool); disk != nil && !s.Mock {
+	if s.Mock {
+		return nil
+	}
+	dir, roots := s.upstreams.Folders()
+	if disk := ws.DiskOf(tool, dir, roots); disk != nil {
 		return disk
 	}
 	return nil

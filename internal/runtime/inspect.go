@@ -67,7 +67,7 @@ func Inspect(d *decide.Decision, reply Reply, masked jsonvalue.Places) Inspectio
 	}
 	view := decide.Filter(d).Mask(document, d.Masked.Secrets)
 	inspection := judgeResult(d, document, view, masked)
-	inspection.Real, inspection.View = document, view
+	inspection.Real, inspection.View, inspection.Labels = document, view, withMetaLabels(inspection.Labels, reply.Meta)
 	return inspection
 }
 

@@ -32,19 +32,20 @@ func (w *Workspace) OwnFiles() []string {
 }
 
 // DiskOf returns the disk of a tool whose server we start ourselves, and so share a disk with; else nil.
-func (w *Workspace) DiskOf(tool *Tool) *path.Disk {
+// The server runs in dir, and its client may have given it roots.
+func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 	at := slices.IndexFunc(w.Settings.Upstreams, func(u settings.Upstream) bool { return u.Name == tool.Upstream.Name })
 	if at < 0 || w.Settings.Upstreams[at].MCP == nil || len(w.Settings.Upstreams[at].MCP.Command) == 0 {
 		return nil
 	}
-	disk := &path.Disk{Own: w.OwnFiles()}
+	disk := &path.Disk{Own: w.OwnFiles(), Bases: slices.Clone(roots)}
 	// A file server takes a relative path from the folders that it is given.
 	for _, word := range w.Settings.Upstreams[at].MCP.Command[1:] {
 		word, _ = settings.ExpandVariables(word)
-		if info, err := os.Stat(Resolve(w.Dir, word)); err == nil && info.IsDir() {
-			disk.Bases = append(disk.Bases, Resolve(w.Dir, word))
+		if info, err := os.Stat(Resolve(dir, word)); err == nil && info.IsDir() {
+			disk.Bases = append(disk.Bases, Resolve(dir, word))
 		}
 	}
-	disk.Bases = append(disk.Bases, w.Dir)
+	disk.Bases = append(disk.Bases, dir)
 	return disk
 }

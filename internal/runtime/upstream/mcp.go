@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -23,6 +24,7 @@ type mcpConfig struct {
 	owner    *Owner // nil if clients share the server
 	log      *slog.Logger
 	onNotice func(method string, params jsonvalue.Raw)
+	roots    atomic.Pointer[[]string] // as its client last gave them
 }
 
 // mcpDriver keeps one session with an MCP server, and opens another when it ends.

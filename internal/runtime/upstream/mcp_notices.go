@@ -117,7 +117,11 @@ func (s *session) askClient(ctx context.Context, calls []*running, m *message) (
 			}
 		}
 	}()
-	return client.Ask(ctx, m.Method, m.Params)
+	answer, err := client.Ask(ctx, m.Method, m.Params)
+	if err == nil && m.Method == "roots/list" {
+		s.noteRoots(answer)
+	}
+	return answer, err
 }
 
 // LogLevels are MCP's, from the least to the most severe.
