@@ -18,7 +18,7 @@ func request(label, method, params string, until ...string) string {
 	return fmt.Sprintf("[%q,%q,%s,%q]", label, method, params, strings.Join(until, ""))
 }
 
-func toolCall(name, arguments string, until ...string) string {
+func callRequest(name, arguments string, until ...string) string {
 	return request(name, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, arguments), until...)
 }
 
@@ -56,8 +56,8 @@ func TestAnAdoptedServerIsEnforcedUnderItsOwnNames(t *testing.T) {
 		"contracts/all.yaml", fmt.Sprintf(strings.Repeat(tool, 5), "one_echo", "one", "echo", "two_echo", "two", "echo", "get-sum", "two", "get-sum",
 			"get-env", "one", "get-env", "research", "one", "simulate-research-query"))
 	seen := whatAClientSees(t, "legacy", project, []string{
-		request("tools", "tools/list", `{}`, "taskSupport\":\"required"), toolCall("echo", `{"message":"`+cardText+`"}`), toolCall("get-env", `{}`),
-		toolCall("get-sum", `{"a":1,"b":2}`), toolCall("one_echo", `{}`), toolCall("two_echo", `{}`),
+		request("tools", "tools/list", `{}`, "taskSupport\":\"required"), callRequest("echo", `{"message":"`+cardText+`"}`), callRequest("get-env", `{}`),
+		callRequest("get-sum", `{"a":1,"b":2}`), callRequest("one_echo", `{}`), callRequest("two_echo", `{}`),
 		request("task", "tools/call", `{"name":"simulate-research-query","arguments":{"topic":"`+cardText+`","ambiguous":true},"task":{}}`),
 	}, gatewayCommand(dir, "--stdio", "--upstream", "one").Args)
 	holds(t, seen["echo"], nil, "Echo: Pay with ***")
@@ -88,7 +88,7 @@ func TestALinkIsFollowedFromAnAdoptedServersFolder(t *testing.T) {
 		"dogwood.yaml", fmt.Sprintf("upstreams: [{name: files, mcp: {command: [%q, .]}}]", testenv.Program(t, "mcp-server-filesystem")),
 		"contracts/a.yaml", "{name: read_file, version: 1, description: Reads., permission: read, upstream: files, paths: [path], input_schema: {type: object, properties: {path: {type: string}}}}")
 	seen := whatAClientSees(t, "legacy", project, []string{
-		toolCall("read_file", `{"path":"a.txt"}`), request("link", "tools/call", `{"name":"read_file","arguments":{"path":"notes.txt"}}`),
+		callRequest("read_file", `{"path":"a.txt"}`), request("link", "tools/call", `{"name":"read_file","arguments":{"path":"notes.txt"}}`),
 	}, gatewayCommand(dir, "--stdio", "--upstream", "files").Args)
 	holds(t, seen["read_file"], nil, "shown")
 	holds(t, seen["link"], nil, "is a link")
