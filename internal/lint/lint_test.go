@@ -106,7 +106,7 @@ func TestRealToolListsRaiseNoFalseErrors(t *testing.T) {
 					t.Error(finding)
 				}
 			}
-			if result.Summary.Contracts != len(list.Tools) || result.Summary.Warnings == 0 {
+			if result.Summary.Contracts != len(list.Tools) || !result.OK(true) {
 				t.Errorf("got %+v for %d tools", result.Summary, len(list.Tools))
 			}
 		})
