@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lsp/names"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policytest"
+	"github.com/dogwood-cli/dogwood/internal/prove"
 	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
@@ -73,11 +74,12 @@ func (a *analysis) readTests(ctx context.Context) testFiles {
 		return testFiles{problems: check.Test.Inspect(ctx, &check.Input{Workspace: a.ws})}
 	}
 	suite, problems := policytest.Load(a.ws, nil)
+	ofProofs := prove.Inspect(a.ws, suite.Proofs)
 	if problems.HasErrors() {
 		suite = nil
 	}
 	_, ofQuestions := regress.Load(a.ws)
-	return testFiles{suite, slices.Concat(problems, ofQuestions)}
+	return testFiles{suite, slices.Concat(problems, ofProofs, ofQuestions)}
 }
 
 func (a *analysis) runTests(ctx context.Context) *testRun {

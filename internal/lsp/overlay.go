@@ -3,6 +3,8 @@ package lsp
 import (
 	"io/fs"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -11,24 +13,30 @@ import (
 // overlay is a folder with an editor's text in place of some files, which need not be on disk yet.
 type overlay struct {
 	disk fs.FS
-	open fstest.MapFS
+	dir  string
+	open fstest.MapFS // by key
+}
+
+// key is a file's whole path, since a pack's name may start with .. and one of a MapFS may not.
+func (o overlay) key(name string) string {
+	return strings.TrimLeft(path.Join(filepath.ToSlash(o.dir), name), "/")
 }
 
 func (o overlay) with(name, text string) overlay {
 	open := fstest.MapFS{}
 	maps.Copy(open, o.open)
-	open[name] = &fstest.MapFile{Data: []byte(text)}
-	return overlay{o.disk, open}
+	o.open, open[o.key(name)] = open, &fstest.MapFile{Data: []byte(text)}
+	return o
 }
 
 // either asks the disk, unless the editor has the file or the disk lacks its folder.
 func either[T any](o overlay, name string, ask func(fs.FS, string) (T, error)) (T, error) {
-	if o.open[name] != nil {
-		return ask(o.open, name)
+	if o.open[o.key(name)] != nil {
+		return ask(o.open, o.key(name))
 	}
 	answer, err := ask(o.disk, name)
 	if err != nil {
-		if unsaved, err := ask(o.open, name); err == nil {
+		if unsaved, err := ask(o.open, o.key(name)); err == nil {
 			return unsaved, nil
 		}
 	}
@@ -50,7 +58,7 @@ func (o overlay) ReadLink(name string) (string, error) { return fs.ReadLink(o.di
 // ReadDir implements fs.ReadDirFS.
 func (o overlay) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := either(o, name, fs.ReadDir)
-	unsaved, _ := o.open.ReadDir(name)
+	unsaved, _ := o.open.ReadDir(o.key(name))
 	for _, entry := range unsaved {
 		at, found := slices.BinarySearchFunc(entries, entry.Name(), func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 		if !found {

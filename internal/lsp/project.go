@@ -70,12 +70,12 @@ func (p *project) reload(ctx context.Context) {
 	p.cancel = cancel
 	p.mu.Unlock()
 
-	a.files = overlay{fstest.MapFS{}, fstest.MapFS{}}
+	a.files = overlay{disk: fstest.MapFS{}, dir: p.dir}
 	// Elsewhere, a folder called tests is somebody else's.
 	if workspace.IsRoot(p.dir) {
 		a.files.disk = workspace.Folder(p.dir)
 		for name, doc := range a.open {
-			a.files.open[name] = &fstest.MapFile{Data: []byte(doc.Text)}
+			a.files = a.files.with(name, doc.Text)
 		}
 	}
 	p.server.survive(ctx, func() {
@@ -118,6 +118,16 @@ func (p *project) current(except *source.File) *analysis {
 		p.loaded.Wait()
 	}
 	return p.last
+}
+
+// extends reports whether a file is in one of the workspace's packs, as of any load.
+func (p *project) extends(name string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.last.changes == 0 {
+		p.loaded.Wait()
+	}
+	return p.last.ws != nil && p.last.ws.PackOf(name) != nil
 }
 
 func (p *project) onlyChanged(name string) bool {

@@ -21,7 +21,7 @@ const (
 
 // lotOf returns the lot that has most to say of a file.
 func lotOf(name string) int {
-	if strings.HasPrefix(name, "tests/") || strings.HasPrefix(name, "questions/") {
+	if strings.Contains("/"+name, "/tests/") || strings.HasPrefix(name, "questions/") {
 		return ofTestFiles
 	}
 	return ofRules

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/cedarfmt"
 	"github.com/dogwood-cli/dogwood/internal/lsp/names"
+	"github.com/dogwood-cli/dogwood/internal/packs"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
@@ -63,7 +64,7 @@ func hover(a *analysis, m *names.Mention, _ *params) any {
 func (a *analysis) locations(mentions []names.Mention, definitions bool) []location {
 	found := []location{}
 	for _, m := range mentions {
-		if definitions || !m.Defines {
+		if (definitions || !m.Defines) && !strings.HasPrefix(m.File.Name, packs.Prefix) { // A built-in pack has no file to show.
 			found = append(found, location{a.uriOf(m.File.Name), spanOf(m.File, m.Start, m.End)})
 		}
 	}

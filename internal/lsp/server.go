@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -113,9 +115,8 @@ func (s *server) notice(ctx context.Context, method string, p *params) {
 			s.project(ctx, s.Dir).change("", nil)
 		}
 	case method == "textDocument/didOpen" && path != "":
-		project := s.project(ctx, workspace.Find(filepath.Dir(path)))
-		name, _ := filepath.Rel(project.dir, path) // The folder was found from the path.
-		doc = document{File: &source.File{Name: filepath.ToSlash(name)}, uri: p.TextDocument.URI, project: project}
+		project, name := s.place(ctx, path)
+		doc = document{File: &source.File{Name: name}, uri: p.TextDocument.URI, project: project}
 		s.keep(doc.edited(nil, p.TextDocument.Text), p.TextDocument.Version)
 	case method == "textDocument/didChange" && open:
 		for _, change := range p.ContentChanges {
@@ -139,6 +140,21 @@ func (s *server) keep(doc document, version int) {
 	doc.version = version
 	s.documents[doc.uri] = doc
 	doc.project.change(doc.Name, &doc)
+}
+
+// place finds a file's workspace, and its name there. A pack is judged with a workspace that extends it, if one is known.
+func (s *server) place(ctx context.Context, path string) (*project, string) {
+	nameIn := func(dir string) string {
+		name, _ := filepath.Rel(dir, path) // On another drive it has none, and is in no pack.
+		return filepath.ToSlash(name)
+	}
+	for _, dir := range slices.Sorted(maps.Keys(s.projects)) {
+		if s.projects[dir].extends(nameIn(dir)) {
+			return s.projects[dir], nameIn(dir)
+		}
+	}
+	dir := workspace.Find(filepath.Dir(path))
+	return s.project(ctx, dir), nameIn(dir)
 }
 
 func (s *server) project(ctx context.Context, dir string) *project {

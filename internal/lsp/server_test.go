@@ -56,6 +56,7 @@ rules:
 ---
 match: {tools: [refund]}
 rules: [{id: positive, check: "args.amount > 0", fix: Ask for more.}]
+labels: [paid]
 -- policies/shop.cedar --
 @id("all")
 permit (principal, action, resource);
@@ -95,12 +96,29 @@ func TestDiagnosticsFollowUnsavedText(t *testing.T) {
 	e.close("policies/new/unsaved.cedar")
 	e.edit(tests, "policy: cap", "policy: cup")
 	e.wantErrors(tests, "unknown-policy cup")
+	e.edit(tests, "tests:", "proofs: [{name: a, order: {first: [lok], then: [refund]}}]\ntests:")
+	e.wantErrors(tests, "unknown-tool lok")
 
 	if err := os.WriteFile(filepath.Join(e.dir, "dogwood.yaml"), []byte("agnets: []"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	e.notify("workspace/didChangeWatchedFiles", object{})
 	e.wantErrors("dogwood.yaml", "unknown-key agnets")
+}
+
+func TestAPackIsEditedAsPartOfItsWorkspace(t *testing.T) {
+	const rules = "../rules/contracts/limits.yaml"
+	e := newEditor(t, shop)
+	if err := os.CopyFS(filepath.Join(e.dir, "../rules"), workspacetest.Files("-- contracts/limits.yaml --\n{match: {tools: [look]}, confirm: false}")); err != nil {
+		t.Fatal(err)
+	}
+	e.call("textDocument/hover", e.edit("dogwood.yaml", "agents", "extends: [../rules]\nagents"), nil)
+	var items []struct{ Label string }
+	if e.call("textDocument/completion", e.edit(rules, "false", "args.‸"), &items); fmt.Sprint(items) != "[{id}]" {
+		t.Errorf("got %v", items)
+	}
+	e.edit(rules, "false", "true")
+	e.wantErrors(tests, "test-failed - {tool: look, args: {id: A1}, result: {status: paid}, expect: allow}", "test-failed - {tool: look, args: {id: B2}, expect: allow}")
 }
 
 func TestCompletion(t *testing.T) {
@@ -114,6 +132,7 @@ func TestCompletion(t *testing.T) {
 		{policies, "context.amount", "principal.user.roles.‸", "contains containsAll containsAny isEmpty"},
 		{policies, "context.amount", `principal.user.roles.containsAny(["x", "‸"])`, "clerk"},
 		{policies, "context.amount", `principal.called.contains("‸`, "look refund"},
+		{policies, "context.amount", `principal.labels.contains("‸")`, "paid private untrusted"},
 		{policies, `"refund")`, `"‸)`, "look refund"},
 		{policies, `"refund"`, `‸`, `"look" "refund"`},
 		{policies, `== Tool::"refund"`, `in ToolGroup::"b‸"`, "billing"},

@@ -79,6 +79,15 @@ type claim interface {
 	settle(context.Context, *prover, *Outcome) error
 }
 
+// Inspect reports the entries that are broken, and settles none.
+func Inspect(ws *workspace.Workspace, entries []*source.Node) source.Diagnostics {
+	r := &reader{ws: ws}
+	for _, entry := range entries {
+		r.claim(entry)
+	}
+	return r.Problems
+}
+
 // Run settles the entries of test files' proofs. The error is ErrNoInput if
 // there are none, and a source.Diagnostics if some are broken.
 func Run(ctx context.Context, ws *workspace.Workspace, entries []*source.Node, options Options) (*Result, error) {

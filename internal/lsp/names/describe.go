@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
@@ -25,6 +26,7 @@ var builtIn = map[string][]Entry{
 	"result":   {{"result", "any", "The whole result. Text that holds JSON is that JSON."}},
 	"error":    {{"error", "string", "The text of the tool's failure."}},
 	"cel.user": {{"id", "string", ""}, {"tenant", "string", ""}, {"roles", "list of string", ""}},
+	label:      {{contract.Untrusted, label, ""}, {contract.Private, label, ""}},
 	action:     {{"invokeTool", action, "The only action."}},
 	cedar: {
 		{"principal", policy.AgentEntity, "The agent that calls."}, {"action", "Action", `Always Action::"invokeTool".`},

@@ -60,7 +60,7 @@ func (x *Index) readRules() []Mention {
 
 func (x *Index) readTests() (found []Mention) {
 	for _, dir := range []string{"tests", "questions"} {
-		files, _ := workspace.List(x.ws.Files, dir, ".yaml", ".yml")
+		files, _ := x.ws.List(dir, ".yaml", ".yml")
 		for _, name := range files {
 			if file, _ := source.ReadFile(x.ws.Files, name); file != nil {
 				found = append(found, x.inFile(file)...)
@@ -88,14 +88,18 @@ func (x *Index) inFile(file *source.File) (found []Mention) {
 		}
 		return found
 	}
+	inside := file.Name
+	if pack := x.ws.PackOf(inside); pack != nil {
+		inside = strings.TrimPrefix(inside, pack.Dir+"/")
+	}
 	documents, _ := source.ParseYAML(file)
 	for _, document := range documents {
-		switch folder, _, _ := strings.Cut(file.Name, "/"); folder {
+		switch folder, _, _ := strings.Cut(inside, "/"); folder {
 		case "contracts":
 			found = append(found, x.walk(document, walker{uses: contractKeys, tools: x.toolsIn(document)})...)
 		case "tests", "questions":
 			found = append(found, x.walk(document, walker{uses: testKeys, byEnd: true})...)
-		case file.Name:
+		case inside:
 			found = append(found, x.walk(document, walker{uses: settingsKeys})...)
 		}
 	}
