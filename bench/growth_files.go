@@ -34,9 +34,10 @@ func coverageGrowth(ctx context.Context, b *bench) error {
 	}
 	work := "`test --coverage` on " + count(10*small) + " tools"
 	few, many := each(runs[0], (*process).seconds), each(runs[1], (*process).seconds)
+	little, large := each(runs[0], (*process).peakMiB), each(runs[1], (*process).peakMiB)
 	b.add(
 		row{work: work, ours: many.in(" s"), beside: count(small) + ": " + few.in(" s"), result: many.over(few), unit: "× the time", target: under(12)},
-		memoryRow(work+", peak memory", runs[1], 300),
+		row{work: work + ", peak memory", ours: large.in(" MiB"), beside: count(small) + ": " + little.in(" MiB"), result: large.over(little), unit: "× the memory", target: under(12)},
 	)
 	return nil
 }

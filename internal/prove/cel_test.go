@@ -152,7 +152,7 @@ func TestTheEncodingOfCELGivesWhatTheEngineDoes(t *testing.T) {
 			seen[fmt.Sprint(holds, failure != nil)]++
 		}
 	})
-	if !t.Failed() && (min(seen["true false"], seen["false false"], seen["false true"]) < 30 || seen["loose"] > 150) {
+	if !t.Failed() && (min(seen["true false"], seen["false false"], seen["false true"]) < 30 || seen["loose"] > seen["false false"]) {
 		t.Errorf("too few expressions were settled, or too few of one outcome: %v", seen)
 	}
 }
