@@ -15,7 +15,7 @@ func TestProofsAccountForEveryKeyOfAContract(t *testing.T) {
 		paths labels remember idempotent error_when`)
 	// These act after Decide, or not on calls at all. They can only stop a call or a result.
 	harmless := strings.Fields(`
-		description output_schema outputSchema sensitive_fields output result_rules refused_when deduplicates timeout max_timeout fallback mocks
+		description output_schema outputSchema output_check sensitive_fields output result_rules refused_when deduplicates timeout max_timeout fallback mocks
 		rate_limit rate_limit_key max_concurrency cache retries breaker record_results approvals lint mcp $schema`)
 	for _, key := range contract.Keys() {
 		if !slices.Contains(known, key) && !slices.Contains(harmless, key) {

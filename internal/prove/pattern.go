@@ -19,7 +19,7 @@ func (e *encoder) preferText(term string, shape *schema.Shape) {
 	}
 	if shape != nil {
 		for _, pattern := range shape.Patterns() {
-			e.prefer(e.test("str.in_re", term, e.regular(pattern)))
+			e.wantExact(e.test("str.in_re", term, e.regular(pattern)))
 		}
 	}
 	e.prefer(e.same(term, e.quote("b")))

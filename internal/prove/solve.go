@@ -39,29 +39,31 @@ func (s *solver) example(ctx context.Context, e *encoder, goal string, confirm f
 		return false, err
 	}
 	kept, checks := []string{goal}, 0
-	holds := func(terms []string) bool {
-		checks++
-		possible, _ := s.satisfiable(ctx, asserting(e.text.String(), terms), min(s.timeout, time.Second))
+	const patience = 60 // checks, of which one that times out counts as a third
+	holds := func(terms []string, timeout time.Duration) bool {
+		possible, err := s.satisfiable(ctx, asserting(e.text.String(), terms), timeout)
+		if checks++; errors.Is(err, errTimeout) {
+			checks += patience / 3
+		}
 		return possible
 	}
 	// keep halves a list until it finds the terms that cannot be had with those before them.
-	var keep func(terms []string)
-	keep = func(terms []string) {
-		const patience = 60
+	var keep func(terms []string, timeout time.Duration)
+	keep = func(terms []string, timeout time.Duration) {
 		switch {
 		case len(terms) == 0 || checks > patience || ctx.Err() != nil:
-		case holds(slices.Concat(kept, terms)):
+		case holds(slices.Concat(kept, terms), timeout):
 			kept = append(kept, terms...)
 		case len(terms) > 1:
-			keep(terms[:len(terms)/2])
-			keep(terms[len(terms)/2:])
+			keep(terms[:len(terms)/2], timeout)
+			keep(terms[len(terms)/2:], timeout)
 		}
 	}
-	keep(e.exact)
+	keep(e.exact, s.timeout)
 	exact := len(kept)
-	keep(e.preferences)
+	keep(e.preferences, s.timeout/5)
 	for _, count := range slices.Compact([]int{len(kept), exact, 1}) {
-		if m := s.model(ctx, e); holds(kept[:count]) && confirm(m) && m.err == nil {
+		if m := s.model(ctx, e); holds(kept[:count], s.timeout) && confirm(m) && m.err == nil {
 			return true, nil
 		}
 	}
