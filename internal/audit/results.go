@@ -41,6 +41,7 @@ type Stats struct {
 
 	Codes    []Tally `json:"codes"`
 	Refusals []Tally `json:"refusals"`
+	Observed []Tally `json:"observed"` // what enforcing would have stopped
 
 	PerTrace []Spread     `json:"per_trace"`
 	Heaviest []TraceUsage `json:"heaviest_traces"`

@@ -19,6 +19,7 @@ import (
 type serveOptions struct {
 	listen      string
 	upstream    string
+	observe     bool
 	stdio, mock bool
 	caller      decide.Caller
 	logLevel    string
@@ -43,6 +44,7 @@ format that --format names.`,
 	flags.StringVar(&o.listen, "listen", "", "the `address` for HTTP (default "+settings.DefaultListen+"; none with --stdio)")
 	flags.BoolVar(&o.stdio, "stdio", false, "serve MCP on standard input and output")
 	flags.StringVar(&o.upstream, "upstream", "", "with --stdio: serve only the upstream with this `name`, as if the client had started it")
+	flags.BoolVar(&o.observe, "observe", false, "run every call as it is sent, and record what enforcing would have done")
 	flags.BoolVar(&o.mock, "mock", false, "answer from the contracts' mocks, and contact no upstream")
 	flags.StringVar(&o.caller.Agent, "agent", "", "with --stdio: the agent's `id`")
 	flags.StringVar(&o.caller.User, "user", "", "with --stdio: the user's `id`")
@@ -83,6 +85,7 @@ func runServe(cmd *cobra.Command, a *app, o *serveOptions) error {
 		Reloads: reloads, Logger: logger, Version: version(),
 		Override: func(settings *settings.Settings) error {
 			err := overrideFromEnvironment(settings)
+			settings.Observe = settings.Observe || o.observe
 			settings.Server.Listen = cmp.Or(o.listen, settings.Server.Listen)
 			return err
 		},

@@ -27,7 +27,13 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 	c.Groups = r.Strings(n.Get("groups"))
 	c.Idempotent = r.Bool(n.Get("idempotent"), false)
 	c.Tenant, c.Owner = r.ownership(n.Get("tenant")), r.ownership(n.Get("owner"))
-	c.Rules = r.rules(n.Get("rules"), c.Name+"#", expr.Condition)
+	for _, rule := range r.rules(n.Get("rules"), c.Name+"#", expr.Condition, "observe") {
+		if rule.Observe {
+			c.ObservedRules = append(c.ObservedRules, rule)
+		} else {
+			c.Rules = append(c.Rules, rule)
+		}
+	}
 	c.Deduplicates = r.Bool(n.Get("deduplicates"), false)
 	for _, item := range r.List(n.Get("labels")) {
 		c.Labels = append(c.Labels, r.label(item))
@@ -65,17 +71,18 @@ func (r *reader) ownership(n *source.Node) *Ownership {
 	return &Ownership{Value: r.expr(n.Get("value"), expr.AnyValue), ExceptRoles: r.Strings(n.Get("except_roles"))}
 }
 
-func (r *reader) rules(list *source.Node, prefix string, role expr.Role) []*Rule {
+func (r *reader) rules(list *source.Node, prefix string, role expr.Role, moreKeys ...string) []*Rule {
 	var rules []*Rule
 	for i, n := range r.List(list) {
-		if !r.Map(n, "id", "check", "fix") || !r.Require(n, "check") {
+		if !r.Map(n, append(moreKeys, "id", "check", "fix")...) || !r.Require(n, "check") {
 			continue
 		}
 		rule := &Rule{
-			ID:    cmp.Or(r.String(n.Get("id")), fmt.Sprint(prefix, i+1)),
-			Check: r.expr(n.Get("check"), role),
-			Fix:   strings.TrimSpace(r.String(n.Get("fix"))),
-			Node:  n,
+			ID:      cmp.Or(r.String(n.Get("id")), fmt.Sprint(prefix, i+1)),
+			Check:   r.expr(n.Get("check"), role),
+			Fix:     strings.TrimSpace(r.String(n.Get("fix"))),
+			Observe: r.Bool(n.Get("observe"), false),
+			Node:    n,
 		}
 		if at := slices.IndexFunc(rules, func(earlier *Rule) bool { return earlier.ID == rule.ID }); at >= 0 {
 			r.Fail(n.Pos, "duplicate-key", fmt.Sprintf("the rule %s is also at %s", rule.ID, rules[at].Node.Pos), "give one of them another id")

@@ -43,20 +43,21 @@ type Contract struct {
 	Node *source.Node // the same, with the keys that match documents add
 
 	// What decides a call.
-	AllowedRoles []string
-	Tenant       *Ownership
-	Owner        *Ownership
-	Paths        []Path
-	Rules        []*Rule
-	SQL          *SQL
-	Derive       []*Derived
-	Totals       []*Total
-	Labels       []*Label
-	Groups       []string
-	Confirm      Confirmation
-	Approvals    Approvals
-	Idempotent   bool
-	Deduplicates bool // the upstream honours the idempotency key, so a write may be sent again
+	AllowedRoles  []string
+	Tenant        *Ownership
+	Owner         *Ownership
+	Paths         []Path
+	Rules         []*Rule
+	ObservedRules []*Rule // recorded and not enforced
+	SQL           *SQL
+	Derive        []*Derived
+	Totals        []*Total
+	Labels        []*Label
+	Groups        []string
+	Confirm       Confirmation
+	Approvals     Approvals
+	Idempotent    bool
+	Deduplicates  bool // the upstream honours the idempotency key, so a write may be sent again
 
 	// What happens to a result.
 	OutputCheck   string // FullCheck or PresenceCheck
@@ -121,10 +122,11 @@ func (o *Ownership) Exempts(roles []string) bool { return overlap(o.ExceptRoles,
 
 // Rule is a condition that every call must meet.
 type Rule struct {
-	ID    string // TOOL#N if it has none of its own
-	Check *expr.Expr
-	Fix   string
-	Node  *source.Node // shared by every tool that a match document gives the rule to
+	ID      string // TOOL#N if it has none of its own
+	Check   *expr.Expr
+	Fix     string
+	Observe bool
+	Node    *source.Node // shared by every tool that a match document gives the rule to
 }
 
 // SQL guards an argument that holds a statement.

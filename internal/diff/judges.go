@@ -143,3 +143,10 @@ func (s subject) edited(r *Rule, path, was, is, shownWas, shownIs string) {
 	}
 	s.showing(shownWas, shownIs).add(r, message, path, was, is)
 }
+
+// entering is for a choice of which one value matters.
+func entering(value string, entered, left *Rule) judge {
+	return judge{choose: func(was, is string) *Rule {
+		return direction(strings.EqualFold(was, value), strings.EqualFold(is, value), entered, left, unlisted)
+	}}
+}

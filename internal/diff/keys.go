@@ -16,7 +16,7 @@ var contractKeys = newKeyTable(map[string]judge{
 	"allowed_roles": inCode,
 	"owner":         inGraph, "owner.value": inGraph, "owner.except_roles": inCode,
 	"tenant": inGraph, "tenant.value": inGraph, "tenant.except_roles": inCode,
-	"rules.id": ignored, "rules.check": inGraph, "rules.fix": inGraph,
+	"rules.id": ignored, "rules.check": inGraph, "rules.fix": inGraph, "rules.observe": inGraph,
 	"derive.*.type": inGraph, "derive.*.value": inGraph, "derive.*.when": inGraph, "derive.*.fix": always(wordingChanged),
 	"totals.*.type": inGraph, "totals.*.add": inGraph, "totals.*.key": inGraph, "totals.*.scope": inGraph, "totals.*.window": inGraph,
 	"remember.fact": inGraph, "remember.key": inGraph, "remember.value": inGraph, "remember.when": inGraph,
@@ -64,6 +64,7 @@ var settingKeys = newKeyTable(map[string]judge{
 
 	"extends":   ignored, // What a pack brings is compared as the workspace's own files are.
 	"disable":   members(checkRemoved, checkAdded),
+	"mode":      entering("observe", checkRemoved, checkAdded).unset("enforce"),
 	"vars":      inCode,
 	"agents.id": inCode, "agents.tools": inCode,
 	"agents.budget.max_calls": inCode, "agents.budget.max_duration": inCode, "agents.budget.max_tokens": inCode,

@@ -60,6 +60,9 @@ func (s *service) report(event string, l loaded) {
 			s.Logger.Warn("approvals.webhook cannot be used", "error", err)
 		}
 	}
+	if l.Settings.Observe {
+		s.Logger.Warn("observe mode: no call is refused, and no result is masked for the model")
+	}
 	s.Logger.Info(event, "tools", len(l.Written().Names()), "policies", len(l.Policies.Policies), "workspace_digest", l.Digest())
 }
 

@@ -113,6 +113,11 @@ func (p *parser) annotate(name, value string) {
 		p.policy.Reason = value
 	case "suggestion":
 		p.policy.Suggestion = value
+	case "observe":
+		if !p.policy.Forbid || value != "" {
+			fail("@observe goes on a forbid, and takes no value", "write @observe before a forbid, or remove it")
+		}
+		p.policy.Observe = true
 	case "confirm":
 		switch {
 		case !p.policy.Forbid:
@@ -148,7 +153,7 @@ func nearAnnotation(name string) string {
 		return name
 	}
 	letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
-	for _, known := range []string{"confirm", "reason", "suggestion"} {
+	for _, known := range []string{"confirm", "observe", "reason", "suggestion"} {
 		stem := known[:min(len(known), len("suggest"))]
 		if strings.HasPrefix(name, stem) || letters(name) == letters(known) || levenshtein.ComputeDistance(clip(name), known) <= 1 {
 			return known

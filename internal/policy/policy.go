@@ -8,6 +8,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -37,6 +38,7 @@ type Policy struct {
 	Reason     string
 	Suggestion string
 	Forbid     bool
+	Observe    bool            // a forbid that is recorded and not enforced
 	Confirm    bool            // a forbid that a person can overrule
 	Pos        source.Position // of its first annotation, or else of its effect
 
@@ -99,4 +101,9 @@ func clip(text string) string {
 		return strings.Join(strings.Fields(text), " ")
 	}
 	return text
+}
+
+// Without returns the set less some of its policies.
+func (s *Set) Without(drop func(*Policy) bool) *Set {
+	return &Set{Policies: slices.DeleteFunc(slices.Clone(s.Policies), drop), broken: s.broken}
 }

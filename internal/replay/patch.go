@@ -86,7 +86,9 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, sums jsonvalu
 	}
 	patchSums(fields, r, d, sums, after.status == trace.Success)
 	if _, ranOtherwise := fields["execution_status"]; change.Change != Unchanged || ranOtherwise { // The reader works them out again.
-		fields["stage"], fields["ending"] = nil, nil
+		for _, name := range []string{"stage", "ending", "observed_code", "observed_policies", "observed_by"} {
+			fields[name] = nil
+		}
 	}
 	if change.Change != Unchanged && r.ToolVersion != "" && after.Version != "" {
 		set("tool_version", r.ToolVersion, after.Version)

@@ -69,9 +69,8 @@ func auditSections(s *audit.Stats) []auditSection {
 	named := func(u audit.Usage) auditRow { return auditUsageRow(u, cmp.Or(u.Name, "(none)")) }
 	sections := []auditSection{
 		auditSectionOf("By tool", 1, auditUsageHeader("tool"), s.ByTool, named),
-		auditSectionOf("Refusals by policy", 2, []string{"policy or rule", "code", "calls"}, s.Refusals, func(t audit.Tally) auditRow {
-			return auditRow{[]string{cmp.Or(t.Policy, "(none)"), t.Code, strconv.Itoa(t.Calls)}, t.Calls, t.Calls, 0}
-		}),
+		auditSectionOf("Refusals by policy", 2, []string{"policy or rule", "code", "calls"}, s.Refusals, tallyRow),
+		auditSectionOf("What enforcing would have stopped", 2, []string{"policy or rule", "code", "calls"}, s.Observed, tallyRow),
 		auditSectionOf("Canaries beside their stable versions", 3, auditUsageHeader("tool", "version", "track"), s.Canaries, func(c audit.Canary) auditRow {
 			return auditUsageRow(c.Usage, c.Name, c.Version, c.Track)
 		}),
@@ -130,4 +129,8 @@ func AuditStats(p *Printer, s *audit.Stats) error {
 		}
 	}
 	return p.Flush()
+}
+
+func tallyRow(t audit.Tally) auditRow {
+	return auditRow{[]string{cmp.Or(t.Policy, "(none)"), t.Code, strconv.Itoa(t.Calls)}, t.Calls, t.Calls, 0}
 }

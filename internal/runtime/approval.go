@@ -109,6 +109,10 @@ func awaitApproval(ctx context.Context, r *run) next {
 	if d.Effect != policy.Confirm {
 		return proceed
 	}
+	if r.observing {
+		r.wouldEnd(decide.ConfirmationRequired, d.Policies)
+		return proceed
+	}
 	approval := storedApproval(r, d.Now)
 	if approval == nil {
 		approval = newApproval(r)

@@ -7,6 +7,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
 // Backend runs tools.
@@ -93,7 +94,12 @@ func (e *ToolError) unsendable() bool { return e.Reach == NotReached && e.Type =
 func (i *Invocation) Decision() *decide.Decision { return i.decision }
 
 // Mock returns the first of the tool's mocks that matches the call, or nil.
-func (i *Invocation) Mock() *contract.Mock { return decide.Mock(i.decision) }
+func (i *Invocation) Mock() *contract.Mock {
+	if i.decision.Tool == nil {
+		return nil
+	}
+	return decide.Mock(i.decision)
+}
 
 // MockReply turns a mock into what a backend would return.
 func MockReply(mock *contract.Mock) (Reply, error) {
@@ -104,4 +110,14 @@ func MockReply(mock *contract.Mock) (Reply, error) {
 		return Reply{}, &ToolError{Reach: Errored, Type: UnknownError, Message: mock.Error}
 	}
 	return Reply{Result: mock.Result}, nil
+}
+
+func (e *ToolError) ending() trace.Ending {
+	switch e.Reach {
+	case NotReached:
+		return trace.NotReached
+	case Refused:
+		return trace.Declined
+	}
+	return trace.MayHaveActed
 }

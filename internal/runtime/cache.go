@@ -42,7 +42,7 @@ func cacheKey(r *run) string {
 }
 
 func lookInCache(_ context.Context, r *run) next {
-	if r.tool().Cache > 0 && !r.options.Unguarded {
+	if r.tool().Cache > 0 && !r.options.Unguarded && !r.observing {
 		r.cacheKey = cacheKey(r)
 		if cached, ok := r.replies().GetIfPresent(r.cacheKey); ok && r.decision.Now.Before(cached.until) {
 			r.cached = &cached.reply
@@ -52,7 +52,7 @@ func lookInCache(_ context.Context, r *run) next {
 }
 
 func putInCache(r *run, reply Reply) {
-	if ttl := r.tool().Cache; ttl > 0 && !r.options.Unguarded && r.cached == nil {
+	if ttl := r.tool().Cache; r.cacheKey != "" && r.cached == nil {
 		reply = Reply{Result: slices.Clone(reply.Result), Content: slices.Clone(reply.Content), Meta: slices.Clone(reply.Meta)}
 		r.replies().Set(r.cacheKey, cachedReply{reply: reply, until: r.now().Add(ttl), ttl: ttl})
 	}

@@ -26,11 +26,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	if reply.Result != nil {
 		inspection = Inspect(r.decision, reply, nil)
 	}
-	record := r.ws.Settings.Audit.RecordResults
-	if own := r.tool().RecordResults; own != nil {
-		record = *own
-	}
-	switch recordResult(r, inspection, record); {
+	switch recordResult(r, inspection, r.recordsResults()); {
 	case inspection.Failure != nil:
 		commitOutcome(ctx, r, answerFailure(r, inspection), &inspection)
 	case inspection.Code != decide.OK:
@@ -70,10 +66,7 @@ func answerFailure(r *run, inspection Inspection) trace.Ending {
 		if a.Retryable = failure.Transient; failure.Reach == NotReached && !failure.unsendable() || a.ErrorType == ServiceDown {
 			a.Code = decide.Unavailable
 		}
-		if failure.Reach == NotReached {
-			return trace.NotReached
-		}
-		return trace.Declined
+		return failure.ending()
 	}
 	if failure.Reach == Errored {
 		return trace.MayHaveActed

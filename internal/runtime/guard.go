@@ -36,7 +36,7 @@ func toolGuard(r *run) *guard {
 // passGuards checks the breaker and the tool's health, takes a slot, and adds the
 // token buckets to the reservation: so a call that is refused spends no token.
 func passGuards(ctx context.Context, r *run) next {
-	if r.cached != nil || r.options.Unguarded {
+	if r.cached != nil || r.options.Unguarded || r.observing {
 		return proceed
 	}
 	if !passBreaker(r) {

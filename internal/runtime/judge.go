@@ -68,7 +68,7 @@ func judge(ctx context.Context, r *run) next {
 	if err := r.state.trouble(); err != nil {
 		return r.storeFailed(err)
 	}
-	if !r.options.Unguarded {
+	if !r.options.Unguarded && !r.observing {
 		if r.running = session.RunningOf(r.session, d); r.session.MustWait(r.running) {
 			return waitForOthers(ctx, r)
 		}
@@ -76,6 +76,7 @@ func judge(ctx context.Context, r *run) next {
 	if r.decision = d; d.Effect == policy.Deny {
 		return r.deny()
 	}
+	observeChecks(r)
 	return proceed
 }
 

@@ -27,7 +27,7 @@ func recordAnswer(ctx context.Context, r *run) *Answer {
 	err := r.options.Audit.Record(context.WithoutCancel(ctx), finalRecord(r))
 	switch {
 	case err == nil:
-	case r.record.ExecutionStatus != trace.Skipped && !r.reads():
+	case r.record.ExecutionStatus != trace.Skipped && (r.observing || !r.reads()):
 		// Its intent is on disk, and a refusal now would invite the model to act twice.
 		r.options.Logger.Error("the outcome of a call is not yet in the audit log", "trace_id", r.call.TraceID, "error", err)
 	default:
@@ -95,7 +95,15 @@ func finalRecord(run *run) *trace.Record {
 			r.Message += " Cause: " + answer.cause + "."
 		}
 	}
+	noteObserved(run, r)
 	return r
+}
+
+func (r *run) recordsResults() bool {
+	if own := r.tool().RecordResults; own != nil {
+		return *own
+	}
+	return r.ws.Settings.Audit.RecordResults
 }
 
 func recordResult(r *run, inspection Inspection, whole bool) {

@@ -15,7 +15,7 @@ func reserve(ctx context.Context, r *run) next {
 	ttl, held := r.ws.Settings.State.SessionTTL, heldUntil(d)
 	changed := session.Apply(s, d, session.Started, nil)
 	r.running.CallID, r.running.Until = r.answer.CallID, d.Now.Add(d.Tool.MaxTimeout+commitPatience+time.Second).UnixMilli()
-	r.awaited = !r.options.Unguarded && s.Begin(r.running)
+	r.awaited = !r.options.Unguarded && !r.observing && s.Begin(r.running)
 	outdateCache(r)
 	if changed = changed || r.awaited; changed {
 		s.Held = max(s.Held, held)

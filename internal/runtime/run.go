@@ -41,7 +41,9 @@ type run struct {
 	awaited     bool          // other calls of the session may be waiting for this one
 	waited      time.Duration // for such calls
 	answered    bool          // the tool itself answered, so a repeat can be told the same
-	unlogged    bool          // the call was refused because the audit log is down
+	observing   bool
+	unchecked   *contract.Contract // the tool of an observed call that enforcing would have stopped
+	unlogged    bool               // the call was refused because the audit log is down
 
 	hiddenInResult jsonvalue.Places // if it passed an output schema
 }
@@ -83,10 +85,16 @@ func (e *Engine) Run(ctx context.Context, call *decide.Call) *Answer {
 // RunWith is Run for a test.
 func (e *Engine) RunWith(ctx context.Context, call *decide.Call, options decide.Options) *Answer {
 	r := e.newRun(call, options)
-	if begin(ctx, r) {
-		if call.Abort != nil && !r.reads() {
-			ctx = call.Abort // Cancelling a write would not undo it, and only lose its outcome.
-		}
+	if !begin(ctx, r) && !passAnyway(ctx, r) {
+		return recordAnswer(ctx, r)
+	}
+	if call.Abort != nil && r.tool() != nil && !r.reads() {
+		ctx = call.Abort // Cancelling a write would not undo it, and only lose its outcome.
+	}
+	if r.observing {
+		reply, failure := executeAsSent(ctx, r)
+		afterObserved(ctx, r, reply, failure)
+	} else {
 		reply, failure := execute(ctx, r)
 		afterTool(ctx, r, reply, failure)
 	}
@@ -96,7 +104,7 @@ func (e *Engine) RunWith(ctx context.Context, call *decide.Call, options decide.
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
 
 func (e *Engine) newRun(call *decide.Call, options decide.Options) *run {
-	r := &run{Engine: e, call: *call}
+	r := &run{Engine: e, observing: e.Observing(), call: *call}
 	r.call.SessionID = call.Caller.Session(call.SessionID)
 	if r.call.TraceID == "" {
 		r.call.TraceID = newID()

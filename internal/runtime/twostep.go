@@ -29,7 +29,7 @@ type waitingCall struct {
 // Otherwise the answer is final: a refusal, or a cached or repeated result.
 func (e *Engine) Authorize(ctx context.Context, call *decide.Call) *Answer {
 	r := e.newRun(call, decide.Options{})
-	if r.twoStep = true; !begin(ctx, r) {
+	if r.twoStep = true; !begin(ctx, r) && !passAnyway(ctx, r) {
 		return recordAnswer(ctx, r)
 	}
 	if r.cached != nil {
@@ -39,7 +39,10 @@ func (e *Engine) Authorize(ctx context.Context, call *decide.Call) *Answer {
 	}
 	answer := r.answer
 	answer.Code, answer.Run, answer.Decision = decide.OK, true, r.decision
-	answer.Parameters = jsonvalue.Encode(r.decision.Arguments)
+	timeout := time.Hour
+	if answer.Parameters = jsonvalue.Encode(sentArguments(r)); !r.observing {
+		answer.Parameters, timeout = jsonvalue.Encode(r.decision.Arguments), r.tool().Timeout
+	}
 
 	w := &e.waiting
 	w.mu.Lock()
@@ -49,7 +52,7 @@ func (e *Engine) Authorize(ctx context.Context, call *decide.Call) *Answer {
 	}
 	w.open.Add(1)
 	caller := r.call.Caller
-	w.calls[answer.CallID] = &waitingCall{run: r, started: time.Now(), timer: time.AfterFunc(r.tool().Timeout, func() {
+	w.calls[answer.CallID] = &waitingCall{run: r, started: time.Now(), timer: time.AfterFunc(timeout, func() {
 		e.Complete(context.Background(), caller, answer.CallID, Reply{}, errTimedOut)
 	})}
 	return &answer
@@ -74,7 +77,11 @@ func (e *Engine) Complete(ctx context.Context, caller decide.Caller, callID stri
 	if failure == nil && reply.Result == nil {
 		reply.Result = jsonvalue.Raw("null")
 	}
-	afterTool(ctx, call.run, reply, Classify(call.decision, failure))
+	if call.observing {
+		afterObserved(ctx, call.run, reply, failure)
+	} else {
+		afterTool(ctx, call.run, reply, Classify(call.decision, failure))
+	}
 	return recordAnswer(ctx, call.run), true
 }
 

@@ -35,6 +35,12 @@ const (
 	Unknown = "UNKNOWN"
 )
 
+// Values of observed_by.
+const (
+	ByMode  = "mode"
+	ByCheck = "check"
+)
+
 // Values of served_from.
 const (
 	FromCache  = "cache"
@@ -79,6 +85,11 @@ type Record struct {
 	// Message is what the model was told of a permitted call that did not end as OK.
 	Message   string `json:"message,omitzero"`
 	ErrorType string `json:"error_type,omitzero"`
+
+	// ObservedCode and ObservedPolicies say what enforcing would have done, if that is something else.
+	ObservedCode     string   `json:"observed_code,omitzero"`
+	ObservedPolicies []string `json:"observed_policies,omitempty"`
+	ObservedBy       string   `json:"observed_by,omitzero"`
 
 	NeedsConfirmation *bool  `json:"needs_confirmation,omitzero"`
 	ApprovalID        string `json:"approval_id,omitzero"`

@@ -47,7 +47,7 @@ func loadKeeping(r *source.Reader, files fs.FS, dir string, overlays []*source.F
 		w.checkSettings(r)
 	}
 	w.loadPolicies(r)
-	w.Graph = graph.New(w.Tools, w.Settings.Vars)
+	w.Graph = graph.New(w.setObservedApart(), w.Settings.Vars)
 	r.Problems = slices.Concat(r.Problems, misplacedFiles(files), w.misplacedInPacks())
 	w.checkDisabled(r)
 	w.unservable = r.Problems.HasErrors()

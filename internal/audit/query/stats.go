@@ -62,6 +62,8 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 		into(ctx, d, &s.Codes, withCalls+`SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
 		into(ctx, d, &s.Refusals, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(CASE WHEN policy_decision = 'DENY' THEN policies END, [NULL])) AS policy FROM calls WHERE denied)
 			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
+		into(ctx, d, &s.Observed, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT observed_code AS code, unnest(coalesce(observed_policies, [NULL])) AS policy
+			FROM calls WHERE observed_code IS NOT NULL) GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
 		into(ctx, d, &s.PerTrace, withCalls+`SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
 			round(quantile_cont(n, [0.5, 0.95, 0.99])[2], 6) AS p95, round(quantile_cont(n, [0.5, 0.95, 0.99])[3], 6) AS p99, max(n) AS max
 			FROM (SELECT calls::DOUBLE AS calls, model_steps::DOUBLE AS model_steps, tokens::DOUBLE AS tokens, cost FROM (`+perTrace+`))

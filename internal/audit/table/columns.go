@@ -88,6 +88,9 @@ var columns = []column{
 	{"result_labels", 0, func(e *Entry) any { return &e.ResultLabels }},
 	{"real_paths", 0, func(e *Entry) any { return &e.RealPaths }},
 	{"evidence", free, func(e *Entry) any { return &e.Evidence }},
+	{"observed_code", repetitive, func(e *Entry) any { return &e.ObservedCode }},
+	{"observed_policies", 0, func(e *Entry) any { return &e.ObservedPolicies }},
+	{"observed_by", repetitive, func(e *Entry) any { return &e.ObservedBy }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

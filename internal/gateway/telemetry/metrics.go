@@ -26,8 +26,8 @@ type metrics struct {
 	toolDuration *children[string, prometheus.Observer]
 	versions     *children[contract.Version, string]
 
-	steps, tokens, refused, drift, webhooks *prometheus.CounterVec
-	reloadOK                                prometheus.Gauge
+	steps, tokens, observed, refused, drift, webhooks *prometheus.CounterVec
+	reloadOK                                          prometheus.Gauge
 }
 
 type callLabels struct {
@@ -63,6 +63,7 @@ func newMetrics(version string) *metrics {
 
 	m.steps = counter("dogwood_model_steps_total", "Model steps that callers reported.", "model")
 	m.tokens = counter("dogwood_model_tokens_total", "Tokens of those steps.", "model", "type")
+	m.observed = counter("dogwood_observed_total", "Calls that enforcing would have stopped.", "code")
 	m.refused = counter("dogwood_requests_refused_total", "HTTP requests that ended before there was a call to decide.", "code")
 	m.drift = counter("dogwood_upstream_drift_total", "New differences between a contract and its MCP server's tool.", "upstream", "tool_name")
 	m.webhooks = counter("dogwood_webhooks_total", "Announcements of approvals.", "outcome")

@@ -144,7 +144,10 @@ func (a observedAudit) Record(ctx context.Context, r *trace.Record) error {
 	if r.IsModel() {
 		return err
 	}
-	if r.ExecutionStatus != trace.Skipped && r.ServedFrom == "" {
+	if r.ObservedCode != "" {
+		a.observer.observed.WithLabelValues(r.ObservedCode).Inc()
+	}
+	if r.ExecutionStatus != trace.Skipped && r.ServedFrom == "" && r.ObservedCode != string(decide.UnknownTool) {
 		a.observer.toolDuration.get(r.ToolName).Observe(r.ExecutionDurationMS / 1000)
 	}
 	if seen, twoStep := a.observer.waiting.Load(r.CallID); twoStep {

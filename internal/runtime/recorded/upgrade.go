@@ -16,6 +16,9 @@ func Upgrade(r *trace.Record) {
 	if r.V == 1 && r.MaskedPlaces == nil {
 		findMasks(r)
 	}
+	if r.ObservedBy == trace.ByMode {
+		asEnforced(r)
+	}
 	if r.Ending == "" {
 		r.Stage, r.Ending = stageOf(r), EndingOf(r)
 	}
@@ -61,4 +64,17 @@ func findMasks(r *trace.Record) {
 	r.NameMasked(trace.InResult, output.MaskedInVersion1(result))
 	r.NameMasked(trace.InRemembered, output.MaskedInVersion1(remembered))
 	r.NameMasked(trace.InTags, output.MaskedInVersion1(tags))
+}
+
+// asEnforced makes a record of observe mode say what enforcing would have done, since the
+// state moved that way. A refused call keeps its result, for the day when it is allowed.
+func asEnforced(r *trace.Record) {
+	switch code := decide.Code(r.ObservedCode); {
+	case code.FromDecide():
+		r.PolicyDecision, r.Code, r.Policies, r.Ending = trace.Deny, r.ObservedCode, r.ObservedPolicies, trace.Refused
+	case decide.Stage(r.Stage) != decide.StageOutput && decide.Stage(r.Stage) != decide.StageExecute:
+		r.Code, r.Ending = r.ObservedCode, trace.Refused
+	case code != decide.ConfirmationRequired:
+		r.Code = r.ObservedCode
+	}
 }

@@ -48,6 +48,7 @@ properties:
       properties:
         id: *text
         check: {type: [string, boolean], description: A CEL expression that must be true.}
+        observe: {<<: *flag, description: "Record what the rule would refuse, and refuse nothing."}
         fix: &fix {type: string, description: What the model is told when the call is refused.}
   derive:
     type: object

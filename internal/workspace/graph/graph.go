@@ -20,6 +20,8 @@ type Tool struct {
 	*contract.Contract
 	Cedar  *policy.Tool
 	Policy *policy.Program
+	// Observed is the tool with its observed checks too; nil if it has none.
+	Observed *Tool
 }
 
 // The variables that reads start at. A policy's reads are given in these terms too.

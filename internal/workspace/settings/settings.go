@@ -18,6 +18,7 @@ type Settings struct {
 	Node     *source.Node   // the merged document, for positions; nil without a file
 	Overlays []*source.File // the --config files, in order
 
+	Observe    bool // mode: observe
 	CheckSteps []string
 	Lint       Lint
 
@@ -56,13 +57,14 @@ var (
 )
 
 func readSettings(r *source.Reader, n *source.Node) *Settings {
-	r.Map(n, "version", "extends", "disable", "check", "lint", "vars", "agents", "rollouts", "approvals",
+	r.Map(n, "version", "mode", "extends", "disable", "check", "lint", "vars", "agents", "rollouts", "approvals",
 		"upstreams", "limits", "auth", "server", "audit", "state", "telemetry", "models")
 	r.Map(n.Get("check"), "steps")
 	r.Map(n.Get("lint"), "disable", "providers")
 	r.Map(n.Get("limits"), "user", "global")
 	s := &Settings{
 		Node:       n,
+		Observe:    r.Choice(n.Get("mode"), "enforce", "enforce", "observe") == "observe",
 		CheckSteps: choices(r, n.Get("check").Get("steps"), Steps, 4),
 		Lint: Lint{
 			Disable:   r.Strings(n.Get("lint").Get("disable")),

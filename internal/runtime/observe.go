@@ -1,0 +1,133 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// In observe mode a call takes the usual stages, so that the state moves as it would
+// under enforcement. Where a stage would have stopped the call, the tool is run all the
+// same, beside the state. The record then says what enforcing would have done.
+
+// Observing reports whether calls and results go through as they are.
+func (e *Engine) Observing() bool { return e.Workspace().Settings.Observe && !e.options.Unguarded }
+
+// wouldEnd notes what enforcing would have answered.
+func (r *run) wouldEnd(code decide.Code, policies []string) {
+	r.record.ObservedBy, r.record.ObservedCode, r.record.ObservedPolicies = trace.ByMode, string(code), policies
+}
+
+// observeChecks judges the call again with the checks that are only observed.
+func observeChecks(r *run) {
+	d := r.decision
+	if d.Tool.Observed == nil || d.Effect == policy.Deny {
+		return
+	}
+	admitted := *r.admitted
+	admitted.Tool = d.Tool.Observed
+	watched := decide.Conclude(&admitted, d.Now, knowledge{r.session, r})
+	if watched.Effect == policy.Confirm {
+		watched.Code = decide.ConfirmationRequired
+	}
+	if r.record.ObservedBy, r.record.ObservedCode, r.record.ObservedPolicies = "", "", nil; watched.Effect < d.Effect {
+		r.record.ObservedBy, r.record.ObservedCode, r.record.ObservedPolicies = trace.ByCheck, string(watched.Code), watched.Policies
+	}
+}
+
+// passAnyway reports whether a call that a stage has stopped is run all the same.
+// Only one that cannot be sent is not: its tool is nowhere, or its arguments are no object.
+func passAnyway(ctx context.Context, r *run) bool {
+	if !r.observing {
+		return false
+	}
+	r.leaveSlot()
+	tool := r.tool()
+	if tool == nil {
+		tool = workspace.Highest(r.ws.Versions(r.call.Tool), contract.Pin{})
+	}
+	if _, err := decide.ParseArguments(r.call.Arguments); err != nil || ctx.Err() != nil {
+		return false
+	} else if tool != nil {
+		r.unchecked = tool.Contract
+	} else if r.call.Upstream.Name != "" {
+		r.unchecked = &contract.Contract{Name: r.call.Tool, Permission: contract.Write, Upstream: r.call.Upstream, Timeout: time.Hour}
+	} else {
+		return false
+	}
+	if code := r.answer.Code; code.FromDecide() {
+		r.wouldEnd(code, r.decision.Policies)
+	} else if code != decide.OK { // A repeat would have had its stored answer.
+		r.wouldEnd(code, nil)
+	}
+	r.answer, r.record.ServedFrom = Answer{TraceID: r.answer.TraceID, CallID: r.answer.CallID}, ""
+	return true
+}
+
+// sentArguments are the arguments with no default and no path cleaned.
+func sentArguments(r *run) jsonvalue.Object {
+	arguments, _ := decide.ParseArguments(r.call.Arguments) // A call that does not parse is never run.
+	return arguments
+}
+
+// executeAsSent makes one attempt, with no time-out of ours.
+func executeAsSent(ctx context.Context, r *run) (Reply, *ToolError) {
+	defer r.timeSince(time.Now())
+	tool := r.unchecked
+	if tool == nil {
+		tool = r.tool().Contract
+	}
+	reply, err := r.options.Backend.Call(ctx, &Invocation{
+		Tool: tool, Arguments: sentArguments(r), Sent: r.call.Arguments, Caller: r.call.Caller,
+		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, decision: r.decision,
+	})
+	if failure, ok := errors.AsType[*ToolError](err); ok {
+		return reply, failure
+	} else if err != nil {
+		return reply, &ToolError{Reach: Lost, Type: ServiceDown, Message: "no usable answer"}
+	}
+	return reply, nil
+}
+
+// afterObserved ends the call as enforcing would, and then answers with what the tool said.
+func afterObserved(ctx context.Context, r *run, reply Reply, failure *ToolError) {
+	if r.unchecked == nil {
+		if afterTool(ctx, r, reply, Classify(r.decision, failure)); failure == nil && r.answer.Code != decide.OK {
+			r.wouldEnd(r.answer.Code, nil)
+		}
+	} else {
+		recordUnchecked(r, reply, failure)
+	}
+	a := Answer{Code: decide.OK, Result: reply.Result, Content: reply.Content, Meta: reply.Meta, TraceID: r.answer.TraceID, CallID: r.answer.CallID}
+	if failure != nil {
+		a.Code, a.Message, a.ErrorType, a.RetryAfter = decide.ToolFailed, failure.Message, failure.Type, failure.RetryAfter
+		r.record.Message = decide.Clip(decide.Scrub(r.decision, failure.Message), decide.MaxMessage)
+	}
+	r.answer = a
+}
+
+func recordUnchecked(r *run, reply Reply, failure *ToolError) {
+	r.record.ExecutionStatus, r.record.Ending = trace.Success, trace.Succeeded
+	if failure != nil {
+		r.record.ExecutionStatus, r.record.Ending = trace.Failure, failure.ending()
+	} else if r.tool() != nil && r.decision.Facts != nil {
+		recordResult(r, Inspect(r.decision, reply, nil), r.recordsResults())
+	}
+}
+
+// noteObserved corrects a record, which was made as if the rules were enforced.
+func noteObserved(r *run, record *trace.Record) {
+	if !r.observing || record.ExecutionStatus == trace.Skipped {
+		return
+	}
+	if record.Message = r.record.Message; r.unchecked != nil {
+		record.PolicyDecision, record.DenyReason, record.Policies = trace.Permit, "", nil
+	}
+}
