@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -16,14 +17,21 @@ func newSuggest(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "suggest [FILE...]",
 		Short: "Write the narrowest permits that allow the recorded calls",
-		Long: `Suggest reads recorded calls, by default from traces/, and prints one Cedar permit
-for each agent and tool, held to the enum values and number ranges that it saw.
+		Long: `Suggest reads recorded calls, by default from traces/ or else the audit log, and prints one
+Cedar permit for each agent and tool, held to the enum values and number ranges that it saw.
 It then lists the existing permits that no call used. It changes no file.`,
 		Example: "  dogwood suggest > suggested.cedar\n  dogwood audit export | dogwood suggest -",
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = a.withWorkspace(func(cmd *cobra.Command, paths []string, ws *workspace.Workspace) error {
 		result, err := suggest.Files(cmd.Context(), ws, paths, a.In)
+		if errors.Is(err, replay.ErrNoInput) && len(paths) == 0 {
+			if _, missing := os.Stat(workspace.Resolve(ws.Dir, ws.Settings.Audit.Dir)); missing == nil {
+				result, err = suggest.From(ws, func(options replay.Options) (*replay.Result, error) {
+					return a.replayLog(cmd.Context(), ws, replayOptions{Options: options}, "traces/ or ")
+				})
+			}
+		}
 		if errors.Is(err, replay.ErrNoInput) {
 			return fmt.Errorf("%w; name a trace file, or fill traces/ with dogwood import traces or dogwood audit export", err)
 		}

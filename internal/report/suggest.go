@@ -1,6 +1,10 @@
 package report
 
-import "github.com/dogwood-cli/dogwood/internal/suggest"
+import (
+	"cmp"
+
+	"github.com/dogwood-cli/dogwood/internal/suggest"
+)
 
 // Suggest shows suggested permits. As text it is a Cedar file, with all else in comments.
 func Suggest(result *suggest.Result) View {
@@ -18,6 +22,12 @@ func suggestText(p *Printer, result *suggest.Result) {
 	}
 	for _, permit := range result.Permits {
 		p.Linef("\n// %s\n%s", Count(permit.Calls, "call"), permit.Cedar) // Cedar's own escapes keep its strings inert.
+	}
+	if len(result.Observed) > 0 {
+		p.Linef("\n// Enforcing would have stopped:")
+	}
+	for _, o := range result.Observed {
+		p.Linef("//   %s (%s): %s of %s", Safe(cmp.Or(o.Check, "no policy or rule")), Safe(o.Code), Count(o.Calls, "call"), Count(o.Users, "user"))
 	}
 	if len(result.Unused) > 0 {
 		p.Linef("\n// Existing permits that no call used:")

@@ -14,6 +14,9 @@ import (
 )
 
 func keepsEvidence(r *run) bool {
+	if r.tool() == nil {
+		return false
+	}
 	own := r.tool().RecordResults
 	return r.options.Evidence && r.ws.Settings.Audit.Evidence.On && (own == nil || *own)
 }

@@ -24,9 +24,10 @@ import (
 
 // Result is what the calls suggest.
 type Result struct {
-	Permits []Permit `json:"permits"` // by agent, tool and version
-	Unused  []Unused `json:"unused"`  // in file order
-	Summary Summary  `json:"summary"`
+	Permits  []Permit   `json:"permits"` // by agent, tool and version
+	Unused   []Unused   `json:"unused"`  // in file order
+	Observed []Observed `json:"observed"`
+	Summary  Summary    `json:"summary"`
 }
 
 // Permit allows what one agent was seen to do with one version of a tool.
@@ -57,11 +58,19 @@ type Summary struct {
 // Files reads trace files and folders of them; without paths, traces/. Its errors
 // are those of replay.Files. Standard input is the file "-".
 func Files(ctx context.Context, ws *workspace.Workspace, paths []string, stdin io.Reader) (*Result, error) {
-	c := &collector{groups: map[caller]*group{}, used: map[string]bool{}}
-	if _, err := replay.Files(ctx, ws, paths, replay.Options{Stdin: stdin, Observe: c.observe}); err != nil {
+	return From(ws, func(options replay.Options) (*replay.Result, error) {
+		options.Stdin = stdin
+		return replay.Files(ctx, ws, paths, options)
+	})
+}
+
+// From reads the calls of any replay.
+func From(ws *workspace.Workspace, run func(replay.Options) (*replay.Result, error)) (*Result, error) {
+	c := &collector{groups: map[caller]*group{}, used: map[string]bool{}, observed: observations{}}
+	if _, err := run(replay.Options{Observe: c.observe}); err != nil {
 		return nil, err
 	}
-	result := &Result{Summary: c.summary}
+	result := &Result{Summary: c.summary, Observed: c.observed.list()}
 	taken := wording.Names{}
 	for _, p := range ws.Policies.Policies {
 		if taken[p.ID] = true; !p.Forbid && !c.used[p.ID] {
@@ -89,27 +98,33 @@ type group struct {
 
 // collector gathers what replay shows it, in any order.
 type collector struct {
-	lock    sync.Mutex
-	summary Summary
-	groups  map[caller]*group
-	used    map[string]bool // by the policy's id
+	lock     sync.Mutex
+	summary  Summary
+	observed observations
+	groups   map[caller]*group
+	used     map[string]bool // by the policy's id
 }
 
 func (c *collector) observe(record *trace.Record, d *decide.Decision) {
 	used := permitsOf(d)
 	var context jsonvalue.Object
 	var masked jsonvalue.Places
-	if !record.Denied() {
+	// A call that ran in observe mode, and lacked only a permit, is what the permits are for.
+	refused := record.Denied() && (record.ObservedCode != string(decide.PolicyDenied) || len(record.ObservedPolicies) > 0)
+	if !refused {
 		context, masked = contextOf(record, d)
 	}
 
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	if record.ObservedCode != "" {
+		c.observed.add(record)
+	}
 	for _, id := range used {
 		c.used[id] = true
 	}
 	switch c.summary.Calls++; {
-	case record.Denied():
+	case refused:
 		c.summary.Refused++
 	case context == nil:
 		c.summary.Invalid++
