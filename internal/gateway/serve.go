@@ -110,7 +110,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 	var told atomic.Pointer[Gateway] // An upstream may speak before there is one.
 	if !s.Mock {
 		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{
-			Dir: s.Dir, Logger: s.Logger, OnDrift: s.observer.Drifted, OneClient: !s.HTTP, Observing: engine.Observing, Adopted: s.adopted(),
+			Dir: s.Dir, Logger: s.Logger, OnDrift: s.observer.Drifted, OneClient: !s.HTTP, Adopted: s.adopted(),
 			OnNotice: func(method string, params jsonvalue.Raw) {
 				if g := told.Load(); g != nil {
 					g.Notice(method, params)

@@ -110,7 +110,7 @@ func awaitApproval(ctx context.Context, r *run) next {
 		return proceed
 	}
 	if r.observing {
-		r.wouldEnd(decide.ConfirmationRequired, d.Policies)
+		r.wouldEnd(decide.ConfirmationRequired, askingPolicies(d))
 		return proceed
 	}
 	approval := storedApproval(r, d.Now)
@@ -150,12 +150,11 @@ func awaitApproval(ctx context.Context, r *run) next {
 func newApproval(r *run) *Approval {
 	d, caller := r.decision, r.call.Caller
 	reason := d.Message
-	asked := func(p *policy.Policy) bool { return p.Confirm && slices.Contains(d.Policies, p.ID) }
 	switch confirm := d.Tool.Confirm; {
 	case reason != "":
 	case confirm.Always:
 		reason = fmt.Sprintf("Every call to %s needs approval.", d.Tool.Name)
-	case confirm.When != nil && !slices.ContainsFunc(d.Tool.Policy.Policies(caller.Agent), asked):
+	case confirm.When != nil && askingPolicies(d) == nil:
 		reason = fmt.Sprintf("%s needs approval when %s.", d.Tool.Name, strings.Join(strings.Fields(confirm.When.Source), " "))
 	default:
 		reason = fmt.Sprintf("The policy %s asks for approval.", strings.Join(d.Policies, ", "))
@@ -234,4 +233,14 @@ func (e *Engine) AnswerApproval(ctx context.Context, approver Approver, id strin
 		})
 	}
 	return nil, ErrNoApproval
+}
+
+// askingPolicies returns the policies that ask for an approval; none if only the contract does.
+func askingPolicies(d *decide.Decision) (ids []string) {
+	for _, p := range d.Tool.Policy.Policies(d.Call.Caller.Agent) {
+		if p.Confirm && slices.Contains(d.Policies, p.ID) {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids
 }
