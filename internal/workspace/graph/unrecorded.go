@@ -25,7 +25,7 @@ func (g *Graph) ResultDigest(tool *Tool) string {
 	return g.unrecorded.get(toolPart{tool.Contract, Result}, func() string {
 		parts := []string{fmt.Sprint(tool.Masking.Injection == "warn" || tool.Masking.Injection == "off")}
 		if tool.Output != nil {
-			parts = append(parts, schemaText(tool.Output.Node))
+			parts = append(parts, tool.OutputCheck, schemaText(tool.Output.Node))
 		}
 		for _, n := range g.resultChecks(tool) {
 			parts = append(parts, n.Digest(), g.valuesDigest(tool.Contract, n.reads))
