@@ -32,7 +32,10 @@ var (
 	}
 )
 
-const keepMasked = "Evidence keeps a masked value only if a check reads it, so replay the audit log for calls made since this check was deployed."
+var maskedValue = lack{
+	"a masked value that was not kept",
+	"Evidence keeps a masked value only if a check reads it, so replay the audit log for calls made since this check was deployed.",
+}
 
 // lackOfResult says why the record at hand has no result.
 func (s *replayer) lackOfResult(tool string, neverRan bool) lack {
@@ -56,7 +59,7 @@ func (s *replayer) explain(d *decide.Decision) lack {
 		if s.sealed != nil {
 			return lack{check + "a masked value", "Its evidence was not used because " + s.sealed.Error() + "."}
 		}
-		return lack{check + "a masked value that was not kept", keepMasked}
+		return lack{check + maskedValue.what, maskedValue.fix}
 	}
 	var doubts map[string]lack
 	for variable, names := range map[string]decide.Names{graph.Called: d.Called, graph.Labels: d.Labels} {

@@ -74,8 +74,10 @@ func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labe
 	if s.neverRan {
 		r = &trace.Record{Seq: r.Seq, SeqDone: r.SeqDone}
 	}
-	if !doubtful && len(d.Tool.Remember) > 0 && result == jsonvalue.NotRecorded {
-		missing = s.lackOfResult(d.Tool.Name, s.neverRan)
+	if !doubtful && len(d.Tool.Remember) > 0 {
+		if missing = maskedValue; result == jsonvalue.NotRecorded {
+			missing = s.lackOfResult(d.Tool.Name, s.neverRan)
+		}
 		missing.what = "which needs " + missing.what
 	}
 	if s.diverged && slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Reads(graph.Facts) }) {

@@ -95,7 +95,6 @@ func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) 
 		result, _ = inspection.Real.Value()
 		result = masked.Hide(result)
 	}
-	maskedValue := lack{"a masked value that was not kept", keepMasked}
 	described := slices.DeleteFunc(slices.Clone(masked), func(place jsonvalue.Path) bool { return !describes(d.Tool.Output, place) })
 	// A mask may hide what a check reads, or what the schema refused.
 	read := func(variable string, places jsonvalue.Places) bool {

@@ -23,7 +23,7 @@ func Result(r *trace.Record) any {
 // Facts computes what a call that succeeded does to the facts today. Those that need something
 // which was not recorded are taken from what the call remembered, as far as that still stands.
 func Facts(s session.State, d *decide.Decision, r *trace.Record, result any) []session.Change {
-	return session.Complete(session.Remember(s, d, result), func(fact string) []session.Change {
+	return session.Complete(remember(s, d, r, result), func(fact string) []session.Change {
 		if r.Remembered == nil {
 			return nil
 		}
@@ -49,4 +49,28 @@ func Facts(s session.State, d *decide.Decision, r *trace.Record, result any) []s
 		}
 		return changes
 	})
+}
+
+// remember keeps one masked field, which no check reads, from making a whole fact unknown.
+// For such a fact it leaves those masks in as text.
+func remember(s session.State, d *decide.Decision, r *trace.Record, result any) []session.Change {
+	changes := session.Remember(s, d, result)
+	if !slices.ContainsFunc(changes, func(c session.Change) bool { return c.To.Value == jsonvalue.Masked }) {
+		return changes
+	}
+	withMasks := *d
+	withMasks.Variables.Unknown = slices.DeleteFunc(slices.Clone(d.Variables.Unknown), func(place jsonvalue.Path) bool {
+		return place[0] == graph.Args && !s.Workspace.Graph.ReadsCall(d.Tool, graph.Args, place[1:])
+	})
+	if value, err := (&output.Document{JSON: r.Result}).Value(); r.Result != nil && err == nil {
+		result = slices.DeleteFunc(r.MaskedIn(trace.InResult), func(place jsonvalue.Path) bool {
+			return !s.Workspace.Graph.ReadsCall(d.Tool, graph.Result, place)
+		}).Hide(value)
+	}
+	for i, again := range session.Remember(s, &withMasks, result) {
+		if _, failed := again.To.Value.(jsonvalue.Unknown); changes[i].Missing() && !failed {
+			changes[i] = again
+		}
+	}
+	return changes
 }
