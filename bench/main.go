@@ -31,6 +31,7 @@ var scenarios = []scenario{
 	{name: "decide", run: decide},
 	{name: "tests", run: policyTests},
 	{name: "coverage", run: coverageGrowth},
+	{name: "facts", run: factsGrowth},
 	{name: "huge-yaml", run: hugeYAML},
 	{name: "prove", run: proofs},
 	{name: "invoke", run: invoke},

@@ -90,3 +90,27 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkOneSession runs a whole session on the state file. Each call reads one keyed fact and stores it.
+func BenchmarkOneSession(b *testing.B) {
+	ws := workspacetest.Load(b, oneTool("read", "{properties: {id: {type: string}}}", unlimited+onceByFact+"\nmocks: [{result: {}}]"))
+	for _, calls := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(calls), func(b *testing.B) {
+			for b.Loop() {
+				store, err := state.Open(settings.State{File: "state.db"}, b.TempDir())
+				if err != nil {
+					b.Fatal(err)
+				}
+				engine := runtime.New(ws, runtime.Options{Store: store, Backend: upstream.Mocks{}})
+				for i := range calls {
+					if answer := engine.Run(b.Context(), call("t", fmt.Sprintf(`{"id":"%d"}`, i), inSession("s"))); answer.Code != decide.OK {
+						b.Fatal(answer.Code, answer.Message)
+					}
+				}
+				if err := store.Close(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
