@@ -102,14 +102,21 @@ func (m *mcpServer) receive(ctx context.Context, name string, request mcp.Reques
 	defer cancel()
 	result, err := answer(ctx, from)
 	if refusal, ok := errors.AsType[*upstream.RPCError](err); ok {
-		return nil, &jsonrpc.Error{Code: refusal.Code, Message: refusal.Message, Data: []byte(refusal.Data)}
+		return nil, wireError(refusal)
 	} else if err != nil || result == nil {
 		return nil, err
 	}
 	if from.stateless && result["resultType"] == nil {
 		result["resultType"] = "complete"
 	}
-	return &rawResult{object: result}, nil
+	raw := &rawResult{object: result}
+	if servers := m.Upstreams.MCPServers(); from.stateless && m.Adopted != "" && len(servers) == 1 {
+		// Each result of this revision names its server.
+		if own, _ := servers[0].Describe(ctx); own.Info != nil {
+			raw.Meta = mcp.Meta{mcp.MetaKeyServerInfo: own.Info}
+		}
+	}
+	return raw, nil
 }
 
 func leaveToSDK(ctx context.Context, from *sender) (jsonvalue.Object, error) { return from.sdk(ctx) }

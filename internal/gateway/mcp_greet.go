@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -53,10 +52,7 @@ func (m *mcpServer) discover(ctx context.Context, from *sender) (jsonvalue.Objec
 	if err != nil {
 		return nil, err
 	}
-	info, err := m.greet(ctx, from, result)
-	if info != nil {
-		result = withMeta(result, jsonvalue.Object{mcp.MetaKeyServerInfo: info})
-	}
+	_, err = m.greet(ctx, from, result)
 	return from.cacheable(result), err
 }
 

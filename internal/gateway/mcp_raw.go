@@ -2,14 +2,17 @@ package gateway
 
 import (
 	standard "encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
 // fields is a JSON object whose values stay as they were written, in their key order and digits.
@@ -103,3 +106,17 @@ func (r *rawResult) MarshalJSON() ([]byte, error) {
 }
 
 func (p *rawParams) MarshalJSON() ([]byte, error) { return p.json, nil }
+
+func wireError(refusal *upstream.RPCError) error {
+	wire := &jsonrpc.Error{Code: refusal.Code, Message: refusal.Message, Data: []byte(refusal.Data)}
+	if wire.Code == jsonrpc.CodeMethodNotFound {
+		return ownWords{wire}
+	}
+	return wire
+}
+
+// ownWords shows the SDK an error's code, but not to errors.Is, on which it would replace the message.
+type ownWords struct{ wire *jsonrpc.Error }
+
+func (e ownWords) Error() string      { return e.wire.Message }
+func (e ownWords) As(target any) bool { return errors.As(e.wire, target) }
