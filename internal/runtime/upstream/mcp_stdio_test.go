@@ -33,8 +33,8 @@ func TestAnMCPResultKeepsItsPartsAndDigits(t *testing.T) {
 		equal(t, string(reply.Result), c.want)
 		equal(t, string(reply.Content), c.content)
 	}
-	r.fails(writeTool("result"), `{"isError":true,"content":[{"type":"text","text":"no such order"}]}`, runtime.Refused, "no such order")
-	equal(t, r.fails(writeTool("result"), `{"isError":true,"content":[`+text+`],"structuredContent":{"pin":"a"}}`, runtime.Refused, "a").Detail, `{"pin":"a"}`)
+	r.fails(writeTool("result"), `{"isError":true,"content":[{"type":"text","text":"no such order"}]}`, runtime.Errored, "no such order")
+	equal(t, r.fails(writeTool("result"), `{"isError":true,"content":[`+text+`],"structuredContent":{"pin":"a"}}`, runtime.Errored, "a").Detail, `{"pin":"a"}`)
 	r.fails(writeTool("result"), `{"resultType":"input_required"}`, runtime.Lost, "does not know")
 	r.fails(writeTool("result"), `{"content":"text"}`, runtime.Lost, "not a valid MCP message")
 	r.fails(writeTool("result"), `{}`, runtime.Lost, "not a valid MCP message")

@@ -36,7 +36,7 @@ func callsEverything(t *testing.T, r *rig) {
 	reply, err := r.try(writeTool("get-tiny-image"), `{}`)
 	noError(t, err)
 	equal(t, strings.Contains(string(reply.Content), `"type":"image"`), true)
-	r.fails(writeTool("get-sum"), `{"a":"x"}`, runtime.Refused, "nvalid")
+	r.fails(writeTool("get-sum"), `{"a":"x"}`, runtime.Errored, "nvalid")
 
 	var extended atomic.Int64
 	long := invocation(writeTool("trigger-long-running-operation"), `{"duration":0.02,"steps":2}`)
