@@ -42,15 +42,22 @@ func callThat(name, arguments string, holds ...string) peerCall {
 	return peerCall{name, json.RawMessage(arguments), holds}
 }
 
+// pythonWithMCP returns a Python that has the official SDK.
+func pythonWithMCP(t *testing.T) string {
+	t.Helper()
+	python := testenv.Program(t, "python3")
+	if exec.Command(python, "-c", "import importlib.metadata as m; assert m.version('mcp') >= '2'").Run() != nil {
+		testenv.Missing(t, "needs the Python package mcp")
+	}
+	return python
+}
+
 // runPeer drives a gateway, by URL or as a command, with an official client.
 func runPeer(t *testing.T, language, mode string, target []string, calls ...peerCall) peerReport {
 	t.Helper()
 	program, script := "node", "testdata/serve/client.mjs"
 	if language == "python" {
-		program, script = "python3", "testdata/serve/client.py"
-		if exec.Command(testenv.Program(t, program), "-c", "import importlib.metadata as m; assert m.version('mcp') >= '2'").Run() != nil {
-			testenv.Missing(t, "needs the Python package mcp")
-		}
+		program, script = pythonWithMCP(t), "testdata/serve/client.py"
 	} else if _, err := os.Stat(filepath.Join(os.Getenv("DOGWOOD_NODE_MODULES"), "@modelcontextprotocol/client")); err != nil {
 		testenv.Missing(t, "needs @modelcontextprotocol/client under DOGWOOD_NODE_MODULES")
 	}
