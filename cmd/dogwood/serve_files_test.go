@@ -68,7 +68,7 @@ func TestALinkDoesNotLeadOutOfAPermittedFolder(t *testing.T) {
 		refused := g.Invoke("write_file", stringArguments("path", from+"public/folder/new.txt", "content", "x")).Want(t, 403, "POLICY_DENIED")
 		want[refused.CallID] = from + "private/new.txt"
 	}
-	g.Invoke("read_text_file", stringArguments("path", "public/"+strings.Repeat("a/", 1<<19))).Want(t, 422, "INVALID_ARGUMENTS", "4096")
+	g.Invoke("read_text_file", stringArguments("path", "public/"+strings.Repeat("a/", 1<<19))).Want(t, 400, "INVALID_ARGUMENTS", "4096")
 	g.Stop()
 	for _, record := range g.Records() {
 		if strings.Contains(fmt.Sprintf("%s", record.RealPaths), want[record.CallID]) {

@@ -188,6 +188,8 @@ func (c *pathCleaner) clean(value any, names, at []string) any {
 			c.problems = append(c.problems, SetTo(at, "a path with forward slashes, and no backslash or NUL"))
 		} else if cleaned == ".." || strings.HasPrefix(cleaned, "../") {
 			c.problems = append(c.problems, SetTo(at, "a path that does not climb out with .."))
+		} else if len(cleaned) > 4096 {
+			c.problems = append(c.problems, SetTo(at, "a path of at most 4096 bytes"))
 		}
 		c.changed = c.changed || cleaned != value
 		return cleaned

@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -25,6 +27,15 @@ func (w *Workspace) OwnFiles() []string {
 	if config, err := os.UserConfigDir(); err == nil {
 		own = append(own, filepath.Join(config, "dogwood"))
 	}
+	for _, folder := range []string{"contracts", "policies", "schemas"} {
+		// A link in such a folder makes rules of a file that lies elsewhere.
+		_ = fs.WalkDir(w.Files, folder, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type() == fs.ModeSymlink {
+				own = append(own, name)
+			}
+			return nil
+		})
+	}
 	for i, name := range own {
 		own[i] = Resolve(w.Dir, name)
 	}
@@ -38,7 +49,10 @@ func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 	if at < 0 || w.Settings.Upstreams[at].MCP == nil || len(w.Settings.Upstreams[at].MCP.Command) == 0 {
 		return nil
 	}
-	disk := &path.Disk{Own: w.OwnFiles(), Bases: slices.Clone(roots)}
+	disk := &path.Disk{Bases: slices.Clone(roots)}
+	if tool.Permission != contract.Read {
+		disk.Own = w.OwnFiles()
+	}
 	// A file server takes a relative path from the folders that it is given.
 	for _, word := range w.Settings.Upstreams[at].MCP.Command[1:] {
 		word, _ = settings.ExpandVariables(word)

@@ -22,6 +22,10 @@ type Target struct {
 	AboveOwn bool   // it is a folder that holds one
 }
 
+// longest is twice the longest path that Linux opens, to leave room for a base.
+// The work of following a path grows with the square of its length.
+const longest = 2 * 4096
+
 // Resolve follows the links in a cleaned path. The path need not exist.
 func (d Disk) Resolve(written string) (target Target) {
 	bases, rest := d.Bases, filepath.FromSlash(written)
@@ -35,6 +39,9 @@ func (d Disk) Resolve(written string) (target Target) {
 			base = follow(base)
 		}
 		full := filepath.Join(base, rest)
+		if len(full) > longest {
+			continue
+		}
 		followed := follow(full)
 		for _, own := range d.Own {
 			for _, own := range []string{filepath.Join(follow(filepath.Dir(own)), filepath.Base(own)), follow(own)} {

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,12 +25,7 @@ type Disk interface {
 func (j *judge) resolvePaths(disk Disk) {
 	written := j.Tool.PathsIn(j.Arguments)
 	if len(j.Tool.Paths) == 0 && j.Tool.Permission != contract.Read {
-		// The contract does not say which arguments are paths, so any that looks like one may be.
-		for _, value := range j.Arguments {
-			if text, _ := value.(string); len(text) < 1024 && strings.ContainsAny(text, "./") && !strings.Contains(text, "\n") {
-				j.WritesOwnFiles = j.WritesOwnFiles || disk.Resolve(text).Own
-			}
-		}
+		j.WritesOwnFiles = mayWriteOwnFiles(disk, "", j.Arguments, 0)
 	}
 	for _, text := range written {
 		target := disk.Resolve(text)
@@ -44,6 +40,34 @@ func (j *judge) resolvePaths(disk Disk) {
 			j.WritesOwnFiles = true
 		}
 	}
+}
+
+// The names that arguments usually have when they hold a path, or one end of a move.
+var (
+	pathName = regexp.MustCompile(`(?i)(path|file|file_?name|dir|directory|folder)s?$`)
+	moveName = regexp.MustCompile(`(?i)^(source|src|destination|dest|dst|(old|new)_?path)`)
+)
+
+// mayWriteOwnFiles is for a contract that does not say which arguments are paths. Any may
+// be one that is named like one, and at the top of the arguments, any that looks like one.
+func mayWriteOwnFiles(disk Disk, name string, value any, depth int) bool {
+	switch value := value.(type) {
+	case jsonvalue.Object:
+		for name, item := range value {
+			if mayWriteOwnFiles(disk, name, item, depth+1) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return mayWriteOwnFiles(disk, name, item, depth+1) })
+	case string:
+		moves, looksLikeOne := moveName.MatchString(name), depth == 1 && strings.ContainsAny(value, "./") && !strings.Contains(value, "\n")
+		if value != "" && (moves || looksLikeOne || pathName.MatchString(name)) {
+			target := disk.Resolve(value)
+			return target.Own || moves && target.AboveOwn
+		}
+	}
+	return false
 }
 
 func (j *judge) checkOwnFiles() bool {
