@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 
 import dogwood
@@ -105,3 +106,22 @@ def test_a_bad_address_is_an_error(url):
 def test_an_address_may_be_pasted_loosely(gateway):
     with dogwood.Client(f" {gateway.url}/\n", agent="support") as client:
         assert client.tools()
+
+
+def test_a_run_with_no_thread_keeps_its_own_facts_and_gets_no_others(mode, client):
+    def order(number: str):
+        return "open"
+
+    def cancel(number: str):
+        return "cancelled"
+
+    def step(name):
+        tools = ToolNode([dogwood.wrap(order, client), dogwood.wrap(cancel, client)])
+        return one_node((lambda _: {"messages": [turn(call(name, number=mode))]}) | tools)
+
+    def run(*names):
+        graph = StateGraph(MessagesState).add_sequence([(name, step(name)) for name in names]).add_edge(START, names[0])
+        return [code(message) for message in invoke(mode, graph.compile(), {"messages": []})["messages"]]
+
+    assert run("order", "cancel") == ["OK", "OK"]
+    assert run("cancel") == ["RULE_VIOLATION"]

@@ -1,6 +1,7 @@
 """What the calls of one LangGraph task share. All use of LangGraph's private configuration is here."""
 
 import asyncio
+import threading
 import time
 import uuid
 from collections import Counter
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -41,6 +42,12 @@ class _Run:
 
 _runs: WeakKeyDictionary[object, _Run] = WeakKeyDictionary()
 _joined: ContextVar[tuple[_Run, _Sibling] | None] = ContextVar("dogwood_joined", default=None)
+_naming = threading.Lock()
+
+
+@lru_cache(maxsize=16384)  # A `RunControl` takes no weak reference, and its address is used again once it is gone.
+def _trace_of(_control: object) -> str:
+    return uuid.uuid4().hex
 
 
 class Task:
@@ -61,6 +68,11 @@ class Task:
     @classmethod
     def of(cls, config: RunnableConfig | None) -> "Task | None":
         return cls(config) if config and keys.CONFIG_KEY_SCRATCHPAD in config.get("configurable", {}) else None
+
+    def trace(self) -> str:
+        """Name the run of the graph. Its nodes and subgraphs share one `RunControl`."""
+        with _naming:
+            return _trace_of(self._config[keys.CONFIG_KEY_RUNTIME].control or object())
 
     def occurrence(self, call: str) -> int:
         """Count identical calls that have no id to tell them apart. Each attempt of a `RetryPolicy` counts anew."""

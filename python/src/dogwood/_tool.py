@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 from langchain_core.callbacks import AsyncCallbackManagerForToolRun, CallbackManagerForToolRun
@@ -105,9 +106,13 @@ class GuardedTool(BaseTool):
     ) -> Flow[Any]:
         config = config or {}
         scope = current(self._defaults, config.get("configurable", {}).get("thread_id"))
+        task = Task.of(config)
+        if task and not scope.session and not scope.trace:
+            # In the session that calls share when they name none, a call sees only the facts of its own trace.
+            scope = replace(scope, trace=task.trace())
         arguments = self._filter_injected_args(given)
         injected = {name: value for name, value in given.items() if name not in arguments}
-        call = Call(self._gateway, scope, Task.of(config), self.name, arguments, tool_call_id)
+        call = Call(self._gateway, scope, task, self.name, arguments, tool_call_id)
         output = Output(self.name, tool_call_id)
         function = self._function
         if function is None:
