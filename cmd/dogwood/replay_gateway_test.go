@@ -126,7 +126,10 @@ func TestWhatAGatewayRecordedReplaysUnchanged(t *testing.T) {
 			user := fmt.Sprint("u", users)
 			sent := sendTogether(g, user, []string{fmt.Sprintf(firstLook, "s1")})
 			if rapid.Bool().Draw(r, "repeated in the other session") {
-				sent += sendTogether(g, user, []string{fmt.Sprintf(firstLook, "s2")})
+				// A read runs again there, and a write gives the session its facts.
+				const write = `{"tool_name":"forget","session_id":%q,"request_id":"first","parameters":{"id":"c","act":""}}`
+				sent += sendTogether(g, user, []string{fmt.Sprintf(firstLook, "s2"), fmt.Sprintf(write, "s1")})
+				sent += sendTogether(g, user, []string{fmt.Sprintf(write, "s2")})
 			}
 			for _, burst := range rapid.SliceOfN(rapid.SliceOfN(rapid.Custom(drawCall), 1, 4), 3, 8).Draw(r, "bursts") {
 				sent += sendTogether(g, user, append(burst, burst[0], strings.Replace(burst[len(burst)-1], `"s1"`, `"s2"`, 1)))

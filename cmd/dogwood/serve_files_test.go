@@ -32,8 +32,8 @@ func serveFiles(t *testing.T, contracts, policies string) (g *gatewayProcess, ro
 	t.Helper()
 	root, _ = filepath.EvalSymlinks(t.TempDir())
 	dir := writeWorkspace(t, root+"/project", "contracts/files.yaml", contracts, "policies/env.cedar", policies,
-		"public/a.txt", "open", "private/b.txt", "hidden", "common/more.cedar", "// kept elsewhere",
-		"dogwood.yaml", fmt.Sprintf("upstreams: [{name: files, mcp: {command: [%q, %q, %q]}}]", testenv.Program(t, "mcp-server-filesystem"), root+"/project", root))
+		"public/a.txt", "open", "private/b.txt", "hidden", "common/more.cedar", "// kept elsewhere", "../pack/policies/p.cedar", "// shared",
+		"dogwood.yaml", fmt.Sprintf("extends: [../pack]\nupstreams: [{name: files, mcp: {command: [%q, %q, %q]}}]", testenv.Program(t, "mcp-server-filesystem"), root+"/project", root))
 	for link, target := range map[string]string{
 		"public/link.txt": "../private/b.txt", "public/folder": "../private", "public/same.txt": "a.txt",
 		"public/rules": "../policies", "policies/more.cedar": "../common/more.cedar",
@@ -102,6 +102,7 @@ func TestAToolCannotWriteTheRulesTheStateOrTheLog(t *testing.T) {
 					}
 				}
 			}
+			g.Invoke("write_file", stringArguments("path", root+"/pack/policies/p.cedar", "content", "// gone")).Want(t, 403, "RULE_VIOLATION")
 			for _, source := range []string{"policies", ".dogwood", g.Dir} {
 				g.Invoke("move_file", stringArguments("source", source, "destination", root+"/aside")).Want(t, 403, "RULE_VIOLATION")
 			}

@@ -5,16 +5,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
+	"github.com/dogwood-cli/dogwood/internal/packs"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // OwnFiles returns the absolute paths of all that decides a call or keeps its record.
 func (w *Workspace) OwnFiles() []string {
 	s := w.Settings
-	own := []string{"contracts", "policies", "schemas", settings.File, LockFile, ".dogwood", s.Audit.Dir}
+	own := []string{LockFile, ".dogwood", s.Audit.Dir}
 	own = append(own, w.packDirs()...)
 	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
 		own = append(own, file, file+"-wal", file+"-shm", file+"-marks", file+"-buckets")
@@ -27,19 +29,32 @@ func (w *Workspace) OwnFiles() []string {
 	if config, err := os.UserConfigDir(); err == nil {
 		own = append(own, filepath.Join(config, "dogwood"))
 	}
-	for _, folder := range []string{"contracts", "policies", "schemas"} {
-		// A link in such a folder makes rules of a file that lies elsewhere.
-		_ = fs.WalkDir(w.Files, folder, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type() == fs.ModeSymlink {
-				own = append(own, name)
-			}
-			return nil
-		})
+	own = append(own, w.rulesIn(".")...)
+	for _, pack := range w.Packs {
+		if !strings.HasPrefix(pack.Dir, packs.Prefix) {
+			own = append(own, w.rulesIn(pack.Dir)...)
+		}
 	}
 	for i, name := range own {
 		own[i] = Resolve(w.Dir, name)
 	}
 	return own
+}
+
+// rulesIn returns where the workspace or a pack keeps its rules. That includes each
+// link among them, which makes rules of a file that lies elsewhere.
+func (w *Workspace) rulesIn(dir string) (names []string) {
+	for _, name := range []string{"contracts", "policies", "schemas", settings.File} {
+		top := Resolve(w.Dir, filepath.Join(dir, name))
+		names = append(names, top)
+		_ = fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type() == fs.ModeSymlink {
+				names = append(names, filepath.Join(top, name))
+			}
+			return nil
+		})
+	}
+	return names
 }
 
 // DiskOf returns the disk of a tool whose server we start ourselves, and so share a disk with; else nil.
