@@ -102,9 +102,9 @@ func TestAToolCannotWriteTheRulesTheStateOrTheLog(t *testing.T) {
 					}
 				}
 			}
-			g.Invoke("write_file", stringArguments("path", root+"/pack/policies/p.cedar", "content", "// gone")).Want(t, 403, "RULE_VIOLATION")
+			g.Invoke("write_file", stringArguments("path", root+"/pack/policies/p.cedar", "content", "// gone")).Want(t, 422, "RULE_VIOLATION")
 			for _, source := range []string{"policies", ".dogwood", g.Dir} {
-				g.Invoke("move_file", stringArguments("source", source, "destination", root+"/aside")).Want(t, 403, "RULE_VIOLATION")
+				g.Invoke("move_file", stringArguments("source", source, "destination", root+"/aside")).Want(t, 422, "RULE_VIOLATION")
 			}
 			if text, err := os.ReadFile(g.Dir + "/policies/env.cedar"); string(text) != permitAll {
 				t.Errorf("the policy is now %q, %v", text, err)
