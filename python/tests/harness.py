@@ -121,6 +121,13 @@ def code(message):
     return message.response_metadata["dogwood"]["code"]
 
 
+def masked(message):
+    """Return a message's result, and check that the model is told of its masks."""
+    result, _, notice = message.content.rpartition("\n\n")
+    assert notice.startswith("Sensitive values were masked"), message.content
+    return result
+
+
 class Thread:
     """One conversation with a graph, or with a ToolNode of a list of tools."""
 

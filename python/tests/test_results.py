@@ -21,7 +21,7 @@ from langchain_core.tools import ToolException, tool
 from pydantic import BaseModel, Field, RootModel, ValidationError, computed_field, field_serializer, field_validator
 
 import dogwood
-from harness import call, code, invoke
+from harness import call, code, invoke, masked
 
 PHONE, MASKED = "13800138000", "138****8000"
 ROW = {"name": "Wei", "phone": MASKED}
@@ -149,7 +149,7 @@ ROWS = {
 @pytest.mark.parametrize("holder", [dict, Page, Box, SimpleNamespace])
 @pytest.mark.parametrize("rows", ROWS)
 def test_rows_keep_their_names(send, holder, rows):
-    assert json.loads(send(lambda text: holder(rows=ROWS[rows]())).content) == {"rows": [ROW]}
+    assert json.loads(masked(send(lambda text: holder(rows=ROWS[rows]())))) == {"rows": [ROW]}
 
 
 @pytest.mark.parametrize(
@@ -167,13 +167,14 @@ def test_rows_keep_their_names(send, holder, rows):
     ],
 )
 def test_other_forms_of_result(send, make, shown):
-    assert json.loads(send(lambda text: make()).content) == shown
+    message = send(lambda text: make())
+    assert json.loads(masked(message) if MASKED in str(shown) else message.content) == shown
 
 
 def test_a_cursor_names_its_rows(send):
     with closing(sqlite3.connect(":memory:")) as database:
         message = send(lambda text: database.execute("SELECT ? name, ? phone", WEI))
-    assert json.loads(message.content) == [ROW]
+    assert json.loads(masked(message)) == [ROW]
 
 
 def test_an_attrs_class_shows_what_its_repr_shows(send, need):
@@ -181,7 +182,7 @@ def test_an_attrs_class_shows_what_its_repr_shows(send, need):
     import attrs
 
     kind = attrs.make_class("Kind", {name: attrs.field(repr=name != "key") for name in ("name", "phone", "key", "_id")})
-    assert json.loads(send(lambda text: kind(*WEI, "private", 1)).content) == ROW
+    assert json.loads(masked(send(lambda text: kind(*WEI, "private", 1)))) == ROW
 
 
 def test_a_data_frame_is_its_rows(send, need):
@@ -194,7 +195,7 @@ def test_a_data_frame_is_its_rows(send, need):
         return send(lambda text: value)
 
     for rows in frame, frame.set_index("phone"), frame.to_dict("records"):
-        assert json.loads(returning(rows).content) == [ROW | {"day": None}]
+        assert json.loads(masked(returning(rows))) == [ROW | {"day": None}]
     for other in frame.T, frame["phone"], frame.to_records():
         assert code(returning(other)) == "OUTPUT_INVALID"
 
@@ -306,7 +307,7 @@ async def forgets_to_await():
 @pytest.mark.parametrize("function", [streams, lambda text: fetch(), lambda text: forgets_to_await()])
 def test_async_work_is_run(mode, send, function):
     message = send(function, mode)
-    assert (message.status, json.loads(message.content)) == ("success", [ROW])
+    assert (message.status, json.loads(masked(message))) == ("success", [ROW])
 
 
 def test_async_work_may_come_with_an_artifact(mode, send):
@@ -314,7 +315,7 @@ def test_async_work_may_come_with_an_artifact(mode, send):
         return later(), "for the app"
 
     message = send(lambda text: pair(), mode, response_format="content_and_artifact")
-    assert (json.loads(message.content), message.artifact) == ([ROW], "for the app")
+    assert (json.loads(masked(message)), message.artifact) == ([ROW], "for the app")
 
 
 def test_an_async_generator_fails_like_a_function(mode, send):

@@ -19,7 +19,7 @@ from langgraph.types import Command
 from pydantic import BaseModel, Field
 
 import dogwood
-from harness import Thread, call, code, invoke, one_node
+from harness import Thread, call, code, invoke, masked, one_node
 
 PHONE, MASKED = "13800138000", "138****8000"
 
@@ -38,7 +38,7 @@ def test_the_model_is_shown_the_contract(tools):
 def test_the_function_gets_checked_arguments_and_the_model_a_masked_result(mode, tools):
     (message,) = Thread(mode, tools).send(call("lookup", user_id="u1", path="/a/../b")).results
     assert message.status == "success"
-    assert json.loads(message.content) == {"user_id": "u1", "limit": 5, "path": "/b", "phone": MASKED}
+    assert json.loads(masked(message)) == {"user_id": "u1", "limit": 5, "path": "/b", "phone": MASKED}
 
 
 def test_plain_arguments_give_a_plain_result(mode, tools):
@@ -133,7 +133,13 @@ class Account:
     ],
 )
 def test_what_a_function_may_return(client, returned, shown):
-    assert as_note(client, lambda text: returned).invoke(call("note", text="a")).content == shown
+    message = as_note(client, lambda text: returned).invoke(call("note", text="a"))
+    if MASKED not in str(shown):
+        assert message.content == shown
+    elif isinstance(shown, str):
+        assert masked(message) == shown
+    else:
+        assert message.content[:-1] == shown and "were masked" in message.content[-1]["text"]
 
 
 @pytest.mark.parametrize(
@@ -188,7 +194,7 @@ def test_a_commands_message_is_masked_and_its_update_is_kept(mode, client):
         return Command(update={"notes": 1, "messages": [message]})
 
     thread = Thread(mode, one_node(ToolNode([as_note(client, function)]), state=State)).send(call("note", text="a"))
-    assert (thread.results[0].content, thread.state["notes"]) == (f"phone: {MASKED}", 1)
+    assert (masked(thread.results[0]), thread.state["notes"]) == (f"phone: {MASKED}", 1)
 
 
 def test_a_subclass_of_base_tool_can_be_wrapped(mode, client):
@@ -237,4 +243,4 @@ def test_the_gateways_own_tools(mode, client):
     )
     assert thread.asked == ("refund", {"amount": 1})
     assert thread.resume(True).codes == ["OK", "OWNER_MISMATCH", "OK"]
-    assert (json.loads(thread.results[0].content)["phone"], thread.results[2].content) == (MASKED, "refunded")
+    assert (json.loads(masked(thread.results[0]))["phone"], thread.results[2].content) == (MASKED, "refunded")

@@ -27,7 +27,7 @@ func TestTheReferenceFilesystemServer(t *testing.T) {
 	noError(t, err)
 	equal(t, string(reply.Result), `{"content":"你好"}`)
 	equal(t, string(reply.Content), `[{"type":"text","text":"你好"}]`)
-	r.fails(writeTool("read_text_file"), fmt.Sprintf(`{"path":%q}`, filepath.Join(t.TempDir(), "outside")), runtime.Refused, "Access denied")
+	r.fails(writeTool("read_text_file"), fmt.Sprintf(`{"path":%q}`, filepath.Join(t.TempDir(), "outside")), runtime.Errored, "Access denied")
 }
 
 func callsEverything(t *testing.T, r *rig) {

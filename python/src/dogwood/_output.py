@@ -12,6 +12,9 @@ from dogwood._gateway import Answer
 
 Content = str | list[str | dict[Any, Any]]
 
+# This is for a model. A program that calls with plain arguments gets the masked result itself.
+_MASK_NOTICE = "Sensitive values were masked with stars. The real ones are unchanged, so do not write the stars back."
+
 
 class Output:
     """One call's output. The part for the model goes through the gateway, and the part for the app waits here."""
@@ -54,7 +57,7 @@ class Output:
     def join(self, answer: Answer) -> Any:
         """Return what the wrapped tool returns."""
         if self._tool_call_id is None:
-            plain = answer.ok and not answer.message
+            plain = answer.ok and answer.message in ("", _MASK_NOTICE)
             return (self._command or answer.result) if plain else _content(answer)
         message = ToolMessage(
             _content(answer),
