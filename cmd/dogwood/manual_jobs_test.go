@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,20 +21,22 @@ import (
 //	console       run each "$ " line; want exit 0, or that of "# exit N", and the lines shown
 //	yaml, cedar   save it, if its first line is a comment that names a file
 //	diff          make the edit under each "--- FILE"
-//	json          start the client's server that it describes, and hand that to useClient
+//	json          save it as the client's .mcp.json
+//	text          start the server in that file, and make the next of the requests
 type newcomer struct {
 	*testing.T
 	dir       string
 	env       []string
 	functions string // the shell functions that the page has defined
 	address   string // where the page's gateway listens
-	useClient func(*mcp.ClientSession)
+	requests  []func(*mcp.ClientSession)
 }
 
 func newNewcomer(t *testing.T) *newcomer {
 	t.Parallel()
 	testenv.Program(t, "git")
-	return &newcomer{T: t, dir: t.TempDir(), address: settings.DefaultListen, env: append(os.Environ(),
+	home := t.TempDir()
+	return &newcomer{T: t, dir: t.TempDir(), address: settings.DefaultListen, env: append(os.Environ(), "HOME="+home, "XDG_CONFIG_HOME="+home,
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com", "DOGWOOD_APPROVER_TOKEN="+approverToken)}
 }
@@ -58,7 +59,9 @@ func (n *newcomer) follow(path string) {
 				n.edit(file, lines)
 			}
 		case block.Language == "json":
-			n.connect(block.Text)
+			writeWorkspace(n.T, n.dir, ".mcp.json", block.Text)
+		case block.Language == "text" && len(n.requests) > 0:
+			n.makeRequest()
 		}
 	}
 }
@@ -105,26 +108,28 @@ func (n *newcomer) replace(file, before, after string) {
 	writeWorkspace(n.T, n.dir, file, strings.Replace(string(text), before, after, 1))
 }
 
-func (n *newcomer) connect(settings string) {
+func (n *newcomer) makeRequest() {
+	settings, _ := os.ReadFile(filepath.Join(n.dir, ".mcp.json")) // Without it, no server is named.
 	var client struct {
 		MCPServers map[string]struct {
 			Command string
 			Args    []string
 		}
 	}
-	if err := json.Unmarshal([]byte(settings), &client); err != nil || len(client.MCPServers) != 1 {
+	if err := json.Unmarshal(settings, &client); err != nil || len(client.MCPServers) != 1 {
 		n.Fatalf("%s does not name one server: %v", settings, err)
 	}
 	for _, server := range client.MCPServers {
-		server.Args[slices.Index(server.Args, "/path/to/workspace")] = n.dir
 		cmd := exec.Command(server.Command, server.Args...)
-		cmd.Env = n.env
+		cmd.Dir, cmd.Env = n.dir, n.env
 		session, err := newMCPClient(nil).Connect(n.Context(), &mcp.CommandTransport{Command: cmd}, nil)
 		if err != nil {
 			n.Fatal(err)
 		}
 		n.Cleanup(func() { _ = session.Close() })
-		n.useClient(session)
+		n.requests[0](session)
+		n.requests = n.requests[1:]
+		_ = session.Close() // The gateway then seals its log.
 	}
 }
 
@@ -135,7 +140,7 @@ shift 2
 exec node "$(dirname "$0")/modules/server-filesystem-$version/dist/index.js" "$@"
 `
 
-func TestManualGovernsAndUpgradesAnMCPServer(t *testing.T) {
+func TestManualAdoptsAndUpgradesAnMCPServer(t *testing.T) {
 	n, modules := newNewcomer(t), os.Getenv("DOGWOOD_NODE_MODULES")
 	if servers, _ := filepath.Glob(filepath.Join(modules, "server-filesystem-*")); len(servers) < 2 {
 		testenv.Missing(t, "needs the two releases of server-filesystem in .ci/setup.d/release.sh, under $DOGWOOD_NODE_MODULES")
@@ -148,19 +153,30 @@ func TestManualGovernsAndUpgradesAnMCPServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	n.env = append(n.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	n.useClient = func(client *mcp.ClientSession) {
-		writeWorkspace(t, n.dir, "files/notes/todo.txt", "buy milk", "files/.env", "KEY=1")
-		if list, err := client.ListTools(t.Context(), nil); err != nil || len(list.Tools) != 3 {
-			t.Errorf("the client is shown %v (%v), want three tools", list, err)
+	writeWorkspace(t, n.dir, "files/notes/todo.txt", "buy milk", "files/.env", "KEY=1")
+	n.requests = append(n.requests, func(client *mcp.ClientSession) {
+		if list, err := client.ListTools(t.Context(), nil); err != nil || len(list.Tools) != 14 {
+			t.Errorf("the client is shown %v (%v), want the server's 14 tools", list, err)
+		}
+		for _, call := range [][2]string{{"read_text_file", `{"path": "notes/todo.txt"}`}, {"write_file", `{"path": "notes/new.txt", "content": "x"}`}, {"read_text_file", `{"path": ".env"}`}} {
+			if result, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: call[0], Arguments: json.RawMessage(call[1])}); err != nil || result.IsError {
+				t.Errorf("while observing, %s gave %v (%v)", call, result, err)
+			}
+		}
+	}, func(client *mcp.ClientSession) {
+		if list, err := client.ListTools(t.Context(), nil); err != nil || len(list.Tools) != 2 {
+			t.Errorf("the client is shown %v (%v), want the two permitted tools", list, err)
 		}
 		callMCP(t.Context(), client, "read_text_file", `{"path": "notes/todo.txt"}`).Want(t, "OK", "buy milk")
+		callMCP(t.Context(), client, "write_file", `{"path": "notes/new.txt", "content": "y"}`).Want(t, "OK")
 		callMCP(t.Context(), client, "read_text_file", `{"path": ".env"}`).Want(t, "POLICY_DENIED", "hold secrets")
-		callMCP(t.Context(), client, "write_file", `{"path": "notes/../run.sh", "content": "x"}`).Want(t, "POLICY_DENIED")
-		callMCP(t.Context(), client, "write_file", `{"path": "notes/new.txt", "content": "x"}`).Want(t, "CONFIRMATION_REQUIRED")
-		_ = client.Close()
-	}
+	})
 	n.follow("docs/mcp-server.md")
-	n.run("dogwood audit query --format csv 'SELECT count(*) FROM audit'", "4\n")
+	if len(n.requests) > 0 {
+		t.Error("the page never has the client make its calls")
+	}
+	n.run("dogwood audit query --format csv 'SELECT count(*) FROM audit'", "6\n")
+	n.run("dogwood adopt .mcp.json --undo --yes && grep npx .mcp.json", "Restored 1 server. Restart the client. The workspace is as it was.\n")
 	n.run("dogwood lint --live --strict", "")
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dogwood-cli/dogwood/internal/adopt/client"
 	"github.com/dogwood-cli/dogwood/internal/convert/tools"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
@@ -39,6 +40,7 @@ func newImportTools(a *app) *cobra.Command {
 FILE is an MCP, OpenAI, Anthropic or Gemini tool list, or an OpenAPI 3 document,
 which may refer to other local files; - is standard input. URL and COMMAND are MCP
 servers. With --upstream and no source, the tools come from that upstream in dogwood.yaml.
+FILE may also be an MCP client's settings, each of whose servers becomes an upstream.
 
 The exit code is 1 if some tool could not be imported.`,
 		Example: `  dogwood import tools tools.json
@@ -80,6 +82,11 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 	if err != nil {
 		return err
 	}
+	if file, err := client.Read(o.file); err == nil {
+		return a.importServers(ctx, file, o)
+	} else if strings.EqualFold(filepath.Ext(o.file), ".toml") {
+		return err
+	}
 	list, err := a.listTools(ctx, dir, findUpstream(chosen, o.Upstream), o)
 	if err != nil {
 		return err
@@ -97,10 +104,15 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 	case o.Upstream != "" || result.Summary[tools.StatusAdded] > 0:
 		result.Upstream = tools.SuggestUpstream(name, list)
 	}
-	if o.format.name == "json" {
-		err = errors.Join(err, a.printer().JSON(result))
+	return cmp.Or(err, a.showImport(result, o.format))
+}
+
+// showImport ends with whether every tool was imported.
+func (a *app) showImport(result *tools.Report, f *format) (err error) {
+	if f.name == "json" {
+		err = a.printer().JSON(result)
 	} else {
-		err = errors.Join(err, report.ImportWarnings(report.NewPrinter(a.Err), result.Warnings), report.ImportedTools(a.printer(), result))
+		err = errors.Join(report.ImportWarnings(report.NewPrinter(a.Err), result.Warnings), report.ImportedTools(a.printer(), result))
 	}
 	return cmp.Or(err, foundUnless(result.Summary[tools.StatusSkipped] == 0))
 }
@@ -132,7 +144,7 @@ func (a *app) listTools(ctx context.Context, dir string, known *settings.Upstrea
 	switch {
 	case o.server == nil && known == nil:
 		return nil, fmt.Errorf("%s has no upstream named %s: give its URL, or -- and its command", settings.File, o.Upstream)
-	case o.server == nil || known != nil && known.MCP != nil && sameServer(known.MCP, seenFrom(dir, *o.server)):
+	case o.server == nil || known != nil && seenFrom(dir, *o.server).SameServer(known.MCP):
 		// The upstream's headers and environment go to that upstream and to no other.
 		server = *known
 	default:
@@ -143,10 +155,6 @@ func (a *app) listTools(ctx context.Context, dir string, known *settings.Upstrea
 		return nil, err
 	}
 	return tools.Listed("the MCP server", listed)
-}
-
-func sameServer(a, b *settings.MCPUpstream) bool {
-	return a.URL == b.URL && slices.Equal(a.Command, b.Command)
 }
 
 // seenFrom respells the relative paths in a command that was typed in the current

@@ -78,7 +78,7 @@ Exit codes: 0 all is well, 1 the command found something, 2 it could not run.`,
 	root.PersistentFlags().StringVarP(&a.directory, "directory", "C", "", "the workspace `folder` (default: the nearest one upward)")
 	root.PersistentFlags().StringArrayVar(&a.configs, "config", nil, "a `file` of settings to merge over dogwood.yaml; repeatable")
 	root.AddCommand(
-		newInit(a), newCheck(a), newLint(a), newFmt(a), newTest(a), newExplain(a), newProve(a), newReplay(a),
+		newInit(a), newAdopt(a), newCheck(a), newLint(a), newFmt(a), newTest(a), newExplain(a), newProve(a), newReplay(a),
 		newDiff(a), newPublish(a), newSuggest(a), newImport(a), newExport(a), newRegress(a),
 		newLSP(a), newServe(a), newApprovals(a), newAudit(a),
 	)

@@ -38,7 +38,7 @@ type file struct {
 }
 
 // Write makes a workspace in a folder, and changes no file that is there. The
-// workflow installs that version of dogwood.
+// workflow installs that version of dogwood. After an error, a result lists what was written.
 func Write(dir, version string) (*Result, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -62,7 +62,7 @@ func Write(dir, version string) (*Result, error) {
 		case errors.Is(err, fs.ErrExist):
 			result.Kept = append(result.Kept, f.name)
 		default:
-			return nil, err
+			return result, err
 		}
 	}
 	if ignored, err := os.ReadFile(filepath.Join(dir, ".gitignore")); err != nil || !ignoresState.Match(ignored) {

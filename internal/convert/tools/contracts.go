@@ -11,6 +11,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -38,7 +39,8 @@ func (e *existing) upstream(key string) string {
 type contracts struct {
 	latest  map[string]*existing // the highest version of each tool
 	paths   fileNames
-	matched map[string]bool // the keys that some match document sets
+	matched map[string]bool      // the keys that some match document sets
+	renamed map[[2]string]string // by upstream and tool, the contracts that name the tool that they run
 }
 
 func scanContracts(dir string) (*contracts, error) {
@@ -69,8 +71,12 @@ func scanContracts(dir string) (*contracts, error) {
 			}
 		}
 	}
+	renamed := map[[2]string]string{}
+	for _, name := range jsonvalue.Keys(latest) {
+		renamed[[2]string{latest[name].upstream("name"), latest[name].upstream("tool")}] = name
+	}
 	// A file that cannot be read may hold any tool.
-	return &contracts{latest, taken, matched}, reader.Problems.Err()
+	return &contracts{latest, taken, matched, renamed}, reader.Problems.Err()
 }
 
 // contractFile is a file of contracts, and the edits that wait to be saved.

@@ -86,7 +86,7 @@ func Import(dir string, list *List, options Options) (*Report, error) {
 			tool.Name = ShortName(tool.Name, im.Prefix)
 			list.Tools[i].Name = tool.Name
 		}
-		if old := im.latest[im.Prefix+tool.Name]; old != nil {
+		if old := im.latest[im.nameOf(tool)]; old != nil {
 			report.add(im.update(tool, old))
 		} else {
 			report.add(im.create(tool))
@@ -103,6 +103,17 @@ func Import(dir string, list *List, options Options) (*Report, error) {
 		im.findRemoved(list)
 	}
 	return report, im.save(dir)
+}
+
+// nameOf returns the name of a tool's contract. Without a prefix in the options, one that
+// already runs the tool on this upstream keeps the name that it was given.
+func (im *importer) nameOf(tool Tool) string {
+	if old := im.latest[tool.Name]; im.Prefix == "" && im.Upstream != "" && (old == nil || old.upstream("name") != im.Upstream) {
+		if name := im.renamed[[2]string{im.Upstream, tool.Name}]; name != "" {
+			return name
+		}
+	}
+	return im.Prefix + tool.Prefix + tool.Name
 }
 
 func (im *importer) save(dir string) error {
@@ -122,7 +133,7 @@ func (im *importer) save(dir string) error {
 const firstVersion = "1.0.0"
 
 func (im *importer) create(tool Tool) Outcome {
-	name, text := im.Prefix+tool.Name, im.contractText(tool)
+	name, text := im.nameOf(tool), im.contractText(tool)
 	if err := loads(text); err != nil {
 		return Outcome{Tool: name, Status: StatusSkipped, Reason: err.Error()}
 	}

@@ -23,7 +23,7 @@ func (im *importer) contractText(tool Tool) string {
 		permission = contract.Read
 	}
 	document := source.NewMap(
-		source.Entry("name", source.NewText(im.Prefix+tool.Name)),
+		source.Entry("name", source.NewText(im.nameOf(tool))),
 		source.Entry("version", source.NewText(firstVersion)),
 		source.Entry("description", source.NewText(tool.Description)),
 		source.Entry("permission", source.NewText(string(permission))),
@@ -66,7 +66,7 @@ func (im *importer) upstreamNode(tool Tool) *source.Node {
 	switch {
 	case tool.Route != nil:
 		return tool.Route.Node(cmp.Or(im.Upstream, im.api))
-	case im.Prefix != "":
+	case im.nameOf(tool) != tool.Name:
 		return source.NewMap(source.Entry("name", source.NewTextIfAny(im.Upstream)), source.Entry("tool", source.NewText(tool.Name)))
 	}
 	return source.NewTextIfAny(im.Upstream)

@@ -21,6 +21,7 @@ const Formats = "an MCP tools/list result, OpenAI or Anthropic tools (a list, or
 // Tool is a tool as its source describes it.
 type Tool struct {
 	Name        string
+	Prefix      string // put before its contract's name, where another server has a tool of that name
 	Description string
 	// A source may say that a tool only reads, say that it writes, or say neither.
 	ReadOnly, Writes bool

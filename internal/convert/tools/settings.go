@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/convert/yamledit"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -33,16 +34,18 @@ func SuggestUpstream(name string, list *List) *UpstreamNotice {
 	return notice(upstreamItem(name, kind, source.Entry("url", source.NewText(address))))
 }
 
-// AddUpstream puts an MCP server into dogwood.yaml, and keeps the rest of the
-// file as it is. A URL that may hold a secret is left for the user to add.
+// AddUpstream is AppendUpstream for a server as it was typed. A URL that may hold a secret is left for the user to add.
 func AddUpstream(dir, name string, server *settings.MCPUpstream) (*UpstreamNotice, error) {
 	if parsed, err := url.Parse(server.URL); err != nil || parsed.User != nil || parsed.RawQuery != "" {
 		return notice(upstreamItem(name, "mcp", source.Entry("url", source.NewText("${MCP_URL}")))), nil
 	}
-	item := upstreamItem(name, "mcp", source.Entry("url", source.NewText(server.URL)))
-	if server.URL == "" {
-		item = upstreamItem(name, "mcp", source.Entry("command", source.NewTexts(server.Command)))
-	}
+	return AppendUpstream(dir, name, server)
+}
+
+// AppendUpstream puts an MCP server into dogwood.yaml, and keeps the rest of the file as it is.
+func AppendUpstream(dir, name string, server *settings.MCPUpstream) (*UpstreamNotice, error) {
+	item := upstreamItem(name, "mcp", source.Entry("command", textsIfAny(server.Command)), source.Entry("env", textMapIfAny(server.Env)),
+		source.Entry("url", source.NewTextIfAny(server.URL)), source.Entry("headers", textMapIfAny(server.Headers)))
 	added, file, text := notice(item), filepath.Join(dir, settings.File), "version: 1\n"
 	if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
 		read, problems := source.ReadPath(file)
@@ -63,8 +66,15 @@ func AddUpstream(dir, name string, server *settings.MCPUpstream) (*UpstreamNotic
 	return added, replaceFile(file, text)
 }
 
-func upstreamItem(name, kind string, address source.Field) *source.Node {
-	return source.NewMap(source.Entry("name", source.NewText(name)), source.Entry(kind, source.NewMap(address)))
+func textMapIfAny(texts map[string]string) (node *source.Node) {
+	for _, name := range jsonvalue.Keys(texts) {
+		node = node.With(name, source.NewText(texts[name]))
+	}
+	return node
+}
+
+func upstreamItem(name, kind string, address ...source.Field) *source.Node {
+	return source.NewMap(source.Entry("name", source.NewText(name)), source.Entry(kind, source.NewMap(address...)))
 }
 
 func notice(item *source.Node) *UpstreamNotice {

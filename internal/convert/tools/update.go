@@ -13,7 +13,7 @@ import (
 )
 
 func (im *importer) update(tool Tool, old *existing) Outcome {
-	name := im.Prefix + tool.Name
+	name := im.nameOf(tool)
 	outcome := Outcome{Tool: name, File: old.file.Name, Version: old.version.String()}
 	end := func(status, reason string) Outcome {
 		outcome.Status, outcome.Reason = status, reason
@@ -65,10 +65,10 @@ func (im *importer) warnOfDrift(tool Tool, old *existing) {
 	// A contract from before hints were kept does not say whether its server once claimed more.
 	unmarked := tool.IsMCP && old.node.Get(importedKey) == nil
 	if !tool.ReadOnly && (tool.Writes || unmarked || old.node.Get("mcp").Get("annotations").Get("readOnlyHint").IsTrue()) && strings.EqualFold(old.node.Get("permission").Scalar(), string(contract.Read)) {
-		warn("%s has permission: read, but the source does not say that it is read-only", im.Prefix+tool.Name)
+		warn("%s has permission: read, but the source does not say that it is read-only", im.nameOf(tool))
 	}
 	if im.Upstream != "" && old.node.Get("upstream") == nil {
-		im.unrouted = append(im.unrouted, im.Prefix+tool.Name)
+		im.unrouted = append(im.unrouted, im.nameOf(tool))
 	}
 	if tool.Route != nil && old.upstream("path") != "" && !sameOperation(old.node, tool) {
 		warn("its upstream differs from the source's, which is %s", im.upstreamNode(tool).Without("name").JSON())
@@ -85,7 +85,7 @@ func (im *importer) findRemoved(list *List) {
 	var matched []string
 	for _, tool := range list.Tools {
 		listed[tool.Name] = true
-		if old := im.latest[im.Prefix+tool.Name]; old != nil && !slices.Contains(matched, old.upstream("name")) {
+		if old := im.latest[im.nameOf(tool)]; old != nil && !slices.Contains(matched, old.upstream("name")) {
 			matched = append(matched, old.upstream("name"))
 		}
 	}

@@ -38,6 +38,11 @@ type MCPUpstream struct {
 	Sampling bool
 }
 
+// SameServer reports whether another upstream, which may be nil, has this command or URL.
+func (u *MCPUpstream) SameServer(other *MCPUpstream) bool {
+	return other != nil && u.URL == other.URL && slices.Equal(u.Command, other.Command)
+}
+
 // GRPCUpstream is a server of unary methods, described by reflection or by a descriptor set.
 type GRPCUpstream struct {
 	Target        string

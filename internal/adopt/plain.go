@@ -1,0 +1,53 @@
+package adopt
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A secret can look like anything, so these say what is known not to be one.
+var (
+	flagName      = regexp.MustCompile(`^(-[a-zA-Z]|--?[a-z][a-z-]+)$`)
+	portOrDots    = regexp.MustCompile(`^(\d{1,5}|\.{1,2})$`)
+	wordOrPackage = regexp.MustCompile(`^@?[a-z]+\d?([./_-][a-z]+\d?)*((@|==|:)(latest|v?\d+(\.\d+)*))?$`)
+	filePath      = regexp.MustCompile(`^([A-Za-z]:\\|~?/|\.{1,2}[/\\])[\pL\pN ./\\_@()-]*$`)
+	secretFlag    = regexp.MustCompile(`(?i)^-(p|k|t|.*(auth|key|token|secret|pass|pwd|cookie|credential|header|pat$|dsn|connection).*)$`)
+	wordWithDigit = regexp.MustCompile(`^[a-z]+\d$`)
+	runOfText     = regexp.MustCompile(`[\pL\pN]{8,}`)
+)
+
+// looksRandom reports whether a text has a long run of characters that is no word.
+func looksRandom(text string) bool {
+	return slices.ContainsFunc(runOfText.FindAllString(text, -1), func(run string) bool {
+		digits := len(run) - len(strings.TrimRightFunc(run, unicode.IsDigit))
+		return len(run) >= 24 || digits > 4 || strings.ContainsFunc(run[:len(run)-digits], unicode.IsDigit)
+	})
+}
+
+// isPlainArgument reports whether a word of a command may be written in the workspace, given the word before it.
+func isPlainArgument(word, before string) bool {
+	if flag, value, joined := strings.Cut(word, "="); joined && flagName.MatchString(flag) {
+		return isPlainArgument(value, flag)
+	}
+	switch {
+	case flagName.MatchString(word) && !looksRandom(word):
+		return true
+	case secretFlag.MatchString(before):
+		return false
+	case filePath.MatchString(word):
+		return exists(word) || !looksRandom(word)
+	}
+	return !looksRandom(word) && !wordWithDigit.MatchString(word) && (portOrDots.MatchString(word) || wordOrPackage.MatchString(word)) || isPlainURL(word)
+}
+
+var plainURLPath = regexp.MustCompile(`^(/([a-z_.-]*|v\d+))*$`)
+
+// isPlainURL refuses an address with a user or a query, or with a path that may be a key.
+func isPlainURL(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.User == nil && !strings.ContainsAny(text, "?#$") &&
+		plainURLPath.MatchString(address.Path) && !looksRandom(address.Path) && !looksRandom(address.Hostname())
+}
