@@ -11,7 +11,7 @@ import (
 )
 
 func TestOnlyWhatALoadReadsIsWatched(t *testing.T) {
-	dir := t.TempDir()
+	dir := filepath.Join(t.TempDir(), "team")
 	// Every file is saved by rename, and with the same time.
 	save := func(name, text string) {
 		path, temporary := filepath.Join(dir, name), filepath.Join(dir, ".saving")
@@ -36,7 +36,10 @@ func TestOnlyWhatALoadReadsIsWatched(t *testing.T) {
 		{"staging.yaml", "vars: {env: b}", true},
 		{"policies/new/a.cedar", "", true},
 		{"policies/new/b.cedar", "", true},
-		{"dogwood.yaml", "version: 1", true},
+		{"../rules/dogwood.yaml", "version: 1", false},
+		{"dogwood.yaml", "extends: [../rules]", true},
+		{"../rules/policies/a.cedar", "", true},
+		{"../rules/policies/a.cedar", "// edited", true},
 		{"stop.cedar", "", true},
 		{"dogwood.lock", "", true},
 	} {

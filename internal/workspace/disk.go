@@ -17,7 +17,7 @@ import (
 func (w *Workspace) OwnFiles() []string {
 	s := w.Settings
 	own := []string{LockFile, ".dogwood", s.Audit.Dir}
-	own = append(own, w.packDirs()...)
+	own = append(own, w.packFiles()...)
 	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
 		own = append(own, file, file+"-wal", file+"-shm", file+"-marks", file+"-buckets")
 	}

@@ -127,12 +127,14 @@ func (w *Workspace) misplacedInPacks() (problems source.Diagnostics) {
 	return problems
 }
 
-// packDirs returns the absolute paths of the packs that are on disk.
-func (w *Workspace) packDirs() (dirs []string) {
+// packFiles returns the absolute paths of what decides a call in the packs that are on disk.
+func (w *Workspace) packFiles() (paths []string) {
 	for _, pack := range w.Packs {
 		if dir, err := filepath.EvalSymlinks(w.Dir + "/" + pack.Dir); err == nil {
-			dirs = append(dirs, dir)
+			for _, name := range []string{"contracts", "policies", "schemas", settings.File} {
+				paths = append(paths, filepath.Join(dir, name))
+			}
 		}
 	}
-	return dirs
+	return paths
 }

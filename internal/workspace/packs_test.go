@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,6 +84,9 @@ rules: [{id: first, check: "true"}, {id: second, check: "false"}]
 	}
 	if vars["a"] != "team" || vars["b"] != "later" || vars["c"] != "rules" {
 		t.Errorf("the vars are %v", vars)
+	}
+	if !slices.ContainsFunc(ws.OwnFiles(), func(own string) bool { return strings.HasSuffix(own, filepath.Join("base", "policies")) }) {
+		t.Errorf("a pack's policies are not among %v", ws.OwnFiles())
 	}
 	if ws.Versions("put")[0].Input.Shape.Properties["key"] == nil || len(ws.Policies.Policies) != 1 {
 		t.Error("a pack's $ref was not followed, or a pack that is extended twice was not read once")
