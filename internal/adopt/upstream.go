@@ -109,7 +109,7 @@ func mcpOf(server client.Server, text func(string) string) *settings.MCPUpstream
 func (c *candidate) upstream() *settings.MCPUpstream {
 	mcp := mcpOf(c.blanked, func(text string) string { return text })
 	for _, set := range c.server.Get("env").Entries() {
-		if mcp.Command != nil && variableName.MatchString(set.Name) {
+		if mcp.Command != nil && variableName.MatchString(set.Name) && !set.Value.Absent() {
 			mcp.Env[set.Name] = variable(set.Name)
 		}
 	}
