@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -274,7 +275,9 @@ func TestAGatewayWhoseLogIsDeletedRefusesCalls(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t, newRefundShop(t, "").dir)
 	g.Invoke("refund", `{"n":400}`).Want(t, 200, "OK")
-	if err := os.RemoveAll(filepath.Join(g.Dir, ".dogwood", "audit")); err != nil {
+	// It goes in one step, since the gateway may notice while it is being emptied.
+	away := filepath.Join(g.Dir, "away")
+	if err := errors.Join(os.Rename(filepath.Join(g.Dir, ".dogwood", "audit"), away), os.RemoveAll(away)); err != nil {
 		t.Fatal(err)
 	}
 	g.Invoke("refund", `{"n":10}`).Want(t, 503, "UNAVAILABLE")

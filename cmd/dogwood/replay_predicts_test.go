@@ -115,8 +115,11 @@ func drawRules(r *rapid.T, random *rand.Rand, upstreams string) (before, after [
 		}
 		return chosen[slot]
 	})
-	for range 1 + random.IntN(4) {
+	for edit := range 1 + random.IntN(4) {
 		slot := slices.Sorted(maps.Keys(slots))[random.IntN(len(slots))]
+		if edit == 1 { // Moving the cap is the surest way to make one verdict change another.
+			slot = "«500|300|750»1"
+		}
 		chosen[slot] = (chosen[slot] + 1 + random.IntN(slots[slot]-1)) % slots[slot]
 		readsNewMask = readsNewMask || regexp.MustCompile("phone|500000").MatchString(slot)
 		r.Logf("edited %s to %d", slot, chosen[slot])

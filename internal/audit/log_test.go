@@ -317,7 +317,7 @@ func TestASealThatWasCutShortIsFinishedOnce(t *testing.T) {
 
 func TestALogWhoseFolderIsTakenAwayRefusesCallsAndKeepsWhatItStillHas(t *testing.T) {
 	for name, takeAway := range map[string]func(dir string){
-		"deleted": func(dir string) { check(os.RemoveAll(dir)) },
+		"deleted": func(dir string) { check(errors.Join(os.Rename(dir, dir+".old"), os.RemoveAll(dir+".old"))) },
 		"moved":   func(dir string) { check(os.Rename(dir, dir+".old")) },
 		"replaced by a copy": func(dir string) {
 			check(errors.Join(os.Rename(dir, dir+".old"), os.CopyFS(dir, os.DirFS(dir+".old"))))
