@@ -325,7 +325,9 @@ func TestALogWhoseFolderIsTakenAwayRefusesCallsAndKeepsWhatItStillHas(t *testing
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "audit")
-			l := openLog(t, Options{Dir: dir}, noUpkeep, func(t *tuning) { t.tick = time.Hour })
+			l := openLog(t, Options{Dir: dir}, noUpkeep)
+			l.stop() // Only a call may notice, and nothing races with takeAway.
+			l.workers.Wait()
 			record(l, call(0))
 			takeAway(dir)
 			for _, err := range []error{l.Intent(t.Context(), call(1)), l.Ready()} {
