@@ -90,8 +90,9 @@ func TestThreeGatewaysActAsOne(t *testing.T) {
 	if capped["OK"] != 4 || len(c.ran("pay")) != 5 || limited["RATE_LIMITED"] != 8 || len(c.ran("slow")) != 4 {
 		t.Errorf("one request id: %v; the cap: %v; the rate limit: %v; runs: %v", once, capped, limited, c.runs)
 	}
-	a.Invoke("look", "{}").Want(t, 200, "OK")
-	b.Approve(a.Invoke("close", "{}").Want(t, 202, "CONFIRMATION_REQUIRED").ApprovalID)
+	a.Invoke("look", "{}", "X-Dogwood-Session", "s").Want(t, 200, "OK")
+	b.Invoke("close", "{}").Want(t, 422, "RULE_VIOLATION")
+	b.Approve(a.Invoke("close", "{}", "X-Dogwood-Session", "s").Want(t, 202, "CONFIRMATION_REQUIRED").ApprovalID)
 
 	// All of it outlives the gateway that took it and a crash of the store.
 	a.Kill()
@@ -103,7 +104,7 @@ func TestThreeGatewaysActAsOne(t *testing.T) {
 	c.valkey.Restart()
 	c.gateways[0] = c.gateways[2]
 	c.awaitReady(t, c.gateways...)
-	c.spread(6, `{"tool_name":"close"}`)
+	c.spread(6, `{"tool_name":"close","session_id":"s"}`)
 	b.Invoke("slow", "{}").Want(t, 429, "RATE_LIMITED")
 	b.Invoke("pay", `{"n":1}`).Want(t, 403, "POLICY_DENIED")
 	b.Send("POST", "/v1/invoke", `{"tool_name":"pay","parameters":{"n":100},"request_id":"r"}`).Want(t, 200, "OK")
