@@ -146,7 +146,7 @@ func TestAGRPCStatusSaysHowFarTheCallGot(t *testing.T) {
 		`{"code":13}`: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered Internal.", Transient: true},
 		`{"code":14}`: {Reach: runtime.Lost, Type: runtime.ServiceDown, Message: "The tool's server became unavailable.", Transient: true},
 	} {
-		want.RetryAfter = 3 * time.Second
+		want.RetryAfter, want.Unshown = 3*time.Second, "why"
 		equal(t, r.fails(echo, arguments, want.Reach, ""), want)
 		equal(t, server.calls.Swap(0), 1)
 	}

@@ -148,10 +148,11 @@ func TestAStatusSaysHowFarTheCallGot(t *testing.T) {
 	for status, want := range map[int]runtime.ToolError{
 		303: {Reach: runtime.Failed, Type: runtime.UnknownError, Message: "The tool answered 303 See Other. Only a 307 or 308 to the same origin is followed."},
 		403: {Reach: runtime.Refused, Type: runtime.ToolPermission, Message: "why"},
+		408: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered 408 Request Timeout.", Transient: true, Unshown: "why"},
 		422: {Reach: runtime.Refused, Type: runtime.ParamInvalid, Message: "why"},
 		429: {Reach: runtime.Refused, Type: runtime.ToolRateLimited, Message: "why", Transient: true},
-		501: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered 501 Not Implemented."},
-		503: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered 503 Service Unavailable.", Transient: true},
+		501: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered 501 Not Implemented.", Unshown: "why"},
+		503: {Reach: runtime.Failed, Type: runtime.ServiceDown, Message: "The tool answered 503 Service Unavailable.", Transient: true, Unshown: "why"},
 	} {
 		want.RetryAfter = 3 * time.Second
 		equal(t, r.fails(tool, fmt.Sprintf(`{"status":%d,"body":"why","after":3}`, status), want.Reach, ""), want)
