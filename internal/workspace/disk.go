@@ -5,11 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
-	"github.com/dogwood-cli/dogwood/internal/packs"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -17,7 +15,6 @@ import (
 func (w *Workspace) OwnFiles() []string {
 	s := w.Settings
 	own := []string{LockFile, ".dogwood", s.Audit.Dir}
-	own = append(own, w.packFiles()...)
 	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
 		own = append(own, file, file+"-wal", file+"-shm", file+"-marks", file+"-buckets")
 	}
@@ -31,8 +28,9 @@ func (w *Workspace) OwnFiles() []string {
 	}
 	own = append(own, w.rulesIn(".")...)
 	for _, pack := range w.Packs {
-		if !strings.HasPrefix(pack.Dir, packs.Prefix) {
-			own = append(own, w.rulesIn(pack.Dir)...)
+		// A load takes .. after following links. A built-in pack is not on disk.
+		if dir, err := filepath.EvalSymlinks(w.Dir + "/" + pack.Dir); err == nil {
+			own = append(own, w.rulesIn(dir)...)
 		}
 	}
 	for i, name := range own {

@@ -126,15 +126,3 @@ func (w *Workspace) misplacedInPacks() (problems source.Diagnostics) {
 	}
 	return problems
 }
-
-// packFiles returns the absolute paths of what decides a call in the packs that are on disk.
-func (w *Workspace) packFiles() (paths []string) {
-	for _, pack := range w.Packs {
-		if dir, err := filepath.EvalSymlinks(w.Dir + "/" + pack.Dir); err == nil {
-			for _, name := range []string{"contracts", "policies", "schemas", settings.File} {
-				paths = append(paths, filepath.Join(dir, name))
-			}
-		}
-	}
-	return paths
-}
