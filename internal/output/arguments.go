@@ -55,7 +55,7 @@ func (f *Filter) Arguments(sent jsonvalue.Raw, checked jsonvalue.Object, declare
 func (f *Filter) namesField(value any) bool {
 	isField := func(key string) bool {
 		return slices.ContainsFunc(f.fields, func(field field) bool {
-			return strings.EqualFold(key, field.name) || strings.EqualFold(key, field.dotted)
+			return field.isNamed(key) || strings.EqualFold(key, field.dotted)
 		})
 	}
 	return jsonvalue.Find(value, func(part any) bool { return jsonvalue.HasKey(part, isField) }) != nil

@@ -19,16 +19,18 @@ type field struct {
 	dotted string // the path as one key, which is how flattened records hold it
 	// squeezed is the name as columns are compared, and cue a part that any spelling of it has.
 	squeezed, cue string
+	spellings     []string
 }
 
 func newField(given Field) field {
 	name := given.Path[len(given.Path)-1]
 	f := field{
-		keep:     keep{max(given.KeepStart, 0), max(given.KeepEnd, 0)},
-		path:     given.Path,
-		name:     lower(name),
-		dotted:   strings.Join(given.Path, "."),
-		squeezed: squeezed(name),
+		keep:      keep{max(given.KeepStart, 0), max(given.KeepEnd, 0)},
+		path:      given.Path,
+		name:      lower(name),
+		dotted:    strings.Join(given.Path, "."),
+		squeezed:  squeezed(name),
+		spellings: spellingsOf(name),
 	}
 	for _, word := range words(name) {
 		if len(word) > len(f.cue) {
@@ -54,11 +56,38 @@ func (f *Filter) leastKept(matches func(*field) bool) (kept keep, sensitive bool
 // matches takes the keys that lead to a value, and the positions among them at
 // which a dotted path may start.
 func (f *field) matches(keys []string, roots []int) bool {
-	if strings.EqualFold(keys[len(keys)-1], f.dotted) {
-		return true
+	last, start := keys[len(keys)-1], len(keys)-len(f.path)
+	if len(f.path) == 1 {
+		return f.isNamed(last)
 	}
-	start := len(keys) - len(f.path)
-	return start >= 0 && slices.Contains(roots, start) && slices.EqualFunc(keys[start:], f.path, strings.EqualFold)
+	return strings.EqualFold(last, f.dotted) || start >= 0 && slices.Contains(roots, start) && f.isNamed(last) &&
+		slices.EqualFunc(keys[start:len(keys)-1], f.path[:len(f.path)-1], SameName)
+}
+
+// spellingsOf returns the ways to write a name, in lower case: id_card, idcard and id-card.
+func spellingsOf(name string) []string {
+	spellings, parts := []string{lower(name)}, words(name)
+	for _, separator := range []string{"", "_", "-"} {
+		if spelling := strings.Join(parts, separator); len(parts) > 1 && !slices.Contains(spellings, spelling) {
+			spellings = append(spellings, spelling)
+		}
+	}
+	return spellings
+}
+
+// SameName reports whether a key is an element of a sensitive field's path, in some spelling.
+func SameName(key, element string) bool {
+	return strings.EqualFold(key, element) || slices.Contains(spellingsOf(element), lower(key))
+}
+
+func (f *field) isNamed(key string) bool {
+	// The lengths spare most keys the comparisons.
+	for _, spelling := range f.spellings {
+		if (len(key) == len(spelling) || spelling == f.name) && strings.EqualFold(key, spelling) {
+			return true
+		}
+	}
+	return false
 }
 
 // keep is how many characters stay readable at each end of a value.

@@ -8,13 +8,20 @@ import (
 // findLabelled appends the values that follow the field's name in text that is
 // not JSON: name: value, 'name': 'value', name=value or <name>value</name>.
 func (f *field) findLabelled(spans []span, text, lowered string) []span {
-	for at := 0; f.name != ""; {
-		found := strings.Index(lowered[at:], f.name)
+	for _, spelling := range f.spellings {
+		spans = f.findAfter(spans, text, lowered, spelling)
+	}
+	return spans
+}
+
+func (f *field) findAfter(spans []span, text, lowered, spelling string) []span {
+	for at := 0; spelling != ""; {
+		found := strings.Index(lowered[at:], spelling)
 		if found < 0 {
 			break
 		}
 		name := at + found
-		at = name + len(f.name)
+		at = name + len(spelling)
 		if joined(text, name) || byteAt(text, name-1) == '_' {
 			continue
 		}

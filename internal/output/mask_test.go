@@ -121,8 +121,8 @@ func TestMisnamedArgumentsAreHidden(t *testing.T) {
 	declared := func(object jsonvalue.Path) []string {
 		return map[string][]string{"": {"id_card", "note", "customer"}, "/customer": {"phone"}}[object.String()]
 	}
-	got := New(Config{Fields: customerFields}).Arguments(jsonvalue.Raw(`{"idcard":"E1234567","note":"E1234567","phone":1,"x":2}`), nil, declared)
-	if want := `{"idcard":"***","note":"***","phone":"***","x":2} [/idcard /note /phone]`; fmt.Sprint(got.JSON, got.Hidden) != want {
+	got := New(Config{Fields: customerFields}).Arguments(jsonvalue.Raw(`{"id_crad":"E1234567","note":"E1234567","phone":1,"x":2}`), nil, declared)
+	if want := `{"id_crad":"***","note":"***","phone":"***","x":2} [/id_crad /note /phone]`; fmt.Sprint(got.JSON, got.Hidden) != want {
 		t.Errorf("got %s %s", got.JSON, got.Hidden)
 	}
 }

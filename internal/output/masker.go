@@ -155,11 +155,8 @@ func (m *masker) search(text, label string, seen signals) []span {
 func (m *masker) find(text, label string, seen signals) []span {
 	spans := m.findPatterns(nil, text, seen)
 	var cells []cell
-	if strings.ContainsAny(text, "\n<") && (len(spans) > 0 || m.mayHoldLabel(text, seen)) {
-		if cells = m.textCells(text); strings.Contains(text, "<td") || strings.Contains(text, "<TD") {
-			cells = append(cells, m.htmlCells(text)...)
-			slices.SortFunc(cells, func(a, b cell) int { return a.start - b.start })
-		}
+	if strings.ContainsAny(text, "\n<'") && (len(spans) > 0 || m.mayHoldLabel(text, seen)) {
+		cells = m.tableCells(text)
 	}
 	spans = slices.DeleteFunc(spans, func(s span) bool { return byChance(text, s, label, cells) })
 	spans = m.findInCells(spans, text, cells)

@@ -1,12 +1,8 @@
 package output
 
 import (
-	"hash/crc32"
-	"iter"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
@@ -23,17 +19,26 @@ type Passages struct {
 	Digests []uint32 `json:"digests,omitempty"` // oldest first
 	// Dropped says that there were too many to keep.
 	Dropped bool `json:"dropped,omitzero"`
+	// Whole says that a whole value was masked, and Alone that one had a line to itself.
+	// Stars in such a position are then taken for a mask, even if the words beside them are new.
+	Whole bool `json:"whole,omitzero"`
+	Alone bool `json:"alone,omitzero"`
+	// Literal has the stars in such positions that a tool itself wrote, by the word before them.
+	Literal []uint32 `json:"literal,omitempty"`
 }
 
 // Masked reports whether the view hides anything, in the result or its parts.
 func (v View) Masked() bool { return v.Document != v.real }
 
-// Passages returns the view's masks that are left in shown, which is its truncated form.
+// Passages returns the view's masks and other stars that are left in shown, which is its truncated form.
 func (v View) Passages(shown *Document) Passages {
-	if !v.Masked() {
-		return Passages{}
-	}
 	texts := func(d *Document) []string { return []string{borrow(d.JSON), borrow(d.Parts)} }
+	if !v.Masked() {
+		if !strings.Contains(borrow(shown.JSON), Mask) && !strings.Contains(borrow(shown.Parts), Mask) {
+			return Passages{}
+		}
+		return passagesAdded(nil, nil, texts(shown))
+	}
 	return passagesAdded(texts(v.real), texts(v.Document), texts(shown))
 }
 
@@ -41,28 +46,33 @@ func (v View) Passages(shown *Document) Passages {
 // the tool itself wrote are not taken for masks.
 func passagesAdded(realTexts, masked, shown []string) (p Passages) {
 	added := map[uint32]int{}
-	each := func(texts []string, do func(uint32)) {
+	each := func(texts []string, do func(starRun, []uint32)) {
 		for _, text := range texts {
 			for stars := range starRuns(text) {
-				for _, digest := range stars.digests() {
-					do(digest)
-				}
+				do(stars, stars.digests())
 			}
 		}
 	}
-	each(shown, func(digest uint32) { added[digest] = 0 })
-	count := func(by int) func(uint32) {
-		return func(digest uint32) {
-			if _, isShown := added[digest]; isShown {
+	count := func(by int) func(starRun, []uint32) {
+		return func(_ starRun, digests []uint32) {
+			for _, digest := range digests {
 				added[digest] += by
 			}
 		}
 	}
 	each(masked, count(1))
 	each(realTexts, count(-1))
-	each(shown, func(digest uint32) {
-		if added[digest] > 0 {
-			p.Digests, added[digest] = append(p.Digests, digest), 0
+	seen := map[uint32]bool{}
+	each(shown, func(stars starRun, digests []uint32) {
+		if added[digests[0]] > 0 {
+			p.Whole, p.Alone = p.Whole || stars.stars == Mask, p.Alone || stars.isAlone()
+		} else if !seen[digests[0]] && (stars.isValue() || stars.isAlone()) {
+			p.Literal, seen[digests[0]] = append(p.Literal, digests[0]), true
+		}
+		for _, digest := range digests {
+			if added[digest] > 0 && !seen[digest] {
+				p.Digests, seen[digest] = append(p.Digests, digest), true
+			}
 		}
 	})
 	return Passages{}.With(p)
@@ -70,13 +80,23 @@ func passagesAdded(realTexts, masked, shown []string) (p Passages) {
 
 // Includes reports whether With would add nothing.
 func (p Passages) Includes(more Passages) bool {
-	return (p.Dropped || !more.Dropped) && !slices.ContainsFunc(more.Digests, func(digest uint32) bool { return !p.has(digest) })
+	return (p.Dropped || !more.Dropped) && (p.Whole || !more.Whole) && (p.Alone || !more.Alone) &&
+		len(without(more.Digests, p.Digests)) == 0 && len(without(without(more.Literal, p.Literal), p.Digests)) == 0
 }
 
 // With returns the passages of both. If they are too many, it keeps the newest.
 func (p Passages) With(more Passages) Passages {
-	all := slices.Concat(p.Digests, slices.DeleteFunc(slices.Clone(more.Digests), p.has))
-	return Passages{Digests: all[max(len(all)-maxPassages, 0):], Dropped: p.Dropped || more.Dropped || len(all) > maxPassages}
+	all := slices.Concat(p.Digests, without(more.Digests, p.Digests))
+	// A repeat's stored result holds its masks as text.
+	literal := without(slices.Concat(p.Literal, without(more.Literal, p.Literal)), all)
+	return Passages{
+		Digests: all[max(len(all)-maxPassages, 0):], Dropped: p.Dropped || more.Dropped || len(all) > maxPassages,
+		Whole: p.Whole || more.Whole, Alone: p.Alone || more.Alone, Literal: literal[max(len(literal)-maxPassages, 0):],
+	}
+}
+
+func without(digests, known []uint32) []uint32 {
+	return slices.DeleteFunc(slices.Clone(digests), func(digest uint32) bool { return slices.Contains(known, digest) })
 }
 
 func (p Passages) has(digest uint32) bool { return slices.Contains(p.Digests, digest) }
@@ -107,7 +127,11 @@ func (p Passages) in(text string) bool {
 			inEmphasis = false
 			continue
 		}
-		if slices.ContainsFunc(stars.digests(), p.has) {
+		digests := stars.digests()
+		if slices.ContainsFunc(digests, p.has) {
+			return true
+		}
+		if (p.Whole && stars.isValue() || p.Alone && stars.isAlone()) && !slices.Contains(p.Literal, digests[0]) {
 			return true
 		}
 		// Once digests have been dropped, any stars that stand where a value would may be a mask.
@@ -116,87 +140,4 @@ func (p Passages) in(text string) bool {
 		}
 	}
 	return false
-}
-
-// starRun is as many stars as a mask has, with the text around them as a model reads it.
-type starRun struct{ before, stars, after string }
-
-func starRuns(text string) iter.Seq[starRun] {
-	const reach = 160
-	return func(yield func(starRun) bool) {
-		for at := indexOrEnd(text, Mask); at < len(text); at += indexOrEnd(text[at:], Mask) {
-			start := at
-			if at = skipAny(text, at, "*"); at-start > len(middleMask) {
-				continue
-			}
-			if !yield(starRun{fold(text[max(start-reach, 0):start], nil), text[start:at], fold(prefix(text[at:], reach), nil)}) {
-				return
-			}
-		}
-	}
-}
-
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func (s starRun) touchesWordAfter() bool {
-	r, _ := utf8.DecodeRuneInString(s.after)
-	return isWordRune(r)
-}
-
-func (s starRun) opensEmphasis() bool {
-	return s.stars == Mask && s.touchesWordAfter() && strings.Contains(s.after[:indexOrEnd(s.after, "\n")], Mask)
-}
-
-func (s starRun) closesEmphasis() bool { return s.stars == Mask && !strings.HasSuffix(s.before, " ") }
-
-// neighbour is the nearest word on one side of the stars. Spacing, quotes and most
-// punctuation are left out, since an edit or another format changes them.
-type neighbour struct {
-	word        string
-	assigns     bool // there is a : or an = between them
-	onOtherLine bool
-}
-
-func (s starRun) wordBefore() neighbour {
-	reversed := []rune(s.before)
-	slices.Reverse(reversed)
-	return nearestWord(reversed)
-}
-
-func nearestWord(text []rune) neighbour {
-	const kept = 4 // An edit may quote only the end of a long name.
-	start := 0
-	if len(text) > 0 && !isWordRune(text[0]) { // A number that stands apart may be a line's.
-		if start = slices.IndexFunc(text, unicode.IsLetter); start < 0 {
-			return neighbour{onOtherLine: true}
-		}
-	}
-	end := start
-	for end < min(len(text), start+kept) && isWordRune(text[end]) {
-		end++
-	}
-	gap := string(text[:start])
-	onOtherLine := strings.Contains(gap, "\n")
-	return neighbour{string(text[start:end]), !onOtherLine && strings.ContainsAny(gap, ":="), onOtherLine}
-}
-
-// digests knows the stars by the word before them, and by the word after, so that
-// an edit which quotes only one side is still recognised.
-func (s starRun) digests() []uint32 {
-	digest := func(side string, n neighbour) uint32 {
-		flags := []byte{0}
-		for _, flag := range []bool{n.assigns, n.onOtherLine, s.touchesWordAfter()} {
-			if flags[0] <<= 1; flag {
-				flags[0]++
-			}
-		}
-		return crc32.ChecksumIEEE(append(flags, side+s.stars+n.word...))
-	}
-	before, after := s.wordBefore(), nearestWord([]rune(s.after))
-	before.word = lower(before.word)
-	digests := []uint32{digest("before", before)}
-	if after.word != "" && (!after.onOtherLine || before.onOtherLine) {
-		digests = append(digests, digest("after", after))
-	}
-	return digests
 }

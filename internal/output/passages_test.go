@@ -23,13 +23,16 @@ func TestAMaskCannotBeWrittenBack(t *testing.T) {
 		{source, []string{
 			"if live:\n    API_KEY = \"***\"\n", "\tAPI_KEY='***'", `KEY = "***"`, `{"API_KEY": "***"}`, quote(`API_KEY = "***"`), `sed -i 's/api_key="***"/x/'`,
 			"***@db/y", "postgres://app:***@other", "***", `"***"`, "***bold*** and API_KEY = \"***\"",
+			`OPENAI_TOKEN = "***"`, "TOKEN=*** ./run", "A=*** B=***", "aws:\n  - ***\n", "n,id\nAnne,***\nBo,1", "***,Anne", "id\tn\nAnne\t***", "| Anne | *** |",
+			"token: *** # new", "f('***')", "<t>***</t>", "mysql://root:***@h",
 		}, []string{
 			"***bold***", "# ***Settings***, pin: ***\n", "The key: ***never*** share it", "***API key:*** ask Ann", "one\n\n***\n\ntwo", "API_KEY = os.environ['K']",
 			"*** Begin Patch\n*** Update File: a\n+key =\n*** End Patch", "key = '********'", "x = a ** b",
+			"***\nfirst", "last\n***", "- ***one***, ***two***", "# note: *** READ THIS ***\n", `print("*** done ***")`, "/*** a ***/", "a: ***(new)*** b",
 		}},
-		{quote("     1\tsigning = '''\n     2\t" + pem + "\n     5\t'''"), []string{"signing = '''\n***\n'''"}, []string{"one\n***\ntwo"}},
-		{quote(pem), []string{"***\n"}, []string{"***a***"}},
-		{`{"customer":{"phone":"13812348000"}}`, []string{"138****8000", "tel. 138****8000"}, []string{"****4242"}},
+		{quote("     1\tsigning = '''\n     2\t" + pem + "\n     5\t'''"), []string{"signing = '''\n***\n'''", "one\n***\ntwo"}, []string{"***a***"}},
+		{quote(pem), []string{"***\n", "top\n***\nmore"}, []string{"***a***"}},
+		{`{"customer":{"phone":"13812348000"}}`, []string{"138****8000", "tel. 138****8000"}, []string{"****4242", "a: ***"}},
 		{quote("卡号4111111111111111已绑定"), []string{"您的卡号***已绑定"}, []string{"这是***重点***内容"}},
 		{quote("pin: ***"), nil, []string{"pin: ***", "***"}},
 	} {
@@ -38,6 +41,18 @@ func TestAMaskCannotBeWrittenBack(t *testing.T) {
 			if _, held := shown.HeldBy(jsonvalue.Object{"edits": []any{jsonvalue.Object{"new": text}}, "path": "a"}); held != (i < len(test.refused)) {
 				t.Errorf("after %s, %q: refused is %v", test.result, text, held)
 			}
+		}
+	}
+}
+
+func TestStarsThatAnotherResultHeldMayBeWritten(t *testing.T) {
+	mask, literal := passagesOf(t, quote("4111111111111111\n")), passagesOf(t, quote("rating: ***\nintro\n\n***\n\nend"))
+	if mask.Includes(literal) || len(literal.Digests) > 0 {
+		t.Fatalf("real stars give %+v", literal)
+	}
+	for text, want := range map[string]bool{"rating: ***": false, "intro\n\n***\n\nnew end": false, "card: ***": true, "top\n***\nend": true} {
+		if _, held := literal.With(mask).HeldBy(jsonvalue.Object{"text": text}); held != want {
+			t.Errorf("%q: refused is %v", text, held)
 		}
 	}
 }

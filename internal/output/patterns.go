@@ -63,7 +63,11 @@ var textPatterns = []textPattern{
 		regexp: lazy(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s[\w\s+/=]+-----END [A-Z ]*-----|` +
 			`(?s:.{0,160}?)[A-Za-z0-9+/]{32}(?:(?s:.*?)-----END [A-Z ]*-----|[\w\s+/=\\]*))`),
 	},
-	{kind: secret, literals: []string{"://"}, regexp: lazy(`://[^\s:/"'\\\[?#]*:([^\s/"'\\]+|[^\s"'\\@]+)@`), valid: isPassword},
+	{
+		kind: secret, literals: []string{"://"}, valid: isPassword,
+		// A password runs to the last @, unless that is in a query, or in the path of a host with a dot or a port.
+		regexp: lazy(`://[^\s:/"'\\\[?#]*:([^\s"'\\][^\s"'\\@]*(?:@(?:[^\s/"'\\@]*|[^\s/"'\\@.:]*/[^\s"'\\@?,;:]*[^\s"'\\@?,;:/]))*)@`),
+	},
 	{kind: secret, literals: []string{"@tcp("}, regexp: lazy(`\w:([^\s"'\\]+)@tcp\(`), valid: isPassword},
 	{kind: secret, literals: []string{"curl "}, regexp: lazy(`curl .*?(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`), valid: isPassword},
 	{kind: secret, literals: []string{"mysql"}, regexp: lazy(`mysql(?:dump|admin)? (?:[^\n|;&]* )?-p["']?([^\s"']+)`), valid: isPassword},

@@ -65,6 +65,20 @@ func TestMaskingIsIdempotent(t *testing.T) {
 	})
 }
 
+func TestNoMixOfTableSyntaxBreaksTheMasks(t *testing.T) {
+	testenv.Seed(t, 3000)
+	f := New(Config{Fields: customerFields, Redact: DefaultRedact})
+	pieces := []string{"('", "['", "'", `"`, "(", ")", "[", "]", ",", ", ", "\n", "\n\n", "\t", "|", "---", "  ", "id_card", "('id_card',", "n,id_card\n", "password", "E1", `\`, Mask}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 24).Draw(t, "pieces"), "")
+		view := mustView(t, f, quote(text))
+		if _, isText := view.Text(); !isText {
+			t.Fatalf("%q gives %s", text, view.JSON)
+		}
+		view.Passages(view.Document).HeldBy(jsonvalue.Object{"text": text})
+	})
+}
+
 func FuzzMasks(f *testing.F) {
 	f.Add(`{"customer":{"phone":"13812348000"},"a":"{'id_card': 'x'} ４111 1111 1111 1111 \\u0041"}`)
 	f.Add(`{"content":[{"type":"text","text":"id_card:\n - a\n<id_card>b"}],"structuredContent":{}}`)

@@ -44,6 +44,19 @@ func (f *Filter) column(label string) (kept keep, sensitive bool) {
 	return f.leastKept(func(field *field) bool { return name != "" && name == field.squeezed })
 }
 
+// tableCells returns the cells of all the tables in text, in order.
+func (f *Filter) tableCells(text string) []cell {
+	cells, others := f.textCells(text), f.printedCells(text)
+	if strings.Contains(text, "<td") || strings.Contains(text, "<TD") {
+		others = append(others, f.htmlCells(text)...)
+	}
+	if len(others) > 0 {
+		cells = append(cells, others...)
+		slices.SortFunc(cells, func(a, b cell) int { return a.start - b.start })
+	}
+	return cells
+}
+
 // cellLabel returns the name of a row's cell. That is its column's, unless the
 // row itself names it, as in a table of names and values.
 func (f *Filter) cellLabel(columns, row []string, at int) string {
@@ -67,7 +80,7 @@ func (f *Filter) cellLabel(columns, row []string, at int) string {
 // firstRow says whether a table's first row names its columns, and whether it may be
 // a name and a value instead. Both can hold: [passport, unknown], [name, Ann].
 func firstRow(first, second []string) (isHeader, isPair bool) {
-	isHeader = !slices.ContainsFunc(first, func(cell string) bool { return !isHeading(cell) })
+	isHeader = isNames(first)
 	if len(first) != 2 {
 		return isHeader, false
 	}

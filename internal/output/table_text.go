@@ -24,6 +24,9 @@ func (f *Filter) textCells(text string) (cells []cell) {
 		end := at + indexOrEnd(text[at:], "\n")
 		line, next := text[at:end], end+1
 		for _, delimiter := range delimiters {
+			if strings.HasPrefix(line, "('") { // a printed tuple
+				break
+			}
 			if !strings.Contains(strings.TrimSpace(line), delimiter) && (delimiter != "," || !f.headsOneColumn(text, at, end)) {
 				continue
 			}
@@ -69,7 +72,7 @@ func (t *textTable) read() (cells []cell, isTable bool) {
 		return nil, false
 	}
 	afterFirst := t.at
-	row := t.next()
+	row := t.nextUnder(first)
 	if !t.begins(first, row) {
 		return nil, false
 	}
@@ -84,7 +87,7 @@ func (t *textTable) read() (cells []cell, isTable bool) {
 		}
 		first = textRow{}
 	}
-	for ; len(row.cells) >= min(max(len(first.cells), 1), 2); row = t.next() {
+	for ; len(row.cells) >= min(max(len(first.cells), 1), 2) || t.isShort(first, row); row = t.nextUnder(first) {
 		cells = t.label(cells, first, row)
 	}
 	t.at = row.line
@@ -93,7 +96,7 @@ func (t *textTable) read() (cells []cell, isTable bool) {
 
 // begins reports whether two lines are the start of a table, rather than prose or code.
 func (t *textTable) begins(first, second textRow) bool {
-	header := strings.TrimRight(t.text[first.line:second.line], "\r\n")
+	header := strings.TrimRight(t.lineOf(first), "\r")
 	switch t.delimiter {
 	case aligned:
 		return len(second.cells) >= 2 && slices.ContainsFunc(first.texts, func(name string) bool { _, is := t.column(name); return is })
@@ -107,7 +110,7 @@ func (t *textTable) begins(first, second textRow) bool {
 			return false
 		}
 		if !strings.Contains(header, spaced) && len(second.cells) >= 2 { // A row may leave out its last cells.
-			return len(second.cells) <= len(first.cells)
+			return len(second.cells) <= len(first.cells) || t.matters(first)
 		}
 	case "|": // Code has rows of these too, but no rule under the first.
 		if len(t.fields) == 0 {
@@ -118,10 +121,12 @@ func (t *textTable) begins(first, second textRow) bool {
 			return false
 		}
 	}
-	return len(first.cells) == len(second.cells) || t.ruled
+	return len(first.cells) == len(second.cells) || t.ruled || len(second.cells) > 0 && t.matters(first) && t.isLike(first, second)
 }
 
 func (t *textTable) label(cells []cell, header, row textRow) []cell {
+	const mostExtra = 16
+	extra := min(len(row.cells)-len(header.cells), mostExtra)
 	for i, c := range row.cells {
 		column := i
 		if t.delimiter == aligned && len(row.cells) != len(header.cells) {
@@ -130,6 +135,12 @@ func (t *textTable) label(cells []cell, header, row textRow) []cell {
 		}
 		if column >= 0 && c.start < c.end {
 			c.label = t.cellLabel(header.texts, row.texts, column)
+			// A delimiter within a value pushes the cells after it to the right.
+			for from := column - 1; t.delimiter != aligned && from >= max(column-extra, 0) && !t.guards(c.label); from-- {
+				if from < len(header.texts) && t.guards(header.texts[from]) {
+					c.label = header.texts[from]
+				}
+			}
 			cells = append(cells, c)
 		}
 	}

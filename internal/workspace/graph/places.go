@@ -2,7 +2,6 @@ package graph
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
@@ -56,10 +55,10 @@ func isSensitive(c *contract.Contract, read expr.Read) bool {
 	names := read.Fields()
 	return slices.ContainsFunc(c.Masking.Fields, func(field output.Field) bool {
 		if len(field.Path) == 1 {
-			return unnamed || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, field.Path[0]) })
+			return unnamed || slices.ContainsFunc(names, func(name string) bool { return output.SameName(name, field.Path[0]) })
 		}
 		shared := min(len(names), len(field.Path))
-		return slices.EqualFunc(names[:shared], field.Path[:shared], strings.EqualFold)
+		return slices.EqualFunc(names[:shared], field.Path[:shared], output.SameName)
 	})
 }
 
