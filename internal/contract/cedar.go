@@ -41,11 +41,11 @@ func (c *Contract) PolicyTool() *policy.Tool {
 	}
 }
 
-// partType is that of guard.Part.Object. Each kind of part has only some of the fields.
+// partType is that of guard.Part.Object. Its fields are optional, so that policies stay valid beside other kinds of part.
 func partType() *policy.Type {
 	part := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
 	for kind, names := range map[string][]string{
-		expr.TypeString: {"path", "name", "program", "subcommand"}, expr.TypeStrings: {"args", "flags"}, expr.TypeBoolean: {"writes", "computed", "opaque"},
+		expr.TypeString: {"path", "name"}, expr.TypeBoolean: {"writes"},
 	} {
 		for _, name := range names {
 			part.Attributes[name] = policy.Attribute{Type: scalarTypes[kind], Optional: true}

@@ -1,5 +1,5 @@
 // Package hosts gives the built-in tools of coding agents one set of names, Claude
-// Code's, so that one policy serves every agent, in a hook and in an imported log.
+// Code's, so that one policy serves every agent's imported log.
 package hosts
 
 import (

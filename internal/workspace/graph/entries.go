@@ -23,11 +23,6 @@ func (set Entries) Has(variable, name string) bool {
 	})
 }
 
-// Meets reports whether two sets share an entry.
-func (set Entries) Meets(other Entries) bool {
-	return slices.ContainsFunc(other, func(e Entry) bool { return set.Has(e.Variable, e.Name) })
-}
-
 func (set Entries) with(e Entry) Entries {
 	if slices.Contains(set, e) {
 		return set
