@@ -58,7 +58,7 @@ var contractKeys = newKeyTable(map[string]judge{
 // settingKeys is contractKeys for dogwood.yaml.
 var settingKeys = newKeyTable(map[string]judge{
 	"version":        ignored,
-	"check.steps":    members(gateStrengthened, gateWeakened).unset("lint test replay"),
+	"check.steps":    members(gateStrengthened, gateWeakened).unset("lint test replay prove"),
 	"lint.disable":   members(gateWeakened, gateStrengthened),
 	"lint.providers": members(gateStrengthened, gateWeakened).unset("openai anthropic mcp"),
 

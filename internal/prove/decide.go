@@ -33,6 +33,11 @@ func (c *call) decide() verdict {
 		holds, _ := c.scope.condition(rule.Check)
 		passes = append(passes, holds)
 	}
+	if len(c.tool.Paths) > 0 { // A path may climb out, or lead to one of Dogwood's own files.
+		c.noteFree("the checks of paths")
+		c.validPaths = c.declare(boolSort)
+		passes = append(passes, c.validPaths)
+	}
 	if c.tool.SQL != nil {
 		c.noteFree("the SQL guard")
 		c.validSQL = c.declare(boolSort)

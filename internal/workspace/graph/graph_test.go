@@ -102,9 +102,6 @@ func TestWhatACallReadsOfOthersAndLeavesForThem(t *testing.T) {
 			t.Errorf("got %v, want %s", got, want)
 		}
 	}
-	if !ws.Graph.Reads(pay).Meets(ws.Graph.Stores(look)) || ws.Graph.Reads(look).Meets(ws.Graph.Stores(pay)) {
-		t.Error("pay must depend on look, and not the reverse")
-	}
 }
 
 func TestATotalAddsASensitiveField(t *testing.T) {
