@@ -38,7 +38,7 @@ func loadImported(t *testing.T, dir string) *workspace.Workspace {
 	if problems.HasErrors() || len(ws.Tools) == 0 {
 		t.Fatalf("%s has %d tools: %v", dir, len(ws.Tools), problems)
 	}
-	return ws
+	return ws.Written()
 }
 
 func TestImportFromAnHTTPServerThatPages(t *testing.T) {

@@ -41,7 +41,7 @@ session's. --from, --since and --until read the audit log instead of files.`,
   dogwood replay --update
   dogwood replay 019b7a52-0c3e-7d41-9a55-3f1c2b8e6d10 --at v1.4.0
   dogwood replay --from .dogwood/audit --since 24h
-  dogwood replay --since 7d --var refund_cap=300 --format html > replay.html`,
+  dogwood replay --since 7d --var max_rows=100 --format html > replay.html`,
 	}
 	format := formatFlag(cmd, slices.Concat(gateFormats, []string{"html"})...)
 	flags := cmd.Flags()

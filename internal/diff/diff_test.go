@@ -182,7 +182,7 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"results recorded":    {files{}, configured("audit: {record_results: true}"), "widening", "widening"},
 		"step of check":       {files{}, configured("check: {steps: [replay, lint]}"), "widening", "safe"},
 		"lint rule":           {files{}, keys("lint: {disable: [vague-name]}"), "widening", "safe"},
-		"settings spelt out": {files{}, configured("version: 1\ncheck: {steps: [test, lint, replay]}\naudit: {x-note: a, record_prompts: false}\n" +
+		"settings spelt out": {files{}, configured("version: 1\ncheck: {steps: [test, lint, prove, replay]}\naudit: {x-note: a, record_prompts: false}\n" +
 			"state: {session_ttl: 1d, file: .dogwood/state.db}"), "", ""},
 
 		"test":               {files{}, tested("{name: a, steps: [STEP]}"), "", "widening"},

@@ -17,6 +17,7 @@ const everyKey = `-- dogwood.yaml --
 version: 1
 check: {steps: [«lint|test»]}
 lint: {disable: [«vague-name|tool-name»], providers: [«mcp|openai»]}
+mode: «enforce|observe»
 vars: {v: «1|2»}
 extends: [pack]
 disable: [«first|second»]
@@ -65,7 +66,7 @@ output_schema: {maxLength: «1|2»}
 allowed_roles: [«a|b»]
 owner: {value: args.«a|b», except_roles: [«a|b»]}
 tenant: {value: args.«a|b», except_roles: [«a|b»]}
-rules: [{id: r, check: args.n < «1|2», fix: «a|b»}]
+rules: [{id: r, check: args.n < «1|2», fix: «a|b»}, {id: o, check: args.n > 0, observe: «false|true»}]
 derive: {d: {type: «integer|number», value: «1|2», when: args.n < «1|2», fix: «a|b»}}
 totals: {t: {type: «integer|number», add: «1|2», key: args.«a|b», scope: «user|tenant», window: «1h|2h»}}
 remember: [{fact: «f|g», key: args.«a|b», value: «1|2», when: args.n < «1|2»}]

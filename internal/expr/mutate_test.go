@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 

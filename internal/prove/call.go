@@ -67,15 +67,14 @@ type call struct {
 	ws    *workspace.Workspace
 	state *state
 
-	program    *policy.Program   // whose rules are being encoded
-	principal  map[string]*field // its attributes, as policies name them
-	context    *value
-	arguments  *dynamic // nil until an expression reads them
-	agentID    string   // a term; "" until an expression reads it
-	readsTime  bool
-	validSQL   string // a term, if the tool has that guard
-	validPaths string // a term, if the tool has paths
-	scope      *scope
+	program   *policy.Program   // whose rules are being encoded
+	principal map[string]*field // its attributes, as policies name them
+	context   *value
+	arguments *dynamic // nil until an expression reads them
+	agentID   string   // a term; "" until an expression reads it
+	readsTime bool
+	validSQL  string // a term, if the tool has that guard
+	scope     *scope
 
 	computed map[string]string // for each value that the contract adds to the context: when a policy can read it
 	addends  map[string]addend

@@ -35,8 +35,7 @@ func (c *call) decide() verdict {
 	}
 	if len(c.tool.Paths) > 0 { // A path may climb out, or lead to one of Dogwood's own files.
 		c.noteFree("the checks of paths")
-		c.validPaths = c.declare(boolSort)
-		passes = append(passes, c.validPaths)
+		passes = append(passes, c.declare(boolSort))
 	}
 	if c.tool.SQL != nil {
 		c.noteFree("the SQL guard")

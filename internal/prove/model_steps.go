@@ -42,9 +42,7 @@ func (m *model) step(c *call) *policytest.Step {
 			args[guard.Argument] = statementFor(computed)
 		}
 	}
-	if c.validPaths != "" && !m.holds(c.validPaths) {
-		usePath(args, c.tool, "../outside")
-	} else if part, _ := computed[contract.PartName].(jsonvalue.Object); len(c.tool.Paths) > 0 && cmp.Or(part["path"], part["name"]) != nil {
+	if part, _ := computed[contract.PartName].(jsonvalue.Object); len(c.tool.Paths) > 0 && cmp.Or(part["path"], part["name"]) != nil {
 		usePath(args, c.tool, cmp.Or(part["path"], part["name"]))
 	}
 	if c.arguments != nil {

@@ -202,3 +202,15 @@ remember: [{fact: seen, value: result}]`))
 		}
 	}
 }
+
+func TestARepeatDoesNotPassAResultRuleThatWasAddedSince(t *testing.T) {
+	for _, permission := range []string{"read", "write"} {
+		h := newHarness(t, oneTool(permission, "{}", "confirm: false"))
+		h.tool = answering(`{"owner":"u9"}`)
+		h.expect(decide.OK, "", withRequest("r"))
+		h.SetWorkspace(workspacetest.Load(t, oneTool(permission, "{}", "confirm: false\nresult_rules: [{check: result.owner == user.id}]")))
+		if a := h.expect(decide.OutputBlocked, "", withRequest("r")); a.Result != nil || permission == "write" && h.reached() != 1 {
+			t.Errorf("%s: got %s after %d runs", permission, a.Result, h.reached())
+		}
+	}
+}

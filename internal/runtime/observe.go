@@ -100,7 +100,9 @@ func executeAsSent(ctx context.Context, r *run) (Reply, *ToolError) {
 func afterObserved(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	if r.unchecked == nil {
 		if afterTool(ctx, r, reply, Classify(r.decision, failure)); failure == nil && r.answer.Code != decide.OK {
-			r.wouldEnd(r.answer.Code, nil)
+			if r.wouldEnd(r.answer.Code, nil); r.answer.ResultRule != nil {
+				r.record.ObservedPolicies = []string{r.answer.ResultRule.ID}
+			}
 		}
 	} else {
 		recordUnchecked(r, reply, failure)

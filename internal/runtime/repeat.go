@@ -33,6 +33,8 @@ type outcome struct {
 	Truncated bool            `json:"truncated,omitzero"`
 	Masks     output.Passages `json:"masks,omitzero"`
 
+	ResultRules string `json:"result_rules,omitzero"` // a digest of those that the result passed
+
 	Session string           `json:"session,omitzero"` // the conversation that has the call's facts
 	Facts   []session.Change `json:"facts"`            // nil only in format 1
 	Labels  []string         `json:"labels,omitempty"` // all that the call brought
@@ -45,6 +47,17 @@ func (o *outcome) resultOfVersion1() any {
 		return jsonvalue.NotRecorded
 	}
 	return output.MaskedInVersion1(result).Hide(result)
+}
+
+func digestOfResultRules(d *decide.Decision) string {
+	if len(d.Tool.ResultRules) == 0 {
+		return ""
+	}
+	parts := []string{string(jsonvalue.Canonical(d.Variables.Vars))}
+	for _, rule := range d.Tool.ResultRules {
+		parts = append(parts, rule.Check.Canonical())
+	}
+	return decide.Digest(parts...)
 }
 
 func requestKey(d *decide.Decision) string {
@@ -69,6 +82,12 @@ func answerRepeat(ctx context.Context, r *run) next {
 		return r.stop(decide.IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
 	case earlier.Outcome != nil && r.reads() && len(d.Tool.Remember) > 0 && earlier.Outcome.Session != session.Conversation(&r.call):
 		return proceed // Its facts may have gone stale, and a read can safely run again.
+	case earlier.Outcome != nil && earlier.Outcome.Result != nil && len(d.Tool.ResultRules) > 0 && earlier.Outcome.ResultRules != digestOfResultRules(d):
+		if r.reads() {
+			return proceed
+		}
+		// The stored result is masked and cut, so today's rules cannot judge it.
+		return r.stop(decide.OutputBlocked, "Do not send this call again: it ran earlier, and the rules for its result have changed, so that is not shown.")
 	case earlier.Outcome != nil:
 		return answerAgain(ctx, r, earlier.CallID, earlier.Outcome)
 	case running && !r.options.Unguarded && r.tool().Timeout-time.Until(r.deadline) < repeatPatience:
@@ -164,7 +183,7 @@ func storeOutcome(r *run, ending trace.Ending, facts []session.Change) {
 	if r.answered {
 		until, held.Outcome = 0, &outcome{
 			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated, Masks: a.masks,
-			Session: session.Conversation(&r.call), Facts: facts, Labels: slices.Clone(r.record.ResultLabels),
+			ResultRules: digestOfResultRules(d), Session: session.Conversation(&r.call), Facts: facts, Labels: slices.Clone(r.record.ResultLabels),
 		}
 		for _, label := range d.Brings {
 			held.Outcome.Labels = append(held.Outcome.Labels, label.Name)

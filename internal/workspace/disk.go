@@ -11,20 +11,28 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
+// privateFiles returns the absolute paths of the state, the log and the keys, which hold what masks hide.
+func (w *Workspace) privateFiles() []string {
+	private := []string{".dogwood", w.Settings.Audit.Dir}
+	if file, err := settings.ExpandVariables(w.Settings.State.File); err == nil && file != "" {
+		private = append(private, file, file+"-wal", file+"-shm", file+"-marks", file+"-buckets")
+	}
+	if config, err := os.UserConfigDir(); err == nil {
+		private = append(private, filepath.Join(config, "dogwood"))
+	}
+	for i, name := range private {
+		private[i] = Resolve(w.Dir, name)
+	}
+	return private
+}
+
 // OwnFiles returns the absolute paths of all that decides a call or keeps its record.
 func (w *Workspace) OwnFiles() []string {
-	s := w.Settings
-	own := []string{LockFile, ".dogwood", s.Audit.Dir}
-	if file, err := settings.ExpandVariables(s.State.File); err == nil && file != "" {
-		own = append(own, file, file+"-wal", file+"-shm", file+"-marks", file+"-buckets")
-	}
+	s, own := w.Settings, append(w.privateFiles(), LockFile)
 	for _, overlay := range s.Overlays {
 		if full, err := filepath.Abs(overlay.Name); err == nil {
 			own = append(own, full)
 		}
-	}
-	if config, err := os.UserConfigDir(); err == nil {
-		own = append(own, filepath.Join(config, "dogwood"))
 	}
 	own = append(own, w.rulesIn(".")...)
 	for _, pack := range w.Packs {
@@ -63,7 +71,9 @@ func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 		return nil
 	}
 	disk := &path.Disk{Bases: slices.Clone(roots)}
-	if tool.Permission != contract.Read {
+	if tool.Permission == contract.Read {
+		disk.Own = w.privateFiles()
+	} else {
 		disk.Own = w.OwnFiles()
 	}
 	// A file server takes a relative path from the folders that it is given.

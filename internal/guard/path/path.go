@@ -11,7 +11,7 @@ import (
 type Disk struct {
 	// Bases are the folders from which the tool may take a relative path, the likeliest first.
 	Bases []string
-	// Own are the absolute paths of Dogwood's own rules, state and log. They need not exist.
+	// Own are the absolute paths of those of Dogwood's own files that the tool must leave alone. They need not exist.
 	Own []string
 }
 

@@ -52,8 +52,8 @@ type Decision struct {
 	Request   *policy.Request   // the one that decided; nil unless the policy stage ran
 	Requests  []*policy.Request // one for each part
 
-	RealPaths      map[string]string // where each path leads that passes a link
-	WritesOwnFiles bool
+	RealPaths     map[string]string // where each path leads that passes a link
+	NamesOwnFiles bool
 }
 
 // Gap is a check that could not be judged.

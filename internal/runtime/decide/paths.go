@@ -13,10 +13,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 )
 
-// OwnFilesRule is the id under which a write to Dogwood's own rules, state or log is refused.
+// OwnFilesRule is the id under which a write to Dogwood's own rules, or any use of its state or log, is refused.
 const OwnFilesRule = "own-files"
 
-// Disk says where a tool's paths really lead.
+// Disk says where a tool's paths really lead, and which of them it must leave alone.
 type Disk interface {
 	Resolve(written string) path.Target
 }
@@ -24,8 +24,8 @@ type Disk interface {
 // resolvePaths asks the disk once, so that deciding again gives the same answer.
 func (j *judge) resolvePaths(disk Disk) {
 	written := j.Tool.PathsIn(j.Arguments)
-	if len(j.Tool.Paths) == 0 && j.Tool.Permission != contract.Read {
-		j.WritesOwnFiles = mayWriteOwnFiles(disk, "", j.Arguments, 0)
+	if len(j.Tool.Paths) == 0 {
+		j.NamesOwnFiles = mayNameOwnFiles(disk, "", j.Arguments, 0)
 	}
 	for _, text := range written {
 		target := disk.Resolve(text)
@@ -36,8 +36,8 @@ func (j *judge) resolvePaths(disk Disk) {
 			j.RealPaths[text] = target.Real
 		}
 		// With two paths a call may move or copy a whole folder.
-		if j.Tool.Permission != contract.Read && (target.Own || target.AboveOwn && len(written) == 2) {
-			j.WritesOwnFiles = true
+		if target.Own || target.AboveOwn && len(written) == 2 && j.Tool.Permission != contract.Read {
+			j.NamesOwnFiles = true
 		}
 	}
 }
@@ -48,18 +48,18 @@ var (
 	moveName = regexp.MustCompile(`(?i)^(source|src|destination|dest|dst|(old|new)_?path)`)
 )
 
-// mayWriteOwnFiles is for a contract that does not say which arguments are paths. Any may
+// mayNameOwnFiles is for a contract that does not say which arguments are paths. Any may
 // be one that is named like one, and at the top of the arguments, any that looks like one.
-func mayWriteOwnFiles(disk Disk, name string, value any, depth int) bool {
+func mayNameOwnFiles(disk Disk, name string, value any, depth int) bool {
 	switch value := value.(type) {
 	case jsonvalue.Object:
 		for name, item := range value {
-			if mayWriteOwnFiles(disk, name, item, depth+1) {
+			if mayNameOwnFiles(disk, name, item, depth+1) {
 				return true
 			}
 		}
 	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return mayWriteOwnFiles(disk, name, item, depth+1) })
+		return slices.ContainsFunc(value, func(item any) bool { return mayNameOwnFiles(disk, name, item, depth+1) })
 	case string:
 		moves, looksLikeOne := moveName.MatchString(name), depth == 1 && strings.ContainsAny(value, "./") && !strings.Contains(value, "\n")
 		if value != "" && (moves || looksLikeOne || pathName.MatchString(name)) {
@@ -71,11 +71,11 @@ func mayWriteOwnFiles(disk Disk, name string, value any, depth int) bool {
 }
 
 func (j *judge) checkOwnFiles() bool {
-	if j.Stage = StageRules; !j.WritesOwnFiles {
+	if j.Stage = StageRules; !j.NamesOwnFiles {
 		return true
 	}
 	j.Policies = []string{OwnFilesRule}
-	return j.refuse(RuleViolation, "Ask the user to make this change: a tool may not write the rules that govern it, or their state or log.")
+	return j.refuse(RuleViolation, "Ask the user to do this: a tool may not write the rules that govern it, or read or write their state or log.")
 }
 
 // judgeRealPaths judges the call again with its links followed, and keeps the stricter verdict.

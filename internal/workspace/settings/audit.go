@@ -73,7 +73,7 @@ func readEvidence(r *source.Reader, n *source.Node) Evidence {
 		// The message must not quote it, since it may be the secret key by mistake.
 		if _, err := age.ParseRecipients(strings.NewReader(item.Text)); err != nil {
 			r.Fail(source.Position{File: &source.File{Name: item.Pos.File.Name}, Line: item.Pos.Line, Column: item.Pos.Column},
-				"evidence-recipient", "this is not an age public key", "write the one that starts with age1, which age-keygen prints, and never the secret key")
+				"invalid-value", "this is not an age public key", "write the one that starts with age1, which age-keygen prints, and never the secret key")
 		}
 	}
 	return evidence
