@@ -12,6 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
@@ -20,8 +21,8 @@ func (g *Gateway) invoke(w http.ResponseWriter, r *http.Request, who identity.Id
 	if err != nil {
 		return err
 	}
-	call.Abort = g.aborted
-	return g.writeAnswer(w, g.Observer.Run(r.Context(), g.Engine, call), "")
+	call.Abort = oauth.WithCaller(g.aborted, who.Token) // A write runs in this context, and not in the request's.
+	return g.writeAnswer(w, g.Observer.Run(oauth.WithCaller(r.Context(), who.Token), g.Engine, call), "")
 }
 
 func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity.Identity) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 )
 
 // statelessRevision is the first revision of MCP without sessions or requests from the server.
@@ -98,7 +99,7 @@ func (m *mcpServer) receive(ctx context.Context, name string, request mcp.Reques
 	if from.stateless {
 		m.introduced.Do(func() { m.introduce(from) })
 	}
-	ctx, cancel := until(ctx, m.aborted)
+	ctx, cancel := until(oauth.WithCaller(ctx, from.Token), m.aborted)
 	defer cancel()
 	result, err := answer(ctx, from)
 	if refusal, ok := errors.AsType[*upstream.RPCError](err); ok {

@@ -86,9 +86,11 @@ type ToolError struct {
 
 func (e *ToolError) Error() string { return e.Message }
 
-// unsendable reports a call whose values could not be put into a request. That
-// is its caller's fault, and says nothing of the tool.
-func (e *ToolError) unsendable() bool { return e.Reach == NotReached && e.Type == ParamInvalid }
+// unsendable reports a call whose values could not be put into a request, or whose
+// caller can get no token. That is its caller's fault, and says nothing of the tool.
+func (e *ToolError) unsendable() bool {
+	return e.Reach == NotReached && (e.Type == ParamInvalid || e.Type == ToolPermission)
+}
 
 // Decision returns what let the call run.
 func (i *Invocation) Decision() *decide.Decision { return i.decision }

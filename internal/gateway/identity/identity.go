@@ -25,6 +25,7 @@ type Authenticator interface {
 type Identity struct {
 	decide.Caller
 	Session string // fixed by the token; it outranks the session that a request names
+	Token   string // the verified JWT, if there is one; it is only for an upstream's token exchange
 }
 
 // Refusal says why a request has no identity. It never quotes a token.

@@ -120,7 +120,7 @@ func TestClaimNamesAreSettable(t *testing.T) {
 		"realm_access": map[string]any{"roles": []string{"a", "b"}},
 	})
 	got, err := tokens.Caller(request("Authorization", "bearer "+token, "X-Dogwood-User", "root"))
-	want := Identity{decide.Caller{Agent: "bot", User: "u1", Tenant: "9007199254740993", Roles: []string{"a", "b"}}, "s1"}
+	want := Identity{decide.Caller{Agent: "bot", User: "u1", Tenant: "9007199254740993", Roles: []string{"a", "b"}}, "s1", token}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}

@@ -134,6 +134,7 @@ func (t *Tokens) verify(token string) (*claims, error) {
 	if err != nil {
 		return nil, refuse(http.StatusUnauthorized, "Send a valid token: %v.", err)
 	}
+	c.Token = token
 	t.verified.Set(token, c)
 	return c, nil
 }

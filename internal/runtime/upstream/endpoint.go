@@ -3,6 +3,7 @@ package upstream
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -24,6 +26,7 @@ type endpoint struct {
 	// target expands the variables on first use; the environment does not change.
 	target    func() (target, error)
 	transport *http.Transport
+	tokens    *oauth.Tokens // nil without OAuth
 }
 
 type target struct {
@@ -69,6 +72,11 @@ func resolveTarget(address string, headers map[string]string) (target, error) {
 	return target{url: *parsed, header: request.Header}, err
 }
 
+func (e *endpoint) with(tokens *oauth.Tokens) *endpoint {
+	e.tokens = tokens
+	return e
+}
+
 // request starts a request to the endpoint's own URL, with a JSON body or none.
 func (e *endpoint) request(method string, body []byte) (*http.Request, error) {
 	to, err := e.target()
@@ -92,10 +100,21 @@ var jsonType = []string{"application/json"}
 // maxRedirects ends a loop.
 const maxRedirects = 5
 
-// send makes a request. Its error is an unsent if there never was a connection.
-// It follows only the redirects which say that the request was not taken, and only
-// on the same origin, since the headers hold credentials.
+// send makes a request. Its error is an unsent if there never was a token or a connection.
 func (e *endpoint) send(ctx context.Context, request *http.Request) (*http.Response, error) {
+	if e.tokens == nil {
+		return e.follow(ctx, request)
+	}
+	response, err := e.tokens.Send(ctx, request, e.follow)
+	if errors.As(err, new(*oauth.Error)) {
+		err = unsent{err}
+	}
+	return response, err
+}
+
+// follow follows only the redirects which say that the request was not taken, and only
+// on the same origin, since the headers hold credentials.
+func (e *endpoint) follow(ctx context.Context, request *http.Request) (*http.Response, error) {
 	for redirects := 0; ; redirects++ {
 		response, err := e.sendOnce(ctx, request)
 		if err != nil || response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusPermanentRedirect {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -28,6 +29,11 @@ func notReached(cause error) *runtime.ToolError {
 	failure := &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Transient: true, Message: "The tool's server cannot be reached."}
 	if unset, ok := errors.AsType[settings.UnsetVariable](cause); ok {
 		failure.Transient, failure.Message = false, fmt.Sprintf("The tool's server is not set up: %v.", unset)
+	} else if missing, ok := errors.AsType[*oauth.Error](cause); ok {
+		failure.Transient, failure.Message = missing.Transient, fmt.Sprintf("The gateway has no token for the tool's server: %s.", missing.Reason)
+		if missing.Denied {
+			failure.Type = runtime.ToolPermission
+		}
 	}
 	return failure
 }

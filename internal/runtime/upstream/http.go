@@ -56,7 +56,11 @@ func (d *httpDriver) check(ctx context.Context) error {
 	if request.URL, err = request.URL.JoinPath("/").Parse(health); err != nil {
 		return fmt.Errorf("health is not a path: %w", err)
 	}
-	response, err := d.send(ctx, request)
+	send := d.send
+	if d.tokens.PerUser() {
+		send = d.follow // A check has no caller, and so no token.
+	}
+	response, err := send(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -25,6 +27,10 @@ type mcpConfig struct {
 	log      *slog.Logger
 	onNotice func(method string, params jsonvalue.Raw)
 	roots    atomic.Pointer[[]string] // as its client last gave them
+
+	tokens *oauth.Tokens // nil without OAuth
+	// callerToken is the latest of the one user whose session this is, for the requests that are part of no call.
+	callerToken atomic.Pointer[string]
 }
 
 // mcpDriver keeps one session with an MCP server, and opens another when it ends.
@@ -83,8 +89,11 @@ func (d *mcpDriver) session(ctx context.Context) (*session, error) {
 		return nil, unsent{ctx.Err()}
 	}
 	if try.err != nil {
+		if refusal, ok := errors.AsType[*runtime.ToolError](try.err); ok && refusal.Type == runtime.ToolPermission && d.tokens != nil {
+			return nil, unsent{&oauth.Error{Reason: "the server refused the one that it was sent", Denied: d.tokens.PerUser()}}
+		}
 		// Only the text is kept: the handshake's answer says nothing about this call.
-		if _, unset := errors.AsType[settings.UnsetVariable](try.err); !unset {
+		if !errors.As(try.err, new(settings.UnsetVariable)) && !errors.As(try.err, new(*oauth.Error)) {
 			return nil, unsent{errors.New(try.err.Error())}
 		}
 		return nil, unsent{try.err}

@@ -16,13 +16,14 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
-	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 )
 
 // httpLink is MCP's streamable HTTP. Each request has its own response, so a
 // fault in one touches no other.
 type httpLink struct {
 	endpoint  *endpoint
+	caller    *atomic.Pointer[string] // see mcpConfig.callerToken
 	received  func(m *message, during *request)
 	alive     context.Context
 	end       context.CancelCauseFunc
@@ -33,8 +34,8 @@ type httpLink struct {
 
 var errForgotten = errors.New("the server has forgotten the session")
 
-func newHTTPLink(settings *settings.MCPUpstream, received func(*message, *request)) *httpLink {
-	l := &httpLink{endpoint: newEndpoint(settings.URL, settings.Headers), received: received}
+func newHTTPLink(config *mcpConfig, received func(*message, *request)) *httpLink {
+	l := &httpLink{endpoint: newEndpoint(config.URL, config.Headers).with(config.tokens), caller: &config.callerToken, received: received}
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	return l
 }
@@ -67,6 +68,9 @@ func (l *httpLink) send(ctx context.Context, method string, body []byte, header 
 	}
 	if revision, ok := l.revision.Load().(string); ok && revision != "" {
 		request.Header.Set("Mcp-Protocol-Version", revision)
+	}
+	if token := l.caller.Load(); token != nil && oauth.CallerIn(ctx) == "" {
+		ctx = oauth.WithCaller(ctx, *token)
 	}
 	return l.endpoint.send(ctx, request)
 }

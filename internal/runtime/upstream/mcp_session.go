@@ -43,7 +43,7 @@ func openSession(ctx context.Context, config *mcpConfig) (*session, error) {
 	s := &session{mcpConfig: config, running: map[string]*running{}, abandoned: map[string]time.Time{}}
 	s.open, s.shut = context.WithCancel(context.Background())
 	if config.URL != "" {
-		s.link = newHTTPLink(config.MCPUpstream, s.received)
+		s.link = newHTTPLink(config, s.received)
 	} else {
 		stdio, err := newStdioLink(config, s.received)
 		if err != nil {

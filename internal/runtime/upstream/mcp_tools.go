@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -28,7 +29,8 @@ func ListTools(ctx context.Context, dir string, settings settings.Upstream) ([]j
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	s, err := openSession(ctx, &mcpConfig{MCPUpstream: settings.MCP, dir: dir, log: slog.New(slog.DiscardHandler), onNotice: func(string, jsonvalue.Raw) {}})
+	tokens := oauth.New(settings.Name, settings.MCP.URL, settings.MCP.OAuth)
+	s, err := openSession(ctx, &mcpConfig{MCPUpstream: settings.MCP, tokens: tokens, dir: dir, log: slog.New(slog.DiscardHandler), onNotice: func(string, jsonvalue.Raw) {}})
 	if err != nil {
 		return nil, errors.New("connect to the MCP server: " + hide(err.Error(), secrets(settings)))
 	}

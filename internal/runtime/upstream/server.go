@@ -11,6 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -62,13 +63,20 @@ func startServer(settings settings.Upstream, options Options, owner *Owner) *ser
 	longestPause := time.Second
 	switch {
 	case settings.HTTP != nil:
-		s.driver = &httpDriver{endpoint: newEndpoint(settings.HTTP.URL, settings.HTTP.Headers), health: settings.HTTP.Health}
+		tokens := oauth.New(settings.Name, settings.HTTP.URL, settings.HTTP.OAuth)
+		s.driver = &httpDriver{endpoint: newEndpoint(settings.HTTP.URL, settings.HTTP.Headers).with(tokens), health: settings.HTTP.Health}
 	case settings.GRPC != nil:
 		s.driver = &grpcDriver{settings: settings.GRPC, dir: options.Dir}
 	default:
-		s.driver = newMCPDriver(&mcpConfig{
+		config := &mcpConfig{
 			MCPUpstream: settings.MCP, name: settings.Name, dir: options.Dir, adopted: options.Adopted != "", owner: owner, log: s.log, onNotice: s.notice,
-		}, s.drift)
+			tokens: oauth.New(settings.Name, settings.MCP.URL, settings.MCP.OAuth),
+		}
+		if config.tokens.PerUser() {
+			s.driver = newPerUserDriver(config)
+		} else {
+			s.driver = newMCPDriver(config, s.drift)
+		}
 		if settings.MCP.URL == "" {
 			longestPause = 5 * time.Second // Each try starts a process.
 		}

@@ -56,8 +56,26 @@ properties:
       required: [name]
       properties:
         name: *text
-        http: {<<: *closed, type: [object, "null"], properties: {url: *text, health: *text, headers: *textMap}}
-        mcp: {<<: *closed, type: [object, "null"], properties: {command: *texts, env: *textMap, url: *text, headers: *textMap, sampling: {type: boolean, default: false}}}
+        http:
+          <<: *closed
+          type: [object, "null"]
+          properties:
+            url: *text
+            health: *text
+            headers: *textMap
+            oauth: &oauth
+              <<: *closed
+              type: [object, "null"]
+              description: How the gateway gets access tokens for this server.
+              properties:
+                grant: {enum: [client_credentials, token_exchange, login]}
+                token_url: *text
+                client_id: *text
+                client_secret_env: {<<: *text, description: The environment variable that holds the client's secret.}
+                scopes: *texts
+                audience: *text
+                resource: *text
+        mcp: {<<: *closed, type: [object, "null"], properties: {command: *texts, env: *textMap, url: *text, headers: *textMap, oauth: *oauth, sampling: {type: boolean, default: false}}}
         grpc: {<<: *closed, type: [object, "null"], properties: {target: *text, plaintext: *flag, descriptor_set: *text, headers: *textMap}}
   limits: {<<: *closed, description: Rate limits across tools., properties: {user: *rateLimit, global: *rateLimit}}
   auth:

@@ -26,6 +26,7 @@ type HTTPUpstream struct {
 	URL     string
 	Health  string // a path
 	Headers map[string]string
+	OAuth   *OAuth
 }
 
 // MCPUpstream is an MCP server: a command to start, or a URL.
@@ -34,6 +35,7 @@ type MCPUpstream struct {
 	Env     map[string]string
 	URL     string
 	Headers map[string]string
+	OAuth   *OAuth
 	// Sampling lets the server put prompts to its client's model.
 	Sampling bool
 }
@@ -55,21 +57,23 @@ func readUpstreams(r *source.Reader, list *source.Node) []Upstream {
 	var upstreams []Upstream
 	for _, item := range named(r, list, "name", "http", "mcp", "grpc") {
 		upstream, kinds := Upstream{Name: r.String(item.Get("name")), Pos: item.Get("name").Pos}, 0
-		if n := item.Get("http"); r.Map(n, "url", "health", "headers") {
+		if n := item.Get("http"); r.Map(n, "url", "health", "headers", "oauth") {
 			kinds++
 			r.Require(n, "url")
 			upstream.HTTP = &HTTPUpstream{URL: readServerURL(r, n.Get("url"), "http", "https"), Health: r.String(n.Get("health")), Headers: r.StringMap(n.Get("headers"))}
+			upstream.HTTP.OAuth = readOAuth(r, n, upstream.HTTP.Headers, ClientCredentials, TokenExchange)
 		}
-		if n := item.Get("mcp"); r.Map(n, "command", "env", "url", "headers", "sampling") {
+		if n := item.Get("mcp"); r.Map(n, "command", "env", "url", "headers", "oauth", "sampling") {
 			kinds++
 			upstream.MCP = &MCPUpstream{
 				Command: r.Strings(n.Get("command")), Env: r.StringMap(n.Get("env")), Sampling: r.Bool(n.Get("sampling"), false),
 				URL: readServerURL(r, n.Get("url"), "http", "https"), Headers: r.StringMap(n.Get("headers")),
 			}
+			upstream.MCP.OAuth = readOAuth(r, n, upstream.MCP.Headers, ClientCredentials, TokenExchange, Login)
 			if (len(upstream.MCP.Command) == 0) == (upstream.MCP.URL == "") {
 				r.Fail(n.Pos, "invalid-value", "an MCP upstream has either a command or a url", "give one of them")
-			} else if mcp := upstream.MCP; mcp.URL == "" && len(mcp.Headers) > 0 || mcp.URL != "" && len(mcp.Env) > 0 {
-				r.Fail(n.Pos, "invalid-value", "env goes with a command, and headers go with a url", "remove the one that does not apply")
+			} else if mcp := upstream.MCP; mcp.URL == "" && (len(mcp.Headers) > 0 || mcp.OAuth != nil) || mcp.URL != "" && len(mcp.Env) > 0 {
+				r.Fail(n.Pos, "invalid-value", "env goes with a command, and oauth and headers go with a url", "remove the one that does not apply")
 			}
 		}
 		if n := item.Get("grpc"); r.Map(n, "target", "plaintext", "descriptor_set", "headers") {

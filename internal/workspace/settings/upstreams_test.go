@@ -17,6 +17,13 @@ func TestFaultyServerSettingsAreRefusedWithoutQuotingThem(t *testing.T) {
 		`state: {url: "http://:hunter2@h"}`:                                    "not a valid redis://",
 		`upstreams: [{name: a, http: {url: "${ORDERS_URL}"}}]`:                 "",
 		`state: {url: "rediss://:${PASSWORD}@h", ca_file: ca.pem}`:             "",
+
+		`upstreams: [{name: a, mcp: {url: "https://h", oauth: {grant: login}}}]`:                                                  "",
+		`upstreams: [{name: a, mcp: {command: [x], oauth: {grant: login}}}]`:                                                      "go with a url",
+		`upstreams: [{name: a, mcp: {url: "https://h", headers: {authorization: hunter2}, oauth: {grant: login}}}]`:               "headers also has",
+		`upstreams: [{name: a, mcp: {url: "https://h", oauth: {grant: login, client_id: c, client_secret_env: hunter2!}}}]`:       "not the name of",
+		`upstreams: [{name: a, http: {url: "https://h", oauth: {grant: token_exchange, client_id: c, token_url: "http://h/t"}}}]`: "needs https",
+		`upstreams: [{name: a, http: {url: "https://h", oauth: {grant: client_credentials, client_id: c, token_url: "${T}"}}}]`:   "client_secret_env",
 	} {
 		_, problems := Load(fstest.MapFS{"dogwood.yaml": {Data: []byte(text)}}, nil)
 		if want == "" && len(problems) > 0 || want != "" && (len(problems) != 1 || !strings.Contains(problems[0].Message, want) || strings.Contains(problems[0].Message, "hunter2")) {
