@@ -59,7 +59,24 @@ func changeCause(c *replay.Change) string {
 	case replay.NewlyDenied:
 		return strings.TrimPrefix(outcomeWords(c.After), "deny ")
 	}
-	return "from " + outcomeWords(c.Before) + " to " + outcomeWords(c.After)
+	words := outcomeWords
+	if c.Before.Decision == c.After.Decision && c.After.Decision != "deny" {
+		words = endingWords
+	}
+	return "from " + words(c.Before) + " to " + words(c.After)
+}
+
+// endingWords says what came of a permitted call, as in "a result withheld by own-order (OUTPUT_BLOCKED)".
+func endingWords(o replay.Outcome) string {
+	switch {
+	case o.Code == "" || o.Code == "OK":
+		return "a result shown"
+	case o.ResultRule != "":
+		return "a result withheld by " + o.ResultRule + " (" + o.Code + ")"
+	case o.Withholds():
+		return "a result withheld (" + o.Code + ")"
+	}
+	return "no result (" + o.Code + ")"
 }
 
 // outcomeWords reads like "deny by refund-cap (POLICY_DENIED)".
