@@ -6,7 +6,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
-	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
@@ -65,22 +64,19 @@ func (s *replayer) followLabels(d *decide.Decision) {
 			put(&s.shared.brought, labelKey(s.Caller, label.Label), true)
 		}
 	}
-}
-
-// resultLabels returns the labels that the call's result brought by itself, at the time or today.
-func (s *replayer) resultLabels() (changes []session.Change) {
-	for _, label := range slices.Concat(s.record.ResultLabels, s.scanned) {
-		changes = append(changes, session.Change{Label: label})
+	for _, name := range s.record.ResultLabels {
+		for _, label := range s.ws.Labels[name] {
+			put(&s.shared.brought, labelKey(s.Caller, label), true)
+		}
 	}
-	return changes
 }
 
 // doubtLabels returns the decision of a call that may or may not have brought its labels.
 func (s *replayer) doubtLabels(d *decide.Decision) *decide.Decision {
 	doubtful := *d
 	doubtful.Brings = slices.Clone(d.Brings)
-	for _, name := range s.record.ResultLabels {
-		for _, label := range append(slices.Clip(s.ws.Labels[name]), &contract.Label{Name: name, Scope: contract.PerSession}) {
+	for _, change := range s.resultLabels() {
+		for _, label := range append(slices.Clip(s.ws.Labels[change.Label]), &contract.Label{Name: change.Label, Scope: contract.PerSession}) {
 			doubtful.Brings = append(doubtful.Brings, decide.Brought{Label: label})
 		}
 	}

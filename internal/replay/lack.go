@@ -105,8 +105,26 @@ func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (lack, bool) {
 			return lack{schema.PathName(place) + " was masked, and has not passed today's schema", "Write a test with such a value."}, true
 		}
 	}
+	if name := s.unfollowedPath(d); name != "" && after.Decision != deny {
+		return lack{name + " may pass a link, which was not looked for at the time", "Replay calls made since it was listed under paths, or pass --allow-inconclusive."}, true
+	}
 	differs := after.Decision != outcomeIn(r).Decision || r.Denied() && after.Code != r.Code
 	return lostOutcome, differs && s.lacksAChange(r)
+}
+
+// unfollowedPath names an argument whose links a gateway follows today, and the one that made the record did not.
+func (s *replayer) unfollowedPath(d *decide.Decision) string {
+	r := s.record
+	if fromGateway := r.WorkspaceDigest != "" && (r.Definitions != nil || r.V == 1); !fromGateway || len(d.Tool.Paths) == 0 || !s.ws.SharesDisk(d.Tool) {
+		return ""
+	}
+	for _, p := range d.Tool.Paths {
+		// The disk is not asked about arguments that the schema refuses.
+		if d.Arguments[p.Names[0]] != nil && (r.Definitions[graph.PathName(p)] == "" || r.Code == string(decide.InvalidArguments) && r.RealPaths == nil) {
+			return schema.PathName(p.Names)
+		}
+	}
+	return ""
 }
 
 // edited reports whether a part of the tool, which digest names, is defined otherwise than when the

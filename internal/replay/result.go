@@ -29,6 +29,8 @@ type Outcome struct {
 	Version  string   `json:"tool_version,omitzero"`
 	Error    string   `json:"error,omitzero"` // an expression or a policy errored
 	Fix      string   `json:"fix,omitzero"`   // how to have what an inconclusive call lacks
+	// ResultRule is the one that withholds the result today.
+	ResultRule string `json:"result_rule,omitzero"`
 
 	status       string // of a call that runs for the first time
 	repeat       bool   // of a request id that an earlier call takes only today
@@ -156,8 +158,8 @@ func outcomeIn(r *trace.Record) Outcome {
 	return outcome
 }
 
-// withholds reports whether the output stage kept the result from the model.
-func (o Outcome) withholds() bool {
+// Withholds reports whether the output stage kept the result from the model.
+func (o Outcome) Withholds() bool {
 	return o.Code == string(decide.OutputBlocked) || o.Code == string(decide.OutputInvalid) || (o.Code == string(decide.ToolFailed) && o.Error != "")
 }
 
@@ -179,7 +181,7 @@ func classify(before, after Outcome) Kind {
 	case before.confirmKnown && after.confirmKnown && before.Decision != after.Decision:
 		return Changed
 	case before.Code == after.Code:
-	case before.withholds() || after.withholds():
+	case before.Withholds() || after.Withholds():
 		return Changed
 	case before.Code != "" && (before.Code == string(decide.OK) || after.Code == string(decide.OK)): // As with error_when, or a shadow tool.
 		return Changed

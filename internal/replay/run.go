@@ -65,6 +65,7 @@ func (s *replayer) firstRun(d *decide.Decision) *trace.Record {
 // hold what that needs, the call ends as it did, unless the stage has been edited.
 func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) (trace.Ending, any) {
 	status, code := r.Status(), decide.Code(r.Code)
+	s.scan = s.scanWithoutResult(d, r)
 	// A gateway sums up each result, also one that error_when took for a failure.
 	if answered := status == trace.Success || r.ResultSummary != ""; !answered || code == decide.Unavailable {
 		after.Code = cmp.Or(after.Code, string(map[string]decide.Code{trace.Failure: decide.ToolFailed, trace.Timeout: decide.Timeout}[status]))
@@ -100,9 +101,11 @@ func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) 
 	read := func(variable string, places jsonvalue.Places) bool {
 		return slices.ContainsFunc(places, func(place jsonvalue.Path) bool { return s.ws.Graph.ResultChecksRead(d.Tool, variable, place) })
 	}
-	if s.scanned = inspection.Labels; read(graph.Result, masked) || read(graph.Args, d.Options.Unknown.Under(graph.Args)) ||
+	if s.scan = s.scanOf(d, r, inspection); read(graph.Result, masked) || read(graph.Args, d.Options.Unknown.Under(graph.Args)) ||
 		len(described) > 0 && inspection.Code == decide.OK && code == decide.OutputInvalid {
-		doubt(maskedValue)
+		if doubt(maskedValue); inspection.View.Injection != "" { // Whether the model saw it cannot be judged again.
+			s.scan = s.scanWithoutResult(d, r)
+		}
 		return r.Ending, result
 	}
 	if inspection.Ending() != trace.Succeeded {
@@ -154,6 +157,9 @@ func describes(of *schema.Schema, place jsonvalue.Path) bool {
 
 func (o *Outcome) withhold(inspection runtime.Inspection) {
 	o.Code, o.Message = string(inspection.Code), inspection.Message
+	if inspection.Rule != nil {
+		o.ResultRule = inspection.Rule.ID
+	}
 	if inspection.Err != nil {
 		o.Error = inspection.Err.Error()
 	}

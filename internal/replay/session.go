@@ -38,8 +38,8 @@ type replayer struct {
 
 	// These are about the record at hand.
 	record       *trace.Record
-	sealed       error    // why its evidence could not be opened
-	scanned      []string // the labels that today's injection scan gives its result
+	sealed       error   // why its evidence could not be opened
+	scan         finding // what the injection scan makes of its result today
 	neverRan     bool
 	recordedSums any
 	sums         jsonvalue.Object // today's, with keepSums
@@ -62,7 +62,7 @@ func (s *replayer) step(r *trace.Record, at place, sealed error) (Outcome, *deci
 	}
 	s.advance(at)
 	s.shared.advance(r.Timestamp)
-	s.record, s.sealed, s.neverRan, s.scanned, s.recordedSums, s.sums = recorded.Revealed(r), sealed, false, nil, nil, nil
+	s.record, s.sealed, s.neverRan, s.scan, s.recordedSums, s.sums = recorded.Revealed(r), sealed, false, foundAsRecorded, nil, nil
 	after, decision := s.replay(s.record)
 	for _, seq := range [...]int64{r.Seq, r.SeqDone} {
 		if seq > 0 && seq%2 == 0 {
@@ -117,6 +117,7 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 		return decided(d), d
 	case undecided(r) && !differs && d.Problems == nil:
 		if r.Ending != trace.Refused { // A repeat gave this session the first call's facts.
+			s.scan = s.scanOfRepeat(d)
 			s.end(d, r.Ending, jsonvalue.NotRecorded, s.resultLabels(), false)
 		}
 		return before, d

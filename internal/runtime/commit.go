@@ -27,7 +27,7 @@ type sessionChange struct {
 // The tool cannot be undone, so this outwaits a short outage of the store.
 func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Inspection) {
 	if result != nil {
-		r.record.ResultLabels = result.Labels
+		r.record.ResultLabels, r.record.ScanLabels = result.Labels, result.ScanLabels
 	}
 	if r.record.Ending = ending; ending == trace.Succeeded && leavesNothing(r) {
 		return

@@ -121,6 +121,8 @@ type Record struct {
 	// Labels are those that the decision saw, and ResultLabels those that the result brought by itself.
 	Labels       []string `json:"labels,omitempty"`
 	ResultLabels []string `json:"result_labels,omitempty"`
+	// ScanLabels are those of ResultLabels that only the injection scan brought.
+	ScanLabels []string `json:"scan_labels,omitempty"`
 	// RealPaths has, for each path that passes a link, where it leads.
 	RealPaths       map[string]string `json:"real_paths,omitempty"`
 	BudgetUsed      *BudgetUsed       `json:"budget_used,omitzero"`

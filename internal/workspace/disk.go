@@ -63,11 +63,18 @@ func (w *Workspace) rulesIn(dir string) (names []string) {
 	return names
 }
 
+// SharesDisk reports whether we start a tool's server ourselves.
+func (w *Workspace) SharesDisk(tool *Tool) bool {
+	return slices.ContainsFunc(w.Settings.Upstreams, func(u settings.Upstream) bool {
+		return u.Name == tool.Upstream.Name && u.MCP != nil && len(u.MCP.Command) > 0
+	})
+}
+
 // DiskOf returns the disk of a tool whose server we start ourselves, and so share a disk with; else nil.
 // The server runs in dir, and its client may have given it roots.
 func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 	at := slices.IndexFunc(w.Settings.Upstreams, func(u settings.Upstream) bool { return u.Name == tool.Upstream.Name })
-	if at < 0 || w.Settings.Upstreams[at].MCP == nil || len(w.Settings.Upstreams[at].MCP.Command) == 0 {
+	if !w.SharesDisk(tool) {
 		return nil
 	}
 	disk := &path.Disk{Bases: slices.Clone(roots)}

@@ -86,6 +86,7 @@ var columns = []column{
 	{"rejected_by", repetitive, func(e *Entry) any { return &e.RejectedBy }},
 	{"labels", 0, func(e *Entry) any { return &e.Labels }},
 	{"result_labels", 0, func(e *Entry) any { return &e.ResultLabels }},
+	{"scan_labels", 0, func(e *Entry) any { return &e.ScanLabels }},
 	{"real_paths", 0, func(e *Entry) any { return &e.RealPaths }},
 	{"evidence", free, func(e *Entry) any { return &e.Evidence }},
 	{"observed_code", repetitive, func(e *Entry) any { return &e.ObservedCode }},

@@ -21,7 +21,7 @@ const Started trace.Ending = "started"
 func Apply(s State, d *decide.Decision, step trace.Ending, changes []Change) (changed bool) {
 	for _, change := range changes {
 		if change.Label != "" {
-			changed = s.takeResultLabel(change.Label, origin(d), d.Now) || changed
+			changed = s.takeResultLabel(change, origin(d), d.Now) || changed
 		} else if change.To.owner = owner(d.Call); step == trace.Succeeded {
 			s.store(change, d.Now)
 			changed = true

@@ -99,9 +99,11 @@ func (s State) takeLabel(label decide.Brought, from string, now time.Time) bool 
 }
 
 // takeResultLabel takes a label that a result brought: in the session, and wherever else a contract keeps it.
-func (s State) takeResultLabel(name, from string, now time.Time) (changed bool) {
+func (s State) takeResultLabel(change Change, from string, now time.Time) (changed bool) {
+	name := change.Label
+	unknown, _ := change.To.Value.(jsonvalue.Unknown)
 	for _, label := range append(slices.Clip(s.Workspace.Labels[name]), &contract.Label{Name: name, Scope: contract.PerSession}) {
-		changed = s.takeLabel(decide.Brought{Label: label}, from, now) || changed
+		changed = s.takeLabel(decide.Brought{Label: label, Unknown: unknown}, from, now) || changed
 	}
 	return changed
 }

@@ -20,7 +20,7 @@ type Change struct {
 	Key   string `json:"key,omitzero"`
 	Skip  bool   `json:"skip,omitzero"` // `when` was false
 	To    Entry  `json:"to"`
-	Label string `json:"-"`
+	Label string `json:"-"` // with an unknown in To, it may or may not have been brought
 }
 
 // Missing reports whether the change rests on something that a record lacks.

@@ -3,6 +3,7 @@ package graph
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
@@ -16,6 +17,20 @@ import (
 
 // RefusedWhen is the key of a contract, and of its digest in Definitions.
 const RefusedWhen = "refused_when"
+
+// Scan is the key of ScanDigest in Definitions.
+const Scan = "scan"
+
+// ScanDigest covers the masks under which the injection scan labels a tool's results. It is "" if it labels none.
+func (g *Graph) ScanDigest(tool *Tool) string {
+	if tool.Masking.Injection != "warn" {
+		return ""
+	}
+	return g.unrecorded.get(toolPart{tool.Contract, Scan}, func() string { return Digest(fmt.Sprint(tool.Masking.Fields, tool.Masking.Redact, tool.Masking.Custom)) })
+}
+
+// PathName is the key in Definitions which says that an argument's links were looked for.
+func PathName(p contract.Path) string { return "paths." + strings.Join(p.Names, ".") }
 
 // annotations are the keywords of a schema that refuse nothing.
 var annotations = []string{"title", "description", "examples", "default", "$comment", "deprecated"}
