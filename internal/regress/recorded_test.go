@@ -40,7 +40,7 @@ func TestTheExamplesCassettesAreFreshAndGiveTheBaseline(t *testing.T) {
 		}
 	}
 	same(t, result.Warnings, "[]")
-	same(t, result.Uncovered, "[delete_database]") // No one may call it.
+	same(t, result.Uncovered, "[delete_database read_messages]") // No one may call the first, and no question is for the second's agent.
 }
 
 // BenchmarkSixtyCassettes loads the example workspace and replays its cassettes, as check does.

@@ -51,7 +51,7 @@ func TestCoverageNamesEachGap(t *testing.T) {
 		gap, hit string
 	}{{0, 0, "was never reached", "BRH:0"}, {2, 0, "was never false", "BRH:1"}, {0, 2, "was never true", "BRH:1"}, {1, 1, "", "BRH:2"}} {
 		coverage := &policytest.Coverage{Policies: []policytest.CheckCoverage{
-			{ID: "cap", Place: at, Decided: 1, Conditions: []policytest.ConditionCoverage{{Text: "n > 5", Place: at, True: c.yes, False: c.no}}},
+			{ID: "cap", Kind: "policy", Place: at, Decided: 1, Conditions: []policytest.ConditionCoverage{{Text: "n > 5", Place: at, True: c.yes, False: c.no}}},
 		}}
 		gaps := printed(t, func(p *Printer) { coverageGaps(p, coverage) })
 		if strings.Contains(gaps, "UNCOVERED p.cedar:3 policy cap: n > 5 "+c.gap) != (c.gap != "") {
