@@ -161,6 +161,8 @@ func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
 		return nil, jsonvalue.ErrTooDeep
 	}
 	switch value := value.(type) {
+	case maskedPart:
+		return jsonvalue.Masked, nil
 	case types.Null:
 		return nil, nil
 	case types.Bool:

@@ -39,6 +39,7 @@ type program struct {
 	tree     ast.Expr
 	mentions []Read
 	compiled cel.Program
+	byParts  func() (cel.Program, error)
 	kind     *cel.Type
 	issues   []*cel.Error
 }
@@ -121,6 +122,7 @@ func compile(key exprKey) *program {
 			options = append(options, cel.CostLimit(costLimit), cel.CostTracking(joinCost{}))
 		}
 		p.compiled, err = env.Program(checked, options...)
+		p.byParts = sync.OnceValues(func() (cel.Program, error) { return env.Program(checked, append(options, byParts(root))...) })
 	}
 	if err != nil {
 		p.issues = []*cel.Error{{Message: err.Error(), Location: common.NoLocation}}
@@ -189,9 +191,9 @@ func (e *Expr) CheckType(r *source.Reader, want string) {
 	}
 }
 
-func (e *Expr) eval(scope *Scope) (ref.Val, error) {
+func eval(program cel.Program, scope *Scope) (ref.Val, error) {
 	scope.fault = nil
-	value, _, err := e.compiled.Eval(scope)
+	value, _, err := program.Eval(scope)
 	if scope.fault != nil {
 		// CEL drops errors in ==, in and ||, so the answer cannot be trusted.
 		return nil, scope.fault
@@ -204,7 +206,7 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 	if e == nil {
 		return true, nil
 	}
-	value, err := e.eval(scope)
+	value, err := eval(e.compiled, scope)
 	if err != nil {
 		return false, err
 	}
@@ -217,7 +219,14 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 
 // Value evaluates to JSON. It may copy an object that holds unknowns, and read none.
 func (e *Expr) Value(scope *Scope) (any, error) {
-	value, err := e.eval(scope)
+	program := e.compiled
+	if scope.ByParts {
+		var err error
+		if program, err = e.byParts(); err != nil {
+			return nil, err
+		}
+	}
+	value, err := eval(program, scope)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ type Variables struct {
 
 	// Unknown lists what a record lacks. Each path starts with a variable's name.
 	Unknown jsonvalue.Places
+	// ByParts makes a masked value spoil only the field or item of a Value that needs it.
+	ByParts bool
 }
 
 // Value returns a variable as JSON, and false if there is none of that name.
@@ -90,6 +92,8 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 		return s.args, true
 	case s.Unsure[name] != "":
 		return s.NativeToValue(s.Unsure[name]), true
+	case name == scopeName:
+		return s, true
 	case name == "facts":
 		return s.NativeToValue(s.Facts), true
 	case name == "now" && !s.Unknown.Covers(jsonvalue.Path{name}):

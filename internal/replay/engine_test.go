@@ -108,9 +108,18 @@ func TestAPathWhoseLinksWereNotLookedForIsInconclusive(t *testing.T) {
 }
 
 func TestAMaskedFieldThatNoCheckReadsLeavesAFactKnown(t *testing.T) {
-	for _, other := range []string{"result.dob", `result.dob.split("-")`} {
+	for _, other := range []string{"result.dob", `result.dob.split("-")`, `result.dob.split("-")[2]`, "result.salary * 12", "[result.salary + 1]"} {
 		text := lookAndPay(`sensitive_fields: [pin, dob, salary], remember: [{fact: f, value: '{"p": result.pin, "d": `+other+`}'}]`, `rules: [{check: facts.f.p == "7391"}]`)
 		path, _ := lookThenPay(t, text, &live{reply: runtime.Reply{Result: jsonvalue.Raw(`{"pin":"7391","dob":"1987-06-23","salary":86421}`)}, evidence: true})
 		replayAfter(t, text, path, []edit{{"", "", ""}, {`"7391"`, `"1"`, "2:newly_denied"}, {"facts.f.p ==", "facts.f.d ==", "2:inconclusive"}})
+	}
+	reply := runtime.Reply{Result: jsonvalue.Raw(`{"all":[{"pin":"7391","salary":86421}]}`)}
+	for _, value := range []string{`w.salary * 12`, `w.salary > 1 ? 1 : 2`, `w.salary + "fails"`} {
+		text := lookAndPay(`sensitive_fields: [pin, salary], remember: [{fact: f, value: 'result.all.map(w, {"p": w.pin, "d": `+value+`})'}]`, `rules: [{check: 'facts.f[0].p == "7391"'}]`)
+		path, paid := lookThenPay(t, text, &live{reply: reply, evidence: true})
+		if paid == strings.Contains(value, "fails") {
+			t.Errorf("%s: paid is %t", value, paid)
+		}
+		replayAfter(t, text, path, []edit{{"", "", ""}})
 	}
 }

@@ -51,26 +51,37 @@ func Facts(s session.State, d *decide.Decision, r *trace.Record, result any) []s
 	})
 }
 
-// remember keeps one masked field, which no check reads, from making a whole fact unknown.
-// For such a fact it leaves those masks in as text.
+// remember keeps a masked field or item, which no check reads, from making a whole fact unknown.
 func remember(s session.State, d *decide.Decision, r *trace.Record, result any) []session.Change {
 	changes := session.Remember(s, d, result)
 	if !slices.ContainsFunc(changes, func(c session.Change) bool { return c.To.Value == jsonvalue.Masked }) {
 		return changes
 	}
-	withMasks := *d
-	withMasks.Variables.Unknown = slices.DeleteFunc(slices.Clone(d.Variables.Unknown), func(place jsonvalue.Path) bool {
-		return place[0] == graph.Args && !s.Workspace.Graph.ReadsCall(d.Tool, graph.Args, place[1:])
-	})
-	if value, err := (&output.Document{JSON: r.Result}).Value(); r.Result != nil && err == nil {
-		result = slices.DeleteFunc(r.MaskedIn(trace.InResult), func(place jsonvalue.Path) bool {
-			return !s.Workspace.Graph.ReadsCall(d.Tool, graph.Result, place)
-		}).Hide(value)
-	}
-	for i, again := range session.Remember(s, &withMasks, result) {
-		if _, failed := again.To.Value.(jsonvalue.Unknown); changes[i].Missing() && !failed {
+	byParts := *d
+	byParts.Variables.ByParts = true
+	for i, again := range session.Remember(s, &byParts, result) {
+		if changes[i].Missing() && !again.Missing() && !readsUnknown(s, again) && !wasBroken(s, r, again.Fact) {
 			changes[i] = again
 		}
 	}
 	return changes
+}
+
+func readsUnknown(s session.State, change session.Change) bool {
+	for pointer := range jsonvalue.Unknowns(change.To.Value) {
+		path := jsonvalue.ParsePath(pointer)
+		if change.Keyed {
+			path = slices.Insert(path, 0, change.Key)
+		}
+		if s.Workspace.Graph.ReadsFact(change.Fact, path) {
+			return true
+		}
+	}
+	return false
+}
+
+// wasBroken reports a fact that could not be computed at the time, perhaps for a value that is masked.
+func wasBroken(s session.State, r *trace.Record, fact string) bool {
+	then := session.DecodeRemembered(Remembered(r), fact, slices.Contains(s.Workspace.KeyedFacts, fact))
+	return slices.ContainsFunc(then, func(c session.Change) bool { return c.To.Value == jsonvalue.NotComputed })
 }
