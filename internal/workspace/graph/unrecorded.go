@@ -85,6 +85,11 @@ func (g *Graph) labelsDigest() string {
 		for _, n := range g.stores()[Entry{Labels, expr.AnyIndex}] {
 			parts = append(parts, Digest(n.tool.Name, n.Digest(), g.valuesDigest(n.tool, n.reads)))
 		}
+		for _, tool := range g.tools {
+			if scan := g.ScanDigest(tool); scan != "" {
+				parts = append(parts, Digest(tool.Name, scan))
+			}
+		}
 		return digestOfSet(parts)
 	})
 }
