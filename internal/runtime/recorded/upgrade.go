@@ -1,6 +1,8 @@
 package recorded
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/expr"
@@ -58,12 +60,17 @@ func EndingOf(r *trace.Record) trace.Ending {
 
 // findMasks names the masked places of a record of format 1, which did not name them.
 func findMasks(r *trace.Record) {
-	result, _ := (&output.Document{JSON: r.Result}).Value()
-	remembered, _ := jsonvalue.Parse(r.Remembered)
-	tags, _ := (&expr.Variables{Tags: r.ContextTags}).Value("tags")
-	r.NameMasked(trace.InResult, output.MaskedInVersion1(result))
-	r.NameMasked(trace.InRemembered, output.MaskedInVersion1(remembered))
-	r.NameMasked(trace.InTags, output.MaskedInVersion1(tags))
+	for field, text := range map[string]jsonvalue.Raw{trace.InResult: r.Result, trace.InRemembered: r.Remembered} {
+		if bytes.Contains(text, []byte(output.Mask)) { // Most have none, and need not be parsed.
+			value, _ := (&output.Document{JSON: text}).Value()
+			r.NameMasked(field, output.MaskedInVersion1(value))
+		}
+	}
+	if len(r.ContextTags) > 0 {
+		tags, _ := (&expr.Variables{Tags: r.ContextTags}).Value("tags")
+		r.NameMasked(trace.InTags, output.MaskedInVersion1(tags))
+	}
+	slices.Sort(r.MaskedPlaces)
 }
 
 // asEnforced makes a record of observe mode say what enforcing would have done, since the
