@@ -25,9 +25,11 @@ import (
 //
 // Four more were refused, and one compared nothing. The first four are sealed, and
 // the rest are in a journal. valkey-v1.jsonl is the state that the same calls left in Valkey.
-func frozenWorkspace(t *testing.T) string {
+//
+// v2 is the same in format 2, less its evidence. Its bookings are long enough to fill a page of facts.
+func frozenWorkspace(t *testing.T, version string) string {
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/frozen/v1")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS("testdata/frozen/"+version)); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -48,9 +50,19 @@ func outputOf(t *testing.T, dir string, args ...string) string {
 
 func TestAFormat1LogAndTraceOpenWhole(t *testing.T) {
 	t.Parallel()
-	dir := frozenWorkspace(t)
+	useFrozenLog(t, "v1", "64a738e44d028040030b30ec35f8273dc8d352d8568855052b4b00824836e63b")
+}
+
+func TestAFormat2LogTraceAndStateOpenWhole(t *testing.T) {
+	t.Parallel()
+	useFrozenLog(t, "v2", "853aa03d452aab4b6cc41256e8604b7c82ae4e6667574e456ad055171823cc48")
+	useFrozenState(t, "v2")
+}
+
+func useFrozenLog(t *testing.T, version, head string) {
+	dir := frozenWorkspace(t, version)
 	check := func() {
-		outputOf(t, dir, "audit", "verify", "--head", "64a738e44d028040030b30ec35f8273dc8d352d8568855052b4b00824836e63b")
+		outputOf(t, dir, "audit", "verify", "--head", head)
 		const want = "code,n\nCONFIRMATION_REQUIRED,1\nOK,5\nPOLICY_DENIED,1\nRULE_VIOLATION,3\n"
 		if got := outputOf(t, dir, "audit", "query", "--format", "csv", "SELECT code, count(*) AS n FROM audit GROUP BY 1 ORDER BY 1"); strings.ReplaceAll(got, "\r", "") != want {
 			t.Errorf("the log holds %s", got)
@@ -78,7 +90,7 @@ func TestAFormat1LogAndTraceOpenWhole(t *testing.T) {
 
 func TestAFormat1StateFileOpensWhole(t *testing.T) {
 	t.Parallel()
-	useFrozenState(t)
+	useFrozenState(t, "v1")
 }
 
 func TestFormat1StateInValkeyOpensWhole(t *testing.T) {
@@ -99,10 +111,10 @@ func TestFormat1StateInValkeyOpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	useFrozenState(t, "DOGWOOD_STATE_URL="+server.URL)
+	useFrozenState(t, "v1", "DOGWOOD_STATE_URL="+server.URL)
 }
 
-func useFrozenState(t *testing.T, env ...string) {
+func useFrozenState(t *testing.T, version string, env ...string) {
 	var refunds atomic.Int64
 	hotel := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/refund" {
@@ -111,7 +123,7 @@ func useFrozenState(t *testing.T, env ...string) {
 		_, _ = io.WriteString(w, `{"status":"new"}`)
 	}))
 	defer hotel.Close()
-	g := startGatewayWith(t, frozenWorkspace(t), append(env, "HOTEL_URL="+hotel.URL))
+	g := startGatewayWith(t, frozenWorkspace(t, version), append(env, "HOTEL_URL="+hotel.URL))
 	call := func(session, tool, arguments, more string) gatewayAnswer {
 		return g.Send("POST", "/v1/invoke", `{"session_id":"`+session+`","tool_name":"`+tool+`","parameters":`+arguments+more+`}`)
 	}
