@@ -46,7 +46,7 @@ func removeParts(ctx context.Context, s store, parts []*part, first func() error
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer func() { _ = release() }()
 	}
 	var err error
 	if first != nil {

@@ -131,8 +131,8 @@ func (e *encoder) anyArguments(shape *schema.Shape, made string, reserved []stri
 	e.giveParts(arguments, fromModel, made, func(string) {})
 	sent := arguments.field
 	arguments.field = func(key string) *dynamic {
-		if name := key; isLiteral(key) {
-			if name = e.unquote(key); slices.Contains(reserved, name) || shape != nil && !shape.Open() && shape.Properties[name] == nil {
+		if isLiteral(key) {
+			if name := e.unquote(key); slices.Contains(reserved, name) || shape != nil && !shape.Open() && shape.Properties[name] == nil {
 				return of(absent)
 			}
 		}

@@ -54,7 +54,7 @@ func (o *orderProof) run(ctx context.Context) error {
 func (o *orderProof) withCause(err error) error {
 	for _, name := range o.ws.Facts {
 		if cause := o.dropped[sign{fact: name}]; cause != nil && isGap(err) {
-			return fmt.Errorf("%w (%v)", err, cause)
+			return fmt.Errorf("%w (%s)", err, cause.Error())
 		}
 	}
 	return err

@@ -91,7 +91,7 @@ func (c *Call) String() string {
 // Story tells the calls in order, one on each line.
 func (e *Counterexample) Story() (lines []string) {
 	if e.Call != nil {
-		return []string{e.Call.String()}
+		return []string{e.String()}
 	}
 	for i, c := range e.Steps {
 		line := c.String()

@@ -79,7 +79,7 @@ func TestTheScansLabelIsJudgedAgain(t *testing.T) {
 				want := map[[2]bool]string{{true, false}: "newly_denied", {false, true}: "newly_allowed"}[[2]bool{paidThen, paid}]
 				_, got, _ := strings.Cut(changes(t, workspacetest.Load(t, lookAndPay(today, "")), replay.Options{}, path), "2:")
 				mayLack := i != j && strings.Contains(today, warn) && (!evidence || i == 4 || i == 3 && j == 4)
-				if got != want && !(mayLack && got == "inconclusive") {
+				if got != want && (!mayLack || got != "inconclusive") {
 					t.Errorf("evidence %t, from %s to %s: got %q, want %q", evidence, then, today, got, want)
 				}
 			}

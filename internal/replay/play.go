@@ -33,7 +33,7 @@ func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, kno
 		s.followTotals(d, ending)
 		s.followLabels(d)
 	}
-	s.diverged = s.diverged || known != certain || ending != r.Ending && !(undecided(r) && ending == trace.Refused)
+	s.diverged = s.diverged || known != certain || ending != r.Ending && (!undecided(r) || ending != trace.Refused)
 	if ending == trace.Refused {
 		return
 	}

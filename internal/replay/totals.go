@@ -103,7 +103,7 @@ func entryOf(total *contract.Total) graph.Entry {
 // addsAsThen reports whether the record's call adds to a total today what it did at the time.
 func (s *replayer) addsAsThen(d *decide.Decision, total *contract.Total) bool {
 	onFacts := total.Add.ReadsVariable(graph.Facts) || total.Key.ReadsVariable(graph.Facts)
-	return s.ws.Graph.IsCurrent(d.Tool, entryOf(total), s.record.Definitions) && !(onFacts && s.diverged)
+	return s.ws.Graph.IsCurrent(d.Tool, entryOf(total), s.record.Definitions) && (!onFacts || !s.diverged)
 }
 
 // Sum implements decide.Knowledge.

@@ -10,14 +10,14 @@ import (
 func AdoptionPlan(p *Printer, result *adopt.Result) error {
 	for _, server := range result.Servers {
 		name := Clip(server.Server, 80)
-		switch {
-		case server.Status == adopt.StatusFailed:
+		switch server.Status {
+		case adopt.StatusFailed:
 			p.Linef("%s: %s: %s", name, p.paint(bad, "left as it was"), Clip(server.Reason, 600))
 			continue
-		case server.Status == adopt.StatusUnchanged:
+		case adopt.StatusUnchanged:
 			p.Linef("%s: %s", name, server.Reason)
 			continue
-		case server.Status == adopt.StatusRestored:
+		case adopt.StatusRestored:
 			p.Linef("%s:", name)
 		default:
 			p.Linef("%s: %s", name, Count(server.Tools, "tool"))

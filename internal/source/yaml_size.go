@@ -32,9 +32,10 @@ func pastNodeLimit(text string) int {
 			values, flow = values+1, flow+1
 		default:
 			values, atStart = values+1, false
-			if c == '"' || c == '\'' {
+			switch c {
+			case '"', '\'':
 				at += quotedLength(rest, c)
-			} else if c == '|' || c == '>' {
+			case '|', '>':
 				at += blockLength(rest, indentOf(text[lineStart:]))
 			}
 		}

@@ -124,7 +124,7 @@ func plain(value any) any {
 		for key, item := range v {
 			v[key] = plain(item)
 		}
-		return jsonvalue.Object(v)
+		return v
 	case duckdb.OrderedMap:
 		object, items := jsonvalue.Object{}, v.Values()
 		for i, key := range v.Keys() {

@@ -66,9 +66,10 @@ func Canonical(p *policy.Policy) string {
 			fmt.Fprintf(&text, "(%s %q %q ", e.Op, e.Name, e.Keys)
 			defer text.WriteByte(')')
 		}
-		if e.Op == policy.OpValue {
+		switch e.Op {
+		case policy.OpValue:
 			text.Write(e.Value.MarshalCedar())
-		} else if e.Op == policy.OpLike {
+		case policy.OpLike:
 			text.Write(e.Pattern.MarshalCedar())
 		}
 		for _, arg := range e.Args {

@@ -99,7 +99,7 @@ func TestAStoreWhoseFileIsGoneRefusesUntilItIsBack(t *testing.T) {
 func TestPingFailsWhileTheFileIsLocked(t *testing.T) {
 	dir := t.TempDir()
 	store := open(t, settings.State{}, dir)
-	other, err := sql.Open("sqlite", filepath.Join(dir, settings.DefaultStateFile))
+	other, err := sql.Open("sqlite", filepath.Join(dir, settings.DefaultStateFile)+"?_pragma=busy_timeout(5000)")
 	must(t, err)
 	_, err = other.Exec("BEGIN IMMEDIATE")
 	must(t, err)

@@ -26,7 +26,9 @@ func (g *Graph) ScanDigest(tool *Tool) string {
 	if tool.Masking.Injection != "warn" {
 		return ""
 	}
-	return g.unrecorded.get(toolPart{tool.Contract, Scan}, func() string { return Digest(fmt.Sprint(tool.Masking.Fields, tool.Masking.Redact, tool.Masking.Custom)) })
+	return g.unrecorded.get(toolPart{tool.Contract, Scan}, func() string {
+		return Digest(fmt.Sprint(tool.Masking.Fields, tool.Masking.Redact, tool.Masking.Custom))
+	})
 }
 
 // PathName is the key in Definitions which says that an argument's links were looked for.
