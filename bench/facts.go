@@ -38,7 +38,7 @@ func factsGrowth(ctx context.Context, b *bench) error {
 				return b.runTests(ctx, dir, tester{name: "Dogwood", args: []string{b.dogwood, command}, passed: passed})
 			}
 		}
-		tests, replays = append(tests, run("test", "1 passed, 0 failed")), append(replays, run("replay", count(calls)+" unchanged"))
+		tests, replays = append(tests, run("test", "1 passed, 0 failed")), append(replays, run("replay", fmt.Sprint(calls, " unchanged")))
 	}
 	runs, err := interleave(b.rounds(5), append(tests, replays...)...)
 	if err != nil {
