@@ -60,12 +60,14 @@ func (p *pass) lanes(entries []entry) [][]entry {
 		sessions = slices.DeleteFunc(sessions, func(session []entry) bool {
 			return !slices.ContainsFunc(session, func(e entry) bool { return e.wanted })
 		})
-		// Evidence is stored in the order of time. Without it, a session at a time takes the least memory.
-		if p.evidence == nil {
-			return sessions
-		}
 	}
-	return inTimeOrder(sessions, shared)
+	switch {
+	case p.evidence != nil: // It is stored in the order of time, so each lane reads all of it.
+		return inTimeOrder(sessions, shared, runtime.GOMAXPROCS(0))
+	case shared == shareNothing:
+		return sessions
+	}
+	return inTimeOrder(sessions, shared, len(sessions)) // A group at a time takes the least memory.
 }
 
 // bySession groups entries in place, each session's in the order in which its calls were decided.
@@ -113,41 +115,48 @@ func inOrder(session []entry) []entry {
 	return session
 }
 
-// inTimeOrder deals sessions into a lane for each core, and interleaves each lane's.
+// inTimeOrder deals sessions into at most so many lanes, and interleaves each lane's.
 // A session keeps its own order, whatever the clocks of its gateways said.
-func inTimeOrder(sessions [][]entry, shared sharing) [][]entry {
+func inTimeOrder(sessions [][]entry, shared sharing, most int) [][]entry {
 	type turn struct {
 		order      int64
 		file, line int32
 		entry      *entry
 		position   int32
 	}
-	lanes := make([][]turn, runtime.GOMAXPROCS(0))
+	var lanes [][][]entry
 	laneOf := map[uint64]int{}
 	for _, session := range sessions {
 		group := shared.groupOf(&session[0])
 		lane, dealt := laneOf[group]
 		if !dealt {
-			lane = len(laneOf) % len(lanes)
+			lane = len(laneOf) % most
 			laneOf[group] = lane
 		}
-		var at turn
-		for i := range session {
-			e := &session[i]
-			at = turn{max(at.order, e.order), e.file, max(at.line, e.line), e, int32(i)}
-			lanes[lane] = append(lanes[lane], at)
+		if lane == len(lanes) {
+			lanes = append(lanes, nil)
 		}
+		lanes[lane] = append(lanes[lane], session)
 	}
 	ordered := make([][]entry, len(lanes))
 	parallel.Each(len(lanes), func(i int) {
-		slices.SortFunc(lanes[i], func(a, b turn) int {
+		var turns []turn
+		for _, session := range lanes[i] {
+			var at turn
+			for j := range session {
+				e := &session[j]
+				at = turn{max(at.order, e.order), e.file, max(at.line, e.line), e, int32(j)}
+				turns = append(turns, at)
+			}
+		}
+		slices.SortFunc(turns, func(a, b turn) int {
 			if a.order != b.order {
 				return cmp.Compare(a.order, b.order)
 			}
 			return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line), cmp.Compare(a.position, b.position))
 		})
-		ordered[i] = make([]entry, len(lanes[i]))
-		for j, at := range lanes[i] {
+		ordered[i] = make([]entry, len(turns))
+		for j, at := range turns {
 			ordered[i][j] = *at.entry
 		}
 	})
