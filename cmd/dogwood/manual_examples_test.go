@@ -22,7 +22,7 @@ var (
 	shellCommand = regexp.MustCompile(`(?m)^(?:dogwood|curl|zcat) (?:\\\n|"[^"]*"|'[^']*'|#.*|[^\n])*`)
 	// These never end, or need a server, a model or a file that only the reader has.
 	// TestManualNamesRealCommandsAndFlags checks their flags.
-	needsMore = regexp.MustCompile(`://|\b(serve|adopt|regress|npx)\b|--(watch|live|upstream files)|/mnt/`)
+	needsMore = regexp.MustCompile(`://|\b(serve|adopt|login|regress|npx)\b|--(watch|live|upstream files)|/mnt/`)
 	// This exits 1, and is what an example of explain may mean to show.
 	explainsARefusal = regexp.MustCompile(`^\S+: deny .*\((POLICY_DENIED|RULE_VIOLATION)\)`)
 )
