@@ -8,7 +8,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
@@ -23,10 +25,7 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 		return *r.cached, nil
 	}
 	d := r.decision
-	invocation := &Invocation{
-		Tool: d.Tool.Contract, Arguments: d.Arguments, Sent: r.call.Arguments, Caller: r.call.Caller,
-		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, decision: d,
-	}
+	invocation := newInvocation(r, d.Tool.Contract, d.Arguments)
 	if d.RequestID != "" || d.Tool.Deduplicates {
 		invocation.IdempotencyKey = decide.Digest(r.call.Caller.Tenant, r.call.Caller.User, d.Tool.Name, cmp.Or(d.RequestID, r.answer.CallID))
 	}
@@ -58,6 +57,13 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 			failure.Reach = furthest
 			return Reply{}, &failure
 		}
+	}
+}
+
+func newInvocation(r *run, tool *contract.Contract, arguments jsonvalue.Object) *Invocation {
+	return &Invocation{
+		Tool: tool, Arguments: arguments, Sent: r.call.Arguments, Caller: r.call.Caller,
+		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, decision: r.decision,
 	}
 }
 

@@ -84,10 +84,7 @@ func executeAsSent(ctx context.Context, r *run) (Reply, *ToolError) {
 	if tool == nil {
 		tool = r.tool().Contract
 	}
-	reply, err := r.options.Backend.Call(ctx, &Invocation{
-		Tool: tool, Arguments: sentArguments(r), Sent: r.call.Arguments, Caller: r.call.Caller,
-		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, decision: r.decision,
-	})
+	reply, err := r.options.Backend.Call(ctx, newInvocation(r, tool, sentArguments(r)))
 	if failure, ok := errors.AsType[*ToolError](err); ok {
 		return reply, failure
 	} else if err != nil {
