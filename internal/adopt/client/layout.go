@@ -3,6 +3,7 @@ package client
 import (
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -50,4 +51,4 @@ func (l layout) write(n *source.Node) string {
 }
 
 // quote writes a string that JSON and TOML read alike.
-func quote(text string) string { return string(source.NewText(text).JSON()) }
+func quote(text string) string { return string(jsonvalue.Quote(text)) }
