@@ -45,7 +45,7 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/*.md
+      - docs
       - {src: dist/completions/*, dst: completions, strip_parent: true}
 
 # The workflow joins these lists, and publishes once every platform has passed.

@@ -1,4 +1,4 @@
-# Two gateways with shared state, an archive, and what reads them: see docs/deploy.md.
+# Two gateways with shared state, an archive, and what reads them: see docs/guides/deploy.md.
 # Every port is published on the host's loopback only, since nothing here has TLS.
 name: dogwood
 

@@ -171,7 +171,7 @@ func TestManualAdoptsAndUpgradesAnMCPServer(t *testing.T) {
 		callMCP(t.Context(), client, "write_file", `{"path": "notes/new.txt", "content": "y"}`).Want(t, "OK")
 		callMCP(t.Context(), client, "read_text_file", `{"path": ".env"}`).Want(t, "POLICY_DENIED", "hold secrets")
 	})
-	n.follow("docs/mcp-server.md")
+	n.follow("docs/guides/mcp-servers.md")
 	if len(n.requests) > 0 {
 		t.Error("the page never has the client make its calls")
 	}
@@ -182,7 +182,7 @@ func TestManualAdoptsAndUpgradesAnMCPServer(t *testing.T) {
 
 func TestManualGatesAPullRequest(t *testing.T) {
 	n := newNewcomer(t)
-	n.follow("docs/gate.md")
+	n.follow("docs/guides/pull-requests.md")
 	// The acceptance covers that edit and no other.
 	n.replace("policies/invoices.cedar", "> 800", ">= 801")
 	n.run("dogwood check --base main   # exit 1", "check failed: diff\n")
@@ -191,6 +191,6 @@ func TestManualGatesAPullRequest(t *testing.T) {
 func TestManualGoesFromATraceToAFix(t *testing.T) {
 	n := newNewcomer(t)
 	testenv.Program(t, "curl")
-	n.follow("docs/incidents.md")
+	n.follow("docs/guides/incidents.md")
 	n.run("dogwood replay t-42   # exit 1", "   now   confirm by split-credits, on 1.0.0\n")
 }

@@ -37,7 +37,7 @@ func readManualPage(t *testing.T, path string) manualPage {
 
 func readManual(t *testing.T) (pages []manualPage) {
 	t.Helper()
-	for _, pattern := range []string{"README.md", "docs/*.md", "*/README.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/guides/*.md", "*/README.md"} {
 		paths, _ := fs.Glob(os.DirFS(testenv.Root(t)), pattern)
 		if len(paths) == 0 {
 			t.Fatalf("no page matches %s", pattern)

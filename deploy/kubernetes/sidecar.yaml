@@ -1,4 +1,4 @@
-# A gateway beside each agent, for Kubernetes 1.29 or later: see docs/deploy.md.
+# A gateway beside each agent, for Kubernetes 1.29 or later: see docs/guides/deploy.md.
 # Replace what is under example.com, and make the Secret "dogwood" first.
 apiVersion: v1
 kind: ConfigMap
