@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dogwood-cli/dogwood/internal/cli"
-	"github.com/dogwood-cli/dogwood/internal/testenv"
 )
 
 // ownCommands lists the commands under one, less those that cobra brings.
@@ -28,20 +25,21 @@ func ownCommands(parent *cobra.Command) (all []*cobra.Command) {
 
 const commandsIntroduction = `# Commands
 
-<!-- Written by: go test ./cmd/dogwood -run TestManualCommandsPage -update -->
+` + generatedNotice + `
+This page holds the ´--help´ of every command. All commands use the same exit codes.
 
-| exit code | means |
+| exit code | meaning |
 |---|---|
 | 0 | all is well |
-| 1 | the command ran and found something: a failed test, a changed call, a denied call |
-| 2 | it could not run: a wrong flag, a file that it cannot use, or nothing to check |
+| 1 | the command ran and found something, such as a failed test, a changed call or a denied call |
+| 2 | the command could not run: a flag is wrong, a file is unusable, or there is nothing to check |
 
-A workspace that does not load is exit 1 for ´lint´ and ´check´, and 2 for the rest. Results go to standard output, and
-progress and logs to standard error. Colour is used only on a terminal, and not when ´NO_COLOR´ is set. Paths on the command
-line are relative to the current folder, also with ´-C´.
+If the workspace does not load, ´lint´ and ´check´ exit with 1, and the other commands with 2. Results go to standard output.
+Progress and logs go to standard error. Colour is used only on a terminal, and ´NO_COLOR´ turns it off. Paths on the command
+line are relative to the current folder, even with ´-C´.
 
-´dogwood --version´ prints the version. ´dogwood completion bash´ prints a completion script, as do ´zsh´, ´fish´ and
-´powershell´. Every command takes ´--help´ and these:
+´dogwood --version´ prints the version. ´dogwood completion bash´ prints a completion script, and also takes ´zsh´, ´fish´ or
+´powershell´. Every command takes ´--help´ and these flags:
 `
 
 var markdownText = strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`)
@@ -82,16 +80,6 @@ func commandsPage() string {
 		sections += "\n```sh\n" + regexp.MustCompile(`(?m)^  `).ReplaceAllString(cmd.Example, "") + "\n```\n"
 	}
 	return strings.ReplaceAll(commandsIntroduction, "´", "`") + flagTable(root.PersistentFlags()) + index + sections
-}
-
-func TestManualCommandsPageIsTheHelp(t *testing.T) {
-	path, want := filepath.Join(testenv.Root(t), "docs", "commands.md"), commandsPage()
-	if *update {
-		writeWorkspace(t, filepath.Dir(path), filepath.Base(path), want)
-	}
-	if got, err := os.ReadFile(path); err != nil || string(got) != want {
-		t.Errorf("docs/commands.md is out of date (%v); run go test ./cmd/dogwood -run TestManualCommandsPage -update", err)
-	}
 }
 
 func TestManualEveryHelpHasAnExample(t *testing.T) {

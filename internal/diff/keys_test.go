@@ -171,19 +171,6 @@ func TestAKeyThatNoTableListsFailsTheGate(t *testing.T) {
 	}
 }
 
-func TestEveryRuleIsInTheManual(t *testing.T) {
-	page, err := os.ReadFile("../../docs/gate.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, r := range Rules {
-		severity := strings.Replace(string(r.Severity), string(either), "both", 1)
-		if row := "| `" + r.ID + "` | " + severity + " | " + r.Purpose + " |"; !strings.Contains(string(page), row) {
-			t.Errorf("docs/gate.md lacks the row\n%s", row)
-		}
-	}
-}
-
 // keysOf lists a document's keys as dotted paths, also with * for a name that the user chooses.
 func keysOf(n *source.Node) (keys []string) {
 	for _, item := range n.Items {

@@ -29,18 +29,6 @@ var Rules = []Rule{
 	liveMissingTool, liveNewTool, liveSchema, liveDescription, livePermission,
 }
 
-// fixedRules are the ids of the problems that stop a load or withhold a tool, and
-// of a wrong lint.disable. None can be turned off.
-var fixedRules = []string{
-	"file-unreadable", "file-encoding", "file-limit", "file-name", "file-misplaced", "format-version", "merge-conflict", "syntax",
-	"unknown-key", "missing-key", "duplicate-key", "invalid-value", "schema", "expression", "match", "pack",
-	"duplicate-tool", "reserved-name", "unknown-argument", "conflicting-fact", "conflicting-total",
-	"unknown-tool", "unknown-pin", "published-edit", "unknown-rule",
-	"policy-syntax", "policy-limit", "policy-duplicate-id", "policy-annotation", "policy-unknown-tool",
-	"policy-unknown-agent", "policy-unknown-group", "policy-unknown-action", "policy-unknown-type",
-	"policy-unknown-attribute", "policy-untyped-attribute", "policy-optional-attribute", "policy-type",
-}
-
 // retiredRules found faults that can no longer occur. A workspace may still turn them off.
 var retiredRules = []string{"masked-fact"}
 
@@ -60,7 +48,7 @@ func checkDisabled(ws *workspace.Workspace) source.Diagnostics {
 	var problems source.Diagnostics
 	for _, document := range documents {
 		for _, item := range listed(document.Get("lint").Get("disable")) {
-			if slices.Contains(fixedRules, item.Text) {
+			if isFixed(item.Text) {
 				problems = append(problems, item.Pos.Error("unknown-rule", item.Text+" cannot be turned off", "remove it, and fix what it reports"))
 			} else if !slices.Contains(ids, item.Text) && !slices.Contains(retiredRules, item.Text) {
 				problems = append(problems, item.Pos.Error("unknown-rule", fmt.Sprintf("there is no rule %.80q", item.Text), source.Suggest(item.Text, ids)))

@@ -80,29 +80,6 @@ func ofRule(result *Result, id string) source.Diagnostics {
 	return slices.DeleteFunc(slices.Clone(result.Findings), func(d source.Diagnostic) bool { return d.Rule != id })
 }
 
-func TestEveryRuleHasASectionInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/lint.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var sections []string
-	for _, heading := range regexp.MustCompile(`(?m)^### (\S+)$`).FindAllSubmatch(manual, -1) {
-		sections = append(sections, string(heading[1]))
-	}
-	ids := slices.Clone(fixedRules)
-	for _, rule := range Rules {
-		ids = append(ids, rule.ID)
-	}
-	for _, id := range ids {
-		if !slices.Contains(sections, id) {
-			t.Errorf("docs/lint.md has no section %s", id)
-		}
-	}
-	if len(sections) > len(ids) {
-		t.Errorf("docs/lint.md has %d sections for %d rules", len(sections), len(ids))
-	}
-}
-
 func TestEveryProblemOfALoadIsAKnownRule(t *testing.T) {
 	found := map[string]bool{"unknown-rule": true}
 	for _, pkg := range []string{"source", "schema", "expr", "contract", "workspace", "workspace/settings", "policy"} {
@@ -117,13 +94,13 @@ func TestEveryProblemOfALoadIsAKnownRule(t *testing.T) {
 		}
 	}
 	for id := range found {
-		if !slices.Contains(fixedRules, id) {
-			t.Errorf("a load can report %s: add it to fixedRules and docs/lint.md", id)
+		if !isFixed(id) {
+			t.Errorf("a load can report %s: add it to FixedRules", id)
 		}
 	}
-	for _, id := range fixedRules {
-		if !found[id] {
-			t.Errorf("nothing reports %s", id)
+	for _, rule := range FixedRules {
+		if !found[rule.ID] {
+			t.Errorf("nothing reports %s", rule.ID)
 		}
 	}
 }
