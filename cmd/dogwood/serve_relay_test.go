@@ -190,14 +190,16 @@ func TestAResultsOwnLabelsAreTaken(t *testing.T) {
 	t.Parallel()
 	url := serveMCP(t, sessionRevision, mcp.ServerOptions{}, func(server *mcp.Server) {
 		server.AddTool(&mcp.Tool{Name: "read", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return &mcp.CallToolResult{Content: []mcp.Content{simpleText}, Meta: mcp.Meta{"ifc": r.Params.Arguments}}, nil
+			fails := strings.Contains(string(r.Params.Arguments), "fails")
+			return &mcp.CallToolResult{Content: []mcp.Content{simpleText}, Meta: mcp.Meta{"ifc": r.Params.Arguments}, IsError: fails}, nil
 		})
 	})
 	g := startGateway(t, writeWorkspace(t, t.TempDir(), "dogwood.yaml", fmt.Sprintf("upstreams: [{name: behind, mcp: {url: %q}}]", url),
 		"policies/all.cedar", permitAll+`forbid (principal, action, resource) when { principal.labels.containsAll(["untrusted", "private"]) };`,
 		"contracts/a.yaml", "{name: read, version: 1, description: Reads., permission: read, upstream: behind, input_schema: {type: object, additionalProperties: true}}"))
-	for _, said := range []string{`{"integrity":"untrusted","confidentiality":"public"}`, `{"integrity":"trusted","confidentiality":["public"]}`, `{"integrity":"trusted","confidentiality":"private"}`} {
+	for _, said := range []string{`{"integrity":"untrusted","confidentiality":"public"}`, `{"integrity":"trusted","confidentiality":["public"]}`} {
 		g.Invoke("read", said).Want(t, 200, "OK")
 	}
+	g.Invoke("read", `{"confidentiality":"private","fails":true}`).Want(t, 502, "TOOL_ERROR")
 	g.Invoke("read", `{}`).Want(t, 403, "POLICY_DENIED")
 }

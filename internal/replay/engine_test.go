@@ -90,6 +90,16 @@ func TestTheScansLabelIsJudgedAgain(t *testing.T) {
 	replayAfter(t, lookAndPay(warn, ""), path, []edit{{"warn", `"off"`, ""}})
 }
 
+func TestAServersLabelOnAWithheldResultIsReplayed(t *testing.T) {
+	const strict = "output_schema: {required: [other]}"
+	reply := runtime.Reply{Result: jsonvalue.Raw(`{"note":"n"}`), Meta: jsonvalue.Raw(`{"ifc":{"integrity":"untrusted"}}`)}
+	path, paidThen := lookThenPay(t, lookAndPay(strict, ""), &live{reply: reply, evidence: true})
+	_, paid := lookThenPay(t, lookAndPay("", ""), &live{reply: reply})
+	if got := changes(t, workspacetest.Load(t, lookAndPay("", "")), replay.Options{}, path); paidThen || paid || got != "1:changed" {
+		t.Errorf("paid then %t and today %t; replay gives %q", paidThen, paid, got)
+	}
+}
+
 func TestAPathWhoseLinksWereNotLookedForIsInconclusive(t *testing.T) {
 	const server = "-- dogwood.yaml --\nupstreams: [{name: fs, mcp: {command: [fs]}}]\n"
 	record := func(text string) string {

@@ -55,15 +55,20 @@ func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, kno
 	usage := s.traceUsage(r)
 	usage.Start(d.Now)
 	usage.Calls++
-	if ending.GivesBack() && len(d.Addends) > 0 || labels != nil {
-		// Other sessions see this by the clock, and the call's own by its counter.
-		ending, wide := ending, session.State{Session: &session.Session{}, Workspace: s.ws, Caller: s.Caller, Wide: s.shared}
-		s.shared.whenEnded(r, func() { session.Apply(wide, d, ending, labels) })
-	}
+	s.endForOthers(d, ending, labels)
 	if known != certain && (known != callInDoubt || !ending.GivesBack()) {
 		ending = trace.Succeeded // The most that it could leave, all of which is then unknown.
 	}
 	s.end(d, ending, result, labels, known != certain)
+}
+
+// endForOthers applies a call's ending to the totals and labels that sessions share. Other sessions
+// see it by the clock, and the call's own session by its counter.
+func (s *replayer) endForOthers(d *decide.Decision, ending trace.Ending, labels []session.Change) {
+	if ending.GivesBack() && len(d.Addends) > 0 || labels != nil {
+		wide := session.State{Session: &session.Session{}, Workspace: s.ws, Caller: s.Caller, Wide: s.shared}
+		s.shared.whenEnded(s.record, func() { session.Apply(wide, d, ending, labels) })
+	}
 }
 
 // end applies a call's ending to its session, at the point where it ended.

@@ -116,9 +116,11 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 	case undecided(r) && d.Code != "":
 		return decided(d), d
 	case undecided(r) && !differs && d.Problems == nil:
-		if r.Ending != trace.Refused { // A repeat gave this session the first call's facts.
+		if r.Ending != trace.Refused || len(r.ResultLabels) > 0 { // A repeat gave this session the first call's facts or labels.
 			s.scan = s.scanOfRepeat(d)
-			s.end(d, r.Ending, jsonvalue.NotRecorded, s.resultLabels(), false)
+			labels := s.resultLabels()
+			s.endForOthers(d, trace.Refused, labels)
+			s.end(d, r.Ending, jsonvalue.NotRecorded, labels, false)
 		}
 		return before, d
 	case s.background:

@@ -80,6 +80,8 @@ type ToolError struct {
 	Detail string
 	// Unshown is the tool's own text, where Message leaves it out. Only refused_when reads it.
 	Unshown string
+	// Meta is the _meta of an MCP result that is an error.
+	Meta jsonvalue.Raw
 
 	byContract bool // only refused_when says that the tool did not act
 }

@@ -26,9 +26,6 @@ type sessionChange struct {
 // commitOutcome stores what the call leaves behind, before the caller has its answer.
 // The tool cannot be undone, so this outwaits a short outage of the store.
 func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Inspection) {
-	if result != nil {
-		r.record.ResultLabels, r.record.ScanLabels = result.Labels, result.ScanLabels
-	}
 	if r.record.Ending = ending; ending == trace.Succeeded && leavesNothing(r) {
 		return
 	}

@@ -18,6 +18,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 		inspection := InspectFailure(r.decision, failure)
 		r.answered = failure.Reach != Lost
 		keepError(r, failure)
+		noteLabels(r, failure.Meta, inspection)
 		commitOutcome(ctx, r, answerFailure(r, inspection), &inspection)
 		return
 	}
@@ -26,6 +27,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	if reply.Result != nil {
 		inspection = Inspect(r.decision, reply, nil)
 	}
+	noteLabels(r, reply.Meta, inspection)
 	switch recordResult(r, inspection, r.recordsResults()); {
 	case inspection.Failure != nil:
 		commitOutcome(ctx, r, answerFailure(r, inspection), &inspection)

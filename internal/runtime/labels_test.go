@@ -61,3 +61,23 @@ func TestAFindingOfTheInjectionScanBringsALabel(t *testing.T) {
 	h.Run(t.Context(), call("read", ""))
 	h.expect(decide.ConfirmationRequired, "")
 }
+
+func TestAServersLabelOnAnErrorHolds(t *testing.T) {
+	h := newHarness(t, inbox(""))
+	h.tool = failing(runtime.ToolError{Reach: runtime.Errored, Message: "a stranger's text", Meta: []byte(`{"ifc":{"integrity":"untrusted"}}`)})
+	h.Run(t.Context(), call("read", ""))
+	h.expect(decide.ConfirmationRequired, "")
+}
+
+func TestARepeatStartsALabelsWindowAgain(t *testing.T) {
+	for _, scope := range []string{"session", "user"} {
+		h := newHarness(t, inbox("labels: [{name: untrusted, scope: "+scope+", window: 10m}]"))
+		read := call("read", "")
+		read.RequestID = "r1"
+		h.Run(t.Context(), read)
+		h.advance(11 * time.Minute)
+		h.expect(decide.OK, "")
+		h.Run(t.Context(), read)
+		h.expect(decide.ConfirmationRequired, "")
+	}
+}

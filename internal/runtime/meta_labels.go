@@ -1,9 +1,19 @@
 package runtime
 
 import (
+	"slices"
+
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
+
+// noteLabels puts in the record the labels that a tool's answer brings. A server's own
+// labels hold however the call ends, as a contract's do.
+func noteLabels(r *run, meta jsonvalue.Raw, inspection Inspection) {
+	stated := metaLabels(meta)
+	r.record.ScanLabels = slices.DeleteFunc(inspection.ScanLabels, func(label string) bool { return slices.Contains(stated, label) })
+	r.record.ResultLabels = slices.Concat(r.record.ScanLabels, stated)
+}
 
 // metaLabels returns the labels that a server gives its own result in _meta.ifc, as GitHub's
 // does. Any value but the harmless one brings the label, so a new spelling cannot lift one.

@@ -113,10 +113,8 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 		stored.Masks = stored.Masks.With(view.Passages(shown))
 	}
 	newMasks := r.session.NoteMasks(stored.Masks)
-	if (stored.Code == decide.OK || stored.Labels != nil) && stored.Session != session.Conversation(&r.call) {
-		if err := shareFacts(ctx, r, firstCall, stored); err != nil {
-			return r.storeFailed(err)
-		}
+	if err := takeRepeatedEffects(ctx, r, firstCall, stored); err != nil {
+		return r.storeFailed(err)
 	}
 	if newMasks {
 		if err := storeRepeatedMasks(ctx, r); err != nil {
@@ -129,14 +127,45 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 	return done
 }
 
-// shareFacts gives the session that is about to see another's result the facts
-// that go with it, once: a fact that it has since changed must not come back.
-func shareFacts(ctx context.Context, r *run, firstCall string, stored *outcome) error {
-	shared, s := r.call.Caller.Key("shared", firstCall, r.call.SessionID)+strings.TrimPrefix(session.Conversation(&r.call), r.state.keys[0]), r.session
-	if r.state.entry(shared).Value != nil {
+// takeRepeatedEffects gives the session that is about to see a stored result what goes with it.
+// The facts of another conversation's call come once, so that one which has since changed does not
+// come back. A label with a window starts again each time, because the model reads the text again.
+func takeRepeatedEffects(ctx context.Context, r *run, firstCall string, stored *outcome) error {
+	s, conversation := r.session, session.Conversation(&r.call)
+	shared := r.call.Caller.Key("shared", firstCall, r.call.SessionID) + strings.TrimPrefix(conversation, r.state.keys[0])
+	isNew := (stored.Code == decide.OK || stored.Labels != nil) && stored.Session != conversation && r.state.entry(shared).Value == nil
+	expires := func(name string) bool {
+		return slices.ContainsFunc(r.ws.Labels[name], func(label *contract.Label) bool { return label.Window > 0 })
+	}
+	if !isNew && !slices.ContainsFunc(stored.Labels, expires) {
 		return nil
 	}
 	d := decide.Informed(r.admitted, r.admitted.Now, s)
+	var facts []session.Change
+	ending := trace.Refused
+	if isNew {
+		if ending = trace.MayHaveActed; stored.Code == decide.OK {
+			ending, facts = trace.Succeeded, repeatedFacts(s, d, stored)
+		}
+		r.state.put(shared, []byte("true"), r.lifetime(r.ws.Settings.State.SessionTTL, 0))
+	}
+	changes := slices.Clip(facts)
+	for _, label := range stored.Labels {
+		changes = append(changes, session.Change{Label: label})
+	}
+	session.Apply(s, d, ending, changes)
+	r.record.ResultLabels = stored.Labels
+	change := sessionChange{r.state.putSession(s), facts}
+	if err := r.state.commit(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	r.record.Seq, r.record.Ending = change.Counter-1, ending
+	recordChange(r, change)
+	return nil
+}
+
+// repeatedFacts returns the facts that another conversation's result gives to this one.
+func repeatedFacts(s session.State, d *decide.Decision, stored *outcome) []session.Change {
 	result := stored.resultOfVersion1()
 	facts := session.Remember(s, d, result)
 	session.Mask(s, d, facts, result, false)
@@ -147,24 +176,7 @@ func shareFacts(ctx context.Context, r *run, firstCall string, stored *outcome) 
 		return slices.DeleteFunc(slices.Clone(stored.Facts), func(change session.Change) bool { return change.Fact != fact })
 	})
 	session.Share(s, d, facts)
-	changes := slices.Clip(facts)
-	for _, label := range stored.Labels {
-		changes = append(changes, session.Change{Label: label})
-	}
-	ending := trace.Succeeded
-	if stored.Code != decide.OK {
-		ending, facts = trace.MayHaveActed, nil
-	}
-	session.Apply(s, d, ending, changes)
-	r.record.ResultLabels = stored.Labels
-	change := sessionChange{r.state.putSession(s), facts}
-	r.state.put(shared, []byte("true"), r.lifetime(r.ws.Settings.State.SessionTTL, 0))
-	if err := r.state.commit(context.WithoutCancel(ctx)); err != nil {
-		return err
-	}
-	r.record.Seq, r.record.Ending = change.Counter-1, ending
-	recordChange(r, change)
-	return nil
+	return facts
 }
 
 // storeOutcome stores, or frees, the call's request id.

@@ -173,7 +173,10 @@ func replyOf(raw jsonvalue.Raw, promised *schema.Schema) (reply runtime.Reply, e
 		if text == "" && present(result.Structured) {
 			text = string(result.Structured)
 		}
-		return runtime.Reply{}, &runtime.ToolError{Reach: runtime.Errored, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error."), Detail: string(result.Structured)}
+		return runtime.Reply{}, &runtime.ToolError{
+			Reach: runtime.Errored, Type: runtime.UnknownError, Message: errorText(text, "The tool answered with an error."),
+			Detail: string(result.Structured), Meta: result.Meta,
+		}
 	case structured && len(parts) == 0:
 		reply.Result = result.Structured
 	case structured:
