@@ -2,21 +2,22 @@ package adopt
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // A secret can look like anything, so these say what is known not to be one.
 var (
-	flagName      = regexp.MustCompile(`^(-[a-zA-Z]|--?[a-z][a-z-]+)$`)
-	portOrDots    = regexp.MustCompile(`^(\d{1,5}|\.{1,2})$`)
-	wordOrPackage = regexp.MustCompile(`^@?[a-z]+\d?([./_-][a-z]+\d?)*((@|==|:)(latest|v?\d+(\.\d+)*))?$`)
-	filePath      = regexp.MustCompile(`^([A-Za-z]:\\|~?/|\.{1,2}[/\\])[\pL\pN ./\\_@()-]*$`)
-	secretFlag    = regexp.MustCompile(`(?i)^-(p|k|t|.*(auth|key|token|secret|pass|pwd|cookie|credential|header|pat$|dsn|connection).*)$`)
-	wordWithDigit = regexp.MustCompile(`^[a-z]+\d$`)
-	runOfText     = regexp.MustCompile(`[\pL\pN]{8,}`)
+	flagName      = lazy.Regexp(`^(-[a-zA-Z]|--?[a-z][a-z-]+)$`)
+	portOrDots    = lazy.Regexp(`^(\d{1,5}|\.{1,2})$`)
+	wordOrPackage = lazy.Regexp(`^@?[a-z]+\d?([./_-][a-z]+\d?)*((@|==|:)(latest|v?\d+(\.\d+)*))?$`)
+	filePath      = lazy.Regexp(`^([A-Za-z]:\\|~?/|\.{1,2}[/\\])[\pL\pN ./\\_@()-]*$`)
+	secretFlag    = lazy.Regexp(`(?i)^-(p|k|t|.*(auth|key|token|secret|pass|pwd|cookie|credential|header|pat$|dsn|connection).*)$`)
+	wordWithDigit = lazy.Regexp(`^[a-z]+\d$`)
+	runOfText     = lazy.Regexp(`[\pL\pN]{8,}`)
 )
 
 // looksRandom reports whether a text has a long run of characters that is no word.
@@ -43,7 +44,7 @@ func isPlainArgument(word, before string) bool {
 	return !looksRandom(word) && !wordWithDigit.MatchString(word) && (portOrDots.MatchString(word) || wordOrPackage.MatchString(word)) || isPlainURL(word)
 }
 
-var plainURLPath = regexp.MustCompile(`^(/([a-z_.-]*|v\d+))*$`)
+var plainURLPath = lazy.Regexp(`^(/([a-z_.-]*|v\d+))*$`)
 
 // isPlainURL refuses an address with a user or a query, or with a path that may be a key.
 func isPlainURL(text string) bool {

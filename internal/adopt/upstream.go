@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/adopt/client"
 	"github.com/dogwood-cli/dogwood/internal/convert/tools"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -21,10 +21,10 @@ import (
 var remoteKeys = append([]string{"headers", "http_headers", "env_http_headers", "bearer_token_env_var"}, client.URLKeys...)
 
 var (
-	notInName     = regexp.MustCompile(`[^\pL\pN_-]+`)
-	notInVariable = regexp.MustCompile(`\W+`)
-	variableName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	variableUse   = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
+	notInName     = lazy.Regexp(`[^\pL\pN_-]+`)
+	notInVariable = lazy.Regexp(`\W+`)
+	variableName  = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	variableUse   = lazy.Regexp(`\$\{[A-Za-z_]\w*\}`)
 )
 
 // candidate is a client's server on its way to being an upstream.

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // The files of a log. A sealed file holds the journals FIRST to LAST of one
@@ -32,9 +32,9 @@ const (
 )
 
 var (
-	journalName = regexp.MustCompile(`^journal/([0-9a-f]{16})-(\d{8,15})-(\d{4}-\d\d-\d\d)\.journal$`)
-	tableName   = regexp.MustCompile(`^date=(\d{4}-\d\d-\d\d)/([0-9a-f]{16})-(\d{8,15})-(\d{8,15})\.parquet$`)
-	stateName   = regexp.MustCompile(`^chains/([0-9a-f]{16})(\.expired)?\.json$`)
+	journalName = lazy.Regexp(`^journal/([0-9a-f]{16})-(\d{8,15})-(\d{4}-\d\d-\d\d)\.journal$`)
+	tableName   = lazy.Regexp(`^date=(\d{4}-\d\d-\d\d)/([0-9a-f]{16})-(\d{8,15})-(\d{8,15})\.parquet$`)
+	stateName   = lazy.Regexp(`^chains/([0-9a-f]{16})(\.expired)?\.json$`)
 )
 
 func journalKey(chain string, number int64, day string) string {

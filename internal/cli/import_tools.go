@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/adopt/client"
 	"github.com/dogwood-cli/dogwood/internal/convert/tools"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/report"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -61,7 +61,7 @@ The exit code is 1 if some tool could not be imported.`,
 	return cmd
 }
 
-var webAddress = regexp.MustCompile(`(?i)^https?://`)
+var webAddress = lazy.Regexp(`(?i)^https?://`)
 
 func (o *importToolsOptions) chooseSource(args []string, dash int) error {
 	switch {

@@ -3,11 +3,11 @@ package contract
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -55,8 +55,8 @@ func (l *Loader) LoadBuiltIn(upstream, method string, matches []*Match) (*Contra
 }
 
 var (
-	fileScheme  = regexp.MustCompile(`(?i)^[\x00- ]*file:(//(?:localhost(/))?)?`)
-	driveLetter = regexp.MustCompile(`^/[A-Za-z]:/`)
+	fileScheme  = lazy.Regexp(`(?i)^[\x00- ]*file:(//(?:localhost(/))?)?`)
+	driveLetter = lazy.Regexp(`^/[A-Za-z]:/`)
 	// A URL parser drops these before it reads anything.
 	unseen = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 )
@@ -94,4 +94,4 @@ func ResourceArguments(uri string) jsonvalue.Object {
 }
 
 // percentEscape is undone one at a time, since a stray % fails no server's reading.
-var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+var percentEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}`)

@@ -1,9 +1,8 @@
 package contract
 
 import (
-	"regexp"
-
 	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -16,7 +15,7 @@ type Memory struct {
 	Pos   source.Position
 }
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+var identifier = lazy.Regexp(`^[\pL_][\pL\pN_-]*$`)
 
 func (r *reader) memory(n *source.Node) *Memory {
 	memory := &Memory{

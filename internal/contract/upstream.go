@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/textproto"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -103,9 +103,9 @@ func (r *reader) upstream(n *source.Node, tool string) Upstream {
 func (u *Upstream) isPatch() bool { return strings.EqualFold(u.Method, "PATCH") }
 
 var (
-	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
 	// ownHeader matches what frames a request, and what the gateway says of its caller.
-	ownHeader = regexp.MustCompile(`(?i)^(host|content-length|transfer-encoding|connection|upgrade|te|trailer|traceparent|x-trace-id|x-dogwood-.*)$`)
+	ownHeader = lazy.Regexp(`(?i)^(host|content-length|transfer-encoding|connection|upgrade|te|trailer|traceparent|x-trace-id|x-dogwood-.*)$`)
 )
 
 // MaySetHeader reports whether a contract may send a header of this name.

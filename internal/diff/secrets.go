@@ -2,11 +2,11 @@ package diff
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -14,17 +14,17 @@ import (
 const hidden = "***"
 
 var (
-	secretName = regexp.MustCompile(`(?i:auth(orization)?|key|token|secret|pass(wd|word|phrase)?|pwd|cookie|credential|signature)[sS]?([^a-z]|$)`)
+	secretName = lazy.Regexp(`(?i:auth(orization)?|key|token|secret|pass(wd|word|phrase)?|pwd|cookie|credential|signature)[sS]?([^a-z]|$)`)
 	// These hold the name of a secret, or where it is, or no secret at all.
-	plainName = regexp.MustCompile(`(?i)(_env|_file|_url|tokens|^rate_limit_key|tls\.key)$`)
+	plainName = lazy.Regexp(`(?i)(_env|_file|_url|tokens|^rate_limit_key|tls\.key)$`)
 	// A value that only names variables gives nothing away.
-	onlyVariables = regexp.MustCompile(`^((?i:bearer|basic|token) )?(\$\{\w+\}\W?)*$`)
+	onlyVariables = lazy.Regexp(`^((?i:bearer|basic|token) )?(\$\{\w+\}\W?)*$`)
 	// These are --token=VALUE, Authorization: VALUE and password=VALUE, to the end of the text.
-	labelled = regexp.MustCompile(`(?is)((?:key|token|secret|pass|pwd|authorization|cookie|credential)\w*["']?\s*[=:]\s*|-[\w-]*(?:key|token|secret|pass)\w*\s+)(.+)`)
-	address  = regexp.MustCompile(`[a-zA-Z][\w+.-]*://[^\s"']+`)
-	userInfo = regexp.MustCompile(`^([^/]+//)([^/?#]*)@`)
-	inQuery  = regexp.MustCompile(`([?&][^=&]+=)([^&]+)`)
-	longWord = regexp.MustCompile(`[A-Za-z0-9+_]{20,}`)
+	labelled = lazy.Regexp(`(?is)((?:key|token|secret|pass|pwd|authorization|cookie|credential)\w*["']?\s*[=:]\s*|-[\w-]*(?:key|token|secret|pass)\w*\s+)(.+)`)
+	address  = lazy.Regexp(`[a-zA-Z][\w+.-]*://[^\s"']+`)
+	userInfo = lazy.Regexp(`^([^/]+//)([^/?#]*)@`)
+	inQuery  = lazy.Regexp(`([?&][^=&]+=)([^&]+)`)
+	longWord = lazy.Regexp(`[A-Za-z0-9+_]{20,}`)
 
 	defaultMasks = output.New(output.Config{Redact: output.DefaultRedact})
 )
@@ -84,7 +84,7 @@ func hideAll(text string) string {
 
 func hideInText(text string) string {
 	// second hides what the second group of a pattern matches.
-	second := func(pattern *regexp.Regexp, text, after string) string {
+	second := func(pattern lazy.Pattern, text, after string) string {
 		return pattern.ReplaceAllStringFunc(text, func(match string) string {
 			groups := pattern.FindStringSubmatch(match)
 			return groups[1] + hideAll(groups[2]) + after

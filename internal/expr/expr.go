@@ -4,7 +4,6 @@ package expr
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"cel.dev/cel-go/ext"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -155,7 +155,7 @@ func (c *Compiler) Read(r *source.Reader, n *source.Node, use Role) *Expr {
 	return expr
 }
 
-var undeclared = regexp.MustCompile(`^undeclared reference to '([^']+)'`)
+var undeclared = lazy.Regexp(`^undeclared reference to '([^']+)'`)
 
 func (e *Expr) fail(r *source.Reader, issue *cel.Error) {
 	at := e.Pos

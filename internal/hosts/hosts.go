@@ -5,9 +5,9 @@ package hosts
 import (
 	"maps"
 	"path"
-	"regexp"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // The hosts. A host's name is also the id of the agent that makes its calls.
@@ -128,7 +128,7 @@ func codexWeb(c Call) []Call {
 	return webSearch(c)
 }
 
-var webAddress = regexp.MustCompile(`(?i)https?://\S+`)
+var webAddress = lazy.Regexp(`(?i)https?://\S+`)
 
 // geminiFetch finds the addresses in the prompt, where Gemini CLI has them.
 func geminiFetch(c Call) (calls []Call) {
@@ -140,7 +140,7 @@ func geminiFetch(c Call) (calls []Call) {
 	return orBare(calls, c, "WebFetch")
 }
 
-var absolute = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`)
+var absolute = lazy.Regexp(`^([A-Za-z]:)?[/\\]`)
 
 // within resolves a folder by text alone, since a log may come from another system.
 func within(dir, inner string) string {

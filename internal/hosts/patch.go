@@ -1,14 +1,14 @@
 package hosts
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // Codex ignores the spaces around a heading.
-var patchHeading = regexp.MustCompile(`(?m)^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)$`)
+var patchHeading = lazy.Regexp(`(?m)^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)$`)
 
 // patch gives one call for each file that a patch of Codex's touches.
 func patch(c Call) (calls []Call) {

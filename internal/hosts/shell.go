@@ -1,10 +1,10 @@
 package hosts
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 func shell(c Call) []Call {
@@ -29,8 +29,8 @@ func shell(c Call) []Call {
 }
 
 var (
-	runsScript = regexp.MustCompile(`^(/bin/|/usr/bin/)?(ba|z)?sh -l?c$`)
-	plainWord  = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+	runsScript = lazy.Regexp(`^(/bin/|/usr/bin/)?(ba|z)?sh -l?c$`)
+	plainWord  = lazy.Regexp(`^[\w@%+:,./-]+$`)
 )
 
 // commandLine writes the text from which a shell would make these words.

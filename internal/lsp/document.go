@@ -3,10 +3,10 @@ package lsp
 import (
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -57,7 +57,7 @@ func spanOf(file *source.File, start, end int) span {
 	return span{at(start), at(end)}
 }
 
-var firstWord = regexp.MustCompile(`^(?:[\pL\pN_$.-]+|"[^"]*"|.?)`)
+var firstWord = lazy.Regexp(`^(?:[\pL\pN_$.-]+|"[^"]*"|.?)`)
 
 func diagnosticOf(d source.Diagnostic) diagnostic {
 	line := []rune(d.SourceLine)

@@ -3,13 +3,13 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -18,7 +18,7 @@ const (
 	maxReach  = 1000 // bytes from a problem's place to the text that its fix replaces
 )
 
-var pieces = regexp.MustCompile(`[\pL\pN_]+|\S`)
+var pieces = lazy.Regexp(`[\pL\pN_]+|\S`)
 
 func quickFixes(ctx context.Context, doc document, p *params) (any, *jsonrpc2.Error) {
 	a, actions := doc.project.current(nil), []object{}

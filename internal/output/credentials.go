@@ -1,6 +1,10 @@
 package output
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
+)
 
 // findCredentials appends the values that follow a name such as password or api_key.
 func findCredentials(spans []span, text string) []span {
@@ -43,11 +47,11 @@ func (a assignment) label() string { return a.text[a.name:a.nameEnd] }
 
 var (
 	// sign matches from a name to its value, past a closing quote and a declared type.
-	sign = lazy(`^(?:\\*["'\x60]\]?|\*\*)?[ \t]*(?:(?::[ \t]*|[ \t])[&\w.\[\]]+[ \t]+=[ \t]|:=|=>|={1,3}|:(?:\*\* )?)[ \t]*`)
+	sign = lazy.Regexp(`^(?:\\*["'\x60]\]?|\*\*)?[ \t]*(?:(?::[ \t]*|[ \t])[&\w.\[\]]+[ \t]+=[ \t]|:=|=>|={1,3}|:(?:\*\* )?)[ \t]*`)
 	// looseSign matches what leads to a quoted value in a call or in SQL: ("PASSWORD", "…"), PASSWORD '…'.
-	looseSign = lazy(`^(?:["'], ?|\(| +)["']`)
+	looseSign = lazy.Regexp(`^(?:["'], ?|\(| +)["']`)
 	// spokenSign matches what leads to a value in a sentence or a command.
-	spokenSign = lazy(`^(?: +is:? +| +|是|为)`)
+	spokenSign = lazy.Regexp(`^(?: +is:? +| +|是|为)`)
 )
 
 // secret locates the value, if there is one and it is a credential.
@@ -91,7 +95,7 @@ func (a assignment) ifSecret(start, end int) (int, int) {
 }
 
 // afterString matches code that follows a quote which ends a string: "password=" + name + "&".
-var afterString = lazy(`^(?:[ )\],;}]|[+.][$\w.]+(?:[+.]$|[,)]? ))`)
+var afterString = lazy.Regexp(`^(?:[ )\],;}]|[+.][$\w.]+(?:[+.]$|[,)]? ))`)
 
 func (a assignment) quoted(open int) (start, end int) {
 	if strings.HasPrefix(a.text[open:], strings.Repeat(a.text[open:open+1], 3)) {
@@ -149,9 +153,9 @@ func (a assignment) word(at int) string {
 }
 
 var (
-	closesString = lazy(`\\*["'\x60](?:$|[,;:)\]}>/.])|\\+[nr](?:$|[^a-z0-9]|\w+[=:])|</`)
+	closesString = lazy.Regexp(`\\*["'\x60](?:$|[,;:)\]}>/.])|\\+[nr](?:$|[^a-z0-9]|\w+[=:])|</`)
 	// nextPair matches the start of the next parameter of a URL or a connection string.
-	nextPair = lazy(`[&;,][A-Za-z_][\w.-]*=|;[A-Z][a-z]+$`)
+	nextPair = lazy.Regexp(`[&;,][A-Za-z_][\w.-]*=|;[A-Z][a-z]+$`)
 )
 
 // bare locates a value without quotes. A settings file may hold any word there, while

@@ -1,10 +1,10 @@
 package output
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // Failure readies a tool's error for the model: masked, on one line, and without stack
@@ -25,9 +25,9 @@ func (f *Filter) Failure(message, detail string, known Secrets) (said, injection
 
 var (
 	// stackFrame matches the lines of Python, Java, JavaScript, .NET and Go stack traces.
-	stackFrame = regexp.MustCompile(`^(?:Traceback \(most recent call last\)|\s+File ".*", line \d+|\s+at \S.*[:(]|goroutine \d+ \[|\t/.*\.go:\d+|[\w./*()-]+\.\w+\(.*\)$)`)
+	stackFrame = lazy.Regexp(`^(?:Traceback \(most recent call last\)|\s+File ".*", line \d+|\s+at \S.*[:(]|goroutine \d+ \[|\t/.*\.go:\d+|[\w./*()-]+\.\w+\(.*\)$)`)
 	// address matches a host with a port, or an IP address, with any URL around it.
-	address = regexp.MustCompile(`(?:\w+://(?:[^\s/@]*@)?)?(?:\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\[[0-9a-fA-F:]+\]:\d+|\b(?:localhost|[a-zA-Z][\w-]*(?:\.[\w-]+)+):\d{2,5}\b)[^\s"',;)]*|\w+://[\w.@:-]+:\d+[^\s"',;)]*`)
+	address = lazy.Regexp(`(?:\w+://(?:[^\s/@]*@)?)?(?:\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\[[0-9a-fA-F:]+\]:\d+|\b(?:localhost|[a-zA-Z][\w-]*(?:\.[\w-]+)+):\d{2,5}\b)[^\s"',;)]*|\w+://[\w.@:-]+:\d+[^\s"',;)]*`)
 )
 
 // withoutInternals takes stack traces and addresses out of a tool's error,

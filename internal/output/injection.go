@@ -1,8 +1,9 @@
 package output
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // injectionRule matches squeezed text, which has no case and no spaces.
@@ -10,11 +11,11 @@ type injectionRule struct {
 	name       string
 	cues       [2][]string // every match starts with a word of the first list, and holds one of the second
 	expression string
-	anchored   func() *regexp.Regexp
+	anchored   lazy.Pattern
 }
 
 func rule(name, first, second, expression string) injectionRule {
-	return injectionRule{name, [2][]string{strings.Fields(first), strings.Fields(second)}, expression, lazy("^(?:" + expression + ")")}
+	return injectionRule{name, [2][]string{strings.Fields(first), strings.Fields(second)}, expression, lazy.Regexp("^(?:" + expression + ")")}
 }
 
 const (

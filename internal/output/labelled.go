@@ -3,6 +3,8 @@ package output
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // findLabelled appends the values that follow the field's name in text that is
@@ -92,7 +94,7 @@ func labelledValue(text string, name, at int) (start, end int) {
 }
 
 // nameThenValue matches from a pair's name to the word value, in YAML, XML or a printed dictionary.
-var nameThenValue = lazy(`^(?:\\*["'],?\s+|\\*["'],|,? *\r?\n\s*|, *)\\*["']?[Vv]alue\b`)
+var nameThenValue = lazy.Regexp(`^(?:\\*["'],?\s+|\\*["'],|,? *\r?\n\s*|, *)\\*["']?[Vv]alue\b`)
 
 // pairedValue takes the end of a name. If that is in a pair such as name: pin, value: 1, it
 // returns the end of the word value, which stands for the name from there on.

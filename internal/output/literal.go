@@ -3,21 +3,23 @@ package output
 import (
 	"slices"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // This file tells a credential from what source code and documents put in its place.
 
 var (
 	// template matches a value that something else fills in, or that the reader is meant to.
-	template = lazy(`\$\{[\w.]+[^{}]*\}|\{\{.*\}\}|^\$?\{\{|^\$\(|^<%|^[#$]?\{[^{}]*\}$|^<[^<>]*>$|^\[[^\[\]]*\]$|^%(?:\(\w+\))?[sqvrd]$|^%\w+%$|` +
+	template = lazy.Regexp(`\$\{[\w.]+[^{}]*\}|\{\{.*\}\}|^\$?\{\{|^\$\(|^<%|^[#$]?\{[^{}]*\}$|^<[^<>]*>$|^\[[^\[\]]*\]$|^%(?:\(\w+\))?[sqvrd]$|^%\w+%$|` +
 		`^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:\w+)$|^(?i:your[ _-][a-z _-]+)$|^(?:\w+[_-])?(?:[xX]+|[.*•…?_-]+)$`)
 	// location matches where a credential is kept, and a package's version.
-	location = lazy(`^(?:[a-z][a-z0-9+]*://|arn:|(?:~|\.{0,2})/|[A-Z]:\\)`)
-	version  = lazy(`^[~^<>=v]*\d+\.\d+\.[\dx]+$`)
+	location = lazy.Regexp(`^(?:[a-z][a-z0-9+]*://|arn:|(?:~|\.{0,2})/|[A-Z]:\\)`)
+	version  = lazy.Regexp(`^[~^<>=v]*\d+\.\d+\.[\dx]+$`)
 	// constant matches a number or an address in hexadecimal that is too short for a key, and escaped bytes.
-	constant = lazy(`^0x[0-9a-fA-F_]{1,63}$|^\\[xu]`)
+	constant = lazy.Regexp(`^0x[0-9a-fA-F_]{1,63}$|^\\[xu]`)
 	// message matches a form's words about a password.
-	message = lazy(`(?i:\b(?:required|invalid|incorrect|missing|must|should|cannot|can't|enter|too short)\b)|^[A-Z]\D*\b(?i:password)\b\D*$|^\p{Han}*(?:密码|口令)\p{Han}*$`)
+	message = lazy.Regexp(`(?i:\b(?:required|invalid|incorrect|missing|must|should|cannot|can't|enter|too short)\b)|^[A-Z]\D*\b(?i:password)\b\D*$|^\p{Han}*(?:密码|口令)\p{Han}*$`)
 
 	isKeyword = oneOf("true false yes no on off none null nil undefined required optional redacted hidden masked empty unset " +
 		"string str text bytes char varchar bool boolean int integer number object any unknown")
@@ -97,7 +99,7 @@ func isCode(value string) (code, couldBeName bool) {
 }
 
 var (
-	passphrase = lazy(`^[a-z]+(?: [a-z]+){2,}$`)
+	passphrase = lazy.Regexp(`^[a-z]+(?: [a-z]+){2,}$`)
 	isGrammar  = oneOf("the a an to for of in on is if or and with that this used password")
 )
 

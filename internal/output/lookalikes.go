@@ -3,6 +3,8 @@ package output
 import (
 	"slices"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // This file tells the matches of a pattern from what only looks like one.
@@ -10,9 +12,9 @@ import (
 func startsWord(text string, start, _ int) bool { return !isAlnum(byteAt(text, start-1)) }
 
 // randomKey matches a key's one long random part, or its mix of cases, which a URL's slug lacks.
-var randomKey = lazy(`^(?:[a-z0-9]{1,7}-){1,3}\w{16}|[a-z][A-Z]|^sk-[0-9a-f-]+$`)
+var randomKey = lazy.Regexp(`^(?:[a-z0-9]{1,7}-){1,3}\w{16}|[a-z][A-Z]|^sk-[0-9a-f-]+$`)
 
-var longRun = lazy(`=[\w%.-]{16}`)
+var longRun = lazy.Regexp(`=[\w%.-]{16}`)
 
 // looksRandom tells a credential from words, a name or a call in code.
 func looksRandom(text string, start, end int) bool {
@@ -21,7 +23,7 @@ func looksRandom(text string, start, end int) bool {
 }
 
 // afterHost matches what follows a host's colon where a URL has no password.
-var afterHost = lazy(`^(?:\d+|[$]?\{[^}]*\}|%[sdv])?[/?#,]`)
+var afterHost = lazy.Regexp(`^(?:\d+|[$]?\{[^}]*\}|%[sdv])?[/?#,]`)
 
 var isPasswordWord = oneOf("password passwd pass pwd")
 

@@ -1,10 +1,10 @@
 package output
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // kind is a set of content patterns, in the order of Patterns.
@@ -27,18 +27,13 @@ type textPattern struct {
 	literals []string // every match holds one of these, in some case
 	// An expression that starts with ^ is tried only where a literal stands.
 	// That is for those with no fixed prefix for package regexp to skip to.
-	regexp   func() *regexp.Regexp
+	regexp   lazy.Pattern
 	valid    func(text string, start, end int) bool // nil: every match is
 	labelled bool                                   // a JSON key may supply the start of a match
 }
 
-// lazy keeps compilation out of the start-up of every command.
-func lazy(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 func token(literals, expression string) textPattern {
-	return textPattern{kind: secret, literals: strings.Fields(literals), regexp: lazy(expression), valid: startsWord}
+	return textPattern{kind: secret, literals: strings.Fields(literals), regexp: lazy.Regexp(expression), valid: startsWord}
 }
 
 var textPatterns = []textPattern{
@@ -52,46 +47,46 @@ var textPatterns = []textPattern{
 	token("ltai", `LTAI[A-Za-z0-9]{12,20}\b`),
 	token("npm_ hf_ gsk_ xai- ntn_ shpat_ dop_v1_ lin_api_", `^(?:npm_|hf_|gsk_|xai-|ntn_|shpat_|dop_v1_|lin_api_)[A-Za-z0-9]{32,}`),
 	token("sg. hvs. pypi-age age-secret", `^(?:SG\.[\w-]{20,}\.[\w-]{40,}|hvs\.[\w-]{24,}|pypi-AgE[\w-]{40,}|AGE-SECRET-KEY-1[A-Z0-9]{50,})`),
-	{kind: secret, literals: []string{"slack.com/", "/webhooks/"}, regexp: lazy(`^(?:slack\.com/services/T\w+/B\w+|/webhooks/\d{17,})/([\w-]{20,})`)},
-	{kind: webToken, literals: []string{"eyj"}, regexp: lazy(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*(?:\.[\w-]+\.[\w-]+)?`), valid: startsWord},
-	{kind: secret, literals: []string{"sk-"}, regexp: lazy(`sk-[\w-]{20,}`), valid: func(text string, start, end int) bool {
+	{kind: secret, literals: []string{"slack.com/", "/webhooks/"}, regexp: lazy.Regexp(`^(?:slack\.com/services/T\w+/B\w+|/webhooks/\d{17,})/([\w-]{20,})`)},
+	{kind: webToken, literals: []string{"eyj"}, regexp: lazy.Regexp(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*(?:\.[\w-]+\.[\w-]+)?`), valid: startsWord},
+	{kind: secret, literals: []string{"sk-"}, regexp: lazy.Regexp(`sk-[\w-]{20,}`), valid: func(text string, start, end int) bool {
 		return startsWord(text, start, end) && randomKey().MatchString(text[start:end]) && looksRandom(text, start, end)
 	}},
 	{
 		kind: secret, literals: []string{"private key"},
 		// The first line alone is no key. One that was cut short is hidden as far as it goes.
-		regexp: lazy(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s[\w\s+/=]+-----END [A-Z ]*-----|` +
+		regexp: lazy.Regexp(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s[\w\s+/=]+-----END [A-Z ]*-----|` +
 			`(?s:.{0,160}?)[A-Za-z0-9+/]{32}(?:(?s:.*?)-----END [A-Z ]*-----|[\w\s+/=\\]*))`),
 	},
 	{
 		kind: secret, literals: []string{"://"}, valid: isPassword,
 		// A password runs to the last @, unless that is in a query, or in the path of a host with a dot or a port.
-		regexp: lazy(`://[^\s:/"'\\\[?#]*:([^\s"'\\][^\s"'\\@]*(?:@(?:[^\s/"'\\@]*|[^\s/"'\\@.:]*/[^\s"'\\@?,;:]*[^\s"'\\@?,;:/]))*)@`),
+		regexp: lazy.Regexp(`://[^\s:/"'\\\[?#]*:([^\s"'\\][^\s"'\\@]*(?:@(?:[^\s/"'\\@]*|[^\s/"'\\@.:]*/[^\s"'\\@?,;:]*[^\s"'\\@?,;:/]))*)@`),
 	},
-	{kind: secret, literals: []string{"@tcp("}, regexp: lazy(`\w:([^\s"'\\]+)@tcp\(`), valid: isPassword},
-	{kind: secret, literals: []string{"curl "}, regexp: lazy(`curl .*?(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`), valid: isPassword},
-	{kind: secret, literals: []string{"mysql"}, regexp: lazy(`mysql(?:dump|admin)? (?:[^\n|;&]* )?-p["']?([^\s"']+)`), valid: isPassword},
-	{kind: secret, literals: []string{";pwd="}, regexp: lazy(`;PWD=([^;\s"']+)`), valid: isPassword},
-	{kind: secret, literals: []string{"identified by"}, regexp: lazy(`^(?i:identified by) +'([^'\n]+)'`), valid: isPassword},
-	{kind: secret, literals: []string{"bearer "}, regexp: lazy(`^[Bb]earer +([\w.~+/|:%-]{15,}[\w/+-]=*)`), valid: looksRandom},
+	{kind: secret, literals: []string{"@tcp("}, regexp: lazy.Regexp(`\w:([^\s"'\\]+)@tcp\(`), valid: isPassword},
+	{kind: secret, literals: []string{"curl "}, regexp: lazy.Regexp(`curl .*?(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`), valid: isPassword},
+	{kind: secret, literals: []string{"mysql"}, regexp: lazy.Regexp(`mysql(?:dump|admin)? (?:[^\n|;&]* )?-p["']?([^\s"']+)`), valid: isPassword},
+	{kind: secret, literals: []string{";pwd="}, regexp: lazy.Regexp(`;PWD=([^;\s"']+)`), valid: isPassword},
+	{kind: secret, literals: []string{"identified by"}, regexp: lazy.Regexp(`^(?i:identified by) +'([^'\n]+)'`), valid: isPassword},
+	{kind: secret, literals: []string{"bearer "}, regexp: lazy.Regexp(`^[Bb]earer +([\w.~+/|:%-]{15,}[\w/+-]=*)`), valid: looksRandom},
 	{
 		kind: secret, literals: []string{"authorization"}, labelled: true, valid: looksRandom,
-		regexp: lazy(`^(?i:authorization)["']?[:=] *["']?(?:[A-Za-z-]{3,10} +)?([\w.~+/|:%-]{7,}[\w/+-]=*)`),
+		regexp: lazy.Regexp(`^(?i:authorization)["']?[:=] *["']?(?:[A-Za-z-]{3,10} +)?([\w.~+/|:%-]{7,}[\w/+-]=*)`),
 	},
 	{
 		kind: secret, literals: []string{"cookie"}, labelled: true,
-		regexp: lazy(`^(?i:cookie)["']?: *["']?([\w.-]+=[^\s;"'\\]*(?:; ?[^\s;"'\\]+)*)`),
+		regexp: lazy.Regexp(`^(?i:cookie)["']?: *["']?([\w.-]+=[^\s;"'\\]*(?:; ?[^\s;"'\\]+)*)`),
 		valid: func(text string, start, end int) bool {
 			return longRun().MatchString(text[start:end]) && looksRandom(text, start, end)
 		},
 	},
 	{
 		kind: socialSecurity, literals: []string{"ssn"}, labelled: true,
-		regexp: lazy(`^(?i:ssn)["']?[ :=#]+["']?(\d{9})\b`),
+		regexp: lazy.Regexp(`^(?i:ssn)["']?[ :=#]+["']?(\d{9})\b`),
 		valid:  func(text string, start, end int) bool { return validSSN(text[start:end]) },
 	},
-	{kind: phone, literals: strings.Fields("+1 +2 +3 +4 +5 +6 +7 +8 +9"), regexp: lazy(`\+[1-9](?:[ ()-]{0,2}\d){7,14}\b`), valid: startsWord},
-	{kind: email, literals: []string{"@"}, regexp: lazy(`[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}`)},
+	{kind: phone, literals: strings.Fields("+1 +2 +3 +4 +5 +6 +7 +8 +9"), regexp: lazy.Regexp(`\+[1-9](?:[ ()-]{0,2}\d){7,14}\b`), valid: startsWord},
+	{kind: email, literals: []string{"@"}, regexp: lazy.Regexp(`[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}`)},
 }
 
 // signalsOf returns the signals that any of the given patterns needs.

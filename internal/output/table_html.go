@@ -1,10 +1,14 @@
 package output
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
+)
 
 var (
-	htmlTag  = lazy(`(?i)<(/?)(table|tr|td|th)\b[^<>]*>`)
-	innerTag = lazy(`<[^<>]*>`)
+	htmlTag  = lazy.Regexp(`(?i)<(/?)(table|tr|td|th)\b[^<>]*>`)
+	innerTag = lazy.Regexp(`<[^<>]*>`)
 )
 
 // htmlCells is textCells for HTML tables. It goes by the tags alone, since a parser

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // enclosing is an object around the value being masked. It is read a second time
@@ -35,7 +36,7 @@ func (w *walker) columns() []string {
 	return nil
 }
 
-var columnsKey = lazy(`(?i)col(?:umn|s$)|field|head|meta|schema|rowtype|names$|^keys$|^description$`)
+var columnsKey = lazy.Regexp(`(?i)col(?:umn|s$)|field|head|meta|schema|rowtype|names$|^keys$|^description$`)
 
 func findColumns(r *jsonvalue.Reader, reach int) (columns []string) {
 	for key := range r.Members() {

@@ -3,13 +3,15 @@ package output
 import (
 	"slices"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // nextRow matches from the end of a printed row to the bracket that opens the next. After
 // the header, that may be in another list: {'columns': ['a'], 'rows': [('b',)]}.
 var (
-	nextRow      = lazy(`^,?\s*[(\[]`)
-	firstDataRow = lazy(`^,?\s*(?:'?(?i:rows|data|values|results?|records)'?[:=]\s*)?[(\[]?\s*[(\[]`)
+	nextRow      = lazy.Regexp(`^,?\s*[(\[]`)
+	firstDataRow = lazy.Regexp(`^,?\s*(?:'?(?i:rows|data|values|results?|records)'?[:=]\s*)?[(\[]?\s*[(\[]`)
 )
 
 // printedCells is textCells for rows that Python printed as tuples or lists.

@@ -2,13 +2,13 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -16,10 +16,10 @@ const policyForm = `a policy reads: permit (principal, action, resource == Tool:
 
 var (
 	// cedar-go gives the position of an error only inside its text.
-	parseError = regexp.MustCompile(`<input>:(\d+):(\d+)(?: "(?:[^"\\]|\\.)*")?: (.*)`)
-	wanted     = regexp.MustCompile(`^(exact )?got .* want (\S+)$`)
+	parseError = lazy.Regexp(`<input>:(\d+):(\d+)(?: "(?:[^"\\]|\\.)*")?: (.*)`)
+	wanted     = lazy.Regexp(`^(exact )?got .* want (\S+)$`)
 	// These it raises after moving past the token at fault.
-	raisedLate = regexp.MustCompile(`^(exact got|invalid primary|expected |unexpected |duplicate annotation|.* expects )`)
+	raisedLate = lazy.Regexp(`^(exact got|invalid primary|expected |unexpected |duplicate annotation|.* expects )`)
 )
 
 // explain reports why cedar-go refused the statement.

@@ -2,7 +2,6 @@ package policytest
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 )
@@ -174,7 +174,7 @@ func flowMap[T any](fields map[string]T) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-var plainScalar = regexp.MustCompile(`^[\pL_](?:[\pL\pN_./@ -]*[\pL\pN_./@-])?$`)
+var plainScalar = lazy.Regexp(`^[\pL_](?:[\pL\pN_./@ -]*[\pL\pN_./@-])?$`)
 
 // scalar writes text so that it is read back as that text, and cannot act on a terminal.
 func scalar(text string) string {

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // SMT-LIB's sorts and truth values. A term is its text.
@@ -210,7 +211,7 @@ func rational(n *big.Rat) string {
 	return term
 }
 
-var printedRational = regexp.MustCompile(`^(?:\((-) )?(?:\(/ )?(\d+\.\d+)(?: (\d+)\.0\))?\)?$`)
+var printedRational = lazy.Regexp(`^(?:\((-) )?(?:\(/ )?(\d+\.\d+)(?: (\d+)\.0\))?\)?$`)
 
 // rationalOf reads a real number as z3 prints it, or returns nil.
 func rationalOf(term string) *big.Rat {

@@ -2,7 +2,6 @@ package prove
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 	"github.com/cedar-policy/cedar-go/types"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // alphabet renames the characters beyond ASCII, because z3's end at U+2FFFF,
@@ -79,7 +79,7 @@ func (s *script) quote(text string) string {
 	return `"` + literal.String() + `"`
 }
 
-var quotedCharacter = regexp.MustCompile(`(?s)\\u\{[0-9a-f]{1,5}\}|""|.`)
+var quotedCharacter = lazy.Regexp(`(?s)\\u\{[0-9a-f]{1,5}\}|""|.`)
 
 // unquote reads a string literal of z3's.
 func (s *script) unquote(literal string) string {
@@ -94,8 +94,8 @@ func (s *script) unquote(literal string) string {
 }
 
 var (
-	piece     = regexp.MustCompile(`\(_ Char (\d+)\)|"((?:[^"]|"")*)"`)
-	pieceGlue = regexp.MustCompile(`^(?:\(str\.\+\+|\(seq\.unit|[\s)])+$`)
+	piece     = lazy.Regexp(`\(_ Char (\d+)\)|"((?:[^"]|"")*)"`)
+	pieceGlue = lazy.Regexp(`^(?:\(str\.\+\+|\(seq\.unit|[\s)])+$`)
 )
 
 // joined writes as one literal a string that z3 has printed in pieces, as it does

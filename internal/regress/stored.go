@@ -7,19 +7,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
 var (
-	unsafeInName = regexp.MustCompile(`^\.|\.$|[^\p{Lo}a-z0-9._-]`)
-	deviceName   = regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+	unsafeInName = lazy.Regexp(`^\.|\.$|[^\p{Lo}a-z0-9._-]`)
+	deviceName   = lazy.Regexp(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 )
 
 // fileName gives different names different files, also where case is ignored.

@@ -2,9 +2,10 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // markdownBudget is the bytes that cases may take. GitHub refuses a comment of
@@ -64,7 +65,7 @@ func markdownCases(p *Printer, section Section, budget int) (used int) {
 }
 
 // markdownActive finds what Markdown or GitHub would turn into markup, a link, a mention or an emoji.
-var markdownActive = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$@#]|://|(?i:www\\.|gh-\\d)|:[\\w+-]+:")
+var markdownActive = lazy.Regexp("[\\\\`*_\\[\\]<>&|~$@#]|://|(?i:www\\.|gh-\\d)|:[\\w+-]+:")
 
 // markdownText keeps text inert in the middle of a line. It uses code spans,
 // since a backslash does not stop a mention or a link.

@@ -2,13 +2,13 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 
 	"github.com/dogwood-cli/dogwood/internal/diff"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -124,7 +124,7 @@ func diffSummary(result *diff.Result) string {
 	return summary
 }
 
-var shellPlain = regexp.MustCompile(`^[\pL\pN_./@+-][\pL\pN_./@+~-]*$`)
+var shellPlain = lazy.Regexp(`^[\pL\pN_./@+-][\pL\pN_./@+~-]*$`)
 
 // shellWord quotes text for a command that the user may paste.
 func shellWord(text string) string {

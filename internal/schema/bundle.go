@@ -2,15 +2,15 @@ package schema
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
+var notInName = lazy.Regexp(`[^A-Za-z0-9_.-]`)
 
 // bundle moves the files that a schema refers to into its $defs.
 func bundle(root *source.Node, base string, files map[string]*source.Node) *source.Node {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 const (
@@ -28,7 +30,7 @@ type pattern struct {
 // "no match" would count as a pass under `not`.
 type slowPattern struct{}
 
-var readsDifferently = regexp.MustCompile(`\[:|\[\^?\]|\\[aAzQEC0-9]|\(\?[^:]`)
+var readsDifferently = lazy.Regexp(`\[:|\[\^?\]|\\[aAzQEC0-9]|\(\?[^:]`)
 
 func compilePattern(text string) (*pattern, error) {
 	if len(text) > maxPattern {

@@ -1,6 +1,8 @@
 package source
 
-import "regexp"
+import (
+	"github.com/dogwood-cli/dogwood/internal/lazy"
+)
 
 // Offset turns a position into a byte offset. One past the end of its line or file is that end.
 func (p Position) Offset() int {
@@ -18,7 +20,7 @@ func (p Position) Offset() int {
 }
 
 // replacing is a fix that is the word "write" and code, with no sentence around it.
-var replacing = regexp.MustCompile(`^write ((?:"[^"]*"|[^\s"]| (?:has|like|is|[<>=!]=?) )+)$`)
+var replacing = lazy.Regexp(`^write ((?:"[^"]*"|[^\s"]| (?:has|like|is|[<>=!]=?) )+)$`)
 
 // Replacement returns the code that the fix says to write, or "" if it is advice.
 func (d Diagnostic) Replacement() string {

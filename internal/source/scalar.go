@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,14 +13,15 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // Numbers of the YAML 1.2 core schema. The library's own rules are partly those
 // of 1.1, which make dates of 2026-01-31 and numbers of 1_000.
 var (
-	decimalNumber = regexp.MustCompile(`^([-+]?)(?:([0-9]+)(?:\.([0-9]*))?|\.([0-9]+))([eE][-+]?[0-9]+)?$`)
-	basedNumber   = regexp.MustCompile(`^0(?:o[0-7]+|x[0-9a-fA-F]+)$`)
-	notFinite     = regexp.MustCompile(`^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$`)
+	decimalNumber = lazy.Regexp(`^([-+]?)(?:([0-9]+)(?:\.([0-9]*))?|\.([0-9]+))([eE][-+]?[0-9]+)?$`)
+	basedNumber   = lazy.Regexp(`^0(?:o[0-7]+|x[0-9a-fA-F]+)$`)
+	notFinite     = lazy.Regexp(`^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$`)
 )
 
 func resolveScalar(from *yaml.Node, node *Node) error {

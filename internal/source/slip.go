@@ -2,17 +2,18 @@ package source
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 var (
-	curlyQuoted = regexp.MustCompile(`^[“”‘’„].*[“”‘’]$`)
-	tightDash   = regexp.MustCompile(`^-[\pL_"']`)
+	curlyQuoted = lazy.Regexp(`^[“”‘’„].*[“”‘’]$`)
+	tightDash   = lazy.Regexp(`^-[\pL_"']`)
 )
 
 // oddSpace reports whether a character looks like a space but is text to YAML,

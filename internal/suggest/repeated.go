@@ -1,8 +1,7 @@
 package suggest
 
 import (
-	"regexp"
-
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 )
 
@@ -16,9 +15,9 @@ const (
 
 var (
 	// An id or a person's details may repeat in a small sample, and would shut out everyone else.
-	personalName = regexp.MustCompile(`(?i:(^|_)(ids?|key|user|owner|e?mail|phone|address\d*|city|zip|path|query|text|command)$|name$)|[a-z]I[dD]s?$`)
-	choiceText   = regexp.MustCompile(`^\pL[\pL\pN _.+-]{0,39}$`)
-	longNumber   = regexp.MustCompile(`\pN{3}`)
+	personalName = lazy.Regexp(`(?i:(^|_)(ids?|key|user|owner|e?mail|phone|address\d*|city|zip|path|query|text|command)$|name$)|[a-z]I[dD]s?$`)
+	choiceText   = lazy.Regexp(`^\pL[\pL\pN _.+-]{0,39}$`)
+	longNumber   = lazy.Regexp(`\pN{3}`)
 )
 
 // repeat notes a string that no enum lists, or a list of them. It reports false once they cannot be choices.

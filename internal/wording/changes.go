@@ -1,14 +1,15 @@
 package wording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-var sentenceEnd = regexp.MustCompile(`([.!?]) +|([。！？])`)
+var sentenceEnd = lazy.Regexp(`([.!?]) +|([。！？])`)
 
 // ChangedSentences is ChangedLines for prose, in which a paragraph is often one line.
 func ChangedSentences(was, is string) []string {

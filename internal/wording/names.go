@@ -1,12 +1,13 @@
 package wording
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+var notIdentifier = lazy.Regexp(`[^A-Za-z0-9_-]+`)
 
 // Identifier keeps of a text what every provider allows in a tool's name.
 func Identifier(text string, longest int) string {

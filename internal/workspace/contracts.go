@@ -3,11 +3,11 @@ package workspace
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/parallel"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -134,8 +134,8 @@ func (s *contractSet) read(w *Workspace, reuse *reuse) []*source.Node {
 }
 
 var (
-	matchKey = regexp.MustCompile(`(?m)(?:^|[\s{,"'])match["']?\s*:`)
-	nameKey  = regexp.MustCompile(`(?m)(?:^name|^[\s{]*"name")\s*:[ \t]*["']?([\pL\pN_.-]+)["']?[ \t]*(?:,|#|$)`)
+	matchKey = lazy.Regexp(`(?m)(?:^|[\s{,"'])match["']?\s*:`)
+	nameKey  = lazy.Regexp(`(?m)(?:^name|^[\s{]*"name")\s*:[ \t]*["']?([\pL\pN_.-]+)["']?[ \t]*(?:,|#|$)`)
 )
 
 // toolsIn guesses which tools a file that does not parse is about. It gives ""

@@ -3,11 +3,11 @@ package workspace
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -16,11 +16,11 @@ const RuleMisplaced = "file-misplaced"
 
 var (
 	// A workspace may share its top with a program, so only these folders are searched.
-	ruleFolder = regexp.MustCompile(`(?i)^(polic(y|ies|ys)|contracts?)$`)
+	ruleFolder = lazy.Regexp(`(?i)^(polic(y|ies|ys)|contracts?)$`)
 	// These are an editor's or a merge's copies, files that were set aside on purpose, and prose.
-	setAside = regexp.MustCompile(`(?i)(\.(cedar|ya?ml|json)[^a-z].*|[~#]|\.(bak|orig|old|off|disabled|example|sample|md|rst|adoc|html))$|^readme`)
+	setAside = lazy.Regexp(`(?i)(\.(cedar|ya?ml|json)[^a-z].*|[~#]|\.(bak|orig|old|off|disabled|example|sample|md|rst|adoc|html))$|^readme`)
 	// The start of a forbid, after any annotations on its line.
-	forbid = regexp.MustCompile(`(?m)(^|;)\s*(@\w+(\("(\\.|[^"\\])*"\))?\s*)*forbid\s*\(\s*principal\b`)
+	forbid = lazy.Regexp(`(?m)(^|;)\s*(@\w+(\("(\\.|[^"\\])*"\))?\s*)*forbid\s*\(\s*principal\b`)
 )
 
 // MayHoldRules reports whether a load looks for misplaced rules in a file or folder at the top of a workspace.

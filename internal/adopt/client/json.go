@@ -3,12 +3,12 @@ package client
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -134,7 +134,7 @@ func removeMember(object *hujson.Object, at int) {
 	}
 }
 
-var jsonComment = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
+var jsonComment = lazy.Regexp(`(?s)//[^\n]*|/\*.*?\*/`)
 
 // keepComments moves the comments inside a value, which is about to go, in front of its key.
 func keepComments(member *hujson.ObjectMember) {

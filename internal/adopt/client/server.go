@@ -3,10 +3,10 @@ package client
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -43,7 +43,7 @@ func (s Server) IsGateway() bool {
 		slices.ContainsFunc(words, func(word string) bool { return strings.Contains(path.Base(word), "dogwood") }))
 }
 
-var clientVariable = regexp.MustCompile(`\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}`)
+var clientVariable = lazy.Regexp(`\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}`)
 
 // Expand fills in ${...} as the client would. What only the client knows, such as an input, is left empty.
 func (f *File) Expand(text string) string {

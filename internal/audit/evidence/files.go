@@ -8,12 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // Evidence is filed under the hour, in UTC, in which its call began:
@@ -29,7 +30,7 @@ const (
 	fileBytes = 4 << 20
 )
 
-var fileName = regexp.MustCompile(`^evidence/(\d{4}-\d\d-\d\dT\d\d)-(open|\d+)_\w+\.sealed$`)
+var fileName = lazy.Regexp(`^evidence/(\d{4}-\d\d-\d\dT\d\d)-(open|\d+)_\w+\.sealed$`)
 
 func hourOf(at time.Time) string { return at.UTC().Format(hourLayout) }
 

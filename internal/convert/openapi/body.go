@@ -2,11 +2,11 @@ package openapi
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -55,7 +55,7 @@ func isRequired(schema *source.Node, name string) bool {
 	return slices.ContainsFunc(schema.Get("required").Elements(), func(n *source.Node) bool { return n.Text == name })
 }
 
-var plainJSON = regexp.MustCompile(`(?i)^(application/(\*\+)?json|(application|\*)/\*)\s*(;\s*charset=utf-8\s*)?$`)
+var plainJSON = lazy.Regexp(`(?i)^(application/(\*\+)?json|(application|\*)/\*)\s*(;\s*charset=utf-8\s*)?$`)
 
 // chooseMedia takes the first form of a body that the gateway can write, and notes it in the route.
 func (api *document) chooseMedia(route *Route, body *source.Node) (*source.Node, error) {

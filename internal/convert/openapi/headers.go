@@ -1,19 +1,19 @@
 package openapi
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 var (
 	// callersHeader matches credentials, and what says who calls. A model must never choose those.
-	callersHeader = regexp.MustCompile(`(?i)auth|token|key|secret|passw|signature|cookie|session|user|tenant|account|org|role|behalf|impersonat|forwarded|override|^from$`)
+	callersHeader = lazy.Regexp(`(?i)auth|token|key|secret|passw|signature|cookie|session|user|tenant|account|org|role|behalf|impersonat|forwarded|override|^from$`)
 	// harmlessHeader matches the optional headers that are worth an argument. Others may do anything.
-	harmlessHeader = regexp.MustCompile(`(?i)^(if-.*|range|prefer|accept-language)$`)
+	harmlessHeader = lazy.Regexp(`(?i)^(if-.*|range|prefer|accept-language)$`)
 )
 
 // addHeader gives a header parameter a fixed text, or an argument, and reports whether it did either.

@@ -4,12 +4,12 @@ package openapi
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/wording"
@@ -17,8 +17,8 @@ import (
 
 var (
 	httpMethods   = []string{"get", "put", "post", "delete", "patch", "head", "options"}
-	pathParameter = regexp.MustCompile(`\{([^{}]+)\}`)
-	jsonMediaType = regexp.MustCompile(`(?i)^(application/([^;]+\+)?json|\*/\*)\s*(;|$)`)
+	pathParameter = lazy.Regexp(`\{([^{}]+)\}`)
+	jsonMediaType = lazy.Regexp(`(?i)^(application/([^;]+\+)?json|\*/\*)\s*(;|$)`)
 )
 
 // document is one OpenAPI document. It is read as nodes, not through a library's
@@ -137,7 +137,7 @@ func describe(operation *source.Node) string {
 
 func jsonContent(holder *source.Node) *source.Node { return contentOf(holder, jsonMediaType) }
 
-func contentOf(holder *source.Node, mediaType *regexp.Regexp) *source.Node {
+func contentOf(holder *source.Node, mediaType lazy.Pattern) *source.Node {
 	for _, media := range holder.Get("content").Entries() {
 		if mediaType.MatchString(media.Name) {
 			return media.Value

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-var formMediaType = regexp.MustCompile(`(?i)^application/x-www-form-urlencoded\s*(;|$)`)
+var formMediaType = lazy.Regexp(`(?i)^application/x-www-form-urlencoded\s*(;|$)`)
 
 // formEncoding chooses how the gateway writes a form. It fails for a form that
 // neither way writes as the document asks: the API would read other values than

@@ -3,14 +3,15 @@ package tools
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 var (
-	notFileName   = regexp.MustCompile(`[^\pL\pN_.-]+|\.{2,}`)
-	windowsDevice = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN)(\.|$)`)
+	notFileName   = lazy.Regexp(`[^\pL\pN_.-]+|\.{2,}`)
+	windowsDevice = lazy.Regexp(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN)(\.|$)`)
 )
 
 // fileNames hands out paths that are free on any file system.

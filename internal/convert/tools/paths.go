@@ -2,25 +2,25 @@ package tools
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
 var (
-	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
-	pathName  = regexp.MustCompile(`^((.+_)?(file_?paths?|dirs?|directory|directories)|cwd|` +
+	wordStart = lazy.Regexp(`([a-z])([A-Z])`)
+	pathName  = lazy.Regexp(`^((.+_)?(file_?paths?|dirs?|directory|directories)|cwd|` +
 		`((source|src|destination|dest|target|input|output|old|new|from|to|relative|absolute|local|repo|project|folder|dir|root|base|save)_)?paths?)$`)
 	// vagueName matches the arguments that are paths only in a tool that speaks of files.
-	vagueName     = regexp.MustCompile(`^(source|src|destination|dest|target|from|to|files?|file_?names?|folder)$`)
-	speaksOfFiles = regexp.MustCompile(`(?i)^(move|copy|rename|read|write|edit|delete|create|add)s?\b.*\b(file|director)`)
+	vagueName     = lazy.Regexp(`^(source|src|destination|dest|target|from|to|files?|file_?names?|folder)$`)
+	speaksOfFiles = lazy.Regexp(`(?i)^(move|copy|rename|read|write|edit|delete|create|add)s?\b.*\b(file|director)`)
 	// A tool with one of these arguments keeps its files somewhere else.
-	remoteName = regexp.MustCompile(`^(owner|repo|repository|bucket|bucket_name|project_id|drive_id|method)$`)
-	notAPath   = regexp.MustCompile(`(?i)\b(url|xpath|json ?path|endpoint|route)\b`)
+	remoteName = lazy.Regexp(`^(owner|repo|repository|bucket|bucket_name|project_id|drive_id|method)$`)
+	notAPath   = lazy.Regexp(`(?i)\b(url|xpath|json ?path|endpoint|route)\b`)
 )
 
 // pathArguments returns the arguments of an MCP tool that hold local file paths, by their names and descriptions.

@@ -2,19 +2,19 @@ package traces
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // The marks of a call are loose on purpose: they must find formats that no reader knows.
 var (
-	callKey  = regexp.MustCompile(`(?i)^(tool|function)[-_]?(call|use|invocation)s?$`)
-	callType = regexp.MustCompile(`(?i)(tool|function)[-_]?(call|use)$`)
+	callKey  = lazy.Regexp(`(?i)^(tool|function)[-_]?(call|use|invocation)s?$`)
+	callType = lazy.Regexp(`(?i)(tool|function)[-_]?(call|use)$`)
 	// answerMark is the role, type or key of a result.
-	answerMark = regexp.MustCompile(`(?i)^(tool|function)$|(tool|function|call)[-_]?(result|response|output)s?$`)
+	answerMark = lazy.Regexp(`(?i)^(tool|function)$|(tool|function|call)[-_]?(result|response|output)s?$`)
 	// dataKeys hold schemas or a tool's own data, which may look like anything.
 	dataKeys = []string{"tools", "functions", "toolConfig", "properties", "arguments", "args", "metadata"}
 )

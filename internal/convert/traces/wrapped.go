@@ -1,11 +1,11 @@
 package traces
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // spanArguments returns the arguments in what a tool's span recorded as its input.
@@ -49,7 +49,7 @@ func jsonOrPython(raw jsonvalue.Raw) jsonvalue.Raw {
 	return arguments
 }
 
-var pythonToken = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None)\b`)
+var pythonToken = lazy.Regexp(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None)\b`)
 
 // pythonLiteral respells Python's repr of a dict as JSON. Instrumentation
 // records str(arguments) where the model sent sound JSON, so leaving it as text

@@ -1,12 +1,12 @@
 package yamledit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -132,8 +132,8 @@ func (p patcher) growsList(have, want *source.Node, start int) bool {
 
 var (
 	// DocumentMarker matches a line that starts or ends a document.
-	DocumentMarker = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
-	comment        = regexp.MustCompile(`(?m)(?:^|[ \t])(#.*)$`)
+	DocumentMarker = lazy.Regexp(`^(---|\.\.\.)(\s|$)`)
+	comment        = lazy.Regexp(`(?m)(?:^|[ \t])(#.*)$`)
 )
 
 // comments rescues the comments from lines that are being replaced.

@@ -2,13 +2,13 @@
 package yamledit
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -207,7 +207,7 @@ func wrap(line string, width int) []string {
 
 // notText matches what YAML 1.2 reads as another type, and also what 1.1 does,
 // so that editors and scripts see the same values as Dogwood.
-var notText = regexp.MustCompile(`^(?i:~|null|true|false|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?0[xob][0-9a-f_]+|` +
+var notText = lazy.Regexp(`^(?i:~|null|true|false|yes|no|on|off|<<|=|[-+]?\.(inf|nan)|[-+]?0[xob][0-9a-f_]+|` +
 	`[-+]?([0-9][0-9_:]*\.?[0-9_]*|\.[0-9_]+)(e[-+]?[0-9]+)?|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([t ]+[0-9]{1,2}:.*)?)$`)
 
 // scalar writes text on one line, in quotes only if it needs them.

@@ -1,10 +1,10 @@
 package sql
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // plainText is a statement with its comments and the contents of its strings taken out. The
@@ -28,15 +28,11 @@ func (p *plainText) origin(offset int) int {
 	return int(p.origins[min(max(offset, 0), len(p.origins)-1)])
 }
 
-var mysqlNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(0x[0-9a-fA-F]+|0b[01]+|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)`)
-})
+var mysqlNumber = lazy.Regexp(`^(0x[0-9a-fA-F]+|0b[01]+|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)`)
 
 // mysqlInertWords captures WITH ROLLUP and the ALL of a > ALL (SELECT …), outside quoted names.
 // The parser lacks them, and they change nothing that a statement touches.
-var mysqlInertWords = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)`[^`]*`" + `| (with +rollup)\b|[<=>] *(all|any|some) *\( *select\b`)
-})
+var mysqlInertWords = lazy.Regexp("(?i)`[^`]*`" + `| (with +rollup)\b|[<=>] *(all|any|some) *\( *select\b`)
 
 // simplifyMySQL splits a text as MySQL and MariaDB do in their default sql_mode.
 func simplifyMySQL(r *reading, text string) *plainText {

@@ -1,20 +1,21 @@
 package names
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // The text is being typed, so CEL's own parser would give no tree.
 var (
-	wordPattern = regexp.MustCompile(`\w+`)
-	celPattern  = regexp.MustCompile(`//.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.?\w+(?:\s*\.\??\w+)*`)
+	wordPattern = lazy.Regexp(`\w+`)
+	celPattern  = lazy.Regexp(`//.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.?\w+(?:\s*\.\??\w+)*`)
 
 	// What stands around a string says what it names.
-	stringsBefore = map[string]*regexp.Regexp{
-		tool: regexp.MustCompile(`^\s*in\s+called\b`), label: regexp.MustCompile(`^\s*in\s+labels\b`), role: regexp.MustCompile(`^\s*in\s+user\.roles\b`),
+	stringsBefore = map[string]lazy.Pattern{
+		tool: lazy.Regexp(`^\s*in\s+called\b`), label: lazy.Regexp(`^\s*in\s+labels\b`), role: lazy.Regexp(`^\s*in\s+user\.roles\b`),
 	}
-	agentIs = regexp.MustCompile(`\bagent\s*[=!]=\s*$`)
+	agentIs = lazy.Regexp(`\bagent\s*[=!]=\s*$`)
 )
 
 // celMentions finds the variables of an expression, with their fields, and the names in its strings.

@@ -1,10 +1,10 @@
 package names
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -15,8 +15,8 @@ const placeholder = "placeholder"
 var closers = []string{"", ":", `"`, "'", "]", "}", `"}`, "'}", "]}", "}}", "}]", `"}]`}
 
 var (
-	restOfName = regexp.MustCompile(`^\w*`)
-	plainName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	restOfName = lazy.Regexp(`^\w*`)
+	plainName  = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
 // Completion is what could be written in place of a part of a file.

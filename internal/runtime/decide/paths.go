@@ -2,7 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 )
 
@@ -44,8 +44,8 @@ func (j *judge) resolvePaths(disk Disk) {
 
 // The names that arguments usually have when they hold a path, or one end of a move.
 var (
-	pathName = regexp.MustCompile(`(?i)(path|file|file_?name|dir|directory|folder)s?$`)
-	moveName = regexp.MustCompile(`(?i)^(source|src|destination|dest|dst|(old|new)_?path)`)
+	pathName = lazy.Regexp(`(?i)(path|file|file_?name|dir|directory|folder)s?$`)
+	moveName = lazy.Regexp(`(?i)^(source|src|destination|dest|dst|(old|new)_?path)`)
 )
 
 // mayNameOwnFiles is for a contract that does not say which arguments are paths. Any may

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +24,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -141,7 +141,7 @@ func (d *grpcDriver) call(ctx context.Context, call *runtime.Invocation) (runtim
 
 // aboutField is the part of protojson's error that names a field. The rest quotes
 // the value, which may be sensitive.
-var aboutField = regexp.MustCompile(`^[^)]*\): ((?:unknown|duplicate) field "\w+"|invalid value for \w+ field \w+)`)
+var aboutField = lazy.Regexp(`^[^)]*\): ((?:unknown|duplicate) field "\w+"|invalid value for \w+ field \w+)`)
 
 func protoProblem(err error) string {
 	if match := aboutField.FindStringSubmatch(err.Error()); match != nil {

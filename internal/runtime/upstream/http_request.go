@@ -6,12 +6,12 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
@@ -68,7 +68,7 @@ func forbidResend(request *http.Request, keyed bool) {
 
 func nameUpstream(tool *contract.Contract) string { return cmp.Or(tool.Upstream.Tool, tool.Name) }
 
-var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
+var placeholder = lazy.Regexp(`\{[^{}]+\}`)
 
 // fillPath returns the escaped path, and the arguments that it did not use.
 func fillPath(template string, arguments jsonvalue.Object) (string, jsonvalue.Object, error) {

@@ -9,12 +9,12 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream/oauth"
 )
@@ -166,7 +166,7 @@ func (l *httpLink) refusal(r *request, response *http.Response) error {
 	return failure
 }
 
-var sessionWords = regexp.MustCompile(`(?i)session|not initialized`)
+var sessionWords = lazy.Regexp(`(?i)session|not initialized`)
 
 // maxFailedPolls is how many polls in a row may fail before an answer counts as lost.
 const maxFailedPolls = 3

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // shortestSecret keeps values such as "1" or "true" from being blanked out of every message.
 const shortestSecret = 6
 
-var credentialName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|credential`)
+var credentialName = lazy.Regexp(`(?i)auth|key|token|secret|pass|cookie|credential`)
 
 // secrets lists what a server might echo in an error and nobody should read: the
 // values of variables, and credentials that are written out in the settings.

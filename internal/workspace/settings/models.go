@@ -3,9 +3,9 @@ package settings
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -36,7 +36,7 @@ type Model struct {
 // Price is what a million tokens cost, in the user's currency.
 type Price struct{ Input, Output float64 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func readModels(r *source.Reader, list *source.Node) []Model {
 	var models []Model

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -114,7 +114,7 @@ func ParseServerURL(text string, schemes ...string) (*url.URL, error) {
 	return parsed, nil
 }
 
-var variable = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+var variable = lazy.Regexp(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
 // UnsetVariable is the name of a variable that a setting uses and the environment lacks.
 type UnsetVariable string

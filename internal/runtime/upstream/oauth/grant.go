@@ -7,13 +7,13 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
@@ -105,8 +105,8 @@ func requestToken(ctx context.Context, config *clientcredentials.Config) (*oauth
 }
 
 var (
-	printable = regexp.MustCompile(`^[!-~]+$`)
-	errorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
+	printable = lazy.Regexp(`^[!-~]+$`)
+	errorCode = lazy.Regexp(`^[a-z_]{1,40}$`)
 )
 
 // refused keeps only the status and the code. The server's description may quote what it was sent.
