@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // judge says which rule an edit to one key falls under.
@@ -31,6 +32,10 @@ var (
 	// asCheck is for a key that stops more calls when it is set, and fewer when it is not.
 	asCheck = judge{choose: func(was, is string) *Rule {
 		return direction(was != "", is != "", checkAdded, checkRemoved, checkEdited)
+	}}
+	// asDefaultContract is for the setting that lets tools without a contract be called.
+	asDefaultContract = judge{byDefault: settings.NoDefaultContract, choose: func(was, is string) *Rule {
+		return direction(was != settings.NoDefaultContract, is != settings.NoDefaultContract, accessGranted, accessWithdrawn, checkEdited)
 	}}
 )
 

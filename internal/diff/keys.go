@@ -62,11 +62,12 @@ var settingKeys = newKeyTable(map[string]judge{
 	"lint.disable":   members(gateWeakened, gateStrengthened),
 	"lint.providers": members(gateStrengthened, gateWeakened).unset("openai anthropic mcp"),
 
-	"extends":   ignored, // What a pack brings is compared as the workspace's own files are.
-	"disable":   members(checkRemoved, checkAdded),
-	"mode":      entering("observe", checkRemoved, checkAdded).unset("enforce"),
-	"vars":      inCode,
-	"agents.id": inCode, "agents.tools": inCode,
+	"extends":          ignored, // What a pack brings is compared as the workspace's own files are.
+	"disable":          members(checkRemoved, checkAdded),
+	"default_contract": asDefaultContract,
+	"mode":             entering("observe", checkRemoved, checkAdded).unset("enforce"),
+	"vars":             inCode,
+	"agents.id":        inCode, "agents.tools": inCode,
 	"agents.budget.max_calls": inCode, "agents.budget.max_duration": inCode, "agents.budget.max_tokens": inCode,
 	"agents.budget.max_repeats": inCode, "agents.budget.monthly_tokens": inCode,
 	"rollouts.tool": inCode, "rollouts.stable": inCode, "rollouts.canary": inCode, "rollouts.percent": inCode, "rollouts.shadow": inCode,

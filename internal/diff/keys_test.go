@@ -21,6 +21,7 @@ mode: «enforce|observe»
 vars: {v: «1|2»}
 extends: [pack]
 disable: [«first|second»]
+default_contract: «none|pay»
 agents:
   - id: «a|b»
     tools: [«pay|"*"», rolled]

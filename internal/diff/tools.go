@@ -23,10 +23,14 @@ func (c *comparison) tools() {
 		was, is := c.base.Versions(name), c.head.Versions(name)
 		s := subject{comparison: c, tool: name, kind: "tool"}
 		switch {
+		case len(is) == 0 && c.head.ContractFor(name) != name:
+			s.add(checkEdited, name+" lost its contract, so the default contract judges its calls")
 		case len(is) == 0:
 			s.add(accessWithdrawn, name+" was removed")
 		case len(was) == 0:
-			s.added(is)
+			if s.added(is); c.base.ContractFor(name) != name {
+				s.placed(is[0].Own).add(accessWithdrawn, name+" now has a contract of its own, which may refuse calls that the default contract allowed")
+			}
 		default:
 			s.comparedVersions(was, is)
 		}

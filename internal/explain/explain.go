@@ -155,11 +155,13 @@ func (x explainer) resolve() string {
 		agents = append(agents, known.ID)
 	}
 	switch {
+	case x.Tool != nil && x.Tool.Name != name:
+		return fmt.Sprintf("%s, the default contract, since %s has none", x.Tool.ID(), decide.SafeName(name))
 	case x.Tool != nil:
 		return x.Tool.ID()
-	case x.ws.Versions(name) == nil && len(x.ws.Tools) == 0:
+	case x.ws.VersionsFor(name) == nil && len(x.ws.Tools) == 0:
 		return "the workspace has no contracts"
-	case x.ws.Versions(name) == nil:
+	case x.ws.VersionsFor(name) == nil:
 		return fmt.Sprintf("no contract has the name %q; %s", name, source.Suggest(name, x.ws.Names()))
 	case !x.ws.KnowsAgent(agent):
 		return fmt.Sprintf("dogwood.yaml has no agent %q; %s", agent, source.Suggest(agent, agents))

@@ -38,7 +38,7 @@ func (n *names) fitTest(test, defaults *source.Node) *source.Node {
 	for _, step := range append([]*source.Node{test}, test.Get("steps").Elements()...) {
 		tool, _, _ := contract.SplitPin(step.Get("tool").Scalar())
 		agent := cmp.Or(step.Get("agent"), test.Get("agent"), defaults.Get("agent")).Scalar()
-		if tool != "" && (n.ws.Versions(tool) == nil || !n.ws.KnowsAgent(agent)) ||
+		if tool != "" && (n.ws.VersionsFor(tool) == nil || !n.ws.KnowsAgent(agent)) ||
 			slices.ContainsFunc(new(source.Reader).Strings(step.Get("policy")), n.ws.Disables) {
 			return nil
 		}

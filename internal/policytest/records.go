@@ -129,7 +129,7 @@ func masksOf(r *trace.Record) string {
 
 func (t *retelling) stepFor(r *trace.Record) *Step {
 	longestResult := 16 << 10
-	if slices.ContainsFunc(t.ws.Versions(r.ToolName), func(tool *workspace.Tool) bool { return len(tool.Remember) > 0 }) {
+	if slices.ContainsFunc(t.ws.VersionsFor(r.ToolName), func(tool *workspace.Tool) bool { return len(tool.Remember) > 0 }) {
 		longestResult = 256 << 10 // A fix may remember more of it.
 	}
 	step := &Step{
@@ -148,11 +148,11 @@ func (t *retelling) stepFor(r *trace.Record) *Step {
 	case nil:
 		step.Args = jsonvalue.Raw("{}")
 	case jsonvalue.Object:
-		if tool := workspace.Highest(t.ws.Versions(r.ToolName), contract.Pin{}); tool != nil && tool.Idempotent && args["request_id"] != nil {
+		if tool := workspace.Highest(t.ws.VersionsFor(r.ToolName), contract.Pin{}); tool != nil && tool.Idempotent && args["request_id"] != nil {
 			step.RequestID = ""
 		}
 	}
-	if versions := t.ws.Versions(r.ToolName); len(versions) > 1 && r.Code != string(decide.UnknownTool) {
+	if versions := t.ws.VersionsFor(r.ToolName); len(versions) > 1 && r.Code != string(decide.UnknownTool) {
 		if pin, err := contract.ParsePin(r.ToolVersion); err == nil && workspace.Highest(versions, pin) != nil {
 			step.Version = pin
 		}

@@ -108,7 +108,7 @@ func (s *recordedState) played(step *Step, answer *runtime.Answer, r *trace.Reco
 // follow takes in a record's effects. If the test was given its result, the test has them too.
 func (s *recordedState) follow(r *trace.Record, hasResult bool) {
 	ws := s.Workspace
-	if r.Ending != trace.Succeeded || ws.Versions(r.ToolName) == nil {
+	if r.Ending != trace.Succeeded || ws.VersionsFor(r.ToolName) == nil {
 		return
 	}
 	var changes []session.Change
@@ -120,7 +120,7 @@ func (s *recordedState) follow(r *trace.Record, hasResult bool) {
 			}
 		}
 	}
-	tool := workspace.Highest(ws.Versions(r.ToolName), contract.Pin{})
+	tool := workspace.Highest(ws.VersionsFor(r.ToolName), contract.Pin{})
 	for _, memory := range tool.Remember {
 		fact := graph.Entry{Variable: graph.Facts, Name: memory.Fact}
 		isNew := r.Definitions != nil && r.Definitions[fact.String()] == ""

@@ -193,5 +193,5 @@ func lacking[V any](all map[string]V, key string) map[string]V {
 }
 
 func toolOf(ws *workspace.Workspace, step *policytest.Step) *workspace.Tool {
-	return workspace.Highest(ws.Versions(step.Tool), step.Version)
+	return workspace.Highest(ws.VersionsFor(step.Tool), step.Version)
 }

@@ -141,7 +141,7 @@ func (r *reading) note(record *trace.Record) {
 	if record.WorkspaceDigest == r.ws.Digest() {
 		return
 	}
-	for _, tool := range r.ws.Versions(record.ToolName) {
+	for _, tool := range r.ws.VersionsFor(record.ToolName) {
 		for _, label := range wideLabels(r.ws, tool) {
 			r.longestWindow = max(r.longestWindow, cmp.Or(label.Window, forEver))
 		}

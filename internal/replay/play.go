@@ -128,7 +128,7 @@ func (s *replayer) loseTool(r *trace.Record) {
 		return
 	}
 	s.diverged = true
-	for _, tool := range s.ws.Versions(r.ToolName) {
+	for _, tool := range s.ws.VersionsFor(r.ToolName) {
 		for _, total := range tool.Totals {
 			if total.Scope != contract.PerSession {
 				s.mark(ownerKey(s.Caller, total), total, !s.background, s.background, unknownAmount)

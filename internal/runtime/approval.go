@@ -144,7 +144,7 @@ func awaitApproval(ctx context.Context, r *run) next {
 	}
 	r.answer.Approval = approval
 	return r.stopForNow(decide.ConfirmationRequired, decide.Sentences(fmt.Sprintf(
-		"Wait for approval %s, then send the same call again: %s this call to %s, which has not run.", approval.ID, who, d.Tool.Name), d.Message), 0)
+		"Wait for approval %s, then send the same call again: %s this call to %s, which has not run.", approval.ID, who, decide.ToolName(d)), d.Message), 0)
 }
 
 func newApproval(r *run) *Approval {
@@ -153,7 +153,7 @@ func newApproval(r *run) *Approval {
 	switch confirm := d.Tool.Confirm; {
 	case reason != "":
 	case confirm.Always:
-		reason = fmt.Sprintf("Every call to %s needs approval.", d.Tool.Name)
+		reason = fmt.Sprintf("Every call to %s needs approval.", decide.ToolName(d))
 	case confirm.When != nil && askingPolicies(d) == nil:
 		reason = fmt.Sprintf("%s needs approval when %s.", d.Tool.Name, strings.Join(strings.Fields(confirm.When.Source), " "))
 	default:
@@ -163,7 +163,7 @@ func newApproval(r *run) *Approval {
 		reason = decide.Sentences(reason, decide.LabelOrigins(d))
 	}
 	return &Approval{
-		ID: newID(), Status: Pending, ToolName: d.Tool.Name, ToolVersion: d.Tool.Version.String(), Parameters: jsonvalue.Encode(d.Arguments),
+		ID: newID(), Status: Pending, ToolName: decide.ToolName(d), ToolVersion: d.Tool.Version.String(), Parameters: jsonvalue.Encode(d.Arguments),
 		AgentID: caller.Agent, UserID: caller.User, TenantID: caller.Tenant, SessionID: r.call.SessionID, TraceID: r.call.TraceID,
 		Reason: reason, By: d.Tool.Approvals.By, CreatedAt: d.Now, ExpiresAt: d.Now.Add(d.Tool.Approvals.TTL),
 	}

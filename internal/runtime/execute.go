@@ -61,6 +61,10 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 }
 
 func newInvocation(r *run, tool *contract.Contract, arguments jsonvalue.Object) *Invocation {
+	if tool.Name != r.call.Tool { // The default contract judged the call, and the backend must run the tool that was called.
+		called := *tool
+		called.Name, called.Upstream, tool = r.call.Tool, r.call.Upstream, &called
+	}
 	return &Invocation{
 		Tool: tool, Arguments: arguments, Sent: r.call.Arguments, Caller: r.call.Caller,
 		TraceID: r.call.TraceID, CallID: r.answer.CallID, Traceparent: r.call.Traceparent, decision: r.decision,

@@ -67,7 +67,7 @@ func finalRecord(run *run) *trace.Record {
 		r.ToolName, r.ToolVersion = decide.SafeName(call.Tool), decide.SafeName(call.Version)
 		r.Parameters, r.Masked = shapeOfArguments(call.Arguments)
 	} else {
-		r.ToolName, r.ToolVersion = d.Tool.Name, d.Tool.Version.String()
+		r.ToolName, r.ToolVersion = decide.ToolName(d), d.Tool.Version.String()
 		r.Parameters, r.Masked = d.Masked.JSON, d.Masked.Hidden.Dotted()
 		r.Definitions = run.ws.Graph.Definitions(d.Tool)
 		if d.Problems == nil {

@@ -78,6 +78,7 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 	w.indexSharedNames(fatal)
 	w.withhold(set.withheld)
 	w.unservable = set.incomplete
+	w.loaded = slices.Sorted(slices.Values(slices.Concat(w.Names(), w.Withheld)))
 
 	if len(w.Withheld) == 0 && !set.incomplete { // Else it may be the broken tools that a document is for.
 		names := w.Names()

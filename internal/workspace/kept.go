@@ -32,7 +32,8 @@ var restrictingKeys = []string{"match", "$schema", "lint", "rules", "result_rule
 func (w *Workspace) Keeping(previous *Workspace) (*Workspace, []string, error) {
 	for _, tool := range previous.Tools {
 		file := tool.Pos().File.Name
-		if standIn := Highest(w.versions[tool.Name], contract.Pin{}); standIn != nil && standIn.Version.Compare(tool.Version) < 0 && w.lacks(file) {
+		standIn := Highest(w.VersionsFor(tool.Name), contract.Pin{})
+		if standIn != nil && (standIn.Name != tool.Name || standIn.Version.Compare(tool.Version) < 0) && w.lacks(file) {
 			return nil, []string{file}, fmt.Errorf("%s would be served in place of %s, without its rules", standIn.ID(), tool.ID())
 		}
 	}

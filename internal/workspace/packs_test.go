@@ -112,3 +112,22 @@ func TestABrokenPackStopsTheLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDefaultContractNeverStandsInForOneThatIsBrokenOrGone(t *testing.T) {
+	ws, _ := loadTeam(t, `
+-- team/dogwood.yaml --
+default_contract: other
+-- team/contracts/all.yaml --
+{name: other, version: 1, description: d, permission: read, input_schema: {type: object}}
+---
+{name: gone, version: 1, description: d, permission: read, input_schema: {type: object}}
+---
+{name: broken, version: 1, description: d, permission: raed, input_schema: {type: object}}
+`)
+	ws = ws.WithTools(ws.Versions("other"))
+	for name, judged := range map[string]bool{"new": true, "gone": false, "broken": false, "": false} {
+		if got := ws.Resolve("a", name, "") != nil; got != judged {
+			t.Errorf("%q resolves: %v, want %v", name, got, judged)
+		}
+	}
+}

@@ -63,6 +63,9 @@ func (w *Workspace) checkSettings(r *source.Reader) {
 			}
 		}
 	}
+	if name := w.Settings.DefaultContract; name != "" {
+		check(w.Settings.Node.Get("default_contract").Pos, name, contract.Pin{})
+	}
 	for _, rollout := range w.Settings.Rollouts {
 		check(rollout.Node.Get("tool").Pos, rollout.Tool, contract.Pin{})
 		for key, pin := range map[string]contract.Pin{"stable": rollout.Stable, "canary": rollout.Canary} {
@@ -122,9 +125,22 @@ func (w *Workspace) pin(agent, name string) (contract.Pin, bool) {
 	return pin, has
 }
 
+// ContractFor returns the name of the contract that judges a tool's calls: the tool's
+// own, else the default contract. The default never stands in for one that is broken.
+func (w *Workspace) ContractFor(tool string) string {
+	if w.Settings.DefaultContract == "" || tool == "" || w.Barred[tool].Tool != nil {
+		return tool
+	}
+	if _, hasOwn := slices.BinarySearch(w.loaded, tool); hasOwn {
+		return tool
+	}
+	return w.Settings.DefaultContract
+}
+
 // Resolve returns the version of a tool that an agent is served in a session,
 // or nil. The agent's pin outranks a rollout, which outranks the highest version.
 func (w *Workspace) Resolve(agent, name, session string) *Tool {
+	name = w.ContractFor(name)
 	pin, has := w.pin(agent, name)
 	if !has {
 		return nil
@@ -143,6 +159,7 @@ func (w *Workspace) Resolve(agent, name, session string) *Tool {
 
 // Served returns every version of a tool that an agent is served in some session.
 func (w *Workspace) Served(agent, name string) []*Tool {
+	name = w.ContractFor(name)
 	pin, has := w.pin(agent, name)
 	if !has {
 		return nil

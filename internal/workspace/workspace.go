@@ -45,6 +45,7 @@ type Workspace struct {
 	LackedConfigs []string
 
 	versions   map[string][]*Tool
+	loaded     []string // the tools that had a contract at load, in order, even if it is broken or has gone since
 	agents     map[string]*agentTools
 	rollouts   map[string]*settings.Rollout
 	compiled   *compiled // nil unless it came from Reload
@@ -71,6 +72,9 @@ func (w *Workspace) Names() []string { return jsonvalue.Keys(w.versions) }
 
 // Versions returns a tool's versions, lowest first.
 func (w *Workspace) Versions(name string) []*Tool { return w.versions[name] }
+
+// VersionsFor returns the versions of the contract that judges a tool's calls, which may be the default contract.
+func (w *Workspace) VersionsFor(tool string) []*Tool { return w.versions[w.ContractFor(tool)] }
 
 // Digest identifies all that decides a call: contracts, policies, vars, agents and rollouts.
 func (w *Workspace) Digest() string { return w.digest() }
@@ -159,6 +163,9 @@ func (w *Workspace) lazyDigest() func() string {
 		}
 		for _, key := range []string{"vars", "agents", "rollouts"} {
 			add(w.Settings.Node.Get(key).JSON())
+		}
+		if name := w.Settings.DefaultContract; name != "" {
+			add([]byte("default_contract: " + name))
 		}
 		for _, id := range w.Settings.Disable {
 			add([]byte(id))

@@ -51,6 +51,9 @@ func Tools(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
 func Catalogue(ws *workspace.Workspace, roles []string) []*contract.Contract {
 	var tools []*contract.Contract
 	for _, name := range ws.Written().Names() {
+		if name == ws.Settings.DefaultContract {
+			continue
+		}
 		for _, tool := range slices.Backward(ws.Versions(name)) {
 			if (len(roles) == 0 || tool.Allows(roles)) && (len(ws.Policies.Policies) == 0 || tool.Policy.MayPermitAnyone()) {
 				tools = append(tools, tool.Contract)

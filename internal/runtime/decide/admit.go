@@ -54,7 +54,7 @@ func (j *judge) resolve() bool {
 	}
 	pin, err := contract.ParsePin(call.Version)
 	if j.Stage = StageVersion; err == nil && j.Options.ForceVersion {
-		j.Tool = workspace.Highest(j.Workspace.Versions(call.Tool), pin)
+		j.Tool = workspace.Highest(j.Workspace.Versions(tool.Name), pin)
 	} else if err != nil || !pin.Matches(tool.Version) {
 		j.Tool = nil
 	}

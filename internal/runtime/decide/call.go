@@ -74,9 +74,20 @@ func served(ws *workspace.Workspace, caller Caller, name, session string) *works
 	return ws.Resolve(caller.Agent, name, caller.Tenant+"\x00"+caller.User+"\x00"+caller.Session(session))
 }
 
+// ToolName returns the name of the tool that was called, fit for a record or a message.
+// It differs from the contract's name if the default contract judged the call.
+func ToolName(d *Decision) string {
+	if d.Tool != nil && d.Tool.Name == d.Call.Tool {
+		return d.Tool.Name
+	}
+	return SafeName(d.Call.Tool)
+}
+
 // Tools returns what a caller's model is shown.
 func Tools(ws *workspace.Workspace, caller Caller, sessionID string) []*contract.Contract {
-	return slices.DeleteFunc(Callable(ws, caller, sessionID), func(tool *contract.Contract) bool { return tool.BuiltIn != "" })
+	return slices.DeleteFunc(Callable(ws, caller, sessionID), func(tool *contract.Contract) bool {
+		return tool.BuiltIn != "" || tool.Name == ws.Settings.DefaultContract
+	})
 }
 
 // Callable returns the versions that a caller is served, less those that its roles

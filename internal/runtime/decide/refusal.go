@@ -126,7 +126,7 @@ func cannotCompute(what string) string {
 }
 
 func (j *judge) refusePolicy(result policy.Result) bool {
-	name := j.Tool.Name
+	name := ToolName(j.Decision)
 	stop := fmt.Sprintf("Tell the user that this call to %s is not allowed. Trying it again will not help.", name)
 	if result.Err != nil {
 		return j.refuse(PolicyDenied, Sentences(stop, "A policy could not be checked with these arguments."))

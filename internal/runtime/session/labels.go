@@ -111,7 +111,7 @@ func (s State) takeResultLabel(change Change, from string, now time.Time) (chang
 // origin names a call in a message.
 func origin(d *decide.Decision) string {
 	if d.Call.ID == "" {
-		return d.Tool.Name
+		return decide.ToolName(d)
 	}
-	return fmt.Sprintf("%s (call %s)", d.Tool.Name, d.Call.ID)
+	return fmt.Sprintf("%s (call %s)", decide.ToolName(d), d.Call.ID)
 }

@@ -4,6 +4,7 @@ properties:
   version: {const: 1, description: The version of the workspace's formats.}
   extends: {<<: *texts, description: "Packs whose contracts, policies, vars and tests are added: folders, or builtin:NAME."}
   disable: {<<: *texts, description: "The ids of the packs' policies and rules to turn off, and the names of their tests and proofs."}
+  default_contract: {<<: *text, description: "The contract that judges a tool which has none. Default: none, and such a call is refused."}
   mode: {enum: [enforce, observe], description: "With observe, every call runs, and its record says what enforcing would have done."}
   check:
     <<: *closed

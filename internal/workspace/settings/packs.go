@@ -8,7 +8,7 @@ import (
 )
 
 // inherited are the settings that a pack gives to a workspace which has no value of its own.
-var inherited = []string{"vars"}
+var inherited = []string{"vars", "default_contract"}
 
 // ReadPack reads the settings of the pack in a folder.
 func ReadPack(r *source.Reader, files fs.FS, dir string) *source.Node {

@@ -13,6 +13,9 @@ import (
 // FormatVersion is the version of the workspace's file formats.
 const FormatVersion = 1
 
+// NoDefaultContract is the value of default_contract with which a workspace turns off a pack's.
+const NoDefaultContract = "none"
+
 // Settings is dogwood.yaml, with every --config file merged over it.
 type Settings struct {
 	Node     *source.Node   // the merged document, for positions; nil without a file
@@ -28,6 +31,8 @@ type Settings struct {
 	Agents    []*Agent // nil: any agent id, with every tool
 	Rollouts  []*Rollout
 	Approvals contract.Approvals
+	// DefaultContract names the contract that judges a tool which has none. If it is empty, such a call is refused.
+	DefaultContract string
 
 	// These are operational.
 	Upstreams []Upstream
@@ -57,7 +62,7 @@ var (
 )
 
 func readSettings(r *source.Reader, n *source.Node) *Settings {
-	r.Map(n, "version", "mode", "extends", "disable", "check", "lint", "vars", "agents", "rollouts", "approvals",
+	r.Map(n, "version", "mode", "extends", "disable", "default_contract", "check", "lint", "vars", "agents", "rollouts", "approvals",
 		"upstreams", "limits", "auth", "server", "audit", "state", "telemetry", "models")
 	r.Map(n.Get("check"), "steps")
 	r.Map(n.Get("lint"), "disable", "providers")
@@ -87,6 +92,9 @@ func readSettings(r *source.Reader, n *source.Node) *Settings {
 		Telemetry: readTelemetry(r, n.Get("telemetry")),
 		Webhook:   readWebhook(r, n.Get("approvals").Get("webhook")),
 		Models:    readModels(r, n.Get("models")),
+	}
+	if name := r.String(n.Get("default_contract")); name != NoDefaultContract {
+		s.DefaultContract = name
 	}
 	for _, field := range r.Fields(n.Get("vars")) {
 		s.Vars[field.Name] = field.Value.Value()
