@@ -33,7 +33,7 @@ runs:
         digest=$(find go.mod go.sum cmd internal -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "key=dogwood-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$digest" >> "$GITHUB_OUTPUT"
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/dogwood-bin
         key: ${{ steps.source.outputs.key }}
@@ -48,7 +48,7 @@ runs:
       run: GOBIN="$RUNNER_TEMP/dogwood-bin" go install -C "$GITHUB_ACTION_PATH" -buildvcs=false -ldflags='-s -w' ./cmd/dogwood
     # Saved now, since a cache's own last step is skipped when the check fails.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/dogwood-bin
         key: ${{ steps.source.outputs.key }}

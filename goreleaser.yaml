@@ -10,7 +10,9 @@ builds:
     skip: '{{ ne (print .Runtime.Goos "-" .Runtime.Goarch) "linux-amd64" }}'
     main: ./cmd/dogwood
     env: [CGO_ENABLED=1]
-    ldflags: ["-s -w -X github.com/dogwood-cli/dogwood/internal/cli.stamp=v{{ .Version }}"]
+    ldflags:
+      - -s -w -X github.com/dogwood-cli/dogwood/internal/cli.stamp=v{{ .Version }}
+      - -X github.com/dogwood-cli/dogwood/internal/scaffold.repository={{ envOrDefault "GITHUB_REPOSITORY" "" }}
     mod_timestamp: "{{ .CommitTimestamp }}"
     hooks:
       post:
@@ -48,9 +50,9 @@ archives:
       - docs
       - {src: dist/completions/*, dst: completions, strip_parent: true}
 
-# The workflow joins these lists, and publishes once every platform has passed.
+# The workflow writes the checksums and drafts the release, once every platform has passed.
 checksum:
-  name_template: "{{ .Runtime.Goos }}-{{ .Runtime.Goarch }}.sha256"
+  disable: true
 changelog:
   disable: true
 release:

@@ -2,28 +2,21 @@
 package scaffold
 
 import (
-	"bytes"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"text/template"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
-	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 //go:embed starter
 var starter embed.FS
-
-//go:embed workflow.yml.tmpl
-var workflowText string
 
 // Result lists the files, by their paths from the workspace's folder.
 type Result struct {
@@ -103,34 +96,10 @@ func plan(dir, version string, result *Result) ([]file, error) {
 		}
 		files = append(files, file{"schemas/" + name + ".schema.json", data})
 	}
-	ci, err := workflow(dir, version)
+	wheel := releasedWheel(version)
+	ci, err := workflow(dir, wheel)
+	if _, statErr := os.Stat(filepath.Join(dir, ci.name)); statErr != nil && wheel == "" {
+		result.Notes = append(result.Notes, "For the workflow, set the repository variable DOGWOOD_WHEEL to the URL or path of Dogwood's wheel for Linux.")
+	}
 	return append(files, file{".vscode/settings.json", []byte(editorSettings)}, file{".gitignore", []byte(".dogwood/\n")}, ci), err
-}
-
-var (
-	release   = regexp.MustCompile(`^v\d+\.\d+\.\d+$`)
-	notInSlug = regexp.MustCompile(`[^\pL\pN_.-]+`)
-)
-
-// workflow goes at the top of the repository, the only place where GitHub reads one.
-func workflow(dir, version string) (file, error) {
-	folder, err := filepath.Rel(gitfs.RepositoryTop(dir), dir)
-	if err != nil {
-		return file{}, err
-	}
-	values := struct{ Name, Folder, Version string }{"dogwood", filepath.ToSlash(folder), "latest"}
-	if release.MatchString(version) {
-		values.Version = version
-	}
-	up := ""
-	if folder != "." {
-		values.Name += "-" + notInSlug.ReplaceAllString(values.Folder, "-")
-		up = strings.Repeat("../", strings.Count(values.Folder, "/")+1)
-	}
-	if strings.Contains(values.Folder, "${{") {
-		return file{}, fmt.Errorf("a workflow would read the folder name %q as an expression; choose another", values.Folder)
-	}
-	var text bytes.Buffer
-	err = template.Must(template.New("").Delims("[[", "]]").Parse(workflowText)).Execute(&text, values)
-	return file{up + ".github/workflows/" + values.Name + ".yml", text.Bytes()}, err
 }

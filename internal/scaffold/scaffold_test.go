@@ -12,6 +12,8 @@ import (
 
 func TestWorkflowPassesActionlint(t *testing.T) {
 	actionlint := testenv.Program(t, "actionlint")
+	repository = "acme/dogwood"
+	t.Cleanup(func() { repository = "" })
 	for folder, name := range map[string]string{".": "dogwood.yml", "teams/客服 #1: 'a'": "dogwood-teams-客服-1-a-.yml"} {
 		top := t.TempDir()
 		if err := os.Mkdir(filepath.Join(top, ".git"), 0o700); err != nil {
@@ -25,7 +27,7 @@ func TestWorkflowPassesActionlint(t *testing.T) {
 			t.Errorf("%v\n%s", err, out)
 		}
 		text, _ := os.ReadFile(path)
-		if !strings.Contains(string(text), `working-directory: "`+folder+`"`) || !strings.Contains(string(text), "dogwood@v1.2.3") {
+		if !strings.Contains(string(text), `working-directory: "`+folder+`"`) || !strings.Contains(string(text), "/acme/dogwood/releases/download/v1.2.3/dogwood_cli-1.2.3-") {
 			t.Errorf("got\n%s", text)
 		}
 	}
