@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
@@ -28,7 +29,7 @@ func (c *Contract) PolicyTool() *policy.Tool {
 		context.Attributes[TablesName] = policy.Attribute{Type: scalarTypes[expr.TypeStrings]}
 	}
 	if c.HasParts() {
-		context.Attributes[PartName] = policy.Attribute{Type: partType(), Optional: true}
+		context.Attributes[PartName] = policy.Attribute{Type: partType, Optional: true}
 	}
 	totals := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
 	for _, total := range c.Totals {
@@ -41,18 +42,15 @@ func (c *Contract) PolicyTool() *policy.Tool {
 	}
 }
 
-// partType is that of guard.Part.Object. Its fields are optional, so that policies stay valid beside other kinds of part.
-func partType() *policy.Type {
+// partType is that of guard.Part.Object. It is the same for every tool, so that one policy fits them all.
+var partType = func() *policy.Type {
+	types := map[guard.Type]string{guard.String: expr.TypeString, guard.Boolean: expr.TypeBoolean, guard.Strings: expr.TypeStrings}
 	part := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}
-	for kind, names := range map[string][]string{
-		expr.TypeString: {"path", "name"}, expr.TypeBoolean: {"writes"},
-	} {
-		for _, name := range names {
-			part.Attributes[name] = policy.Attribute{Type: scalarTypes[kind], Optional: true}
-		}
+	for _, a := range guard.Attributes {
+		part.Attributes[a.Name] = policy.Attribute{Type: scalarTypes[types[a.Type]], Optional: true, Implies: a.Implies()}
 	}
 	return part
-}
+}()
 
 type cedarTypes map[*schema.Shape]*policy.Type
 

@@ -21,6 +21,9 @@ const (
 	PartName      = "part"
 )
 
+// PartsName is the variable under which expressions see all of a call's parts.
+const PartsName = "parts"
+
 // readChecks reads the keys that decide a call.
 func (r *reader) readChecks(c *Contract, n *source.Node) {
 	c.AllowedRoles = r.Strings(n.Get("allowed_roles"))
@@ -39,6 +42,7 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 		c.Labels = append(c.Labels, r.label(item))
 	}
 	c.SQL = r.sql(n.Get("sql"), c.Permission)
+	c.Shell = r.shell(n.Get("shell"))
 	for _, item := range r.List(n.Get("paths")) {
 		c.Paths = append(c.Paths, Path{Names: strings.Split(r.String(item), "."), Node: item})
 		// Under an object that takes any key, it would name nothing, and so guard nothing.
@@ -141,6 +145,7 @@ func (r *reader) checkNames(c *Contract) {
 		r.Fail(c.Node.Get("sql").Get("argument").Pos, "unknown-argument",
 			fmt.Sprintf("%s has no argument %s", c.Name, c.SQL.Argument), source.Suggest(c.SQL.Argument, arguments.Names()))
 	}
+	r.checkShell(c)
 	own := r.List(c.Own.Get("paths"))
 	for _, path := range c.Paths {
 		// A match document's paths need only fit some of its tools: see Match.Check.

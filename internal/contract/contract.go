@@ -50,6 +50,7 @@ type Contract struct {
 	Rules         []*Rule
 	ObservedRules []*Rule // recorded and not enforced
 	SQL           *SQL
+	Shell         *Shell
 	Derive        []*Derived
 	Totals        []*Total
 	Labels        []*Label

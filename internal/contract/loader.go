@@ -42,7 +42,7 @@ var MCPKeys = []string{"title", "annotations", "icons", "execution", "_meta"}
 // sharedKeys are the keys that a match document can set too.
 var sharedKeys = []string{
 	"allowed_roles", "owner", "tenant", "rules", "derive", "totals", "remember", "confirm", "sensitive_fields",
-	"idempotent", "timeout", "max_timeout", "upstream", "fallback", "mocks", "error_when", "paths", "sql", "output", "rate_limit",
+	"idempotent", "timeout", "max_timeout", "upstream", "fallback", "mocks", "error_when", "paths", "sql", "shell", "output", "rate_limit",
 	"rate_limit_key", "max_concurrency", "cache", "retries", "breaker", "groups", "record_results", "approvals", "lint",
 	"refused_when", "deduplicates", "result_rules", "labels", "output_check", "$schema",
 }
@@ -108,7 +108,7 @@ func (r *reader) either(n *source.Node, key, alias string) *source.Node {
 
 func (r *reader) readShared(c *Contract, n *source.Node) {
 	// An empty guard is a slip of indentation, and passing over it would allow calls.
-	for _, key := range []string{"owner", "tenant", "sql", "error_when", "refused_when"} {
+	for _, key := range []string{"owner", "tenant", "sql", "shell", "error_when", "refused_when"} {
 		if field := n.Field(key); field != nil && field.Value.Absent() {
 			r.Fail(field.Pos, "invalid-value", key+" is empty", "give it a value, indented under it, or remove it")
 		}

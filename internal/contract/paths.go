@@ -49,7 +49,7 @@ func editAt(value any, names []string, edit func(string) string) (edited string,
 }
 
 // HasParts reports whether the tool's calls are decided once for each of their parts.
-func (c *Contract) HasParts() bool { return len(c.Paths) > 0 }
+func (c *Contract) HasParts() bool { return len(c.Paths) > 0 || c.Shell != nil }
 
 // Path names arguments that hold file paths. It goes through lists.
 type Path struct {

@@ -15,7 +15,7 @@ import (
 var nouns = map[string]string{
 	"rules": "the rule", "result_rules": "the result rule", "labels": "the label",
 	"derive": "the derived value", "totals": "the total", "paths": "the cleaning of the path",
-	"owner": "the owner check", "tenant": "the tenant check", "sql": "the SQL guard",
+	"owner": "the owner check", "tenant": "the tenant check", "sql": "the SQL guard", "shell": "the shell guard",
 }
 
 // checks pairs the contracts' checks by what they say, and those that are left by their names.

@@ -22,6 +22,7 @@ var contractKeys = newKeyTable(map[string]judge{
 	"remember.fact": inGraph, "remember.key": inGraph, "remember.value": inGraph, "remember.when": inGraph,
 	"paths":        inGraph,
 	"sql.argument": inGraph, "sql.dialect": inCode, "sql.tables": inCode, "sql.functions": inCode,
+	"shell.argument": inGraph, "shell.opaque": judge{choose: opaqueCommands}.unset("confirm"),
 	"groups":       inCode,
 	"confirm":      inGraph,
 	"approvals.by": inCode, "approvals.ttl": inCode,
@@ -116,3 +117,11 @@ var settingKeys = newKeyTable(map[string]judge{
 	"models.max_completion_tokens": always(testingChanged), "models.reasoning_effort": always(testingChanged),
 	"models.retries": always(testingChanged), "models.price": always(testingChanged), "models.timeout": always(timeoutChanged),
 })
+
+// opaqueCommands judges shell.opaque, whose values run from allow through confirm to deny.
+func opaqueCommands(was, is string) *Rule {
+	if was == "allow" || is == "deny" {
+		return checkAdded
+	}
+	return checkRemoved
+}

@@ -6,6 +6,7 @@ import (
 	"cel.dev/cel-go/interpreter"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
@@ -22,6 +23,7 @@ type Variables struct {
 	Vars   jsonvalue.Object
 	Called []string
 	Labels []string
+	Parts  []guard.Part
 	Facts  any // a Lookup or an object
 	Now    time.Time
 	Result any
@@ -58,6 +60,12 @@ func (v *Variables) Value(name string) (any, bool) {
 		value = jsonvalue.Strings(v.Called)
 	case "labels":
 		value = jsonvalue.Strings(v.Labels)
+	case "parts":
+		parts := make([]any, len(v.Parts))
+		for i, part := range v.Parts {
+			parts[i] = part.Object()
+		}
+		value = parts
 	case "error":
 		value = v.Error
 	case "facts":

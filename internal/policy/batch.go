@@ -109,7 +109,7 @@ func (l *likeness) key(p *Program) string {
 func (l *likeness) appendAttributes(key []byte, record *Type, names []string) []byte {
 	for _, name := range names {
 		attribute := record.Attributes[name]
-		key = fmt.Appendf(key, "%q %t %d ", name, attribute.Optional, l.id(attribute.Type))
+		key = fmt.Appendf(key, "%q %t %q %d ", name, attribute.Optional, attribute.Implies, l.id(attribute.Type))
 	}
 	return key
 }

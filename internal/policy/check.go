@@ -32,6 +32,15 @@ func (g guards) cover(e *Expr) bool {
 	})
 }
 
+// guardsOf returns what a `has` proves of a record.
+func guardsOf(has *Expr, record *Type) guards {
+	proved := guards{has}
+	for _, name := range record.Attributes[has.Name].Implies {
+		proved = append(proved, &Expr{Op: OpHas, Name: name, Args: has.Args})
+	}
+	return proved
+}
+
 func (g guards) and(more guards) guards {
 	if len(more) == 0 {
 		return g
@@ -70,7 +79,7 @@ func (c *checker) check(e *Expr, held guards) (*Expr, guards) {
 	case OpAccess:
 		return c.access(e, args[0], held), nil
 	case OpHas:
-		return c.has(e, args[0], held), guards{e}
+		return c.has(e, args[0], held), guardsOf(e, args[0].Type)
 	case OpHasTag:
 		return c.tag(e, args, held), guards{e}
 	case OpGetTag:

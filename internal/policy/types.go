@@ -42,6 +42,7 @@ type Type struct {
 type Attribute struct {
 	Type     *Type
 	Optional bool
+	Implies  []string // the optional attributes that are there whenever this one is
 }
 
 // Tool is one version of a tool, as policies see it.
@@ -205,7 +206,7 @@ func (u unifier) common(a, b *Type) *Type {
 		if field == nil || left.Optional != right.Optional {
 			return nil
 		}
-		record.Attributes[name] = Attribute{field, left.Optional}
+		record.Attributes[name] = Attribute{Type: field, Optional: left.Optional}
 	}
 	u[[2]*Type{a, b}] = record
 	return record

@@ -59,6 +59,9 @@ func namesIn(ws *workspace.Workspace) *names {
 		for _, rule := range slices.Concat(tool.Rules, tool.ResultRules) {
 			known.policies[rule.ID] = true
 		}
+		if tool.Shell != nil {
+			known.policies[decide.ShellRule], known.policies[decide.OpaqueRule] = true, true
+		}
 		if tool.SQL != nil {
 			known.policies[decide.SQLRule] = true
 		}

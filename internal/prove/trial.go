@@ -69,10 +69,10 @@ func try(ws *workspace.Workspace, tool *workspace.Tool, step *policytest.Step) *
 
 // described reports whether a test holds for some part of the call, or for every part.
 func (t *trial) described(every bool, holds func(*policy.Request) bool) bool {
-	if t.decision.Tool == nil || len(decide.Parts(t.decision)) == 0 {
+	if t.decision.Tool == nil || len(t.decision.Parts) == 0 {
 		return holds(t.request)
 	}
-	for _, part := range decide.Parts(t.decision) {
+	for _, part := range t.decision.Parts {
 		r := *t.request
 		if r.Context = with(maps.Clone(r.Context), contract.PartName, part.Object()); holds(&r) != every {
 			return !every

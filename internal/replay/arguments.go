@@ -69,7 +69,8 @@ func decidingArguments(d *decide.Decision, ids []string) map[string]bool {
 			}
 			for _, n := range checks {
 				feeds := n.Key == "derive" && read.Variable == graph.Args || n.Key == "totals" && read.Variable == graph.Totals
-				if n.Key == "sql" && (read.Name() == contract.QueryTypeName || read.Name() == contract.TablesName) || feeds && n.Name == read.Name() {
+				ofParts := (n.Key == "shell" || n.Key == "paths") && read.Name() == contract.PartName
+				if ofParts || n.Key == "sql" && (read.Name() == contract.QueryTypeName || read.Name() == contract.TablesName) || feeds && n.Name == read.Name() {
 					if !slices.Contains(queue, n) {
 						queue = append(queue, n)
 					}

@@ -106,22 +106,23 @@ func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (lack, bool) {
 		}
 	}
 	if name := s.unfollowedPath(d); name != "" && after.Decision != deny {
-		return lack{name + " may pass a link, which was not looked for at the time", "Replay calls made since it was listed under paths, or pass --allow-inconclusive."}, true
+		return lack{name + " may pass a link, which was not looked for at the time", "Replay calls made since it was listed under paths or shell, or pass --allow-inconclusive."}, true
 	}
 	differs := after.Decision != outcomeIn(r).Decision || r.Denied() && after.Code != r.Code
 	return lostOutcome, differs && s.lacksAChange(r)
 }
 
-// unfollowedPath names an argument whose links a gateway follows today, and the one that made the record did not.
+// unfollowedPath names an argument that is looked up on the disk today, and was not when the record was made.
 func (s *replayer) unfollowedPath(d *decide.Decision) string {
 	r := s.record
-	if fromGateway := r.WorkspaceDigest != "" && (r.Definitions != nil || r.V == 1); !fromGateway || len(d.Tool.Paths) == 0 || !s.ws.SharesDisk(d.Tool) {
+	// A hook shares the disk with tools that have no upstream.
+	shared := s.ws.SharesDisk(d.Tool) || r.Definitions[graph.Disk] != "" && d.Tool.Upstream.Name == ""
+	if fromGateway := r.WorkspaceDigest != "" && (r.Definitions != nil || r.V == 1); !fromGateway || !shared {
 		return ""
 	}
-	for _, p := range d.Tool.Paths {
-		// The disk is not asked about arguments that the schema refuses.
-		if d.Arguments[p.Names[0]] != nil && (r.Definitions[graph.PathName(p)] == "" || r.Code == string(decide.InvalidArguments) && r.RealPaths == nil) {
-			return schema.PathName(p.Names)
+	for _, key := range graph.DiskArguments(d.Tool.Contract) {
+		if names := strings.Split(key, ".")[1:]; d.Arguments[names[0]] != nil && r.Definitions[key] == "" {
+			return schema.PathName(names)
 		}
 	}
 	return ""

@@ -44,7 +44,7 @@ func TestOnASharedDiskLinksAreFollowedAndOwnFilesKept(t *testing.T) {
 		unlimited+"confirm: false\npaths: [path, to]\n"+when(`!(context.path like "`+dir+`/pub/*" || context.path like "pub/*")`)))
 	disk := path.Disk{Bases: []string{dir}, Own: []string{filepath.Join(dir, "pub/rules/policies")}}
 	h.Engine = runtime.New(h.Workspace(), runtime.Options{
-		Store: h, Backend: h, Audit: h, Disk: func(*workspace.Workspace, *workspace.Tool) decide.Disk { return disk },
+		Store: h, Backend: h, Audit: h, Disk: func(*workspace.Workspace, *workspace.Tool) decide.Disk { return new(disk) },
 	})
 	for name, want := range map[string]decide.Code{
 		"a": decide.OK, "inside/a": decide.OK, "loop": decide.OK, "rules": decide.OK, "out/a": decide.PolicyDenied, "dangling": decide.PolicyDenied,

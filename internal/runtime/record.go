@@ -46,14 +46,6 @@ func finalRecord(run *run) *trace.Record {
 	r.RequestID, r.WorkspaceDigest = d.RequestID, run.ws.Digest()
 	r.Code, r.ErrorType, r.ApprovalID = string(answer.Code), answer.ErrorType, answer.ApprovalID
 	r.Policies, r.BudgetUsed, r.Labels = d.Policies, d.Spent, d.Labels.Known
-	if d.RealPaths != nil {
-		r.RealPaths = map[string]string{}
-		for written, followed := range d.RealPaths {
-			if decide.Scrub(d, written) == written { // Where a masked path leads would give it away.
-				r.RealPaths[written] = decide.Scrub(d, followed)
-			}
-		}
-	}
 	tags, hidden := decide.MaskedTags(d)
 	r.ContextTags = tags
 	r.NameMasked(trace.InTags, hidden)
@@ -70,6 +62,7 @@ func finalRecord(run *run) *trace.Record {
 		r.ToolName, r.ToolVersion = decide.ToolName(d), d.Tool.Version.String()
 		r.Parameters, r.Masked = d.Masked.JSON, d.Masked.Hidden.Dotted()
 		r.Definitions = run.ws.Graph.Definitions(d.Tool)
+		recordDisk(r, d)
 		if d.Problems == nil {
 			define(run, r, graph.Args, d.Masked.Hidden)
 		}

@@ -23,9 +23,9 @@ type Schema struct {
 	Compiled *jsonschema.Schema
 	Shape    *Shape
 
-	readsFiles bool
-	shared     *checker
-	timed      *checkers // nil if the schema has no pattern
+	files  []string // the others that it refers to
+	shared *checker
+	timed  *checkers // nil if the schema has no pattern
 }
 
 // workspaceURL is the base of every schema. No real file is read through it.
@@ -82,7 +82,10 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 		failSchema(r, n, files, err)
 		return nil
 	}
-	s := &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, shared: shared, readsFiles: len(files.loaded) > 0}
+	s := &Schema{Node: bundle(n, base, files.loaded), Compiled: compiled, Shape: shape, shared: shared}
+	for _, loaded := range files.loaded {
+		s.files = append(s.files, loaded.Pos.File.Name)
+	}
 	if loaded := loadedFiles(files.loaded); len(patterns.known) > 0 || takesPatterns(s.Node) {
 		s.timed = newCheckers(func(engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) { return compile(loaded, engine) }, patterns.known)
 	}
@@ -90,7 +93,15 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 }
 
 // ReadsFiles reports whether the schema, which may be nil, refers to other files.
-func (s *Schema) ReadsFiles() bool { return s != nil && s.readsFiles }
+func (s *Schema) ReadsFiles() bool { return len(s.Files()) > 0 }
+
+// Files names the other files that the schema, which may be nil, refers to.
+func (s *Schema) Files() []string {
+	if s == nil {
+		return nil
+	}
+	return s.files
+}
 
 // belowTop spells a file's name without .., which a URL would drop.
 func belowTop(name string) string { return strings.ReplaceAll(name, "../", "_/") }

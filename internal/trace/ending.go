@@ -27,6 +27,7 @@ const (
 	InResult     = "result"
 	InRemembered = "remembered"
 	InTags       = "context_tags"
+	InRealPaths  = "real_paths" // it stands for globs too
 )
 
 // NameMasked adds places in one field to MaskedPlaces.

@@ -124,9 +124,11 @@ type Record struct {
 	// ScanLabels are those of ResultLabels that only the injection scan brought.
 	ScanLabels []string `json:"scan_labels,omitempty"`
 	// RealPaths has, for each path that passes a link, where it leads.
-	RealPaths       map[string]string `json:"real_paths,omitempty"`
-	BudgetUsed      *BudgetUsed       `json:"budget_used,omitzero"`
-	WorkspaceDigest string            `json:"workspace_digest,omitzero"`
+	RealPaths map[string]string `json:"real_paths,omitempty"`
+	// Globs maps each pattern of a shell command that was expanded to the paths that it matched.
+	Globs           jsonvalue.Raw `json:"globs,omitzero"`
+	BudgetUsed      *BudgetUsed   `json:"budget_used,omitzero"`
+	WorkspaceDigest string        `json:"workspace_digest,omitzero"`
 	// Definitions has a digest of how each of Totals and Remembered was computed,
 	// and of the other checks whose input the record may lack.
 	Definitions map[string]string `json:"definitions,omitempty"`

@@ -41,10 +41,14 @@ func (w *Workspace) OwnFiles() []string {
 			own = append(own, w.rulesIn(dir)...)
 		}
 	}
+	for _, tool := range w.Tools {
+		own = slices.Concat(own, tool.Input.Files(), tool.Output.Files())
+	}
 	for i, name := range own {
 		own[i] = Resolve(w.Dir, name)
 	}
-	return own
+	slices.Sort(own)
+	return slices.Compact(own)
 }
 
 // rulesIn returns where the workspace or a pack keeps its rules. That includes each
@@ -70,6 +74,15 @@ func (w *Workspace) SharesDisk(tool *Tool) bool {
 	})
 }
 
+// LocalDisk returns our disk, for one call of a tool that takes relative paths from these folders.
+func (w *Workspace) LocalDisk(tool *Tool, bases ...string) *path.Disk {
+	disk := &path.Disk{Bases: bases, Private: w.privateFiles()}
+	if tool.Permission != contract.Read || tool.Shell != nil { // Listing the rules costs a walk of their folders.
+		disk.Own = w.OwnFiles()
+	}
+	return disk
+}
+
 // DiskOf returns the disk of a tool whose server we start ourselves, and so share a disk with; else nil.
 // The server runs in dir, and its client may have given it roots.
 func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
@@ -77,12 +90,7 @@ func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 	if !w.SharesDisk(tool) {
 		return nil
 	}
-	disk := &path.Disk{Bases: slices.Clone(roots)}
-	if tool.Permission == contract.Read {
-		disk.Own = w.privateFiles()
-	} else {
-		disk.Own = w.OwnFiles()
-	}
+	disk := w.LocalDisk(tool, slices.Clone(roots)...)
 	// A file server takes a relative path from the folders that it is given.
 	for _, word := range w.Settings.Upstreams[at].MCP.Command[1:] {
 		word, _ = settings.ExpandVariables(word)

@@ -15,7 +15,7 @@ upstreams: [{name: files, mcp: {command: [server]}}]
 	ws.Dir = t.TempDir()
 	disk := ws.DiskOf(ws.Versions("t")[0], ws.Dir, nil)
 	for path, want := range map[string]bool{".dogwood/state.db-wal": true, ".dogwood/audit/journal/a": true, "policies/a.cedar": false, "notes.md": false} {
-		if got := disk.Resolve(path).Own; got != want {
+		if got := disk.Resolve(path).Private; got != want {
 			t.Errorf("%s: refused is %t", path, got)
 		}
 	}

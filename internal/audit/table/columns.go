@@ -92,6 +92,7 @@ var columns = []column{
 	{"observed_code", repetitive, func(e *Entry) any { return &e.ObservedCode }},
 	{"observed_policies", 0, func(e *Entry) any { return &e.ObservedPolicies }},
 	{"observed_by", repetitive, func(e *Entry) any { return &e.ObservedBy }},
+	{"globs", free, func(e *Entry) any { return &e.Globs }},
 }
 
 // IntentColumn is true in a stored row that was written before its tool ran, and

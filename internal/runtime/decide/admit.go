@@ -25,14 +25,16 @@ func Admit(ws *workspace.Workspace, call *Call, now time.Time, options Options) 
 	}
 	j.readArguments()
 	j.maskArguments()
-	if options.Disk != nil && d.Problems == nil {
-		if disk := options.Disk(d.Tool); disk != nil {
-			j.resolvePaths(disk)
+	if d.Problems == nil {
+		var disk Disk
+		if options.Disk != nil {
+			disk = options.Disk(d.Tool)
 		}
+		j.findParts(disk)
 	}
 	d.Variables = expr.Variables{
-		Args: d.Arguments, Shape: d.Tool.Input.Shape, Tags: call.Tags, Vars: options.Vars, Now: now, Unknown: options.Unknown,
-		Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles,
+		Args: d.Arguments, Shape: d.Tool.Input.Shape, Tags: call.Tags, Vars: options.Vars, Now: now, Unknown: d.Options.Unknown,
+		Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles, Parts: d.Parts,
 	}
 	if options.Vars == nil {
 		d.Variables.Vars = ws.Settings.Vars

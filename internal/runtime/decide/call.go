@@ -49,6 +49,7 @@ type Options struct {
 	ForceVersion bool                       // use the call's version even if another is served
 	Vars         jsonvalue.Object           // in place of the workspace's
 	Unknown      jsonvalue.Places           // what the call's record lacks, as in expr.Variables
+	DiskUnknown  bool                       // the record lacks what the disk said
 }
 
 // Digest hashes a list of texts; no two lists give the same input.

@@ -58,7 +58,7 @@ func inform(d *Decision, known Knowledge) {
 
 func conclude(d *Decision, known Knowledge) {
 	var informed *Decision
-	if d.RealPaths != nil {
+	if d.RealPaths != nil && len(d.Tool.Paths) > 0 {
 		informed = new(*d)
 	}
 	if judgePossibilities(d, known); informed != nil && (d.Effect != policy.Deny || d.Inconclusive) {
@@ -75,6 +75,8 @@ type judge struct {
 	known   Knowledge
 	scope   *expr.Scope
 	derived jsonvalue.Object // what the contract adds to a policy's context
+
+	realProject string // the project's folder, with links followed
 }
 
 // runChecks judges a call on one set of variables, which it takes as certain.
@@ -84,7 +86,7 @@ func runChecks(d *Decision, variables expr.Variables, known Knowledge) {
 	passed := j.checkBudget() && j.checkSchema() &&
 		j.checkOwnership(d.Tool.Tenant, d.Call.Caller.Tenant, TenantMismatch, "tenant") &&
 		j.checkOwnership(d.Tool.Owner, d.Call.Caller.User, OwnerMismatch, "user") &&
-		j.checkOwnFiles() && j.checkRules() && j.checkSQL() && j.derive() && j.addTotals() && j.checkPolicy() && j.checkConfirm()
+		j.checkOwnFiles() && j.checkRules() && j.checkSQL() && j.checkShell() && j.derive() && j.addTotals() && j.checkPolicy() && j.checkConfirm()
 	if !passed {
 		return
 	}
@@ -208,7 +210,7 @@ func (j *judge) checkConfirm() bool {
 			return j.failed("confirm", err, RuleViolation, cannotCompute("whether a person must confirm it"))
 		}
 	}
-	if needed && j.Effect == policy.Allow {
+	if j.confirmOpaque(); needed && j.Effect == policy.Allow {
 		j.Effect = policy.Confirm
 	}
 	return true

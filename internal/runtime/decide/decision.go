@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/policy"
@@ -52,8 +53,17 @@ type Decision struct {
 	Request   *policy.Request   // the one that decided; nil unless the policy stage ran
 	Requests  []*policy.Request // one for each part
 
-	RealPaths     map[string]string // where each path leads that passes a link
+	Parts []guard.Part // what the policies judge one at a time, whether or not any of them looks
+	Part  *guard.Part  // the one that kept the call from being allowed, if any did
+
+	AskedDisk     bool
+	RealPaths     map[string]string   // where each path leads that passes a link
+	Globs         map[string][]string // what each pattern matched that was expanded
 	NamesOwnFiles bool
+
+	commandParts []guard.Part // those of Parts that the shell guard found
+	ownPart      *guard.Part  // the first of them that names Dogwood's own files
+	pastLimit    error        // why the shell guard gave up
 }
 
 // Gap is a check that could not be judged.

@@ -77,7 +77,10 @@ func MaskedVariables(d *Decision) (variables expr.Variables, differ bool) {
 	if variables.Tags, inTags = MaskedTags(d); d.Facts != nil {
 		variables.Facts = d.Facts.Masked()
 	}
-	return variables, inArguments != nil || inTags != nil
+	if differ = inArguments != nil || inTags != nil; differ {
+		variables.Parts = nil // They hold pieces of the arguments, which the masks would not recognise.
+	}
+	return variables, differ
 }
 
 // ShownTotals returns the sums that a decision saw, less those that are unknown or

@@ -19,8 +19,7 @@ func (j *judge) checkPolicy() bool {
 	reads := j.Tool.Policy.Reads(caller.Agent)
 	var parts []guard.Part
 	if j.Tool.HasParts() && slices.ContainsFunc(reads, func(path []string) bool { return len(path) == 0 || path[0] == contract.PartName }) {
-		var lacking bool
-		if parts, lacking = j.parts(); lacking {
+		if parts = j.Parts; j.Options.Unknown.Touches(partsPlace) {
 			j.derived[contract.PartName] = jsonvalue.Masked
 		}
 	}
@@ -53,7 +52,7 @@ func (j *judge) checkPolicy() bool {
 		j.Message = reasons(result.Policies)
 	}
 	if part != nil && result.Effect != policy.Allow {
-		j.Message = Sentences(j.Message, "It is about "+Clip(j.scrubWording(part.String()), 120)+".")
+		j.Message, j.Part = Sentences(j.Message, j.about(part)), part
 	}
 	return result.Effect != policy.Deny
 }

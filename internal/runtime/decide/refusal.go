@@ -157,6 +157,8 @@ func (j *judge) argumentsThatPoliciesRead() []string {
 			names = append(names, path[0])
 		case j.Tool.SQL != nil && (path[0] == contract.QueryTypeName || path[0] == contract.TablesName):
 			names = append(names, j.Tool.SQL.Argument)
+		case j.Tool.Shell != nil && path[0] == contract.PartName:
+			names = append(names, j.Tool.Shell.Argument)
 		}
 	}
 	slices.Sort(names)

@@ -5,6 +5,8 @@ package recorded
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
@@ -25,9 +27,11 @@ func Call(r *trace.Record) (*decide.Call, decide.Options) {
 	if decide.Stage(r.Stage) == decide.StageVersion {
 		call.Version = r.ToolVersion
 	}
-	var options decide.Options
-	if len(r.RealPaths) > 0 || slices.Contains(r.Policies, decide.OwnFilesRule) {
-		options.Disk = func(*workspace.Tool) decide.Disk { return disk{r} }
+	options := decide.Options{DiskUnknown: len(r.MaskedIn(trace.InRealPaths)) > 0}
+	if own := slices.Contains(r.Policies, decide.OwnFilesRule) || slices.Contains(r.ObservedPolicies, decide.OwnFilesRule); own || len(r.RealPaths)+len(r.Globs) > 0 {
+		then := &disk{realPaths: r.RealPaths, own: own}
+		options.DiskUnknown = options.DiskUnknown || len(r.Globs) > 0 && json.Unmarshal(r.Globs, &then.globs) != nil
+		options.Disk = func(*workspace.Tool) decide.Disk { return then }
 	}
 	lacks := func(variable string, places jsonvalue.Places) {
 		for _, place := range places {
@@ -52,8 +56,17 @@ func Remembered(r *trace.Record) jsonvalue.Object {
 }
 
 // disk is the disk as a record says that it was.
-type disk struct{ *trace.Record }
+type disk struct {
+	realPaths map[string]string
+	globs     map[string][]string
+	own       bool // the call named one of Dogwood's own files
+}
 
-func (d disk) Resolve(written string) path.Target {
-	return path.Target{Real: d.RealPaths[written], Own: slices.Contains(d.Policies, decide.OwnFilesRule)}
+func (d *disk) Resolve(written string) path.Target {
+	return path.Target{Real: d.realPaths[written], Private: d.own}
+}
+
+func (d *disk) Glob(pattern string) ([]string, bool) {
+	matches, expanded := d.globs[pattern]
+	return matches, expanded
 }

@@ -123,6 +123,13 @@ properties:
       dialect: {enum: [postgres, mysql, sqlite], description: "The database. Without it, text that the three read differently is refused."}
       tables: *texts
       functions: *texts
+  shell:
+    <<: *closed
+    description: Parses an argument as a shell command, so that policies judge each of its parts.
+    required: [argument]
+    properties:
+      argument: {type: string}
+      opaque: {enum: [confirm, deny, allow], default: confirm, description: What is done with a command that cannot all be read before it runs.}
   groups: {<<: *texts, description: The ToolGroups that the tool is in.}
   output:
     <<: *closed

@@ -17,7 +17,7 @@ func (e Entry) String() string { return e.Variable + "." + e.Name }
 // each field also has one, under facts.NAME.FIELD. A record keeps them, so that
 // replay can tell whether its values still stand. Those under Result, RefusedWhen and
 // Labels cover what judges a result, what judges a failure, and what brings any label.
-// Scan covers what the injection scan labels, and paths.NAME marks an argument as a path.
+// Scan covers what the injection scan labels.
 func (g *Graph) Definitions(tool *Tool) map[string]string {
 	return g.definitions.get(tool.Contract, func() map[string]string {
 		definitions := map[string]string{Result: g.ResultDigest(tool)}
@@ -31,9 +31,6 @@ func (g *Graph) Definitions(tool *Tool) map[string]string {
 		}
 		if digest := g.ScanDigest(tool); digest != "" {
 			definitions[Scan] = digest
-		}
-		for _, p := range tool.Paths {
-			definitions[PathName(p)] = "followed"
 		}
 		for _, t := range tool.Totals {
 			definitions[Entry{Totals, t.Name}.String()] = g.total(t.Name).digest

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -99,13 +100,16 @@ func nodesOf(c *contract.Contract) (nodes []*Node) {
 	}
 	for _, path := range c.Paths { // A path goes through lists by itself, so any depth counts.
 		name := strings.Join(path.Names, ".")
-		add("paths", name, name).reads = argument(path.Names[0])
+		add("paths", name, name).reads = partReads(path.Names[0])
 	}
 	for _, rule := range c.Rules {
 		add("rules", rule.ID, "", rule.Check)
 	}
 	if c.SQL != nil {
 		add("sql", "", c.SQL.Argument).reads = argument(c.SQL.Argument)
+	}
+	if c.Shell != nil {
+		add("shell", "", c.Shell.Argument).reads = partReads(c.Shell.Argument)
 	}
 	for _, d := range c.Derive {
 		add("derive", d.Name, d.Name+" "+d.Type, d.When, d.Value)
@@ -142,6 +146,11 @@ func nodesOf(c *contract.Contract) (nodes []*Node) {
 }
 
 func argument(name string) []expr.Read { return []expr.Read{{Variable: Args, Steps: []string{name}}} }
+
+// partReads is what the parts of an argument rest on.
+func partReads(name string) []expr.Read {
+	return append(argument(name), expr.Read{Variable: "tags", Steps: []string{guard.DirTag}}, expr.Read{Variable: "tags", Steps: []string{guard.ProjectTag}})
+}
 
 // Policy returns a policy's node. Where it reads context.NAME, that counts as an
 // argument; a derived value of that name is a node of its own.

@@ -31,8 +31,20 @@ func (g *Graph) ScanDigest(tool *Tool) string {
 	})
 }
 
-// PathName is the key in Definitions which says that an argument's links were looked for.
-func PathName(p contract.Path) string { return "paths." + strings.Join(p.Names, ".") }
+// Disk is in a record's definitions if the call shared a disk with its gateway or hook.
+const Disk = "disk"
+
+// DiskArguments returns a key for each argument that is looked up on a shared disk.
+// A record's definitions have the keys of those that were.
+func DiskArguments(c *contract.Contract) (keys []string) {
+	for _, p := range c.Paths {
+		keys = append(keys, "paths."+strings.Join(p.Names, "."))
+	}
+	if c.Shell != nil {
+		keys = append(keys, "shell."+c.Shell.Argument)
+	}
+	return keys
+}
 
 // annotations are the keywords of a schema that refuse nothing.
 var annotations = []string{"title", "description", "examples", "default", "$comment", "deprecated"}

@@ -1,0 +1,149 @@
+package decide
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/guard"
+	"github.com/dogwood-cli/dogwood/internal/guard/shell"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+)
+
+// The ids under which the shell guard stops a command that is past a limit, or has an opaque part.
+const (
+	ShellRule  = "shell"
+	OpaqueRule = "shell-opaque"
+)
+
+// partsPlace stands among Options.Unknown if a record lacks something that the parts rest on.
+var partsPlace = jsonvalue.Path{contract.PartsName}
+
+// findParts asks the disk, which may be nil, only here, so that deciding again gives the same answer.
+func (j *judge) findParts(disk Disk) {
+	if j.AskedDisk = disk != nil; j.AskedDisk {
+		j.resolveArguments(disk)
+	}
+	if !j.Tool.HasParts() {
+		return
+	}
+	if j.lacksParts() {
+		j.Options.Unknown = append(slices.Clip(j.Options.Unknown), partsPlace)
+		return
+	}
+	if j.Tool.Shell != nil {
+		j.readCommand(disk)
+	}
+	j.Parts = append(pathParts(j.Decision), j.commandParts...)
+}
+
+func (j *judge) lacksParts() bool {
+	needed := []jsonvalue.Path{{"tags", guard.DirTag}, {"tags", guard.ProjectTag}}
+	for _, p := range j.Tool.Paths {
+		needed = append(needed, jsonvalue.Path{"args", p.Names[0]})
+	}
+	if j.Tool.Shell != nil {
+		needed = append(needed, jsonvalue.Path{"args", j.Tool.Shell.Argument})
+	}
+	return j.Options.DiskUnknown || slices.ContainsFunc(needed, j.Options.Unknown.Touches)
+}
+
+// pathParts returns a part for each argument that is listed under paths.
+func pathParts(d *Decision) (parts []guard.Part) {
+	folders := guard.FoldersOf(d.Call.Tags)
+	for _, written := range d.Tool.PathsIn(d.Arguments) {
+		parts = append(parts, folders.PathPart(guard.Join(folders.Dir, written), effectsOf(d.Tool.Contract)))
+	}
+	return parts
+}
+
+func effectsOf(tool *contract.Contract) guard.Effects {
+	if tool.Permission == contract.Read {
+		return guard.Read
+	}
+	return guard.Read | guard.Write
+}
+
+// readCommand finds the parts of a shell command. A path that passes a link is two parts.
+func (j *judge) readCommand(disk Disk) {
+	folders := guard.FoldersOf(j.Call.Tags)
+	command, _ := j.Arguments[j.Tool.Shell.Argument].(string)
+	j.commandParts, j.pastLimit = shell.Parts(command, folders, func(pattern string) (matches []string, expanded bool) {
+		if disk == nil {
+			return nil, false
+		}
+		if matches, expanded = disk.Glob(pattern); expanded {
+			if j.Globs == nil {
+				j.Globs = map[string][]string{}
+			}
+			j.Globs[pattern] = matches
+		}
+		return matches, expanded
+	})
+	for _, part := range j.commandParts {
+		if part.Written == "" || disk == nil {
+			continue
+		}
+		target := j.follow(disk, part.Written)
+		if j.ownPart == nil && forbids(target, part.Effects) {
+			j.NamesOwnFiles, j.ownPart = true, &part
+		}
+		if target.Real != "" {
+			linked := folders.PathPart(target.Real, part.Effects)
+			linked.UsedBy = part.UsedBy
+			j.commandParts = append(j.commandParts, linked)
+		}
+	}
+}
+
+func (j *judge) opaquePart() *guard.Part {
+	if at := slices.IndexFunc(j.Parts, func(p guard.Part) bool { return p.Kind == guard.Opaque }); at >= 0 {
+		return &j.Parts[at]
+	}
+	return nil
+}
+
+func (j *judge) checkShell() bool {
+	switch opaque := j.opaquePart(); {
+	case j.Tool.Shell == nil:
+	case j.Options.Unknown.Touches(partsPlace):
+		return j.failed("the shell guard", jsonvalue.Masked, RuleViolation, "")
+	case j.pastLimit != nil:
+		j.Policies = []string{ShellRule}
+		return j.refuse(RuleViolation, "Send it as several smaller commands: "+j.pastLimit.Error()+".")
+	case opaque != nil && j.Tool.Shell.Opaque == contract.DenyOpaque:
+		j.Policies = []string{OpaqueRule}
+		return j.refuse(RuleViolation, Sentences("Write the command out plainly, so that it can be read before it runs.", j.about(opaque)))
+	}
+	return true
+}
+
+// confirmOpaque makes an allowed call wait for a person if it has an opaque part.
+func (j *judge) confirmOpaque() {
+	if opaque := j.opaquePart(); opaque != nil && j.Effect == policy.Allow && j.Tool.Shell.Opaque == contract.ConfirmOpaque {
+		j.Effect, j.Policies, j.Part = policy.Confirm, []string{OpaqueRule}, opaque
+		j.Message = Sentences("Some of this command cannot be read before it runs.", j.about(opaque))
+	}
+}
+
+// about names a part in a message. A part is a piece of its command, which a mask of
+// the whole would not recognise, so it is named only by words that are still shown.
+func (j *judge) about(part *guard.Part) string {
+	named := *part
+	if CommandIsMasked(j.Decision) {
+		masked, _ := ParseArguments(j.Masked.JSON)
+		shown, _ := masked[j.Tool.Shell.Argument].(string)
+		if named.Args, named.Path = nil, path.Base(part.Path); part.Kind != guard.Opaque && !strings.Contains(shown, cmp.Or(part.Program, named.Path)) {
+			return "It is about a masked part of the command."
+		}
+	}
+	return "It is about " + Clip(j.scrubWording(named.String()), 120) + "."
+}
+
+// CommandIsMasked reports whether a mask hides any of a call's shell command.
+func CommandIsMasked(d *Decision) bool {
+	return d.Tool.Shell != nil && d.Masked.Hidden.Touches(jsonvalue.Path{d.Tool.Shell.Argument})
+}

@@ -1,0 +1,41 @@
+package runtime
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
+)
+
+// recordDisk keeps what the disk said of a call, so that replay needs no disk.
+func recordDisk(r *trace.Record, d *decide.Decision) {
+	if !d.AskedDisk {
+		return
+	}
+	r.Definitions = maps.Clone(r.Definitions)
+	for _, name := range append(graph.DiskArguments(d.Tool.Contract), graph.Disk) {
+		r.Definitions[name] = "followed"
+	}
+	var paths []string
+	for written, followed := range d.RealPaths {
+		paths = append(paths, written, followed)
+	}
+	for pattern, matches := range d.Globs {
+		paths = append(append(paths, pattern), matches...)
+	}
+	// Where a masked path leads would give it away.
+	if slices.ContainsFunc(paths, func(path string) bool { return decide.CommandIsMasked(d) || decide.Scrub(d, path) != path }) {
+		r.NameMasked(trace.InRealPaths, jsonvalue.Places{{}})
+		return
+	}
+	if r.RealPaths = d.RealPaths; d.Globs != nil {
+		globs := jsonvalue.Object{}
+		for pattern, matches := range d.Globs {
+			globs[pattern] = jsonvalue.Strings(matches)
+		}
+		r.Globs = jsonvalue.Encode(globs)
+	}
+}
