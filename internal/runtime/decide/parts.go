@@ -41,7 +41,7 @@ func (j *judge) findParts(disk Disk) {
 }
 
 func (j *judge) lacksParts() bool {
-	needed := []jsonvalue.Path{{"tags", guard.DirTag}, {"tags", guard.ProjectTag}}
+	needed := [][]string{{"tags", guard.DirTag}, {"tags", guard.ProjectTag}}
 	for _, p := range j.Tool.Paths {
 		needed = append(needed, jsonvalue.Path{"args", p.Names[0]})
 	}
