@@ -49,7 +49,7 @@ func invoke(ctx context.Context, b *bench) error {
 	}
 	const work, peer = "`/v1/invoke`: ", "`ReverseProxy`: "
 	b.add(
-		throughputRow(work+"16 connections", ours, "`ReverseProxy`", theirs, atLeast(0.6)),
+		throughputRow(work+"16 connections", ours, "`ReverseProxy`", theirs, atLeast(0.65)),
 		row{work: work + "processor time a call", ours: ourTime.in(" µs"), beside: peer + theirTime.in(" µs"), result: ourTime.over(theirTime), unit: "× the time"},
 		row{
 			work: fmt.Sprintf("%sp99 at %s calls/s", work, number(rate)), ours: ourTail.in(" ms"), beside: peer + theirTail.in(" ms"),

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 )
 
-// routes are the ways to the backend. Dogwood's breaker and retries are its defaults in both.
+// routes are the ways to the backend, from the direct one to the defaults. Dogwood's breaker and retries are its defaults in both.
 var routes = []struct {
 	name    string
 	dogwood bool
@@ -25,6 +25,8 @@ type stampede struct {
 	failed         int64 // all that did not get their result, whoever refused them
 	peak, requests int
 }
+
+func (s stampede) percentFailed() float64 { return 100 * float64(s.failed) / float64(len(s.latencies)) }
 
 // overload sends 100 users with 5 calls each at a backend that cannot take them at
 // once. The backend without contention is the control: guards cannot add capacity to it.
@@ -44,13 +46,14 @@ func overload(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
+		b.add(besideDirect(contention, runs[len(runs)-1], runs[0])...)
 		for i, rounds := range runs {
 			calls := float64(crowd.calls)
 			results = append(results, []string{
 				fmt.Sprintf("%g%% contention", 100*contention), routes[i].name,
 				each(rounds, stampede.perSecond).in(""),
 				each(rounds, func(s stampede) float64 { return (calls - float64(s.failed)) / s.took.Seconds() }).spread(""),
-				each(rounds, func(s stampede) float64 { return 100 * float64(s.failed) / calls }).spread("%"),
+				each(rounds, stampede.percentFailed).spread("%"),
 				each(rounds, stampede.p99).spread(" ms"),
 				each(rounds, func(s stampede) float64 { return float64(s.peak) }).in(""),
 				each(rounds, func(s stampede) float64 { return float64(s.requests) }).in(""),
@@ -59,6 +62,22 @@ func overload(ctx context.Context, b *bench) error {
 	}
 	b.tables = append(b.tables, results)
 	return nil
+}
+
+// besideDirect judges the default settings against the direct route. Without contention
+// that route has no errors, so Dogwood can only match it there.
+func besideDirect(contention float64, defaults, direct []stampede) []row {
+	fewer := under(0)
+	if contention == 0 {
+		fewer = atMost(0)
+	}
+	work := fmt.Sprintf("overload under the defaults, %g%% contention: ", 100*contention)
+	ourErrors, theirErrors := each(defaults, stampede.percentFailed), each(direct, stampede.percentFailed)
+	ourTail, theirTail := each(defaults, stampede.p99), each(direct, stampede.p99)
+	return []row{
+		{work: work + "errors", ours: ourErrors.in("%"), beside: "direct: " + theirErrors.in("%"), result: ourErrors.minus(theirErrors), unit: " points more", target: fewer},
+		{work: work + "p99", ours: ourTail.in(" ms"), beside: "direct: " + theirTail.in(" ms"), result: ourTail.over(theirTail), unit: "× the time", target: under(1)},
+	}
 }
 
 func (b *bench) stampede(ctx context.Context, tool *backend, dogwood bool, guards string, crowd load) (stampede, error) {

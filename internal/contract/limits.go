@@ -42,6 +42,9 @@ func ReadApprovals(r *source.Reader, n *source.Node, base Approvals, moreKeys ..
 	return Approvals{By: r.Choice(n.Get("by"), base.By, ByUser, ByApprover), TTL: r.Duration(n.Get("ttl"), base.TTL)}
 }
 
+// HasDefaultLimit reports whether the contract sets no rate_limit, so that its calls queue for tokens.
+func (c *Contract) HasDefaultLimit() bool { return c.Node.Get("rate_limit").Absent() }
+
 // readLimits reads the keys that say how the tool is run.
 func (r *reader) readLimits(c *Contract, n *source.Node) {
 	rate := 10.0
@@ -50,6 +53,11 @@ func (r *reader) readLimits(c *Contract, n *source.Node) {
 	}
 	c.RateLimit = ReadRateLimit(r.Reader, n.Get("rate_limit"), rate)
 	c.RateLimitKey = r.String(n.Get("rate_limit_key"))
+	// max_concurrency already shields a tool from a burst of reads, and pacing them as well
+	// only adds delay. A shared bucket keeps the usual burst, on which its tools must agree.
+	if n.Get("rate_limit").Absent() && c.Permission == Read && c.RateLimitKey == "" {
+		c.RateLimit.Burst = 5 * rate
+	}
 	c.Timeout = r.Duration(n.Get("timeout"), 10*time.Second)
 	c.MaxTimeout = max(c.Timeout, r.Duration(n.Get("max_timeout"), 0))
 	c.Retries = r.Int(n.Get("retries"), 2, 0)

@@ -12,7 +12,9 @@ import (
 // Version is a contract's version.
 type Version struct{ Major, Minor, Patch int64 }
 
-func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Patch) }
+func (v Version) String() string {
+	return strconv.FormatInt(v.Major, 10) + "." + strconv.FormatInt(v.Minor, 10) + "." + strconv.FormatInt(v.Patch, 10)
+}
 
 // Compare orders versions.
 func (v Version) Compare(other Version) int {

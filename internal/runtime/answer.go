@@ -84,7 +84,9 @@ func (r *run) deny() next {
 }
 
 // waitFor starts again after a pause. A caller that hangs up meanwhile gets the refusal.
-func waitFor(ctx context.Context, pause time.Duration, refuse func() next) next {
+func waitFor(ctx context.Context, r *run, pause time.Duration, refuse func() next) next {
+	r.leaveSlot()
+	r.leaveQueue()
 	return next{wait: func() error {
 		err := sleep(ctx, pause)
 		if err != nil {

@@ -53,12 +53,12 @@ type Engine struct {
 	options   Options
 	workspace atomic.Pointer[workspace.Workspace]
 
-	guards    sync.Map // guardKey to *guard
-	contended [64]sync.Mutex
-	replies   func() *otter.Cache[string, cachedReply]
-	waiting   waitingCalls
-	prompts   atomic.Pointer[promptFilter]
-	pages     func() *otter.Cache[int64, cachedPage]
+	guards   sync.Map // guardKey to *guard
+	keyLocks keyLocks
+	replies  func() *otter.Cache[string, cachedReply]
+	waiting  waitingCalls
+	prompts  atomic.Pointer[promptFilter]
+	pages    func() *otter.Cache[int64, cachedPage]
 }
 
 // New makes an engine. It is cheap, and starts nothing.

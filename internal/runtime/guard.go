@@ -11,9 +11,10 @@ import (
 )
 
 // guard protects one version of a tool in this process: it caps the calls in
-// flight, and counts them for the breaker.
+// flight, queues those that wait for a token, and counts calls for the breaker.
 type guard struct {
 	slots chan struct{}
+	queue tokenQueue
 	tally tally
 }
 
@@ -28,7 +29,7 @@ func toolGuard(r *run) *guard {
 	key := guardKey{tool.Name, tool.Version, tool.MaxConcurrency}
 	known, ok := r.guards.Load(key)
 	if !ok {
-		known, _ = r.guards.LoadOrStore(key, &guard{slots: make(chan struct{}, tool.MaxConcurrency)})
+		known, _ = r.guards.LoadOrStore(key, &guard{slots: make(chan struct{}, tool.MaxConcurrency), queue: tokenQueue{front: make(chan struct{}, 1)}})
 	}
 	return known.(*guard)
 }
@@ -48,7 +49,11 @@ func passGuards(ctx context.Context, r *run) next {
 			return done
 		}
 	}
-	if guard := toolGuard(r); r.guard == nil {
+	guard := toolGuard(r)
+	if r.queue == nil && guard.queue.length.Load() > 0 && r.tool().HasDefaultLimit() {
+		return joinQueue(ctx, r, 0) // The next token belongs to a call that came earlier.
+	}
+	if r.guard == nil {
 		select {
 		case guard.slots <- struct{}{}:
 			r.guard = guard
@@ -92,36 +97,4 @@ func (r *run) leaveSlot() {
 		<-r.guard.slots
 		r.guard = nil
 	}
-}
-
-// bucket is a token bucket, with how long a call may wait for it.
-type bucket struct {
-	key   string
-	limit contract.RateLimit
-}
-
-func buckets(r *run) [3]bucket {
-	tool, limits := r.tool(), r.ws.Settings.Limits
-	all := [3]bucket{{"bucket:tool:" + tool.Name, tool.RateLimit}, {"bucket:global", limits.Global}}
-	if tool.RateLimitKey != "" {
-		all[0].key = "bucket:shared:" + tool.RateLimitKey
-	}
-	if limits.User.Rate > 0 {
-		all[2] = bucket{r.call.Caller.Key("bucket:user"), limits.User}
-	}
-	return all
-}
-
-func waitForToken(ctx context.Context, r *run, limited *Limited) next {
-	refuse := func() next {
-		return r.stopForNow(decide.RateLimited, fmt.Sprintf("Wait %s and try again: there have been too many calls.", roughly(limited.RetryAfter)), limited.RetryAfter)
-	}
-	waited := r.tool().Timeout - time.Until(r.deadline)
-	for _, bucket := range buckets(r) {
-		if bucket.key == limited.Key && waited+limited.RetryAfter <= min(bucket.limit.Wait, r.tool().Timeout) {
-			r.leaveSlot()
-			return waitFor(ctx, limited.RetryAfter, refuse)
-		}
-	}
-	return refuse()
 }

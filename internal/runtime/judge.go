@@ -90,9 +90,8 @@ func waitForOthers(ctx context.Context, r *run) next {
 	if r.waited > r.tool().Timeout {
 		return refuse()
 	}
-	r.leaveSlot()
 	r.waited, r.deadline = r.waited+pause, r.deadline.Add(pause)
-	return waitFor(ctx, pause, refuse)
+	return waitFor(ctx, r, pause, refuse)
 }
 
 // knowledge adds the stored budgets to what a session knows.

@@ -91,7 +91,7 @@ func answerRepeat(ctx context.Context, r *run) next {
 	case earlier.Outcome != nil:
 		return answerAgain(ctx, r, earlier.CallID, earlier.Outcome)
 	case running && !r.options.Unguarded && r.tool().Timeout-time.Until(r.deadline) < repeatPatience:
-		return waitFor(ctx, 20*time.Millisecond, stillRunning)
+		return waitFor(ctx, r, 20*time.Millisecond, stillRunning)
 	case running:
 		return stillRunning()
 	}

@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"context"
-	"hash/maphash"
 	"sync"
 	"time"
 
@@ -44,6 +43,10 @@ type run struct {
 	observing   bool
 	unchecked   *contract.Contract // the tool of an observed call that enforcing would have stopped
 	unlogged    bool               // the call was refused because the audit log is down
+
+	queue        *tokenQueue // the one that the call is in
+	firstInQueue bool
+	queued       time.Duration
 
 	hiddenInResult jsonvalue.Places // if it passed an output schema
 }
@@ -165,8 +168,9 @@ func begin(ctx context.Context, r *run) bool {
 // passStages reports whether the call was reserved.
 func passStages(ctx context.Context, r *run) bool {
 	const patience = 10 * time.Second
+	defer r.leaveQueue()
 	for conflicts := 0; ; {
-		switch step := tryStages(ctx, r, conflicts > 0); {
+		switch step := tryStages(ctx, r); {
 		case step.wait != nil:
 			if step.wait() != nil {
 				return false
@@ -192,16 +196,12 @@ func passStages(ctx context.Context, r *run) bool {
 	}
 }
 
-var stripeSeed = maphash.MakeSeed()
-
-// tryStages takes a lock after a conflict, so that the calls of one process queue
-// rather than collide. It is never held while waiting or across a tool call.
-func tryStages(ctx context.Context, r *run, contended bool) next {
-	if contended {
-		turn := &r.contended[maphash.String(stripeSeed, r.tool().Name)%uint64(len(r.contended))]
-		turn.Lock()
-		defer turn.Unlock()
-	}
+// tryStages runs the stages once. After a conflict it first locks the keys that it
+// tried to write. No lock is held while waiting or across a tool call.
+func tryStages(ctx context.Context, r *run) next {
+	contested := r.state.contested
+	r.keyLocks.lock(contested)
+	defer r.keyLocks.unlock(contested)
 	r.decision, r.cached, r.probe, r.approval = r.admitted, nil, false, nil
 	for _, stage := range beforeTool {
 		r.record.Stage = string(stage.name)

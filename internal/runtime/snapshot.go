@@ -22,6 +22,8 @@ type snapshot struct {
 	err   error // the first entry that could not be read
 	// unanswered means that the last commit failed, and may yet have been made.
 	unanswered bool
+	// contested covers the writes of the last commit that met a conflict.
+	contested lockSet
 }
 
 func (e *Engine) snapshotOf(key string) *snapshot {
@@ -98,7 +100,9 @@ func (s *snapshot) commit(ctx context.Context) error {
 		return err
 	}
 	if err := s.engine.options.Store.Commit(ctx, change); err != nil {
-		s.unanswered = !errors.Is(err, ErrConflict)
+		if s.unanswered = !errors.Is(err, ErrConflict); !s.unanswered {
+			s.contested = locksOf(change.Writes)
+		}
 		return err
 	}
 	for _, put := range change.Writes {

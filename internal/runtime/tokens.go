@@ -1,0 +1,115 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+)
+
+// bucket is a token bucket, with how long a call may wait for it.
+type bucket struct {
+	key   string
+	limit contract.RateLimit
+}
+
+// buckets returns the tool's bucket, the global one and the user's.
+func buckets(r *run) [3]bucket {
+	tool, limits := r.tool(), r.ws.Settings.Limits
+	all := [3]bucket{{"bucket:tool:" + tool.Name, tool.RateLimit}, {"bucket:global", limits.Global}}
+	if tool.RateLimitKey != "" {
+		all[0].key = "bucket:shared:" + tool.RateLimitKey
+	}
+	if limits.User.Rate > 0 {
+		all[2] = bucket{r.call.Caller.Key("bucket:user"), limits.User}
+	}
+	return all
+}
+
+// waitForToken follows a reservation that met an empty bucket.
+func waitForToken(ctx context.Context, r *run, limited *Limited) next {
+	all := buckets(r)
+	if r.tool().HasDefaultLimit() && limited.Key == all[0].key {
+		if r.queue == nil {
+			return joinQueue(ctx, r, limited.RetryAfter)
+		}
+		return waitInQueue(ctx, r, limited.RetryAfter, func(ctx context.Context) error { return sleep(ctx, limited.RetryAfter) })
+	}
+	refuse := func() next { return tooManyCalls(r, limited.RetryAfter) }
+	waited := r.tool().Timeout - time.Until(r.deadline)
+	for _, bucket := range all {
+		if bucket.key == limited.Key && waited+limited.RetryAfter <= min(bucket.limit.Wait, r.tool().Timeout) {
+			return waitFor(ctx, r, limited.RetryAfter, refuse)
+		}
+	}
+	return refuse()
+}
+
+func tooManyCalls(r *run, retryAfter time.Duration) next {
+	return r.stopForNow(decide.RateLimited, fmt.Sprintf("Wait %s and try again: there have been too many calls.", roughly(retryAfter)), retryAfter)
+}
+
+// maxQueued keeps a tool with a long time-out from collecting minutes of calls.
+const maxQueued = 10 * time.Second
+
+// tokenQueue holds the calls that wait under a tool's default rate limit, in the order
+// of their arrival. Only the first one asks the store, so a long queue adds no load.
+// The store still hands out every token, so the limit holds across gateways.
+type tokenQueue struct {
+	length atomic.Int64
+	front  chan struct{} // full while some call is first
+}
+
+// joinQueue waits until the call is first. The bucket's next token is due after refill.
+func joinQueue(ctx context.Context, r *run, refill time.Duration) next {
+	queue := &toolGuard(r).queue
+	ahead := queue.length.Add(1) - 1
+	r.queue = queue
+	expected := refill + time.Duration(float64(ahead)/r.tool().RateLimit.Rate*float64(time.Second))
+	return waitInQueue(ctx, r, expected, func(ctx context.Context) error {
+		select {
+		case queue.front <- struct{}{}:
+			r.firstInQueue = true
+			return ctx.Err()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+}
+
+// waitInQueue refuses at once a call that cannot expect its token within its time-out.
+// The wait is not taken from the tool's own time: under a lasting overload, every call
+// would otherwise start with none left, and time out after it may have acted.
+func waitInQueue(ctx context.Context, r *run, expected time.Duration, wait func(context.Context) error) next {
+	r.leaveSlot()
+	left := min(r.tool().Timeout, maxQueued) - r.queued
+	if expected > left {
+		return tooManyCalls(r, expected)
+	}
+	return next{wait: func() error {
+		ctx, cancel := context.WithTimeout(ctx, left)
+		defer cancel()
+		start := time.Now()
+		err := wait(ctx)
+		waited := time.Since(start)
+		r.queued, r.deadline = r.queued+waited, r.deadline.Add(waited)
+		if err != nil {
+			tooManyCalls(r, time.Second)
+		}
+		return err
+	}}
+}
+
+func (r *run) leaveQueue() {
+	if r.queue == nil {
+		return
+	}
+	r.queue.length.Add(-1)
+	if r.firstInQueue {
+		<-r.queue.front
+	}
+	r.queue, r.firstInQueue = nil, false
+}
