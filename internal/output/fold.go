@@ -15,6 +15,9 @@ import (
 // not nil it gets, for each byte of the result and for its end, the offset in
 // text that it came from.
 func fold(text string, origins *[]int32) string {
+	if origins == nil && isFolded(text) {
+		return text
+	}
 	out := make([]byte, 0, len(text))
 	for at := 0; at < len(text); {
 		r, size := rune(text[at]), 1
@@ -38,6 +41,16 @@ func fold(text string, origins *[]int32) string {
 		*origins = append(*origins, int32(len(text)))
 	}
 	return borrow(out)
+}
+
+// isFolded reports ASCII text without escapes.
+func isFolded(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf || text[i] == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 // unescape reads the escape that text starts with. A run of backslashes counts

@@ -46,6 +46,9 @@ func (m *masker) noteRead(text string, seen signals) {
 	case folds(text, seen) || len(m.read) == mostKept || holdsJSON(text):
 		m.mustRead, m.read = true, nil
 	case len(text) >= minSecret:
+		if m.read == nil {
+			m.read = make([]string, 0, 32)
+		}
 		m.read = append(m.read, text)
 	}
 }

@@ -42,6 +42,31 @@ func TestMaskedValueAppearsNowhere(t *testing.T) {
 	})
 }
 
+func TestHiddenPlacesAreWhereTheValuesDiffer(t *testing.T) {
+	testenv.Seed(t, 1000)
+	f := New(Config{Fields: customerFields, Redact: DefaultRedact})
+	leaves := rapid.SampledFrom([]string{
+		`1`, `"plain"`, `[]`, `{}`, `null`, `4111111111111111`, `"card 4111111111111111"`, `{"id_card": {"a": 1}}`, `{"id_card": "***"}`,
+		`{"z": "4111111111111111", "10": 1, "9": "4111111111111111"}`, `{"4111111111111111": 1, "id_card": 2}`, `{"id\u005fcard": "x"}`, `1e999999`,
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		var items []string
+		for range rapid.IntRange(1, 12).Draw(t, "items") {
+			items = append(items, bury(t, leaves.Draw(t, "leaf")))
+		}
+		view := mustView(t, f, bury(t, " ["+strings.Join(items, ", ")+"] "))
+		realValue, err := view.real.Value()
+		masked, _ := view.Value()
+		want := jsonvalue.Differences(realValue, masked)
+		if err != nil && view.Masked() {
+			want = jsonvalue.Places{{}}
+		}
+		if got := view.Hidden(); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
+			t.Fatalf("got %q, want %q in %s", got, want, view.JSON)
+		}
+	})
+}
+
 func checkMasks(t rapid.TB, result string) {
 	f := New(Config{Fields: customerFields, Redact: Patterns})
 	f.Arguments(jsonvalue.Raw(result), nil, nil)

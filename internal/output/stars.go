@@ -3,7 +3,6 @@ package output
 import (
 	"hash/crc32"
 	"iter"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -48,48 +47,58 @@ type neighbour struct {
 	onOtherLine bool
 }
 
-func (s starRun) wordBefore() neighbour {
-	reversed := []rune(s.before)
-	slices.Reverse(reversed)
-	return nearestWord(reversed)
+func (s starRun) wordBefore() neighbour { return nearestWord(s.before, cutLastRune) }
+
+func cutFirstRune(text string) (rune, string) {
+	r, size := utf8.DecodeRuneInString(text)
+	return r, text[size:]
 }
 
-func nearestWord(text []rune) neighbour {
+func cutLastRune(text string) (rune, string) {
+	r, size := utf8.DecodeLastRuneInString(text)
+	return r, text[:len(text)-size]
+}
+
+// nearestWord reads text away from the stars, so the word before them is spelled backwards.
+func nearestWord(text string, next func(string) (rune, string)) (n neighbour) {
 	const kept = 4 // An edit may quote only the end of a long name.
-	start := 0
-	if len(text) > 0 && !isWordRune(text[0]) { // A number that stands apart may be a line's.
-		if start = slices.IndexFunc(text, unicode.IsLetter); start < 0 {
-			return neighbour{onOtherLine: true}
+	r, rest := next(text)
+	if text != "" && !isWordRune(r) { // A number that stands apart may be a line's.
+		for ; !unicode.IsLetter(r); r, rest = next(rest) {
+			if rest == "" {
+				return neighbour{onOtherLine: true}
+			}
+			n.onOtherLine = n.onOtherLine || r == '\n'
+			n.assigns = !n.onOtherLine && (n.assigns || r == ':' || r == '=')
 		}
 	}
-	end := start
-	for end < min(len(text), start+kept) && isWordRune(text[end]) {
-		end++
+	word := make([]rune, 0, kept)
+	for ; len(word) < kept && isWordRune(r); r, rest = next(rest) {
+		word = append(word, r)
 	}
-	gap := string(text[:start])
-	onOtherLine := strings.Contains(gap, "\n")
-	return neighbour{string(text[start:end]), !onOtherLine && strings.ContainsAny(gap, ":="), onOtherLine}
+	n.word = string(word)
+	return n
 }
 
 // digests knows the stars by the word before them, and by the word after, so that
 // an edit which quotes only one side is still recognised.
 func (s starRun) digests() []uint32 {
+	text := make([]byte, 0, 32)
 	digest := func(side string, n neighbour) uint32 {
-		flags := []byte{0}
+		var flags byte
 		for _, flag := range []bool{n.assigns, n.onOtherLine, s.touchesWordAfter()} {
-			if flags[0] <<= 1; flag {
-				flags[0]++
+			if flags <<= 1; flag {
+				flags++
 			}
 		}
-		return crc32.ChecksumIEEE(append(flags, side+s.stars+n.word...))
+		return crc32.ChecksumIEEE(append(append(text, flags), side+s.stars+n.word...))
 	}
-	before, after := s.wordBefore(), nearestWord([]rune(s.after))
+	before, after := s.wordBefore(), nearestWord(s.after, cutFirstRune)
 	before.word = lower(before.word)
-	digests := []uint32{digest("before", before)}
 	if after.word != "" && (!after.onOtherLine || before.onOtherLine) {
-		digests = append(digests, digest("after", after))
+		return []uint32{digest("before", before), digest("after", after)}
 	}
-	return digests
+	return []uint32{digest("before", before)}
 }
 
 // isAlone reports a whole mask that has a line to itself, as a Markdown rule does.

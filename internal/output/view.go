@@ -59,20 +59,6 @@ func (d *Document) with(result, parts string) *Document {
 	return changed
 }
 
-// Hidden returns the places in the result's Value that do not hold their real value.
-// None lies under another. A path never spells a masked key: it names that key's object.
-func (v View) Hidden() jsonvalue.Places {
-	if v.Document == v.real {
-		return nil
-	}
-	realValue, err := v.real.Value()
-	if err != nil {
-		return jsonvalue.Places{{}}
-	}
-	masked, _ := v.Value() // A mask adds no number.
-	return jsonvalue.Differences(realValue, masked)
-}
-
 // MaskValue masks a value that is already parsed, and returns the places as View.Hidden does.
 func (f *Filter) MaskValue(value any, known Secrets) (masked any, hidden jsonvalue.Places) {
 	text := jsonvalue.Encode(value)

@@ -22,11 +22,11 @@ func keepsEvidence(r *run) bool {
 }
 
 // keepResult starts a call's evidence with its masked result.
-func keepResult(r *run, unmasked *output.Document, view output.View) {
+func keepResult(r *run, unmasked *output.Document, view output.View, hidden jsonvalue.Places) {
 	if !keepsEvidence(r) {
 		return
 	}
-	e, hidden := &trace.Evidence{}, view.Hidden()
+	e := &trace.Evidence{}
 	if r.record.Result == nil {
 		var named trace.Record
 		named.NameMasked(trace.InResult, hidden)
@@ -35,10 +35,10 @@ func keepResult(r *run, unmasked *output.Document, view output.View) {
 	if view.Injection != "" {
 		e.Parts = view.Parts
 	}
-	if len(hidden) > 0 {
+	if k := (keeper{e, r.decision, trace.InResult, graph.Result}); slices.ContainsFunc(hidden, k.reads) {
 		value, _ := unmasked.Value()
 		shown, _ := view.Value()
-		keeper{e, r.decision, trace.InResult, graph.Result}.keepAll(value, shown, hidden)
+		k.keepAll(value, shown, hidden)
 	}
 	if e.Result != nil || e.Parts != nil || e.Kept != nil {
 		r.record.Unsealed = e

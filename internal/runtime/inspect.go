@@ -105,10 +105,13 @@ func judgeResult(d *decide.Decision, result *output.Document, view output.View, 
 
 func judgeResultRules(d *decide.Decision, result *output.Document, view output.View, masked jsonvalue.Places) Inspection {
 	var gap *decide.Gap
-	for _, rule := range d.Tool.ResultRules {
-		scope := &expr.Scope{Variables: d.Variables}
+	var scope *expr.Scope
+	if len(d.Tool.ResultRules) > 0 {
 		value, _ := result.Value()
+		scope = &expr.Scope{Variables: d.Variables}
 		scope.Result = masked.Hide(value)
+	}
+	for _, rule := range d.Tool.ResultRules {
 		holds, err := rule.Check.Holds(scope)
 		if unknown, _ := errors.AsType[jsonvalue.Unknown](err); unknown.Missing() && masked != nil {
 			gap = cmp.Or(gap, &decide.Gap{Check: "the result rule " + rule.ID, Unknown: unknown})

@@ -120,13 +120,3 @@ func recordUnchecked(r *run, reply Reply, failure *ToolError) {
 		recordResult(r, Inspect(r.decision, reply, nil), r.recordsResults())
 	}
 }
-
-// noteObserved corrects a record, which was made as if the rules were enforced.
-func noteObserved(r *run, record *trace.Record) {
-	if !r.observing || record.ExecutionStatus == trace.Skipped {
-		return
-	}
-	if record.Message = r.record.Message; r.unchecked != nil {
-		record.PolicyDecision, record.DenyReason, record.Policies = trace.Permit, "", nil
-	}
-}

@@ -45,7 +45,7 @@ func finalRecord(run *run) *trace.Record {
 	r.AgentID, r.UserID, r.TenantID, r.Roles = call.Caller.Agent, call.Caller.User, call.Caller.Tenant, call.Caller.Roles
 	r.RequestID, r.WorkspaceDigest = d.RequestID, run.ws.Digest()
 	r.Code, r.ErrorType, r.ApprovalID = string(answer.Code), answer.ErrorType, answer.ApprovalID
-	r.Policies, r.BudgetUsed, r.Labels = d.Policies, d.Spent, d.Labels.Known
+	r.BudgetUsed, r.Labels = d.Spent, d.Labels.Known
 	tags, hidden := decide.MaskedTags(d)
 	r.ContextTags = tags
 	r.NameMasked(trace.InTags, hidden)
@@ -75,21 +75,33 @@ func finalRecord(run *run) *trace.Record {
 		}
 	}
 
-	switch undecided := d.Code == ""; {
-	case d.Code.FromDecide() || (undecided && answer.Code == decide.Unavailable):
-		r.PolicyDecision, r.DenyReason = trace.Deny, answer.Message
-	case undecided: // The request id was a repeat.
-		r.PolicyDecision = trace.Permit
-	default:
-		r.PolicyDecision, r.NeedsConfirmation = trace.Permit, new(d.Effect == policy.Confirm)
+	recordVerdict(run, r)
+	return r
+}
+
+// recordVerdict says whether the call was let through, and what its caller was told.
+// A call that ran in observe mode was permitted, whatever enforcing would have done.
+func recordVerdict(run *run, r *trace.Record) {
+	d, answer := run.decision, &run.answer
+	undecided := d.Code == "" // The request id was a repeat, or the state was out of reach.
+	denied := d.Code.FromDecide() || undecided && answer.Code == decide.Unavailable
+	observed := run.observing && r.ExecutionStatus != trace.Skipped
+	if !observed || run.unchecked == nil {
+		r.Policies = d.Policies
 	}
-	if r.PolicyDecision == trace.Permit && answer.Code != decide.OK {
+	if denied && !observed {
+		r.PolicyDecision, r.DenyReason = trace.Deny, answer.Message
+		return
+	}
+	if r.PolicyDecision = trace.Permit; !denied && !undecided {
+		r.NeedsConfirmation = new(d.Effect == policy.Confirm)
+	}
+	// In observe mode the answer is the tool's own text, which is not masked.
+	if answer.Code != decide.OK && !observed {
 		if r.Message = answer.Message; answer.cause != "" {
 			r.Message += " Cause: " + answer.cause + "."
 		}
 	}
-	noteObserved(run, r)
-	return r
 }
 
 func (r *run) recordsResults() bool {
@@ -103,14 +115,20 @@ func recordResult(r *run, inspection Inspection, whole bool) {
 	if r.options.Audit == nil || inspection.Real == nil {
 		return
 	}
-	if r.record.ResultSummary = inspection.View.Summary(); whole {
+	r.record.ResultSummary = inspection.View.Summary()
+	passedSchema := r.tool().Output != nil && inspection.Code == decide.OK
+	if !whole && !passedSchema && !keepsEvidence(r) {
+		return
+	}
+	hidden := inspection.View.Hidden()
+	if whole {
 		r.record.Result = inspection.View.JSON
-		r.record.NameMasked(trace.InResult, inspection.View.Hidden())
+		r.record.NameMasked(trace.InResult, hidden)
 	}
-	if r.tool().Output != nil && inspection.Code == decide.OK {
-		r.hiddenInResult = inspection.View.Hidden()
+	if passedSchema {
+		r.hiddenInResult = hidden
 	}
-	keepResult(r, inspection.Real, inspection.View)
+	keepResult(r, inspection.Real, inspection.View, hidden)
 }
 
 // define adds to the record's definitions which schema some masked places passed.

@@ -55,6 +55,9 @@ type batch struct{ prefixes, entries []byte }
 
 func (b *batch) add(entry []byte, d digest) {
 	b.prefixes = append(b.prefixes, d[:8]...)
+	if needed := 4 + len(entry); cap(b.entries)-len(b.entries) < needed {
+		b.entries = slices.Grow(b.entries, len(b.entries)+needed) // append alone would copy a batch five times over.
+	}
 	b.entries = append(binary.LittleEndian.AppendUint32(b.entries, uint32(len(entry))), entry...)
 }
 
