@@ -29,11 +29,11 @@ func newAdopt(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt FILE",
 		Short: "Put the servers in an MCP client's settings behind Dogwood",
-		Long: `Starts each server in FILE, imports it into the workspace with rules that allow it, and points
-its entry at dogwood serve. A new workspace only observes. Secrets stay in FILE.
+		Long: `Adopt starts each server in FILE, imports its tools, and writes a policy that allows them.
+It then points the server's entry at dogwood serve. A new workspace starts in observe mode.
 
-FILE is JSON with mcpServers or servers, or Codex's TOML. The edit is shown first.
-The exit code is 1 if some server was left as it was because of a fault.`,
+FILE is JSON with mcpServers or servers, or Codex's TOML. Secrets stay in that file, and
+you see the edit before it is made. The exit code is 1 if a server could not be adopted.`,
 		Example: `  dogwood adopt .mcp.json
   dogwood -C ~/rules adopt ~/.codex/config.toml --yes
   dogwood adopt .mcp.json --undo`,
@@ -41,7 +41,7 @@ The exit code is 1 if some server was left as it was because of a fault.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.adopt(cmd.Context(), args[0], o) },
 	}
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "make the edit without asking")
-	cmd.Flags().BoolVar(&o.undo, "undo", false, "point the entries at their servers again")
+	cmd.Flags().BoolVar(&o.undo, "undo", false, "restore the entries that adopt changed")
 	cmd.Flags().StringVar(&o.Agent, "agent", "", "the agent's `id` for this client's calls")
 	cmd.Flags().StringVar(&o.User, "user", "", "the user's `id` for this client's calls")
 	o.format = formatFlag(cmd)

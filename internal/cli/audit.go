@@ -61,8 +61,8 @@ func newAuditVerify(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Find records and files that were edited, removed or reordered",
-		Long: `Follows each gateway's hash chain and prints the head digest. Keep that digest where the log's
-writers cannot change it: with --head, it also shows a log that was rewritten or cut short.`,
+		Long: `Verify follows each gateway's hash chain, and prints a digest called the head. Keep it where
+the gateways cannot change it. Pass it to --head later, to detect a log that was rewritten or cut short.`,
 		Example: "  dogwood audit verify\n  dogwood audit verify --head \"$(cat /mnt/safe/head)\"",
 		Args:    cobra.NoArgs,
 	}
@@ -99,9 +99,9 @@ func newAuditCompact(a *app) *cobra.Command {
 	var from string
 	cmd := &cobra.Command{
 		Use:   "compact",
-		Short: "Merge small files, and seal the journals of dead gateways",
-		Long: `Running gateways do this by themselves. It is safe beside them, and leaves the head digest as it is.
-Without --from, it also removes the files that are past audit.retention, and expired evidence.`,
+		Short: "Merge small files, and seal the journals that crashed gateways left",
+		Long: `Gateways do this by themselves. You can safely run it while they work, and the head does not change.
+Without --from, it also removes expired evidence and the files that are past audit.retention.`,
 		Example: "  dogwood audit compact\n  dogwood audit compact --from s3://logs/dogwood",
 		Args:    cobra.NoArgs,
 	}

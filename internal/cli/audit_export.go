@@ -18,8 +18,8 @@ func newAuditExport(a *app) *cobra.Command {
 	var where, identity string
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Write whole sessions as Records, or as policy tests",
-		Long:  "Writes every record of each session that has a matching row, as a trace file for replay.\nWith --format test, each session becomes a policy test that expects what was recorded.\nMasked results come from the evidence, if you have its key.",
+		Short: "Write whole sessions as a trace file, or as policy tests",
+		Long:  "Export finds the rows that match, and writes every record of their sessions as a trace file.\nWith --format test, each session becomes a policy test that expects what was recorded.\nResults come from the evidence, if you have its key.",
 		Example: `  dogwood audit export --where "trace_id = 'ID'" > traces/incident.jsonl
   dogwood audit export --where "trace_id = 'ID'" --format test > tests/incident.yaml
   dogwood audit export --since 24h --where "code = 'POLICY_DENIED'"`,

@@ -18,8 +18,8 @@ func newAuditQuery(a *app) *cobra.Command {
 	var engine string
 	cmd := &cobra.Command{
 		Use:   "query SQL",
-		Short: "Run one SELECT over the view audit",
-		Long:  "The view has one row for each call or model step. DESCRIBE audit lists its columns; - reads the query from standard input.",
+		Short: "Run an SQL query over the audit log",
+		Long:  "The query is one SELECT over the view named audit, which has a row for each call or model step.\nDESCRIBE audit lists its columns. Give - to read the query from standard input.",
 		Example: `  dogwood audit query "SELECT tool_name, code, count(*) FROM audit GROUP BY ALL ORDER BY 3 DESC"
   dogwood audit query --since 7d --format csv "SELECT * FROM audit WHERE user_id = 'u1'"
   dogwood audit query --from s3://logs/dogwood --engine http://127.0.0.1:8123 "SELECT count(*) FROM audit"`,

@@ -17,7 +17,7 @@ func newAuditTrace(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "trace ID",
 		Short:   "Show a trace's model steps and calls on one timeline",
-		Long:    "Shows a trace's model steps and calls on one timeline. ID is a trace id, the id of one of its calls, or a session's id.\nResults come from the evidence, if you have its key.",
+		Long:    "ID is a trace id or a session id. A call id shows the trace that the call belongs to.\nResults come from the evidence, if you have its key.",
 		Example: "  dogwood audit trace 4bf92f3577b34da6a3ce929d0e0e4736\n  dogwood audit trace ID --format html > trace.html",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -33,9 +33,9 @@ func newCheck(a *app) *cobra.Command {
 	var in check.Input
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Run the CI gate: lint, tests, replay and, with --base, diff",
-		Long: `Runs the steps in check.steps of dogwood.yaml: by default lint, test and replay.
-A step with no input is skipped and named. If no step has any, the exit code is 2.`,
+		Short: "Run the CI gate: lint, tests, replay, proofs and, with --base, diff",
+		Long: `Check runs the steps that check.steps lists in dogwood.yaml. The default is lint, test, replay and prove.
+A step with no input is skipped. If every step is skipped, the exit code is 2.`,
 		Example: "  dogwood check\n  dogwood check --strict --base origin/main --format github",
 		Args:    cobra.NoArgs,
 	}
@@ -43,7 +43,7 @@ A step with no input is skipped and named. If no step has any, the exit code is 
 	cmd.Flags().StringVar(&in.BaseName, "base", "", "also run diff against this git `ref` or folder")
 	cmd.Flags().BoolVar(&in.Strict, "strict", false, "fail on lint warnings too")
 	cmd.Flags().BoolVar(&in.AllowInconclusive, "allow-inconclusive", false, "pass recorded calls that replay cannot judge")
-	cmd.Flags().BoolVar(&in.Prove, "prove", false, "with --base, prove which way each changed policy goes; needs z3")
+	cmd.Flags().BoolVar(&in.Prove, "prove", false, "with --base, use z3 to find whether each edited policy allows more or less")
 	live := cmd.Flags().Bool("live", false, liveUsage)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if in.Prove && !cmd.Flags().Changed("base") {

@@ -24,8 +24,8 @@ func newDiff(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff BASE",
 		Short: "Show what changed since a git ref or another folder, and whom it breaks",
-		Long: `Compares the workspace with BASE, a git ref or a folder, and decides the recorded
-calls in traces/ under both. Breaking and widening changes fail until they are accepted.`,
+		Long: `Diff compares the workspace with BASE, which is a git ref or a folder. It also decides the calls in
+traces/ under both. A change that may refuse or allow more calls fails until you accept it.`,
 		Example: `  dogwood diff origin/main
   dogwood diff origin/main --accept "Support may now refund; agreed with finance"
   dogwood diff ../released --format markdown`,
@@ -33,7 +33,7 @@ calls in traces/ under both. Breaking and widening changes fail until they are a
 	}
 	format := formatFlag(cmd, gateFormats...)
 	cmd.Flags().StringVar(&reason, "accept", "", "record the failing changes in dogwood.lock with this `reason`, so that they pass")
-	cmd.Flags().BoolVar(&options.Prove, "prove", false, "prove which way each changed policy goes; needs z3")
+	cmd.Flags().BoolVar(&options.Prove, "prove", false, "use z3 to find whether each edited policy allows more or less")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if reason = strings.TrimSpace(reason); cmd.Flags().Changed("accept") && (reason == "" || strings.HasPrefix(reason, "--")) {
 			return errors.New("--accept takes a reason, for the reviewer to read")

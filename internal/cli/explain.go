@@ -28,8 +28,8 @@ func newExplain(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain TOOL",
 		Short: "Show how one call is decided",
-		Long: `Decides one call and shows every stage: for each policy that could apply, the first
-condition that failed and the values that it saw. No tool runs. Exits 1 if the call is denied.`,
+		Long: `Explain decides one call and shows every stage. For each policy that could apply, it shows the first
+condition that failed and the values that it read. No tool runs. The exit code is 1 if the call is denied.`,
 		Example: `  dogwood explain query_order --agent support --user u1 --tenant acme \
     --args '{"order_id": "20230415-001", "user_id": "u1", "tenant_id": "acme"}'
   dogwood explain refund_order@1 --role normal_user --args - --given '{totals: {refunded: 480}}' < arguments.json`,

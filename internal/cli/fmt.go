@@ -15,13 +15,13 @@ import (
 func newFmt(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fmt [PATH...]",
-		Short: "Lay out Cedar files, and keep their comments",
-		Long: `Fmt rewrites the white space of the policies under policies/, or of the files and folders
-that are named. If one of them does not parse, it changes none.`,
+		Short: "Format Cedar files, and keep their comments",
+		Long: `Fmt rewrites the white space in the files under policies/, or in the files and folders
+that you name. If any of them does not parse, it changes none.`,
 		Example: "  dogwood fmt\n  dogwood fmt --check",
 	}
 	format := formatFlag(cmd)
-	check := cmd.Flags().Bool("check", false, "change nothing, and exit 1 if a file is not laid out")
+	check := cmd.Flags().Bool("check", false, "change nothing, and exit 1 if a file needs formatting")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		paths, err := a.cedarFiles(paths)
 		if err != nil {

@@ -35,12 +35,11 @@ func newImportTools(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools [FILE | URL | -- COMMAND...]",
 		Short: "Write a contract for each tool of an MCP server, a tool list or an API",
-		Long: `Writes contracts/NAME.yaml for each tool, and overwrites nothing unless you give --update.
+		Long: `This writes contracts/NAME.yaml for each tool. It overwrites nothing unless you give --update.
 
-FILE is an MCP, OpenAI, Anthropic or Gemini tool list, or an OpenAPI 3 document,
-which may refer to other local files; - is standard input. URL and COMMAND are MCP
-servers. With --upstream and no source, the tools come from that upstream in dogwood.yaml.
-FILE may also be an MCP client's settings, each of whose servers becomes an upstream.
+FILE is an MCP, OpenAI, Anthropic or Gemini tool list, or an OpenAPI 3 document. Give - to read
+standard input. If FILE is an MCP client's settings, each server in it becomes an upstream.
+URL and COMMAND are MCP servers. With only --upstream, the tools come from that upstream in dogwood.yaml.
 
 The exit code is 1 if some tool could not be imported.`,
 		Example: `  dogwood import tools tools.json

@@ -26,11 +26,11 @@ func newImportTraces(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "traces FILE|FOLDER...",
 		Short: "Turn recorded conversations or spans into a trace file",
-		Long: `Writes one Record for each tool call, for replay and suggest to read.
+		Long: `This writes one record for each tool call, for replay and suggest to read.
 
 It reads the messages of the usual model APIs and agent frameworks, OpenTelemetry
 spans, Langfuse and LangSmith exports, and the logs of Claude Code, Codex and Gemini
-CLI, as JSON or JSON Lines of any size. - is standard input.`,
+CLI. Files are JSON or JSON Lines, of any size. Give - to read standard input.`,
 		Example: `  dogwood import traces chats.json --agent support --out traces/chats.jsonl
   dogwood import traces spans/ > traces/otel.jsonl`,
 		RunE: func(cmd *cobra.Command, files []string) error { return a.importTraces(cmd.Context(), files, o) },

@@ -14,8 +14,8 @@ func newInit(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a small workspace that passes check",
-		Long: `Writes two sample tools with their policies, tests and a trace, JSON Schemas for
-editors, and a GitHub Actions workflow at the top of the repository. It overwrites nothing.`,
+		Long: `Init writes two sample tools with their policies, tests and a trace. It also writes JSON Schemas
+for editors, and a GitHub Actions workflow at the top of the repository. It overwrites nothing.`,
 		Example: "  dogwood init\n  dogwood init agents/rules",
 		Args:    cobra.MaximumNArgs(1),
 	}

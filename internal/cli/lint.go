@@ -18,8 +18,8 @@ func newLint(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint",
 		Short: "Find faults in contracts, policies and settings",
-		Long: `Lint reports all that stops the workspace from loading, and what is likely to
-mislead a model or leave a call unguarded. Errors fail it; warnings too with --strict.
+		Long: `Lint reports everything that stops the workspace from loading. It also warns of things that may
+mislead a model or leave a call unguarded. Warnings fail it only with --strict.
 
 Turn a rule off with lint: {disable: [RULE]}, in dogwood.yaml or in one contract.`,
 		Example: "  dogwood lint\n  dogwood lint --strict --format github\n  dogwood lint --live",

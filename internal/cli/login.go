@@ -12,7 +12,7 @@ func newLogin(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login UPSTREAM",
 		Short: "Sign in to an MCP server",
-		Long: `Prints an address to open in a browser on this machine, and waits while you sign in there.
+		Long: `Login prints an address to open in a browser on this machine, and waits while you sign in there.
 The upstream needs oauth: {grant: login}. Its tokens are kept in your configuration folder, where
 the gateway finds and renews them.`,
 		Example: "  dogwood login tickets",

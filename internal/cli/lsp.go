@@ -9,9 +9,9 @@ import (
 func newLSP(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lsp",
-		Short: "Serve an editor, over the Language Server Protocol",
-		Long: `An editor starts this, and talks to it on standard input and output. It reports what lint and
-the tests find in unsaved text, and completes, explains and finds the workspace's names.`,
+		Short: "Run the language server for editors",
+		Long: `An editor starts this command, and talks to it on standard input and output. It shows lint findings
+and failing tests as you type, and offers completion, hover and go to definition.`,
 		Example: "  dogwood lsp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -22,6 +22,6 @@ the tests find in unsaved text, and completes, explains and finds the workspace'
 			return foundUnless(lsp.Serve(cmd.Context(), a.In, a.Out, lsp.Options{Dir: dir, Configs: a.configs}))
 		},
 	}
-	cmd.Flags().Bool("stdio", true, "use standard input and output, as it always does; some editors pass this")
+	cmd.Flags().Bool("stdio", true, "has no effect, and is accepted because some editors pass it")
 	return cmd
 }

@@ -16,15 +16,15 @@ func newProve(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prove [PATH...]",
 		Short: "Prove claims about every call, and every sequence of calls",
-		Long: `Prove settles the proofs in tests/, or in the given files and folders, for every
-agent, tool version and argument. A claim that does not hold comes with the calls
-that break it, as a test to paste.
+		Long: `Prove checks the claims in tests/, or in the files and folders that you name, for every
+agent, tool version and argument. If a claim is false, it prints the calls that break it
+as a test that you can paste.
 
-A proof that depends on a call's values takes the z3 solver on the PATH.`,
+A claim that depends on a call's values needs the z3 solver on the PATH.`,
 		Example: "  dogwood prove\n  dogwood prove tests/proofs.yaml --timeout 1m",
 	}
 	format := formatFlag(cmd, gateFormats...)
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", prove.DefaultTimeout, "how long z3 may take over one question, or one search for a counterexample")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", prove.DefaultTimeout, "how long z3 may take for one step of a proof, or one search for a counterexample")
 	cmd.Flags().IntVar(&options.Depth, "depth", prove.DefaultDepth, "the most calls that a counterexample may have")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if options.Timeout <= 0 {

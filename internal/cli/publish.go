@@ -15,7 +15,7 @@ func newPublish(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "publish [TOOL...]",
 		Short: "Freeze versions of tools in dogwood.lock",
-		Long: `Records a digest of each version's description, schemas and permission in dogwood.lock.
+		Long: `Publish records a digest of each version's description, schemas and permission in dogwood.lock.
 After that, a change to them needs a new version. Rules, roles and limits can still be changed.
 
 TOOL is a name, a name with a version, or a pattern. Without one, every version is published.`,

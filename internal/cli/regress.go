@@ -31,10 +31,10 @@ func newRegress(a *app) *cobra.Command {
 	var o regressOptions
 	cmd := &cobra.Command{
 		Use:   "regress",
-		Short: "Ask a model the question set, and check which tools it calls",
-		Long: `Regress puts each question in questions/ to a model, with the tools that its agent
-would be shown. Calls go through the rules, and mocks answer them: no upstream is
-contacted. A provider's failure is exit 2, never a verdict.
+		Short: "Ask a model your questions, and check which tools it calls",
+		Long: `Regress asks a model each question in questions/, and shows it the agent's tools.
+The model's calls go through the rules, and mocks answer them. No upstream is contacted.
+If the model's provider fails, the exit code is 2.
 
 If questions/baseline.json exists, only questions that got worse fail the run.`,
 		Example: `  dogwood regress --record
@@ -59,7 +59,7 @@ If questions/baseline.json exists, only questions that got worse fail the run.`,
 	flags.Float64Var(&o.MaxCost, "max-cost", 0, "stop, with exit 2, once this `amount` is spent")
 	flags.BoolVar(&o.SaveBaseline, "save-baseline", false, "accept this run's outcomes as "+regress.BaselineFile)
 	flags.BoolVar(&o.NoBaseline, "no-baseline", false, "fail on every failing question")
-	flags.StringVar(&o.traceID, "from-trace", "", "ask again the question of the trace or call with this `id`, against its recorded results")
+	flags.StringVar(&o.traceID, "from-trace", "", "repeat the question of the trace or call with this `id`, using its recorded results")
 	flags.StringVar(&o.ask, "ask", "", "with --from-trace, the question's `text`, if it was not recorded")
 	flags.StringVar(&o.agentURL, "agent-url", "", "post the questions to your own agent at this `url`, and judge what its gateway recorded")
 	auditFromFlag(cmd, &o.from)

@@ -30,13 +30,12 @@ func newReplay(a *app) *cobra.Command {
 	var o replayOptions
 	cmd := &cobra.Command{
 		Use:   "replay [FILE... | TRACE_ID | CALL_ID | SESSION_ID]",
-		Short: "Decide recorded calls again, and show which would now end otherwise",
+		Short: "Decide recorded calls again, and show which would now end differently",
 		Long: `Replay puts recorded calls through today's rules, with their recorded results in
 place of the tools. No upstream is contacted.
 
-Without arguments it reads traces/. An id is looked up in traces/ and then in the
-audit log: as a trace's, else as a call's, which gives its trace, else as a
-session's. --from, --since and --until read the audit log instead of files.`,
+Without arguments it reads traces/. With --from, --since or --until it reads the audit log.
+An id is looked up in traces/ and then in the audit log. A call id replays that call's trace.`,
 		Example: `  dogwood replay
   dogwood replay --update
   dogwood replay 019b7a52-0c3e-7d41-9a55-3f1c2b8e6d10 --at v1.4.0

@@ -50,7 +50,7 @@ format that --format names.`,
 	flags.StringVar(&o.caller.User, "user", "", "with --stdio: the user's `id`")
 	flags.StringVar(&o.caller.Tenant, "tenant", "", "with --stdio: the tenant's `id`")
 	flags.StringSliceVar(&o.caller.Roles, "role", nil, "with --stdio: a `role` of the user; repeatable")
-	flags.StringVar(&o.logLevel, "log-level", "", "the least `level` to log: debug, info, warn or error (default info)")
+	flags.StringVar(&o.logLevel, "log-level", "", "the lowest `level` to log: debug, info, warn or error (default info)")
 	o.format = formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runServe(cmd, a, &o) }
 	return cmd

@@ -16,9 +16,9 @@ import (
 func newSuggest(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "suggest [FILE...]",
-		Short: "Write the narrowest permits that allow the recorded calls",
-		Long: `Suggest reads recorded calls, by default from traces/ or else the audit log, and prints one
-Cedar permit for each agent and tool, held to the enum values and number ranges that it saw.
+		Short: "Draft narrow permits that allow the recorded calls",
+		Long: `Suggest reads recorded calls, by default from traces/ or else the audit log. It prints one Cedar
+permit for each agent and tool, which allows only the enum values and number ranges that it saw.
 It then lists the existing permits that no call used. It changes no file.`,
 		Example: "  dogwood suggest > suggested.cedar\n  dogwood audit export | dogwood suggest -",
 	}
