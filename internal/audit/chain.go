@@ -131,7 +131,7 @@ func (c *chain) sealLeftover(ctx context.Context, p *part) error {
 	if err != nil {
 		return err
 	}
-	c.logger.Info("sealed the audit journal of a gateway that did not stop cleanly", "journal", p.name())
+	c.logger.Info("sealed an audit journal that a hook or a stopped gateway left", "journal", p.name())
 	return c.discard(ctx, p, damaged)
 }
 

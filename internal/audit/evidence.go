@@ -18,20 +18,16 @@ import (
 // evidenceRoom is the free space below which the disk is left to the log, without which calls stop.
 const evidenceRoom = 64 << 20
 
-func (l *Log) newEvidenceWriter() *evidence.Writer {
-	kept := l.options.Evidence
-	if !kept.On {
-		return nil
-	}
-	return evidence.NewWriter(&l.chain.evidence, evidence.Options{
-		Recipients: kept.Recipients, MaxBytes: kept.MaxBytes, Logger: l.options.Logger,
+func (o Options) evidenceWriter(files *evidence.Appender, freeSpace func(dir string) (uint64, bool)) *evidence.Writer {
+	return evidence.NewWriter(files, evidence.Options{
+		Recipients: o.Evidence.Recipients, MaxBytes: o.Evidence.MaxBytes, Logger: o.Logger,
 		Room: func() error {
-			if free, known := l.tuning.freeSpace(string(l.dir)); known && free < evidenceRoom {
+			if free, known := freeSpace(o.Dir); known && free < evidenceRoom {
 				return errors.New("the disk is nearly full")
 			}
 			return nil
 		},
-		Trim: func() { _, _ = l.options.expireEvidence(context.Background(), l.dir) }, // Upkeep reports a failure.
+		Trim: func() { _, _ = o.expireEvidence(context.Background(), folder(o.Dir)) }, // Upkeep reports a failure.
 	})
 }
 

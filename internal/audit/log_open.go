@@ -56,17 +56,19 @@ func open(options Options, tuned tuning) (*Log, error) {
 		sealNow: make(chan struct{}, 1), uploadNow: make(chan struct{}, 1),
 	}
 	l.changed.L = &l.mu
+	var err error
 	if options.Archive != "" {
-		var err error
 		if l.archive, err = archive.Open(options.Archive); err != nil {
 			return nil, err
 		}
 	}
-	if err := l.claimChain(context.Background()); err != nil {
+	if l.chain, err = claimChain(context.Background(), l.dir, options); err != nil {
 		return nil, fmt.Errorf("open the audit log in %s: %w", options.Dir, err)
 	}
 	l.last = l.chain.current().Sealed.Segment
-	l.evidence = l.newEvidenceWriter()
+	if options.Evidence.On {
+		l.evidence = options.evidenceWriter(&l.chain.evidence, tuned.freeSpace)
+	}
 	l.watchSpace()
 	ctx, stop := context.WithCancel(context.Background())
 	l.stop = stop
@@ -81,38 +83,38 @@ func open(options Options, tuned tuning) (*Log, error) {
 }
 
 // claimChain recovers every idle chain and keeps the first, or starts one.
-func (l *Log) claimChain(ctx context.Context) error {
-	if lock, err := createFile(l.dir.Name(readersLock)); err == nil {
+func claimChain(ctx context.Context, dir folder, options Options) (claimed *chain, err error) {
+	if lock, err := createFile(dir.Name(readersLock)); err == nil {
 		lock.Close()
 	}
-	inv, err := takeInventory(ctx, l.dir)
+	inv, err := takeInventory(ctx, dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, h := range inv.chains {
-		if l.chain != nil && !h.hasJournals() {
+		if claimed != nil && !h.hasJournals() {
 			continue
 		}
-		c, err := takeChain(ctx, l.dir, h.id, l.options.Logger)
+		c, err := takeChain(ctx, dir, h.id, options.Logger)
 		switch {
 		case errors.Is(err, archive.ErrBusy):
 		case err != nil:
-			l.options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
+			options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
 		// Half a chain in another archive would verify in neither.
-		case l.chain == nil && (c.state.Archived.Segment == 0 || c.state.Archive == l.options.Archive):
-			l.chain = c
+		case claimed == nil && (c.state.Archived.Segment == 0 || c.state.Archive == options.Archive):
+			claimed = c
 		default:
 			c.release()
 		}
 	}
-	for l.chain == nil {
-		if l.chain, err = takeChain(ctx, l.dir, newChainID(), l.options.Logger); err != nil {
-			return err
+	for claimed == nil {
+		if claimed, err = takeChain(ctx, dir, newChainID(), options.Logger); err != nil {
+			return nil, err
 		}
 	}
-	if err := l.chain.update(ctx, func(s *state) { s.Archive = l.options.Archive }); err != nil {
-		l.chain.release()
-		return err
+	if err := claimed.update(ctx, func(s *state) { s.Archive = options.Archive }); err != nil {
+		claimed.release()
+		return nil, err
 	}
-	return nil
+	return claimed, nil
 }

@@ -80,7 +80,7 @@ Exit codes: 0 all is well, 1 the command found something, 2 it could not run.`,
 	root.AddCommand(
 		newInit(a), newAdopt(a), newCheck(a), newLint(a), newFmt(a), newTest(a), newExplain(a), newProve(a), newReplay(a),
 		newDiff(a), newPublish(a), newSuggest(a), newImport(a), newExport(a), newRegress(a),
-		newLSP(a), newServe(a), newLogin(a), newApprovals(a), newAudit(a),
+		newLSP(a), newServe(a), newHook(a), newLogin(a), newApprovals(a), newAudit(a),
 	)
 	return root
 }

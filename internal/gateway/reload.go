@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dogwood-cli/dogwood/internal/assembly"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -30,11 +31,9 @@ func (c *Config) load() loaded {
 	files := watchFiles(c.Dir, c.Configs)
 	ws, problems := workspace.LoadFS(files, c.Dir, c.Configs)
 	l := loaded{Workspace: ws.Serving(), problems: slices.Concat(problems, ws.Edited()), files: files.snapshot(), err: c.Override(ws.Settings)}
-	switch {
-	case !ws.Servable():
-		l.err = problems.Err()
-	case ws.Empty():
-		l.err = fmt.Errorf("%s has no contracts or policies; name a workspace with -C, or make one with dogwood init", c.Dir)
+	switch unusable := assembly.Unusable(ws, problems); {
+	case unusable != nil:
+		l.err = unusable
 	case c.adopted() != "" && !slices.ContainsFunc(ws.Settings.Upstreams, func(u settings.Upstream) bool { return u.Name == c.adopted() }):
 		l.err = fmt.Errorf("--upstream %s: %s has no upstream of that name", c.adopted(), filepath.Join(c.Dir, settings.File))
 	}

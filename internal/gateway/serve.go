@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dogwood-cli/dogwood/internal/assembly"
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/gateway/identity"
@@ -92,20 +93,15 @@ func Serve(ctx context.Context, config Config) (err error) {
 	s.webhook = newWebhook(s.Logger, s.observer.Announced)
 	defer s.webhook.close()
 
-	store, err := state.Open(s.settings.State, s.Dir)
+	storage, err := assembly.Open(first.Workspace, s.Logger)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, store.Close()) }()
-	for _, risk := range state.Risks(ctx, store) {
+	defer func() { err = errors.Join(err, storage.Close()) }()
+	s.audit = storage.Log
+	for _, risk := range state.Risks(ctx, storage.Store) {
 		s.Logger.Warn("the state server is not set up to run a call at most once", "fix", risk)
 	}
-	kept := audit.OptionsOf(s.Dir, s.settings.Audit)
-	kept.Logger = s.Logger
-	if s.audit, err = audit.Open(kept); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, s.audit.Close()) }()
 	var backend runtime.Backend = upstream.Mocks{}
 	var told atomic.Pointer[Gateway] // An upstream may speak before there is one.
 	if !s.Mock {
@@ -122,13 +118,10 @@ func Serve(ctx context.Context, config Config) (err error) {
 		backend = s.upstreams
 	}
 
-	engine := runtime.New(first.Workspace, runtime.Options{
-		Store: store, Backend: backend, Audit: s.observer.Audit(s.audit), Logger: s.Logger, OnApproval: s.announce, Disk: s.disk,
-		Evidence: kept.Evidence.On,
-	})
+	engine := storage.Engine(first.Workspace, runtime.Options{Backend: backend, Audit: s.observer.Audit(s.audit), OnApproval: s.announce, Disk: s.disk})
 	defer engine.Close(context.WithoutCancel(ctx))
 	ready := func(ctx context.Context) error {
-		err := checkReady(ctx, store, s.audit.Ready, s.Logger)
+		err := checkReady(ctx, storage.Store, s.audit.Ready, s.Logger)
 		if tokens, withAuth := who.(*identity.Tokens); withAuth && err == nil {
 			return tokens.Ready(ctx)
 		}

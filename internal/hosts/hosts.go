@@ -1,10 +1,11 @@
 // Package hosts gives the built-in tools of coding agents one set of names, Claude
-// Code's, so that one policy serves every agent's imported log.
+// Code's, so that one policy serves every agent's hook and imported log.
 package hosts
 
 import (
 	"maps"
 	"path"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/lazy"
@@ -15,10 +16,15 @@ const (
 	ClaudeCode = "claude-code"
 	Codex      = "codex"
 	Gemini     = "gemini"
+	Cursor     = "cursor"
+	Copilot    = "copilot"
 )
 
-// DirTag is the context tag that holds the folder in which a call runs.
-const DirTag = "cwd"
+// The context tags that hold the folder in which a call runs, and the project's folder.
+const (
+	DirTag     = "cwd"
+	ProjectTag = "project"
+)
 
 // Call is a call of a coding agent's tool.
 type Call struct {
@@ -31,10 +37,38 @@ type Call struct {
 // several files or addresses becomes one call for each, and all must be allowed.
 // Any other tool, an MCP server's for one, keeps its name and its arguments.
 func Translate(host string, call Call) []Call {
+	calls := []Call{call}
 	if translate := translations[host][call.Tool]; translate != nil {
-		return translate(call)
+		calls = translate(call)
 	}
-	return []Call{call}
+	for i := range calls {
+		calls[i].placePath()
+	}
+	return calls
+}
+
+// pathArguments names the argument that holds the path of each of Claude Code's file tools.
+var pathArguments = map[string]string{
+	"Read": "file_path", "Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path",
+	"NotebookEdit": "notebook_path", "Glob": "path", "Grep": "path", "LS": "path",
+}
+
+// placePath rewrites a path that a contract's `paths` would refuse although the host takes it:
+// one that climbs out of the working folder, or has Windows' separators.
+func (c *Call) placePath() {
+	name := pathArguments[c.Tool]
+	written, _ := c.first(name).(string)
+	placed, dir := written, c.Dir
+	if windowsPath.MatchString(dir) {
+		placed, dir = strings.ReplaceAll(placed, `\`, "/"), strings.ReplaceAll(dir, `\`, "/")
+	}
+	if dir != "" && strings.HasPrefix(path.Clean(placed)+"/", "../") {
+		placed = path.Join(dir, placed)
+	}
+	if name != "" && placed != written {
+		arguments := maps.Clone(c.Arguments.(jsonvalue.Object))
+		arguments[name], c.Arguments = placed, arguments
+	}
 }
 
 type translation func(Call) []Call
@@ -43,6 +77,9 @@ type translation func(Call) []Call
 type names map[string][]string
 
 var translations = map[string]map[string]translation{
+	ClaudeCode: {"Monitor": monitor},
+	Cursor:     cursorTools,
+	Copilot:    copilotTools,
 	Codex: {
 		"shell": shell, "container.exec": shell, "local_shell": shell, "shell_command": shell, "exec_command": shell,
 		"apply_patch": patch,
@@ -99,6 +136,14 @@ func renamed(tool string, arguments names) translation {
 	}
 }
 
+// monitor is Claude Code's tool that follows a command's output, or a WebSocket.
+func monitor(c Call) []Call {
+	if address := jsonvalue.ValueAt(c.Arguments, []string{"ws", "url"}); address != nil && c.first("command") == nil {
+		return []Call{c.as("WebFetch", jsonvalue.Object{"url": address, "prompt": ""})}
+	}
+	return shell(c)
+}
+
 func listing(c Call) []Call {
 	return []Call{c.as("Glob", jsonvalue.Object{"pattern": "*", "path": c.first("dir_path", "path")})}
 }
@@ -139,6 +184,8 @@ func geminiFetch(c Call) (calls []Call) {
 	}
 	return orBare(calls, c, "WebFetch")
 }
+
+var windowsPath = lazy.Regexp(`^[A-Za-z]:\\`)
 
 var absolute = lazy.Regexp(`^([A-Za-z]:)?[/\\]`)
 

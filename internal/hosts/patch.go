@@ -24,12 +24,17 @@ func patch(c Call) (calls []Call) {
 		case "Update File":
 			calls = append(calls, c.as("Edit", jsonvalue.Object{"file_path": file, "old_string": before, "new_string": after}))
 		case "Delete File":
-			calls = append(calls, c.as("Bash", jsonvalue.Object{"command": commandLine("rm", "--", file)}))
+			calls = append(calls, c.deletion(file))
 		default:
 			calls = append(calls, c.as("Write", jsonvalue.Object{"file_path": file, "content": after}))
 		}
 	}
 	return orBare(calls, c, "Edit")
+}
+
+// deletion returns the command that deletes a file, since Claude Code has no tool for that.
+func (c Call) deletion(file string) Call {
+	return c.as("Bash", jsonvalue.Object{"command": commandLine("rm", "--", file)})
 }
 
 // sides returns the lines of a file's hunks as they were and as they become.

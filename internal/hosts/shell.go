@@ -8,7 +8,7 @@ import (
 )
 
 func shell(c Call) []Call {
-	if dir, _ := c.first("workdir", "working_directory", "dir_path", "directory").(string); dir != "" {
+	if dir, _ := c.first("workdir", "working_directory", "dir_path", "directory", "cwd").(string); dir != "" {
 		c.Dir = within(c.Dir, dir)
 	}
 	command := c.first("command", "cmd")

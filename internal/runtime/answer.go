@@ -37,6 +37,7 @@ type Answer struct {
 	// Run tells the caller of Authorize to run the tool with Parameters.
 	Run        bool
 	Parameters jsonvalue.Raw
+	Question   string // if set, the caller of AuthorizeDetached must first ask its user, with this reason
 
 	ResultRule *contract.Rule   // the one that withheld the result
 	Decision   *decide.Decision // never nil

@@ -80,7 +80,11 @@ func (a Approver) answers(approval *Approval) bool {
 
 func approvalKey(r *run) string {
 	tool, caller := r.tool(), r.call.Caller
-	return caller.Key("approval", caller.Agent, r.call.SessionID, tool.ID(), tool.Approvals.By, r.fingerprint())
+	parts := []string{caller.Agent, r.call.SessionID, tool.ID(), tool.Approvals.By, r.fingerprint()}
+	if r.detached { // The same command does something else in another folder.
+		parts = append(parts, fmt.Sprint(r.call.Tags))
+	}
+	return caller.Key("approval", parts...)
 }
 
 // mayConfirm reports whether the call could come to need an approval.
@@ -114,6 +118,10 @@ func awaitApproval(ctx context.Context, r *run) next {
 		return proceed
 	}
 	approval := storedApproval(r, d.Now)
+	if approval == nil && r.callerAsks && d.Tool.Approvals.By == contract.ByUser {
+		r.answer.Question = newApproval(r).Reason
+		return proceed
+	}
 	if approval == nil {
 		approval = newApproval(r)
 		r.state.add(historyKey(approval.ID))

@@ -84,7 +84,7 @@ func healthOf(ctx context.Context, failure *ToolError) health {
 
 // tellBreaker counts a call, and opens or closes the breaker.
 func tellBreaker(ctx context.Context, r *run, shown health) {
-	if r.options.Unguarded || r.observing || r.cached != nil {
+	if r.options.Unguarded || r.observing || r.cached != nil || r.detached {
 		return
 	}
 	tool, tally, now := r.tool(), &toolGuard(r).tally, r.now()

@@ -52,7 +52,10 @@ func answerResult(r *run, inspection Inspection) {
 		return
 	}
 	view := modelView(r.decision, inspection.Real, inspection.View)
-	shown, notice := view.Truncate()
+	shown, notice := view.Document, ""
+	if !r.detached {
+		shown, notice = view.Truncate()
+	}
 	r.answer.masks = view.Passages(shown)
 	r.answer.Result, r.answer.Content, r.answer.Truncated = shown.JSON, shown.Parts, notice != ""
 	r.answer.Message = strings.Join(strings.Fields(inspection.Message+" "+maskNotice(r.answer.masks)+" "+decide.BudgetWarning(r.decision)+" "+notice), " ")

@@ -40,6 +40,10 @@ func passGuards(ctx context.Context, r *run) next {
 	if r.cached != nil || r.options.Unguarded || r.observing {
 		return proceed
 	}
+	if r.detached {
+		wantTokens(r)
+		return proceed
+	}
 	if !passBreaker(r) {
 		return done
 	}
@@ -61,12 +65,16 @@ func passGuards(ctx context.Context, r *run) next {
 			return next{wait: func() error { return waitForSlot(ctx, r, guard) }}
 		}
 	}
+	wantTokens(r)
+	return proceed
+}
+
+func wantTokens(r *run) {
 	for _, bucket := range buckets(r) {
 		if bucket.limit.Rate > 0 {
 			r.state.change.Buckets = append(r.state.change.Buckets, Bucket{Key: bucket.key, Rate: bucket.limit.Rate, Burst: bucket.limit.Burst})
 		}
 	}
-	return proceed
 }
 
 func stopAsDown(r *run, cause error) {

@@ -69,7 +69,7 @@ func judge(ctx context.Context, r *run) next {
 		return r.storeFailed(err)
 	}
 	if !r.options.Unguarded && !r.observing {
-		if r.running = session.RunningOf(r.session, d); r.session.MustWait(r.running) {
+		if r.running = session.RunningOf(r.session, d); r.session.MustWait(r.running, r.together...) {
 			return waitForOthers(ctx, r)
 		}
 	}

@@ -57,8 +57,8 @@ func passAnyway(ctx context.Context, r *run) bool {
 		return false
 	} else if tool != nil {
 		r.unchecked = tool.Contract
-	} else if r.call.Upstream.Name != "" {
-		r.unchecked = &contract.Contract{Name: r.call.Tool, Permission: contract.Write, Upstream: r.call.Upstream, Timeout: time.Hour}
+	} else if r.call.Upstream.Name != "" || r.detached {
+		r.unchecked = uncontracted(r)
 	} else {
 		return false
 	}
@@ -69,6 +69,11 @@ func passAnyway(ctx context.Context, r *run) bool {
 	}
 	r.answer, r.record.ServedFrom = Answer{TraceID: r.answer.TraceID, CallID: r.answer.CallID}, ""
 	return true
+}
+
+// uncontracted stands in for the contract of a call that runs without one.
+func uncontracted(r *run) *contract.Contract {
+	return &contract.Contract{Name: r.call.Tool, Permission: contract.Write, Upstream: r.call.Upstream, Timeout: time.Hour}
 }
 
 // sentArguments are the arguments with no default and no path cleaned.

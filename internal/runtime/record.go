@@ -75,7 +75,9 @@ func finalRecord(run *run) *trace.Record {
 		}
 	}
 
-	recordVerdict(run, r)
+	if recordVerdict(run, r); run.ticket != nil {
+		return run.ticket.complete(r)
+	}
 	return r
 }
 

@@ -21,6 +21,7 @@ type run struct {
 	ws       *workspace.Workspace
 	call     decide.Call
 	twoStep  bool             // the caller runs the tool
+	detached bool             // and another process takes its result
 	admitted *decide.Decision // as Admit left it, to decide from again
 	decision *decide.Decision
 	state    *snapshot
@@ -47,6 +48,10 @@ type run struct {
 	queue        *tokenQueue // the one that the call is in
 	firstInQueue bool
 	queued       time.Duration
+
+	callerAsks bool     // the caller can ask its user, in place of an approval
+	together   []string // the ids of earlier calls that run with this one or not at all
+	ticket     *ticket  // of a detached call that is being completed
 
 	hiddenInResult jsonvalue.Places // if it passed an output schema
 }
@@ -151,18 +156,25 @@ func begin(ctx context.Context, r *run) bool {
 	if !passStages(ctx, r) {
 		return false
 	}
-	if r.record.Stage = string(decide.StageExecute); audit == nil || r.cached != nil || r.reads() && !r.twoStep {
+	if r.record.Stage = string(decide.StageExecute); audit == nil || r.cached != nil || r.reads() && (!r.twoStep || r.detached) {
 		return true
 	}
-	intent := *finalRecord(r)
-	intent.Code, intent.ExecutionStatus, intent.Ending = string(decide.OutcomeUnknown), trace.Unknown, trace.MayHaveActed
-	if err := audit.Intent(ctx, &intent); err != nil {
+	if err := audit.Intent(ctx, intentOf(r)); err != nil {
 		r.record.Stage = string(decide.StageAudit)
 		r.unavailable("the audit log", err)
 		commitOutcome(ctx, r, trace.NotReached, nil)
 		return false
 	}
 	return true
+}
+
+// intentOf returns the record that stands for a running call until it has an outcome.
+func intentOf(r *run) *trace.Record {
+	running := *r
+	running.record.ExecutionStatus, running.record.Ending = trace.Unknown, trace.MayHaveActed
+	intent := finalRecord(&running)
+	intent.Code = string(decide.OutcomeUnknown)
+	return intent
 }
 
 // passStages reports whether the call was reserved.
@@ -202,7 +214,7 @@ func tryStages(ctx context.Context, r *run) next {
 	contested := r.state.contested
 	r.keyLocks.lock(contested)
 	defer r.keyLocks.unlock(contested)
-	r.decision, r.cached, r.probe, r.approval = r.admitted, nil, false, nil
+	r.decision, r.cached, r.probe, r.approval, r.answer.Question = r.admitted, nil, false, nil, ""
 	for _, stage := range beforeTool {
 		r.record.Stage = string(stage.name)
 		if step := stage.do(ctx, r); step.done || step.again || step.wait != nil {

@@ -20,6 +20,9 @@ type bucket struct {
 func buckets(r *run) [3]bucket {
 	tool, limits := r.tool(), r.ws.Settings.Limits
 	all := [3]bucket{{"bucket:tool:" + tool.Name, tool.RateLimit}, {"bucket:global", limits.Global}}
+	if r.detached && tool.HasDefaultLimit() {
+		all[0].limit = contract.RateLimit{} // The default protects an upstream, and would hold up a patch of many files.
+	}
 	if tool.RateLimitKey != "" {
 		all[0].key = "bucket:shared:" + tool.RateLimitKey
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
 // File is an *os.File, or in tests one on a disk that fails.
@@ -81,4 +83,23 @@ func (w *Writer) CloseSealed() {
 	defer w.syncMu.Unlock()
 	w.synced = w.Size()
 	w.File.Close()
+}
+
+// Resume continues a journal of some size that another process wrote. It returns nil
+// unless the journal is in today's format, and is sound to its last byte.
+func Resume(file File, size int64) *Writer {
+	w, start := &Writer{File: file}, make([]byte, len(firstLine))
+	if _, err := file.ReadAt(start, 0); err != nil || string(start) != firstLine {
+		return nil
+	}
+	w.size.Store(int64(len(start)))
+	err := readFrames(file, size, func(row table.Row, _ []byte, _ bool) error {
+		w.frames++
+		w.size.Add(int64(FrameHeader + len(row)))
+		return nil
+	})
+	if err != nil || w.Size() != size {
+		return nil
+	}
+	return w
 }

@@ -96,9 +96,13 @@ func doubts(s State, d *decide.Decision) (changes []Change) {
 }
 
 // MustWait reports whether a call could be judged, or leave its facts, otherwise than if it ran alone.
-func (s *Session) MustWait(call Running) bool {
+// The calls with the ids in together will end before it does.
+func (s *Session) MustWait(call Running, together ...string) bool {
 	facts := slices.DeleteFunc(slices.Clone(call.Stores), func(ref Ref) bool { return ref.Variable != graph.Facts })
 	return slices.ContainsFunc(s.Running, func(other Running) bool {
+		if slices.Contains(together, other.CallID) {
+			return meet(call.Reads, other.Stores)
+		}
 		return meet(call.Reads, other.Stores) ||
 			(call.Writes || other.Writes) && meet(facts, other.Stores) || // A slow look-up must not undo a write's fact.
 			call.Writes && meet(call.Stores, other.Reads)

@@ -42,25 +42,14 @@ const (
 )
 
 func openFile(path string, fsync bool) (*file, error) {
-	path, err := createPrivate(path)
+	f, err := connect(path, fsync)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{alwaysFlush: fsync, recent: otter.Must(&otter.Options[string, row]{
-		MaximumWeight: recentBytes,
-		Weigher:       func(key string, r row) uint32 { return uint32(min(recentBytes, 150+len(key)+len(r.value))) },
-	})}
-	if f.writer, err = openWriter(path); err != nil {
-		return nil, err
+	if err := f.markRows(); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
-	if f.readers, err = sql.Open("sqlite", dataSource(path, "busy_timeout(5000)", "query_only(1)")); err != nil {
-		return nil, errors.Join(err, f.writer.close())
-	}
-	f.readers.SetMaxOpenConns(4)
-	f.readers.SetMaxIdleConns(4)
-	if err := f.openBeside(path); err != nil {
-		return nil, errors.Join(err, f.readers.Close(), f.writer.close())
-	}
+	f.syncNames()
 	var ctx context.Context
 	ctx, f.stopSweeping = context.WithCancel(context.Background())
 	f.sweeping.Go(func() {
@@ -75,9 +64,37 @@ func openFile(path string, fsync bool) (*file, error) {
 	return f, nil
 }
 
+// connect opens the database and the files beside it.
+func connect(path string, fsync bool) (*file, error) {
+	path, err := createPrivate(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{alwaysFlush: fsync, stopSweeping: func() {}, recent: otter.Must(&otter.Options[string, row]{
+		MaximumWeight: recentBytes,
+		Weigher:       func(key string, r row) uint32 { return uint32(min(recentBytes, 150+len(key)+len(r.value))) },
+	})}
+	if f.writer, err = openWriter(path); err != nil {
+		return nil, err
+	}
+	if f.readers, err = sql.Open("sqlite", dataSource(path, "busy_timeout(5000)", "query_only(1)")); err != nil {
+		return nil, errors.Join(err, f.writer.close())
+	}
+	f.readers.SetMaxOpenConns(4)
+	f.readers.SetMaxIdleConns(4)
+	if err := f.openBeside(path); err != nil {
+		return nil, errors.Join(err, f.readers.Close(), f.writer.close())
+	}
+	return f, nil
+}
+
 // openBeside opens the files beside the database.
 func (f *file) openBeside(path string) (err error) {
-	if err := f.openMarks(path + "-marks"); err != nil {
+	err = f.writer.transact(context.Background(), func() (err error) {
+		f.marks, err = mapMarks(path + "-marks")
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if f.buckets, err = openBuckets(path + "-buckets"); err != nil {
@@ -90,13 +107,16 @@ func (f *file) openBeside(path string) (err error) {
 	}
 	if err != nil {
 		_, _ = f.log.Close(), f.buckets.file.Close()
-		return err
 	}
-	// A flushed file is lost all the same if its name is not on disk. Windows cannot flush a folder.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+	return err
+}
+
+// syncNames flushes the folder, since a flushed file is lost all the same if its name
+// is not on disk. Windows cannot flush a folder.
+func (f *file) syncNames() {
+	if folder, err := os.Open(filepath.Dir(f.log.Name())); err == nil {
 		_, _ = folder.Sync(), folder.Close()
 	}
-	return nil
 }
 
 var creating sync.Mutex
@@ -166,13 +186,10 @@ func (w *writer) identify(ctx context.Context) (empty bool, err error) {
 	return false, nil
 }
 
-// openMarks maps the marks and makes them cover every row, since they are not
+// markRows makes the marks cover every row, since they are not
 // written to disk in step with the database, and may have been deleted.
-func (f *file) openMarks(path string) error {
+func (f *file) markRows() error {
 	err := f.writer.transact(context.Background(), func() (err error) {
-		if f.marks, err = mapMarks(path); err != nil {
-			return err
-		}
 		// A new commit's number is past any that stayed in the marks of an earlier file.
 		_, err = f.writer.nextCommits(1, time.Now())
 		return err

@@ -19,7 +19,22 @@ type Store interface {
 
 // Open returns the store that the settings name; relative paths start at dir. A
 // server that cannot be reached is no error here, but one of each use until it is back.
-func Open(config settings.State, dir string) (Store, error) {
+func Open(config settings.State, dir string) (Store, error) { return open(config, dir, openFile) }
+
+// OpenBrief is Open for a process that makes a few commits, closes the store and exits.
+func OpenBrief(config settings.State, dir string) (Store, error) {
+	return open(config, dir, openBriefFile)
+}
+
+// File returns the absolute path of the state file, or "" if the state is on a server.
+func File(config settings.State, dir string) (string, error) {
+	if config.URL != "" {
+		return "", nil
+	}
+	return resolve(cmp.Or(config.File, settings.DefaultStateFile), dir)
+}
+
+func open[F Store](config settings.State, dir string, openFile func(path string, fsync bool) (F, error)) (Store, error) {
 	if config.URL != "" {
 		store, err := openValkey(config, dir)
 		if err != nil {
@@ -27,7 +42,7 @@ func Open(config settings.State, dir string) (Store, error) {
 		}
 		return store, nil
 	}
-	path, err := resolve(cmp.Or(config.File, settings.DefaultStateFile), dir)
+	path, err := File(config, dir)
 	if err != nil {
 		return nil, fmt.Errorf("state.file: %w", err)
 	}

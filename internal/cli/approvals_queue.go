@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/dogwood-cli/dogwood/internal/gateway"
+	"github.com/dogwood-cli/dogwood/internal/runtime"
+	"github.com/dogwood-cli/dogwood/internal/runtime/state"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
+)
+
+// approvalQueue is a gateway's client, or a workspace's state.
+type approvalQueue interface {
+	Approvals(ctx context.Context) (gateway.Queue, error)
+	AnswerApproval(ctx context.Context, id string, approve bool, reason string) (*runtime.Approval, error)
+}
+
+// openApprovals uses the workspace's state, which its hooks and gateways share, unless a gateway or
+// a token is named. With auth.jwt only the gateway knows who may approve, so it is always asked.
+func (a *app) openApprovals(server string, named bool) (_ approvalQueue, done func(), err error) {
+	token := os.Getenv("DOGWOOD_TOKEN")
+	if !named && token == "" {
+		dir, chosen, err := a.settings()
+		if err != nil {
+			return nil, nil, err
+		}
+		file, err := state.File(chosen.State, dir)
+		if _, missing := os.Stat(file); err == nil && chosen.Auth.JWT == nil && (missing == nil || workspace.IsRoot(dir) && file == "") {
+			store, err := state.Open(chosen.State, dir)
+			if err != nil {
+				return nil, nil, err
+			}
+			return storedApprovals{runtime.New(nil, runtime.Options{Store: store})}, func() { _ = store.Close() }, nil
+		}
+	}
+	client, err := gateway.NewClient(server, token)
+	return client, func() {}, err
+}
+
+// storedApprovals answers as the local approver: whoever can open the state can change it anyway.
+type storedApprovals struct{ engine *runtime.Engine }
+
+func (s storedApprovals) Approvals(ctx context.Context) (gateway.Queue, error) {
+	approvals, err := s.engine.Approvals(ctx, runtime.Approver{Local: true})
+	return gateway.Queue{Approvals: approvals}, err
+}
+
+func (s storedApprovals) AnswerApproval(ctx context.Context, id string, approve bool, reason string) (*runtime.Approval, error) {
+	return s.engine.AnswerApproval(ctx, runtime.Approver{Local: true}, id, approve, reason)
+}

@@ -1,0 +1,166 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/session"
+	"github.com/dogwood-cli/dogwood/internal/trace"
+)
+
+const (
+	// ticketLifetime is how long a detached call may run, or wait for its user's answer.
+	ticketLifetime = 7 * 24 * time.Hour
+	// maxOpenUses bounds the uses of one key that wait for their results.
+	maxOpenUses = 256
+)
+
+// ticket is what completing a detached call needs from the process that authorized it.
+// It holds no masked argument: the real ones come again with the result.
+type ticket struct {
+	Intent    *trace.Record  `json:"intent"`
+	Approval  *Approval      `json:"approval,omitzero"`
+	Addends   []storedAddend `json:"addends,omitempty"`
+	Labels    []string       `json:"labels,omitempty"`
+	Asked     bool           `json:"asked,omitzero"`
+	Awaited   bool           `json:"awaited,omitzero"`
+	Observing bool           `json:"observing,omitzero"`
+	Unchecked bool           `json:"unchecked,omitzero"`
+}
+
+type storedAddend struct {
+	Total  string          `json:"total"`
+	Key    string          `json:"key"`
+	Amount decimal.Decimal `json:"amount"`
+}
+
+func ticketOf(r *run) ticket {
+	t := ticket{
+		Intent: intentOf(r), Approval: r.approval, Asked: r.answer.Question != "",
+		Awaited: r.awaited, Observing: r.observing, Unchecked: r.unchecked != nil,
+	}
+	for _, addend := range r.decision.Addends {
+		t.Addends = append(t.Addends, storedAddend{addend.Total.Name, addend.Key, addend.Amount})
+	}
+	for _, label := range r.decision.Brings {
+		t.Labels = append(t.Labels, label.Name)
+	}
+	return t
+}
+
+// editUses changes the list of a key's open uses, oldest first. Where a program gives
+// its calls no ids, equal calls have one key.
+func (e *Engine) editUses(ctx context.Context, use Detached, edit func([][]ticket) [][]ticket) error {
+	call := use.Calls[0]
+	key := call.Caller.Key("detached", call.Caller.Agent, call.SessionID, use.Key)
+	state := e.snapshotOf(key)
+	return state.update(ctx, func() error {
+		var open [][]ticket
+		stored := state.read(key, &open)
+		if open = edit(open); len(open) > 0 {
+			state.put(key, session.Marshal(open[max(0, len(open)-maxOpenUses):]), ticketLifetime)
+		} else if stored {
+			state.put(key, nil, 0)
+		}
+		return nil
+	})
+}
+
+// keepTickets also logs the calls whose intent is not on disk, so that each has a record if no result comes.
+func (e *Engine) keepTickets(ctx context.Context, use Detached, started []*run) error {
+	tickets := make([]ticket, len(started))
+	for i, r := range started {
+		if tickets[i] = ticketOf(r); e.options.Started != nil && (r.unchecked != nil || r.reads()) {
+			if err := e.options.Started(tickets[i].Intent); err != nil {
+				return err
+			}
+		}
+	}
+	return e.editUses(ctx, use, func(open [][]ticket) [][]ticket { return append(open, tickets) })
+}
+
+// takeTickets takes the newest use of the key, since an older one may have been refused by its user.
+func (e *Engine) takeTickets(ctx context.Context, use Detached) (taken []ticket, err error) {
+	err = e.editUses(ctx, use, func(open [][]ticket) [][]ticket {
+		if taken = nil; len(open) == 0 || len(open[len(open)-1]) != len(use.Calls) {
+			return open
+		}
+		taken = open[len(open)-1]
+		return open[:len(open)-1]
+	})
+	return taken, err
+}
+
+// resume returns a run as it was when its tool began. The call is not judged again.
+func (e *Engine) resume(ctx context.Context, call *decide.Call, t *ticket) (*run, error) {
+	intent := t.Intent
+	r := &run{Engine: e, ws: e.Workspace(), call: *call, twoStep: true, detached: true, ticket: t, approval: t.Approval, awaited: t.Awaited, observing: t.Observing}
+	r.call.ID, r.call.TraceID, r.call.SessionID, r.call.Tags = intent.CallID, intent.TraceID, intent.SessionID, intent.ContextTags
+	r.answer = Answer{TraceID: intent.TraceID, CallID: intent.CallID}
+	r.record = trace.Record{
+		Stage: intent.Stage, SessionEpoch: intent.SessionEpoch,
+		ObservedBy: intent.ObservedBy, ObservedCode: intent.ObservedCode, ObservedPolicies: intent.ObservedPolicies,
+	}
+	began := intent.Timestamp.Time()
+	r.timeSince(began)
+
+	var options decide.Options
+	for _, place := range intent.MaskedIn(trace.InTags) {
+		options.Unknown = append(options.Unknown, slices.Concat(jsonvalue.Path{"tags"}, place))
+	}
+	r.admitted = decide.Admit(r.ws, &r.call, began, options)
+	r.decision, r.fingerprint = r.admitted, func() string { return decide.Fingerprint(r.admitted) }
+	if t.Unchecked || r.tool() == nil {
+		r.unchecked = uncontracted(r)
+		return r, nil
+	}
+	r.state = newSnapshot(r)
+	return r, r.state.update(ctx, func() error {
+		r.session = r.state.session(r.ws, r.call.Caller)
+		d := decide.Informed(r.admitted, began, r.session)
+		d.Effect, d.Code = policy.Allow, decide.OK
+		for _, addend := range t.Addends {
+			if at := slices.IndexFunc(d.Tool.Totals, func(total *contract.Total) bool { return total.Name == addend.Total }); at >= 0 {
+				d.Addends = append(d.Addends, decide.Addend{Total: d.Tool.Totals[at], Key: addend.Key, Amount: addend.Amount})
+			}
+		}
+		for _, name := range t.Labels {
+			d.Brings = append(d.Brings, decide.Brought{Label: &contract.Label{Name: name}})
+		}
+		r.decision = d
+		return nil
+	})
+}
+
+// complete returns the call's record: the decision as it was made, with the outcome that ended has.
+func (t *ticket) complete(ended *trace.Record) *trace.Record {
+	r := new(*t.Intent)
+	r.Stage, r.Ending, r.Code, r.Message, r.ErrorType = ended.Stage, ended.Ending, ended.Code, ended.Message, ended.ErrorType
+	r.ExecutionStatus, r.ExecutionDurationMS = ended.ExecutionStatus, ended.ExecutionDurationMS
+	r.Result, r.ResultSummary, r.Unsealed, r.Remembered = ended.Result, ended.ResultSummary, ended.Unsealed, ended.Remembered
+	r.ResultLabels, r.ScanLabels, r.SeqDone, r.SessionEpoch = ended.ResultLabels, ended.ScanLabels, ended.SeqDone, ended.SessionEpoch
+	r.ObservedBy, r.ObservedCode, r.ObservedPolicies = ended.ObservedBy, ended.ObservedCode, ended.ObservedPolicies
+	for _, field := range []string{trace.InResult, trace.InRemembered} {
+		r.NameMasked(field, ended.MaskedIn(field))
+	}
+	// Under other rules, nothing vouches for how the facts were computed.
+	if r.WorkspaceDigest == ended.WorkspaceDigest {
+		r.Definitions = maps.Collect(maps.All(ended.Definitions))
+		maps.Copy(r.Definitions, t.Intent.Definitions)
+	} else {
+		maps.DeleteFunc(r.Definitions, func(name, digest string) bool { return ended.Definitions[name] != digest })
+	}
+	if t.Asked && !r.Ending.GivesBack() {
+		r.ApprovedBy = cmp.Or(r.UserID, "local")
+	}
+	return r
+}
