@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
 )
@@ -96,13 +96,16 @@ func TestAFormat1StateFileOpensWhole(t *testing.T) {
 func TestFormat1StateInValkeyOpensWhole(t *testing.T) {
 	t.Parallel()
 	server := valkeytest.Start(t, valkeytest.Options{})
-	client := redis.NewClient(&redis.Options{Addr: server.Addr})
+	client, err := redis.Dial("tcp", server.Addr)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer client.Close()
 	commands, err := os.ReadFile("testdata/frozen/valkey-v1.jsonl")
 	for line := range bytes.Lines(commands) {
 		var command []any
 		if err = json.Unmarshal(line, &command); err == nil {
-			err = client.Do(t.Context(), command...).Err()
+			_, err = client.Do(command[0].(string), command[1:]...)
 		}
 		if err != nil {
 			break

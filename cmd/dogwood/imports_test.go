@@ -17,7 +17,6 @@ import (
 // onlyImporters names the one package that may use each library.
 var onlyImporters = map[string]string{
 	"github.com/spf13/":                      "cli",
-	"charm.land/lipgloss":                    "report",
 	"github.com/duckdb/":                     "audit/query",
 	"github.com/cedar-policy/cedar-go/x/exp": "policy",
 	"github.com/dolthub/":                    "guard/sql",

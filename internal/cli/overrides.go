@@ -1,63 +1,56 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"time"
-
-	"github.com/spf13/viper"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // overrideFromEnvironment applies DOGWOOD_* variables, such as DOGWOOD_AUDIT_DIR
-// for audit.dir. Only operational settings are listed here: nothing outside the
-// files may change a decision.
+// for audit.dir. An empty variable counts as unset. Only operational settings are
+// listed here: nothing outside the files may change a decision.
 func overrideFromEnvironment(s *settings.Settings) error {
-	env := viper.NewWithOptions(viper.EnvKeyReplacer(strings.NewReplacer(".", "_")))
-	env.SetEnvPrefix("dogwood")
-	env.AutomaticEnv()
 	// The flag is --listen, so people guess the shorter name too.
-	if err := env.BindEnv("server.listen", "DOGWOOD_LISTEN"); err != nil {
-		return err
-	}
+	s.Server.Listen = cmp.Or(os.Getenv("DOGWOOD_LISTEN"), s.Server.Listen)
 	texts := map[string]*string{
-		"audit.dir":         &s.Audit.Dir,
-		"audit.archive":     &s.Audit.Archive,
-		"server.listen":     &s.Server.Listen,
-		"server.public_url": &s.Server.PublicURL,
-		"server.tls.cert":   &s.Server.TLSCert,
-		"server.tls.key":    &s.Server.TLSKey,
-		"state.url":         &s.State.URL,
-		"state.file":        &s.State.File,
-		"telemetry.otlp":    &s.Telemetry.OTLP,
+		"DOGWOOD_AUDIT_DIR":         &s.Audit.Dir,
+		"DOGWOOD_AUDIT_ARCHIVE":     &s.Audit.Archive,
+		"DOGWOOD_SERVER_LISTEN":     &s.Server.Listen,
+		"DOGWOOD_SERVER_PUBLIC_URL": &s.Server.PublicURL,
+		"DOGWOOD_SERVER_TLS_CERT":   &s.Server.TLSCert,
+		"DOGWOOD_SERVER_TLS_KEY":    &s.Server.TLSKey,
+		"DOGWOOD_STATE_URL":         &s.State.URL,
+		"DOGWOOD_STATE_FILE":        &s.State.File,
+		"DOGWOOD_TELEMETRY_OTLP":    &s.Telemetry.OTLP,
 	}
 	if jwt := s.Auth.JWT; jwt != nil {
-		texts["auth.jwt.issuer"] = &jwt.Issuer
-		if env.IsSet("auth.jwt.audience") {
-			jwt.Audiences = strings.Split(env.GetString("auth.jwt.audience"), ",")
+		texts["DOGWOOD_AUTH_JWT_ISSUER"] = &jwt.Issuer
+		if audiences := os.Getenv("DOGWOOD_AUTH_JWT_AUDIENCE"); audiences != "" {
+			jwt.Audiences = strings.Split(audiences, ",")
 		}
 		if jwt.JWKSURL != "" {
-			texts["auth.jwt.jwks_url"] = &jwt.JWKSURL
+			texts["DOGWOOD_AUTH_JWT_JWKS_URL"] = &jwt.JWKSURL
 		}
 	}
-	for key, setting := range texts {
-		if env.IsSet(key) {
-			*setting = env.GetString(key)
-		}
+	for name, setting := range texts {
+		*setting = cmp.Or(os.Getenv(name), *setting)
 	}
-	for key, setting := range map[string]*time.Duration{
-		"server.read_timeout":  &s.Server.ReadTimeout,
-		"server.drain_timeout": &s.Server.DrainTimeout,
+	for name, setting := range map[string]*time.Duration{
+		"DOGWOOD_SERVER_READ_TIMEOUT":  &s.Server.ReadTimeout,
+		"DOGWOOD_SERVER_DRAIN_TIMEOUT": &s.Server.DrainTimeout,
 	} {
-		if !env.IsSet(key) {
+		text := os.Getenv(name)
+		if text == "" {
 			continue
 		}
-		duration, err := source.ParseDuration(env.GetString(key))
+		duration, err := source.ParseDuration(text)
 		if err != nil || duration <= 0 {
-			name := "DOGWOOD_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
-			return fmt.Errorf("%s is %q; write a length of time, like 30s", name, env.GetString(key))
+			return fmt.Errorf("%s is %q; write a length of time, like 30s", name, text)
 		}
 		*setting = duration
 	}

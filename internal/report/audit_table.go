@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -37,7 +35,7 @@ type auditGrid struct {
 func (g *auditGrid) measure(rows ...[]string) {
 	for _, row := range rows {
 		for i, cell := range row {
-			g.widths[i] = max(g.widths[i], min(lipgloss.Width(cell), 80))
+			g.widths[i] = max(g.widths[i], min(columns(cell), 80))
 		}
 	}
 }
@@ -45,7 +43,7 @@ func (g *auditGrid) measure(rows ...[]string) {
 func (g *auditGrid) line(row []string) string {
 	var line strings.Builder
 	for i, cell := range row {
-		padding := strings.Repeat(" ", max(0, g.widths[i]-lipgloss.Width(cell)))
+		padding := strings.Repeat(" ", max(0, g.widths[i]-columns(cell)))
 		if g.right[i] {
 			cell, padding = padding, cell
 		}

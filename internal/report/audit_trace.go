@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -137,7 +135,7 @@ func auditNumber(n float64) string {
 
 func auditTime(at trace.Millis) string { return at.Time().Format("2006-01-02 15:04:05") + " UTC" }
 
-var auditStyles = map[audit.Outcome]lipgloss.Style{
+var auditStyles = map[audit.Outcome]textStyle{
 	audit.OutcomeOK: good, audit.OutcomeRefused: bad, audit.OutcomeError: bad, audit.OutcomeHeld: wary, audit.OutcomeModel: faint,
 }
 

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -38,8 +36,8 @@ func Diagnostics(p *Printer, problems source.Diagnostics) {
 		if strings.TrimSpace(d.SourceLine) != "" {
 			before, marked, after := excerpt(d)
 			p.Linef("%5d | %s%s%s", d.Line, before, marked, after)
-			p.Linef("      | %s%s", strings.Repeat(" ", lipgloss.Width(before)),
-				p.paint(style, strings.Repeat("^", max(1, lipgloss.Width(marked)))))
+			p.Linef("      | %s%s", strings.Repeat(" ", columns(before)),
+				p.paint(style, strings.Repeat("^", max(1, columns(marked)))))
 		}
 		if d.Fix != "" {
 			p.Linef("  fix: %s", Clip(d.Fix, 600))

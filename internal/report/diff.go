@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/dogwood-cli/dogwood/internal/diff"
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/replay"
@@ -36,7 +34,7 @@ var diffHeadings = map[diff.Severity]string{
 func diffText(p *Printer, result *diff.Result) {
 	for i, change := range result.Changes {
 		if i == 0 || result.Changes[i-1].Severity != change.Severity {
-			style := map[diff.Severity]lipgloss.Style{diff.Breaking: bad, diff.Widening: bad, diff.Behaviour: wary, diff.Safe: good}[change.Severity]
+			style := map[diff.Severity]textStyle{diff.Breaking: bad, diff.Widening: bad, diff.Behaviour: wary, diff.Safe: good}[change.Severity]
 			p.Linef("%s: %s", p.paint(style, string(change.Severity)), diffHeadings[change.Severity])
 		}
 		place := ""

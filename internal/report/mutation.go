@@ -24,10 +24,10 @@ func survivorsText(p *Printer, mutants []policytest.Mutant) {
 		p.Linef("%s %s:%d %s: %s", p.paint(wary, "SURVIVED"), Safe(m.File), m.Line, Clip(m.Policy, 200), Clip(m.Change, 200))
 		removed, added := changedLines(m.Before, m.After)
 		for _, line := range removed {
-			p.Linef("  %s", p.paint(bad.UnsetBold(), "- "+Clip(line, 200)))
+			p.Linef("  %s", p.paint(red, "- "+Clip(line, 200)))
 		}
 		for _, line := range added {
-			p.Linef("  %s", p.paint(good.UnsetBold(), "+ "+Clip(line, 200)))
+			p.Linef("  %s", p.paint(green, "+ "+Clip(line, 200)))
 		}
 		if m.Test == "" {
 			p.Linef("  No test that kills it was found: it may take a call unlike those in the tests, or make no difference.\n")

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode"
 
-	"charm.land/lipgloss/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
@@ -54,22 +53,6 @@ func (p *Printer) JSON(value any) error {
 	}
 	p.Linef("")
 	return p.Flush()
-}
-
-var (
-	bad    = lipgloss.NewStyle().Foreground(lipgloss.Red).Bold(true)
-	wary   = lipgloss.NewStyle().Foreground(lipgloss.Yellow).Bold(true)
-	good   = lipgloss.NewStyle().Foreground(lipgloss.Green).Bold(true)
-	strong = lipgloss.NewStyle().Bold(true)
-	faint  = lipgloss.NewStyle().Faint(true)
-)
-
-// paint styles text, on a terminal.
-func (p *Printer) paint(style lipgloss.Style, text string) string {
-	if !p.colour {
-		return text
-	}
-	return style.Render(text)
 }
 
 // Safe keeps text on one line and inert: control, invisible and

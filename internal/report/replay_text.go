@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/dogwood-cli/dogwood/internal/replay"
 )
 
@@ -44,7 +42,7 @@ func lacksAgent(c *replay.Change) bool {
 	return c.AgentID == "" && c.Change == replay.NewlyDenied && unpermitted
 }
 
-func kindStyle(kind replay.Kind) lipgloss.Style {
+func kindStyle(kind replay.Kind) textStyle {
 	switch kind {
 	case replay.Unchanged:
 		return faint

@@ -1,14 +1,13 @@
 package scaffold
 
 import (
-	"bytes"
 	_ "embed"
 	"fmt"
 	"path/filepath"
-	"regexp"
+	"strconv"
 	"strings"
-	"text/template"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/workspace/gitfs"
 )
 
@@ -20,8 +19,8 @@ var workflowText string
 var repository string
 
 var (
-	release   = regexp.MustCompile(`^v\d+\.\d+\.\d+$`)
-	notInSlug = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	release   = lazy.Regexp(`^v\d+\.\d+\.\d+$`)
+	notInSlug = lazy.Regexp(`[^\pL\pN_.-]+`)
 )
 
 // releasedWheel returns the URL of this version's wheel for GitHub's Linux runners,
@@ -39,16 +38,18 @@ func workflow(dir, wheel string) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	values := struct{ Name, Folder, Wheel string }{"dogwood", filepath.ToSlash(folder), wheel}
-	up := ""
-	if folder != "." {
-		values.Name += "-" + notInSlug.ReplaceAllString(values.Folder, "-")
-		up = strings.Repeat("../", strings.Count(values.Folder, "/")+1)
+	name, up := "dogwood", ""
+	if folder = filepath.ToSlash(folder); folder != "." {
+		name += "-" + notInSlug.ReplaceAllString(folder, "-")
+		up = strings.Repeat("../", strings.Count(folder, "/")+1)
 	}
-	if strings.Contains(values.Folder, "${{") {
-		return file{}, fmt.Errorf("a workflow would read the folder name %q as an expression; choose another", values.Folder)
+	if strings.Contains(folder, "${{") {
+		return file{}, fmt.Errorf("a workflow would read the folder name %q as an expression; choose another", folder)
 	}
-	var text bytes.Buffer
-	err = template.Must(template.New("").Delims("[[", "]]").Parse(workflowText)).Execute(&text, values)
-	return file{up + ".github/workflows/" + values.Name + ".yml", text.Bytes()}, err
+	orWheel := ""
+	if wheel != "" {
+		orWheel = " || '" + wheel + "'"
+	}
+	text := strings.NewReplacer("[[name]]", strconv.Quote(name), "[[folder]]", strconv.Quote(folder), "[[or wheel]]", orWheel).Replace(workflowText)
+	return file{up + ".github/workflows/" + name + ".yml", []byte(text)}, nil
 }

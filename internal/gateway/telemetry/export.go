@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	oteltrace "go.opentelemetry.io/otel/trace"
@@ -26,15 +26,19 @@ type spans struct {
 	tracer   oteltrace.Tracer
 }
 
-func newSpans(collector, version string, log *slog.Logger) (*spans, error) {
+func newSpans(address, version string, log *slog.Logger) (*spans, error) {
 	// A variable may have replaced the address that the loader checked.
-	if !settings.IsWebAddress(collector) {
+	if !settings.IsWebAddress(address) {
 		return nil, errors.New("telemetry.otlp is not an http or https URL; write it like http://127.0.0.1:4318")
 	}
-	endpoint, _ := url.Parse(collector)
+	endpoint, _ := url.Parse(address)
 	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), tracesPath) + tracesPath
+	client, err := newCollector(endpoint.String())
+	if err != nil {
+		return nil, err
+	}
 	ctx := context.Background()
-	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(endpoint.String()))
+	exporter, err := otlptrace.New(ctx, client)
 	if err != nil {
 		return nil, fmt.Errorf("telemetry.otlp: %w", err)
 	}

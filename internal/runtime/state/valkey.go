@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
@@ -21,12 +22,12 @@ const valkeyVersion = 1
 //go:embed commit.lua
 var commitSource string
 
-var commitScript = redis.NewScript(commitSource)
+var commitScript = redis.NewScript(0, commitSource)
 
 // valkey is the store on a Valkey or Redis server. An entry is a string: its
 // version, a space, its escaped index, a newline and its value.
 type valkey struct {
-	client *redis.Client
+	client client
 	// The prefixes of the three kinds of key.
 	entries, indexes, buckets string
 }
@@ -45,7 +46,7 @@ func (v *valkey) get(ctx context.Context, names []string) ([]runtime.Entry, erro
 	if len(names) == 0 {
 		return entries, nil
 	}
-	values, err := read(func() ([]any, error) { return v.client.MGet(ctx, names...).Result() })
+	values, err := redis.ByteSlices(v.client.read(ctx, "MGET", redis.Args{}.AddFlat(names)...))
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +55,14 @@ func (v *valkey) get(ctx context.Context, names []string) ([]runtime.Entry, erro
 	}
 	for i, value := range values {
 		entries[i].Key = strings.TrimPrefix(names[i], v.entries)
-		if text, found := value.(string); found {
-			head, rest, whole := strings.Cut(text, "\n")
-			digits, _, _ := strings.Cut(head, " ")
+		if value != nil {
+			head, rest, whole := bytes.Cut(value, []byte("\n"))
+			digits, _, _ := strings.Cut(string(head), " ")
 			version, err := strconv.ParseInt(digits, 10, 64)
 			if err != nil || !whole {
 				return nil, fmt.Errorf("a key under %s holds a value that dogwood did not write", v.entries)
 			}
-			entries[i].Version, entries[i].Value = version, []byte(rest)
+			entries[i].Version, entries[i].Value = version, rest
 		}
 	}
 	return entries, nil
@@ -89,8 +90,7 @@ func (v *valkey) Commit(ctx context.Context, change runtime.Change) error {
 	for _, bucket := range change.Buckets {
 		keys, arguments = append(keys, v.buckets+bucket.Key), append(arguments, bucket.Rate, capacity(bucket))
 	}
-	// Run sends the script's text only after NOSCRIPT, which means that nothing ran.
-	outcome, err := commitScript.Run(ctx, v.client, keys, arguments...).Int64Slice()
+	outcome, err := redis.Int64s(v.runScript(ctx, redis.Args{len(keys)}.AddFlat(keys).Add(arguments...)))
 	switch {
 	case err != nil:
 		return fmt.Errorf("commit to the state server: %w", err)
@@ -104,11 +104,18 @@ func (v *valkey) Commit(ctx context.Context, change runtime.Change) error {
 	return fmt.Errorf("the state server answered a commit with %v", outcome)
 }
 
+// runScript sends the script's text only after NOSCRIPT, which means that nothing ran.
+func (v *valkey) runScript(ctx context.Context, arguments redis.Args) (any, error) {
+	reply, err := v.client.do(ctx, "EVALSHA", redis.Args{commitScript.Hash()}.Add(arguments...)...)
+	if refusedWith(err, "NOSCRIPT") {
+		return v.client.do(ctx, "EVAL", redis.Args{commitSource}.Add(arguments...)...)
+	}
+	return reply, err
+}
+
 // List implements runtime.Store. Entries come in key order.
 func (v *valkey) List(ctx context.Context, index string) ([]runtime.Entry, error) {
-	names, err := read(func() ([]string, error) {
-		return v.client.ZRange(ctx, v.indexes+url.QueryEscape(index), 0, -1).Result()
-	})
+	names, err := redis.Strings(v.client.read(ctx, "ZRANGE", v.indexes+url.QueryEscape(index), 0, -1))
 	if err != nil {
 		return nil, err
 	}
@@ -126,17 +133,23 @@ func Risks(ctx context.Context, store Store) (fixes []string) {
 		return nil
 	}
 	// Managed services turn CONFIG off, but not INFO.
-	info := v.client.InfoMap(ctx)
-	if info.Item("Persistence", "aof_enabled") == "0" {
+	text, _ := redis.String(v.client.read(ctx, "INFO"))
+	info := map[string]string{}
+	for line := range strings.Lines(text) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		info[name] = value
+	}
+	config, _ := redis.StringMap(v.client.read(ctx, "CONFIG", "GET", "appendfsync"))
+	if info["aof_enabled"] == "0" {
 		fixes = append(fixes, "set appendonly yes and appendfsync always: a restart forgets request ids, approvals and totals")
-	} else if when := v.client.ConfigGet(ctx, "appendfsync").Val()["appendfsync"]; when != "" && when != "always" {
+	} else if when := config["appendfsync"]; when != "" && when != "always" {
 		fixes = append(fixes, "set appendfsync always: with "+when+", a power cut forgets the latest request ids, approvals and totals")
 	}
-	if policy := info.Item("Memory", "maxmemory_policy"); policy != "" && policy != "noeviction" && info.Item("Memory", "maxmemory") != "0" {
+	if policy := info["maxmemory_policy"]; policy != "" && policy != "noeviction" && info["maxmemory"] != "0" {
 		fixes = append(fixes, "set maxmemory-policy noeviction: "+policy+" drops request ids, approvals and totals when memory is full")
 	}
 	return fixes
 }
 
 // Close implements Store.
-func (v *valkey) Close() error { return v.client.Close() }
+func (v *valkey) Close() error { return v.client.pool.Close() }

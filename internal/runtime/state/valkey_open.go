@@ -2,39 +2,38 @@ package state
 
 import (
 	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/url"
 	"os"
+	"strconv"
 	"strings"
-	"sync"
-	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-const poolSize = 32
-
-// quiet stops the client from printing on standard error what it also returns.
-var quiet = sync.OnceFunc(logging.Disable)
-
 func openValkey(config settings.State, dir string) (*valkey, error) {
-	options, err := valkeyOptions(config.URL)
+	server, err := parseValkeyURL(config.URL)
 	if err != nil {
 		return nil, err
 	}
+	database, err := strconv.Atoi(cmp.Or(strings.Trim(server.Path, "/"), "0"))
+	if err != nil {
+		return nil, errors.New("the url's path is not a database number, such as /0")
+	}
+	encrypted, security := server.Scheme == "rediss" || server.Scheme == "valkeys", new(tls.Config)
 	if config.CAFile != "" {
-		if options.TLSConfig == nil {
+		if !encrypted {
 			return nil, errors.New("ca_file is set, but the url does not start with rediss://, so nothing would be encrypted")
 		}
-		if options.TLSConfig.RootCAs, err = readAuthorities(config.CAFile, dir); err != nil {
+		if security.RootCAs, err = readAuthorities(config.CAFile, dir); err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
 	}
@@ -42,12 +41,15 @@ func openValkey(config settings.State, dir string) (*valkey, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prefix: %w", err)
 	}
-	quiet()
+	password, _ := server.User.Password()
+	client := newClient(net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "6379")),
+		redis.DialUsername(server.User.Username()), redis.DialPassword(password), redis.DialDatabase(database),
+		redis.DialUseTLS(encrypted), redis.DialTLSConfig(security))
 	prefix := fmt.Sprintf("%s:v%d:", name, valkeyVersion)
-	return &valkey{client: redis.NewClient(options), entries: prefix + "e:", indexes: prefix + "i:", buckets: prefix + "b:"}, nil
+	return &valkey{client: client, entries: prefix + "e:", indexes: prefix + "i:", buckets: prefix + "b:"}, nil
 }
 
-func valkeyOptions(address string) (*redis.Options, error) {
+func parseValkeyURL(address string) (*url.URL, error) {
 	address, err := settings.ExpandVariables(address)
 	if err != nil {
 		return nil, err
@@ -59,22 +61,11 @@ func valkeyOptions(address string) (*redis.Options, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; in a password, write / ? # and %% as %%2F %%3F %%23 and %%25", err)
 	}
-	parsed.Scheme = strings.Replace(parsed.Scheme, "valkey", "redis", 1)
-	options, err := redis.ParseURL(parsed.String())
-	if err != nil {
-		return nil, err
+	// To pass over ?db=1 would be to start on another database, with no totals.
+	if parsed.RawQuery != "" {
+		return nil, errors.New("the url takes no options after a ?; write it as redis://[user:password@]host[:port][/db]")
 	}
-	options.MaxRetries = -1 // whatever the URL says: see Commit
-	options.DialerRetries = 1
-	options.DialTimeout = cmp.Or(options.DialTimeout, time.Second)
-	options.ReadTimeout = cmp.Or(options.ReadTimeout, 2*time.Second)
-	options.PoolTimeout = cmp.Or(options.PoolTimeout, 2*time.Second)
-	options.PoolSize = cmp.Or(options.PoolSize, poolSize)
-	options.ContextTimeoutEnabled = true
-	// Nothing here needs more than the oldest protocol, or a greeting beyond the password.
-	options.Protocol, options.DisableIdentity = 2, true
-	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	return options, nil
+	return parsed, nil
 }
 
 func readAuthorities(path, dir string) (*x509.CertPool, error) {
@@ -96,20 +87,4 @@ func readAuthorities(path, dir string) (*x509.CertPool, error) {
 		return nil, fmt.Errorf("%s holds no PEM certificate", path)
 	}
 	return authorities, nil
-}
-
-// read runs a command that changes nothing. After a restart, the pool may be full of
-// connections that only turn out to be closed when they are used; each try drops one.
-func read[T any](command func() (T, error)) (T, error) {
-	for tries := 0; ; tries++ {
-		result, err := command()
-		if err == nil {
-			return result, nil
-		}
-		failure, onNetwork := errors.AsType[*net.OpError](err)
-		closed := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || onNetwork && (failure.Op == "read" || failure.Op == "write") && !failure.Timeout()
-		if !closed || tries == poolSize {
-			return result, fmt.Errorf("read from the state server: %w", err)
-		}
-	}
 }

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gomodule/redigo/redis"
+
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state/valkeytest"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
@@ -38,7 +40,7 @@ func TestServiceResumesAfterTheServerIsKilled(t *testing.T) {
 
 	server.Stop()
 	during := open(t, server.Settings(), "")
-	for range 2 * poolSize { // This is enough for the client to stop dialling.
+	for range 2 * poolSize { // A failed dial must give its place in the pool back.
 		if _, err := increment(t, during, 100); err == nil || Ping(t.Context(), during) == nil {
 			t.Fatal("a stopped server answers")
 		}
@@ -104,7 +106,7 @@ func TestALoadAndACommitAreOneRoundTripEach(t *testing.T) {
 
 func TestACommitWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 	relay := startRelay(t)
-	store := open(t, settings.State{URL: relay.url + "?max_retries=5"}, "")
+	store := open(t, settings.State{URL: relay.url}, "")
 	_, err := increment(t, store, 100)
 	must(t, err)
 	relay.requests.Store(0)
@@ -118,10 +120,44 @@ func TestACommitWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 	}
 }
 
+// send runs a command on a store's server.
+func send(t *testing.T, store *valkey, command string, arguments ...any) any {
+	t.Helper()
+	reply, err := store.client.do(t.Context(), command, arguments...)
+	must(t, err)
+	return reply
+}
+
+func TestAConnectionToAReplicaIsNotUsedAgain(t *testing.T) {
+	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings(), "").(*valkey)
+	primary := valkeytest.Start(t, valkeytest.Options{Args: unsynced})
+	host, port, _ := net.SplitHostPort(primary.Addr)
+	before := send(t, store, "client", "id")
+	send(t, store, "replicaof", host, port)
+	if err := Ping(t.Context(), store); !refusedWith(err, "READONLY") || send(t, store, "client", "id") == before {
+		t.Errorf("got %v, or the connection stayed", err)
+	}
+}
+
+func TestACommitAvoidsAnIdleConnectionThatWasClosed(t *testing.T) {
+	server := valkeytest.Start(t, valkeytest.Options{Args: unsynced})
+	pool := open(t, server.Settings(), "").(*valkey).client.pool
+	conn, err := pool.DialContext(t.Context())
+	must(t, err)
+	defer conn.Close()
+	longAgo := time.Now().Add(-2 * trustIdleFor)
+	must(t, pool.TestOnBorrowContext(t.Context(), conn, longAgo))
+	_, err = redis.String(conn.Do("quit"))
+	must(t, err)
+	if pool.TestOnBorrowContext(t.Context(), conn, longAgo) == nil {
+		t.Error("a closed connection was handed out")
+	}
+}
+
 func TestAFullServerMakesNoPartOfAChange(t *testing.T) {
 	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings(), "").(*valkey)
 	must(t, store.Commit(t.Context(), writes(runtime.Put{Key: "old", Version: 1, Value: []byte("x")})))
-	must(t, store.client.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	send(t, store, "config", "set", "maxmemory", "1")
 	err := store.Commit(t.Context(), writes(runtime.Put{Key: "new", Version: 1, Value: []byte("x")}, runtime.Put{Key: "old", Expect: 1}))
 	if err == nil || !strings.Contains(err.Error(), "OOM") || load(t, store, "old").Version != 1 || load(t, store, "new").Version != 0 {
 		t.Errorf("got %v", err)
@@ -140,7 +176,7 @@ func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
 		{"min-replicas-to-write", "1", "", "NOREPLICAS"},
 		{"maxmemory", "1", "", "OOM"},
 	} {
-		must(t, store.client.ConfigSet(t.Context(), c.setting, c.value).Err())
+		send(t, store, "config", "set", c.setting, c.value)
 		var risks []string
 		for _, fix := range Risks(t.Context(), store) {
 			risks = append(risks, strings.Fields(fix)[1])
@@ -150,7 +186,7 @@ func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
 			t.Errorf("%+v: got %v, %v", c, risks, err)
 		}
 	}
-	if keys := store.client.Keys(t.Context(), store.entries+"*").Val(); len(keys) != 0 {
+	if keys := send(t, store, "keys", store.entries+"*").([]any); len(keys) != 0 {
 		t.Errorf("pings left %v", keys)
 	}
 }
@@ -158,12 +194,12 @@ func TestSettingsThatRefuseOrLoseCommitsAreFound(t *testing.T) {
 func TestPingNeedsEveryPermissionThatACallNeeds(t *testing.T) {
 	store := open(t, valkeytest.Start(t, valkeytest.Options{Args: unsynced}).Settings(), "").(*valkey)
 	for _, command := range []string{"eval", "evalsha", "mget", "get", "set", "del", "time", "zadd", "zrange", "zrem", "pexpireat"} {
-		must(t, store.client.Do(t.Context(), "acl", "setuser", "default", "+@all", "-"+command).Err())
+		send(t, store, "acl", "setuser", "default", "+@all", "-"+command)
 		if Ping(t.Context(), store) == nil {
 			t.Errorf("the store is ready without %s", command)
 		}
 	}
-	must(t, store.client.Do(t.Context(), "acl", "setuser", "default", "+@all").Err())
+	send(t, store, "acl", "setuser", "default", "+@all")
 	must(t, Ping(t.Context(), store))
 }
 
@@ -176,7 +212,7 @@ func TestEveryKeyOnTheServerExpires(t *testing.T) {
 		Buckets: []runtime.Bucket{{Key: "k", Rate: 0.01, Burst: 5}},
 	}))
 	for _, key := range []string{"staging:v1:e:k", "staging:v1:i:queue", "staging:v1:b:k"} {
-		if left := store.client.TTL(t.Context(), key).Val(); left <= 0 || left > time.Hour {
+		if left := time.Duration(send(t, store, "ttl", key).(int64)) * time.Second; left <= 0 || left > time.Hour {
 			t.Errorf("%s lives for %v", key, left)
 		}
 	}
@@ -189,7 +225,7 @@ func TestFrozenKeysAreRead(t *testing.T) {
 	for line := range bytes.Lines(text) {
 		var command []any
 		must(t, json.Unmarshal(line, &command))
-		must(t, store.client.Do(t.Context(), command...).Err())
+		send(t, store, command[0].(string), command[1:]...)
 	}
 	holdsFrozen(t, store)
 	if err := store.Commit(t.Context(), runtime.Change{Buckets: []runtime.Bucket{{Key: "empty", Rate: 1, Burst: 5}}}); !errors.As(err, new(*runtime.Limited)) {
@@ -212,6 +248,8 @@ func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 		"rediss://, so nothing":  {URL: "redis://" + server.Addr, CAFile: server.CAFile},
 		"no PEM certificate":     {URL: server.URL, CAFile: "commit.lua"},
 		"certificate":            {URL: server.URL},
+		"takes no options":       {URL: server.URL + "?db=1"},
+		"database number":        {URL: "redis://" + server.Addr + "/one"},
 		"WRONGPASS":              {URL: "rediss://:hunter2x@" + server.Addr, CAFile: server.CAFile},
 	} {
 		store, err := Open(config, ".")

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	reflection "google.golang.org/grpc/reflection/grpc_reflection_v1"
-	"google.golang.org/grpc/status"
+	"connectrpc.com/connect"
+	"connectrpc.com/grpcreflect"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -25,8 +22,8 @@ import (
 
 type grpcMethod struct {
 	protoreflect.MethodDescriptor
-	path  string
-	types *dynamicpb.Types // for fields of the type Any
+	client *connect.Client[dynamicpb.Message, dynamicpb.Message]
+	types  *dynamicpb.Types // for fields of the type Any
 }
 
 // method finds package.Service/Method.
@@ -34,11 +31,15 @@ func (d *grpcDriver) method(ctx context.Context, name string) (*grpcMethod, erro
 	if known, ok := d.methods.Load(name); ok {
 		return known.(*grpcMethod), nil
 	}
+	channel, err := d.channel()
+	if err != nil {
+		return nil, unsent{err}
+	}
 	service, short, ok := strings.Cut(strings.TrimPrefix(name, "/"), "/")
 	if !ok {
 		return nil, unsendable(runtime.UnknownError, "The tool's contract needs upstream.method, as package.Service/Method.")
 	}
-	set, err := d.descriptors(ctx, service)
+	set, err := d.descriptors(ctx, channel, service)
 	if err != nil {
 		return nil, unsent{err}
 	}
@@ -51,22 +52,25 @@ func (d *grpcDriver) method(ctx context.Context, name string) (*grpcMethod, erro
 	if !ok || found.IsStreamingClient() || found.IsStreamingServer() {
 		return nil, unsendable(runtime.UnknownError, "The tool's server has no unary method %s.", name)
 	}
-	method := &grpcMethod{found, "/" + service + "/" + short, dynamicpb.NewTypes(files)}
+	client := connect.NewClient[dynamicpb.Message, dynamicpb.Message](channel, channel.url+"/"+service+"/"+short, grpcOptions(),
+		connect.WithResponseInitializer(func(_ connect.Spec, response any) error {
+			*response.(*dynamicpb.Message) = *dynamicpb.NewMessage(found.Output())
+			return nil
+		}))
+	method := &grpcMethod{found, client, dynamicpb.NewTypes(files)}
 	d.methods.Store(name, method)
 	return method, nil
 }
 
-func (d *grpcDriver) descriptors(ctx context.Context, service string) (*descriptorpb.FileDescriptorSet, error) {
+func (d *grpcDriver) descriptors(ctx context.Context, channel *grpcChannel, service string) (*descriptorpb.FileDescriptorSet, error) {
 	if d.settings.DescriptorSet != "" {
 		return readDescriptorSet(d.dir, d.settings.DescriptorSet)
 	}
-	// The two versions of the reflection service have the same messages.
-	for _, version := range []string{"v1", "v1alpha"} {
-		if set, err := d.reflect(ctx, version, service); status.Code(err) != codes.Unimplemented {
-			return set, err
-		}
+	set, err := reflectService(ctx, channel, service)
+	if connect.CodeOf(err) == connect.CodeUnimplemented {
+		return nil, errors.New("the server does not offer reflection: turn it on, or set descriptor_set")
 	}
-	return nil, errors.New("the server does not offer reflection: turn it on, or set descriptor_set")
+	return set, err
 }
 
 func readDescriptorSet(dir, path string) (*descriptorpb.FileDescriptorSet, error) {
@@ -85,41 +89,30 @@ func readDescriptorSet(dir, path string) (*descriptorpb.FileDescriptorSet, error
 	return set, nil
 }
 
-// reflect fetches the file that declares a service, and all that it imports. The
-// set is empty if the server has no such service.
-func (d *grpcDriver) reflect(ctx context.Context, version, service string) (*descriptorpb.FileDescriptorSet, error) {
+// reflectService fetches the file that declares a service, and all that it imports.
+// The set is empty if the server has no such service.
+func reflectService(ctx context.Context, channel *grpcChannel, service string) (*descriptorpb.FileDescriptorSet, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	stream, err := d.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/grpc.reflection."+version+".ServerReflection/ServerReflectionInfo")
-	if err != nil {
-		return nil, err
-	}
+	stream := grpcreflect.NewClient(channel, channel.url, grpcOptions()).NewStream(ctx)
+	defer stream.Close()
 	set, have := new(descriptorpb.FileDescriptorSet), map[string]bool{}
-	fetch := func(request *reflection.ServerReflectionRequest) error {
-		// After io.EOF, the status comes from RecvMsg.
-		if err := stream.SendMsg(request); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		var response reflection.ServerReflectionResponse
-		if err := stream.RecvMsg(&response); err != nil {
-			return err
-		}
-		for _, data := range response.GetFileDescriptorResponse().GetFileDescriptorProto() {
-			file := new(descriptorpb.FileDescriptorProto)
-			if err := proto.Unmarshal(data, file); err != nil {
-				return err
-			}
+	add := func(files []*descriptorpb.FileDescriptorProto, err error) error {
+		for _, file := range files {
 			if !have[file.GetName()] {
 				have[file.GetName()], set.File = true, append(set.File, file)
 			}
 		}
-		return nil
+		if !grpcreflect.IsReflectionStreamBroken(err) {
+			return nil // What the server does not have is missed later, by its name.
+		}
+		return err
 	}
-	err = fetch(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: service}})
+	err := add(stream.FileContainingSymbol(protoreflect.FullName(service)))
 	for i := 0; i < len(set.File); i++ { // The set grows on the way.
 		for _, name := range set.File[i].GetDependency() {
 			if err == nil && !have[name] {
-				err = fetch(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_FileByFilename{FileByFilename: name}})
+				err = add(stream.FileByFilename(name))
 			}
 		}
 	}

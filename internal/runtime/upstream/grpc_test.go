@@ -2,7 +2,13 @@ package upstream
 
 import (
 	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -159,6 +165,63 @@ func TestAGRPCStatusSaysHowFarTheCallGot(t *testing.T) {
 	equal(t, server.calls.Load(), 2)
 	r.fails(echo, `{}`, runtime.NotReached, "cannot be reached")
 	eventually(t, "it is out", func() bool { return r.Available(echo) != nil })
+}
+
+func TestAGRPCTargetNamesOneServer(t *testing.T) {
+	for target, want := range map[string]string{
+		"billing:9001": "tcp billing:9001", "billing": "tcp billing:443", "[::1]": "tcp [::1]:443", "dns:///billing:1": "tcp billing:1",
+		"unix:///run/b.sock": "unix /run/b.sock", "unix:b.sock": "unix b.sock",
+		"http://billing:1": " ", "xds:///billing": " ", "billing:port": " ", "": " ",
+	} {
+		network, address, err := parseGRPCTarget(target)
+		equal(t, network+" "+address, want)
+		equal(t, err != nil, want == " ")
+	}
+}
+
+func TestAGRPCServerIsReachedOverTLSOrASocketFile(t *testing.T) {
+	t.Parallel()
+	server, echo := startBilling(t, "v1"), method("shop.Billing/Echo")
+	folder, err := os.MkdirTemp("", "") // t.TempDir is too long for a socket's name.
+	noError(t, err)
+	defer os.RemoveAll(folder)
+	listener, err := net.Listen("unix", filepath.Join(folder, "s"))
+	noError(t, err)
+	go func() { _ = server.Serve(listener) }()
+	server.settings.GRPC.Target = "unix:" + listener.Addr().String()
+	startRig(t, server.settings).succeeds(echo, `{}`)
+
+	front := httptest.NewUnstartedServer(server)
+	front.EnableHTTP2, front.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	front.StartTLS()
+	defer front.Close()
+	driver := newGRPCDriver(&settings.GRPCUpstream{Target: front.Listener.Addr().String()}, "")
+	defer driver.close()
+	channel, err := driver.channel()
+	noError(t, err)
+	channel.transport.TLSClientConfig = new(tls.Config)
+	equal(t, strings.Contains(fmt.Sprint(driver.check(t.Context())), "certificate"), true)
+	channel.transport.TLSClientConfig.RootCAs = front.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
+	_, err = driver.method(t.Context(), "shop.Billing/Echo")
+	noError(t, err)
+}
+
+// A client library words some broken answers with the codes of a refusal.
+func TestASuccessWithNoMessageMayHaveActed(t *testing.T) {
+	t.Parallel()
+	server := startBilling(t, "file")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	noError(t, err)
+	mute := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		if name, _ := grpc.MethodFromServerStream(stream); name != "/shop.Billing/Echo" {
+			return status.Error(codes.Unimplemented, "")
+		}
+		return nil
+	}))
+	go func() { _ = mute.Serve(listener) }()
+	defer mute.Stop()
+	server.settings.GRPC.Target = listener.Addr().String()
+	startRig(t, server.settings).fails(method("shop.Billing/Echo"), `{}`, runtime.Lost, "")
 }
 
 func TestTheGRPCHealthServiceIsHeeded(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -97,9 +98,9 @@ func (r *rig) fails(tool *contract.Contract, arguments string, reach runtime.Rea
 	return *failure
 }
 
-func equal[T comparable](tb testing.TB, got, want T) {
+func equal[T any](tb testing.TB, got, want T) {
 	tb.Helper()
-	if got != want {
+	if !reflect.DeepEqual(got, want) {
 		tb.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }

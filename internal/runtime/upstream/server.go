@@ -66,7 +66,7 @@ func startServer(settings settings.Upstream, options Options, owner *Owner) *ser
 		tokens := oauth.New(settings.Name, settings.HTTP.URL, settings.HTTP.OAuth)
 		s.driver = &httpDriver{endpoint: newEndpoint(settings.HTTP.URL, settings.HTTP.Headers).with(tokens), health: settings.HTTP.Health}
 	case settings.GRPC != nil:
-		s.driver = &grpcDriver{settings: settings.GRPC, dir: options.Dir}
+		s.driver = newGRPCDriver(settings.GRPC, options.Dir)
 	default:
 		config := &mcpConfig{
 			MCPUpstream: settings.MCP, name: settings.Name, dir: options.Dir, adopted: options.Adopted != "", owner: owner, log: s.log, onNotice: s.notice,

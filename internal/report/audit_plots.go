@@ -1,64 +1,14 @@
 package report
 
 import (
-	_ "embed"
 	"fmt"
-	"html/template"
 	"math"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
-
-//go:embed audit_pages.html
-var auditPagesText string
-
-var auditPages = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"clip": Clip, "count": Count, "millis": auditMillis, "number": auditNumber, "latency": auditLatency, "time": auditTime,
-		"percent": func(part, whole int) string { return fmt.Sprintf("%.1f", 100*float64(part)/float64(max(whole, 1))) },
-		// Markup is the template's concern; this is for characters that hide or reorder text.
-		"lines": func(text string) string {
-			lines := strings.Split(text, "\n")
-			for i, line := range lines {
-				lines[i] = Clip(line, 20_000)
-			}
-			return strings.Join(lines, "\n")
-		},
-	}).Parse(auditPagesText))
-})
-
-func auditPage(p *Printer, name string, data any) error {
-	if err := auditPages().ExecuteTemplate(p, name, data); err != nil {
-		return err
-	}
-	return p.Flush()
-}
-
-// AuditTimelineHTML writes a trace as a page with a waterfall.
-func AuditTimelineHTML(p *Printer, t *audit.Timeline) error {
-	var axis []string
-	for quarter := range 5 {
-		axis = append(axis, auditMillis(max(t.DurationMS, 1)*float64(quarter)/4))
-	}
-	return auditPage(p, "trace", struct {
-		*audit.Timeline
-		Callers, Axis []string
-		Rows          []auditStep
-	}{t, auditCallers(t), axis, auditSteps(t)})
-}
-
-// AuditStatsHTML writes the statistics as a page with plots.
-func AuditStatsHTML(p *Printer, s *audit.Stats) error {
-	return auditPage(p, "stats", struct {
-		*audit.Stats
-		Plots    []auditPlot
-		Sections []auditSection
-	}{s, auditPlots(s), auditSections(s)})
-}
 
 // auditPlot is a bar for each bucket of time, made of stacked pieces. Places and
 // sizes are in percent.
