@@ -20,22 +20,24 @@ import (
 
 // answer is the body of every answer to a call, and of every error.
 type answer struct {
-	OK           bool          `json:"ok"`
-	Code         string        `json:"code"`
-	Message      string        `json:"message"`
-	Suggestion   string        `json:"suggestion"`
-	Retryable    bool          `json:"retryable"`
-	RetryAfterMS int64         `json:"retry_after_ms"`
-	ErrorType    string        `json:"error_type"`
-	Result       jsonvalue.Raw `json:"result"`
-	Content      jsonvalue.Raw `json:"content,omitzero"`
-	Truncated    bool          `json:"truncated"`
-	TraceID      string        `json:"trace_id"`
-	CallID       string        `json:"call_id"`
-	ApprovalID   string        `json:"approval_id"`
-	Run          bool          `json:"run,omitzero"`
-	Parameters   jsonvalue.Raw `json:"parameters,omitzero"`
-	Traceparent  string        `json:"traceparent,omitzero"`
+	OK            bool             `json:"ok"`
+	Code          string           `json:"code"`
+	Message       string           `json:"message"`
+	Notices       []runtime.Notice `json:"notices,omitempty"`
+	Suggestion    string           `json:"suggestion"`
+	Retryable     bool             `json:"retryable"`
+	RetryAfterMS  int64            `json:"retry_after_ms"`
+	ErrorType     string           `json:"error_type"`
+	Result        jsonvalue.Raw    `json:"result"`
+	Content       jsonvalue.Raw    `json:"content,omitzero"`
+	Truncated     bool             `json:"truncated"`
+	TraceID       string           `json:"trace_id"`
+	CallID        string           `json:"call_id"`
+	ApprovalID    string           `json:"approval_id"`
+	ApprovalIsNew bool             `json:"approval_is_new,omitzero"`
+	Run           bool             `json:"run,omitzero"`
+	Parameters    jsonvalue.Raw    `json:"parameters,omitzero"`
+	Traceparent   string           `json:"traceparent,omitzero"`
 }
 
 var statuses = map[decide.Code]int{
@@ -74,10 +76,11 @@ func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer, tracepar
 		w.Header().Set("Retry-After", strconv.FormatInt(roundUp(a.RetryAfter, time.Second), 10))
 	}
 	return writeJSON(w, status, &answer{
-		OK: a.Code == decide.OK, Code: string(a.Code), Message: a.Message, Suggestion: a.Suggestion,
+		OK: a.Code == decide.OK, Code: string(a.Code), Message: a.Message, Notices: a.Notices, Suggestion: a.Suggestion,
 		Retryable: a.Retryable, RetryAfterMS: roundUp(a.RetryAfter, time.Millisecond), ErrorType: a.ErrorType,
 		Result: a.Result, Content: a.Content, Truncated: a.Truncated,
-		TraceID: a.TraceID, CallID: a.CallID, ApprovalID: a.ApprovalID, Run: a.Run, Parameters: a.Parameters, Traceparent: traceparent,
+		TraceID: a.TraceID, CallID: a.CallID, ApprovalID: a.ApprovalID, ApprovalIsNew: a.ApprovalIsNew,
+		Run: a.Run, Parameters: a.Parameters, Traceparent: traceparent,
 	})
 }
 

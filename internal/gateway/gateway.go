@@ -81,6 +81,7 @@ func (g *Gateway) api() map[string]route {
 	routes := map[string]route{
 		"POST /v1/invoke":                  g.asCaller(g.invoke),
 		"POST /v1/authorize":               g.asCaller(g.authorize),
+		"POST /v1/ask":                     g.asCaller(g.ask),
 		"POST /v1/calls/{call_id}/result":  g.asCaller(g.complete),
 		"POST /v1/traces/{trace_id}/steps": g.asCaller(g.step),
 		"GET /v1/tools":                    g.asCaller(g.listTools),

@@ -334,7 +334,8 @@ func TestTheOpenAPIDocumentDescribesEveryRoute(t *testing.T) {
 		return a
 	}
 	first := try("POST", "/v1/invoke", `{"tool_name":"payout","tool_version":"1.0.0","session_id":"s","trace_id":"t","request_id":"r","context_tags":{"a":"b"}}`)
-	second := try("POST", "/v1/invoke", `{"tool_name":"send_email"}`)
+	second := try("POST", "/v1/ask", `{"tool_name":"send_email"}`)
+	try("POST", "/v1/ask", `{"tool_name":"save_note"}`)
 	try("GET", "/v1/approvals", "")
 	try("POST", "/v1/approvals/"+first.ApprovalID+"/approve", "{}")
 	try("POST", "/v1/approvals/"+second.ApprovalID+"/reject", `{"reason":"no"}`)

@@ -34,6 +34,18 @@ func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity
 	return g.writeAnswer(w, answer, traceparent)
 }
 
+// ask answers OK for any call that need not wait for a person, also one that would be refused.
+func (g *Gateway) ask(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
+	call, err := readCall(w, r, who)
+	if err != nil {
+		return err
+	}
+	if waiting := g.Observer.Ask(r.Context(), g.Engine, call); waiting != nil {
+		return g.writeAnswer(w, waiting, "")
+	}
+	return writeJSON(w, http.StatusOK, &answer{OK: true, Code: string(decide.OK)})
+}
+
 func readCall(w http.ResponseWriter, r *http.Request, who identity.Identity) (*decide.Call, error) {
 	call := new(decide.Call)
 	err := readFields(w, r, maxRequest,

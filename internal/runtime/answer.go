@@ -17,8 +17,9 @@ type Answer struct {
 	Code decide.Code
 	// Message is for the model: a refusal, or with OK any notices about the result.
 	Message    string
-	Suggestion string // another way to the goal; Message includes it if there is room
-	Retryable  bool   // the same call may work later
+	Notices    []Notice // with OK, what Message holds
+	Suggestion string   // another way to the goal; Message includes it if there is room
+	Retryable  bool     // the same call may work later
 	RetryAfter time.Duration
 	ErrorType  string
 
@@ -33,6 +34,8 @@ type Answer struct {
 	CallID     string
 	ApprovalID string
 	Approval   *Approval // the one that the call waits for
+	// ApprovalIsNew says that this attempt opened the approval, so nobody can have been asked about it yet.
+	ApprovalIsNew bool
 
 	// Run tells the caller of Authorize to run the tool with Parameters.
 	Run        bool
@@ -47,7 +50,7 @@ type Answer struct {
 
 // stop ends the call with a refusal that is not Decide's.
 func (r *run) stop(code decide.Code, message string) next {
-	r.answer.Code, r.answer.Message = code, message
+	r.answer.Code, r.answer.Message, r.answer.Notices = code, message, nil
 	if tool := r.tool(); tool != nil && code != decide.ConfirmationRequired {
 		r.answer.Suggestion, r.answer.Message = tool.Fallback, decide.Sentences(message, tool.Fallback)
 	}

@@ -129,7 +129,7 @@ func awaitApproval(ctx context.Context, r *run) next {
 		if err := r.state.commit(ctx); err != nil {
 			return r.storeFailed(err)
 		}
-		if r.options.OnApproval != nil {
+		if r.answer.ApprovalIsNew = true; r.options.OnApproval != nil {
 			r.options.OnApproval(approval)
 		}
 	}

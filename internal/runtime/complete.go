@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
@@ -58,7 +57,10 @@ func answerResult(r *run, inspection Inspection) {
 	}
 	r.answer.masks = view.Passages(shown)
 	r.answer.Result, r.answer.Content, r.answer.Truncated = shown.JSON, shown.Parts, notice != ""
-	r.answer.Message = strings.Join(strings.Fields(inspection.Message+" "+maskNotice(r.answer.masks)+" "+decide.BudgetWarning(r.decision)+" "+notice), " ")
+	r.answer.notify(NoticeInjection, inspection.Message)
+	r.answer.notify(NoticeMasked, maskNotice(r.answer.masks))
+	r.answer.notify(NoticeBudget, decide.BudgetWarning(r.decision))
+	r.answer.notify(NoticeTruncated, notice)
 }
 
 // answerFailure answers for a tool that failed, and says how the call ended.

@@ -27,6 +27,7 @@ type request struct {
 type outcome struct {
 	Code      decide.Code     `json:"code"`
 	Message   string          `json:"message,omitzero"`
+	Notices   []Notice        `json:"notices,omitempty"`
 	ErrorType string          `json:"error_type,omitzero"`
 	Result    jsonvalue.Raw   `json:"result,omitzero"`
 	Content   jsonvalue.Raw   `json:"content,omitzero"`
@@ -78,6 +79,8 @@ func answerRepeat(ctx context.Context, r *run) next {
 		return r.stopForNow(decide.OutcomeUnknown, "Wait, and send the same call again with the same request_id: the first one has not ended yet.", time.Second)
 	}
 	switch running := r.now().Before(earlier.RunsUntil); {
+	case r.asking:
+		return done // A repeat never waits for a person.
 	case earlier.Fingerprint != r.fingerprint():
 		return r.stop(decide.IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
 	case earlier.Outcome != nil && r.reads() && len(d.Tool.Remember) > 0 && earlier.Outcome.Session != session.Conversation(&r.call):
@@ -100,7 +103,7 @@ func answerRepeat(ctx context.Context, r *run) next {
 
 // answerAgain answers with a stored outcome, under today's masks, which may be more than the first call had.
 func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome) next {
-	shown := &output.Document{}
+	shown, notice := &output.Document{}, ""
 	if stored.Result != nil {
 		document, err := output.Parse(stored.Result, stored.Content)
 		if err != nil {
@@ -108,7 +111,7 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 		}
 		view := modelView(r.admitted, document, decide.Filter(r.admitted).Mask(document, r.admitted.Masked.Secrets))
 		if shown = view.Document; view.Masked() && len(stored.Masks.Digests) == 0 {
-			stored.Message = strings.TrimSpace(stored.Message + " " + output.MaskNotice)
+			notice = output.MaskNotice
 		}
 		stored.Masks = stored.Masks.With(view.Passages(shown))
 	}
@@ -122,6 +125,8 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 		}
 	}
 	r.answer.Code, r.answer.Message, r.answer.ErrorType = stored.Code, stored.Message, stored.ErrorType
+	r.answer.Notices = stored.Notices
+	r.answer.notify(NoticeMasked, notice)
 	r.answer.Result, r.answer.Content, r.answer.Truncated = shown.JSON, shown.Parts, stored.Truncated
 	r.record.ServedFrom = trace.FromRepeat
 	return done
@@ -194,7 +199,7 @@ func storeOutcome(r *run, ending trace.Ending, facts []session.Change) {
 	until := heldUntil(d) // The tool may still be running.
 	if r.answered {
 		until, held.Outcome = 0, &outcome{
-			Code: a.Code, Message: a.Message, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated, Masks: a.masks,
+			Code: a.Code, Message: a.Message, Notices: a.Notices, ErrorType: a.ErrorType, Result: a.Result, Content: a.Content, Truncated: a.Truncated, Masks: a.masks,
 			ResultRules: digestOfResultRules(d), Session: session.Conversation(&r.call), Facts: facts, Labels: slices.Clone(r.record.ResultLabels),
 		}
 		for _, label := range d.Brings {

@@ -22,6 +22,7 @@ type run struct {
 	call     decide.Call
 	twoStep  bool             // the caller runs the tool
 	detached bool             // and another process takes its result
+	asking   bool             // the caller only asks whether the call must wait for a person
 	admitted *decide.Decision // as Admit left it, to decide from again
 	decision *decide.Decision
 	state    *snapshot
@@ -71,6 +72,7 @@ var beforeTool = []stage{
 	{decide.StageMasks, refuseMasks},
 	{decide.StageShadow, stopIfShadowed},
 	{decide.StageConfirm, awaitApproval},
+	{decide.StageConfirm, stopIfAsking},
 	{decide.StageGuards, lookInCache},
 	{decide.StageGuards, passGuards},
 	{decide.StageReserve, reserve},

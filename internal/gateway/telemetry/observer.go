@@ -68,6 +68,16 @@ func (o *Observer) Run(ctx context.Context, engine *runtime.Engine, call *decide
 	return answer
 }
 
+// Ask is Engine.Ask, observed. Only a call that waits is counted, since any other is about to be made.
+func (o *Observer) Ask(ctx context.Context, engine *runtime.Engine, call *decide.Call) *runtime.Answer {
+	answer := engine.Ask(ctx, call)
+	if answer != nil {
+		seen := o.begin(engine.Workspace(), call)
+		o.end(&seen, o.outcomeOf(answer))
+	}
+	return answer
+}
+
 type twoStepKey struct{}
 
 // Authorize is Engine.Authorize, observed. It also returns the traceparent that
