@@ -39,7 +39,7 @@ func appendChanged(found jsonvalue.Places, at jsonvalue.Path, before, after stri
 	if before == after {
 		return found
 	}
-	was, is := childrenOf(before), childrenOf(after)
+	was, is := appendChildren(make([]child, 0, 16), before), appendChildren(make([]child, 0, 16), after)
 	if len(was) == 0 || !slices.EqualFunc(was, is, func(a, b child) bool { return a.key == b.key && a.inList == b.inList }) {
 		a, _ := jsonvalue.ParseText(before)
 		b, _ := jsonvalue.ParseText(after)
@@ -64,12 +64,8 @@ type child struct {
 	inList    bool
 }
 
-func childrenOf(json string) (children []child) {
+func appendChildren(children []child, json string) []child {
 	r := jsonvalue.NewReader(json)
-	if next := r.Peek(); next != '{' && next != '[' {
-		return nil
-	}
-	children = make([]child, 0, 8)
 	for key := range r.Members() {
 		children = append(children, child{key: key, json: r.Next().JSON})
 	}

@@ -40,7 +40,9 @@ func (e *Engine) Authorize(ctx context.Context, call *decide.Call) *Answer {
 	answer := r.answer
 	answer.Code, answer.Run, answer.Decision = decide.OK, true, r.decision
 	timeout := time.Hour
-	if answer.Parameters = jsonvalue.Encode(sentArguments(r)); !r.observing {
+	if r.observing {
+		answer.Parameters = jsonvalue.Encode(sentArguments(r))
+	} else {
 		answer.Parameters, timeout = jsonvalue.Encode(r.decision.Arguments), r.tool().Timeout
 	}
 
