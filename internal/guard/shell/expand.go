@@ -1,0 +1,218 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/dogwood-cli/dogwood/internal/lazy"
+)
+
+// mostBraces is how many words the braces of one word may give before it counts as computed.
+const mostBraces = 1024
+
+// fields expands words as the shell does a command's arguments, and judges the commands inside them.
+func (r *reader) fields(w *world, written ...*syntax.Word) (words []word) {
+	_, oddIFS := r.lookUp(w, "IFS")
+	for _, one := range written {
+		alternatives := r.braces(one)
+		if alternatives == nil {
+			r.substitutions(one, w)
+			words = append(words, unknown)
+		}
+		for _, parts := range alternatives {
+			s := &splitter{oddIFS: oddIFS}
+			r.pieces(s, w, parts, "")
+			s.end()
+			for _, f := range s.fields {
+				r.noteText(f.text)
+				words = append(words, r.glob(w, f)...)
+			}
+		}
+	}
+	return words
+}
+
+// The characters that a backslash quotes, inside double quotes and in a here-document.
+const (
+	inQuotes   = "$`\\\n\""
+	inDocument = "$`\\\n"
+)
+
+// text expands a word that is not split, such as an assignment's value.
+func (r *reader) text(w *world, written *syntax.Word, quoting string) word {
+	if written == nil {
+		return word{}
+	}
+	s := &splitter{whole: true}
+	r.pieces(s, w, written.Parts, quoting)
+	r.noteText(s.text.String())
+	return word{text: s.text.String(), match: s.current.match}
+}
+
+var subscript = lazy.Regexp("\\w\\[[^\\]]*(\\$\\(|`)")
+
+func (r *reader) noteText(text string) {
+	r.spend(len(text) / 16)
+	r.hasSubscript = r.hasSubscript || strings.Contains(text, "[") && subscript.MatchString(text)
+}
+
+// braces returns the words that a{b,c} gives, or nil if there are too many.
+func (r *reader) braces(written *syntax.Word) (all [][]syntax.WordPart) {
+	split := &syntax.Word{Parts: slices.Clone(written.Parts)}
+	if !syntax.SplitBraces(split) {
+		return [][]syntax.WordPart{written.Parts}
+	}
+	for one, err := range expand.BracesSeq(nil, split) {
+		if err != nil || len(all) == mostBraces || !r.spend(len(one.Parts)) {
+			return nil
+		}
+		var parts []syntax.WordPart
+		for _, part := range one.Parts {
+			if text, isText := part.(*syntax.Lit); isText && len(parts) > 0 {
+				switch before := parts[len(parts)-1].(type) {
+				case *syntax.Lit:
+					parts[len(parts)-1] = &syntax.Lit{Value: before.Value + text.Value}
+					r.spend(len(before.Value) / 64)
+					continue
+				case *syntax.ParamExp:
+					if before.Short && text.Value != "" && syntax.ValidName("_"+text.Value[:1]) { // $a{b,c} is $ab $ac.
+						return nil
+					}
+				}
+			}
+			parts = append(parts, part)
+		}
+		all = append(all, parts)
+	}
+	return all
+}
+
+func (r *reader) pieces(s *splitter, w *world, parts []syntax.WordPart, quoting string) {
+	for i, part := range parts {
+		if !r.spend(0) {
+			return
+		}
+		var value []word
+		switch p := part.(type) {
+		case *syntax.Lit:
+			text := p.Value
+			if i == 0 && quoting == "" {
+				text = r.tilde(s, w, text, len(parts) == 1)
+			}
+			unescape(s, text, quoting)
+		case *syntax.SglQuoted:
+			text, err := expand.Literal(nil, &syntax.Word{Parts: parts[i : i+1]})
+			if err != nil {
+				text = hole
+			}
+			s.quoted(text)
+		case *syntax.DblQuoted:
+			if !isWholeArray(p) { // "$@" may give no word at all.
+				s.quoted("")
+			}
+			r.pieces(s, w, p.Parts, inQuotes)
+		case *syntax.ParamExp:
+			value = r.parameter(w, p)
+		case *syntax.CmdSubst:
+			value = r.output(w, p)
+		case *syntax.ProcSubst:
+			r.list(p.Stmts, worlds{w}, stream{})
+			s.quoted("/dev/fd/63")
+		case *syntax.ArithmExp:
+			r.substitutions(p, w)
+			value = []word{{text: "0", match: unsure}}
+		default:
+			r.substitutions(p, w)
+			value = []word{unknown}
+		}
+		for _, piece := range value {
+			r.spend(len(piece.text) / 16)
+		}
+		s.value(value, quoting != "")
+	}
+}
+
+// tilde expands the start of a word, and returns the rest.
+func (r *reader) tilde(s *splitter, w *world, text string, isAll bool) string {
+	prefix, _, hasSlash := strings.Cut(text, "/")
+	name := map[string]string{"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}[prefix]
+	if name == "" || !hasSlash && !isAll {
+		return text
+	}
+	s.value([]word{r.scalar(w, name)}, true)
+	return text[len(prefix):]
+}
+
+func unescape(s *splitter, text, quoting string) {
+	plain := s.bare
+	if quoting != "" {
+		plain = s.quoted
+	}
+	for {
+		at := strings.IndexByte(text, '\\')
+		if at < 0 || at == len(text)-1 {
+			plain(text)
+			return
+		}
+		plain(text[:at])
+		switch next := text[at+1 : at+2]; {
+		case quoting != "" && !strings.Contains(quoting, next):
+			s.quoted(`\` + next)
+		case next[0] >= 0x80: // It is the first byte of a letter.
+			plain(next)
+		case next != "\n":
+			s.quoted(next)
+		}
+		text = text[at+2:]
+	}
+}
+
+// output judges a command substitution, and returns what it gives.
+func (r *reader) output(w *world, c *syntax.CmdSubst) []word {
+	if c.TempFile || c.ReplyVar {
+		r.opaque("a substitution that can change the shell")
+	}
+	switch out := r.list(c.Stmts, worlds{w}, stream{}).out; {
+	case out.text != nil:
+		return []word{out.text.with(strings.TrimRight(out.text.text, "\n"))}
+	case out.names != nil:
+		return out.names
+	}
+	return []word{{text: hole}}
+}
+
+// substitutions judges the commands inside syntax whose value is not worked out.
+func (r *reader) substitutions(node syntax.Node, from ...*world) {
+	_, isTest := node.(*syntax.TestClause)
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch n := node.(type) {
+		case *syntax.CmdSubst:
+			for _, w := range from {
+				r.output(w, n)
+			}
+			return false
+		case *syntax.ProcSubst:
+			r.list(n.Stmts, from, stream{})
+			return false
+		case *syntax.ParamExp:
+			if n.Exp != nil && n.Exp.Op == syntax.OtherParamOps && n.Exp.Word.Lit() == "P" {
+				r.opaque("a value that is expanded as a prompt")
+			}
+		case *syntax.SglQuoted:
+			r.hiddenCommand(n.Value, isTest)
+		case *syntax.Lit:
+			r.hiddenCommand(n.Value, isTest)
+		}
+		return r.spend(0)
+	})
+}
+
+// hiddenCommand is for text in arithmetic, a pattern or a default value, where quotes do not always stop a substitution.
+func (r *reader) hiddenCommand(text string, isTest bool) {
+	if r.noteText(text); !isTest && (strings.Contains(text, "$(") || strings.Contains(text, "`") || strings.Contains(text, "<(")) {
+		r.opaque("a substitution in a place where it may or may not run")
+	}
+}

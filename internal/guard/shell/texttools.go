@@ -1,0 +1,183 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dogwood-cli/dogwood/internal/guard"
+)
+
+// textTools are the programs that read files as text, and those whose arguments are only text.
+func textTools() table {
+	const context = "-A -B -C -m --after-context --before-context --context --max-count"
+	return table{
+		`echo true false : sleep date seq expr yes which type whereis whoami id uname hostname printenv basename dirname tr ps pgrep pkill
+		kill killall jobs fg bg disown ulimit umask uptime free nproc clear tput man help history dirs unalias getconf locale`: {rest: text},
+
+		"cat":       {rest: reads, then: cat},
+		"head tail": {rest: reads, options: options{"-n -c --lines --bytes": text}, then: filter},
+		"sort":      {rest: reads, options: options{"-k -t -S --key --field-separator": text, "-o --output": writes, "--compress-program": script}, then: filter},
+		"uniq xxd":  {first: reads, rest: edits, options: options{"-f -s": text}, then: filter},
+		"cut":       {rest: reads, options: options{"-d -f -c -b --delimiter --fields": text}},
+		"diff cmp":  {rest: reads, options: options{"-x --exclude -I --label": text}, recursive: "-r --recursive", wholesale: true},
+
+		"wc md5sum md5 shasum sha1sum sha256sum sha512sum b2sum cksum sum cloc tokei": {rest: reads, wholesale: true},
+
+		`tac nl less more bat batcat od hexdump hd strings base32 base64 basenc rev fold fmt pr paste join comm column expand unexpand
+		look zcat gzcat bzcat xzcat zless zstdcat sdiff diff3 colordiff pbcopy xclip xsel view open xdg-open code`: {rest: reads},
+		"iconv shuf": {rest: reads, options: options{"-o --output": writes}},
+
+		"split csplit openssl gpg sqlite3": {rest: edits},
+
+		"grep egrep fgrep zgrep ggrep": {first: text, rest: reads, recursive: "-r -R --recursive --dereference-recursive", wholesale: true, then: grep, options: options{
+			"-e --regexp": text.inPlaceOfFirst(), "-f --file": reads.inPlaceOfFirst(), "--include": names,
+			context + " --exclude --exclude-dir --label": text,
+		}},
+		"rg": {first: text, rest: reads.and(guard.Recurse), wholesale: true, then: grep, options: options{
+			"-e --regexp": text.inPlaceOfFirst(), "-f --file": reads.inPlaceOfFirst(), "--files": flag.inPlaceOfFirst(), "-g --glob --iglob": names, "--pre": script,
+			context + " -t --type -T --type-not -r --replace -M --max-columns -j --threads --max-depth --color --sort": text,
+		}},
+		"ag ack": {first: text, rest: reads.and(guard.Recurse), wholesale: true},
+		"jq gojq": {first: text, rest: reads, options: options{
+			"-f --from-file": flag.inPlaceOfFirst(), "--rawfile --slurpfile --argfile": text.inPlaceOfFirst(), "--indent --arg --argjson": text,
+		}},
+		"yq": {rest: reads, then: editsInPlace},
+		"sed gsed": {first: text, rest: reads, then: sed, options: options{
+			"-e --expression": text.inPlaceOfFirst(), "-f --file": reads.inPlaceOfFirst(),
+		}},
+		"awk gawk mawk nawk": {first: code, rest: reads, then: awk, options: options{
+			"-F --field-separator": text, "-v --assign": guess, "-i --include": text, "-f --file -E": reads.inPlaceOfFirst(), "-e --source": code.inPlaceOfFirst(),
+		}},
+	}
+}
+
+func cat(c *call) {
+	if c.useOperands(); len(c.args) == 0 {
+		c.out = c.in
+	}
+}
+
+// filter is for a program that passes on some of the lines of its input.
+func filter(c *call) {
+	if c.useOperands(); len(c.operands) == 0 && !c.has("-c --bytes --count --files0-from") {
+		c.out.names = c.in.names
+	}
+}
+
+func grep(c *call) {
+	c.useOperands()
+	_, files := c.splitFirst()
+	recurses := c.program.rest.and(c.recursion()).effects.Has(guard.Recurse)
+	onlyFilters := !slices.ContainsFunc(c.part.Flags, func(flag string) bool { return len(flag) != 2 || !strings.Contains("viEFwxez", flag[1:]) })
+	if len(files) == 0 && recurses && c.in.names == nil {
+		files = []word{{text: "."}}
+		c.file(files[0], guard.Read|guard.Recurse)
+	}
+	switch {
+	case len(files) == 0 && onlyFilters:
+		c.out.names = c.in.names
+	case len(files) > 0 && slices.Contains(c.part.Flags, "-l") && !c.has("--label"):
+		patterns := c.values("--include")
+		for _, file := range files {
+			if !recurses || strings.Trim(file.text, "./") != "" {
+				c.out.names = append(c.out.names, file)
+			}
+			if recurses {
+				c.out.names = append(c.out.names, (&finder{call: c, roots: []word{file}}).found(patterns)...)
+			}
+		}
+	}
+}
+
+// editsInPlace is for a program that writes its operands back with -i.
+func editsInPlace(c *call) {
+	first, files := c.splitFirst()
+	c.useAll(first, c.program.first)
+	if c.has("-i --in-place --inplace") {
+		c.useAll(files, edits)
+	} else {
+		c.useAll(files, c.program.rest)
+	}
+}
+
+func awk(c *call) {
+	if c.has("-f --file") {
+		c.codeFiles(c.values("-f --file"))
+	}
+	editsInPlace(c)
+}
+
+func sed(c *call) {
+	if c.has("-i") && len(c.operands) > 2 && c.operands[0].text == "" { // On macOS this is the suffix for a backup.
+		c.operands = c.operands[1:]
+	}
+	first, _ := c.splitFirst()
+	scripts := append(c.values("-e --expression"), first...)
+	for _, file := range c.values("-f --file") {
+		if content := c.contentOf(file); content != nil {
+			scripts = append(scripts, *content)
+		}
+	}
+	for _, s := range scripts {
+		if !s.known() { // It may name a file.
+			c.part.Computed, c.part.Effects = true, c.part.Effects|guard.Read
+		}
+		c.sedScript(s.text)
+	}
+	editsInPlace(c)
+}
+
+// sedScript finds the commands of sed that read or write a file, or run a program.
+func (c *call) sedScript(s string) {
+	line := func() (text string) {
+		text, s, _ = strings.Cut(s, "\n")
+		return strings.TrimSpace(text)
+	}
+	for s != "" {
+		command := s[0]
+		switch s = s[1:]; command {
+		case '/':
+			s = skipDelimited(s, '/', true)
+		case '\\', 's', 'y':
+			if s == "" {
+				return
+			}
+			delimiter := s[0]
+			if s = skipDelimited(s[1:], delimiter, command != 'y'); command != '\\' {
+				s = strings.TrimLeft(skipDelimited(s, delimiter, false), "gpiImM0123456789") // The flags e and w are read as commands.
+			}
+		case 'a', 'i', 'c':
+			for strings.HasSuffix(line(), `\`) {
+			}
+		case '#':
+			line()
+		case ':', 'b', 't', 'T':
+			s = strings.TrimLeftFunc(s, func(r rune) bool { return r != ';' && r != '\n' })
+		case 'r', 'R':
+			c.use(word{text: line()}, reads)
+		case 'w', 'W':
+			c.use(word{text: line()}, writes)
+		case 'e':
+			c.opaque("a command that sed runs")
+		}
+	}
+}
+
+// skipDelimited returns what follows the next delimiter. In a regular expression, one in brackets does not count.
+func skipDelimited(s string, delimiter byte, isRegexp bool) string {
+	for i := 0; i < len(s); i++ {
+		switch {
+		case s[i] == delimiter:
+			return s[i+1:]
+		case s[i] == '\\':
+			i++
+		case s[i] == '[' && isRegexp && i+2 < len(s):
+			end := strings.IndexByte(s[i+2:], ']')
+			if end < 0 {
+				return ""
+			}
+			i += 2 + end
+		}
+	}
+	return ""
+}
