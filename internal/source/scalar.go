@@ -41,6 +41,10 @@ func resolveScalar(from *yaml.Node, node *Node) error {
 	if !strings.ContainsRune("0123456789+-.", rune(text[0])) {
 		return nil
 	}
+	if text[0] != '0' && strings.Trim(text, "0123456789") == "" { // Most numbers need none of the patterns.
+		node.Kind = Number
+		return jsonvalue.CheckNumber(jsonvalue.Number(text))
+	}
 	if notFinite.MatchString(text) {
 		return errors.New(text + " is not a number that JSON can hold")
 	}

@@ -59,7 +59,7 @@ func (c *yamlConverter) checkSlips(n *yaml.Node) {
 
 // followsColon tells {a: } from {a}. The library places an empty value at the token after it.
 func (c *yamlConverter) followsColon(n *yaml.Node) bool {
-	line, column := c.file.Line(n.Line), 0
+	line, column := c.file.Line(c.position(n).Line), 0
 	for at := range line {
 		if column++; column == n.Column {
 			return strings.HasSuffix(strings.TrimRight(line[:at], " "), ":")

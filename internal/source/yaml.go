@@ -21,14 +21,21 @@ const tooManyNodes = "the file is past the limit of a million YAML nodes"
 func ParseYAML(file *File) ([]*Node, Diagnostics) { return parseYAML(file, false) }
 
 func parseYAML(file *File, strict bool) ([]*Node, Diagnostics) {
-	c := yamlConverter{file: file, strict: strict, anchored: map[*yaml.Node]*expansion{}}
 	text := file.Text
 	if at := pastNodeLimit(text); at >= 0 {
 		return nil, Diagnostics{file.At(at).Error("file-limit", tooManyNodes, "split the file")}
 	}
+	if documents, ok := parseInPieces(file, strict, pieceSize); ok {
+		return documents, nil
+	}
 	if rest, declared := strings.CutPrefix(text, "%YAML 1.2"); declared {
 		text = "%YAML 1.1" + rest // The library knows no other, and resolveScalar decides the types.
 	}
+	return newYAMLConverter(file, strict).documents(text, 0)
+}
+
+// documents reads the file's text, or a piece of it that lies at some depth.
+func (c *yamlConverter) documents(text string, depth int) ([]*Node, Diagnostics) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var documents []*Node
 	for !c.stopped {
@@ -38,10 +45,10 @@ func parseYAML(file *File, strict bool) ([]*Node, Diagnostics) {
 			break
 		}
 		if err != nil {
-			return nil, append(c.problems, yamlSyntaxError(file, err))
+			return nil, append(c.problems, yamlSyntaxError(c.file, err))
 		}
 		for _, root := range document.Content {
-			if node := c.node(root, 0); !node.Absent() {
+			if node := c.node(root, depth); !node.Absent() {
 				documents = append(documents, node)
 			}
 		}
@@ -89,10 +96,16 @@ type yamlConverter struct {
 	deepest  int
 	problems Diagnostics
 	stopped  bool
+
+	linesBefore int // of the file, before the text that is being read
+}
+
+func newYAMLConverter(file *File, strict bool) *yamlConverter {
+	return &yamlConverter{file: file, strict: strict, anchored: map[*yaml.Node]*expansion{}}
 }
 
 func (c *yamlConverter) position(n *yaml.Node) Position {
-	return Position{File: c.file, Line: n.Line, Column: n.Column}
+	return Position{File: c.file, Line: c.linesBefore + n.Line, Column: n.Column}
 }
 
 func (c *yamlConverter) fail(n *yaml.Node, rule, message, fix string) {

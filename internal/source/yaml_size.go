@@ -6,6 +6,9 @@ import "strings"
 // The library builds a whole document, at 330 bytes a node, before its nodes can be counted.
 // This count may fall short, so the exact one is still made afterwards.
 func pastNodeLimit(text string) int {
+	if len(text) <= maxNodes { // Each node takes a byte.
+		return -1
+	}
 	var values, indicators, flow, lineStart int // An indicator stands for a value that may be empty.
 	atStart := true                             // of a node
 	for at := 0; at < len(text); at++ {
