@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,8 +45,6 @@ func newTest(a *app) *cobra.Command {
 			if o.watch {
 				return a.watchTests(cmd.Context(), o)
 			}
-			// A run is short and keeps little, so frequent collection only slows it.
-			defer debug.SetGCPercent(debug.SetGCPercent(400))
 			return a.runTests(cmd.Context(), o)
 		},
 	}
