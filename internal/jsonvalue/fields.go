@@ -2,14 +2,19 @@ package jsonvalue
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Fields reads objects into a struct whose exported fields all have a json tag. It does what
-// json.Unmarshal does, and is quicker for strings, whole numbers and Raw.
+// mostFields is how many fields the struct of a Fields may have.
+const mostFields = 128
+
+// Fields reads objects into a struct whose exported fields all have a json tag. It does
+// what json.Unmarshal does, and is quicker for the types that records are made of.
 type Fields[T any] struct{ index map[string]int }
 
 // FieldsOf looks at the struct once.
@@ -23,26 +28,47 @@ func FieldsOf[T any]() Fields[T] {
 	return Fields[T]{index}
 }
 
-// Unmarshal replaces into with the object, which shares the text's memory. The
-// options apply to text that Parse would refuse.
-func (f Fields[T]) Unmarshal(text []byte, into *T, options ...json.Options) error {
-	var zero T
-	*into = zero
-	s, target := scanner{text: borrow(text)}, reflect.ValueOf(into).Elem()
-	read := func(name string) bool {
-		if at, known := f.index[name]; known {
-			return s.fill(target.Field(at), text)
-		}
-		return s.skip()
-	}
-	if s.peek() == '{' && s.members(read) && s.ended() {
+// Unmarshal replaces into with the object, which shares the text's memory.
+func (f Fields[T]) Unmarshal(text []byte, into *T) error {
+	if f.read(scanner{text: borrow(text)}, text, into) {
 		return nil
 	}
-	*into = zero
-	return json.Unmarshal(text, into, options...)
+	*into = *new(T)
+	return json.Unmarshal(text, into)
 }
 
-var rawType = reflect.TypeFor[Raw]()
+// Skim is Unmarshal for text that is checked later. It reads what it can, and reports nothing.
+func (f Fields[T]) Skim(text []byte, into *T) {
+	if !f.read(scanner{text: borrow(text), lenient: true}, text, into) {
+		*into = *new(T)
+		_ = json.Unmarshal(text, into, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	}
+}
+
+// read reports false for any text that the library must judge.
+func (f Fields[T]) read(s scanner, text []byte, into *T) bool {
+	*into = *new(T)
+	target := reflect.ValueOf(into).Elem()
+	var filled [mostFields]bool
+	others := make([]string, 0, 16)
+	return s.peek() == '{' && s.each('}', func() bool {
+		name, ok := s.name()
+		at, known := f.index[name]
+		switch {
+		case !ok || known && filled[at]:
+			return false
+		case known:
+			filled[at] = true
+			return s.fill(target.Field(at), text)
+		case s.lenient:
+			return s.skip()
+		case len(others) == cap(others) || slices.Contains(others, name):
+			return false
+		}
+		others = append(others, name)
+		return s.skip()
+	}) && s.ended()
+}
 
 func (s *scanner) fill(field reflect.Value, whole []byte) bool {
 	if s.peek() == '"' && field.Kind() == reflect.String {
@@ -54,18 +80,57 @@ func (s *scanner) fill(field reflect.Value, whole []byte) bool {
 	if !s.skip() {
 		return false
 	}
-	value := whole[start:s.at:s.at]
-	if field.Type() == rawType {
-		field.SetBytes(value)
-		return true
-	}
+	value, pointer := whole[start:s.at:s.at], field.Addr().Interface()
+	return fillInt(field, borrow(value)) || fillCommon(pointer, value) || json.Unmarshal(value, pointer) == nil
+}
+
+func fillInt(field reflect.Value, value string) bool {
 	// A longer number may be past a limit that its type checks.
 	const shortNumber = 14
-	if field.CanInt() && len(value) <= shortNumber {
-		if number, err := strconv.ParseInt(borrow(value), 10, 64); err == nil && !field.OverflowInt(number) {
-			field.SetInt(number)
-			return true
+	if !field.CanInt() || len(value) > shortNumber {
+		return false
+	}
+	number, err := strconv.ParseInt(value, 10, 64)
+	if err != nil || field.OverflowInt(number) {
+		return false
+	}
+	field.SetInt(number)
+	return true
+}
+
+// fillCommon takes a sound value. If it reports false, it has changed nothing.
+func fillCommon(pointer any, value Raw) (ok bool) {
+	s := scanner{text: borrow(value)}
+	switch pointer := pointer.(type) {
+	case *Raw:
+		*pointer, ok = value, true
+	case **bool:
+		if ok = s.text == "true" || s.text == "false"; ok {
+			*pointer = new(s.text == "true")
+		}
+	case *float64:
+		number, err := strconv.ParseFloat(s.text, 64)
+		if ok = err == nil; ok {
+			*pointer = number
+		}
+	case *[]string:
+		list := []string{}
+		if ok = s.peek() == '[' && s.each(']', func() bool {
+			text, isText := s.nextString()
+			list = append(list, text)
+			return isText
+		}); ok {
+			*pointer = list
+		}
+	case *map[string]string:
+		object := map[string]string{}
+		if ok = s.peek() == '{' && s.each('}', func() (isText bool) {
+			name, _ := s.name()
+			object[name], isText = s.nextString()
+			return isText
+		}); ok {
+			*pointer = object
 		}
 	}
-	return json.Unmarshal(value, field.Addr().Interface()) == nil
+	return ok
 }

@@ -73,17 +73,22 @@ func (s *scanner) each(closing byte, read func() bool) bool {
 	return s.take(closing)
 }
 
-// name reads a key and its colon.
-func (s *scanner) name() (string, bool) {
+// nextString reads the next value, if it is a string.
+func (s *scanner) nextString() (string, bool) {
 	if s.peek() != '"' {
 		return "", false
 	}
-	name, ok := s.string()
+	return s.string()
+}
+
+// name reads a key and its colon.
+func (s *scanner) name() (string, bool) {
+	name, ok := s.nextString()
 	return name, ok && s.take(':')
 }
 
-// members reads the object that starts here, and refuses a key that comes twice.
-func (s *scanner) members(read func(name string) bool) bool {
+// skipObject passes the object that starts here, and refuses a key that comes twice.
+func (s *scanner) skipObject() bool {
 	var few [16]string
 	var rest map[string]bool
 	count := 0
@@ -101,7 +106,7 @@ func (s *scanner) members(read func(name string) bool) bool {
 		default:
 			rest[name] = true
 		}
-		return read(name)
+		return s.skip()
 	})
 }
 
@@ -112,7 +117,7 @@ func (s *scanner) skip() bool {
 		if s.lenient {
 			return s.each('}', func() bool { return s.peek() == '"' && s.skip() && s.take(':') && s.skip() })
 		}
-		return s.members(func(string) bool { return s.skip() })
+		return s.skipObject()
 	case '[':
 		return s.each(']', s.skip)
 	case '"':

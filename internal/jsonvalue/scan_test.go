@@ -16,10 +16,13 @@ import (
 )
 
 type sample struct {
-	A string   `json:"a,omitzero"`
-	B int8     `json:"b"`
-	C Raw      `json:"c"`
-	D []string `json:"d"`
+	A string            `json:"a,omitzero"`
+	B int8              `json:"b"`
+	C Raw               `json:"c"`
+	D []string          `json:"d"`
+	E *bool             `json:"e"`
+	F float64           `json:"f"`
+	G map[string]string `json:"g"`
 }
 
 var sampleFields = FieldsOf[sample]()
@@ -74,6 +77,8 @@ func agreesWithTheLibraries(t rapid.TB, text []byte) {
 	var quick, plain sample
 	if got, want := sampleFields.Unmarshal(text, &quick), json.Unmarshal(text, &plain); (got == nil) != (want == nil) || !reflect.DeepEqual(quick, plain) {
 		t.Fatalf("%q: got %+v, %v; want %+v, %v", text, quick, got, plain, want)
+	} else if sampleFields.Skim(text, &quick); want == nil && !reflect.DeepEqual(quick, plain) {
+		t.Fatalf("%q: skimmed %+v, want %+v", text, quick, plain)
 	}
 }
 
@@ -85,7 +90,7 @@ func TestTheScannerAgreesWithTheLibraries(t *testing.T) {
 	// Runs of several lengths put each escape at each place in a word of eight bytes.
 	inString := join("a", "bcd", "efghijk", `\"`, `\"`, `\\`, `\n`, `\u0061`, `\ud83d\ude00`, "é", "中", "¢", "ܢ", `\ud800`, `\`, `"`, "\x1f", "\x7f", "\xa2", "\xdc")
 	bare := join("0", "1", "200", "-", "+", ".", "e", "E", "999", "true", "false", "null", " ", "\x00")
-	forms := []string{`@`, " @\r\n", `[@]`, `[@,@]`, `[@ @]`, `[@,]`, `{"a":@}`, `{ "b" : @ }`, `{"c":[@],"d":[@]}`, `{"c": @ }`, `{@:1,@:2}`, `{"a":@,"\u0061":@}`, `{"x":@`, `@ @`}
+	forms := []string{`@`, " @\r\n", `[@]`, `[@,@]`, `[@ @]`, `[@,]`, `{"a":@}`, `{ "b" : @ }`, `{"c":[@],"d":[@]}`, `{"c": @ }`, `{"e":@}`, `{"f":@}`, `{"d":@}`, `{"d":[ @ , "x"]}`, `{"g":@}`, `{"g":{"k" : @,@:"v"}}`, `{"d":[],"g":{},"x":@}`, `{@:1,@:2}`, `{"a":@,"\u0061":@}`, `{"x":@`, `@ @`}
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom(forms).Draw(t, "form")
 		for strings.Contains(text, "@") {

@@ -1,5 +1,7 @@
 package jsonvalue
 
+import "slices"
+
 // Unknown stands, anywhere in a value, for something that is not known, and says
 // why. It is also the error of an expression that reads it.
 type Unknown string
@@ -29,11 +31,28 @@ func (u Unknown) Error() string {
 
 // Unknowns returns the unknowns in a value, by JSON Pointer; nil if there are none.
 func Unknowns(value any) (found map[string]Unknown) {
+	if !holdsUnknown(value) { // Most hold none, and this walk builds no paths.
+		return nil
+	}
+	found = map[string]Unknown{}
 	for _, at := range Find(value, func(part any) bool { _, is := part.(Unknown); return is }) {
-		if found == nil {
-			found = map[string]Unknown{}
-		}
 		found[at.String()] = ValueAt(value, at).(Unknown)
 	}
 	return found
+}
+
+func holdsUnknown(value any) bool {
+	switch value := value.(type) {
+	case Unknown:
+		return true
+	case []any:
+		return slices.ContainsFunc(value, holdsUnknown)
+	case Object:
+		for _, item := range value {
+			if holdsUnknown(item) {
+				return true
+			}
+		}
+	}
+	return false
 }

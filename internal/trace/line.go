@@ -114,5 +114,9 @@ func choose[T ~string](field string, value *T, choices ...T) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s is %.40q, which is not one of %s", field, *value, strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return fmt.Errorf("%s is %.40q, which is not one of %s", field, *value, strings.Join(names, ", "))
 }
