@@ -2,6 +2,7 @@ package output
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -33,41 +34,45 @@ type state struct {
 }
 
 // automata holds three of them in one table, laid out so that a step is one
-// addition and one load: a state is the offset of its row.
+// addition and one load: a state is the offset of its row. Bytes that no state
+// tells apart share a column, which keeps the rows in use within the processor's cache.
 type automata struct {
-	next  []uint32
-	start [3]uint32
-	loud  uint32    // a power of two: the states from here on have signals
-	seen  []signals // for each of those
+	column [256]uint8
+	width  uint32 // of a row
+	next   []uint32
+	start  [3]uint32
+	loud   uint32    // a power of two: the states from here on have signals
+	seen   []signals // for each of those
 }
 
 func join(parts [3]automaton) *automata {
 	t := new(automata)
+	chars := t.assignColumns(parts)
 	var quiet uint32
 	for _, part := range parts {
 		for at := range part {
 			if part[at].seen == 0 {
-				quiet += 256
+				quiet += t.width
 			} else {
 				t.seen = append(t.seen, part[at].seen)
 			}
 		}
 	}
 	t.loud = 1 << bits.Len32(quiet)
-	t.next = make([]uint32, int(t.loud)+256*len(t.seen))
+	t.next = make([]uint32, int(t.loud)+len(chars)*len(t.seen))
 	quiet, loud := 0, t.loud
 	for i, part := range parts {
 		rows := make([]uint32, len(part))
 		for at := range part {
 			if part[at].seen == 0 {
-				rows[at], quiet = quiet, quiet+256
+				rows[at], quiet = quiet, quiet+t.width
 			} else {
-				rows[at], loud = loud, loud+256
+				rows[at], loud = loud, loud+t.width
 			}
 		}
 		for at, row := range rows {
-			for c, next := range &part[at].next {
-				t.next[int(row)+c] = rows[next]
+			for column, char := range chars {
+				t.next[int(row)+column] = rows[part[at].next[char]]
 			}
 		}
 		t.start[i] = rows[0]
@@ -75,11 +80,36 @@ func join(parts [3]automaton) *automata {
 	return t
 }
 
-func (t *automata) signals(state uint32) signals {
-	if state < t.loud {
-		return 0
+// assignColumns returns one byte of each column.
+func (t *automata) assignColumns(parts [3]automaton) (chars []int) {
+	alike := func(a, b int) bool {
+		for _, part := range parts {
+			for at := range part {
+				if part[at].next[a] != part[at].next[b] {
+					return false
+				}
+			}
+		}
+		return true
 	}
-	return t.seen[(state-t.loud)/256]
+	for char := range 256 {
+		column := slices.IndexFunc(chars, func(earlier int) bool { return alike(char, earlier) })
+		if column < 0 {
+			column, chars = len(chars), append(chars, char)
+		}
+		t.column[char] = uint8(column)
+	}
+	t.width = uint32(len(chars))
+	return chars
+}
+
+func (t *automata) signals(states [3]uint32) (seen signals) {
+	for _, state := range states {
+		if state >= t.loud {
+			seen |= t.seen[(state-t.loud)/t.width]
+		}
+	}
+	return seen
 }
 
 var tables = sync.OnceValue(func() *automata {
@@ -102,20 +132,41 @@ var tables = sync.OnceValue(func() *automata {
 	return join([3]automaton{countDigits(), findWords(literals, func(byte) bool { return false }), findWords(cues, isFiller)})
 })
 
-// detect steps the three automata in one loop, where their loads overlap.
+// detect steps the three automata over both halves of a text in one loop, where their loads overlap.
 func detect(text string) signals {
 	t := tables()
 	next, loud := t.next, t.loud
+	half := len(text) / 2
+	first, second := text[:half], text[half:][:half]
 	a, b, c := t.start[0], t.start[1], t.start[2]
+	x, y, z := a, b, c
 	var seen signals
-	for i := range len(text) {
-		char := uint32(text[i])
+	for i := range len(first) {
+		char, other := uint32(t.column[first[i]]), uint32(t.column[second[i]])
 		a, b, c = next[a+char], next[b+char], next[c+char]
-		if a|b|c >= loud {
-			seen |= t.signals(a) | t.signals(b) | t.signals(c)
+		x, y, z = next[x+other], next[y+other], next[z+other]
+		if a|b|c|x|y|z >= loud {
+			seen |= t.signals([3]uint32{a, b, c}) | t.signals([3]uint32{x, y, z})
 		}
 	}
+	// A word may lie across the middle, so the first half goes on until it agrees with a fresh start.
+	carried, fresh := [3]uint32{a, b, c}, t.start
+	for i := 0; carried != fresh && i < half; i++ {
+		carried, fresh = t.step(carried, second[i]), t.step(fresh, second[i])
+		seen |= t.signals(carried)
+	}
+	if carried == fresh {
+		carried = [3]uint32{x, y, z}
+	}
+	if len(text)%2 == 1 {
+		seen |= t.signals(t.step(carried, text[len(text)-1]))
+	}
 	return seen
+}
+
+func (t *automata) step(from [3]uint32, char byte) [3]uint32 {
+	column := uint32(t.column[char])
+	return [3]uint32{t.next[from[0]+column], t.next[from[1]+column], t.next[from[2]+column]}
 }
 
 // countDigits builds the automaton for longNumber and disguised. Its first
