@@ -53,19 +53,21 @@ type Options struct {
 }
 
 // Digest hashes a list of texts; no two lists give the same input.
-func Digest(parts ...string) string {
+func Digest(parts ...string) string { return digestAfter("", parts) }
+
+func digestAfter(prefix string, parts []string) string {
 	input := make([]byte, 0, 256)
 	for _, part := range parts {
 		input = append(binary.AppendUvarint(input, uint64(len(part))), part...)
 	}
 	sum := sha256.Sum256(input)
-	return base64.RawURLEncoding.EncodeToString(sum[:24])
+	return string(base64.RawURLEncoding.AppendEncode(append(input[:0], prefix...), sum[:24]))
 }
 
 // Key names stored state that belongs to one user of one tenant, so that naming
 // another's session, request or approval gives nothing.
 func (c Caller) Key(kind string, parts ...string) string {
-	return kind + ":" + Digest(append([]string{c.Tenant, c.User}, parts...)...)
+	return digestAfter(kind+":", append(append(make([]string, 0, 8), c.Tenant, c.User), parts...))
 }
 
 // Session names a call's session. Leaving the id out must not give a clean one.

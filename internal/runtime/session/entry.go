@@ -18,6 +18,7 @@ type Entry struct {
 	owner string // the trace that stored it, in the shared session
 	order int64  // when it was stored, among the entries of its table
 	until int64  // when it stops mattering, in milliseconds; 0 for never
+	bytes int    // its size, once a page has measured it
 }
 
 type storedEntry struct {
@@ -65,6 +66,9 @@ func parse(text jsonvalue.Raw) any {
 
 // size is about as many bytes as the entry takes when it is stored under a key.
 func (e Entry) size(key string) int {
+	if e.bytes > 0 {
+		return e.bytes
+	}
 	const overhead, ledgerEntry = 24, 40
 	return overhead + len(key) + sizeOf(e.Value) + sizeOf(e.Shown) + ledgerEntry*len(e.Ledger)
 }

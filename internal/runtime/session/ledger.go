@@ -58,7 +58,8 @@ func (l Ledger) Sum(now time.Time, window time.Duration) decimal.Decimal {
 	return sum.Add(decimal.New(small, -places))
 }
 
-// Add returns the ledger with an amount added, and what has left the window dropped.
+// Add returns the ledger with an amount added, and what has left the window dropped. Like
+// append, it may use the ledger's spare capacity, so whoever shares a ledger must clip it.
 func (l Ledger) Add(now time.Time, window time.Duration, amount decimal.Decimal) Ledger {
 	added := LedgerEntry{At: now.UnixMilli(), Amount: amount}
 	if window == 0 {
@@ -67,12 +68,15 @@ func (l Ledger) Add(now time.Time, window time.Duration, amount decimal.Decimal)
 	}
 	live := l.within(now, window)
 	at := live.after(added.At)
-	live = slices.Concat(live[:at], Ledger{added}, live[at:])
+	if at < len(live) {
+		live = slices.Clip(live) // The entries that move may be shared.
+	}
+	live = slices.Insert(live, at, added)
 	if len(live) <= 2*ledgerDetail {
 		return live
 	}
 	width := max(1, window.Milliseconds()/ledgerDetail)
-	merged := live[:1]
+	merged := Ledger{live[0]}
 	for _, entry := range live[1:] {
 		if last := &merged[len(merged)-1]; last.At/width == entry.At/width {
 			*last = LedgerEntry{At: entry.At, Amount: last.Amount.Add(entry.Amount)}

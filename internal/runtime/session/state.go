@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -31,7 +32,7 @@ type Ledgers interface {
 type MemoryLedgers map[string]Ledger
 
 // Ledger implements Ledgers.
-func (m MemoryLedgers) Ledger(key string) Ledger { return m[key] }
+func (m MemoryLedgers) Ledger(key string) Ledger { return slices.Clip(m[key]) }
 
 // PutLedger implements Ledgers.
 func (m MemoryLedgers) PutLedger(key string, ledger Ledger, _ time.Duration) { m[key] = ledger }
@@ -87,7 +88,7 @@ func (s State) ledger(a decide.Addend, now time.Time) (Ledger, error) {
 		if unknown, ok := entry.Value.(jsonvalue.Unknown); ok && (entry.until == 0 || entry.until >= now.UnixMilli()) {
 			return nil, unknown
 		}
-		return entry.Ledger, nil
+		return slices.Clip(entry.Ledger), nil
 	case s.Wide == nil:
 		return nil, jsonvalue.NotRecorded
 	}

@@ -96,7 +96,8 @@ func (t *table) set(name, key string, entry Entry, now time.Time) {
 
 // put returns how much the page grew.
 func (p Page) put(name, key string, entry Entry) int {
-	grown := entry.size(key)
+	entry.bytes = entry.size(key)
+	grown := entry.bytes
 	if key == whole {
 		grown -= p.sizeOf(name)
 		delete(p, name)
