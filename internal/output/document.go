@@ -17,6 +17,7 @@ type Document struct {
 	// Parts is an MCP tool's list of parts, or nil.
 	Parts jsonvalue.Raw
 
+	exact    bool // JSON is known to have no number past jsonvalue.MaxNumber
 	text     *string
 	parsed   bool
 	value    any
@@ -26,15 +27,26 @@ type Document struct {
 // Parse checks a result and its parts, if it has any. It refuses invalid JSON,
 // duplicate keys and deep nesting, with an error that quotes nothing from them.
 func Parse(result, parts jsonvalue.Raw) (*Document, error) {
-	if err := jsonvalue.Check(result); err != nil {
-		return nil, err
+	exact := jsonvalue.Valid(result)
+	if !exact {
+		if err := jsonvalue.Check(result); err != nil {
+			return nil, err
+		}
 	}
 	if parts != nil {
 		if err := jsonvalue.Check(parts); err != nil {
 			return nil, fmt.Errorf("its parts: %w", err)
 		}
 	}
-	return &Document{JSON: result, Parts: parts}, nil
+	return &Document{JSON: result, Parts: parts, exact: exact}, nil
+}
+
+// CheckValue returns the error that Value would, and parses the result only if there may be one.
+func (d *Document) CheckValue() (err error) {
+	if !d.exact {
+		_, err = d.Value()
+	}
+	return err
 }
 
 // Text returns the result if it is a string, whatever that holds.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
@@ -36,6 +34,8 @@ type entry struct {
 	background bool // nothing of its session is either
 	last       bool // of its session
 	hasRequest bool
+	readsFacts bool // its tool may read some fact
+	keepFacts  bool // some later call of its session may
 }
 
 // place orders a session's records.
@@ -46,6 +46,8 @@ type place struct {
 
 // header is the part of a record that places it.
 type header struct {
+	Kind      string       `json:"kind"`
+	ToolName  string       `json:"tool_name"`
 	TraceID   string       `json:"trace_id"`
 	SessionID string       `json:"session_id"`
 	CallID    string       `json:"call_id"`
@@ -60,8 +62,6 @@ type header struct {
 var (
 	seeds   = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 	headers = jsonvalue.FieldsOf[header]()
-	// The line is read strictly when it is replayed.
-	skimming = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 )
 
 // index reads a file once, on every core, and returns its entries in batches.
@@ -78,8 +78,10 @@ func (p *pass) index(ctx context.Context, file int) ([][]entry, error) {
 		entries, whole := batch, data
 		batches, batch, data = append(batches, entries), nil, nil
 		group.Go(func() error {
+			var h header
 			for i, rest := 0, whole; i < len(entries); i++ {
-				entries[i].fill(rest[:entries[i].length], p)
+				headers.Skim(rest[:entries[i].length], &h) // A bad line is reported when it is replayed.
+				entries[i].fill(&h, p)
 				rest = rest[entries[i].length:]
 			}
 			if cap(whole) == batchBytes {
@@ -107,9 +109,8 @@ func (p *pass) index(ctx context.Context, file int) ([][]entry, error) {
 	return batches, nil
 }
 
-func (e *entry) fill(text []byte, o *pass) {
-	var h header
-	_ = headers.Unmarshal(text, &h, skimming) // A bad line is reported when it is replayed.
+func (e *entry) fill(h *header, o *pass) {
+	e.readsFacts = h.Kind != trace.KindModel && !o.ignoresFacts[h.ToolName]
 	session := cmp.Or(h.SessionID, h.TraceID)
 	key := [3]string{h.TenantID, h.UserID, session}
 	e.session = [2]uint64{maphash.Comparable(seeds[0], key), maphash.Comparable(seeds[1], key) + uint64(e.file)}

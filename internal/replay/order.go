@@ -90,8 +90,11 @@ func bySession(entries []entry) (sessions [][]entry) {
 		}
 		session := inOrder(entries[:length])
 		background := !slices.ContainsFunc(session, func(e entry) bool { return e.decided })
-		for i := range session {
-			session[i].background, session[i].last = background, i == length-1
+		readLater := false
+		for i := length - 1; i >= 0; i-- {
+			e := &session[i]
+			e.background, e.last, e.keepFacts = background, i == length-1, readLater
+			readLater = readLater || e.readsFacts
 		}
 		sessions, entries = append(sessions, session), entries[length:]
 	}

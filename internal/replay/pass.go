@@ -30,6 +30,8 @@ type pass struct {
 	decideSince time.Time
 	evidence    *audit.Evidence // nil for trace files
 
+	ignoresFacts map[string]bool // by tool
+
 	mu sync.Mutex // for the inputs' patches and problems
 }
 
@@ -48,6 +50,7 @@ type input struct {
 const maxBadLines = 50
 
 func (p *pass) run(ctx context.Context) (*Result, error) {
+	p.ignoresFacts = p.toolsIgnoringFacts()
 	var batches [][]entry
 	for i, in := range p.inputs {
 		more, err := p.index(ctx, i)

@@ -79,7 +79,8 @@ func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labe
 	if s.neverRan {
 		r = &trace.Record{Seq: r.Seq, SeqDone: r.SeqDone}
 	}
-	if !doubtful && len(d.Tool.Remember) > 0 {
+	remembers := s.remembers(d)
+	if !doubtful && remembers {
 		if missing = maskedValue; result == jsonvalue.NotRecorded {
 			missing = s.lackOfResult(d.Tool.Name, s.neverRan)
 		}
@@ -94,7 +95,9 @@ func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labe
 		own.Wide = nil
 		var changes []session.Change
 		if ending == trace.Succeeded {
-			changes = recorded.Facts(own, d, r, result)
+			if remembers {
+				changes = recorded.Facts(own, d, r, result)
+			}
 			s.noteUnknowns(d, changes, missing, doubtful)
 		}
 		if shares {

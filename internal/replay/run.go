@@ -76,8 +76,8 @@ func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) 
 		}
 		return r.Ending, jsonvalue.NotRecorded
 	}
-	edited, _ := s.edited(d, func(g *graph.Graph, tool *graph.Tool) (string, string) { return graph.Result, g.ResultDigest(tool) })
 	doubt := func(why lack) {
+		edited, _ := s.edited(d, func(g *graph.Graph, tool *graph.Tool) (string, string) { return graph.Result, g.ResultDigest(tool) })
 		if edited && !s.neverRan {
 			*after = inconclusive(d, lack{"the checks of its result have been edited, and need " + why.what, why.fix})
 		}
@@ -92,7 +92,7 @@ func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) 
 	}
 	inspection := runtime.Inspect(d, reply, masked)
 	var result any = jsonvalue.NotRecorded
-	if inspection.Real != nil && len(d.Tool.Remember) > 0 {
+	if inspection.Real != nil && s.remembers(d) {
 		result, _ = inspection.Real.Value()
 		result = masked.Hide(result)
 	}

@@ -41,6 +41,7 @@ type replayer struct {
 	sealed       error   // why its evidence could not be opened
 	scan         finding // what the injection scan makes of its result today
 	neverRan     bool
+	keepFacts    bool
 	recordedSums any
 	sums         jsonvalue.Object // today's, with keepSums
 }
@@ -56,7 +57,9 @@ func newReplayer(ws *workspace.Workspace, with *shared) *replayer {
 }
 
 // step replays the session's next call.
-func (s *replayer) step(r *trace.Record, at place, sealed error) (Outcome, *decide.Decision) {
+func (s *replayer) step(r *trace.Record, e *entry, sealed error) (Outcome, *decide.Decision) {
+	at := e.place
+	s.keepFacts = e.keepFacts
 	if r.Seq == 0 && r.Code == "" { // Written by hand, after calls that have all ended.
 		at.seq = math.MaxInt64
 	}
@@ -124,12 +127,16 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 		}
 		return before, d
 	case s.background:
-		s.play(d, r.Ending, recorded.Result(r), certain)
+		var result any = jsonvalue.NotRecorded
+		if s.remembers(d) {
+			result = recorded.Result(r)
+		}
+		s.play(d, r.Ending, result, certain)
 		return before, d
 	case first.taken || first.doubtful:
 		return s.repeat(d, first), d
 	case d.Code == "":
-		d = decide.Conclude(d, now, s)
+		decide.Complete(d, s)
 	}
 	return s.judge(d, before), d
 }

@@ -200,7 +200,7 @@ func (s *replayer) followTotals(d *decide.Decision, today trace.Ending) {
 			s.mark(ownerKey(s.Caller, total), total, true, false, lack{})
 		}
 		if !same && !account.parted {
-			account.then, account.parted = account.today, true
+			account.then, account.parted = slices.Clip(account.today), true
 		}
 		if counted && account.parted {
 			account.then = account.then.Add(d.Now, total.Window, a.Amount)

@@ -104,13 +104,13 @@ func (w *worker) step(ctx context.Context, s *openSession, e *entry, r *trace.Re
 	if w.evidence != nil {
 		sealed = w.evidence.Open(ctx, r)
 	}
-	after, decision := s.today.step(r, e.place, sealed)
+	after, decision := s.today.step(r, e, sealed)
 	if needed := s.today.shared.needed; needed > 0 {
 		return &needsHistory{needed}
 	}
 	before := outcomeIn(r)
 	if s.base != nil {
-		before, _ = s.base.step(r, e.place, sealed)
+		before, _ = s.base.step(r, e, sealed)
 	}
 	kind := classify(before, after)
 	if e.wanted {
@@ -150,6 +150,10 @@ func (w *worker) report(in *input, r *trace.Record, d *decide.Decision, sums jso
 	for _, text := range []*string{&kept.AgentID, &kept.UserID, &kept.TenantID, &kept.ToolName,
 		&kept.Before.Code, &kept.Before.Message, &kept.Before.Version, &kept.After.Code, &kept.After.Message, &kept.After.Fix} {
 		*text = unique.Make(*text).Value()
+	}
+	kept.Before.Policies = slices.Clone(kept.Before.Policies)
+	for i, id := range kept.Before.Policies {
+		kept.Before.Policies[i] = unique.Make(id).Value()
 	}
 	// A report shows the arguments of only the first few changes of each kind.
 	const wholeArguments, excerpt = 16 << 20, 100

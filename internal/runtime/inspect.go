@@ -61,7 +61,7 @@ func Inspect(d *decide.Decision, reply Reply, masked jsonvalue.Places) Inspectio
 	}
 	document, err := output.Parse(reply.Result, reply.Content)
 	if tool := d.Tool; err == nil && (len(tool.Remember)+len(tool.ResultRules) > 0 || tool.Output != nil || mayBeError(d, document)) {
-		_, err = document.Value()
+		err = document.CheckValue()
 	}
 	if err != nil {
 		return withheld(d, decide.OutputInvalid, "Tell the user that the tool's answer could not be read. Trying again is unlikely to help.")

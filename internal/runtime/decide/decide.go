@@ -22,13 +22,18 @@ const SQLRule = "sql"
 func Decide(ws *workspace.Workspace, call *Call, now time.Time, known Knowledge, options Options) *Decision {
 	d := Admit(ws, call, now, options)
 	if d.Code == "" {
-		inform(d, known)
-		conclude(d, known)
+		Complete(d, known)
 	}
 	return d
 }
 
-// Conclude runs the stages from budget on, for a call that Admit has passed.
+// Complete runs the stages from budget on, for a call that Admit has passed, and fills in its decision.
+func Complete(admitted *Decision, known Knowledge) {
+	inform(admitted, known)
+	conclude(admitted, known)
+}
+
+// Conclude is Complete on a copy, for a call that may have to be decided again at a later time.
 func Conclude(admitted *Decision, now time.Time, known Knowledge) *Decision {
 	d := Informed(admitted, now, known)
 	conclude(d, known)
