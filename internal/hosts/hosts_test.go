@@ -13,6 +13,17 @@ func TestHostsCallsGetClaudeCodesNames(t *testing.T) {
 		`*** Update File: a\n*** Move to: .env\n+K=1\n  *** Delete File: my notes \r\n*** End Patch"`
 	for _, c := range []struct{ host, tool, arguments, want string }{
 		{ClaudeCode, "Bash", `{"command":"ls","timeout":5}`, `Bash {"command":"ls","timeout":5} /p`},
+		{ClaudeCode, "Monitor", `{"command":"tail -f a","timeout_ms":5}`, `Bash {"command":"tail -f a"} /p`},
+		{ClaudeCode, "Read", `{"file_path":"a/../../b/.env","limit":1}`, `Read {"file_path":"/b/.env","limit":1} /p`},
+		{Cursor, "Shell", `{"command":"ls","cwd":"src"}`, `Bash {"command":"ls"} /p/src`},
+		{Cursor, "Grep", `{"pattern":"k","file_path":".env"}`, `Grep {"path":".env","pattern":"k"} /p`},
+		{Cursor, "Delete", `{"file_path":"a b"}`, `Bash {"command":"rm -- 'a b'"} /p`},
+		{Copilot, "view", `{"path":"/p/a"}`, `Read {"file_path":"/p/a"} /p`},
+		{Copilot, "edit", `{"path":"a","old_str":"x","new_str":"y"}`, `Edit {"file_path":"a","new_string":"y","old_string":"x"} /p`},
+		{Copilot, "str_replace_editor", `{"command":"create","path":"a","file_text":"x"}`, `Write {"content":"x","file_path":"a"} /p`},
+		{Copilot, "grep", `{"pattern":"k","paths":["a",".."]}`, `Grep {"path":"a","pattern":"k"} /p; Grep {"path":"/","pattern":"k"} /p`},
+		{Copilot, "glob", `{"pattern":"*"}`, `Glob {"pattern":"*"} /p`},
+		{Copilot, "apply_patch", `"*** Add File: a\n+x"`, `Write {"content":"x","file_path":"a"} /p`},
 		{Gemini, "mcp_shop_refund", `{"n":1}`, `mcp_shop_refund {"n":1} /p`},
 		{Codex, "exec_command", `{"cmd":"ls","workdir":"/tmp","yield_time_ms":9}`, `Bash {"command":"ls"} /tmp`},
 		{Codex, "shell", `{"command":["bash","-lc","a | b"],"workdir":"src"}`, `Bash {"command":"a | b"} /p/src`},
