@@ -39,6 +39,7 @@ var scenarios = []scenario{
 	{name: "contextforge", run: besideContextForge},
 	{name: "masks", run: masks},
 	{name: "startup", run: startup},
+	{name: "hook", run: hookProcess},
 	{name: "lint", run: lintAndDiff},
 	{name: "lsp", run: editing},
 	{name: "suite", run: largeSuites},

@@ -34,9 +34,10 @@ type process struct {
 
 // command is a program with its arguments, and variables to add to the few that it inherits.
 type command struct {
-	dir  string
-	args []string
-	env  []string
+	dir   string
+	args  []string
+	env   []string
+	input string // for standard input
 }
 
 func inDir(dir string, args ...string) command { return command{dir: dir, args: args} }
@@ -61,6 +62,9 @@ func (b *bench) start(ctx context.Context, c command) (*process, error) {
 	ctx, interrupt := context.WithTimeout(ctx, processLimit)
 	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, stdout, stderr
+	if c.input != "" {
+		cmd.Stdin = strings.NewReader(c.input)
+	}
 	// GOGC, DOGWOOD_*, a proxy or a collector's address would change what is measured.
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "TMPDIR=" + b.dir, "LANG=C.UTF-8"}, c.env...)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 30*time.Second

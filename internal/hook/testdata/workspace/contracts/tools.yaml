@@ -36,7 +36,7 @@ version: 1.0.0
 description: Refunds an order.
 permission: write
 input_schema: {type: object, properties: {id: {type: string}, amount: {type: integer}, card: {type: string}}, required: [id, amount]}
-output: {sensitive_fields: [card]}
+sensitive_fields: [card]
 refused_when: error.startsWith('Declined')
 rules:
   - {id: within-price, check: "args.id in facts.price && args.amount <= facts.price[args.id]", fix: Look the order up first.}
