@@ -129,7 +129,7 @@ func (h realHost) drive(t *testing.T, modules string) {
 	}
 	model.mu.Lock()
 	defer model.mu.Unlock()
-	for text, want := range map[string]bool{"Leave that file alone.": true, "key ***": true, secret: false, "Do not read the plans.": true, "for the year": false} {
+	for text, want := range map[string]bool{"Leave that file alone": true, "key ***": true, secret: false, "Do not read the plans": true, "for the year": false} {
 		if strings.Contains(model.heard, text) != want {
 			t.Errorf("the model was told %q: %t, want %t", text, !want, want)
 		}

@@ -54,7 +54,7 @@ func (b *Brief) Intent(_ context.Context, r *trace.Record) error {
 	return b.write(table.Entry{Record: *r, Intent: true}, true)
 }
 
-// Started is Intent without the wait for the disk, for a call that changes nothing.
+// Started is Intent without the wait for the disk. A later Intent flushes it too.
 func (b *Brief) Started(r *trace.Record) error {
 	return b.write(table.Entry{Record: *r, Intent: true}, false)
 }

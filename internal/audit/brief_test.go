@@ -33,15 +33,15 @@ func TestThousandsOfBriefWritersLeaveAFewFilesInOneChain(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if tables, journals := tablesIn(options.Dir), journalsIn(options.Dir); len(tables) < 2 || len(tables) > 4 || len(journals) != 1 {
+	if tables, journals := tablesIn(options.Dir), journalsIn(options.Dir); len(tables) != 1 || len(journals) != 1 {
 		t.Errorf("the log is %v and %v", tables, journals)
 	}
-	// The first writer of the next day merges the files of this one.
+	// The first writer of the next day seals the last journal of this one.
 	next := call(1000)
 	next.Timestamp += dayMillis
 	runBriefly(t, options, next)
-	if tables := tablesIn(options.Dir); len(tables) != 1 {
-		t.Errorf("the day's files are %v", tables)
+	if journals := journalsIn(options.Dir); len(journals) != 1 || !strings.Contains(journals[0], "2026-02-01") {
+		t.Errorf("the journals are %v", journals)
 	}
 	wantSound(t, options.Dir)
 	got := readAll(options.Dir)

@@ -59,12 +59,13 @@ func ticketOf(r *run) ticket {
 
 // editUses changes the list of a key's open uses, oldest first. Where a program gives
 // its calls no ids, equal calls have one key.
-func (e *Engine) editUses(ctx context.Context, use Detached, edit func([][]ticket) [][]ticket) error {
+func (e *Engine) editUses(ctx context.Context, use Detached, durable bool, edit func([][]ticket) [][]ticket) error {
 	call := use.Calls[0]
 	key := call.Caller.Key("detached", call.Caller.Agent, call.SessionID, use.Key)
 	state := e.snapshotOf(key)
 	return state.update(ctx, func() error {
 		var open [][]ticket
+		state.change.Durable = durable
 		stored := state.read(key, &open)
 		if open = edit(open); len(open) > 0 {
 			state.put(key, session.Marshal(open[max(0, len(open)-maxOpenUses):]), ticketLifetime)
@@ -75,22 +76,29 @@ func (e *Engine) editUses(ctx context.Context, use Detached, edit func([][]ticke
 	})
 }
 
-// keepTickets also logs the calls whose intent is not on disk, so that each has a record if no result comes.
-func (e *Engine) keepTickets(ctx context.Context, use Detached, started []*run) error {
-	tickets := make([]ticket, len(started))
+// keepTickets also logs each call's intent, so that it has a record if no result comes.
+// If any call writes, the log and the state are each flushed once, after all the calls.
+func (e *Engine) keepTickets(ctx context.Context, use Detached, started []*run) (err error) {
+	tickets, writes, unflushed := make([]ticket, len(started)), false, false
 	for i, r := range started {
-		if tickets[i] = ticketOf(r); e.options.Started != nil && (r.unchecked != nil || r.reads()) {
-			if err := e.options.Started(tickets[i].Intent); err != nil {
-				return err
-			}
+		tickets[i], writes, unflushed = ticketOf(r), writes || r.unchecked != nil || !r.reads(), unflushed || r.unflushed
+		switch {
+		case e.options.Audit == nil:
+		case writes && i == len(started)-1:
+			err = e.options.Audit.Intent(ctx, tickets[i].Intent)
+		default:
+			err = e.options.Started(tickets[i].Intent)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return e.editUses(ctx, use, func(open [][]ticket) [][]ticket { return append(open, tickets) })
+	return e.editUses(ctx, use, unflushed, func(open [][]ticket) [][]ticket { return append(open, tickets) })
 }
 
 // takeTickets takes the newest use of the key, since an older one may have been refused by its user.
 func (e *Engine) takeTickets(ctx context.Context, use Detached) (taken []ticket, err error) {
-	err = e.editUses(ctx, use, func(open [][]ticket) [][]ticket {
+	err = e.editUses(ctx, use, false, func(open [][]ticket) [][]ticket {
 		if taken = nil; len(open) == 0 || len(open[len(open)-1]) != len(use.Calls) {
 			return open
 		}

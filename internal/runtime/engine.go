@@ -41,7 +41,7 @@ type Options struct {
 	Disk func(*workspace.Workspace, *workspace.Tool) decide.Disk
 	// Evidence adds each call's evidence to its record, for an Audit that encrypts it.
 	Evidence bool
-	// Started is the Audit's Intent without its wait for the disk. It takes the detached calls that have no intent.
+	// Started is the Audit's Intent without its wait for the disk. Detached calls need it beside an Audit.
 	Started func(*trace.Record) error
 	// OnApproval is told of each new approval, and must not block.
 	OnApproval func(*Approval)

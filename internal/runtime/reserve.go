@@ -37,7 +37,8 @@ func reserve(ctx context.Context, r *run) next {
 	}
 
 	// A caller that hangs up must not leave it in doubt whether the change was made.
-	state.change.Durable = !r.reads()
+	state.change.Durable = !r.reads() && !r.detached // A detached use is flushed once, with its tickets.
+	r.unflushed = !r.reads() && r.detached && len(state.change.Writes) > 0
 	err := state.commit(context.WithoutCancel(ctx))
 	if limited, ok := errors.AsType[*Limited](err); ok {
 		return waitForToken(ctx, r, limited)

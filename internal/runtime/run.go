@@ -51,6 +51,7 @@ type run struct {
 	queued       time.Duration
 
 	callerAsks bool     // the caller can ask its user, in place of an approval
+	unflushed  bool     // its reservation must be put on disk before its tool runs
 	together   []string // the ids of earlier calls that run with this one or not at all
 	ticket     *ticket  // of a detached call that is being completed
 
@@ -158,7 +159,7 @@ func begin(ctx context.Context, r *run) bool {
 	if !passStages(ctx, r) {
 		return false
 	}
-	if r.record.Stage = string(decide.StageExecute); audit == nil || r.cached != nil || r.reads() && (!r.twoStep || r.detached) {
+	if r.record.Stage = string(decide.StageExecute); audit == nil || r.cached != nil || r.detached || r.reads() && !r.twoStep {
 		return true
 	}
 	if err := audit.Intent(ctx, intentOf(r)); err != nil {

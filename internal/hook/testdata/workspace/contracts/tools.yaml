@@ -2,6 +2,7 @@ name: Bash
 version: 1.0.0
 description: Runs a command.
 permission: write
+confirm: false
 timeout: 50ms
 input_schema: {type: object, properties: {command: {type: string}}, required: [command], additionalProperties: true}
 labels: [{name: untrusted, when: "args.command.startsWith('curl')"}]
@@ -18,6 +19,7 @@ name: Write
 version: 1.0.0
 description: Writes a file.
 permission: write
+confirm: false
 input_schema: {type: object, properties: {file_path: {type: string}, content: {type: string}}, required: [file_path]}
 paths: [file_path]
 totals:

@@ -2,7 +2,7 @@
 permit (principal, action, resource);
 
 @id("denied")
-@fix("Leave that file alone.")
+@reason("Leave that file alone.")
 forbid (principal, action, resource) when { context has command && context.command like "*DENIED*" };
 
 @id("no-env")
