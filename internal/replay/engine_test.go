@@ -14,6 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
 	"github.com/dogwood-cli/dogwood/internal/runtime/state"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/workspacetest"
 )
 
@@ -47,7 +48,15 @@ func (l *live) Record(_ context.Context, r *trace.Record) error {
 
 // lookThenPay returns the trace of the two calls, and whether the second was allowed.
 func lookThenPay(t *testing.T, text string, l *live) (path string, paid bool) {
-	engine := runtime.New(workspacetest.Load(t, text), runtime.Options{Store: state.NewMemory(time.Now), Backend: l, Audit: l, Evidence: l.evidence})
+	engine := runtime.New(workspacetest.Load(t, text), runtime.Options{
+		Store: state.NewMemory(time.Now), Backend: l, Audit: l, Evidence: l.evidence,
+		Disk: func(ws *workspace.Workspace, tool *workspace.Tool) decide.Disk {
+			if ws.SharesDisk(tool) {
+				return ws.DiskOf(tool, t.TempDir(), nil)
+			}
+			return nil
+		},
+	})
 	for _, tool := range []string{"look", "pay"} {
 		call := &decide.Call{Caller: decide.Caller{Agent: "a", User: "u"}, Tool: tool, Arguments: jsonvalue.Raw(`{"file":"a"}`), TraceID: "t"}
 		paid = engine.Run(t.Context(), call).Code == decide.OK
@@ -115,6 +124,7 @@ func TestAPathWhoseLinksWereNotLookedForIsInconclusive(t *testing.T) {
 	})
 	text = strings.Replace(text, "[to]", "[file]", 1)
 	replayAfter(t, text, record(text), []edit{{"[file]", "[file, to]", ""}})
+	replayAfter(t, text, record(lookAndPay("", "paths: [file]")), []edit{{"", "", "2:inconclusive"}})
 }
 
 func TestAMaskedFieldThatNoCheckReadsLeavesAFactKnown(t *testing.T) {

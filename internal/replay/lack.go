@@ -105,8 +105,12 @@ func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (lack, bool) {
 			return lack{schema.PathName(place) + " was masked, and has not passed today's schema", "Write a test with such a value."}, true
 		}
 	}
-	if name := s.unfollowedPath(d); name != "" && after.Decision != deny {
-		return lack{name + " may pass a link, which was not looked for at the time", "Replay calls made since it was listed under paths or shell, or pass --allow-inconclusive."}, true
+	// A link can only make a verdict stricter, but what a glob matches can change it either way.
+	if name := s.unfollowedPath(d); name != "" && (after.Decision != deny || d.HasUnexpanded) {
+		return lack{name + " may pass a link or hold a glob, which was not looked for at the time", "Replay calls made since it was listed under paths or shell, or pass --allow-inconclusive."}, true
+	}
+	if slices.Contains(d.Policies, decide.OwnFilesRule) && lookedUpMore(r.Definitions, d) {
+		return lack{"the argument that named Dogwood's own files may no longer be taken for a path", "Write a test with such a call."}, true
 	}
 	differs := after.Decision != outcomeIn(r).Decision || r.Denied() && after.Code != r.Code
 	return lostOutcome, differs && s.lacksAChange(r)
@@ -115,8 +119,7 @@ func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (lack, bool) {
 // unfollowedPath names an argument that is looked up on the disk today, and was not when the record was made.
 func (s *replayer) unfollowedPath(d *decide.Decision) string {
 	r := s.record
-	// A hook shares the disk with tools that have no upstream.
-	shared := s.ws.SharesDisk(d.Tool) || r.Definitions[graph.Disk] != "" && d.Tool.Upstream.Name == ""
+	shared := s.ws.SharesDisk(d.Tool) || r.Definitions[graph.Disk] != ""
 	if fromGateway := r.WorkspaceDigest != "" && (r.Definitions != nil || r.V == 1); !fromGateway || !shared {
 		return ""
 	}
@@ -126,6 +129,17 @@ func (s *replayer) unfollowedPath(d *decide.Decision) string {
 		}
 	}
 	return ""
+}
+
+// lookedUpMore reports whether a record's gateway looked an argument up on the disk that is not looked up today.
+func lookedUpMore(definitions map[string]string, d *decide.Decision) bool {
+	today := append(graph.DiskArguments(d.Tool.Contract), graph.Disk)
+	for key, value := range definitions {
+		if value == graph.Followed && !slices.Contains(today, key) {
+			return true
+		}
+	}
+	return false
 }
 
 // edited reports whether a part of the tool, which digest names, is defined otherwise than when the

@@ -16,8 +16,11 @@ func recordDisk(r *trace.Record, d *decide.Decision) {
 		return
 	}
 	r.Definitions = maps.Clone(r.Definitions)
-	for _, name := range append(graph.DiskArguments(d.Tool.Contract), graph.Disk) {
-		r.Definitions[name] = "followed"
+	for _, name := range graph.DiskArguments(d.Tool.Contract) {
+		r.Definitions[name] = graph.Followed
+	}
+	if !d.Workspace.SharesDisk(d.Tool) {
+		r.Definitions[graph.Disk] = graph.Followed
 	}
 	var paths []string
 	for written, followed := range d.RealPaths {

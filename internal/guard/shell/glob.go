@@ -15,6 +15,7 @@ const mostMatched = 3000
 var (
 	wildcard       = lazy.Regexp(`(^|[^\\])(\\\\)*([*?]|\[.+\])`)
 	hiddenWildcard = lazy.Regexp(`(^|/)\.[^/]*[*?\[]`)
+	someOfType     = lazy.Regexp(`^[\w*-][\w.-]*\*[\w.*-]*\.\w+$`)
 	oneType        = lazy.Regexp(`^\*(\.[\w+-]+)+$`)
 )
 
@@ -72,6 +73,8 @@ func matchOf(glob string) match {
 			m = anyFile
 		case oneType.MatchString(element) && i == len(elements)-1:
 			m = ofType
+		case someOfType.MatchString(element) && i == len(elements)-1:
+			m = anyFile
 		case strings.ContainsAny(element, "*?["):
 			return unsure
 		case m == anyFile: // It is a known name in any folder.

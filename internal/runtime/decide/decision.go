@@ -59,6 +59,7 @@ type Decision struct {
 	AskedDisk     bool
 	RealPaths     map[string]string   // where each path leads that passes a link
 	Globs         map[string][]string // what each pattern matched that was expanded
+	HasUnexpanded bool                // some pattern was not expanded
 	NamesOwnFiles bool
 
 	commandParts []guard.Part // those of Parts that the shell guard found

@@ -72,10 +72,10 @@ func (j *judge) readCommand(disk Disk) {
 	folders := guard.FoldersOf(j.Call.Tags)
 	command, _ := j.Arguments[j.Tool.Shell.Argument].(string)
 	j.commandParts, j.pastLimit = shell.Parts(command, folders, func(pattern string) (matches []string, expanded bool) {
-		if disk == nil {
-			return nil, false
+		if disk != nil {
+			matches, expanded = disk.Glob(pattern)
 		}
-		if matches, expanded = disk.Glob(pattern); expanded {
+		if j.HasUnexpanded = j.HasUnexpanded || !expanded; expanded {
 			if j.Globs == nil {
 				j.Globs = map[string][]string{}
 			}

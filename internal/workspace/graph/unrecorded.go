@@ -31,8 +31,11 @@ func (g *Graph) ScanDigest(tool *Tool) string {
 	})
 }
 
-// Disk is in a record's definitions if the call shared a disk with its gateway or hook.
+// Disk is in a record's definitions if the call ran on our disk with no upstream, as a hook's calls do.
 const Disk = "disk"
+
+// Followed is the value of that key, and of those that DiskArguments returns.
+const Followed = "followed"
 
 // DiskArguments returns a key for each argument that is looked up on a shared disk.
 // A record's definitions have the keys of those that were.
