@@ -30,6 +30,8 @@ func readChatMessage(message fields) ([]event, bool) {
 		events = readParts(message.objects("toolInvocations"))
 	}
 	switch {
+	case isResult && len(events) == 0 && slices.ContainsFunc(parts, isVercelApproval):
+		return nil, true // The results follow in a message of their own.
 	case isResult && (len(events) == 0 || events[0].kind != isAnswer):
 		return []event{readChatResult(message)}, true
 	case role == "user" && len(events) == 0:

@@ -56,7 +56,7 @@ func readVercelPart(part fields) []event {
 		part = inner
 	}
 	id, name, kind := part.text("toolCallId"), part.text("toolName"), part.text("type")
-	if id == "" || strings.HasPrefix(kind, "tool-approval") {
+	if id == "" || isVercelApproval(part) {
 		return nil
 	}
 	output, failed := part.first("output", "result", "errorText", "error"), part.isTrue("isError") || part.has("errorText", "error")
@@ -75,6 +75,10 @@ func readVercelPart(part fields) []event {
 		made.take(answered(id, name, output, failed || state == "output-denied").call)
 	}
 	return []event{made}
+}
+
+func isVercelApproval(part fields) bool {
+	return part.has("approvalId") && strings.HasPrefix(part.text("type"), "tool-approval-")
 }
 
 func readBedrockPart(part fields) []event {
