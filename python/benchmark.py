@@ -7,10 +7,7 @@ The gateway is DOGWOOD_BIN, or else dogwood on the PATH. Its state and audit log
 
 import argparse
 import asyncio
-import json
-import os
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -21,6 +18,7 @@ from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.tools import BaseTool, tool
 
 import dogwood
+from dogwood.testing import Gateway
 
 WARM_UP = 50
 CALL = ToolCall(type="tool_call", name="query_order", id="call_0", args={"order_id": "A1"})
@@ -50,17 +48,8 @@ def gateway() -> Iterator[str]:
         }.items():
             Path(folder, name).parent.mkdir()
             Path(folder, name).write_text(text)
-        program = os.environ.get("DOGWOOD_BIN") or "dogwood"
-        command = [program, "-C", folder, "serve", "--listen", "127.0.0.1:0", "--format", "json"]
-        environment = os.environ | {"DOGWOOD_APPROVER_TOKEN": os.urandom(16).hex()}
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-            try:
-                url = next((json.loads(line)["url"] for line in process.stderr or () if '"listening"' in line), None)
-                if url is None:
-                    raise SystemExit("the gateway did not start")
-                yield url
-            finally:
-                process.terminate()
+        with Gateway(folder) as running:
+            yield running.url
 
 
 async def milliseconds(subject: BaseTool, mode: str) -> float:

@@ -1,4 +1,13 @@
-"""A support agent behind FastAPI. docs/langgraph.md says how to run it.
+"""A support agent behind FastAPI. To run it, from the top of a clone:
+
+    pip install './python[example]' langchain-openai
+    export GATEWAY_SECRET=$(openssl rand -hex 32) LOGIN_SECRET=$(openssl rand -hex 32)
+    export CHAT_MODEL=openai:YOUR_MODEL OPENAI_API_KEY=YOUR_KEY
+    dogwood -C python/example serve &
+    uvicorn --app-dir python/example --factory app:create_app
+
+Post {"text": "Refund 80 of order A1."} to /threads/1/messages, with a bearer token that has `sub`, `roles` and `exp`
+and is signed with LOGIN_SECRET. If the reply has a `confirm`, post {"id": "…", "approve": true} to /threads/1/confirm.
 
 The user logs in with the app's own JWT. For each request the app signs a short-lived token that tells the gateway
 who the user is and which agent acts for them, and a second one only when the user answers a confirmation.

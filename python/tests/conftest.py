@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 import dogwood
-from harness import ROOT, Gateway
+from harness import ROOT, WORKSPACE, Gateway
 
 
 def absent(what):
@@ -29,25 +29,27 @@ def need():
 
 @pytest.fixture(scope="session")
 def binary(tmp_path_factory):
-    if given := os.environ.get("DOGWOOD_BIN"):
-        return os.path.abspath(shutil.which(given) or pytest.fail(f"DOGWOOD_BIN is not a program: {given}"))
-    if not shutil.which("go"):
-        absent("the gateway: set DOGWOOD_BIN, or install Go")
-    built = tmp_path_factory.mktemp("bin") / "dogwood"
-    subprocess.run(["go", "build", "-o", built, "./cmd/dogwood"], cwd=ROOT, check=True)
-    return str(built)
+    """Build the gateway, unless DOGWOOD_BIN names one."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not os.environ.get("DOGWOOD_BIN"):
+            if not shutil.which("go"):
+                absent("the gateway: set DOGWOOD_BIN, or install Go")
+            built = tmp_path_factory.mktemp("bin") / "dogwood"
+            subprocess.run(["go", "build", "-o", built, "./cmd/dogwood"], cwd=ROOT, check=True)
+            patch.setenv("DOGWOOD_BIN", str(built))
+        yield
 
 
 @pytest.fixture(scope="session")
 def gateway(binary):
-    with Gateway(binary) as running:
+    with Gateway(WORKSPACE) as running:
         yield running
 
 
 @pytest.fixture
 def own_gateway(binary):
     """A gateway that the test may kill."""
-    with Gateway(binary) as running:
+    with Gateway(WORKSPACE) as running:
         yield running
 
 

@@ -1,12 +1,7 @@
 """A real gateway, and small graphs to put in front of it."""
 
 import asyncio
-import json
 import os
-import shutil
-import subprocess
-import tempfile
-import time
 import uuid
 from pathlib import Path
 
@@ -18,11 +13,10 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
-import dogwood
+import dogwood.testing
 
 ROOT = Path(__file__).parents[2]
 WORKSPACE = Path(__file__).parent / "workspace"
-APPROVER = "the-approver-token-of-these-tests"
 
 
 def environment(**more):
@@ -31,64 +25,22 @@ def environment(**more):
     return os.environ | {"PYTHONPATH": path} | more
 
 
-class Gateway:
-    """`dogwood serve` on a copy of a workspace."""
-
-    def __init__(self, binary, workspace=WORKSPACE, **variables):
-        self.folder = Path(tempfile.mkdtemp(prefix="dogwood-test-"))
-        own = {"DOGWOOD_APPROVER_TOKEN": APPROVER, "XDG_CONFIG_HOME": str(self.folder / ".config")}
-        self._binary, self._variables = binary, own | variables
-        shutil.copytree(workspace, self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
-        self._http = httpx.Client(headers={"Authorization": f"Bearer {APPROVER}"}, trust_env=False)
-        self.url = "http://127.0.0.1:0"
-        self.start()
-
-    def start(self):
-        log = self.folder / ".log"
-        command = ["serve", "--mock", "--listen", self.url.removeprefix("http://"), "--format", "json"]
-        with log.open("w") as sink:
-            self._process = subprocess.Popen(
-                [self._binary, "-C", self.folder, *command], stderr=sink, env=os.environ | self._variables
-            )
-        give_up = time.monotonic() + 60
-        while self._process.poll() is None and time.monotonic() < give_up:
-            for line in log.read_text().splitlines(keepends=True):
-                if '"listening"' in line and line.endswith("\n"):
-                    self.url = json.loads(line)["url"]
-                    return
-            time.sleep(0.01)
-        self.kill()
-        raise RuntimeError(f"the gateway did not start:\n{log.read_text()}")
-
-    def kill(self):
-        self._process.kill()
-        self._process.wait()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.kill()
-        self._http.close()
-        shutil.rmtree(self.folder)
+class Gateway(dogwood.testing.Gateway):
+    """The package's test gateway, with an approver at the approvals page."""
 
     def client(self, user="u1", **more):
-        return dogwood.Client(self.url, **{"agent": "support", "user": user, "approver_token": APPROVER} | more)
+        return super().client("support", user=user, **more)
+
+    def _as_approver(self, method, path, **options):
+        headers = {"Authorization": f"Bearer {self.approver_token}"}
+        return httpx.request(method, self.url + path, headers=headers, trust_env=False, verify=False, **options)
 
     def waiting(self, session):
-        approvals = self._http.get(f"{self.url}/v1/approvals").json()["approvals"]
+        approvals = self._as_approver("GET", "/v1/approvals").json()["approvals"]
         return [approval for approval in approvals if approval["session_id"] == session]
 
     def settle(self, approval_id, verb, **body):
-        self._http.post(f"{self.url}/v1/approvals/{approval_id}/{verb}", json=body).raise_for_status()
-
-    def run(self, *arguments):
-        done = subprocess.run([self._binary, "-C", self.folder, *arguments], capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    def audit(self, where):
-        return json.loads(self.run("audit", "query", f"SELECT * FROM audit WHERE {where}", "--format", "json"))
+        self._as_approver("POST", f"/v1/approvals/{approval_id}/{verb}", json=body).raise_for_status()
 
 
 class ScriptedModel(GenericFakeChatModel):

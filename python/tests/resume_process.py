@@ -11,7 +11,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
 import dogwood
-from harness import APPROVER, call, code, one_node, turn
+from harness import call, code, one_node, turn
 
 url, mode, *steps = sys.argv[1:]
 ran = []
@@ -29,7 +29,7 @@ def send_email(to: str):
     ran.append("send_email")
 
 
-client = dogwood.Client(url, agent="support", user="u1", approver_token=APPROVER)
+client = dogwood.Client(url, agent="support", user="u1", approver_token=os.environ["APPROVER"])
 node = ToolNode([dogwood.wrap(function, client) for function in (note, refund, send_email)])
 config = {"configurable": {"thread_id": os.getcwd()}}
 inputs = {

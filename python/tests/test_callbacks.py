@@ -41,7 +41,7 @@ def test_a_failed_model_call_leaves_nothing_behind(client):
 
 
 def test_a_lost_step_is_logged_and_the_run_goes_on(own_gateway, caplog):
-    own_gateway.kill()
+    own_gateway.stop()
     with own_gateway.client() as client:
         assert model(1).invoke("Hi.", {"callbacks": [dogwood.CallbackHandler(client)]}).content == "Hello."
     assert "a model step was not recorded" in caplog.text

@@ -34,18 +34,16 @@ def place_order(lines: list[Line], state: Annotated[dict, InjectedState]) -> str
     return "placed"
 
 
-@pytest.fixture(autouse=True)
-def program(binary, monkeypatch):
-    monkeypatch.setenv("DOGWOOD_BIN", binary)
+pytestmark = pytest.mark.usefixtures("binary")
 
 
-def test_the_contracts_pass_lint_and_fit_their_tools(binary, tmp_path):
+def test_the_contracts_pass_lint_and_fit_their_tools(tmp_path):
     written = dogwood.write_contracts([find_orders, place_order], tmp_path, read_only=["find_orders"])
     assert written == {"find_orders": "added", "place_order": "added"}
     assert "state" not in (tmp_path / "contracts/place_order.yaml").read_text()
     (tmp_path / "policies").mkdir()
     (tmp_path / "policies/all.cedar").write_text('@id("all") permit (principal, action, resource);')
-    with Gateway(binary, tmp_path) as gateway, gateway.client() as client:
+    with Gateway(tmp_path) as gateway, gateway.client() as client:
         assert json.loads(gateway.run("lint", "--format", "json"))["summary"]["errors"] == 0
         find, place = dogwood.wrap(find_orders, client), dogwood.wrap(place_order, client)
         assert find.description == "查询订单: lists the customer's orders."

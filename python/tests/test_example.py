@@ -1,9 +1,12 @@
 """The FastAPI example, with a gateway that checks JWTs."""
 
 import copy
+import os
 import time
+from unittest.mock import patch
 
 import pytest
+import yaml
 from langchain_core.messages import AIMessage
 
 import dogwood
@@ -23,7 +26,9 @@ class Echo(ScriptedModel):
 
 @pytest.fixture(scope="module")
 def gateway(binary):
-    with Gateway(binary, ROOT / "python/example", **SECRETS) as running:
+    workspace = ROOT / "python/example"
+    auth = yaml.safe_load((workspace / "dogwood.yaml").read_text())["auth"]
+    with patch.dict(os.environ, SECRETS), Gateway(workspace, settings={"auth": auth}) as running:
         yield running
 
 
@@ -72,7 +77,7 @@ def test_the_token_says_whose_orders_are_open(app, gateway):
     assert post("u1", "t/messages", secret="x" * 32, text="Show A1.").status_code == 401
     assert "138****8000" in post("u1", "t/messages", text="Show A1.").json()["answer"]
     trace = post("u2", "t/messages", text="Show A1.").json()["trace_id"]
-    rows = gateway.audit(f"trace_id = '{trace}' ORDER BY timestamp")
+    rows = gateway.audit(f"trace_id = '{trace}'")
     assert [row["user_id"] for row in rows] == ["u2"] * 3
     assert [row["code"] for row in rows if row["tool_name"]] == ["OWNER_MISMATCH"]
 

@@ -71,7 +71,7 @@ def test_another_server_in_its_place_refuses(tools_for, ran, body):
 
 def test_a_result_is_withheld_if_the_gateway_dies_during_the_call(own_gateway):
     def note(text: str):
-        own_gateway.kill()
+        own_gateway.stop()
         return {"phone": "13800138000"}
 
     with own_gateway.client() as client:
@@ -82,7 +82,7 @@ def test_a_result_is_withheld_if_the_gateway_dies_during_the_call(own_gateway):
 def test_a_resume_without_the_gateway_still_says_what_ran(own_gateway, tools_for, ran):
     with own_gateway.client() as client:
         thread = Thread("sync", tools_for(client)).send(NOTE, call("refund", amount=10))
-        own_gateway.kill()
+        own_gateway.stop()
         assert (thread.resume(True).codes, ran) == (["OK", "UNAVAILABLE"], ["note n"])
 
 

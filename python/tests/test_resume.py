@@ -183,8 +183,9 @@ def test_a_siblings_update_and_artifact_outlive_the_resume(mode, durability, cli
 def test_a_sibling_runs_once_even_if_the_gateway_has_forgotten_it(mode, own_gateway, tools_for, ran):
     with own_gateway.client() as client:
         thread = Thread(mode, tools_for(client)).send(NOTE, REFUND)
-        own_gateway.kill()
-        (own_gateway.folder / ".dogwood").rename(own_gateway.folder / ".forgotten")
+        own_gateway.stop()
+        for file in own_gateway._folder.glob("state.db*"):
+            file.unlink()
         own_gateway.start()
         assert (thread.resume(True).resume(True).codes, ran) == (["OK", "OK"], ["note n", "refund 10"])
 
@@ -296,7 +297,9 @@ def test_a_new_process_resumes_from_sqlite(need, gateway, tmp_path):
 
     def process(*arguments):
         command = [sys.executable, Path(__file__).with_name("resume_process.py"), gateway.url, *arguments]
-        return json.loads(subprocess.check_output(command, cwd=tmp_path, env=environment()))
+        return json.loads(
+            subprocess.check_output(command, cwd=tmp_path, env=environment(APPROVER=gateway.approver_token))
+        )
 
     assert process("sync", "start") == {"asked": "refund", "ran": ["note"]}
     assert process("async", "approve", "look") == {"asked": "send_email", "ran": ["refund"]}

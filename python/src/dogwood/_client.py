@@ -1,22 +1,23 @@
 """The client that an app makes once and shares."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
-from langchain_core.tools import BaseTool
-from langchain_core.tools import tool as as_tool
-
+from dogwood._answer import Answer
+from dogwood._call import Call
 from dogwood._context import Scope, current, role_list
 from dogwood._flow import Flow, adrive, drive
 from dogwood._gateway import Gateway, GatewayError, logger
-from dogwood._tool import GuardedTool, describe
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
 
 
 class Client:
     """A gateway, and the identity of calls for which `dogwood.context` gives none.
 
     Give `token` for a gateway with `auth.jwt`, or `agent`, `user`, `tenant` and `roles` for a local one. Without
-    `approver_token`, `Command(resume=True)` approves nothing. `timeout` is how many seconds an answer may take.
+    `approver_token`, a yes in the app approves nothing. `timeout` is how many seconds an answer may take.
     Threads and event loops can share one client.
     """
 
@@ -37,17 +38,47 @@ class Client:
         )
         self._gateway = Gateway(url, timeout)
 
-    def tools(self) -> list[BaseTool]:
-        """Return the caller's tools, which the gateway runs itself. Raises `GatewayError` if it does not list them."""
+    def call(self, tool: str, arguments: dict[str, Any] | None = None, *, request_id: str | None = None) -> Answer:
+        """Have the gateway check a call and run its tool. A refusal is an answer, as is a gateway that is down."""
+        return drive(Call(self._gateway, self._scope(), tool, arguments or {}, request_id).invoke())
+
+    async def acall(
+        self, tool: str, arguments: dict[str, Any] | None = None, *, request_id: str | None = None
+    ) -> Answer:
+        """Like `call`, without blocking the event loop."""
+        return await adrive(Call(self._gateway, self._scope(), tool, arguments or {}, request_id).invoke())
+
+    def contracts(self) -> list[dict[str, Any]]:
+        """Return the caller's tools as MCP lists them. Raises `GatewayError` if the gateway does not list them."""
+        return drive(self._gateway.tools(self._scope()))
+
+    def tools(self) -> "list[BaseTool]":
+        """Return the caller's tools for LangGraph, which the gateway runs itself. Raises as `contracts` does."""
         return drive(self._tools())
 
-    async def atools(self) -> list[BaseTool]:
+    async def atools(self) -> "list[BaseTool]":
         """Like `tools`, without blocking the event loop."""
         return await adrive(self._tools())
 
-    def _tools(self) -> Flow[list[BaseTool]]:
-        contracts = yield from self._gateway.tools(current(self._defaults))
-        return [GuardedTool.of(contract, self._gateway, self._defaults) for contract in contracts]
+    def _tools(self) -> "Flow[list[BaseTool]]":
+        from dogwood._langgraph import GuardedTool
+
+        return [GuardedTool.of(contract, self) for contract in (yield from self._gateway.tools(self._scope()))]
+
+    def _scope(self, conversation: object = None) -> Scope:
+        return current(self._defaults, conversation)
+
+    def _contracts_of(self, names: Collection[str], conversation: object = None) -> Flow[dict[str, dict[str, Any]]]:
+        """Return the contracts of local tools by name, and log those that the gateway does not list now."""
+        try:
+            listed = {each["name"]: each for each in (yield from self._gateway.tools(self._scope(conversation)))}
+            cause = "the gateway lists no such tool for this caller; it needs a contract and a permit"
+        except GatewayError as error:
+            listed, cause = {}, str(error)
+        for name in names:
+            if name not in listed:
+                logger.warning("%s keeps its own description and schema: %s", name, cause)
+        return listed
 
     def close(self) -> None:
         """Close the connections."""
@@ -61,23 +92,3 @@ class Client:
 
     def __repr__(self) -> str:
         return f"dogwood.Client({self._gateway.url!r})"
-
-
-def wrap(tool: BaseTool | Callable[..., Any], client: Client) -> BaseTool:
-    """Return a tool that asks the gateway, runs `tool` with the checked arguments, and returns the masked result.
-
-    Its description and schema are those of the contract with the same name. If the gateway does not list that
-    contract now, a warning is logged and the tool keeps its own; each call is checked all the same.
-    """
-    local = tool if isinstance(tool, BaseTool) else as_tool(tool, description=None if tool.__doc__ else tool.__name__)
-    if isinstance(local, GuardedTool):
-        raise ValueError(f"{local.name} already goes through a gateway")
-    try:
-        listed = drive(client._gateway.tools(current(client._defaults)))
-        contract = next((c for c in listed if c["name"] == local.name), None)
-        cause = "the gateway lists no such tool for this caller; it needs a contract and a permit"
-    except GatewayError as error:
-        contract, cause = None, str(error)
-    if contract is None:
-        logger.warning("%s keeps its own description and schema: %s", local.name, cause)
-    return GuardedTool.of(contract or describe(local), client._gateway, client._defaults, local)

@@ -70,12 +70,12 @@ def role_list(roles: Sequence[str] | None) -> tuple[str, ...] | None:
 _current: ContextVar[Scope | None] = ContextVar("dogwood_scope", default=None)
 
 
-def current(defaults: Scope, thread_id: object = None) -> Scope:
-    """Return the scope of a call that is made now."""
+def current(defaults: Scope, conversation: object = None) -> Scope:
+    """Return the scope of a call that is made now, in a framework's conversation."""
     inner = _current.get()
     scope = inner.within(defaults) if inner else defaults
-    if scope.session is None and thread_id is not None:
-        return replace(scope, session=str(thread_id))
+    if scope.session is None and conversation is not None:
+        return replace(scope, session=str(conversation))
     return scope
 
 
@@ -96,7 +96,7 @@ def context(
     """Set the identity, session and trace of the calls in this block, and yield the trace's id.
 
     A value that is left out comes from the block around this one, and then from the client. The session defaults
-    to LangGraph's thread id. The trace defaults to the one in `traceparent`, the outer block's, or a new one.
+    to the framework's conversation. The trace defaults to the one in `traceparent`, the outer block's, or a new one.
     """
     outer = _current.get() or Scope()
     parent = _TRACEPARENT.fullmatch(traceparent or "")

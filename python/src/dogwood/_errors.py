@@ -1,12 +1,30 @@
-"""An exception's text, in which the gateway's masks can find each field."""
+"""The exceptions that a wrapped function raises, and their text, in which the gateway's masks can find each field."""
 
 import json
 import re
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
 _INPUT = re.compile(r"input_value=.*?(, (?=input_type=)|\Z)", re.DOTALL)
+
+ErrorType = Literal["param_invalid", "rate_limited", "permission", "service_down", "unknown"]
+
+
+class Refused(Exception):
+    """Raised by a wrapped function to say that it certainly did not act.
+
+    The gateway then gives back the call's totals and approval. After any other exception they stay spent.
+    """
+
+    def __init__(self, message: str, error_type: ErrorType = "unknown") -> None:
+        super().__init__(message)
+        self.error_type = error_type
+
+
+def invalid_arguments(error: ValidationError) -> Refused:
+    """Refuse arguments that the contract allows and the function's own types do not."""
+    return Refused("; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()), "param_invalid")
 
 
 def text_of(error: BaseException) -> str:

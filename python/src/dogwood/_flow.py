@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -10,10 +10,15 @@ T = TypeVar("T")
 Flow = Generator[tuple[Callable[[], Any], Callable[[], Awaitable[Any]]], Any, T]
 
 
-def either(blocking: Callable[[], T], awaiting: Callable[[], Awaitable[T]]) -> Flow[T]:
+def either(blocking: Callable[[], T], nonblocking: Callable[[], Awaitable[T]]) -> Flow[T]:
     """Do one thing, in the way that suits the driver."""
-    result: T = yield blocking, awaiting
+    result: T = yield blocking, nonblocking
     return result
+
+
+def awaiting(work: Coroutine[Any, Any, T]) -> Flow[T]:
+    """Wait for a coroutine. A blocking driver gives it an event loop of its own."""
+    return either(lambda: asyncio.run(work), lambda: work)
 
 
 def pause(seconds: float) -> Flow[None]:
@@ -40,11 +45,11 @@ async def adrive(flow: Flow[T]) -> T:
     value: Any = None
     while True:
         try:
-            _, awaiting = advance(value)
+            _, nonblocking = advance(value)
         except StopIteration as end:
             result: T = end.value
             return result
         try:
-            advance, value = flow.send, await awaiting()
+            advance, value = flow.send, await nonblocking()
         except BaseException as error:
             advance, value = flow.throw, error

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -13,6 +12,7 @@ from urllib.parse import quote, urlsplit
 import httpcore
 from pydantic_core import to_jsonable_python
 
+from dogwood._answer import Answer
 from dogwood._context import Scope
 from dogwood._flow import Flow, either
 
@@ -31,29 +31,6 @@ class GatewayError(Exception):
     def __init__(self, message: str, *, sent: bool = True) -> None:
         super().__init__(message)
         self.sent = sent
-
-
-@dataclass(frozen=True)
-class Answer:
-    code: str
-    message: str = ""
-    retryable: bool = False
-    truncated: bool = False
-    result: Any = None
-    content: list[dict[str, Any]] | None = None
-    trace_id: str = ""
-    call_id: str = ""
-    approval_id: str = ""
-    run: bool = False
-    traceparent: str | None = None
-    parameters: dict[str, Any] = field(default_factory=dict, repr=False)
-
-    @property
-    def ok(self) -> bool:
-        return self.code == "OK"
-
-
-_ANSWER_KEYS = frozenset(f.name for f in fields(Answer))
 
 
 def segment(text: str) -> str:
@@ -92,13 +69,14 @@ class Gateway:
         body = yield from self._request("GET", f"/v1/tools{query}", scope.headers())
         if not isinstance(tools := body.get("tools"), list):
             raise GatewayError(f"the gateway at {self.url} did not list its tools: {body.get('message')}")
-        return tools
+        # Some providers refuse a schema that has no properties.
+        return [tool | {"inputSchema": {"type": "object", "properties": {}} | tool["inputSchema"]} for tool in tools]
 
     def post(self, path: str, scope: Scope, body: bytes) -> Flow[Answer]:
         answer = yield from self._request("POST", path, scope.headers(), body)
         if not isinstance(answer.get("code"), str) or not isinstance(answer.get("ok"), bool):
             raise GatewayError(f"what answers at {self.url} is not a Dogwood gateway")
-        return Answer(**{key: answer[key] for key in _ANSWER_KEYS & answer.keys()})
+        return Answer.read(answer)
 
     def settle(self, scope: Scope, approval_id: str, *, approve: bool) -> Flow[str | None]:
         """Relay a person's answer. Return why that failed, or None."""

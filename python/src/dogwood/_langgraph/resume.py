@@ -13,7 +13,7 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt
 
 from dogwood._flow import Flow, either
-from dogwood._task import Task
+from dogwood._langgraph.task import Task
 
 
 class Confirmation(TypedDict):

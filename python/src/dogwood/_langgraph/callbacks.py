@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, get_buffer_string
 from langchain_core.outputs import LLMResult
 
 from dogwood._client import Client
-from dogwood._context import Scope, current
+from dogwood._context import Scope
 from dogwood._flow import drive
 from dogwood._gateway import GatewayError, encode, logger, segment
 
@@ -52,7 +52,7 @@ class CallbackHandler(BaseCallbackHandler):
         self, run_id: uuid.UUID, serialized: dict[str, Any] | None, metadata: dict[str, Any], texts: dict[str, str]
     ) -> None:
         model = metadata.get("ls_model_name") or (serialized or {}).get("name") or "unknown"
-        scope = current(self._client._defaults, metadata.get("thread_id"))
+        scope = self._client._scope(metadata.get("thread_id"))
         self._running[run_id] = scope, time.monotonic(), {"model": model, **texts}
 
     def _end(self, run_id: uuid.UUID, response: LLMResult) -> None:

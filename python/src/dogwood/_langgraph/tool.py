@@ -11,32 +11,34 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from pydantic import PrivateAttr
 
-from dogwood._call import Call
-from dogwood._context import Scope, current
+from dogwood._client import Client
 from dogwood._flow import Flow, adrive, drive
-from dogwood._function import Function
-from dogwood._gateway import Gateway
-from dogwood._output import Output
-from dogwood._task import Task
+from dogwood._langgraph.call import GraphCall
+from dogwood._langgraph.function import Function
+from dogwood._langgraph.output import Output
+from dogwood._langgraph.task import Task
 
 
 def describe(tool: BaseTool) -> dict[str, Any]:
     """Return what a model is shown of a tool, as MCP lists it."""
     schema = convert_to_openai_function(tool).get("parameters", {})
-    return {"name": tool.name, "description": tool.description, "inputSchema": schema}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": {"type": "object", "properties": {}, **schema},
+    }
 
 
 class GuardedTool(BaseTool):
     """A tool that runs a local function, or without one has the gateway run its upstream."""
 
-    _gateway: Gateway = PrivateAttr()
-    _defaults: Scope = PrivateAttr()
+    _client: Client = PrivateAttr()
     _function: Function | None = PrivateAttr(None)
     _injected: frozenset[str] = PrivateAttr(frozenset())
 
     @classmethod
-    def of(cls, contract: dict[str, Any], gateway: Gateway, defaults: Scope, local: BaseTool | None = None) -> Self:
-        schema = {"type": "object", "properties": {}, **contract["inputSchema"]}
+    def of(cls, contract: dict[str, Any], client: Client, local: BaseTool | None = None) -> Self:
+        schema = contract["inputSchema"]
         kept = ("return_direct", "tags", "metadata", "extras", "callbacks") if local else ()
         tool = cls(
             name=contract["name"],
@@ -44,7 +46,7 @@ class GuardedTool(BaseTool):
             args_schema=schema,
             **{name: getattr(local, name) for name in kept},
         )
-        tool._gateway, tool._defaults = gateway, defaults
+        tool._client = client
         if local:
             tool._function = Function(local)
             # An injected value that the contract declares is one that it wants checked.
@@ -105,14 +107,14 @@ class GuardedTool(BaseTool):
         self, given: dict[str, Any], tool_call_id: str | None, config: RunnableConfig | None, run_manager: Any
     ) -> Flow[Any]:
         config = config or {}
-        scope = current(self._defaults, config.get("configurable", {}).get("thread_id"))
+        scope = self._client._scope(config.get("configurable", {}).get("thread_id"))
         task = Task.of(config)
         if task and not scope.session and not scope.trace:
             # In the session that calls share when they name none, a call sees only the facts of its own trace.
             scope = replace(scope, trace=task.trace())
         arguments = self._filter_injected_args(given)
         injected = {name: value for name, value in given.items() if name not in arguments}
-        call = Call(self._gateway, scope, task, self.name, arguments, tool_call_id)
+        call = GraphCall(self._client._gateway, scope, task, self.name, arguments, tool_call_id)
         output = Output(self.name, tool_call_id)
         function = self._function
         if function is None:

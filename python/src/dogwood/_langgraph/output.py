@@ -1,19 +1,15 @@
 """Between what a function returns, what the gateway checks, and what the model reads."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import ToolMessage, convert_to_messages
-from langgraph.prebuilt.tool_node import msg_content_output
+from langchain_core.tools.base import TOOL_MESSAGE_BLOCK_TYPES
 from langgraph.types import Command
 
-from dogwood._gateway import Answer
+from dogwood._answer import Answer, Image, parts_of
 
 Content = str | list[str | dict[Any, Any]]
-
-# This is for a model. A program that calls with plain arguments gets the masked result itself.
-_MASK_NOTICE = "Sensitive values were masked with stars. The real ones are unchanged, so do not write the stars back."
 
 
 class Output:
@@ -57,7 +53,8 @@ class Output:
     def join(self, answer: Answer) -> Any:
         """Return what the wrapped tool returns."""
         if self._tool_call_id is None:
-            plain = answer.ok and answer.message in ("", _MASK_NOTICE)
+            # The notice of masks is for a model. A program that calls with plain arguments gets the result itself.
+            plain = answer.ok and (not answer.message or answer.notices == ["masked"])
             return (self._command or answer.result) if plain else _content(answer)
         message = ToolMessage(
             _content(answer),
@@ -80,18 +77,20 @@ class Output:
 
 
 def _content(answer: Answer) -> Content:
-    if not answer.ok:
-        return answer.message
-    shown: Any = msg_content_output([_block(part) for part in answer.content] if answer.content else answer.result)
-    if isinstance(shown, list) and shown:
-        return [*shown, {"type": "text", "text": answer.message}] if answer.message else shown
-    return f"{shown}\n\n{answer.message}" if answer.message else str(shown)
+    if answer.ok and answer.content:
+        return [_block(part) for part in parts_of(answer)]
+    if answer.ok and _are_blocks(answer.result):
+        return [*answer.result, _block(answer.message)] if answer.message else answer.result
+    return answer.text
 
 
-def _block(part: dict[str, Any]) -> dict[str, Any]:
-    """Turn a part of an MCP result into one of LangChain's content blocks."""
-    if part.get("type") == "image":
-        return {"type": "image", "base64": part.get("data"), "mime_type": part.get("mimeType")}
-    if part.get("type") == "text":
-        return {"type": "text", "text": part.get("text", "")}
-    return {"type": "text", "text": json.dumps({k: v for k, v in part.items() if k != "data"}, ensure_ascii=False)}
+def _are_blocks(result: Any) -> bool:
+    """Report whether a function returned LangChain's content blocks, which a ToolMessage holds as they are."""
+    items = result if isinstance(result, list) else []
+    return bool(items) and all(isinstance(i, dict) and i.get("type") in TOOL_MESSAGE_BLOCK_TYPES for i in items)
+
+
+def _block(part: str | Image) -> dict[str, Any]:
+    if isinstance(part, Image):
+        return {"type": "image", "base64": part.base64, "mime_type": part.media_type}
+    return {"type": "text", "text": part}

@@ -1,4 +1,8 @@
-"""What the calls of one LangGraph task share. All use of LangGraph's private configuration is here."""
+"""What the calls of one LangGraph task share.
+
+All use of LangGraph's private configuration is here. It has no public way to reach a node's checkpointer, or the
+resume value of one interrupt.
+"""
 
 import asyncio
 import threading
@@ -16,6 +20,8 @@ from weakref import WeakKeyDictionary
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal import _constants as keys
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.serde.types import INTERRUPT, RESUME
+from langgraph.runtime import ExecutionInfo, get_runtime
 from langgraph.types import Interrupt
 
 from dogwood._flow import Flow, either, pause
@@ -59,24 +65,27 @@ class Task:
         self._saver: BaseCheckpointSaver[Any] | None = configurable.get(keys.CONFIG_KEY_CHECKPOINTER) or None
         # That closure is made anew for each run of a task, and is dropped with it.
         self._run = _runs.setdefault(self._bare_answer, _Run())
-        # The same on resume, and different in every other turn.
-        self.id: str = configurable[keys.CONFIG_KEY_TASK_ID]
         # Its place in the step, which `update_state` leaves as it is.
-        self._path = config.get("metadata", {}).get("langgraph_path", self.id)
+        self._path = config.get("metadata", {}).get("langgraph_path")
         self._resuming = self._saver is not None and bool(configurable.get(keys.CONFIG_KEY_RESUMING))
 
     @classmethod
     def of(cls, config: RunnableConfig | None) -> "Task | None":
         return cls(config) if config and keys.CONFIG_KEY_SCRATCHPAD in config.get("configurable", {}) else None
 
+    @property
+    def id(self) -> str:
+        """The same on resume, and different in every other turn."""
+        return _execution().task_id
+
     def trace(self) -> str:
         """Name the run of the graph. Its nodes and subgraphs share one `RunControl`."""
         with _naming:
-            return _trace_of(self._config[keys.CONFIG_KEY_RUNTIME].control or object())
+            return _trace_of(get_runtime().control or object())
 
     def occurrence(self, call: str) -> int:
         """Count identical calls that have no id to tell them apart. Each attempt of a `RetryPolicy` counts anew."""
-        key = self._config[keys.CONFIG_KEY_RUNTIME].execution_info.node_attempt, call
+        key = _execution().node_attempt, call
         self._run.occurrences[key] += 1
         return self._run.occurrences[key]
 
@@ -137,7 +146,7 @@ class Task:
         return []
 
     def _writer(self, call: str) -> str:
-        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self._path} {call}"))
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self._path or self.id} {call}"))
 
     def last_question(self) -> Flow[tuple[Interrupt | None, Any]]:
         """Return the interrupt at which this task last stopped, and the resume value that is meant for it."""
@@ -172,14 +181,14 @@ class Task:
                 break
             yield from pause(0.01)
         for saved in holders:
-            blank = (saved.config, [(keys.RESUME, None)], keys.NULL_TASK_ID)
+            blank = (saved.config, [(RESUME, None)], keys.NULL_TASK_ID)
             yield from either(partial(self._saver.put_writes, *blank), partial(self._saver.aput_writes, *blank))
 
     def _places(self) -> list[RunnableConfig]:
         """Name the checkpoints of the graphs around this task, and last the one that it started from."""
         return [
             RunnableConfig(configurable={**self._config, "checkpoint_ns": namespace, "checkpoint_id": checkpoint})
-            for namespace, checkpoint in sorted(self._config[keys.CONFIG_KEY_CHECKPOINT_MAP].items())
+            for namespace, checkpoint in sorted(self._config["checkpoint_map"].items())
         ]
 
     def _checkpoints(self) -> Flow[list[CheckpointTuple]]:
@@ -194,14 +203,20 @@ class Task:
         return either(partial(self._saver.get_tuple, place), partial(self._saver.aget_tuple, place))
 
 
+def _execution() -> ExecutionInfo:
+    execution = get_runtime().execution_info
+    assert execution is not None  # LangGraph sets it before a node runs.
+    return execution
+
+
 def _interrupts(saved: CheckpointTuple) -> Iterator[tuple[str, Interrupt]]:
     for task, channel, value in saved.pending_writes or ():
-        if channel == keys.INTERRUPT:
+        if channel == INTERRUPT:
             yield from ((task, question) for question in value)
 
 
 def _holds_bare_answer(saved: CheckpointTuple) -> bool:
     return any(
-        task == keys.NULL_TASK_ID and channel == keys.RESUME and value is not None
+        task == keys.NULL_TASK_ID and channel == RESUME and value is not None
         for task, channel, value in saved.pending_writes or ()
     )

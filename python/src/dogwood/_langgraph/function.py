@@ -8,29 +8,18 @@ import asyncio
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from functools import partial
-from typing import Any, Literal
+from typing import Any, get_args, get_origin, get_type_hints
 
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException
-from langchain_core.tools.base import _get_runnable_config_param
-from langgraph.prebuilt.tool_node import _get_all_injected_args
+from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, Tool, ToolException
+from langchain_core.tools.base import get_all_basemodel_annotations
+from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, ValidationError
 
+from dogwood._call import refuse_dropped
+from dogwood._errors import Refused, invalid_arguments
 from dogwood._flow import Flow, either
 from dogwood._result import drain
-
-ErrorType = Literal["param_invalid", "rate_limited", "permission", "service_down", "unknown"]
-
-
-class Refused(ToolException):
-    """Raised by a wrapped function to say that it certainly did not act.
-
-    The gateway then gives back the call's totals and approval. After any other exception they stay spent.
-    """
-
-    def __init__(self, message: str, error_type: ErrorType = "unknown") -> None:
-        super().__init__(message)
-        self.error_type = error_type
 
 
 class Function:
@@ -38,16 +27,13 @@ class Function:
 
     def __init__(self, tool: BaseTool) -> None:
         self.tool = tool
-        injected = _get_all_injected_args(tool)
-        names = {*injected.all_injected_keys, *injected.state, injected.store, injected.runtime}
-        self.injected = frozenset(name for name in names if name)
+        self.injected = _injected_names(tool)
         self.async_only = isinstance(tool, StructuredTool | Tool) and tool.func is None
         self._wants = _Wants(tool._run)
         self._awants = self._wants if type(tool)._arun is BaseTool._arun else _Wants(tool._arun)
         schema = tool.args_schema
         declared = schema.model_fields if isinstance(schema, type) and issubclass(schema, BaseModel) else {}
-        # An idempotent contract may declare request_id for the gateway's use alone.
-        self._may_vanish = {"request_id", *(f.alias for f in declared.values())}
+        self._aliases = {field.alias for field in declared.values()}
 
     def run(
         self, checked: dict[str, Any], injected: dict[str, Any], call_id: str | None, config: RunnableConfig, run: Any
@@ -55,11 +41,9 @@ class Function:
         try:
             args, kwargs = self.tool._to_args_and_kwargs({**checked, **injected}, call_id)
         except ValidationError as error:
-            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise Refused("; ".join(problems), "param_invalid") from None
-        # Dropping an argument, such as dry_run, would run another call than the one that was allowed.
-        if not args and (dropped := checked.keys() - kwargs.keys() - self._may_vanish):
-            raise Refused(f"the function does not take {', '.join(sorted(dropped))}", "param_invalid")
+            raise invalid_arguments(error) from None
+        if not args:
+            refuse_dropped(checked, {*kwargs, *self._aliases})
         if clash := checked.keys() & self._awants.of(config, run).keys():
             raise Refused(f"LangChain keeps the argument name {min(clash)} for itself", "param_invalid")
         return either(
@@ -76,6 +60,21 @@ class Function:
         if self.async_only:  # It may be tied to the loop's thread, as SQLite's cursor is.
             return drain(returned)
         return (yield from either(partial(drain, returned), partial(asyncio.to_thread, drain, returned)))
+
+
+def _injected_names(tool: BaseTool) -> frozenset[str]:
+    """Name the arguments that ToolNode fills in, and the model does not."""
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    hints = get_type_hints(function, include_extras=True) if function else {}
+    hints |= get_all_basemodel_annotations(tool.get_input_schema())
+    return frozenset(name for name, hint in hints.items() if name == "runtime" or _is_injected(hint))
+
+
+def _is_injected(hint: Any) -> bool:
+    """Look for a marker, as a class or an instance, also within Annotated and Optional."""
+    kind = get_origin(hint) or hint
+    marked = issubclass(kind if isinstance(kind, type) else type(kind), InjectedToolArg | ToolRuntime)
+    return marked or any(map(_is_injected, get_args(hint)))
 
 
 async def _awaited(value: Any) -> Any:
@@ -101,7 +100,11 @@ class _Wants:
     """Which of LangChain's own arguments a method takes."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
-        self._config = _get_runnable_config_param(method)
+        try:
+            hints = get_type_hints(method)
+        except NameError:  # A type that is imported only for type checkers. LangChain then passes no config either.
+            hints = {}
+        self._config = next((name for name, hint in hints.items() if hint is RunnableConfig), None)
         self._run_manager = "run_manager" in inspect.signature(method).parameters
 
     def of(self, config: RunnableConfig, run_manager: Any) -> dict[str, Any]:
