@@ -13,6 +13,7 @@ builds:
     ldflags:
       - -s -w -X github.com/dogwood-cli/dogwood/internal/cli.stamp=v{{ .Version }}
       - -X github.com/dogwood-cli/dogwood/internal/scaffold.repository={{ envOrDefault "GITHUB_REPOSITORY" "" }}
+      - '{{ if ne .Os "darwin" }}-extldflags=-Wl,--gc-sections{{ end }}' # leaves out the parts of DuckDB that nothing calls
     mod_timestamp: "{{ .CommitTimestamp }}"
     hooks:
       post:
