@@ -26,11 +26,16 @@ type argumentNumber struct {
 	err     error
 }
 
-// typeNumbers copies the parts of a value that hold numbers, with each one an argumentNumber.
+// typeNumbers makes an argumentNumber of each number that its schema makes CEL read otherwise
+// than a stored one. It copies only the lists and objects that hold such a number.
 func typeNumbers(value any, shape *schema.Shape, path []string) (typed any, changed bool) {
 	switch value := value.(type) {
 	case jsonvalue.Number:
-		number := &argumentNumber{written: value, value: celNumber(value, shape)}
+		read := celNumber(value, shape)
+		if read != nil && read == storedNumber(value) {
+			break
+		}
+		number := &argumentNumber{written: value, value: read}
 		if number.value == nil {
 			want := "a number with at most 15 significant digits"
 			if shape.Only(jsonvalue.IntegerType) {
@@ -79,8 +84,10 @@ func celNumber(n jsonvalue.Number, shape *schema.Shape) ref.Val {
 // storedNumber reads a number in a result, a fact or a var. One that is written with a
 // point is a double, so that a price of 21.0 is halved as one of 21.5 is.
 func storedNumber(n jsonvalue.Number) ref.Val {
-	if double, ok := jsonvalue.Float(n); ok && strings.Contains(string(n), ".") {
-		return types.Double(double)
+	if strings.Contains(string(n), ".") {
+		if double, ok := jsonvalue.Float(n); ok {
+			return types.Double(double)
+		}
 	}
 	return celNumber(n, nil)
 }
