@@ -42,7 +42,7 @@ type replayer struct {
 	scan         finding // what the injection scan makes of its result today
 	neverRan     bool
 	keepFacts    bool
-	recordedSums any
+	recordedSums []namedSum
 	sums         jsonvalue.Object // today's, with keepSums
 }
 
@@ -65,7 +65,8 @@ func (s *replayer) step(r *trace.Record, e *entry, sealed error) (Outcome, *deci
 	}
 	s.advance(at)
 	s.shared.advance(r.Timestamp)
-	s.record, s.sealed, s.neverRan, s.scan, s.recordedSums, s.sums = recorded.Revealed(r), sealed, false, foundAsRecorded, nil, nil
+	s.record, s.sealed, s.neverRan, s.scan, s.sums = recorded.Revealed(r), sealed, false, foundAsRecorded, nil
+	s.recordedSums = appendSums(s.recordedSums[:0], r.Totals)
 	after, decision := s.replay(s.record)
 	for _, seq := range [...]int64{r.Seq, r.SeqDone} {
 		if seq > 0 && seq%2 == 0 {

@@ -84,18 +84,6 @@ func (s *replayer) marked(key string, total *contract.Total) (notAsRecorded bool
 	return notAsRecorded, notRebuilt
 }
 
-// recordedSum returns the sum that the record's decision saw, if it has one.
-func (s *replayer) recordedSum(total *contract.Total) (sum decimal.Decimal, stated bool) {
-	if s.recordedSums == nil && s.record.Totals != nil {
-		s.recordedSums, _ = jsonvalue.Parse(s.record.Totals)
-	}
-	number, stated := jsonvalue.ValueAt(s.recordedSums, []string{total.Name}).(jsonvalue.Number)
-	if stated {
-		sum = jsonvalue.Decimal(number)
-	}
-	return sum, stated
-}
-
 func entryOf(total *contract.Total) graph.Entry {
 	return graph.Entry{Variable: graph.Totals, Name: total.Name}
 }
