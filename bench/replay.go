@@ -55,7 +55,7 @@ func replay(ctx context.Context, b *bench) error {
 		parsing := each(runs[2], (*process).seconds)
 		ourTime, theirTime := each(runs[0], (*process).processorSeconds), each(runs[2], (*process).processorSeconds)
 		b.add(
-			row{work: work, ours: once.in(" s"), beside: peer + ": " + parsing.in(" s"), result: parsing.over(once), unit: "× as fast", target: atLeast(1)},
+			row{work: work, ours: once.in(" s"), beside: peer + ": " + parsing.in(" s"), result: parsing.over(once), unit: "× as fast", target: atLeast(1.5)},
 			row{work: work + ": processor time", ours: ourTime.in(" s"), beside: peer + ": " + theirTime.in(" s"), result: ourTime.over(theirTime), unit: "× the time"},
 		)
 	}
