@@ -66,7 +66,7 @@ type exprKey struct {
 	sees   Role // AfterCall, AfterFailure or neither
 }
 
-var variables = []string{"args", "user", "agent", "tags", "vars", "called", "labels", "parts", "facts", "now"}
+var variables = []string{"args", "user", "agent", "tool_name", "tags", "vars", "called", "labels", "parts", "facts", "now"}
 
 var beforeCallEnv = sync.OnceValues(func() (*cel.Env, error) {
 	object := cel.MapType(cel.StringType, cel.DynType)
@@ -74,7 +74,7 @@ var beforeCallEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.OptionalTypes(), ext.Strings(), ext.Lists(), ext.Sets(), ext.Math(), ext.Bindings(), ext.TwoVarComprehensions(),
 		cel.CrossTypeNumericComparisons(true), cel.DefaultUTCTimeZone(true), cel.ParserRecursionLimit(jsonvalue.MaxDepth),
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, hasValue)),
-		cel.Variable("args", object), cel.Variable("user", object), cel.Variable("agent", cel.StringType),
+		cel.Variable("args", object), cel.Variable("user", object), cel.Variable("agent", cel.StringType), cel.Variable("tool_name", cel.StringType),
 		cel.Variable("tags", object), cel.Variable("vars", object), cel.Variable("facts", object), cel.Variable("parts", cel.ListType(object)),
 		cel.Variable("called", cel.ListType(cel.StringType)), cel.Variable("labels", cel.ListType(cel.StringType)), cel.Variable("now", cel.TimestampType),
 	)...)

@@ -15,6 +15,7 @@ import (
 type Variables struct {
 	Args   jsonvalue.Object
 	Shape  *schema.Shape // of Args; it says which numbers are doubles
+	Tool   string        // as it was called
 	Agent  string
 	User   string
 	Tenant string
@@ -48,6 +49,8 @@ func (v *Variables) Value(name string) (any, bool) {
 		value = jsonvalue.Object{"id": v.User, "tenant": v.Tenant, "roles": jsonvalue.Strings(v.Roles)}
 	case "agent":
 		value = v.Agent
+	case "tool_name":
+		value = v.Tool
 	case "tags":
 		tags := make(jsonvalue.Object, len(v.Tags))
 		for name, tag := range v.Tags {

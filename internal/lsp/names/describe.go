@@ -22,6 +22,8 @@ var builtIn = map[string][]Entry{
 		{"agent", "string", "The agent's id."}, {"tags", "map", "The call's context_tags, which are only the caller's word."},
 		{"vars", "map", "The vars of the settings."}, {"called", "list of string", "The tools that have succeeded in the session."},
 		{"facts", "map", "What the session remembers."}, {"labels", "list of string", "What the model may have seen."}, {"now", "timestamp", "The time of the call."},
+		{"tool_name", "string", "The tool that was called, which may be one that the default contract judges."},
+		{"parts", "list of map", "The call's paths and commands, as policies see each in context.part."},
 	},
 	"result":   {{"result", "any", "The whole result. Text that holds JSON is that JSON."}},
 	"error":    {{"error", "string", "The text of the tool's failure."}},

@@ -129,19 +129,42 @@ func (j *judge) confirmOpaque() {
 	}
 }
 
-// about names a part in a message. A part is a piece of its command, which a mask of
-// the whole would not recognise, so it is named only by words that are still shown.
 func (j *judge) about(part *guard.Part) string {
-	named := *part
-	if CommandIsMasked(j.Decision) {
-		masked, _ := ParseArguments(j.Masked.JSON)
-		shown, _ := masked[j.Tool.Shell.Argument].(string)
-		if named.Args, named.Path = nil, path.Base(part.Path); part.Kind != guard.Opaque && !strings.Contains(shown, cmp.Or(part.Program, named.Path)) {
-			return "It is about a masked part of the command."
+	return "It is about " + PartInWords(j.Decision, *part) + "."
+}
+
+// PartInWords names a part for a message. A part is a piece of its argument, which a mask
+// of the whole would not recognise, so it is named only by words that are still shown.
+func PartInWords(d *Decision, part guard.Part) string {
+	if PartsAreMasked(d) {
+		if part.Args, part.Path = nil, path.Base(part.Path); part.Kind != guard.Opaque && !MayShow(d, cmp.Or(part.Program, part.Path)) {
+			return "a masked part of the call"
 		}
 	}
-	return "It is about " + Clip(j.scrubWording(named.String()), 120) + "."
+	return Clip(Filter(d).Wording(part.String(), d.Masked.Secrets), 120)
 }
+
+// MayShow reports whether a word from one of a call's parts gives no masked value away.
+func MayShow(d *Decision, word string) bool {
+	if !PartsAreMasked(d) {
+		return true
+	}
+	masked, _ := ParseArguments(d.Masked.JSON)
+	shown := d.Tool.PathsIn(masked)
+	if d.Tool.Shell != nil {
+		command, _ := masked[d.Tool.Shell.Argument].(string)
+		shown = append(shown, command)
+	}
+	return slices.ContainsFunc(shown, func(text string) bool { return strings.Contains(text, word) })
+}
+
+// PartsAreMasked reports whether a mask hides any of the arguments that a call's parts come from.
+func PartsAreMasked(d *Decision) bool {
+	return CommandIsMasked(d) || slices.ContainsFunc(d.Tool.Paths, func(p contract.Path) bool { return d.Masked.Hidden.Touches(p.Names[:1]) })
+}
+
+// LacksParts reports whether a call's record lacks something that its parts rest on.
+func LacksParts(d *Decision) bool { return d.Options.Unknown.Touches(partsPlace) }
 
 // CommandIsMasked reports whether a mask hides any of a call's shell command.
 func CommandIsMasked(d *Decision) bool {

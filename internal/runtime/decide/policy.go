@@ -68,8 +68,16 @@ func (j *judge) decideParts(whole *policy.Request, parts []guard.Part) (strictes
 		request.Context = maps.Clone(whole.Context)
 		request.Context[contract.PartName] = part.Object()
 		j.Requests = append(j.Requests, &request)
-		if result := j.Tool.Policy.Decide(&request); about == nil || result.Effect < strictest.Effect {
+		switch result := j.Tool.Policy.Decide(&request); {
+		case about == nil || result.Effect < strictest.Effect:
 			strictest, about, j.Request = result, &parts[i], &request
+		case result.Effect == strictest.Effect && result.Effect != policy.Deny:
+			// The call needed each of these permits, and whoever approves it overrules each of these forbids.
+			for _, decided := range result.Policies {
+				if !slices.Contains(strictest.Policies, decided) {
+					strictest.Policies = append(slices.Clip(strictest.Policies), decided)
+				}
+			}
 		}
 	}
 	return strictest, about
