@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/policy"
+	"github.com/dogwood-cli/dogwood/internal/policy/analysis"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
@@ -14,7 +16,7 @@ import (
 // nouns name the nodes of some keys. Any other goes by its key.
 var nouns = map[string]string{
 	"rules": "the rule", "result_rules": "the result rule", "labels": "the label",
-	"derive": "the derived value", "totals": "the total", "paths": "the cleaning of the path",
+	"derive": "the derived value", "totals": "the total", "paths": "the path argument",
 	"owner": "the owner check", "tenant": "the tenant check", "sql": "the SQL guard", "shell": "the shell guard",
 }
 
@@ -43,22 +45,31 @@ func (p pair) checks() {
 			p.check(n).showing(gone[at].String(), n.String()).add(checkEdited, nameOf(n)+" changed", gone[at].Digest(), n.Digest())
 			gone = slices.Delete(gone, at, at+1)
 		} else {
-			p.check(n).showing("", n.String()).add(effectOf(n, checkAdded, checkRemoved), nameOf(n)+" was added", n.Digest())
+			p.check(n).showing("", n.String()).add(p.effectOf(n, checkAdded, checkRemoved), nameOf(n)+" was added", n.Digest())
 		}
 	}
 	for _, n := range gone {
 		s := p.check(n).showing(n.String(), "")
 		s.at = p.key(n.Key).at
-		s.add(effectOf(n, checkRemoved, checkAdded), nameOf(n)+" was removed", n.Digest())
+		s.add(p.effectOf(n, checkRemoved, checkAdded), nameOf(n)+" was removed", n.Digest())
 	}
 }
 
 // effectOf is the reverse for refused_when, which gives back a failed call's totals and approval.
-func effectOf(n *graph.Node, usual, reverse *Rule) *Rule {
-	if n.Key == "refused_when" {
+func (p pair) effectOf(n *graph.Node, usual, reverse *Rule) *Rule {
+	switch {
+	case n.Key == "refused_when":
 		return reverse
+	case (n.Key == "paths" || n.Key == "shell") && (partsMayAllow(p.base, p.old) || partsMayAllow(p.head, p.new)):
+		return checkEdited
 	}
 	return usual
+}
+
+// partsMayAllow reports whether one more part can let a call run, as when a permit asks for a path.
+func partsMayAllow(ws *workspace.Workspace, tool *workspace.Tool) bool {
+	return ws.Graph.ReadsCall(tool, contract.PartsName, nil) ||
+		slices.ContainsFunc(analysis.Applicable(tool.Policy), func(p *policy.Policy) bool { return !analysis.OnlyRestricts(p, contract.PartName) })
 }
 
 func (p pair) check(n *graph.Node) subject {

@@ -92,11 +92,34 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 	tested := func(test string) files {
 		return files{more: "-- tests/a.yaml --\ntests: [" + strings.ReplaceAll(test, "STEP", "{tool: pay, expect: deny}") + "]"}
 	}
+	const (
+		forbidsEnv    = permitAll + `forbid (principal, action, resource) when { context has part.name && context.part.name == ".env" };`
+		forbidsWrites = permitAll + `forbid (principal, action, resource) when { context has part.writes && context.part.writes };`
+		needsPart     = permitAll + `forbid (principal, action, resource) unless { context has part };`
+		permitsPaths  = `permit (principal, action, resource) when { context has part.path };`
+	)
+	onParts := func(keys, policies string) files {
+		return files{keys: keys, policies: policies, input: "{type: object, properties: {a: {type: string}, b: {type: string}}}"}
+	}
+	reading := func(f files) files {
+		f.permission = "read"
+		return f
+	}
 	for name, c := range map[string]struct {
 		was, is       files
 		forward, back string
 	}{
 		"nothing":                        {files{}, files{}, "", ""},
+		"shell guard":                    {files{}, keys("shell: {argument: s}"), "breaking", "widening"},
+		"opaque commands allowed":        {keys("shell: {argument: s}"), keys("shell: {argument: s, opaque: allow}"), "widening", "breaking"},
+		"opaque commands refused":        {keys("shell: {argument: s}"), keys("shell: {argument: s, opaque: deny}"), "breaking", "widening"},
+		"opaque default spelt out":       {keys("shell: {argument: s}"), keys("shell: {argument: s, opaque: confirm}"), "", ""},
+		"guard on another argument":      {onParts("shell: {argument: a}", forbidsEnv), onParts("shell: {argument: b}", forbidsEnv), both, both},
+		"one more path":                  {onParts("paths: [a]", forbidsEnv), onParts("paths: [a, b]", forbidsEnv), "breaking", "widening"},
+		"a path that lifts a forbid":     {onParts("paths: [a]", needsPart), onParts("paths: [a, b]", needsPart), both, both},
+		"a path that a rule counts":      {onParts("paths: [a]\nrules: [{check: size(parts) > 1}]", ""), onParts("paths: [a, b]\nrules: [{check: size(parts) > 1}]", ""), both, both},
+		"a path that a permit needs":     {onParts("paths: [a]", permitsPaths), onParts("paths: [a, b]", permitsPaths), both, both},
+		"writes follows permission":      {onParts("paths: [a]\nconfirm: false", forbidsWrites), reading(onParts("paths: [a]\nconfirm: false", forbidsWrites)), "widening", "breaking"},
 		"a default contract":             {files{}, configured("default_contract: pay"), "widening", "breaking"},
 		"no default contract, spelt out": {files{}, configured("default_contract: none"), "", ""},
 		"a contract beside the default":  {configured("default_contract: pay"), files{settings: "default_contract: pay", more: otherTool}, both, both},

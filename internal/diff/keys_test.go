@@ -81,6 +81,7 @@ result_rules: [{id: q, check: result == «1|2», fix: «a|b»}]
 labels: [«a|b», {name: «c|d», when: args.n < «1|2», scope: «user|tenant», window: «1h|2h»}]
 paths: [«a|b»]
 sql: {argument: «a|b», dialect: «mysql|sqlite», tables: [«a|b»], functions: [«a|b»]}
+shell: {argument: «a|b», opaque: «confirm|allow»}
 groups: [«a|b»]
 output: {max_tokens: «100|200», max_rows: «1|2», redact: [{pattern: «a|b»}], injection: «warn|block», hint: «a|b»}
 upstream:

@@ -26,6 +26,7 @@ type Explanation struct {
 	Policies []string `json:"policies"` // that decided
 	Error    string   `json:"error,omitzero"`
 	Stages   []Stage  `json:"stages"`
+	Parts    []Part   `json:"parts,omitempty"`
 }
 
 // How a stage ended.
@@ -103,6 +104,7 @@ func Of(ws *workspace.Workspace, answer *runtime.Answer) *Explanation {
 		}
 		e.Stages = append(e.Stages, stage)
 	}
+	e.Parts = x.parts()
 	return e
 }
 
@@ -203,6 +205,8 @@ func (x explainer) rules(stage *Stage) {
 	switch {
 	case slices.Contains(x.Policies, decide.SQLRule) && stage.Status == Refused:
 		stage.Detail = "the SQL guard refused: " + x.Message
+	case stage.Status == Refused && len(x.Policies) > 0: // One of the engine's own checks, such as the shell guard.
+		stage.Detail = x.Policies[0] + " refused: " + x.Message
 	case stage.Status == Refused:
 		stage.Detail = "a derived value or a total could not be worked out"
 	}
@@ -226,7 +230,7 @@ func (x explainer) policies(stage *Stage) {
 	}
 	permitted := false
 	for _, seen := range analysis.Inspect(x.Tool.Policy, x.Request) {
-		stage.Checks = append(stage.Checks, x.policy(seen))
+		stage.Checks = append(stage.Checks, x.onDecidingPart(seen))
 		permitted = permitted || seen.Matched && !seen.Policy.Forbid
 	}
 	switch confirm := x.Tool.Confirm; {
@@ -238,11 +242,29 @@ func (x explainer) policies(stage *Stage) {
 			stage.Closest = append(stage.Closest, x.policy(seen))
 		}
 	case x.Effect != policy.Confirm || slices.ContainsFunc(stage.Checks, func(c Check) bool { return c.Decided && c.Kind == "confirm" }):
+	case slices.Contains(x.Policies, decide.OpaqueRule):
+		stage.Detail = "the shell guard asks a person about what it cannot read"
 	case confirm.When != nil:
 		stage.Detail = "the contract asks a person to confirm when " + strings.Join(strings.Fields(confirm.When.Source), " ")
 	default:
 		stage.Detail = "the contract asks a person to confirm every call"
 	}
+}
+
+// onDecidingPart describes a policy. If it decided another part than the one that is explained, it is shown on that part.
+func (x explainer) onDecidingPart(seen analysis.Inspection) Check {
+	if !seen.Matched && !seen.Errored && slices.Contains(x.Policies, seen.Policy.ID) {
+		for _, request := range x.Requests {
+			for _, other := range analysis.Inspect(x.Tool.Policy, request) {
+				if other.Policy == seen.Policy && other.Matched {
+					onPart := *x.Decision
+					onPart.Request = request
+					return explainer{&onPart, x.ws}.policy(other)
+				}
+			}
+		}
+	}
+	return x.policy(seen)
 }
 
 func (x explainer) policy(seen analysis.Inspection) Check {
@@ -260,7 +282,10 @@ func (x explainer) policy(seen analysis.Inspection) Check {
 		check.Outcome = Errored
 	}
 	for _, reading := range seen.Values {
-		check.Values = append(check.Values, x.reading(reading))
+		// The whole part is shown once, below the stages.
+		if len(x.Parts) == 0 || !slices.Equal(reading.Context, []string{contract.PartName}) {
+			check.Values = append(check.Values, x.reading(reading))
+		}
 	}
 	return check
 }

@@ -29,6 +29,8 @@ func (x explainer) value(name string, value any) Value {
 // reading masks a value that a policy read.
 func (x explainer) reading(r analysis.Reading) Value {
 	switch {
+	case len(r.Context) > 0 && r.Context[0] == contract.PartName && decide.PartsAreMasked(x.Decision):
+		return x.value(r.Name, output.Mask)
 	case r.Context != nil:
 		return x.value(r.Name, jsonvalue.ValueAt(x.maskedContext(), r.Context))
 	case r.Text == "":
@@ -77,6 +79,9 @@ func (x explainer) maskedContext() any {
 func (x explainer) variable(path ...string) Value {
 	variables, _ := decide.MaskedVariables(x.Decision)
 	value, _ := variables.Value(path[0])
+	if path[0] == contract.PartsName && decide.PartsAreMasked(x.Decision) {
+		value = output.Mask
+	}
 	for _, tool := range x.ws.Tools {
 		// Facts that a tool stored are masked already, but those that were given are not.
 		if path[0] == "facts" && (len(tool.Remember) > 0 || tool == x.Tool) {

@@ -3,8 +3,10 @@ package lint
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/dogwood-cli/dogwood/internal/packs"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -59,6 +61,10 @@ func Run(ws *workspace.Workspace, loadProblems source.Diagnostics, options Optio
 	// A pack is written for tools and fields that need not be here.
 	findings = slices.DeleteFunc(findings, func(finding source.Diagnostic) bool {
 		return ws.PackOf(finding.File) != nil && isAmong([]Rule{unmatchedPattern, unknownSensitiveField, policyUnknownValue}, finding.Rule)
+	})
+	// Nobody here can take advice on a built-in pack's files.
+	findings = slices.DeleteFunc(findings, func(finding source.Diagnostic) bool {
+		return finding.Severity != source.Error && strings.HasPrefix(finding.File, packs.Prefix)
 	})
 	findings, notes := separateNotes(ws, findings.Sorted())
 	result := &Result{

@@ -25,7 +25,7 @@ var Rules = []Rule{
 	invalidMock, unknownUpstream, upstreamUnknownArgument, unmatchedPattern, unknownSensitiveField, rateLimitConflict,
 	expressionUnknownName, expressionUnknownValue, errorWhenReadsCaller, unreadFile,
 	toolName, argumentName, rootSchema, arrayWithoutItems, olderDraftKeyword, descriptionEmpty, descriptionTooLong,
-	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue, sqlTablesUnlisted,
+	toolNotPermitted, permitSpansVersions, permitTrustsTag, policyUnknownValue, sqlTablesUnlisted, forbidMissesSibling,
 	liveMissingTool, liveNewTool, liveSchema, liveDescription, livePermission,
 }
 

@@ -96,31 +96,16 @@ func (l *changeList) aroundTerm(t *term) {
 	}
 }
 
-// aroundParts tries the words that a policy looks for in a part, as paths.
-func (l *changeList) aroundParts(words []string) {
-	tool := l.seed.tool
-	for _, word := range words {
-		for _, path := range tool.Paths {
-			for _, text := range []string{word, "/x/" + word} {
-				l.around(append([]string{"args"}, path.Names...), text)
-			}
-		}
-	}
-}
-
 func (l *changeList) aroundPolicy(p *policy.Policy) {
 	tool := l.seed.tool
 	comparands := analysis.Comparands(p)
-	var limits, words []string // A limit may be in vars.
+	var limits []string // A limit may be in vars.
 	for _, c := range comparands {
-		if len(c.Path) > 2 && c.Path[1] == contract.PartName && c.Text != "" && !slices.Contains(words, c.Text) {
-			words = append(words, c.Text)
-		}
 		if len(c.Path) > 2 && c.Path[1] == "vars" {
 			limits = append(limits, literalsIn(jsonvalue.ValueAt(l.ws.Settings.Vars, c.Path[2:]))...)
 		}
 	}
-	l.aroundParts(words)
+	l.aroundParts(comparands)
 	for _, c := range comparands {
 		if len(c.Path) < 2 || c.Path[0] == "resource" {
 			continue

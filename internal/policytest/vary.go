@@ -123,7 +123,7 @@ func (s *Step) apply(c change, tool *workspace.Tool) {
 func (s *Step) addend(tool *workspace.Tool, name string) decide.Addend {
 	total := tool.Totals[slices.IndexFunc(tool.Totals, func(t *contract.Total) bool { return t.Name == name })]
 	addend, _ := decide.AddendOf(total, &expr.Scope{Variables: expr.Variables{
-		Args: objectIn(s.Args), Shape: tool.Input.Shape, User: s.Caller.User, Tenant: s.Caller.Tenant, Agent: s.Caller.Agent, Facts: s.Given.Facts,
+		Args: objectIn(s.Args), Shape: tool.Input.Shape, Tool: s.Tool, User: s.Caller.User, Tenant: s.Caller.Tenant, Agent: s.Caller.Agent, Facts: s.Given.Facts,
 	}})
 	return addend
 }

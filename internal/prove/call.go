@@ -75,6 +75,7 @@ type call struct {
 	readsTime bool
 	validSQL  string // a term, if the tool has that guard
 	scope     *scope
+	part      part // zero if the tool has no parts
 
 	computed map[string]string // for each value that the contract adds to the context: when a policy can read it
 	addends  map[string]addend
@@ -94,6 +95,9 @@ func (e *encoder) newCall(ws *workspace.Workspace, m move, who *caller, s *state
 		shape = m.tool.Input.Shape
 	}
 	c.context = e.freeValue(m.tool.Cedar.Context, shape, made)
+	if m.tool.HasParts() {
+		c.addParts(made)
+	}
 	c.principal = map[string]*field{
 		"user":   {present: yes, built: who.user},
 		"called": lazily(func() *value { return &value{set: s.called()} }),
@@ -168,6 +172,15 @@ func (c *call) variable(name string) *dynamic {
 		return c.listOf(c.state.labels())
 	case "facts":
 		return c.facts(c.ws, c.state)
+	case "tool_name":
+		if c.tool.Name != c.ws.Settings.DefaultContract {
+			return dynamicString(c.quote(c.tool.Name))
+		}
+		c.noteFree("the name of a tool that has no contract")
+		return dynamicString(c.declare(stringSort))
+	case contract.PartsName:
+		c.noteFree("the variable parts")
+		return c.anyValue(fromExpression, nil, yes, true)
 	case "now":
 		c.principal[name].get()
 	}

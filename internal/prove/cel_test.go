@@ -188,7 +188,7 @@ func TestNeverAndAlwaysCoverAllOfDecide(t *testing.T) {
 		{"totals: {paid: {add: args.n}}", Always, upTo100, Refuted, "not negative"},
 		{"confirm: args.to[0] == \"a\"", Always, upTo100, Refuted, "confirm errored"},
 		{"paths: [path]", Never, `context has part.name && context.part.name == ".env"`, Refuted, `"path":".env"`},
-		{"paths: [path]", Always, upTo100, Unknown, "the checks of paths"},
+		{"paths: [path]", Always, upTo100, Proved, ""},
 		{"labels: [seen]", Never, `principal.labels.contains("seen")`, Refuted, "under the labels"},
 		{"sql: {argument: q}", Never, `context.tables.contains("pay")`, Refuted, "FROM pay"},
 		{"sql: {argument: q}", Always, upTo100, Refuted, "denied by sql"},

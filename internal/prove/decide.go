@@ -33,10 +33,8 @@ func (c *call) decide() verdict {
 		holds, _ := c.scope.condition(rule.Check)
 		passes = append(passes, holds)
 	}
-	if len(c.tool.Paths) > 0 { // A path may climb out, or lead to one of Dogwood's own files.
-		c.noteFree("the checks of paths")
-		passes = append(passes, c.declare(boolSort))
-	}
+	partsRun, partsUnasked := c.checkParts()
+	passes = append(passes, partsRun)
 	if c.tool.SQL != nil {
 		c.noteFree("the SQL guard")
 		c.validSQL = c.declare(boolSort)
@@ -47,13 +45,13 @@ func (c *call) decide() verdict {
 	}
 	passes = append(passes, c.addTotals())
 
-	policies := c.policies(c.tool.Policy)
+	policies := c.everyPart(c.tool.Policy)
 	asks, spares := truth(c.tool.Confirm.Always), truth(!c.tool.Confirm.Always)
 	if when := c.tool.Confirm.When; when != nil {
 		asks, spares = c.scope.condition(when)
 	}
 	runs := c.and(append(passes, c.canRead(c.tool.Policy), policies.runs, c.or(asks, spares))...)
-	return verdict{runs: runs, unasked: c.and(runs, policies.unasked, spares)}
+	return verdict{runs: runs, unasked: c.and(runs, policies.unasked, partsUnasked, spares)}
 }
 
 func (c *call) hasRole() string {

@@ -31,7 +31,7 @@ type encoder struct {
 }
 
 func newEncoder(namedAgents []string) *encoder {
-	return &encoder{namedAgents: namedAgents, universes: map[string]*universe{}, amounts: map[string]*amount{}}
+	return &encoder{script: script{matches: map[string][]match{}}, namedAgents: namedAgents, universes: map[string]*universe{}, amounts: map[string]*amount{}}
 }
 
 func (e *encoder) wantExact(term string) {

@@ -12,7 +12,7 @@ import (
 func TestProofsAccountForEveryKeyOfAContract(t *testing.T) {
 	known := strings.Fields(`
 		name version permission input_schema inputSchema upstream groups allowed_roles owner tenant rules sql derive totals confirm
-		paths labels remember idempotent error_when`)
+		paths shell labels remember idempotent error_when`)
 	// These act after Decide, or not on calls at all. They can only stop a call or a result.
 	harmless := strings.Fields(`
 		description output_schema outputSchema output_check sensitive_fields output result_rules refused_when deduplicates timeout max_timeout fallback mocks

@@ -59,10 +59,14 @@ func (m *model) integer(term string) int64 {
 }
 
 func (m *model) members(s *set) []*value {
-	if s == nil || s.universe == nil {
+	if s == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.universe.members), func(item *value) bool { return !m.holds(s.has(item)) })
+	candidates := s.items
+	if s.universe != nil {
+		candidates = s.universe.members
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(item *value) bool { return !m.holds(s.has(item)) })
 }
 
 func (m *model) strings(s *set) []string {

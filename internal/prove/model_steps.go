@@ -42,9 +42,7 @@ func (m *model) step(c *call) *policytest.Step {
 			args[guard.Argument] = statementFor(computed)
 		}
 	}
-	if part, _ := computed[contract.PartName].(jsonvalue.Object); len(c.tool.Paths) > 0 && cmp.Or(part["path"], part["name"]) != nil {
-		usePath(args, c.tool, cmp.Or(part["path"], part["name"]))
-	}
+	m.usePart(c, args)
 	if c.arguments != nil {
 		args, _ = m.dynamic(c.arguments, args).(jsonvalue.Object)
 	}
@@ -56,16 +54,6 @@ func (m *model) step(c *call) *policytest.Step {
 		step.Now = r.Now
 	}
 	return step
-}
-
-// usePath puts a path in the first argument that holds one, so that the call has it as a part.
-func usePath(args jsonvalue.Object, tool *workspace.Tool, path any) {
-	names := tool.Paths[0].Names
-	if shape := tool.Input.Shape.Property(names[0]); len(names) == 1 && shape != nil && shape.Type() == "array" {
-		args[names[0]] = []any{path}
-	} else if len(names) == 1 {
-		args[names[0]] = path
-	}
 }
 
 // statementFor writes SQL of which the guard is likely to say what a model does.

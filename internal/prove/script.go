@@ -31,6 +31,9 @@ type script struct {
 	declared int
 	alphabet alphabet
 
+	// matches holds, for each string that is watched, the tests of it against a literal or a pattern.
+	matches map[string][]match
+
 	finished bool // the script has been sent, so a term can no longer be given a name
 
 	// gap is the first construct that could not be encoded.
@@ -133,7 +136,22 @@ func (s *script) same(a, b string) string {
 	case isLiteral(a) && isLiteral(b):
 		return no
 	}
-	return s.test("=", a, b)
+	term := s.test("=", a, b)
+	for _, sides := range [][2]string{{a, b}, {b, a}} {
+		if sides[1][0] == '"' {
+			s.noteMatch(sides[0], term, "(str.to_re "+sides[1]+")")
+		}
+	}
+	return term
+}
+
+// match is a term that holds if a string is in a regular language.
+type match struct{ term, language string }
+
+func (s *script) noteMatch(subject, term, language string) {
+	if known, watched := s.matches[subject]; watched && !slices.Contains(known, match{term, language}) {
+		s.matches[subject] = append(known, match{term, language})
+	}
 }
 
 func isLiteral(term string) bool {

@@ -36,6 +36,12 @@ func newSolver(timeout time.Duration) *solver {
 	return &solver{timeout: timeout, impossible: map[[sha256.Size]byte]bool{}}
 }
 
+// HasSolver reports whether z3 is on the PATH.
+func HasSolver() bool {
+	_, err := exec.LookPath("z3")
+	return err == nil
+}
+
 func (s *solver) start() error {
 	path, err := exec.LookPath("z3")
 	if err != nil {

@@ -132,7 +132,10 @@ func (s *script) like(subject string, pattern types.Pattern) string {
 	if len(parts) == 1 {
 		return yes
 	}
-	return s.test("str.in_re", subject, "(re.++ "+strings.Join(parts, " ")+")")
+	language := "(re.++ " + strings.Join(parts, " ") + ")"
+	term := s.test("str.in_re", subject, language)
+	s.noteMatch(subject, term, language)
+	return term
 }
 
 const anyText = "(re.* re.allchar)"

@@ -41,7 +41,7 @@ func try(ws *workspace.Workspace, tool *workspace.Tool, step *policytest.Step) *
 	}
 	who := step.Caller
 	t.scope = &expr.Scope{Variables: expr.Variables{
-		Args: args, Shape: tool.Input.Shape, Agent: who.Agent, User: who.User, Tenant: who.Tenant, Roles: who.Roles,
+		Args: args, Shape: tool.Input.Shape, Tool: tool.Name, Parts: t.decision.Parts, Agent: who.Agent, User: who.User, Tenant: who.Tenant, Roles: who.Roles,
 		Tags: step.Tags, Vars: ws.Settings.Vars, Called: step.Given.Called, Labels: step.Given.Labels, Facts: known.Facts(t.decision.Call), Now: now,
 	}}
 	if seen := t.decision.Request; seen != nil {

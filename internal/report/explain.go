@@ -1,28 +1,23 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/explain"
+	"github.com/dogwood-cli/dogwood/internal/packs"
 )
 
 // Explanation shows one decision, stage by stage.
 func Explanation(e *explain.Explanation) View {
 	return View{Data: e, Text: func(p *Printer) {
-		style := good
-		switch e.Decision {
-		case "deny":
-			style = bad
-		case "confirm":
-			style = wary
-		}
 		grounds := ""
 		if len(e.Policies) > 0 {
 			grounds = " by " + Clip(strings.Join(e.Policies, ", "), 300)
 		}
-		p.Linef("%s: %s%s (%s)\n", Clip(e.Tool, 200), p.paint(style, e.Decision), grounds, e.Code)
+		p.Linef("%s: %s%s (%s)\n", Clip(e.Tool, 200), paintDecision(p, e.Decision), grounds, e.Code)
 		stagesText(p, "  ", e)
 		if e.Error != "" {
 			p.Linef("\n%s %s", p.paint(bad, "error:"), Clip(e.Error, 600))
@@ -31,6 +26,17 @@ func Explanation(e *explain.Explanation) View {
 			p.Linef("\nthe model is told: %s", Safe(e.Message))
 		}
 	}}
+}
+
+// paintDecision colours a text that is a decision, with any padding.
+func paintDecision(p *Printer, text string) string {
+	switch strings.TrimSpace(text) {
+	case "deny":
+		return p.paint(bad, text)
+	case "confirm":
+		return p.paint(wary, text)
+	}
+	return p.paint(good, text)
 }
 
 func stagesText(p *Printer, indent string, e *explain.Explanation) {
@@ -44,10 +50,16 @@ func stagesText(p *Printer, indent string, e *explain.Explanation) {
 			status, stage.Detail = p.paint(faint, "-   "), "not reached"
 		}
 		p.Linef("%s", strings.TrimRight(indent+status+" "+stage.Name+strings.Repeat(" ", len("ownership ")-len(stage.Name))+Clip(stage.Detail, 600), " "))
+		var idle []string // A built-in pack has many policies, and its user did not write them.
 		for _, check := range stage.Checks {
-			if !slices.ContainsFunc(stage.Closest, func(other explain.Check) bool { return other.ID == check.ID }) {
+			if check.Outcome == explain.Unmatched && strings.HasPrefix(check.File, packs.Prefix) {
+				idle = append(idle, check.ID)
+			} else if !slices.ContainsFunc(stage.Closest, func(other explain.Check) bool { return other.ID == check.ID }) {
 				checkText(p, under+"   ", check)
 			}
+		}
+		if len(idle) > 0 {
+			p.Linef("%s   %s", under, p.paint(faint, "not matched, of the built-in pack: "+strings.Join(idle, ", ")))
 		}
 		if len(stage.Closest) > 0 {
 			p.Linef("%s   the permits that came closest:", under)
@@ -55,6 +67,32 @@ func stagesText(p *Printer, indent string, e *explain.Explanation) {
 		for _, check := range stage.Closest {
 			checkText(p, under+"   ", check)
 		}
+	}
+	partsText(p, indent, e.Parts)
+}
+
+func partsText(p *Printer, indent string, parts []explain.Part) {
+	const most = 30 // Past these, only a part that is not allowed is shown.
+	if len(parts) > 0 {
+		p.Linef("\n%s%s, and the strictest answer wins:", indent, Count(len(parts), "part"))
+	}
+	shown := 0
+	for i, part := range parts {
+		if !part.Decided && (shown >= 2*most || i >= most && part.Decision == "allow") {
+			continue
+		}
+		shown++
+		grounds := ""
+		if part.Decision != "allow" {
+			grounds = " (" + cmp.Or(Clip(strings.Join(part.Policies, ", "), 200), "no permit matches") + ")"
+		}
+		p.Linef("%s%s %s%s", indent, paintDecision(p, fmt.Sprintf("%-7s", part.Decision)), Safe(part.Name), grounds)
+		if part.Attributes != nil {
+			p.Linef("%s        %s", indent, p.paint(faint, Clip(string(part.Attributes), 300)))
+		}
+	}
+	if shown < len(parts) {
+		p.Linef("%sand %d more; --format json lists them", indent, len(parts)-shown)
 	}
 }
 

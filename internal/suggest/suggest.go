@@ -94,6 +94,7 @@ type caller struct {
 type group struct {
 	calls   int
 	context usage
+	parts   partUsage
 }
 
 // collector gathers what replay shows it, in any order.
@@ -136,6 +137,7 @@ func (c *collector) observe(record *trace.Record, d *decide.Decision) {
 		}
 		c.groups[key].calls++
 		c.groups[key].context.add(context, rootOf(d.Tool), masked)
+		c.groups[key].parts.add(d)
 	}
 }
 
@@ -151,9 +153,11 @@ func permitsOf(d *decide.Decision) []string {
 		return d.Policies
 	case d.Effect == policy.Confirm:
 		// The decision names the forbids that ask, in place of the permits.
-		for _, seen := range analysis.Inspect(d.Tool.Policy, d.Request) {
-			if seen.Matched {
-				ids = append(ids, seen.Policy.ID)
+		for _, request := range d.Requests {
+			for _, seen := range analysis.Inspect(d.Tool.Policy, request) {
+				if seen.Matched {
+					ids = append(ids, seen.Policy.ID)
+				}
 			}
 		}
 	}
@@ -198,7 +202,7 @@ func (g *group) permit(key caller, versioned bool, taken wording.Names) Permit {
 	tool := key.tool
 	name := cmp.Or(key.agent, "no-agent") + "-" + tool.Name
 	room := maxConditions
-	conditions := g.context.conditions(rootOf(tool), &room)
+	conditions := append(g.context.conditions(rootOf(tool), &room), g.parts.conditions(tool.Shell != nil)...)
 	if versioned {
 		// It comes first, as another version may not have these arguments.
 		v := tool.Version

@@ -40,7 +40,14 @@ func likelyPaths(tool Tool) []string {
 	if !tool.IsMCP {
 		return nil
 	}
-	return pathsIn(tool.Input, speaksOfFiles.MatchString(strings.NewReplacer("_", " ", "-", " ").Replace(tool.Name)) || speaksOfFiles.MatchString(tool.Description))
+	return LikelyPaths(tool.Name, tool.Description, tool.Input)
+}
+
+var nameToWords = strings.NewReplacer("_", " ", "-", " ")
+
+// LikelyPaths returns the arguments of a tool that seem to hold local file paths.
+func LikelyPaths(name, description string, input *source.Node) []string {
+	return pathsIn(input, speaksOfFiles.MatchString(nameToWords.Replace(name)) || speaksOfFiles.MatchString(description))
 }
 
 func pathsIn(object *source.Node, aboutFiles bool) (paths []string) {

@@ -35,16 +35,17 @@ func Inspect(program *policy.Program, r *policy.Request) []Inspection {
 	c := &call{program, r}
 	outOfScope := func(clause policy.Clause) bool { return clause.IsScope() && c.truthOf(clause.Test) != policy.Always }
 	for _, p := range program.Written() {
-		if !c.isForOtherTools(p) && !slices.ContainsFunc(p.Clauses, outOfScope) {
+		if InScope(p, program) && !slices.ContainsFunc(p.Clauses, outOfScope) {
 			found = append(found, c.inspect(p))
 		}
 	}
 	return found
 }
 
-func (c *call) isForOtherTools(p *policy.Policy) bool {
-	tool := c.program.Entity("resource", "")
-	return p.Reach.Targets != nil && !slices.ContainsFunc(p.Reach.Targets, func(id types.EntityUID) bool { return id == tool.UID || tool.Parents.Contains(id) })
+// InScope reports whether a policy is for every tool, or names a program's tool or one of its groups.
+func InScope(p *policy.Policy, program *policy.Program) bool {
+	tool := program.Entity("resource", "")
+	return p.Reach.Targets == nil || slices.ContainsFunc(p.Reach.Targets, func(id types.EntityUID) bool { return id == tool.UID || tool.Parents.Contains(id) })
 }
 
 // ClosestPermits returns up to n permits that did not match: those for this tool
@@ -69,7 +70,7 @@ func ClosestPermits(program *policy.Program, r *policy.Request, n int) []Inspect
 }
 
 func (c *call) inspect(p *policy.Policy) Inspection {
-	seen := Inspection{Policy: p, otherTool: c.isForOtherTools(p)}
+	seen := Inspection{Policy: p, otherTool: !InScope(p, c.program)}
 	// A policy that the tool or the agent rules out is not evaluated, so it cannot fail.
 	evaluated := slices.Contains(c.program.Policies(c.request.Agent), p)
 	var read []*policy.Expr
