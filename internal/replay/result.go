@@ -115,7 +115,10 @@ func CountUsers(changes []*Change) int {
 type Result struct {
 	Changes []*Change `json:"changes"`
 	Summary Summary   `json:"summary"`
-	Steps   []*Change `json:"steps,omitempty"`   // every call, when one trace is replayed
+	Steps   []*Change `json:"steps,omitempty"` // every call, when one trace is replayed
+	// Asked are the unchanged calls about which a policy or the shell guard would ask a
+	// person, and whose records do not say whether one was asked, as in an imported log.
+	Asked   []*Change `json:"asked,omitempty"`
 	Updated []string  `json:"updated,omitempty"` // the files that were rewritten
 
 	Options Options `json:"-"`
@@ -129,6 +132,7 @@ func (r *Result) OK() bool {
 
 func (r *Result) add(other *Result) {
 	r.Changes, r.Steps = append(r.Changes, other.Changes...), append(r.Steps, other.Steps...)
+	r.Asked = append(r.Asked, other.Asked...)
 	s, o := &r.Summary, other.Summary
 	s.Calls, s.Unchanged, s.Changed = s.Calls+o.Calls, s.Unchanged+o.Unchanged, s.Changed+o.Changed
 	s.NewlyDenied, s.NewlyAllowed = s.NewlyDenied+o.NewlyDenied, s.NewlyAllowed+o.NewlyAllowed
@@ -142,6 +146,7 @@ func (r *Result) sort() {
 	}
 	slices.SortFunc(r.Changes, order)
 	slices.SortFunc(r.Steps, order)
+	slices.SortFunc(r.Asked, order)
 }
 
 // outcomeIn is the outcome that a record holds.

@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/wording"
@@ -124,6 +125,13 @@ func (w *worker) step(ctx context.Context, s *openSession, e *entry, r *trace.Re
 	return nil
 }
 
+// asksForAReason tells a call that waits for a person because of a forbid or one of its parts, from one that only its contract holds back.
+func asksForAReason(d *decide.Decision) bool {
+	return d.Part != nil || slices.ContainsFunc(d.Tool.Policy.Policies(d.Call.Caller.Agent), func(p *policy.Policy) bool {
+		return p.Confirm && slices.Contains(d.Policies, p.ID)
+	})
+}
+
 func (w *worker) report(in *input, r *trace.Record, d *decide.Decision, sums jsonvalue.Object, change Change) {
 	w.result.Summary.count(change.Change)
 	if r.WorkspaceDigest != "" && r.WorkspaceDigest != w.ws.Digest() {
@@ -137,7 +145,8 @@ func (w *worker) report(in *input, r *trace.Record, d *decide.Decision, sums jso
 			w.keep(in, change.Line, patch)
 		}
 	}
-	if change.Change == Unchanged && !w.namesID() {
+	asked := change.Change == Unchanged && !change.Before.confirmKnown && change.After.Decision == confirm && asksForAReason(d)
+	if change.Change == Unchanged && !w.namesID() && !asked {
 		return
 	}
 	kept := change
@@ -166,6 +175,10 @@ func (w *worker) report(in *input, r *trace.Record, d *decide.Decision, sums jso
 	}
 	if w.namesID() {
 		w.result.Steps = append(w.result.Steps, &kept)
+	}
+	if asked {
+		kept.After.Message = d.Message
+		w.result.Asked = append(w.result.Asked, &kept)
 	}
 	if kept.Change != Unchanged {
 		w.result.Changes = append(w.result.Changes, &kept)

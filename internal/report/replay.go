@@ -25,7 +25,7 @@ type changeGroup struct {
 	changes []*replay.Change
 }
 
-var kindOrder = []replay.Kind{replay.NewlyAllowed, replay.NewlyDenied, replay.Changed, replay.Inconclusive}
+var kindOrder = []replay.Kind{replay.NewlyAllowed, replay.NewlyDenied, replay.Changed, replay.Inconclusive, replay.Unchanged}
 
 func groupChanges(changes []*replay.Change, key func(*replay.Change) string) []*changeGroup {
 	var groups []*changeGroup
@@ -56,6 +56,8 @@ func changeCause(c *replay.Change) string {
 			return "because under the base, " + c.Before.Message
 		}
 		return "because a check reads a value that was masked or not recorded"
+	case replay.Unchanged: // It is among Result.Asked.
+		return "by " + strings.Join(c.After.Policies, ", ")
 	case replay.NewlyDenied:
 		return strings.TrimPrefix(outcomeWords(c.After), "deny ")
 	}

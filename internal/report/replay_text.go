@@ -11,7 +11,7 @@ func replayText(p *Printer, result *replay.Result) {
 	if result.Steps != nil {
 		replaySteps(p, result.Steps)
 	} else {
-		replayGroups(p, result.Changes)
+		replayGroups(p, slices.Concat(result.Changes, result.Asked))
 	}
 	if other := result.Summary.OtherWorkspace; other > 0 && !result.Options.Update {
 		p.Linef("%s", p.paint(wary, fmt.Sprintf("Today's workspace is not the one that decided %d of these calls; --at REF replays on an earlier one.", other)))
@@ -21,6 +21,9 @@ func replayText(p *Printer, result *replay.Result) {
 		style = bad
 	}
 	p.Linef("%s", p.paint(style, replaySummary(result.Summary)))
+	if asked := len(result.Asked); asked > 0 {
+		p.Linef("Of the unchanged calls, %d would first have asked a person.", asked)
+	}
 	for _, file := range result.Updated {
 		p.Linef("updated %s", Safe(file))
 	}
@@ -55,7 +58,11 @@ func kindStyle(kind replay.Kind) textStyle {
 func replayGroups(p *Printer, changes []*replay.Change) {
 	const examples, tools = 3, 10
 	for _, group := range groupChanges(changes, changeCause) {
-		p.Linef("%s %s: %s", p.paint(kindStyle(group.kind), kindName(group.kind)), Clip(group.cause, 300), group.size())
+		heading := p.paint(kindStyle(group.kind), kindName(group.kind))
+		if group.kind == replay.Unchanged {
+			heading = p.paint(wary, "would ask a person")
+		}
+		p.Linef("%s %s: %s", heading, Clip(group.cause, 300), group.size())
 		byTool := groupChanges(group.changes, func(c *replay.Change) string { return c.ToolName })
 		for _, tool := range byTool[:min(len(byTool), tools)] {
 			p.Linef("  %s: %s", p.paint(strong, Clip(tool.cause, 80)), Count(len(tool.changes), "call"))

@@ -16,8 +16,10 @@ type agentLog struct {
 	host       string // "" for any other file
 	session    string
 	dir        string
+	project    string // the first working folder
 	origin     string // of Codex: the session that this one was forked from, or itself
 	justForked bool
+	running    map[string]bool // of codex exec: the items that have started and not ended
 }
 
 // note takes in what a line says of the log.
@@ -27,6 +29,10 @@ func (a *agentLog) note(line fields, f *traceFile) {
 	kind, forked := line.text("type"), a.justForked
 	a.justForked = false
 	switch {
+	case isExecEvent(line):
+		if a.host != hosts.Codex || kind == "thread.started" {
+			*a = agentLog{host: hosts.Codex, session: line.text("thread_id")}
+		}
 	case kind == "session_meta" && forked: // It is the parent's, which a fork copies.
 		a.justForked = true
 	case kind == "session_meta":
@@ -42,12 +48,16 @@ func (a *agentLog) note(line fields, f *traceFile) {
 	case a.host == "" && (line.has("record_type") || hasInstructions && line.has("id") && line.has("timestamp") && !isRequest(line)):
 		*a = agentLog{host: hosts.Codex, session: line.text("id")} // Its first logs had bare items.
 	case line.has("uuid") && kind != "" && (hasParent || line.has("cwd")):
+		if session := line.text(sessionKeys...); session != "" && session != a.session {
+			a.project = ""
+		}
 		a.host, a.session, a.dir = hosts.ClaudeCode, cmp.Or(line.text(sessionKeys...), a.session), cmp.Or(line.text("cwd"), a.dir)
 	case line.has("projectHash") && line.has("sessionId"):
 		*a = agentLog{host: hosts.Gemini, session: line.text("sessionId"), dir: geminiProject(f.name)}
 	case kind == "gemini" && a.host == "": // Its older logs may name their session last.
 		*a = agentLog{host: hosts.Gemini, dir: geminiProject(f.name)}
 	}
+	a.project = cmp.Or(a.project, a.dir)
 }
 
 // geminiProject reads the working folder, which Gemini CLI keeps beside its folder of chats.
@@ -79,6 +89,9 @@ func (a *agentLog) messages(line fields) []fields {
 
 // read reads a message, and returns the sign that its copies share.
 func (a *agentLog) read(message fields, c *conversation) (events []event, sign string) {
+	if isExecEvent(message) {
+		return a.readExecEvent(message), ""
+	}
 	events, _ = readMessage(message)
 	if a.host != hosts.Codex {
 		return events, messageSign(message, c)
@@ -98,14 +111,15 @@ func (a *agentLog) read(message fields, c *conversation) (events []event, sign s
 
 // translated returns a call under the names that policies for coding agents use.
 func (c *call) translated() []call {
-	if c.host == "" || c.host == hosts.ClaudeCode {
+	if c.host == "" {
 		return []call{*c}
 	}
 	arguments, _ := jsonvalue.Parse(c.arguments) // It is an object, text, or was not recorded.
 	var calls []call
 	for _, one := range hosts.Translate(c.host, hosts.Call{Tool: c.name, Arguments: arguments, Dir: c.dir}) {
 		made := *c
-		if made.name, made.dir = one.Tool, one.Dir; arguments != nil {
+		// Arguments that stay as they are keep their order.
+		if made.name, made.dir = one.Tool, one.Dir; arguments != nil && !jsonvalue.Equal(one.Arguments, arguments) {
 			made.arguments = jsonvalue.Encode(one.Arguments)
 		}
 		calls = append(calls, made)

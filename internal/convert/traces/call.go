@@ -19,7 +19,7 @@ type call struct {
 	status    string // empty until it is answered
 	result    jsonvalue.Raw
 
-	host, dir string // of a coding agent
+	host, dir, project string // of a coding agent
 }
 
 // take gives the call an answer, unless it has one.

@@ -56,7 +56,10 @@ func (c *conversation) ask(asked call, sign string) {
 		c.turn = nil
 	}
 	made, signed := &heldCall{call: asked, conversation: c, history: c.history}, c.file.importer.signed
-	made.host, made.dir = c.file.agent.host, c.file.agent.dir
+	made.host, made.dir, made.project = c.file.agent.host, c.file.agent.dir, c.file.agent.project
+	if made.host != "" && made.arguments == nil {
+		c.file.withoutArguments++
+	}
 	key := repeatKey{sign: sign, occurrence: made.rank}
 	if sign != "" && made.id != "" {
 		key.call = made.digest()

@@ -90,6 +90,16 @@ func TestCodingAgentsLogsShareClaudeCodesNames(t *testing.T) {
 {"type":"turn_context","payload":{"cwd":"/y"}}
 {"type":"response_item","payload":{"type":"custom_tool_call","call_id":"2","name":"apply_patch","input":"*** Add File: a\n+x\n*** Delete File: b"}}
 {"type":"response_item","payload":{"type":"local_shell_call","call_id":"3","action":{"type":"exec","command":["bash","-lc","pwd"]}}}
+-- codex/exec.jsonl --
+{"type":"thread.started","thread_id":"E"}
+{"type":"turn.started"}
+{"type":"item.started","item":{"id":"item_0","type":"command_execution","command":"bash -lc ls","aggregated_output":"","exit_code":null,"status":"in_progress"}}
+{"type":"item.completed","item":{"id":"item_0","type":"command_execution","command":"bash -lc ls","aggregated_output":"no","exit_code":1,"status":"failed"}}
+{"type":"item.completed","item":{"id":"item_1","type":"file_change","changes":[{"path":"/e/a","kind":"add"},{"path":"/e/b","kind":"update"}],"status":"completed"}}
+{"type":"item.completed","item":{"id":"item_2","type":"mcp_tool_call","server":"s","tool":"t","arguments":{"n":1},"result":{"content":[{"type":"text","text":"a"}],"structured_content":null},"error":null,"status":"completed"}}
+{"type":"item.completed","item":{"id":"item_3","type":"web_search","query":"q"}}
+{"type":"item.completed","item":{"id":"item_4","type":"agent_message","text":"Done."}}
+{"type":"item.started","item":{"id":"item_5","type":"command_execution","command":"sleep 9","status":"in_progress"}}
 -- gemini/.project_root --
 /g
 -- gemini/chats/session.jsonl --
@@ -126,6 +136,12 @@ codex X /x/src Bash {"command":"ls"} SUCCESS
 codex Y /y Write {"content":"x\n","file_path":"a"} UNKNOWN
 codex Y /y Bash {"command":"rm -- b"} UNKNOWN
 codex Y /y Bash {"command":"pwd"} UNKNOWN
+codex E  Bash {"command":"bash -lc ls"} FAILURE
+codex E  Write {"content":"","file_path":"/e/a"} SUCCESS
+codex E  Edit {"file_path":"/e/b","new_string":"","old_string":""} SUCCESS
+codex E  mcp__s__t {"n":1} SUCCESS
+codex E  WebSearch {"query":"q"} SUCCESS
+codex E  Bash {"command":"sleep 9"} UNKNOWN
 gemini G /g Read {"file_path":"a"} FAILURE`
 	if got := strings.Join(got, "\n"); got != want {
 		t.Errorf("got\n%s", got)

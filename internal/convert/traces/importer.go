@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dogwood-cli/dogwood/internal/hosts"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
@@ -135,7 +135,10 @@ func (im *Importer) write(file string, record trace.Record, c call) error {
 	record.V = trace.Version
 	record.AgentID = cmp.Or(im.options.Agent, record.AgentID, c.host)
 	if c.dir != "" {
-		record.ContextTags = map[string]string{hosts.DirTag: c.dir}
+		record.ContextTags = map[string]string{guard.DirTag: c.dir}
+		if c.project != c.dir && c.project != "" { // Without the tag, the working folder is the project.
+			record.ContextTags[guard.ProjectTag] = c.project
+		}
 	}
 	record.ToolName = im.options.Prefix + c.name
 	record.Parameters, record.Result = c.arguments, c.result

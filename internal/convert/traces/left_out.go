@@ -69,7 +69,9 @@ func (f *traceFile) warn() {
 			f.importer.warn(f.name, fmt.Sprintf("left out %s: %d, the first ending on line %d", left.what, left.count, left.line))
 		}
 	}
-	if n := f.withoutArguments; n > 0 {
+	if n := f.withoutArguments; n > 0 && f.agent.host != "" {
+		f.importer.warn(f.name, fmt.Sprintf("calls whose arguments the log does not hold: %d; replay refuses them", n))
+	} else if n > 0 {
 		f.importer.warn(f.name, fmt.Sprintf("tool spans that do not record their arguments: %d; turn on content capture in the instrumentation", n))
 	}
 }
