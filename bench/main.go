@@ -28,6 +28,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{name: "replay", run: replay},
 	{name: "replay-totals", run: replayTotals},
+	{name: "coding-agent", run: codingAgent},
 	{name: "decide", run: decide},
 	{name: "tests", run: policyTests},
 	{name: "coverage", run: coverageGrowth},

@@ -23,6 +23,11 @@ type Result struct {
 	Created []string `json:"created"`
 	Kept    []string `json:"kept"`  // they were already there
 	Notes   []string `json:"notes"` // what is left for the user to do
+
+	// These are set by WritePack.
+	Pack    string   `json:"pack,omitzero"`
+	Changed []string `json:"changed,omitempty"`
+	Folder  string   `json:"folder,omitzero"` // the workspace's, if it had to go below the folder that was named
 }
 
 type file struct {
@@ -33,13 +38,7 @@ type file struct {
 // Write makes a workspace in a folder, and changes no file that is there. The
 // workflow installs that version of dogwood. After an error, a result lists what was written.
 func Write(dir, version string) (*Result, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o755)
-	}
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	dir, err := makeFolder(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -48,20 +47,40 @@ func Write(dir, version string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range files {
-		switch err := source.CreateFile(filepath.Join(dir, f.name), f.data); {
-		case err == nil:
-			result.Created = append(result.Created, f.name)
-		case errors.Is(err, fs.ErrExist):
-			result.Kept = append(result.Kept, f.name)
-		default:
-			return result, err
-		}
+	if err := result.create(dir, files); err != nil {
+		return result, err
 	}
 	if ignored, err := os.ReadFile(filepath.Join(dir, ".gitignore")); err != nil || !ignoresState.Match(ignored) {
 		result.Notes = append(result.Notes, "Add .dogwood/ to .gitignore: it holds run-time state and the audit log.")
 	}
 	return result, nil
+}
+
+// makeFolder returns the real path of a folder, which it makes if need be.
+func makeFolder(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o755)
+	}
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// create writes those of the files that are not there yet.
+func (r *Result) create(dir string, files []file) error {
+	for _, f := range files {
+		switch err := source.CreateFile(filepath.Join(dir, f.name), f.data); {
+		case err == nil:
+			r.Created = append(r.Created, f.name)
+		case errors.Is(err, fs.ErrExist):
+			r.Kept = append(r.Kept, f.name)
+		default:
+			return err
+		}
+	}
+	return nil
 }
 
 var ignoresState = regexp.MustCompile(`(?m)^(/|\*\*/)?\.dogwood/?\*{0,2}\s*$`)

@@ -7,6 +7,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
+// Aside is the folder of a workspace whose project has its own use for names such as contracts and tests.
+const Aside = ".dogwood-rules"
+
 // IsRoot reports whether a folder has a dogwood.yaml or a contracts folder.
 func IsRoot(dir string) bool {
 	if _, err := os.Stat(filepath.Join(dir, settings.File)); err == nil {
@@ -19,6 +22,9 @@ func IsRoot(dir string) bool {
 // Find returns the nearest workspace, from start upward; else start.
 func Find(start string) string {
 	for dir := start; ; dir = filepath.Dir(dir) {
+		if aside := filepath.Join(dir, Aside); IsRoot(aside) {
+			return aside
+		}
 		if IsRoot(dir) {
 			return dir
 		}

@@ -1,0 +1,46 @@
+// A person is also asked about a command that the shell guard cannot read, under the id shell-opaque.
+
+@id("force-push")
+@confirm
+@reason("This push can overwrite or delete commits on the remote.")
+forbid (principal, action, resource)
+when { context has part.program && context.part.program == "git" && context.part.subcommand == "push" }
+when { context.part.flags.containsAny(["-f", "--force", "--force-with-lease", "--mirror", "-d", "--delete", "--prune"]) };
+
+@id("protected-branch")
+@confirm
+@reason("This push reaches a protected branch.")
+forbid (principal, action, resource)
+when { context has part.program && context.part.program == "git" && context.part.subcommand == "push" }
+when { context.part.args.containsAny(principal.vars.protected_branches) || context.part.flags.containsAny(["--all", "--branches"]) };
+
+// A bare git push goes to the current branch, which the command does not show.
+@id("unnamed-branch")
+@confirm
+@reason("This push does not name its branch, so it may reach a protected one.")
+forbid (principal, action, resource)
+when { context has part.program && context.part.program == "git" && context.part.subcommand == "push" }
+when { context.part.args.containsAny(["HEAD", "@", "*"]) };
+
+@id("recursive-delete")
+@confirm
+@reason("This deletes a folder outside the project, or reaches all of the project.")
+forbid (principal, action, resource)
+when { context has part.path && context.part.effects.containsAll(["delete", "recurse"]) }
+unless { context.part has relative && context.part.relative != "." };
+
+@id("computed-operand")
+@confirm
+@reason("Which file or address this command uses is not known until it runs.")
+forbid (principal, action, resource)
+when { context has part.computed && context.part.effects.containsAny(["read", "write", "send", "delete"]) };
+
+@id("send-after-untrusted")
+@confirm
+@reason("This can send data out, and the agent has read text that a stranger could have written.")
+forbid (principal, action, resource)
+when { principal.labels.contains("untrusted") }
+when {
+  context has part.program && context.part.effects.contains("send") ||
+  resource == Tool::"WebFetch" && context.url like "*?*"
+};

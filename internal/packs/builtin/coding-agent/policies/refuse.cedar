@@ -1,0 +1,97 @@
+@id("secret-files")
+@reason("The file may hold secrets.")
+@suggestion("Ask the user for what you need, or read an example file such as .env.example.")
+forbid (principal, action, resource)
+when { context has part.path && context.part.effects.contains("read") }
+when {
+  context.part.name like ".env*" || context.part.name like "*.env" ||
+  context.part.name like "*.pem" || context.part.name like "*.key" || context.part.name like "*.p12" ||
+  context.part.path like "/proc/*/environ" ||
+  ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".pypirc", ".git-credentials", ".vault-token",
+   "credentials.json", ".credentials.json", "oauth_creds.json", "service-account.json"].contains(context.part.name) ||
+  context.part.outside && [".npmrc", "auth.json"].contains(context.part.name) ||
+  principal.vars.secret_files.contains(context.part.name)
+}
+unless {
+  context.part.name like "*.example" || context.part.name like "*.sample" || context.part.name like "*.template" ||
+  [".env.dist", ".env.defaults", "example.env", "sample.env", "process.env", "import.meta.env"].contains(context.part.name) ||
+  principal.vars.not_secret_files.contains(context.part.name)
+};
+
+@id("credential-folders")
+@reason("The folder holds keys or cloud credentials.")
+@suggestion("Ask the user to do this.")
+forbid (principal, action, resource)
+when { context has part.path && !context.part.effects.isEmpty() }
+when {
+  context.part.path like "*/.ssh/*" || context.part.path like "*/.gnupg/*" || context.part.path like "*/.aws/*" ||
+  context.part.path like "*/.azure/*" || context.part.path like "*/.config/gcloud*" || context.part.path like "*/.kube/*" ||
+  context.part.path like "*/.docker/config.json" || context.part.path like "*/.config/gh/*" ||
+  [".ssh", ".gnupg", ".aws", ".azure", ".kube"].contains(context.part.name)
+}
+unless { context.part.name like "*.pub" && !context.part.writes };
+
+@id("credential-commands")
+@reason("The command prints a credential.")
+@suggestion("Ask the user to do this.")
+forbid (principal, action, resource)
+when { context has part.program && ["gh", "gcloud", "az", "aws", "security"].contains(context.part.program) }
+when {
+  context.part.args.containsAll(["auth", "token"]) ||
+  context.part.args.containsAny(["print-access-token", "get-access-token", "export-credentials", "aws_secret_access_key", "find-generic-password"])
+};
+
+@id("protected-files")
+@reason("The agent may not change this file.")
+@suggestion("Show the user the change that you would make.")
+forbid (principal, action, resource)
+when { context has part.path && context.part.writes }
+when {
+  ["dogwood.yaml", "dogwood.lock"].contains(context.part.name) || context.part.path like "*.dogwood-rules*" ||
+  context.part has relative && principal.vars.protected_files.contains(context.part.relative)
+};
+
+// This is for a workspace in the project's own folder. The hook also guards the workspace wherever it is.
+@id("rule-folders")
+@reason("The agent may not change the rules that govern it.")
+@suggestion("Show the user the change that you would make.")
+forbid (principal, action, resource)
+when { context has part.path && context.part.writes && context.part has relative }
+when {
+  context.part.relative like "policies/*" || context.part.relative like "contracts/*" ||
+  ["policies", "contracts"].contains(context.part.relative)
+};
+
+@id("hook-settings")
+@reason("These settings can turn the hook off.")
+@suggestion("Show the user the change that you would make.")
+forbid (principal, action, resource)
+when { context has part.path && context.part.writes }
+when {
+  context.part.path like "*.claude/settings*" || context.part.path like "*.codex/hooks.json" || context.part.path like "*.codex/*.toml" ||
+  context.part.path like "*.gemini/settings*" || context.part.path like "*.cursor/hooks.json" ||
+  context.part.path like "*.github/hooks*" || context.part.path like "*.github/copilot/settings*" || context.part.path like "*.copilot/*" ||
+  [".claude", ".codex", ".gemini", ".cursor", ".copilot"].contains(context.part.name) ||
+  context.part.name == ".github" && context.part.effects.contains("delete")
+};
+
+@id("dogwood-commands")
+@reason("The agent may not answer its own approvals or change its hook.")
+@suggestion("Ask the user to run this.")
+forbid (principal, action, resource)
+when { context has part.program }
+when {
+  context.part.program like "dogwood*" && context.part.args.containsAny(["approvals", "hook", "serve", "adopt"]) ||
+  // The same command may be started under another name, as in python -m dogwood.
+  context.part.args.containsAll(["approvals", "approve"]) || context.part.args.containsAll(["hook", "uninstall"])
+};
+
+@id("dogwood-state")
+@reason("The folder holds Dogwood's approvals, log or keys.")
+@suggestion("Ask the user to do this.")
+forbid (principal, action, resource)
+when { context has part.path && !context.part.effects.isEmpty() }
+when {
+  context.part.name == ".dogwood" || context.part.path like "*.dogwood/*" || context.part.path like "*/.config/dogwood*" ||
+  context.part.path like "*/Application Support/dogwood*" || context.part.path like "*/AppData/Roaming/dogwood*"
+};
