@@ -27,7 +27,7 @@ func (b *bench) startContextForge(ctx context.Context, binary, server string) (p
 		binary, "--host", host, "--port", port, "--no-access-log", "--workers", fmt.Sprint(workers),
 		"--timeout-worker-healthcheck", "300", "--timeout-keep-alive", "300",
 	}
-	p, err = b.serve(ctx, command{dir, args, []string{
+	p, err = b.serve(ctx, command{dir: dir, args: args, env: []string{
 		"HOST=" + host, "PORT=" + port, "APP_DOMAIN=http://" + address,
 		"JWT_SECRET_KEY=" + secret, "AUTH_ENCRYPTION_SECRET=" + rand.Text() + rand.Text(),
 		"BASIC_AUTH_PASSWORD=" + password, "PLATFORM_ADMIN_PASSWORD=" + password, "DEFAULT_USER_PASSWORD=" + password,

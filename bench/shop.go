@@ -121,7 +121,7 @@ func (b *bench) throughDogwood(ctx context.Context, settings, guards string, l l
 		return round{}, err
 	}
 	result, err := b.through(ctx, func(address string) command {
-		return command{dir, []string{b.dogwood, "serve", "--listen", address}, []string{"SECRET=" + secret}}
+		return command{dir: dir, args: []string{b.dogwood, "serve", "--listen", address}, env: []string{"SECRET=" + secret}}
 	}, l, prepare)
 	if err != nil {
 		return round{}, err
