@@ -41,13 +41,15 @@ func newSnapshot(r *run) *snapshot {
 	for _, key := range session.LabelKeys(d) {
 		s.want(key)
 	}
+	var guess *expr.Scope
 	for _, total := range d.Tool.Totals {
 		if total.Scope == contract.PerSession {
 			continue
 		}
-		// A key that rests on facts cannot be foreseen, and costs a second load.
-		guess := decide.Informed(d, d.Now, session.State{Session: &session.Session{}, Workspace: r.ws})
-		if addend, err := decide.AddendOf(total, &expr.Scope{Variables: guess.Variables}); err == nil {
+		if guess == nil { // A key that rests on facts cannot be foreseen, and costs a second load.
+			guess = &expr.Scope{Variables: decide.Informed(d, d.Now, session.State{Session: &session.Session{}, Workspace: r.ws}).Variables}
+		}
+		if addend, err := decide.AddendOf(total, guess); err == nil {
 			s.want(session.WideKey(caller, addend))
 		}
 	}
