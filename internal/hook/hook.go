@@ -16,8 +16,10 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/assembly"
+	"github.com/dogwood-cli/dogwood/internal/guard/shell"
 	"github.com/dogwood-cli/dogwood/internal/hosts"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
@@ -96,6 +98,7 @@ func (h *handler) handle(ctx context.Context) (err error) {
 	} else if other != "" || h.event.tool == "" {
 		return nil
 	}
+	go prepare(h.event)
 	ws, err := h.Load()
 	if err != nil {
 		return err
@@ -115,6 +118,15 @@ func (h *handler) handle(ctx context.Context) (err error) {
 		return h.complete(ctx, use)
 	}
 	return h.authorize(ctx, use)
+}
+
+// prepare builds what the engine would build on first use, on another core while the workspace loads.
+func prepare(e *event) {
+	output.Prepare()
+	if text(e.input, "command") != "" {
+		shell.Prepare()
+	}
+	_, _ = user.Current() // It keeps its answer.
 }
 
 // use returns the event's calls, under the names that the rules know.

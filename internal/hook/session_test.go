@@ -70,6 +70,17 @@ func TestALongCommandIsNoTimeOutAndKeepsItsFolder(t *testing.T) {
 	}
 }
 
+func TestEqualCallsWithNoIDsAreEachCompleted(t *testing.T) {
+	p := newProject(t)
+	for range 3 {
+		p.want(p.before("", "Bash", `{"command":"ls"}`))
+	}
+	for range 2 {
+		p.want(p.after("", "Bash", `{"command":"ls"}`, `"a"`))
+	}
+	p.wantLog(map[string]int{"Bash OK succeeded": 2, "Bash OUTCOME_UNKNOWN may_have_acted": 1})
+}
+
 func TestAPatchRunsOnlyIfAllOfItMay(t *testing.T) {
 	p := newProject(t)
 	send := func(name string, files ...string) string {

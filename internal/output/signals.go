@@ -25,12 +25,12 @@ const (
 // minDigits is the fewest digits in any of numberPatterns.
 const minDigits = 9
 
-// An automaton reads a byte at a time.
+// An automaton reads a byte at a time. Each state has a successor for each column.
 type automaton []state
 
 type state struct {
 	seen signals
-	next [256]uint16
+	next []uint16
 }
 
 // automata holds three of them in one table, laid out so that a step is one
@@ -38,6 +38,7 @@ type state struct {
 // tells apart share a column, which keeps the rows in use within the processor's cache.
 type automata struct {
 	column [256]uint8
+	chars  []byte // one byte of each column
 	width  uint32 // of a row
 	next   []uint32
 	start  [3]uint32
@@ -45,9 +46,7 @@ type automata struct {
 	seen   []signals // for each of those
 }
 
-func join(parts [3]automaton) *automata {
-	t := new(automata)
-	chars := t.assignColumns(parts)
+func (t *automata) join(parts [3]automaton) {
 	var quiet uint32
 	for _, part := range parts {
 		for at := range part {
@@ -59,7 +58,7 @@ func join(parts [3]automaton) *automata {
 		}
 	}
 	t.loud = 1 << bits.Len32(quiet)
-	t.next = make([]uint32, int(t.loud)+len(chars)*len(t.seen))
+	t.next = make([]uint32, int(t.loud)+len(t.chars)*len(t.seen))
 	quiet, loud := 0, t.loud
 	for i, part := range parts {
 		rows := make([]uint32, len(part))
@@ -71,36 +70,56 @@ func join(parts [3]automaton) *automata {
 			}
 		}
 		for at, row := range rows {
-			for column, char := range chars {
-				t.next[int(row)+column] = rows[part[at].next[char]]
+			for column, next := range part[at].next {
+				t.next[int(row)+column] = rows[next]
 			}
 		}
 		t.start[i] = rows[0]
 	}
-	return t
 }
 
-// assignColumns returns one byte of each column.
-func (t *automata) assignColumns(parts [3]automaton) (chars []int) {
-	alike := func(a, b int) bool {
-		for _, part := range parts {
-			for at := range part {
-				if part[at].next[a] != part[at].next[b] {
-					return false
-				}
+// assignColumns gives each byte of the words a column, which its upper case shares. Other bytes
+// share one with those of their kind. A process builds these tables before its first call, and
+// that is several times quicker over columns than over all bytes.
+func (t *automata) assignColumns(sets ...map[string]signals) {
+	var own [256]bool
+	own['\\'], own['"'] = true, true
+	for _, words := range sets {
+		for word := range words {
+			for _, c := range []byte(word) {
+				own[c] = true
 			}
 		}
-		return true
 	}
+	type kind struct {
+		own                         int
+		digit, joins, filler, ascii bool
+	}
+	var kinds []kind
 	for char := range 256 {
-		column := slices.IndexFunc(chars, func(earlier int) bool { return alike(char, earlier) })
+		c := byte(char)
+		if c-'A' < 26 {
+			c |= 0x20
+		}
+		k := kind{-1, isDigit(c), joinsDigits(c), isFiller(c), c < 0x80}
+		if own[c] {
+			k.own = int(c)
+		}
+		column := slices.Index(kinds, k)
 		if column < 0 {
-			column, chars = len(chars), append(chars, char)
+			column, kinds, t.chars = len(kinds), append(kinds, k), append(t.chars, c)
 		}
 		t.column[char] = uint8(column)
 	}
-	t.width = uint32(len(chars))
-	return chars
+	t.width = uint32(len(t.chars))
+}
+
+func (t *automata) newAutomaton(states int) automaton {
+	a, rows := make(automaton, states), make([]uint16, states*len(t.chars))
+	for at := range a {
+		a[at].next = rows[at*len(t.chars):][:len(t.chars)]
+	}
+	return a
 }
 
 func (t *automata) signals(states [3]uint32) (seen signals) {
@@ -129,8 +148,14 @@ var tables = sync.OnceValue(func() *automata {
 			}
 		}
 	}
-	return join([3]automaton{countDigits(), findWords(literals, func(byte) bool { return false }), findWords(cues, isFiller)})
+	t := new(automata)
+	t.assignColumns(literals, cues)
+	t.join([3]automaton{t.countDigits(), t.findWords(literals, func(byte) bool { return false }), t.findWords(cues, isFiller)})
+	return t
 })
+
+// Prepare builds the tables that the first text would otherwise wait for.
+func Prepare() { tables() }
 
 // detect steps the three automata over both halves of a text in one loop, where their loads overlap.
 func detect(text string) signals {
@@ -171,24 +196,24 @@ func (t *automata) step(from [3]uint32, char byte) [3]uint32 {
 
 // countDigits builds the automaton for longNumber and disguised. Its first
 // states are counts of digits.
-func countDigits() automaton {
+func (t *automata) countDigits() automaton {
 	const backslash, odd = minDigits + 1, minDigits + 2
-	a := make(automaton, odd+1)
+	a := t.newAutomaton(odd + 1)
 	a[minDigits].seen, a[odd].seen = longNumber, disguised
 	for from := range a {
 		count := uint16(from)
 		if from > minDigits {
 			count = 0
 		}
-		for c := range 256 {
-			switch to := &a[from].next[c]; {
+		for column, c := range t.chars {
+			switch to := &a[from].next[column]; {
 			case c == '\\':
 				*to = backslash
 			case c >= 0x80, from == backslash && c != '"':
 				*to = odd
-			case isDigit(byte(c)):
+			case isDigit(c):
 				*to = min(count+1, minDigits)
-			case isSeparator(byte(c)), c == '(', c == ')':
+			case joinsDigits(c):
 				*to = count
 			}
 		}
@@ -198,18 +223,19 @@ func countDigits() automaton {
 
 // findWords builds an Aho-Corasick automaton for lower-case words, which
 // ignores ASCII case and the bytes that skip accepts.
-func findWords(words map[string]signals, skip func(byte) bool) automaton {
+func (t *automata) findWords(words map[string]signals, skip func(byte) bool) automaton {
 	size := 1
 	for word := range words {
 		size += len(word)
 	}
-	a := make(automaton, 1, size)
+	a := t.newAutomaton(size)[:1]
 	for word, signal := range words {
 		var at uint16
-		for _, c := range []byte(word) {
+		for _, char := range []byte(word) {
+			c := t.column[char]
 			if a[at].next[c] == 0 {
 				a[at].next[c] = uint16(len(a))
-				a = append(a, state{})
+				a = a[:len(a)+1]
 			}
 			at = a[at].next[c]
 		}
@@ -219,7 +245,7 @@ func findWords(words map[string]signals, skip func(byte) bool) automaton {
 	for queue := []uint16{0}; len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
 		a[at].seen |= a[fallback[at]].seen
-		for c, child := range &a[at].next {
+		for c, child := range a[at].next {
 			if child == 0 {
 				a[at].next[c] = a[fallback[at]].next[c]
 				continue
@@ -230,15 +256,12 @@ func findWords(words map[string]signals, skip func(byte) bool) automaton {
 			queue = append(queue, child)
 		}
 	}
-	for c := range 128 {
-		if skip(byte(c)) {
+	for c, char := range t.chars {
+		if skip(char) {
 			for at := range a {
 				a[at].next[c] = uint16(at)
 			}
 		}
-	}
-	for at := range a {
-		copy(a[at].next['A':'Z'+1], a[at].next['a':])
 	}
 	return a
 }
@@ -246,6 +269,7 @@ func findWords(words map[string]signals, skip func(byte) bool) automaton {
 func isDigit(c byte) bool     { return c-'0' < 10 }
 func isLetter(c byte) bool    { return (c|0x20)-'a' < 26 }
 func isAlnum(c byte) bool     { return isDigit(c) || isLetter(c) }
+func joinsDigits(c byte) bool { return isSeparator(c) || c == '(' || c == ')' }
 func isSeparator(c byte) bool { return c == ' ' || c == '-' || c == '.' }
 
 // byteAt is text[at], or 0 beyond either end.

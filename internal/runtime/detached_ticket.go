@@ -17,12 +17,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-const (
-	// ticketLifetime is how long a detached call may run, or wait for its user's answer.
-	ticketLifetime = 7 * 24 * time.Hour
-	// maxOpenUses bounds the uses of one key that wait for their results.
-	maxOpenUses = 256
-)
+// ticketLifetime is how long a detached call may run, or wait for its user's answer.
+const ticketLifetime = 7 * 24 * time.Hour
 
 // ticket is what completing a detached call needs from the process that authorized it.
 // It holds no masked argument: the real ones come again with the result.
@@ -57,23 +53,16 @@ func ticketOf(r *run) ticket {
 	return t
 }
 
-// editUses changes the list of a key's open uses, oldest first. Where a program gives
-// its calls no ids, equal calls have one key.
-func (e *Engine) editUses(ctx context.Context, use Detached, durable bool, edit func([][]ticket) [][]ticket) error {
+// openUse is a use that waits for its result. Where a program gives its calls no ids, equal calls
+// have one key. The newest is then stored under that key, and each names the one before it.
+type openUse struct {
+	Tickets []ticket `json:"tickets"`
+	Earlier string   `json:"earlier,omitzero"`
+}
+
+func (use Detached) stateKey() string {
 	call := use.Calls[0]
-	key := call.Caller.Key("detached", call.Caller.Agent, call.SessionID, use.Key)
-	state := e.snapshotOf(key)
-	return state.update(ctx, func() error {
-		var open [][]ticket
-		state.change.Durable = durable
-		stored := state.read(key, &open)
-		if open = edit(open); len(open) > 0 {
-			state.put(key, session.Marshal(open[max(0, len(open)-maxOpenUses):]), ticketLifetime)
-		} else if stored {
-			state.put(key, nil, 0)
-		}
-		return nil
-	})
+	return call.Caller.Key("detached", call.Caller.Agent, call.SessionID, use.Key)
 }
 
 // keepTickets also logs each call's intent, so that it has a record if no result comes.
@@ -93,17 +82,37 @@ func (e *Engine) keepTickets(ctx context.Context, use Detached, started []*run) 
 			return err
 		}
 	}
-	return e.editUses(ctx, use, unflushed, func(open [][]ticket) [][]ticket { return append(open, tickets) })
+	key := use.stateKey()
+	state := e.snapshotOf(key)
+	return state.update(ctx, func() error {
+		open := openUse{Tickets: tickets}
+		if earlier := state.entry(key).Value; earlier != nil {
+			open.Earlier = "detached:" + newID()
+			state.add(open.Earlier)
+			state.put(open.Earlier, earlier, ticketLifetime)
+		}
+		state.put(key, session.Marshal(open), ticketLifetime)
+		state.change.Durable = unflushed
+		return nil
+	})
 }
 
 // takeTickets takes the newest use of the key, since an older one may have been refused by its user.
 func (e *Engine) takeTickets(ctx context.Context, use Detached) (taken []ticket, err error) {
-	err = e.editUses(ctx, use, false, func(open [][]ticket) [][]ticket {
-		if taken = nil; len(open) == 0 || len(open[len(open)-1]) != len(use.Calls) {
-			return open
+	key := use.stateKey()
+	state := e.snapshotOf(key)
+	err = state.update(ctx, func() error {
+		var open openUse
+		if taken = nil; !state.read(key, &open) || len(open.Tickets) != len(use.Calls) {
+			return nil
 		}
-		taken = open[len(open)-1]
-		return open[:len(open)-1]
+		var earlier []byte
+		if taken = open.Tickets; open.Earlier != "" {
+			earlier = state.entry(open.Earlier).Value
+			state.put(open.Earlier, nil, 0)
+		}
+		state.put(key, earlier, ticketLifetime)
+		return nil
 	})
 	return taken, err
 }

@@ -1,0 +1,4 @@
+package shell
+
+// Prepare builds the table of programs, which the first command would otherwise wait for.
+func Prepare() { programs() }
