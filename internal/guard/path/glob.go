@@ -9,10 +9,10 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 )
 
-// The limits on globs. Past either, a pattern is not expanded.
+// The limits on the globs of one call. Past either, a pattern is not expanded.
 const (
-	MostMatches = 1000  // for one pattern
-	mostListed  = 50000 // entries looked at, for one call
+	mostMatches = 2000
+	mostListed  = 50000 // entries that are looked at
 )
 
 // Glob returns the paths that a shell's pattern matches, spelled as the pattern is. It takes
@@ -38,6 +38,7 @@ func (d *Disk) Glob(glob string) (matches []string, expanded bool) {
 				next = append(next, dir+Unescape(element))
 			}
 			if d.listed > mostListed {
+				d.gaveUp = true
 				return nil, false
 			}
 		}
@@ -49,9 +50,12 @@ func (d *Disk) Glob(glob string) (matches []string, expanded bool) {
 			return err == nil
 		})
 	})
-	if slices.Sort(matches); len(matches) > MostMatches {
+	if d.matched+len(matches) > mostMatches {
+		d.gaveUp = true
 		return nil, false
 	}
+	d.matched += len(matches)
+	slices.Sort(matches)
 	return slices.Compact(matches), true
 }
 

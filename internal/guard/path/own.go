@@ -38,8 +38,12 @@ func (d *Disk) ownAt(full, followed string) (target Target) {
 	for _, own := range d.guardedFiles() {
 		is := holds(own.name, followed) || holds(own.name, full) || info != nil && own.info != nil && os.SameFile(own.info, info) ||
 			anyDepth && holds(top, own.name) && own.hasName(top, pattern)
+		above := holds(followed, own.name)
+		if d.gaveUp && mayLeadTo(followed, own.name) {
+			is, above = is || strings.Count(followed, separator) >= strings.Count(own.name, separator), true
+		}
 		target.Own, target.Private = target.Own || is, target.Private || is && own.private && !anyDepth
-		target.AboveOwn = target.AboveOwn || holds(followed, own.name)
+		target.AboveOwn = target.AboveOwn || above
 	}
 	target.Stray = target.Own && !target.Private && info == nil && !slices.Contains(loadedExtensions, strings.ToLower(filepath.Ext(followed)))
 	return target
@@ -61,6 +65,17 @@ func (g guarded) hasName(top, pattern string) (found bool) {
 		return nil
 	})
 	return found
+}
+
+// mayLeadTo reports whether a pattern matches a path as far as both go.
+func mayLeadTo(glob, name string) bool {
+	patterns, names := strings.Split(glob, separator), strings.Split(name, separator)
+	for i := range min(len(patterns), len(names)) {
+		if matches, _ := filepath.Match(patterns[i], names[i]); patterns[i] != names[i] && (!matches || strings.HasPrefix(names[i], ".") && !strings.HasPrefix(patterns[i], ".")) {
+			return false
+		}
+	}
+	return true
 }
 
 // holds ignores case, as many file systems do.

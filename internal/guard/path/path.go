@@ -18,7 +18,9 @@ type Disk struct {
 
 	steps   map[string]string // where each path leads whose folder passes no link
 	guarded []guarded
-	listed  int // how many entries globs have looked at
+
+	listed, matched int  // how many entries globs have looked at, and how many they have given
+	gaveUp          bool // a pattern was not expanded, so a path may be one
 }
 
 // Target is where a path leads.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dogwood-cli/dogwood/internal/guard"
 )
 
 func builtins() table {
@@ -42,55 +40,6 @@ func builtins() table {
 
 		"alias enable hash bind complete compgen fc emulate": opaque,
 	}
-}
-
-func changeDir(c *call) {
-	c.useAll(c.operands, looks)
-	to := c.scalar(c.w, "HOME")
-	if len(c.operands) > 0 {
-		to = c.operands[0]
-	}
-	if to.text == "-" {
-		to = c.scalar(c.w, "OLDPWD")
-	}
-	_, searches := c.lookUp(c.w, "CDPATH")
-	isPush := c.part.Program == "pushd"
-	if len(c.part.Flags) > 0 || len(c.operands) > 1 || searches && !guard.Rooted(to.text) || isPush && (len(c.operands) == 0 || strings.HasPrefix(to.text, "+")) {
-		to = unknown
-	}
-	next := c.moveTo(guard.Clean, to)
-	if isPush {
-		stack := []word{unknown}
-		if next.dir != "" {
-			stack, _ = c.lookUp(c.w, "DIRSTACK")
-		}
-		next = c.set(next, "DIRSTACK", append([]word{c.scalar(next, "OLDPWD")}, stack[:min(len(stack), 16)]...)...)
-	}
-	c.after = &outcome{ok: worlds{next}, failed: worlds{c.w}}
-	if next.dir != "" && c.w.dir != "" && guard.Within(next.dir, c.w.dir) != "" { // It is this folder, or one above it.
-		c.after.failed = nil
-	}
-}
-
-// moveTo returns the world in another folder.
-func (c *call) moveTo(clean func(string) string, to word) *world {
-	next := c.set(c.w, "OLDPWD", c.scalar(c.w, "PWD"))
-	delete(next.vars, "PWD")
-	if next.dir = ""; to.certain() && !isAlias(to.text) && (c.w.dir != "" || guard.Rooted(to.text)) && len(c.w.dir)+len(to.text) < longestPath {
-		next.dir = clean(guard.Join(c.w.dir, to.text))
-	}
-	return next
-}
-
-func popDir(c *call) {
-	stack, _ := c.lookUp(c.w, "DIRSTACK")
-	if len(c.args) > 0 || len(stack) < 2 {
-		stack = []word{unknown, unknown}
-	}
-	// The stand-in for a folder that was never named is relative to where the command began.
-	from := &call{reader: c.reader, w: &world{dir: ".", vars: c.w.vars}}
-	next := c.set(from.moveTo(guard.Clean, stack[0]), "DIRSTACK", stack[1:]...)
-	c.after = &outcome{ok: worlds{c.forget(next, "OLDPWD")}, failed: worlds{c.w}}
 }
 
 func exit(c *call) {
@@ -168,17 +117,16 @@ func eval(c *call) {
 	}
 }
 
+// trap judges a command that may run at any later point, and so in any folder.
 func trap(c *call) {
 	if len(c.operands) < 2 || c.operands[0].text == "-" {
 		return
 	}
-	for _, signal := range c.operands[1:] {
-		if !slices.Contains([]string{"EXIT", "0", "INT", "TERM", "HUP"}, strings.TrimPrefix(signal.text, "SIG")) {
-			c.opaque("a trap that can run between commands")
-		}
+	anywhere := &world{}
+	changes := slices.ContainsFunc(c.script(c.operands[0], worlds{anywhere}).all(), func(w *world) bool { return w != anywhere })
+	if changes && slices.ContainsFunc(c.operands[1:], func(signal word) bool { return signal.text != "EXIT" && signal.text != "0" }) {
+		c.opaque("a trap that can change the shell between commands")
 	}
-	c.script(c.operands[0], worlds{c.w})
-	c.traps = append(c.traps, c.operands[0])
 }
 
 func source(c *call) {

@@ -52,6 +52,7 @@ func (r *reader) simple(e *syntax.CallExpr, redirects []*syntax.Redirect, w *wor
 		return unchanged(c.w)
 	}
 	with := c.w
+	var content *word
 	o := c.run(argv)
 	r.spend(len(r.functions) / 8)
 	for _, f := range r.functions {
@@ -63,11 +64,13 @@ func (r *reader) simple(e *syntax.CallExpr, redirects []*syntax.Redirect, w *wor
 		restore := func(after *world) *world { return r.restore(after, w, assigned) }
 		o.ok, o.failed = o.ok.each(restore), o.failed.each(restore)
 	}
-	if len(outputs) > 0 {
-		if to := redirects[slices.IndexFunc(redirects, func(to *syntax.Redirect) bool { return to.Hdoc == nil })]; len(outputs) == 1 && to.Op == syntax.RdrOut && to.N == nil {
-			r.written[outputs[0]] = o.out
+	if slices.ContainsFunc(redirects, movesOutput) {
+		if len(outputs) != 1 || !slices.ContainsFunc(redirects, func(to *syntax.Redirect) bool { return to.Op == syntax.RdrOut && to.N == nil }) {
+			o.out = stream{}
 		}
+		o.out, content = stream{}, o.out.text
 	}
+	r.wrote(content, outputs...)
 	return o
 }
 
@@ -93,6 +96,9 @@ func (c *call) run(argv []word) outcome {
 	if !argv[0].certain() {
 		c.opaque("a program that is only known when it runs")
 		return unchanged(start)
+	}
+	if subcommand, isGit := strings.CutPrefix(path.Base(argv[0].text), "git-"); isGit {
+		argv = slices.Concat([]word{{text: "git"}, {text: subcommand}}, argv[1:])
 	}
 	c.part, c.args = guard.Part{Kind: guard.Command}, argv[1:]
 	c.part.Program, c.program = c.programs.find(argv[0].text)

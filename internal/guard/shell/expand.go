@@ -49,7 +49,9 @@ func (r *reader) text(w *world, written *syntax.Word, quoting string) word {
 	s := &splitter{whole: true}
 	r.pieces(s, w, written.Parts, quoting)
 	r.noteText(s.text.String())
-	return word{text: s.text.String(), match: s.current.match}
+	text := s.word()
+	text.splits = false
+	return text
 }
 
 var subscript = lazy.Regexp("\\w\\[[^\\]]*(\\$\\(|`)")
@@ -167,52 +169,5 @@ func unescape(s *splitter, text, quoting string) {
 			s.quoted(next)
 		}
 		text = text[at+2:]
-	}
-}
-
-// output judges a command substitution, and returns what it gives.
-func (r *reader) output(w *world, c *syntax.CmdSubst) []word {
-	if c.TempFile || c.ReplyVar {
-		r.opaque("a substitution that can change the shell")
-	}
-	switch out := r.list(c.Stmts, worlds{w}, stream{}).out; {
-	case out.text != nil:
-		return []word{out.text.with(strings.TrimRight(out.text.text, "\n"))}
-	case out.names != nil:
-		return out.names
-	}
-	return []word{{text: hole}}
-}
-
-// substitutions judges the commands inside syntax whose value is not worked out.
-func (r *reader) substitutions(node syntax.Node, from ...*world) {
-	_, isTest := node.(*syntax.TestClause)
-	syntax.Walk(node, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.CmdSubst:
-			for _, w := range from {
-				r.output(w, n)
-			}
-			return false
-		case *syntax.ProcSubst:
-			r.list(n.Stmts, from, stream{})
-			return false
-		case *syntax.ParamExp:
-			if n.Exp != nil && n.Exp.Op == syntax.OtherParamOps && n.Exp.Word.Lit() == "P" {
-				r.opaque("a value that is expanded as a prompt")
-			}
-		case *syntax.SglQuoted:
-			r.hiddenCommand(n.Value, isTest)
-		case *syntax.Lit:
-			r.hiddenCommand(n.Value, isTest)
-		}
-		return r.spend(0)
-	})
-}
-
-// hiddenCommand is for text in arithmetic, a pattern or a default value, where quotes do not always stop a substitution.
-func (r *reader) hiddenCommand(text string, isTest bool) {
-	if r.noteText(text); !isTest && (strings.Contains(text, "$(") || strings.Contains(text, "`") || strings.Contains(text, "<(")) {
-		r.opaque("a substitution in a place where it may or may not run")
 	}
 }

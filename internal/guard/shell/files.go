@@ -60,7 +60,8 @@ func listFolder(c *call) {
 }
 
 func makeTemporary(c *call) {
-	if c.useOperands(); len(c.operands)+len(c.options) == 0 {
+	_, mayFail := c.lookUp(c.w, "TMPDIR")
+	if c.useOperands(); !mayFail && len(c.operands) == 0 && (len(c.args) == 0 || joined(c.args).text == "-d") {
 		c.out.text = &word{text: "/tmp/tmp.XXXXXXXXXX", match: standIn}
 	}
 }
@@ -68,8 +69,8 @@ func makeTemporary(c *call) {
 func tee(c *call) {
 	c.useOperands()
 	for _, file := range c.operands {
-		if c.written[c.place(file)] = (stream{}); len(c.part.Flags) == 0 {
-			c.written[c.place(file)] = c.in
+		if c.wrote(c.in.text, c.place(file)); len(c.part.Flags) > 0 {
+			c.wrote(nil, c.place(file))
 		}
 	}
 }
@@ -117,7 +118,7 @@ func (c *call) copyInto(target word, sources []word, recursion guard.Effects) {
 		}
 		c.file(inside(target, source), guard.Write|recursion)
 		if content, isNew := c.written[c.place(source)]; isNew {
-			c.written[c.place(target)], c.written[c.place(inside(target, source))] = content, content
+			c.wrote(content, c.place(target), c.place(inside(target, source)))
 		}
 	}
 }

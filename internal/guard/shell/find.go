@@ -176,7 +176,7 @@ func (c *call) runForEach(argv []word, marker string, files []word) {
 		filled := slices.Clone(argv)
 		for i, arg := range filled {
 			if count := strings.Count(arg.text, marker); count > 0 && c.spend(count*len(file.text)/16) {
-				filled[i] = word{strings.ReplaceAll(arg.text, marker, file.text), max(arg.match, file.match), arg.splits}
+				filled[i] = word{text: strings.ReplaceAll(arg.text, marker, file.text), match: max(arg.match, file.match), splits: arg.splits}
 			}
 		}
 		c.runInner(filled)

@@ -9,7 +9,7 @@ import (
 
 func git() *program {
 	history := options{
-		"--grep --author --committer --since --until --after --before -S -G -n --max-count": text,
+		"--grep --author --committer --since --until --after --before -S -G --max-count": text,
 		"--format --pretty --date": flag, "--output": writes, "-L": revision,
 	}
 	noting := options{"-m --message": message, "-F --file": reads}
@@ -31,10 +31,12 @@ func git() *program {
 			}},
 			"add stage hash-object apply am": {rest: revision, wholesale: true},
 
-			"log show diff whatchanged blame annotate cat-file format-patch archive diff-tree range-diff": {rest: revision, options: history, wholesale: true},
+			"blame annotate": {rest: revision, options: options{"-L": text}},
 
-			"grep": {first: text, rest: revision, wholesale: true, options: options{
-				"-e": text.inPlaceOfFirst(), "-f": reads.inPlaceOfFirst(), "-A -B -C": text, "-O": script,
+			"log show diff whatchanged cat-file format-patch archive diff-tree range-diff": {rest: revision, options: history, wholesale: true},
+
+			"grep": {first: text, rest: revision, wholesale: true, then: gitGrep, options: options{
+				"-e": text.inPlaceOfFirst(), "-f": reads.inPlaceOfFirst(), "-A -B -C": text,
 			}},
 			"checkout restore": {rest: use{as: asRevision, effects: guard.Write}, options: options{"-b -B --orphan -s --source": text}},
 			"rm":               {rest: use{as: asRevision, effects: deletes.effects}, recursive: "-r", then: gitRemove},
@@ -106,6 +108,12 @@ func trackedFiles(c *call) {
 	}
 }
 
+func gitGrep(c *call) {
+	if c.useOperands(); c.has("-O --open-files-in-pager") {
+		c.opaque("a pager that git runs")
+	}
+}
+
 func gitRemove(c *call) {
 	if slices.Contains(c.part.Flags, "--cached") && !c.has("--no-cached") { // The files stay.
 		c.useAll(c.operands, looks)
@@ -140,7 +148,7 @@ func gitPush(c *call) {
 			c.addFlag(name)
 		}
 	}
-	if len(c.operands) < 2 {
+	if len(c.operands) < 2 && (!slices.Contains(c.part.Flags, "--tags") || c.has("--no-tags")) {
 		c.addArg(word{text: "HEAD"})
 	}
 	for _, refspec := range c.operands {

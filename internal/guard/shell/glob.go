@@ -9,9 +9,6 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// mostMatched is how many paths the globs of one command may give. Later ones are not expanded.
-const mostMatched = 3000
-
 var (
 	wildcard       = lazy.Regexp(`(^|[^\\])(\\\\)*([*?]|\[.+\])`)
 	hiddenWildcard = lazy.Regexp(`(^|/)\.[^/]*[*?\[]`)
@@ -54,11 +51,11 @@ func (r *reader) glob(w *world, f field) []word {
 // matches returns nil if a pattern cannot be expanded.
 func (r *reader) matches(glob string) []string {
 	matches, asked := r.globs[glob]
-	if !asked && r.matched < mostMatched && len(glob) <= longestPath {
+	if !asked && len(glob) <= longestPath {
 		if found, expanded := r.disk(glob); expanded {
 			matches = append([]string{}, found...)
 		}
-		r.globs[glob], r.matched = matches, r.matched+len(matches)+1
+		r.globs[glob] = matches
 	}
 	return matches
 }

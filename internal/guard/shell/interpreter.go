@@ -43,8 +43,11 @@ func shell(c *call) {
 	if len(operands) > 0 && operands[0].text == "-" {
 		operands = operands[1:]
 	}
+	isOdd := func(option word) bool {
+		return !slices.Contains([]string{"pipefail", "errexit", "nounset", "xtrace", "verbose", "noclobber"}, option.text)
+	}
 	switch {
-	case c.has("-O -k -P --rcfile --init-file") || len(operands) > 0 && strings.HasPrefix(operands[0].text, "+"):
+	case c.has("-O -k -P --rcfile --init-file") || slices.ContainsFunc(c.values("-o"), isOdd) || len(operands) > 0 && strings.HasPrefix(operands[0].text, "+"):
 		c.opaque("a shell option that changes what later commands mean")
 	case c.has("--version --help") && len(c.args) == 1:
 	case slices.Contains(c.part.Flags, "-c") && len(operands) > 0:
@@ -83,14 +86,14 @@ func (c *call) shellInput(args []word) {
 func (c *call) contentOf(file word) *word {
 	content, isNew := c.written[c.place(file)]
 	if name := c.place(file); file.text == "-" || name == "/dev/stdin" {
-		content, isNew = c.in, true
+		content, isNew = c.in.text, true
 	} else if !file.known() || isAlias(name) || streams.MatchString(name) {
 		isNew = true
 	}
-	if isNew && content.text == nil {
+	if isNew && content == nil {
 		return &unknown
 	}
-	return content.text
+	return content
 }
 
 // runWritten judges a script that the command has itself written, and reports whether the file is one.
@@ -144,10 +147,11 @@ func (c *call) codeFiles(files []word) {
 var (
 	quotedPath   = lazy.Regexp("[\"'`][<>]*([\\w./~@+-]*[./_][\\w./~@+-]*)[\"'`]")
 	changesFiles = lazy.Regexp(`(?i)["'][wa][b+]?["']|write|append|unlink|remove|rename|rmtree|rmsync|truncate|["']>|> *"`)
-	startsOthers = lazy.Regexp(`\b(system|popen|Popen|execSync|execFileSync|spawnSync|shell_exec|passthru|os\.exec\w*|os\.spawn\w*|subprocess\.\w+) *\(` +
+	startsOthers = lazy.Regexp(`\b(system|popen|Popen|execSync|execFileSync|spawnSync|shell_exec|passthru|os\.exec\w*|os\.spawn\w*|subprocess\.\w+) *\(\s*[^)\s]` +
 		`|child_process|from subprocess|do shell script`)
 	// In these languages a program is also started by syntax.
-	awkPipe  = lazy.Regexp(`\|&? *getline|\bprintf?\b[^;}\n]*[^|]\|&? *["\w]+ *([;}]|$)|\bprintf?\b[^;}\n]*[^|]\|&? *"\w`)
+	awkText  = lazy.Regexp(`"(\\.|[^"\\])*"`)
+	awkPipe  = lazy.Regexp(`\|&? *getline|\bprintf?\b[^;}\n/]*[^|]\|[^|]`)
 	perlRuns = lazy.Regexp("`|\\bqx\\W|%x\\W|\\b(system|exec) +[\"'$@]")
 )
 
@@ -161,7 +165,7 @@ func (c *call) code(w word) {
 	if c.part.Computed = c.part.Computed || !w.known(); strings.TrimSpace(w.text) == hole {
 		c.opaque("code that is only known when it runs")
 	}
-	if startsOthers.MatchString(w.text) || strings.HasSuffix(language, "awk") && awkPipe.MatchString(w.text) ||
+	if startsOthers.MatchString(w.text) || strings.HasSuffix(language, "awk") && awkPipe.MatchString(awkText().ReplaceAllString(w.text, `""`)) ||
 		(language == "perl" || language == "ruby") && perlRuns.MatchString(w.text) {
 		c.opaque("code that starts other programs")
 	}

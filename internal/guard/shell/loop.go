@@ -22,11 +22,12 @@ func (r *reader) jumping(follow func() worlds) worlds {
 // repeat follows a body that runs any number of times, until it leads nowhere new.
 func (r *reader) repeat(from worlds, body func(worlds) worlds) outcome {
 	for round := 0; len(from) > 0 && r.pastLimit == nil; round++ {
+		doubts, functions, links := r.doubts, len(r.functions), len(r.links)
 		next := r.union(from, r.jumping(func() worlds { return body(from) }))
 		if round >= 2 && len(next) > 0 {
 			next = worlds{blur(next...)}
 		}
-		if slices.EqualFunc(next, from, (*world).equal) {
+		if slices.EqualFunc(next, from, (*world).equal) && doubts == r.doubts && functions == len(r.functions) && links == len(r.links) {
 			break
 		}
 		from = next
@@ -64,7 +65,7 @@ func (r *reader) forLoop(c *syntax.ForClause, w *world, in stream) outcome {
 	overItems := func(from worlds) worlds {
 		var ends worlds // Any pass may be the last.
 		for _, item := range items {
-			item.splits = false
+			item.splits, item.mayBeEmpty = false, false
 			from = from.each(func(w *world) *world { return r.assign(w, over.Name.Value, item) })
 			from = r.jumping(func() worlds { return r.list(c.Do, from, in).all() })
 			if len(r.jumps) > 0 {
@@ -77,46 +78,4 @@ func (r *reader) forLoop(c *syntax.ForClause, w *world, in stream) outcome {
 		return r.repeat(worlds{w}, overItems)
 	}
 	return unchanged(overItems(worlds{w})...)
-}
-
-// function is one definition of a function. It may not be in force where its name is
-// used, so a call is judged both as the function and as a program of that name.
-type function struct {
-	*syntax.FuncDecl
-	called, running bool
-}
-
-func (r *reader) declareFunction(c *syntax.FuncDecl) {
-	if r.spend(len(r.functions) / 8); c.Name != nil && !slices.ContainsFunc(r.functions, func(f *function) bool { return f.FuncDecl == c }) {
-		r.functions = append(r.functions, &function{FuncDecl: c})
-	}
-}
-
-func (r *reader) callFunction(f *function, w *world, args []word, in stream) outcome {
-	defer r.leave()
-	if f.running {
-		r.opaque("a function that calls itself")
-	}
-	if !r.enter() || f.running {
-		return unchanged(w)
-	}
-	outerArgs, _ := r.lookUp(w, "@")
-	outerLocals := r.locals
-	f.called, f.running, r.locals = true, true, nil
-	end := r.jumping(func() worlds { return r.statement(f.Body, worlds{r.set(w, "@", args...)}, in).all() })
-	end = end.each(func(w *world) *world { return r.set(r.forget(w, r.locals...), "@", outerArgs...) })
-	f.running, r.locals = false, outerLocals
-	return unchanged(end...)
-}
-
-// runLeftovers judges the traps, and the functions that were never seen to be called.
-func (r *reader) runLeftovers(from worlds) {
-	for _, trap := range r.traps {
-		r.script(trap, from)
-	}
-	for i := 0; i < len(r.functions) && len(from) > 0; i++ { // A function may declare more.
-		if f := r.functions[i]; !f.called {
-			r.callFunction(f, blur(from...), []word{unknown}, stream{})
-		}
-	}
 }

@@ -89,7 +89,7 @@ func request(c *call) {
 		c.part.Computed = true
 	}
 	for _, file := range c.values("-o --output -O --output-document") {
-		c.written[c.place(file)] = stream{}
+		c.wrote(nil, c.place(file))
 	}
 }
 

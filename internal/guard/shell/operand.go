@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/lazy"
@@ -110,18 +111,39 @@ func (c *call) guess(w word) {
 		return
 	}
 	candidates := []string{w.text}
+	if strings.HasPrefix(w.text, "-") {
+		candidates = attachedValues(w.text)
+	}
+	if len(candidates) == 0 {
+		return
+	}
 	if !strings.ContainsAny(w.text, " \t") {
-		candidates = append(candidates, strings.FieldsFunc(w.text, func(r rune) bool { return strings.ContainsRune("=@<:,;", r) })...)
+		candidates = append(candidates, strings.FieldsFunc(candidates[0], func(r rune) bool { return strings.ContainsRune("=@<:,;", r) })...)
 	}
 	for i, candidate := range slices.Compact(candidates) {
 		switch {
 		case candidate == "" || candidate == "-" || candidate == hole || streams.MatchString(candidate):
-		case strings.ContainsAny(candidate, "./~"):
+		case strings.ContainsAny(candidate, "./~") && !strings.Contains(candidate, "/**/"): // It gets no more of a whole tree than by naming its folder.
 			c.path(w.with(candidate), guard.Read|guard.Write)
 		case i == 0 || looksLikePath(candidate): // A plain word, as in make schemas, is seldom a file to be changed.
 			c.path(w.with(candidate), guard.Read)
 		}
 	}
+}
+
+// attachedValues returns what may be a value in --name=VALUE or -xVALUE. In the second form it starts behind the first letter, or behind all.
+func attachedValues(option string) []string {
+	if strings.HasPrefix(option, "--") {
+		_, value, _ := strings.Cut(option, "=")
+		return []string{value}
+	}
+	rest := strings.TrimLeftFunc(option[1:], func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	if value, named := strings.CutPrefix(rest, "="); named {
+		return []string{value}
+	} else if !looksLikePath(rest) {
+		return nil
+	}
+	return []string{rest, option[min(2, len(option)-len(rest)):]}
 }
 
 // revision judges an argument of git. A pathspec may have wildcards that git expands itself.

@@ -61,6 +61,7 @@ func (c *call) sortArguments(args []word) {
 			if takesNext, mayBeValue = c.readOption(arg); takesNext && len(args) > 1 {
 				args = args[1:]
 				c.options[len(c.options)-1].value = args[0]
+				ended = p.stops && c.options[len(c.options)-1].use == text.inPlaceOfFirst() // What follows python -m NAME is that module's.
 			}
 		case p.subcommands[arg.text] != nil && (len(c.operands) == 0 || c.inDoubt):
 			c.program, c.operands, c.part.Subcommand = p.subcommands[arg.text], nil, cmp.Or(c.part.Subcommand, arg.text)
@@ -115,9 +116,8 @@ func (c *call) readOption(arg word) (takesNext, mayTakeNext bool) {
 	for i, letter := range arg.text[1:] {
 		name, rest := "-"+string(letter), arg.text[i+1:]
 		if !unicode.IsLetter(letter) && !unicode.IsDigit(letter) {
-			// The value of an option that is not listed starts here, or behind the first letter.
-			for _, value := range slices.Compact([]string{strings.TrimPrefix(rest, "="), strings.TrimPrefix(arg.text[2:], "=")}) {
-				c.options = append(c.options, option{"", arg.with(value), c.unlistedUse(value)})
+			if c.unlistedUse(rest) == guess {
+				c.guess(arg)
 			}
 			return false, false
 		}
@@ -172,6 +172,9 @@ func (c *call) splitFirst() (first, rest []word) {
 		if u.isFirst && c.has(name) {
 			return nil, c.operands
 		}
+	}
+	if m := c.operands[0].match; m == ofType || m == anyFile { // It may stand for several words.
+		return c.operands[:1], c.operands
 	}
 	return c.operands[:1], c.operands[1:]
 }

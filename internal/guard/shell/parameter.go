@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/dogwood-cli/dogwood/internal/guard"
 )
 
 // lookUp returns a variable's words, and whether the command may have set it.
@@ -21,12 +23,12 @@ func (r *reader) lookUp(w *world, name string) (value []word, isSet bool) {
 	case "HOME":
 		return []word{{text: "~", match: standIn}}, false
 	case "PWD":
-		if w.dir != "" {
+		if guard.Rooted(w.dir) {
 			return []word{{text: w.dir, match: standIn}}, false
 		}
-	case "$", "!", "RANDOM":
+	case "$":
 		return []word{{text: "0", match: standIn}}, false
-	case "?", "#":
+	case "?", "#", "!", "RANDOM":
 		return []word{{text: "0", match: unsure}}, false
 	}
 	return []word{unknown}, false

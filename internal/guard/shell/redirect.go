@@ -48,16 +48,30 @@ func (r *reader) redirectFile(w *world, to *syntax.Redirect, program string, eff
 		c.file(target, effects)
 		files = append(files, c.place(target))
 	}
-	for _, file := range files {
-		if effects.Has(guard.Write) {
-			r.written[file] = stream{}
-		}
-	}
 	// It is a part of its own, so that echo $(date) > log is no write to a computed path.
 	if c.part.Computed || effects.Has(guard.Send) {
 		r.add(c.part)
 	}
 	return files
+}
+
+func movesOutput(to *syntax.Redirect) bool {
+	if to.N != nil {
+		return to.N.Value != "0" && to.N.Value != "2"
+	}
+	return !strings.HasPrefix(to.Op.String(), "<")
+}
+
+// wrote notes the text that the command has put in some files, or with nil that it is not known.
+// After two different writes it is not known either, since one may have been skipped.
+func (r *reader) wrote(content *word, files ...string) {
+	for _, file := range files {
+		if before, again := r.written[file]; again && (before == nil || content == nil || *before != *content) {
+			r.written[file] = nil
+		} else {
+			r.written[file] = content
+		}
+	}
 }
 
 // document returns the text of a here-document.

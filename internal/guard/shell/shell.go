@@ -43,11 +43,11 @@ func Parts(command string, folders guard.Folders, glob Glob) ([]guard.Part, erro
 	r := &reader{
 		folders: folders, disk: glob, programs: programs(), repeats: 1,
 		seen: map[string]bool{}, globs: map[string][]string{}, untracked: map[string]bool{},
-		written: map[string]stream{}, links: map[string][]string{},
+		written: map[string]*word{}, links: map[string][]string{},
 	}
 	start := worlds{{dir: folders.Dir}}
 	end := r.script(word{text: command}, start).all()
-	r.runLeftovers(r.union(start, end))
+	r.runUncalled(r.union(start, end))
 	if r.hasArithmetic && r.hasSubscript {
 		r.opaque("a command inside an array's subscript")
 	}
@@ -71,19 +71,24 @@ type reader struct {
 	pastLimit    error
 
 	functions []*function
-	traps     []word
 	jumps     worlds   // where break, continue and return have left from
 	locals    []string // the variables of the functions that are running
 
 	globs     map[string][]string // nil for a pattern that was not expanded
-	matched   int                 // how many paths they hold
-	written   map[string]stream   // what the command has put in each file
+	written   map[string]*word    // what the command has put in each file
 	links     map[string][]string // where each link that it has made may lead
 	untracked map[string]bool     // variables that change in ways which are not followed
 
-	hasReference, hasOddGlobs, hasNewInput bool
+	doubts
 	// Arithmetic runs a command that stands in a subscript, as in x='a[$(id)]'; echo $((x)).
 	hasArithmetic, hasSubscript bool
+}
+
+// doubts make the rest of a command less certain, from wherever one was met.
+type doubts struct {
+	hasReference bool // an assignment may set any variable
+	hasOddGlobs  bool // a shell option changes what a pattern matches
+	hasNewInput  bool // exec has replaced the shell's input
 }
 
 // script reads text that a shell runs.

@@ -96,8 +96,9 @@ func TestGlobsAreExpandedOnASharedDisk(t *testing.T) {
 		"for f in */*.go; do cat $f; done": "@sub/b.go:read",
 		"rm -f none*":                      "@none*:write+delete",
 		"git stash pop; cat .n*":           "unsure",
-		"shopt -s dotglob; cat *":          "unsure",
-		"for d in */; do ls \"$d\"; done":  "@sub: -@a.go…",
+		"while a; do cat *; shopt -s dotglob; done": "unsure",
+		"shopt -s dotglob; cat *":                   "unsure",
+		"for d in */; do ls \"$d\"; done":           "@sub: -@a.go…",
 	} {
 		// With no tags, paths stay relative.
 		for prefix, folders := range map[string]guard.Folders{dir + "/": {Dir: dir, Project: dir}, "": guard.FoldersOf(nil)} {

@@ -37,7 +37,9 @@ func (r *reader) statement(s *syntax.Stmt, from worlds, in stream) (o outcome) {
 		o = r.inEach(from, func(w *world) outcome { return r.simple(call, s.Redirs, w, in) })
 	} else {
 		for _, w := range from {
-			in, _ = r.redirect(s.Redirs, w, "", in)
+			var outputs []string
+			in, outputs = r.redirect(s.Redirs, w, "", in)
+			r.wrote(nil, outputs...)
 		}
 		o = r.compound(s.Cmd, from, in.shared())
 		if len(s.Redirs) > 0 {

@@ -1,19 +1,23 @@
 package shell
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/guard"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // textTools are the programs that read files as text, and those whose arguments are only text.
 func textTools() table {
 	const context = "-A -B -C -m --after-context --before-context --context --max-count"
 	return table{
-		`echo true false : sleep date seq expr yes which type whereis whoami id uname hostname printenv basename dirname tr ps pgrep pkill
+		`echo true false : sleep expr yes which type whereis whoami id uname hostname printenv basename dirname tr ps pgrep pkill
 		kill killall jobs fg bg disown ulimit umask uptime free nproc clear tput man help history dirs unalias getconf locale`: {rest: text},
 
+		"date":      {rest: text, options: options{"-f --file": reads}, then: date},
+		"seq":       {rest: text, then: seq},
 		"cat":       {rest: reads, then: cat},
 		"head tail": {rest: reads, options: options{"-n -c --lines --bytes": text}, then: filter},
 		"sort":      {rest: reads, options: options{"-k -t -S --key --field-separator": text, "-o --output": writes, "--compress-program": script}, then: filter},
@@ -57,6 +61,32 @@ func cat(c *call) {
 	}
 }
 
+var digitsOnly = lazy.Regexp(`^\+(%[YymdHMSsFN]|[_-])*%[YymdHMSsFN]$`)
+
+// date gives a stand-in for a time stamp, since agents put those in the names of new files.
+func date(c *call) {
+	if len(c.args) == 1 && digitsOnly.MatchString(c.args[0].text) {
+		c.out.text = &word{text: "0", match: standIn}
+	}
+}
+
+func seq(c *call) {
+	first, last := 1, 0
+	if _, err := fmt.Sscanf(joined(c.args).text+";", "%d %d;", &first, &last); err != nil {
+		if _, err = fmt.Sscanf(joined(c.args).text+";", "%d;", &last); err != nil {
+			return
+		}
+		first = 1
+	}
+	if first >= 0 && first <= last && last-first < mostRepeats && joined(c.args).certain() {
+		var lines strings.Builder
+		for i := range last - first + 1 {
+			fmt.Fprintln(&lines, first+i)
+		}
+		c.out.text = &word{text: lines.String()}
+	}
+}
+
 // filter is for a program that passes on some of the lines of its input.
 func filter(c *call) {
 	if c.useOperands(); len(c.operands) == 0 && !c.has("-c --bytes --count --files0-from") {
@@ -76,7 +106,7 @@ func grep(c *call) {
 	switch {
 	case len(files) == 0 && onlyFilters:
 		c.out.names = c.in.names
-	case len(files) > 0 && slices.Contains(c.part.Flags, "-l") && !c.has("--label"):
+	case len(files) > 0 && (slices.Contains(c.part.Flags, "-l") || slices.Contains(c.part.Flags, "--files")) && !c.has("--label"):
 		patterns := c.values("--include")
 		for _, file := range files {
 			if !recurses || strings.Trim(file.text, "./") != "" {
@@ -105,79 +135,4 @@ func awk(c *call) {
 		c.codeFiles(c.values("-f --file"))
 	}
 	editsInPlace(c)
-}
-
-func sed(c *call) {
-	if c.has("-i") && len(c.operands) > 2 && c.operands[0].text == "" { // On macOS this is the suffix for a backup.
-		c.operands = c.operands[1:]
-	}
-	first, _ := c.splitFirst()
-	scripts := append(c.values("-e --expression"), first...)
-	for _, file := range c.values("-f --file") {
-		if content := c.contentOf(file); content != nil {
-			scripts = append(scripts, *content)
-		}
-	}
-	for _, s := range scripts {
-		if !s.known() { // It may name a file.
-			c.part.Computed, c.part.Effects = true, c.part.Effects|guard.Read
-		}
-		c.sedScript(s.text)
-	}
-	editsInPlace(c)
-}
-
-// sedScript finds the commands of sed that read or write a file, or run a program.
-func (c *call) sedScript(s string) {
-	line := func() (text string) {
-		text, s, _ = strings.Cut(s, "\n")
-		return strings.TrimSpace(text)
-	}
-	for s != "" {
-		command := s[0]
-		switch s = s[1:]; command {
-		case '/':
-			s = skipDelimited(s, '/', true)
-		case '\\', 's', 'y':
-			if s == "" {
-				return
-			}
-			delimiter := s[0]
-			if s = skipDelimited(s[1:], delimiter, command != 'y'); command != '\\' {
-				s = strings.TrimLeft(skipDelimited(s, delimiter, false), "gpiImM0123456789") // The flags e and w are read as commands.
-			}
-		case 'a', 'i', 'c':
-			for strings.HasSuffix(line(), `\`) {
-			}
-		case '#':
-			line()
-		case ':', 'b', 't', 'T':
-			s = strings.TrimLeftFunc(s, func(r rune) bool { return r != ';' && r != '\n' })
-		case 'r', 'R':
-			c.use(word{text: line()}, reads)
-		case 'w', 'W':
-			c.use(word{text: line()}, writes)
-		case 'e':
-			c.opaque("a command that sed runs")
-		}
-	}
-}
-
-// skipDelimited returns what follows the next delimiter. In a regular expression, one in brackets does not count.
-func skipDelimited(s string, delimiter byte, isRegexp bool) string {
-	for i := 0; i < len(s); i++ {
-		switch {
-		case s[i] == delimiter:
-			return s[i+1:]
-		case s[i] == '\\':
-			i++
-		case s[i] == '[' && isRegexp && i+2 < len(s):
-			end := strings.IndexByte(s[i+2:], ']')
-			if end < 0 {
-				return ""
-			}
-			i += 2 + end
-		}
-	}
-	return ""
 }

@@ -55,6 +55,9 @@ func (r *reader) assignment(w *world, a *syntax.Assign) *world {
 	}
 	if a.Append {
 		value = word{text: old[0].text + value.text, match: max(old[0].match, value.match)}
+		if value.match > standIn {
+			value.match = unsure
+		}
 		r.spend(len(value.text) / 16)
 	}
 	rest := old[1:] // An array keeps its other elements.

@@ -26,6 +26,8 @@ type word struct {
 	text   string
 	match  match
 	splits bool // it may turn out to be several words, of any kind
+	// mayBeEmpty is set if it stands for files of which there may be none. Then text that is joined to it may stand alone.
+	mayBeEmpty bool
 }
 
 var unknown = word{text: hole, splits: true}
@@ -69,6 +71,7 @@ type splitter struct {
 	text    strings.Builder
 	pattern strings.Builder
 	started bool
+	mayLack int // how many bytes of the text come from words that may be empty
 }
 
 func (s *splitter) quoted(text string) {
@@ -83,14 +86,23 @@ func (s *splitter) bare(text string) {
 	s.started, s.current.globs = s.started || text != "", s.current.globs || strings.ContainsAny(text, "*?[")
 }
 
+// word returns the field so far.
+func (s *splitter) word() word {
+	w := s.current.with(s.text.String())
+	if w.mayBeEmpty && len(w.text) > s.mayLack {
+		w.match = unsure
+	}
+	return w
+}
+
 func (s *splitter) end() {
 	if s.started {
-		s.current.text, s.current.pattern = s.text.String(), s.pattern.String()
+		s.current.word, s.current.pattern = s.word(), s.pattern.String()
 		s.fields = append(s.fields, s.current)
 	}
 	s.text.Reset()
 	s.pattern.Reset()
-	s.current, s.started = field{}, false
+	s.current, s.started, s.mayLack = field{}, false, 0
 }
 
 // value adds what a variable or a substitution gave.
@@ -98,6 +110,9 @@ func (s *splitter) value(words []word, inQuotes bool) {
 	for i, w := range words {
 		if i > 0 && s.whole {
 			s.quoted(" ")
+			if w.match > exact { // One word cannot stand for several kinds of file.
+				s.current.match = unsure
+			}
 		} else if i > 0 {
 			s.end()
 		}
@@ -110,7 +125,9 @@ func (s *splitter) value(words []word, inQuotes bool) {
 			s.split(w.text)
 			continue
 		}
-		s.quoted(w.text)
+		if s.quoted(w.text); w.mayBeEmpty {
+			s.current.mayBeEmpty, s.mayLack = true, s.mayLack+len(w.text)
+		}
 		s.current.match, s.current.splits = max(s.current.match, w.match), s.current.splits || w.splits || splits && !w.known()
 	}
 }

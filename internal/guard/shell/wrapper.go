@@ -32,7 +32,6 @@ func wrappers() table {
 		"hyperfine concurrently":         {rest: script, options: options{"-w --warmup -r --runs -n --names -c": text, "-p --prepare --setup --cleanup": script}},
 		"tmux screen":                    {then: multiplexer},
 		"npx bunx pnpx uvx":              packageRunner(),
-		"dotenv direnv mise asdf devbox": {then: guessAll},
 		"env": {wraps: true, then: env, options: options{
 			"-u --unset": text, "-C --chdir": folder, "-S --split-string": script, "-i --ignore-environment -0 -v": flag,
 		}},
@@ -47,7 +46,7 @@ func wrappers() table {
 
 func packageRunner() *program {
 	return &program{wraps: true, then: runPackage, options: options{
-		"-p --package --from --with --python -w --workspace": text, "-c --call": script, "-y --yes -q --quiet --no-install --bun": flag,
+		"-p --package --from --with --python --workspace": text, "-c --call": script, "-y --yes -q --quiet --no-install --bun": flag,
 	}}
 }
 
