@@ -61,7 +61,7 @@ var (
 		"for i in 1 2; do %s; done", "case a in a) %s;; esac", "echo \"$( %s )\"", "diff <( %s ) a", "x=$( %s )", "f%d() { %s; }; f%d",
 		"bash -c %q", "sh -ec %q", "find . -maxdepth 0 -exec sh -c %q \\;", "bash <<< %q",
 	}
-	hidings = []string{"eval %q", "echo %q | sh", "ssh host %q", "trap %q EXIT", "echo %q > run.sh; sh run.sh", "echo %q | xargs -0 bash -c", "c=%q; $SHELL -c \"$c\""}
+	hidings = []string{"eval %q", "echo %q | sh", "watch %q", "trap %q EXIT", "echo %q > run.sh; sh run.sh", "echo %q | xargs -0 bash -c", "c=%q; $SHELL -c \"$c\""}
 )
 
 // rewrite returns another way to run a command. If it may hide, the guard need not be able to read it.

@@ -23,6 +23,7 @@ type call struct {
 	operands []word
 	options  []option
 	inner    [][]word // what a wrapper may run
+	mayShift bool     // it is not known how many words some argument is, or which option
 	inDoubt  bool     // each operand so far may be the value of an option that is not listed
 
 	// inShell is set if the shell runs the program itself, so that a builtin can change it.

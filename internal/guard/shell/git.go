@@ -15,8 +15,9 @@ func git() *program {
 	noting := options{"-m --message": message, "-F --file": reads}
 	transport := options{"--upload-pack --receive-pack --exec": script, "-o --push-option --repo --depth": text}
 	return &program{
-		then:    otherGit,
-		options: options{"-C --work-tree": folder, "--git-dir": looks, "-c --config-env": {as: asSetting}, "--namespace --attr-source": text, "--no-pager -P -p --paginate --bare": flag},
+		then:       otherGit,
+		dispatches: true,
+		options:    options{"-C --work-tree": folder, "--git-dir": looks, "-c --config-env": {as: asSetting}, "--namespace --attr-source": text, "--no-pager -P -p --paginate --bare": flag},
 		subcommands: table{
 			"status check-ignore check-attr": {rest: looks},
 			"ls-files":                       {rest: looks, then: trackedFiles},

@@ -62,7 +62,6 @@ var (
 // request judges curl and its like. A request to this machine sends nothing out.
 func request(c *call) {
 	for _, operand := range c.operands {
-		c.part.Computed = c.part.Computed || !operand.known()
 		if local, isFile := fileURL(operand.text); isFile {
 			if strings.ContainsAny(local, "{[") { // curl expands these itself.
 				operand.match = unsure

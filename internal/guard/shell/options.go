@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/dogwood-cli/dogwood/internal/guard"
 )
 
 // option is one that was given with a value.
@@ -32,7 +30,10 @@ func (c *call) readArguments() {
 		}
 		c.use(o.value, o.use)
 	}
-	if slices.ContainsFunc(c.args, func(w word) bool { return w.splits }) && len(c.inner) == 0 {
+	if _, rest := c.splitFirst(); !joined(rest).known() {
+		c.part.Computed = true
+	}
+	if c.mayShift {
 		c.part.Computed, c.part.Effects = true, c.part.Effects|c.program.rest.effects
 	}
 	switch {
@@ -49,9 +50,7 @@ func (c *call) sortArguments(args []word) {
 	ended, mayBeValue := false, false
 	for ; len(args) > 0 && c.spend(0); args = args[1:] {
 		arg, p := args[0], c.program
-		if p.wraps && arg.splits {
-			c.opaque("a program that is only known when it runs")
-		}
+		c.checkShape(arg)
 		wasInDoubt := mayBeValue
 		switch mayBeValue = false; {
 		case !ended && arg.text == "--":
@@ -60,6 +59,7 @@ func (c *call) sortArguments(args []word) {
 			var takesNext bool
 			if takesNext, mayBeValue = c.readOption(arg); takesNext && len(args) > 1 {
 				args = args[1:]
+				c.checkShape(args[0])
 				c.options[len(c.options)-1].value = args[0]
 				ended = p.stops && c.options[len(c.options)-1].use == text.inPlaceOfFirst() // What follows python -m NAME is that module's.
 			}
@@ -78,6 +78,17 @@ func (c *call) sortArguments(args []word) {
 			c.operands, ended = append(c.operands, arg), ended || p.stops
 			c.inDoubt = wasInDoubt && (len(c.operands) == 1 || c.inDoubt)
 		}
+	}
+}
+
+// checkShape notes an argument that may be any option or any number of words, and so change what the others are.
+func (c *call) checkShape(arg word) {
+	name, _, _ := strings.Cut(arg.text, "=")
+	if !arg.splits && (!strings.HasPrefix(name, "-") || !strings.Contains(name, hole) || strings.ContainsAny(name, " \n")) {
+		return
+	}
+	if c.mayShift = true; c.program.wraps || c.program.dispatches && (len(c.operands) == 0 || c.inDoubt) {
+		c.opaque("a program or subcommand that is only known when it runs")
 	}
 }
 
@@ -138,63 +149,4 @@ func (c *call) unlistedUse(value string) use {
 		return guess
 	}
 	return text
-}
-
-// has reports whether any of some flags was given. A long one may have been shortened.
-func (c *call) has(flags string) bool {
-	for name := range strings.FieldsSeq(flags) {
-		matches := func(given string) bool {
-			return given == name || len(given) > 2 && strings.HasPrefix(given, "--") && strings.HasPrefix(name, given)
-		}
-		if slices.ContainsFunc(c.part.Flags, matches) {
-			return true
-		}
-	}
-	return false
-}
-
-// values returns what was given for some options.
-func (c *call) values(names string) (values []word) {
-	for _, o := range c.options {
-		if slices.Contains(strings.Fields(names), o.name) {
-			values = append(values, o.value)
-		}
-	}
-	return values
-}
-
-// splitFirst returns the operand that has a use of its own, if there is one, and the others.
-func (c *call) splitFirst() (first, rest []word) {
-	if c.program.first == guess || len(c.operands) == 0 {
-		return nil, c.operands
-	}
-	for name, u := range c.program.options {
-		if u.isFirst && c.has(name) {
-			return nil, c.operands
-		}
-	}
-	if m := c.operands[0].match; m == ofType || m == anyFile { // It may stand for several words.
-		return c.operands[:1], c.operands
-	}
-	return c.operands[:1], c.operands[1:]
-}
-
-func (c *call) useOperands() {
-	first, rest := c.splitFirst()
-	c.useAll(first, c.program.first)
-	c.useAll(rest, c.program.rest.and(c.recursion()))
-}
-
-// recursion is Recurse if the program was told to go into folders.
-func (c *call) recursion() guard.Effects {
-	if c.has(c.program.recursive) {
-		return guard.Recurse
-	}
-	return 0
-}
-
-func (c *call) useAll(words []word, u use) {
-	for _, w := range words {
-		c.use(w, u)
-	}
 }

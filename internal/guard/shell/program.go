@@ -22,6 +22,9 @@ type program struct {
 	wholesale bool
 	stops     bool // no option follows its first operand
 
+	// dispatches is set if its subcommands differ so much that one which is not known is opaque.
+	dispatches bool
+
 	// A wrapper runs the command that follows its options and `skips` operands.
 	wraps      bool
 	skips      int
