@@ -122,13 +122,11 @@ func (t *automata) newAutomaton(states int) automaton {
 	return a
 }
 
-func (t *automata) signals(states [3]uint32) (seen signals) {
-	for _, state := range states {
-		if state >= t.loud {
-			seen |= t.seen[(state-t.loud)/t.width]
-		}
+func (t *automata) signals(state uint32) signals {
+	if state < t.loud {
+		return 0
 	}
-	return seen
+	return t.seen[(state-t.loud)/t.width]
 }
 
 var tables = sync.OnceValue(func() *automata {
@@ -157,41 +155,20 @@ var tables = sync.OnceValue(func() *automata {
 // Prepare builds the tables that the first text would otherwise wait for.
 func Prepare() { tables() }
 
-// detect steps the three automata over both halves of a text in one loop, where their loads overlap.
+// detect steps the three automata in one loop, where their loads overlap.
 func detect(text string) signals {
 	t := tables()
 	next, loud := t.next, t.loud
-	half := len(text) / 2
-	first, second := text[:half], text[half:][:half]
 	a, b, c := t.start[0], t.start[1], t.start[2]
-	x, y, z := a, b, c
 	var seen signals
-	for i := range len(first) {
-		char, other := uint32(t.column[first[i]]), uint32(t.column[second[i]])
-		a, b, c = next[a+char], next[b+char], next[c+char]
-		x, y, z = next[x+other], next[y+other], next[z+other]
-		if a|b|c|x|y|z >= loud {
-			seen |= t.signals([3]uint32{a, b, c}) | t.signals([3]uint32{x, y, z})
+	for i := range len(text) {
+		column := uint32(t.column[text[i]])
+		a, b, c = next[a+column], next[b+column], next[c+column]
+		if a|b|c >= loud {
+			seen |= t.signals(a) | t.signals(b) | t.signals(c)
 		}
 	}
-	// A word may lie across the middle, so the first half goes on until it agrees with a fresh start.
-	carried, fresh := [3]uint32{a, b, c}, t.start
-	for i := 0; carried != fresh && i < half; i++ {
-		carried, fresh = t.step(carried, second[i]), t.step(fresh, second[i])
-		seen |= t.signals(carried)
-	}
-	if carried == fresh {
-		carried = [3]uint32{x, y, z}
-	}
-	if len(text)%2 == 1 {
-		seen |= t.signals(t.step(carried, text[len(text)-1]))
-	}
 	return seen
-}
-
-func (t *automata) step(from [3]uint32, char byte) [3]uint32 {
-	column := uint32(t.column[char])
-	return [3]uint32{t.next[from[0]+column], t.next[from[1]+column], t.next[from[2]+column]}
 }
 
 // countDigits builds the automaton for longNumber and disguised. Its first
