@@ -152,6 +152,14 @@ def test_a_function_gets_its_own_types_and_no_argument_is_dropped(chat):
     assert (done.shown[0], "does not take config" in done.shown[1]) == ("Saturday", True)
 
 
+def test_an_mcp_tools_image_stays_an_image(framework):
+    parts = [{"type": "text", "text": "A chart."}, {"type": "image", "data": "UE5H", "mimeType": "image/png"}]
+    answer = dogwood.Answer("OK", "A notice.", content=parts)
+    text, image, notice = importlib.import_module(f"dogwood.{framework}")._output(answer)
+    assert [getattr(part, "text", part) for part in (text, notice)] == ["A chart.", "A notice."]
+    assert (getattr(image, "image_url", None) or image.data_uri) == "data:image/png;base64,UE5H"
+
+
 def test_contracts_are_written_from_functions(framework, binary, tmp_path):
     def find(day: date, limit: int = 5) -> str:
         """Finds orders."""

@@ -1,4 +1,4 @@
-"""What is particular to the OpenAI Agents SDK."""
+"""What is particular to the OpenAI Agents SDK. In CI, test_frameworks.py fails if that is absent."""
 
 import asyncio
 import uuid

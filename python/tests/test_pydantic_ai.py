@@ -1,4 +1,4 @@
-"""What is particular to Pydantic AI."""
+"""What is particular to Pydantic AI. In CI, test_frameworks.py fails if that is absent."""
 
 import uuid
 

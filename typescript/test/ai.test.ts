@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type ModelMessage, tool, type UIMessage } from "ai";
 import { z } from "zod";
 
+import { toModelOutput } from "../src/ai-output.ts";
 import { tools, wrap } from "../src/ai.ts";
 import { GatewayError, Refused } from "../src/index.ts";
 import { approving, chat, streamReply, toolsNotingIn, type Turn } from "./agent.ts";
@@ -139,6 +140,17 @@ test("whatever a tool returns or throws is masked", async () => {
   assert.match(await note(failing(new Refused("It is closed."))), /error-text.*It is closed/);
   assert.match(await note({ execute: () => ({ later: Promise.resolve(1) }) }), /error-text/);
   assert.equal(await note({ execute: () => undefined }), '{"type":"json","value":null}');
+});
+
+test("an MCP tool's image stays an image", async () => {
+  const content = [{ type: "image", data: "UE5H", mimeType: "image/png" }];
+  assert.deepEqual(await toModelOutput({ ok: true, code: "OK", message: "A notice.", content }), {
+    type: "content",
+    value: [
+      { type: "file", mediaType: "image/png", data: { type: "data", data: "UE5H" } },
+      { type: "text", text: "A notice." },
+    ],
+  });
 });
 
 test("a tool keeps its own schema and its own pause", async () => {
