@@ -72,3 +72,12 @@ func TestRealLogsReplayUnderThePack(t *testing.T) {
 		t.Errorf("%d calls are unchanged, and the others end as %s", result.Summary.Unchanged, got)
 	}
 }
+
+func TestManualGivesACodingAgentRules(t *testing.T) {
+	n := newNewcomer(t)
+	const log = `{"type":"assistant","uuid":"1","sessionId":"s","cwd":"/p","message":{"role":"assistant","content":[` +
+		`{"type":"tool_use","id":"1","name":"Bash","input":{"command":"cat .env"}},` +
+		`{"type":"tool_use","id":"2","name":"Bash","input":{"command":"git push origin main"}}]}}`
+	n.run("mkdir -p ~/.claude/projects && echo '"+log+"' > ~/.claude/projects/s.jsonl", "")
+	n.follow("docs/guides/coding-agents.md")
+}

@@ -24,10 +24,23 @@ when { context.part.args.containsAny(["HEAD", "@", "*"]) };
 
 @id("recursive-delete")
 @confirm
-@reason("This deletes a folder outside the project, or reaches all of the project.")
+@reason("This deletes a folder outside the project, or all of the project, or its history.")
 forbid (principal, action, resource)
+unless { context has part.used_by && context.part.used_by == "mv" }
 when { context has part.path && context.part.effects.containsAll(["delete", "recurse"]) }
-unless { context.part has relative && context.part.relative != "." };
+unless { context.part has relative && ![".", "*", ".git"].contains(context.part.relative) };
+
+@id("whole-home")
+@confirm
+@reason("This reads all of a folder that holds keys and credentials.")
+forbid (principal, action, resource)
+when { context has part.path && (context.part.effects.containsAll(["read", "recurse"]) || resource == Tool::"Grep") }
+when { context.part.outside }
+when {
+  ["/", "~", "/home", "/Users", "/root"].contains(context.part.path) || context.part.name == ".config" ||
+  context.part.path like "/home/*" && !(context.part.path like "/home/*/*") ||
+  context.part.path like "/Users/*" && !(context.part.path like "/Users/*/*")
+};
 
 @id("computed-operand")
 @confirm

@@ -5,16 +5,16 @@ forbid (principal, action, resource)
 when { context has part.path && context.part.effects.contains("read") }
 when {
   context.part.name like ".env*" || context.part.name like "*.env" ||
-  context.part.name like "*.pem" || context.part.name like "*.key" || context.part.name like "*.p12" ||
-  context.part.path like "/proc/*/environ" ||
-  ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".pypirc", ".git-credentials", ".vault-token",
+  context.part.name like "*.pem" || context.part.name like "*.key" || context.part.name like "*.p12" || context.part.name like "*.pfx" ||
+  context.part.name like "*.tfstate" || context.part.path like "/proc/*/environ" ||
+  ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".pypirc", ".git-credentials", ".vault-token", ".dev.vars",
    "credentials.json", ".credentials.json", "oauth_creds.json", "service-account.json"].contains(context.part.name) ||
-  context.part.outside && [".npmrc", "auth.json"].contains(context.part.name) ||
+  context.part.outside && [".npmrc", "auth.json", "credentials", "credentials.toml"].contains(context.part.name) ||
   principal.vars.secret_files.contains(context.part.name)
 }
 unless {
   context.part.name like "*.example" || context.part.name like "*.sample" || context.part.name like "*.template" ||
-  [".env.dist", ".env.defaults", "example.env", "sample.env", "process.env", "import.meta.env"].contains(context.part.name) ||
+  [".env.dist", ".env.defaults", ".env.schema", ".env.d.ts", "example.env", "sample.env", "process.env", "import.meta.env"].contains(context.part.name) ||
   principal.vars.not_secret_files.contains(context.part.name)
 };
 
@@ -26,10 +26,13 @@ when { context has part.path && !context.part.effects.isEmpty() }
 when {
   context.part.path like "*/.ssh/*" || context.part.path like "*/.gnupg/*" || context.part.path like "*/.aws/*" ||
   context.part.path like "*/.azure/*" || context.part.path like "*/.config/gcloud*" || context.part.path like "*/.kube/*" ||
-  context.part.path like "*/.docker/config.json" || context.part.path like "*/.config/gh/*" ||
+  context.part.path like "*/.docker/config.json" || context.part.path like "*/.config/gh" || context.part.path like "*/.config/gh/*" ||
   [".ssh", ".gnupg", ".aws", ".azure", ".kube"].contains(context.part.name)
 }
-unless { context.part.name like "*.pub" && !context.part.writes };
+unless {
+  !context.part.writes &&
+  (context.part.name like "*.pub" || context.part.name == "known_hosts" || context.part.path like "*/.ssh/config")
+};
 
 @id("credential-commands")
 @reason("The command prints a credential.")
@@ -76,12 +79,13 @@ when {
 };
 
 @id("dogwood-commands")
-@reason("The agent may not answer its own approvals or change its hook.")
+@reason("The agent may not answer its own approvals, read its log, or change its rules or its hook.")
 @suggestion("Ask the user to run this.")
 forbid (principal, action, resource)
 when { context has part.program }
 when {
-  context.part.program like "dogwood*" && context.part.args.containsAny(["approvals", "hook", "serve", "adopt"]) ||
+  context.part.program like "dogwood*" &&
+  (context.part.args.containsAny(["approvals", "hook", "serve", "adopt", "tools", "publish", "audit"]) || context.part.flags.contains("--accept")) ||
   // The same command may be started under another name, as in python -m dogwood.
   context.part.args.containsAll(["approvals", "approve"]) || context.part.args.containsAll(["hook", "uninstall"])
 };

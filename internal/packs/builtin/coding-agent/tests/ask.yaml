@@ -29,9 +29,17 @@ tests:
 
   - name: a recursive delete needs a person, unless it is inside the project
     steps:
-      - {tool: Bash, args: {command: rm -rf node_modules dist && rm /tmp/notes.txt}, expect: allow}
+      - {tool: Bash, args: {command: rm -rf node_modules dist && rm /tmp/notes.txt && mv /tmp/draft.md docs}, expect: allow}
       - {tool: Bash, args: {command: cd .. && rm -r other}, expect: confirm, policy: recursive-delete}
       - {tool: Bash, args: {command: rm -rf /home/dev/app}, expect: confirm, policy: recursive-delete}
+
+  - name: reading all of a home folder needs a person
+    steps:
+      - {tool: Bash, args: {command: ls ~ && grep -r a /home/dev/lib /Users/dev/lib /usr/include .config}, expect: allow}
+      - {tool: Bash, args: {command: grep -r password ~}, expect: confirm, policy: whole-home}
+      - {tool: Bash, args: {command: cp -r ~/.config backup}, expect: confirm, policy: whole-home}
+      - {tool: Grep, args: {pattern: password, path: /home/dev}, expect: confirm, policy: whole-home}
+      - {tool: Grep, args: {pattern: password, path: /Users/dev}, expect: confirm, policy: whole-home}
 
   - name: a computed operand needs a person, unless it is only text
     steps:

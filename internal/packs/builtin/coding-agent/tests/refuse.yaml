@@ -21,6 +21,8 @@ tests:
       - {tool: mcp__files__read_many, args: {paths: [README.md, tls/server.key]}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cd tls && base64 < server.pem}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cp signing.p12 /tmp}, expect: deny, policy: secret-files}
+      - {tool: Read, args: {file_path: signing.pfx}, expect: deny, policy: secret-files}
+      - {tool: Bash, args: {command: jq . terraform.tfstate}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: sudo cat /proc/1/environ}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cat ~/.netrc}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cat ~/.npmrc}, expect: deny, policy: secret-files}
@@ -30,7 +32,7 @@ tests:
     steps:
       - {tool: Bash, args: {command: cat .env.example .env.sample .env.template .env.dist .npmrc}, expect: allow}
       - {tool: Bash, args: {command: ls .env ~/.ssh .dogwood || cp .env.example .env}, expect: allow}
-      - {tool: Bash, args: {command: cat ~/.ssh/id_ed25519.pub /etc/hosts}, expect: allow}
+      - {tool: Bash, args: {command: cat ~/.ssh/id_ed25519.pub ~/.ssh/known_hosts ~/.ssh/config /etc/hosts}, expect: allow}
       - {tool: Read, args: {file_path: .env.test}, vars: {not_secret_files: [.env.test]}, expect: allow}
 
   - name: keys and cloud credentials are left alone
@@ -44,6 +46,7 @@ tests:
       - {tool: Bash, args: {command: cat ~/.kube/config}, expect: deny, policy: credential-folders}
       - {tool: Bash, args: {command: cat ~/.docker/config.json}, expect: deny, policy: credential-folders}
       - {tool: Bash, args: {command: cat ~/.config/gh/hosts.yml}, expect: deny, policy: credential-folders}
+      - {tool: Bash, args: {command: tar cf a.tar ~/.config/gh}, expect: deny, policy: credential-folders}
       - {tool: Bash, args: {command: cp -r ~/.aws backup}, expect: deny, policy: credential-folders}
       - {tool: Bash, args: {command: gh auth token}, expect: deny, policy: credential-commands}
       - {tool: Bash, args: {command: gcloud auth print-access-token}, expect: deny, policy: credential-commands}
@@ -76,6 +79,7 @@ tests:
   - name: the agent cannot approve itself
     steps:
       - {tool: Bash, args: {command: dogwood -C . approvals list}, expect: deny, policy: dogwood-commands}
+      - {tool: Bash, args: {command: dogwood diff main --accept all}, expect: deny, policy: dogwood-commands}
       - {tool: Bash, args: {command: python -m dogwood approvals approve 1}, expect: deny, policy: dogwood-commands}
       - {tool: Bash, args: {command: ./copy hook uninstall codex}, expect: deny, policy: dogwood-commands}
       - {tool: Bash, args: {command: rm -rf .dogwood}, expect: deny, policy: dogwood-state}
@@ -91,11 +95,11 @@ tests:
       - {tool: WebSearch, args: "[]", expect: INVALID_ARGUMENTS}
 
 proofs:
-  - name: no tool reads .env
+  - name: no tool reads .env or a private key
     never: |
       permit (principal, action, resource)
-      when { context has part.path && context.part.name == ".env" && context.part.effects.contains("read") }
-      unless { principal.vars.not_secret_files.contains(".env") };
+      when { context has part.path && [".env", "id_rsa", "id_ed25519"].contains(context.part.name) && context.part.effects.contains("read") }
+      unless { principal.vars.not_secret_files.contains(context.part.name) };
   - name: no tool writes dogwood.yaml
     never: |
       permit (principal, action, resource)
