@@ -19,11 +19,11 @@ type Store interface {
 
 // Open returns the store that the settings name; relative paths start at dir. A
 // server that cannot be reached is no error here, but one of each use until it is back.
-func Open(config settings.State, dir string) (Store, error) { return open(config, dir, openFile) }
+func Open(config settings.State, dir string) (Store, error) { return openStore(config, dir, openFile) }
 
 // OpenBrief is Open for a process that makes a few commits, closes the store and exits.
 func OpenBrief(config settings.State, dir string) (Store, error) {
-	return open(config, dir, openBriefFile)
+	return openStore(config, dir, openBriefFile)
 }
 
 // File returns the absolute path of the state file, or "" if the state is on a server.
@@ -34,7 +34,7 @@ func File(config settings.State, dir string) (string, error) {
 	return resolve(cmp.Or(config.File, settings.DefaultStateFile), dir)
 }
 
-func open[F Store](config settings.State, dir string, openFile func(path string, fsync bool) (F, error)) (Store, error) {
+func openStore[F Store](config settings.State, dir string, openFile func(path string, fsync bool) (F, error)) (Store, error) {
 	if config.URL != "" {
 		store, err := openValkey(config, dir)
 		if err != nil {
