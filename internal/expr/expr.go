@@ -110,7 +110,10 @@ func compile(key exprKey) *program {
 	p := &program{Source: key.source}
 	env, err := environments[key.sees]()
 	if err == nil {
-		checked, issues := env.Compile(key.source)
+		checked, issues := parse(env, key.source)
+		if issues.Err() == nil {
+			checked, issues = env.Check(checked)
+		}
 		if p.issues = issues.Errors(); len(p.issues) > 0 {
 			return p
 		}

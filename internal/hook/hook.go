@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/assembly"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/guard/shell"
 	"github.com/dogwood-cli/dogwood/internal/hosts"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -111,7 +112,7 @@ func (h *handler) handle(ctx context.Context) (err error) {
 	h.storage, h.engine = storage, storage.Engine(ws, runtime.Options{
 		Started: storage.Log.Started,
 		Disk: func(ws *workspace.Workspace, tool *workspace.Tool) decide.Disk {
-			return ws.LocalDisk(tool, use.Calls[0].Tags[hosts.DirTag])
+			return ws.LocalDisk(tool, use.Calls[0].Tags[guard.DirTag])
 		},
 	})
 	if h.event.after {
@@ -139,7 +140,7 @@ func (h *handler) use() runtime.Detached {
 	for _, call := range hosts.Translate(h.Host, hosts.Call{Tool: e.tool, Arguments: e.input, Dir: cmp.Or(e.dir, h.Project)}) {
 		use.Calls = append(use.Calls, &decide.Call{
 			Caller: caller, Tool: call.Tool, Arguments: jsonvalue.Encode(call.Arguments), SessionID: e.session, TraceID: cmp.Or(e.turn, e.session),
-			Tags: map[string]string{hosts.DirTag: call.Dir, hosts.ProjectTag: h.Project},
+			Tags: map[string]string{guard.DirTag: call.Dir, guard.ProjectTag: h.Project},
 		})
 	}
 	return use

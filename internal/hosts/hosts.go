@@ -20,12 +20,6 @@ const (
 	Copilot    = "copilot"
 )
 
-// The context tags that hold the folder in which a call runs, and the project's folder.
-const (
-	DirTag     = "cwd"
-	ProjectTag = "project"
-)
-
 // Call is a call of a coding agent's tool.
 type Call struct {
 	Tool      string
@@ -46,6 +40,9 @@ func Translate(host string, call Call) []Call {
 	}
 	return calls
 }
+
+// Renames reports whether Translate gives a host's tool another name or other arguments.
+func Renames(host, tool string) bool { return translations[host][tool] != nil }
 
 // pathArguments names the argument that holds the path of each of Claude Code's file tools.
 var pathArguments = map[string]string{

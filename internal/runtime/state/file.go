@@ -20,7 +20,8 @@ import (
 // on a machine share.
 type file struct {
 	readers *sql.DB
-	loads   sync.Map // of *sql.Stmt, by the number of keys
+	prepare func(query string) (*sql.Stmt, error) // for loads
+	loads   sync.Map                              // of *sql.Stmt, by the number of keys
 	writer  *writer
 	marks   *marks
 	recent  *otter.Cache[string, row]
@@ -105,7 +106,7 @@ func (f *file) loadRecent(keys []string, entries []runtime.Entry, now int64) boo
 func (f *file) query(keys []string) ([]row, error) {
 	statement, ok := f.loads.Load(len(keys))
 	if !ok {
-		prepared, err := f.readers.Prepare(`SELECT latest, key, version, value, expires FROM commits
+		prepared, err := f.prepare(`SELECT latest, key, version, value, expires FROM commits
 			LEFT JOIN entries ON key IN (?` + strings.Repeat(",?", len(keys)-1) + `)`)
 		if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ const briefLogBytes = 1 << 20
 
 // briefFile is the state file for a process that is about to exit. It keeps the marks
 // up to date for any gateway, but does not read them, so opening it reads no rows.
+// It is not safe for concurrent use.
 type briefFile struct{ *file }
 
 func openBriefFile(path string, fsync bool) (briefFile, error) {
@@ -19,6 +20,7 @@ func openBriefFile(path string, fsync bool) (briefFile, error) {
 	if err != nil {
 		return briefFile{}, err
 	}
+	f.prepare = f.writer.prepared // A second connection would read the schema again.
 	if f.marks.disable(); noLog != nil {
 		f.syncNames()
 	}

@@ -80,6 +80,7 @@ func connect(path string, fsync bool) (*file, error) {
 	if f.readers, err = sql.Open("sqlite", dataSource(path, "busy_timeout(5000)", "query_only(1)")); err != nil {
 		return nil, errors.Join(err, f.writer.close())
 	}
+	f.prepare = f.readers.Prepare
 	f.readers.SetMaxOpenConns(4)
 	f.readers.SetMaxIdleConns(4)
 	if err := f.openBeside(path); err != nil {
@@ -158,7 +159,7 @@ func (w *writer) setUp(ctx context.Context) error {
 	if empty {
 		settings = "PRAGMA auto_vacuum = INCREMENTAL;" + settings
 	}
-	if err := whileBusy(ctx, func() error { return w.exec(settings) }); err != nil {
+	if err := whileBusy(ctx, func() error { return w.exec(settings) }); err != nil || !empty {
 		return err
 	}
 	return w.transact(ctx, func() error {
