@@ -98,9 +98,8 @@ func TestWhateverBashRunsWasAPart(t *testing.T) {
 	top := scratch(t)
 	dir, judged := top+"/w/p", 0
 	t.Setenv("HOME", top+"/home")
-	testenv.Seed(t, 80)
-	rapid.Check(t, func(t *rapid.T) {
-		script := programs.Replace(drawText(t, []string{"S\nS\nS\nrun W"}, 5))
+	compare := func(script string, fail func(string, ...any)) {
+		script = programs.Replace(script)
 		disk := &path.Disk{Bases: []string{dir}}
 		parts, err := shell.Parts(script, guard.Folders{Dir: dir, Project: dir}, disk.Glob)
 		if err != nil || slices.ContainsFunc(parts, func(p guard.Part) bool { return p.Kind == guard.Opaque }) {
@@ -127,7 +126,7 @@ func TestWhateverBashRunsWasAPart(t *testing.T) {
 			}
 			judged++
 			if !slices.ContainsFunc(parts, func(p guard.Part) bool { return p.Program == fields[0] }) {
-				t.Fatalf("%s\nran %q, which is no part", script, fields)
+				fail("%s\nran %q, which is no part", script, fields)
 			}
 			computed := slices.ContainsFunc(parts, func(p guard.Part) bool { return p.Program == fields[0] && p.Computed })
 			for _, operand := range fields[2:] {
@@ -137,11 +136,16 @@ func TestWhateverBashRunsWasAPart(t *testing.T) {
 				}
 				used := leadsTo(guard.Join(fields[1], operand))
 				if !slices.ContainsFunc(parts, func(p guard.Part) bool { return p.Written != "" && leadsTo(p.Written) == used }) {
-					t.Fatalf("%s\nran %q, and %s is no part", script, fields, used)
+					fail("%s\nran %q, and %s is no part", script, fields, used)
 				}
 			}
 		}
-	})
+	}
+	for line := range strings.Lines(string(testenv.ReadFile(t, "testdata/corners.txt"))) {
+		compare(strings.ReplaceAll(line, "⏎", "\n"), t.Errorf)
+	}
+	testenv.Seed(t, 60)
+	rapid.Check(t, func(t *rapid.T) { compare(drawText(t, []string{"S\nS\nS\nrun W"}, 5), t.Fatalf) })
 	if judged < 80 {
 		t.Errorf("only %d runs were judged", judged)
 	}

@@ -58,7 +58,7 @@ var subscript = lazy.Regexp("\\w\\[[^\\]]*(\\$\\(|`)")
 
 func (r *reader) noteText(text string) {
 	r.spend(len(text) / 16)
-	r.hasSubscript = r.hasSubscript || strings.Contains(text, "[") && subscript.MatchString(text)
+	r.hasQuotedCommand = r.hasQuotedCommand || strings.Contains(text, "[") && subscript.MatchString(text)
 }
 
 // braces returns the words that a{b,c} gives, or nil if there are too many.

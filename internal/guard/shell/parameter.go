@@ -126,8 +126,10 @@ func (r *reader) findUntracked(file *syntax.File) {
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch n := node.(type) {
-		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause, *syntax.DeclClause, *syntax.ArrayExpr:
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause, *syntax.ArrayExpr:
 			r.hasArithmetic = true
+		case *syntax.DeclClause:
+			r.hasArithmetic = r.hasArithmetic || n.Variant.Value != "export" || slices.ContainsFunc(n.Args, func(a *syntax.Assign) bool { return a.Name == nil })
 		case *syntax.Assign:
 			r.hasArithmetic = r.hasArithmetic || n.Index != nil
 		case *syntax.ParamExp:

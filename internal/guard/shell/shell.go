@@ -48,8 +48,8 @@ func Parts(command string, folders guard.Folders, glob Glob) ([]guard.Part, erro
 	start := worlds{{dir: folders.Dir}}
 	end := r.script(word{text: command}, start).all()
 	r.runUncalled(r.union(start, end))
-	if r.hasArithmetic && r.hasSubscript {
-		r.opaque("a command inside an array's subscript")
+	if r.hasArithmetic && r.hasQuotedCommand {
+		r.opaque("quoted text that arithmetic or an array may run")
 	}
 	if r.pastLimit != nil {
 		return nil, r.pastLimit
@@ -80,8 +80,8 @@ type reader struct {
 	untracked map[string]bool     // variables that change in ways which are not followed
 
 	doubts
-	// Arithmetic runs a command that stands in a subscript, as in x='a[$(id)]'; echo $((x)).
-	hasArithmetic, hasSubscript bool
+	// Arithmetic and declare expand a value once more, and so can run what was quoted: x='a[$(id)]'; echo $((x)).
+	hasArithmetic, hasQuotedCommand bool
 }
 
 // doubts make the rest of a command less certain, from wherever one was met.
@@ -101,13 +101,13 @@ func (r *reader) script(text word, from worlds) outcome {
 	if !r.spend(len(text.text) / 16) {
 		return unread
 	}
-	if strings.Contains(text.text, "\r") { // The parser takes it for a space, and bash for a letter.
-		r.opaque("a carriage return")
-	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text.text), "")
 	if err != nil {
 		r.opaque("text that does not parse as bash")
 		return unread
+	}
+	if r.mayBeMisread(text.text, file) {
+		r.opaque("text that bash may read in another way")
 	}
 	r.findUntracked(file)
 	return r.list(file.Stmts, from, stream{})

@@ -45,7 +45,7 @@ func (r *reader) substitutions(node syntax.Node, from ...*world) {
 		case *syntax.SglQuoted:
 			r.hiddenCommand(n.Value, isTest)
 		case *syntax.Lit:
-			r.hiddenCommand(n.Value, isTest)
+			r.hiddenCommand(n.Value, false)
 		}
 		return r.spend(0)
 	})

@@ -24,6 +24,8 @@ func (r *reader) assign(w *world, name string, value ...word) *world {
 		r.script(joined(value), worlds{{dir: w.dir}})
 	case slices.Contains(opaqueVariables, name) || strings.HasPrefix(name, "BASH_FUNC_"):
 		r.opaque("the variable " + name + ", which changes what commands do")
+	case slices.Contains([]string{"OPTIND", "RANDOM", "SRANDOM", "HISTCMD", "MAILCHECK"}, name): // These hold numbers.
+		r.hasArithmetic = true
 	case name == "GLOBIGNORE":
 		r.hasOddGlobs = true
 	}

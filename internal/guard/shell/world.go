@@ -3,6 +3,7 @@ package shell
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // world is one state that the shell may be in. It is never changed once it is shared.
@@ -48,6 +49,7 @@ func (r *reader) set(w *world, name string, value ...word) *world {
 	if r.spend(len(w.vars) / 4); len(w.vars) >= mostVariables {
 		r.giveUp(errTooVaried)
 	}
+	r.hasQuotedCommand = r.hasQuotedCommand || slices.ContainsFunc(value, func(w word) bool { return strings.ContainsAny(w.text, "$`") })
 	next := &world{dir: w.dir, vars: make(map[string][]word, len(w.vars)+1)}
 	maps.Copy(next.vars, w.vars)
 	next.vars[name] = value
