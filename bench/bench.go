@@ -15,6 +15,7 @@ type bench struct {
 	results
 	dogwood  string // the binary under test
 	baseline string // an earlier binary, or ""
+	checkout string // an earlier checkout, or ""
 	self     string // this program, which also plays the baseline servers
 	root     string // the repository
 	dir      string // scratch space

@@ -41,6 +41,7 @@ var scenarios = []scenario{
 	{name: "masks", run: masks},
 	{name: "startup", run: startup},
 	{name: "hook", run: hookProcess},
+	{name: "build", run: firstBuild, onRequest: true},
 	{name: "lint", run: lintAndDiff},
 	{name: "lsp", run: editing},
 	{name: "suite", run: largeSuites},
@@ -73,6 +74,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) int {
 	flags.SetOutput(progress)
 	flags.StringVar(&b.dogwood, "dogwood", "", "the `binary` to measure (default: build ./cmd/dogwood)")
 	flags.StringVar(&b.baseline, "baseline", "", "an earlier `binary`, for the scenario writes")
+	flags.StringVar(&b.checkout, "baseline-source", "", "an earlier checkout's `folder`, for the scenario build")
 	flags.StringVar(&b.dir, "keep", "", "work in this new or empty `folder`, and keep the workspaces and a list of the commands run")
 	flags.IntVar(&b.fixedRounds, "rounds", 0, "how many times to run each side (default: 3 to 21, by scenario)")
 	flags.BoolVar(&b.quick, "quick", false, "small sizes, to try the harness; targets are not judged")

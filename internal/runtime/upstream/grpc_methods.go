@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"connectrpc.com/connect"
-	"connectrpc.com/grpcreflect"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -66,11 +65,13 @@ func (d *grpcDriver) descriptors(ctx context.Context, channel *grpcChannel, serv
 	if d.settings.DescriptorSet != "" {
 		return readDescriptorSet(d.dir, d.settings.DescriptorSet)
 	}
-	set, err := reflectService(ctx, channel, service)
-	if connect.CodeOf(err) == connect.CodeUnimplemented {
-		return nil, errors.New("the server does not offer reflection: turn it on, or set descriptor_set")
+	// The two versions of the reflection service have the same messages.
+	for _, version := range []string{"v1", "v1alpha"} {
+		if set, err := reflectService(ctx, channel, version, service); connect.CodeOf(err) != connect.CodeUnimplemented {
+			return set, err
+		}
 	}
-	return set, err
+	return nil, errors.New("the server does not offer reflection: turn it on, or set descriptor_set")
 }
 
 func readDescriptorSet(dir, path string) (*descriptorpb.FileDescriptorSet, error) {
@@ -87,34 +88,4 @@ func readDescriptorSet(dir, path string) (*descriptorpb.FileDescriptorSet, error
 		return nil, fmt.Errorf("%s is not a descriptor set: make one with protoc --include_imports --descriptor_set_out", path)
 	}
 	return set, nil
-}
-
-// reflectService fetches the file that declares a service, and all that it imports.
-// The set is empty if the server has no such service.
-func reflectService(ctx context.Context, channel *grpcChannel, service string) (*descriptorpb.FileDescriptorSet, error) {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	stream := grpcreflect.NewClient(channel, channel.url, grpcOptions()).NewStream(ctx)
-	defer stream.Close()
-	set, have := new(descriptorpb.FileDescriptorSet), map[string]bool{}
-	add := func(files []*descriptorpb.FileDescriptorProto, err error) error {
-		for _, file := range files {
-			if !have[file.GetName()] {
-				have[file.GetName()], set.File = true, append(set.File, file)
-			}
-		}
-		if !grpcreflect.IsReflectionStreamBroken(err) {
-			return nil // What the server does not have is missed later, by its name.
-		}
-		return err
-	}
-	err := add(stream.FileContainingSymbol(protoreflect.FullName(service)))
-	for i := 0; i < len(set.File); i++ { // The set grows on the way.
-		for _, name := range set.File[i].GetDependency() {
-			if err == nil && !have[name] {
-				err = add(stream.FileByFilename(name))
-			}
-		}
-	}
-	return set, err
 }
