@@ -20,7 +20,7 @@ type Call struct {
 	Tool      string
 	Arguments JSON   // as the model wrote them
 	SessionID string // names the conversation, whose facts and totals the rules read
-	TraceID   string // names one request of the user's; empty makes a new one
+	TraceID   string // groups the calls made for one user request; a new id is made if it is empty
 	RequestID string // an idempotency key
 	Tags      map[string]string
 }
@@ -39,7 +39,7 @@ const (
 	Allow   = policy.Allow
 )
 
-// Decision is what the rules make of a call.
+// Decision is the verdict of the rules on a call.
 type Decision struct {
 	Effect   Effect
 	Code     string   // OK unless the call is denied
@@ -57,8 +57,8 @@ type Answer struct {
 	CallID     string
 	ApprovalID string // with CONFIRMATION_REQUIRED, the approval that the call waits for
 
-	Run        bool // Authorize lets you run the tool
-	Parameters JSON // what to run it with
+	Run        bool // true if Authorize allows you to run the tool
+	Parameters JSON // the arguments to run the tool with, when Run is true
 }
 
 func answerOf(a *runtime.Answer) Answer {

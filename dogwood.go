@@ -36,7 +36,7 @@ func New(ws *Workspace, options Options) *Engine {
 	return &Engine{runtime.New(ws.loaded, options.forEngine())}
 }
 
-// Tool is a tool as a model is shown it.
+// Tool describes a tool to a model.
 type Tool struct {
 	Name, Version, Description string
 	InputSchema                JSON
@@ -50,7 +50,7 @@ func (e *Engine) Tools(caller Caller, sessionID string) (tools []Tool) {
 	return tools
 }
 
-// Decide says what the rules make of a call now. It runs, stores and records nothing.
+// Decide returns the verdict that a call would get now. It does not run the call, change any state or write a record.
 func (e *Engine) Decide(ctx context.Context, call Call) (Decision, error) {
 	d, err := e.engine.Decide(ctx, call.forEngine())
 	if err != nil {
@@ -73,7 +73,8 @@ func (e *Engine) Authorize(ctx context.Context, call Call) Answer {
 // ErrNotWaiting means that Complete was given a call that has ended or timed out, or is another caller's.
 var ErrNotWaiting = errors.New("no such call is waiting for its result")
 
-// Complete takes what the tool of an authorized call returned, as a Backend would return it, and answers as Run would.
+// Complete reports the outcome of a call that Authorize allowed. Pass the result or the failure as a Backend would return it.
+// The answer is the one that Run would have given.
 func (e *Engine) Complete(ctx context.Context, caller Caller, callID string, result JSON, failure error) (Answer, error) {
 	answer, waiting := e.engine.Complete(ctx, caller, callID, runtime.Reply{Result: result}, toolError(failure))
 	if !waiting {

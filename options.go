@@ -13,7 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Options are an engine's surroundings. All may be left out.
+// Options holds an engine's dependencies. Every field is optional.
 type Options struct {
 	Backend Backend // nil: Run refuses every call as UNAVAILABLE
 	Store   Store   // nil: state lives in this engine's memory, and ends with it
@@ -25,7 +25,8 @@ type Options struct {
 // may have acted, unless it wraps ErrDeclined. The model reads the error's text.
 type Backend func(ctx context.Context, call Invocation) (JSON, error)
 
-// ErrDeclined says that a tool did not act, so that its totals, approval and request id are given back.
+// ErrDeclined says that a tool did not act.
+// The call then does not count toward its totals, and its approval and request id can be used again.
 var ErrDeclined = errors.New("declined")
 
 // Invocation is a call that passed every check.
@@ -36,15 +37,15 @@ type Invocation struct {
 	IdempotencyKey string // "" without a request id
 }
 
-// Audit takes the masked record of each call, and must copy one that it keeps. A write is
-// also recorded before it runs, under the same call_id; if that fails, it does not run.
+// Audit receives the masked record of each call, and must copy any record that it keeps.
+// A write is also recorded before it runs, under the same call_id. If that fails, the write does not run.
 type Audit func(ctx context.Context, record *Record) error
 
 // Record is one line of a trace file, which its Marshal method writes.
 type Record = trace.Record
 
-// Store keeps sessions, totals and approvals: a map with a compare-and-swap over several
-// keys. These are the types that it takes to write one.
+// Store keeps sessions, totals and approvals. It is a map with a compare-and-swap over several keys.
+// These are the types that you need to implement one.
 type (
 	Store   = runtime.Store
 	Entry   = runtime.Entry

@@ -157,7 +157,7 @@ func openLogIn(dir string) *audit.Source {
 func recordsIn(dir string) map[string]*trace.Record {
 	log, records := openLogIn(dir), map[string]*trace.Record{}
 	defer log.Close()
-	for r, err := range log.Since(context.Background(), time.Time{}) {
+	for r, err := range log.Within(context.Background(), audit.Window{}) {
 		if err != nil {
 			panic(err)
 		}

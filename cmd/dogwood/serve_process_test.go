@@ -197,7 +197,7 @@ func (g *gatewayProcess) Records() (records []trace.Record) {
 		g.tb.Fatal(err)
 	}
 	defer log.Close()
-	for record, err := range log.Since(context.Background(), time.Time{}) {
+	for record, err := range log.Within(context.Background(), audit.Window{}) {
 		if err != nil {
 			g.tb.Fatal(err)
 		}

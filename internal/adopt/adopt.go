@@ -23,7 +23,7 @@ type Options struct {
 	User    string
 }
 
-// Prepare plans to put each server of a file behind a workspace, which has loaded.
+// Prepare plans how to put each server in a client's settings file behind the workspace. The workspace must have loaded without errors.
 func Prepare(ctx context.Context, file *client.File, ws *workspace.Workspace, options Options) (*Plan, error) {
 	if !ws.KnowsAgent(options.Agent) {
 		return nil, fmt.Errorf("%s lists its agents, and would refuse this client; give --agent: %s", settings.File, source.Suggest(options.Agent, ws.AgentIDs()))
@@ -83,7 +83,8 @@ func (o Options) command(dir, upstream string) []string {
 	return words
 }
 
-// pointedAtGateway returns the entry that starts the gateway, and hands it the values that the workspace lacks.
+// pointedAtGateway returns a client entry that starts the gateway in place of the server.
+// Possible secrets go in the entry's env, because they are kept out of the workspace.
 func (c *candidate) pointedAtGateway(file *client.File) *source.Node {
 	entry := c.server.Without(remoteKeys...).With("command", source.NewText(c.Is[0])).With("args", source.NewTexts(c.Is[1:]))
 	if c.server.Command() == nil && entry.Get("type") != nil {

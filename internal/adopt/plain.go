@@ -9,7 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// A secret can look like anything, so these say what is known not to be one.
+// A secret can look like anything, so most of these patterns describe values that are known to be safe.
+// Every other value is treated as a secret.
 var (
 	flagName      = lazy.Regexp(`^(-[a-zA-Z]|--?[a-z][a-z-]+)$`)
 	portOrDots    = lazy.Regexp(`^(\d{1,5}|\.{1,2})$`)
@@ -46,7 +47,8 @@ func isPlainArgument(word, before string) bool {
 
 var plainURLPath = lazy.Regexp(`^(/([a-z_.-]*|v\d+))*$`)
 
-// isPlainURL refuses an address with a user or a query, or with a path that may be a key.
+// isPlainURL reports whether a URL may be written in the workspace.
+// It may not if it has a user or a query, or if its host or path may contain a key.
 func isPlainURL(text string) bool {
 	address, err := url.Parse(text)
 	return err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.User == nil && !strings.ContainsAny(text, "?#$") &&

@@ -13,25 +13,25 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// What becomes of a server.
+// The values of Outcome.Status.
 const (
 	StatusAdopted   = "adopted"
 	StatusImported  = "imported"
 	StatusRestored  = "restored"
 	StatusUnchanged = "unchanged" // there was nothing to do
-	StatusFailed    = "failed"    // and its entry was left as it was
+	StatusFailed    = "failed"    // the server's entry was left as it was
 )
 
-// Outcome is what becomes of one server. It holds no secret.
+// Outcome says what happens to one server. It holds no secret.
 type Outcome struct {
 	Server   string   `json:"server"`
 	Status   string   `json:"status"`
 	Reason   string   `json:"reason,omitzero"`
 	Upstream string   `json:"upstream,omitzero"`
 	Tools    int      `json:"tools,omitzero"`
-	Was      []string `json:"was,omitzero"` // its command, or its URL
+	Was      []string `json:"was,omitzero"` // the command or URL before the change; Is holds the one after it
 	Is       []string `json:"is,omitzero"`
-	// Variables stand in the workspace for the values that may be secrets.
+	// Variables names the environment variables that replace possible secrets in the workspace.
 	Variables []string `json:"variables,omitzero"`
 }
 
@@ -49,10 +49,10 @@ func (r *Result) Count(status string) int {
 	return len(slices.DeleteFunc(slices.Clone(r.Servers), func(o *Outcome) bool { return o.Status != status }))
 }
 
-// Plan is a change of which nothing has been written.
+// Plan is a change that has not been written yet.
 type Plan struct {
 	Result
-	// Apply makes the change. If it fails, all is as it was. It is nil if there is nothing to change.
+	// Apply makes the change, and rolls it back if any step fails. It is nil if there is nothing to change.
 	Apply func() error
 }
 
@@ -78,7 +78,7 @@ func (p *Plan) survey(ctx context.Context, file *client.File, ws *workspace.Work
 		case c.Upstream == "" || slices.ContainsFunc(all, func(other *candidate) bool { return other.Upstream == c.Upstream }):
 			c.end(StatusFailed, "its name does not make a name of its own for an upstream; rename it")
 		case c.known && !mcp.SameServer(ws.Settings.Upstreams[at].MCP):
-			// Under another name, it would escape the rules that were written for this one.
+			// Importing it under another name would let it escape the rules that were written for this name.
 			c.end(StatusFailed, settings.File+" has an upstream of that name with another command or url; make the two agree, or rename one")
 		default:
 			running.Go(func() {
@@ -86,7 +86,7 @@ func (p *Plan) survey(ctx context.Context, file *client.File, ws *workspace.Work
 					c.end(StatusFailed, err.Error())
 					return
 				}
-				c.Status, c.Tools, c.Was = status, len(c.tools.Tools), wordsOf(c.blanked)
+				c.Status, c.Tools, c.Was = status, len(c.tools.Tools), commandOrURL(c.blanked)
 				for _, moved := range c.moved.Entries() {
 					c.Variables = append(c.Variables, moved.Name)
 				}
@@ -98,7 +98,7 @@ func (p *Plan) survey(ctx context.Context, file *client.File, ws *workspace.Work
 	return slices.DeleteFunc(all, func(c *candidate) bool { return c.Status != status })
 }
 
-func wordsOf(server client.Server) []string {
+func commandOrURL(server client.Server) []string {
 	if words := server.Command(); words != nil {
 		return words
 	}

@@ -20,8 +20,8 @@ import (
 // originalsVersion is the version of the format of originals.
 const originalsVersion = 1
 
-// originals is what it takes to restore one file's entries. It is kept in the user's
-// configuration folder, so that it outlives the workspace, and it holds no secret.
+// originals holds what is needed to restore the entries of one client file.
+// It is kept in the user's configuration folder, so that it outlives the workspace. It holds no secret.
 type originals struct {
 	Version int                 `json:"version"`
 	File    string              `json:"file"`
@@ -33,8 +33,8 @@ type originals struct {
 // original is what adopting changed in one entry.
 type original struct {
 	Replaced  jsonvalue.Raw `json:"replaced"`  // the old values of keys, with variables in place of secrets
-	Added     []string      `json:"added"`     // the keys that it did not have
-	Variables []string      `json:"variables"` // those in the entry's env that hold the secrets
+	Added     []string      `json:"added"`     // the keys that adopting added
+	Variables []string      `json:"variables"` // the variables in the entry's env that hold the secrets
 }
 
 func (c *candidate) original(entry *source.Node) original {
@@ -87,7 +87,7 @@ func (o *originals) save() error {
 	return source.ReplaceFile(o.path, data)
 }
 
-// restore returns an entry as it was. What the user has changed since, such as a key that was replaced, stays.
+// restore returns an entry as it was before adoption. The user's later changes, such as a rotated API key, are kept.
 func (o original) restore(entry *source.Node) (*source.Node, error) {
 	replaced, err := source.ReadForeign("the original entry.json", bytes.NewReader(o.Replaced))
 	if err != nil {
@@ -149,7 +149,7 @@ func PrepareUndo(file *client.File) (*Plan, error) {
 				return nil, err
 			}
 			outcome.Status, outcome.Was = StatusRestored, server.Command()
-			outcome.Is, p.Apply = wordsOf(newCandidate(client.Server{Name: server.Name, Node: entry}).blanked), file.Save
+			outcome.Is, p.Apply = commandOrURL(newCandidate(client.Server{Name: server.Name, Node: entry}).blanked), file.Save
 		}
 	}
 	return p, nil

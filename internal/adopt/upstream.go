@@ -27,12 +27,12 @@ var (
 	variableUse   = lazy.Regexp(`\$\{[A-Za-z_]\w*\}`)
 )
 
-// candidate is a client's server on its way to being an upstream.
+// candidate is a client's server that may become an upstream.
 type candidate struct {
 	*Outcome
 	server client.Server
 
-	// blanked is the entry with a variable in place of each value that may be a secret, and moved has those values.
+	// blanked is the entry with a variable in place of each value that may be a secret. moved maps those variables to their values.
 	blanked client.Server
 	moved   *source.Node
 
@@ -71,7 +71,7 @@ func newCandidate(server client.Server) *candidate {
 	return c
 }
 
-// move returns a variable that stands for a value.
+// move stores a possible secret in c.moved under a new variable name, and returns a reference to that variable.
 func (c *candidate) move(what string, value *source.Node) *source.Node {
 	name := strings.ToUpper(notInVariable.ReplaceAllString("MCP_"+c.Upstream+"_"+what, "_"))
 	for c.moved.Field(name) != nil || c.server.Get("env").Field(name) != nil {
@@ -83,7 +83,7 @@ func (c *candidate) move(what string, value *source.Node) *source.Node {
 
 func variable(name string) string { return "${" + name + "}" }
 
-// mcpOf returns an entry as an upstream, less its variables. Text gives each value that the entry spells out.
+// mcpOf converts a client entry to an upstream, leaving Env empty. Each literal value of the entry is passed through text.
 func mcpOf(server client.Server, text func(string) string) *settings.MCPUpstream {
 	mcp := &settings.MCPUpstream{Env: map[string]string{}, Headers: map[string]string{}}
 	for _, word := range server.Command() {
@@ -105,7 +105,7 @@ func mcpOf(server client.Server, text func(string) string) *settings.MCPUpstream
 	return mcp
 }
 
-// upstream returns the server as the workspace is to have it.
+// upstream returns the settings to write in the workspace for this server.
 func (c *candidate) upstream() *settings.MCPUpstream {
 	mcp := mcpOf(c.blanked, func(text string) string { return text })
 	for _, set := range c.server.Get("env").Entries() {
@@ -141,7 +141,7 @@ func (c *candidate) listTools(ctx context.Context, file *client.File) (err error
 	return err
 }
 
-// withoutSecrets hides the entry's values in what its server said.
+// withoutSecrets replaces the entry's secret values in a message from its server with their variable names.
 func (c *candidate) withoutSecrets(text string, file *client.File) string {
 	const shortest = 6
 	for _, set := range slices.Concat(c.moved.Entries(), c.server.Get("env").Entries()) {

@@ -34,9 +34,9 @@ confirm: false
 `
 )
 
-// writer changes a workspace, and can take all its changes back.
+// writer changes a workspace, and can roll all its changes back.
 type writer struct {
-	ws       *workspace.Workspace // as it was
+	ws       *workspace.Workspace // the workspace as it was before any change
 	update   bool
 	imported tools.Report
 	undo     []func() error
@@ -52,7 +52,7 @@ func (w *writer) orRollBack(write func() error) error {
 	return err
 }
 
-// remember notes a file that is about to be written.
+// remember saves the contents of a file that is about to be written, for a rollback.
 func (w *writer) remember(path string) error {
 	old, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,7 +64,7 @@ func (w *writer) remember(path string) error {
 	return err
 }
 
-// created notes a new file. The folders that it leaves empty go with it.
+// created notes a new file. A rollback removes it, along with any folders that this leaves empty.
 func (w *writer) created(path string) {
 	w.undo = append(w.undo, func() error {
 		if !exists(path) {
@@ -84,7 +84,7 @@ func (w *writer) create(name, text string) error {
 	if err == nil {
 		w.created(path)
 	} else if errors.Is(err, fs.ErrExist) {
-		return nil // It is the user's by now.
+		return nil // The user may have edited the existing file, so it is kept.
 	}
 	return err
 }
@@ -101,7 +101,7 @@ func (w *writer) adopt(candidates []*candidate, isNew bool, options Options) err
 		}
 	}
 	err := w.importAll(candidates)
-	// Where a team or a pack says who confirms, a starter must not overrule it.
+	// If the team or a pack has already set confirm, the starter rules must not override it.
 	decided := slices.ContainsFunc(w.ws.Matches, func(m *contract.Match) bool { return m.Node.Get("confirm") != nil })
 	for _, c := range candidates {
 		err = errors.Join(err, w.create("policies/adopted-"+c.Upstream+".cedar", fmt.Sprintf(starterPolicy, c.Upstream)))
@@ -159,7 +159,7 @@ func (w *writer) note(report *tools.Report) {
 	}
 }
 
-// prefixClashes puts its server's name before each tool whose name another server has too.
+// prefixClashes adds the server's name as a prefix to each tool whose name another server also uses.
 func prefixClashes(ws *workspace.Workspace, candidates []*candidate) {
 	owners := map[string][]string{}
 	for _, tool := range ws.Tools {

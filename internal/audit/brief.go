@@ -21,20 +21,21 @@ import (
 )
 
 const (
-	// briefLock makes brief writers take turns, so that they need only one chain.
+	// briefLock makes short-lived writers take turns, so that they can all share one chain.
 	briefLock = "brief.lock"
-	// briefJournalBytes is where their journal is sealed. Each of them reads it through.
+	// briefJournalBytes is the size at which their journal is sealed.
+	// It is small because each writer reads the whole journal before it appends.
 	briefJournalBytes = 1 << 20
 	briefUpkeepTime   = 10 * time.Second
 )
 
-// Brief is the log for a process that writes a few records and exits. Such processes
-// continue one journal, and the one that finds it full, or of another day, seals it.
+// Brief is the log for a short-lived process, such as a hook, that writes a few records and exits.
+// Such processes append to a shared journal. The one that finds the journal full, or from another day, seals it.
 // A Brief holds no lock between records. It is not safe for concurrent use.
 type Brief struct {
 	options Options
 	dir     folder
-	sealed  bool // it found a journal that could not be continued
+	sealed  bool // true once this process has found a journal that had to be sealed
 }
 
 // OpenBrief returns a Brief. It touches nothing until there is a record.
@@ -43,18 +44,18 @@ func OpenBrief(options Options) *Brief {
 	return &Brief{options: options, dir: folder(options.Dir)}
 }
 
-// Ready returns nil: every call is logged before it runs, which finds any fault.
+// Ready always returns nil. Every call is logged before it runs, so a broken log is detected by that write.
 func (*Brief) Ready() error { return nil }
 
 // Hold is never called, since Ready never fails.
 func (*Brief) Hold(*trace.Record) {}
 
-// Intent is as for a Log.
+// Intent records that a tool is about to run, and returns once the record is on disk.
 func (b *Brief) Intent(_ context.Context, r *trace.Record) error {
 	return b.write(table.Entry{Record: *r, Intent: true}, true)
 }
 
-// Started is Intent without the wait for the disk. A later Intent flushes it too.
+// Started is like Intent, but does not wait for the disk. A later Intent flushes this record too.
 func (b *Brief) Started(r *trace.Record) error {
 	return b.write(table.Entry{Record: *r, Intent: true}, false)
 }
@@ -67,7 +68,7 @@ func (b *Brief) Record(_ context.Context, r *trace.Record) error {
 func (b *Brief) write(entry table.Entry, flush bool) error {
 	s, err := b.append(entry)
 	if err == nil {
-		if flush { // The locks are released, so that others do not wait for the disk.
+		if flush { // The locks have been released by now, so other processes do not wait for this flush.
 			err = s.File.Sync()
 		}
 		err = errors.Join(err, s.File.Close())
@@ -103,7 +104,7 @@ func (b *Brief) append(entry table.Entry) (*journal.Writer, error) {
 	return w, nil
 }
 
-// takeJournal locks a chain that no gateway holds, and opens its journal for a record of some time.
+// takeJournal locks a chain that no gateway holds, and opens a journal of that chain that can take a record with the given time.
 func (b *Brief) takeJournal(at trace.Millis) (*chain, *journal.Writer, error) {
 	ctx := context.Background()
 	journals, err := b.dir.List(ctx, journalDir+"/")
@@ -136,11 +137,12 @@ func (b *Brief) takeJournal(at trace.Millis) (*chain, *journal.Writer, error) {
 	return c, w, err
 }
 
-// resume returns nil unless a journal is sound, has room, is of the record's day, and is the next to be sealed.
+// resume opens an existing journal for appending.
+// It returns nil unless the journal is undamaged, has room, is from the record's day, and is the next one to be sealed.
 func (b *Brief) resume(chain string, number int64, day string, at trace.Millis) *journal.Writer {
 	var s state
 	midnight, err := time.Parse(time.DateOnly, day)
-	if err != nil || !(&segment{midnight: trace.At(midnight)}).takes(at) ||
+	if err != nil || !(&segment{midnight: trace.At(midnight)}).coversTime(at) ||
 		readJSON(context.Background(), b.dir, stateKey(chain), &s) != nil || number != s.Sealed.Segment+1 {
 		return nil
 	}
@@ -162,7 +164,7 @@ func (b *Brief) resume(chain string, number int64, day string, at trace.Millis) 
 	return nil
 }
 
-// start saves the journal's name at once, so that no later writer has to.
+// start creates a journal and flushes its directory entry at once, so that later writers need to flush only the file.
 func (b *Brief) start(key string) (*journal.Writer, error) {
 	file, err := createFile(b.dir.Name(key))
 	if err != nil {
@@ -175,8 +177,8 @@ func (b *Brief) start(key string) (*journal.Writer, error) {
 	return w, nil
 }
 
-// Close does a round of a gateway's upkeep, if this process sealed a journal. A failure
-// is only logged: the records are safe, and the next round tries again.
+// Close runs one round of upkeep, as a gateway would, if this process sealed a journal.
+// A failure is only logged, because the records are safe and the next round tries again.
 func (b *Brief) Close() error {
 	if !b.sealed {
 		return nil
@@ -197,7 +199,7 @@ func (b *Brief) tidy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := adopt(ctx, b.dir, bucket, b.options.Archive, b.options.Logger); err != nil {
+	if _, err := recoverIdleChains(ctx, b.dir, bucket, b.options.Archive, b.options.Logger); err != nil {
 		return err
 	}
 	return upkeep{store: bucket, Options: b.options, done: &Tidied{}}.run(ctx)

@@ -19,15 +19,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
-// chain is the right to extend one chain, held by a file lock. A gateway takes
-// over an idle chain when there is one, so that restarts leave no loose ends
-// which could be removed unseen.
+// chain is one hash chain that this process may extend, because it holds the chain's file lock. A gateway takes over an
+// idle chain when there is one. If each restart began a new chain, a whole chain could be deleted without anyone noticing.
 type chain struct {
 	dir     folder
 	id      string
 	logger  *slog.Logger
 	release func()
-	// lock is the locked file, which shows whether the folder is still the same.
+	// lock identifies the locked file. If its path later names another file, the folder was deleted or replaced.
 	lock     fs.FileInfo
 	evidence evidence.Appender
 
@@ -41,8 +40,8 @@ func newChainID() string {
 	return hex.EncodeToString(id[:])
 }
 
-// takeChain locks a chain and seals the journals that its last holder left. It
-// returns errBusy if a running gateway has it.
+// takeChain locks a chain and seals the journals that its last holder left.
+// It returns archive.ErrBusy if a running gateway holds the chain.
 func takeChain(ctx context.Context, dir folder, id string, logger *slog.Logger) (*chain, error) {
 	release, err := dir.tryLock(lockKey(id))
 	if err != nil {
@@ -91,7 +90,7 @@ func (c *chain) recover(ctx context.Context) error {
 			return p.fault(err)
 		}
 	}
-	for _, p := range h.spare {
+	for _, p := range h.obsolete {
 		if p.journal {
 			err = errors.Join(err, c.dir.Remove(ctx, p.key))
 		}
@@ -108,7 +107,7 @@ func (c *chain) history(ctx context.Context) (*history, error) {
 	return h, h.broken
 }
 
-// catchUp notes a file whose sealer died before it could.
+// catchUp updates the chain's state for a sealed file whose writer died before it could do so.
 func (c *chain) catchUp(ctx context.Context, p *part) error {
 	t, err := p.open(ctx)
 	if err != nil {
@@ -139,7 +138,7 @@ func (c *chain) sealLeftover(ctx context.Context, p *part) error {
 // after any failure.
 func (c *chain) seal(ctx context.Context, file io.ReaderAt, p *part) (damaged bool, err error) {
 	foot := &table.Footer{V: table.Version, Chain: c.id, Day: p.day, Before: c.current().Sealed}
-	// If a journal was removed, its number stays missing, for verify to report.
+	// If an earlier journal was deleted, its number is skipped, so that verify reports the gap.
 	foot.Before.Segment = p.first - 1
 	scratch := c.dir.scratch(c.id)
 	err = table.Write(scratch, func(add func(table.Row) error) (*table.Footer, error) {
@@ -167,12 +166,12 @@ func (c *chain) seal(ctx context.Context, file io.ReaderAt, p *part) (damaged bo
 	return damaged, nil
 }
 
-// discard removes a sealed journal, or keeps a damaged one as evidence.
+// discard removes a journal that has been sealed. A damaged one is moved aside for investigation instead.
 func (c *chain) discard(ctx context.Context, p *part, damaged bool) error {
 	if !damaged {
 		return c.dir.Remove(ctx, p.key)
 	}
-	return unlessGone(c.dir.Put(ctx, damagedDir+"/"+path.Base(p.key), p.name()))
+	return ignoreNotExist(c.dir.Put(ctx, damagedDir+"/"+path.Base(p.key), p.name()))
 }
 
 func (c *chain) current() state {

@@ -15,7 +15,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
-// evidenceRoom is the free space below which the disk is left to the log, without which calls stop.
+// evidenceRoom is the free disk space below which no more evidence is written.
+// The rest is reserved for the log, because calls are refused when the log cannot be written.
 const evidenceRoom = 64 << 20
 
 func (o Options) evidenceWriter(files *evidence.Appender, freeSpace func(dir string) (uint64, bool)) *evidence.Writer {
@@ -31,7 +32,7 @@ func (o Options) evidenceWriter(files *evidence.Appender, freeSpace func(dir str
 	})
 }
 
-// sealEvidence takes a record's evidence, and returns its digest.
+// sealEvidence queues a record's evidence to be encrypted and written, and returns its digest.
 func (l *Log) sealEvidence(r *trace.Record) string {
 	if r.Unsealed == nil || l.evidence == nil {
 		return r.Evidence
@@ -39,8 +40,8 @@ func (l *Log) sealEvidence(r *trace.Record) string {
 	return l.evidence.Add(r.Timestamp.Time(), r.Unsealed.Marshal())
 }
 
-// expireEvidence also removes what was kept before evidence was turned off, and
-// lets none outlive its record.
+// expireEvidence removes old evidence, even if evidence has since been turned off.
+// Evidence is never kept longer than the records that refer to it.
 func (o Options) expireEvidence(ctx context.Context, s store) (removed int, err error) {
 	if o.Evidence.Keep == 0 {
 		return 0, nil
@@ -57,7 +58,7 @@ func (c *chain) uploadEvidence(ctx context.Context, bucket store) error {
 	for _, f := range files {
 		if f.Finished && err == nil {
 			// Another gateway in the folder may be doing the same.
-			if err = unlessGone(bucket.Put(ctx, f.Key, c.dir.Name(f.Key))); err == nil {
+			if err = ignoreNotExist(bucket.Put(ctx, f.Key, c.dir.Name(f.Key))); err == nil {
 				err = c.dir.Remove(ctx, f.Key)
 			}
 		}
@@ -70,10 +71,10 @@ type Evidence struct {
 	reader *evidence.Reader
 
 	mu      sync.Mutex
-	lacking map[string]int // calls, by cause
+	lacking map[string]int // the number of calls whose evidence could not be opened, by cause
 }
 
-// Evidence uses the key in a file; without one, the user's own.
+// Evidence returns a reader that decrypts with the key in identityFile, or with the user's own key if that is empty.
 func (s *Source) Evidence(ctx context.Context, identityFile string) (*Evidence, error) {
 	var stores []evidence.Store
 	for _, place := range s.stores {
@@ -83,7 +84,7 @@ func (s *Source) Evidence(ctx context.Context, identityFile string) (*Evidence, 
 	return &Evidence{reader: reader, lacking: map[string]int{}}, err
 }
 
-// Open gives a record its evidence, if it has any. The error says why it could not.
+// Open decrypts a record's evidence, if it has any, and attaches it to the record. The error says why that was not possible.
 func (e *Evidence) Open(ctx context.Context, r *trace.Record) error {
 	if r.Evidence == "" {
 		return nil
@@ -109,7 +110,7 @@ func (e *Evidence) OpenAll(ctx context.Context, records Records) Records {
 	return func(yield func(*trace.Record, error) bool) {
 		for r, err := range records {
 			if err == nil {
-				_ = e.Open(ctx, r) // Warnings tells of it.
+				_ = e.Open(ctx, r) // Warnings reports the failure.
 			}
 			if !yield(r, err) {
 				return
@@ -121,7 +122,7 @@ func (e *Evidence) OpenAll(ctx context.Context, records Records) Records {
 // Reset forgets the warnings so far, before the same records are read again.
 func (e *Evidence) Reset() { clear(e.lacking) }
 
-// Warnings says what Open could not open, and why.
+// Warnings says how many calls' evidence Open could not open, for each cause.
 func (e *Evidence) Warnings() (warnings []string) {
 	for _, cause := range slices.Sorted(maps.Keys(e.lacking)) {
 		warnings = append(warnings, fmt.Sprintf("the evidence of %s was not used, because %s", wording.Count(e.lacking[cause], "call"), cause))

@@ -39,7 +39,7 @@ func results(t *testing.T, dir string) (found []string, warnings string) {
 	s := must(OpenSource(t.Context(), []string{dir}, nil))
 	defer s.Close()
 	sealed := must(s.Evidence(t.Context(), ""))
-	for _, r := range must(collect(s.Since(t.Context(), time.Time{}))) {
+	for _, r := range must(collect(s.Within(t.Context(), Window{}))) {
 		if sealed.Open(t.Context(), r) != nil {
 			found = append(found, "lost")
 		} else if r.Unsealed != nil {

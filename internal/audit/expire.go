@@ -7,8 +7,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
-// expire removes the files at a chain's start whose newest row is past the
-// retention, and returns the rest. It stops at a gap, which it would hide.
+// expire removes the files at the start of a chain whose newest row is older than the retention, and returns the rest.
+// It stops at a gap in the chain, because expiring past the gap would hide it from verify.
 func (u upkeep) expire(ctx context.Context, h *history, tables []*part) ([]*part, error) {
 	if u.Retention <= 0 {
 		return tables, nil
@@ -35,12 +35,13 @@ func (u upkeep) expire(ctx context.Context, h *history, tables []*part) ([]*part
 	return tables[count:], err
 }
 
-// removeParts removes files once first has stored what stands in for them.
+// removeParts calls first, which stores whatever replaces the files, and then removes them.
 func removeParts(ctx context.Context, s store, parts []*part, first func() error) error {
 	if len(parts) == 0 {
 		return nil
 	}
-	// An archive's readers cannot be waited for. One that loses a file gets an error, never a short answer.
+	// Only the readers of a local folder can be waited for.
+	// A reader of an archive that loses a file gets an error, never an incomplete answer.
 	if dir, local := s.(folder); local {
 		release, err := dir.awaitReaders(ctx)
 		if err != nil {

@@ -15,16 +15,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Files is a log laid out for a query engine. Its calls are the rows of these
-// Parquet files in which IntentColumn is NULL, each once.
+// Files lists Parquet files for a query engine to read. Each call appears exactly once among the rows in which IntentColumn is NULL.
 type Files struct {
 	Paths []string
 	// Mixed is true if some files lack the newest columns.
 	Mixed bool
 }
 
-// Files lays out the rows of a window, and perhaps more. The journals, the calls
-// without an outcome, and files from an archive are written to scratch.
+// Files returns local Parquet files that hold at least the rows of a window.
+// Rows from journals, calls that have no outcome, and files from an archive are written to the scratch folder.
 func (s *Source) Files(ctx context.Context, w Window, scratch string) (*Files, error) {
 	parts, err := s.within(ctx, w)
 	if err != nil {
@@ -63,7 +62,7 @@ func (s *Source) Files(ctx context.Context, w Window, scratch string) (*Files, e
 }
 
 func (s *Source) writeUnsealed(ctx context.Context, parts []*part, path string) error {
-	open, err := s.unsettled(ctx, parts, parts, func(*trace.Record) bool { return true })
+	open, err := s.intentsWithoutOutcome(ctx, parts, parts, func(*trace.Record) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -103,8 +102,8 @@ func (s *Source) Diagnose(ctx context.Context, w Window) error {
 	})
 }
 
-// Archived returns the address of the source's archive, and the keys of the files
-// in it that hold each row of a window's days once. It opens none of them.
+// Archived returns the address of the source's archive, and the keys of the files in it that cover a window's days.
+// No row is in two of those files. Archived opens none of them.
 func (s *Source) Archived(w Window) (address archive.Address, keys []string, err error) {
 	bucket, ok := s.stores[0].(*archive.Bucket)
 	if !ok || len(s.stores) > 1 {

@@ -23,10 +23,10 @@ const (
 // store is a place that holds a log: a folder or a bucket. Keys use slashes.
 type store interface {
 	Name(key string) string
-	// List returns the size of each file in the folders whose name and slash start with prefix.
+	// List returns the size of each file whose folder name, followed by a slash, starts with prefix.
 	List(ctx context.Context, prefix string) (map[string]int64, error)
 	Open(ctx context.Context, key string, size int64) (archive.File, error)
-	// Put stores a local file for good, in one step. It may move the file.
+	// Put stores a local file durably and atomically. It may move the file.
 	Put(ctx context.Context, key, path string) error
 	Read(ctx context.Context, key string) ([]byte, error)
 	Write(ctx context.Context, key string, data []byte) error
@@ -59,23 +59,23 @@ func (f folder) List(_ context.Context, prefix string) (map[string]int64, error)
 			continue
 		}
 		files, err := os.ReadDir(f.Name(dir.Name()))
-		if unlessGone(err) != nil {
+		if ignoreNotExist(err) != nil {
 			return nil, err
 		}
 		for _, file := range files {
 			key := dir.Name() + "/" + file.Name()
 			if info, err := os.Stat(f.Name(key)); err == nil {
 				sizes[key] = info.Size()
-			} else if unlessGone(err) != nil {
+			} else if ignoreNotExist(err) != nil {
 				return nil, err
 			}
 		}
 	}
-	return sizes, unlessGone(err)
+	return sizes, ignoreNotExist(err)
 }
 
-// unlessGone drops the error of a file that is not there: another process may remove one at any time.
-func unlessGone(err error) error {
+// ignoreNotExist drops the error for a missing file, because another process may remove a file at any time.
+func ignoreNotExist(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -116,12 +116,12 @@ func (f folder) Write(ctx context.Context, key string, data []byte) error {
 	return f.Put(ctx, key, scratch)
 }
 
-// scratch is where a file is written before it is put. The holder of a lock
-// always uses the same names, so what a crash leaves is overwritten.
+// scratch returns the path of a temporary file to write and then Put.
+// The holder of a lock always uses the same names, so a file that a crash left behind is overwritten.
 func (f folder) scratch(name string) string { return f.Name("tmp/" + name + ".tmp") }
 
 func (f folder) Remove(_ context.Context, key string) error {
-	return unlessGone(os.Remove(f.Name(key)))
+	return ignoreNotExist(os.Remove(f.Name(key)))
 }
 
 // tryLock takes an exclusive lock, which the system releases if the process dies.
@@ -148,12 +148,12 @@ func (f folder) awaitReaders(ctx context.Context) (release func() error, err err
 	return lock.Close, err
 }
 
-// pin keeps every sealed file in place until release. It writes nothing, so a
-// copy of a log, or one that is mounted read-only, can be read.
+// pin takes a shared lock that stops upkeep from removing sealed files until release is called.
+// It writes nothing, so a copy of a log, or a log that is mounted read-only, can be read.
 func (f folder) pin(ctx context.Context) (release func(), err error) {
 	lock := flock.New(f.Name(readersLock), flock.SetFlag(os.O_RDONLY))
 	_, err = lock.TryRLockContext(ctx, 5*time.Millisecond)
-	return func() { _ = lock.Unlock() }, unlessGone(err)
+	return func() { _ = lock.Unlock() }, ignoreNotExist(err)
 }
 
 // createFile makes an empty file, and its folder if need be.

@@ -104,7 +104,7 @@ func tryRead(places ...string) ([]*trace.Record, error) {
 		return nil, err
 	}
 	defer s.Close()
-	return collect(s.Since(context.Background(), time.Time{}))
+	return collect(s.Within(context.Background(), Window{}))
 }
 
 func readAll(places ...string) []*trace.Record { return must(tryRead(places...)) }

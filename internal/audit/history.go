@@ -13,7 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
-// history is what the stores hold of one chain.
+// history holds the files and the state of one chain, as found in the stores.
 type history struct {
 	id       string
 	state    state
@@ -21,10 +21,10 @@ type history struct {
 	expiry   expiry
 	// start is the link that the first part follows.
 	start table.Link
-	// parts hold each row once, in order; spare ones were replaced or have expired.
-	parts, spare []*part
-	broken       error   // why its state or expiry cannot be read
-	lost         []error // for each copy of its state that says it was once missing
+	// parts hold each row once, in order. The obsolete files have been replaced or have expired.
+	parts, obsolete []*part
+	broken          error   // why the chain's state file or expiry file cannot be read
+	lost            []error // one error for each copy of the state file that has Lost set
 }
 
 func (h *history) load(ctx context.Context, s store, key string) error {
@@ -61,7 +61,8 @@ func (h *history) arrange(withArchive bool) {
 		h.start = h.state.Archived
 	}
 	all := h.parts
-	// The widest first, and a sealed file (date=…) before its journal (journal/…).
+	// Among files that start at the same journal, the one that covers most comes first.
+	// A sealed file (date=…) sorts before its journal (journal/…).
 	slices.SortStableFunc(all, func(a, b *part) int {
 		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(b.last, a.last), cmp.Compare(a.key, b.key))
 	})
@@ -69,7 +70,7 @@ func (h *history) arrange(withArchive bool) {
 	through := h.start.Segment
 	for _, p := range all {
 		if p.last <= through {
-			h.spare = append(h.spare, p)
+			h.obsolete = append(h.obsolete, p)
 		} else {
 			h.parts, through = append(h.parts, p), p.last
 		}
@@ -77,14 +78,14 @@ func (h *history) arrange(withArchive bool) {
 }
 
 func (h *history) hasJournals() bool {
-	return slices.ContainsFunc(slices.Concat(h.parts, h.spare), (*part).isJournal)
+	return slices.ContainsFunc(slices.Concat(h.parts, h.obsolete), (*part).isJournal)
 }
 
-// misplaced returns the part that replaces a spare one of another day, which no
-// merge leaves behind.
-func (h *history) misplaced(spare *part) *part {
+// misplaced returns the part that covers an obsolete file but belongs to another day, or nil.
+// A merge never combines days, so it cannot have caused this.
+func (h *history) misplaced(obsolete *part) *part {
 	for _, p := range h.parts {
-		if p.first <= spare.first && spare.last <= p.last && p.day != spare.day {
+		if p.first <= obsolete.first && obsolete.last <= p.last && p.day != obsolete.day {
 			return p
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// cursor reads one chain. It starts only when its turn comes, so the chains of
-// gateways that never ran together are never open together.
+// cursor reads one chain. It opens the chain only when the stream reaches the chain's first
+// timestamp, so the chains of gateways that never ran at the same time are never open together.
 type cursor struct {
 	parts []*part
-	at    trace.Millis // of head; before the start, at most that
+	at    trace.Millis // the time of head, or a lower bound on it before the cursor has started
 	head  *trace.Record
 	next  func() (*trace.Record, bool)
 }

@@ -11,7 +11,7 @@ import (
 // inventory is one listing of a log.
 type inventory struct {
 	chains  []*history
-	strays  []string // Parquet files and journals that the log did not name
+	strays  []string // Parquet files and journals whose names do not follow the log's pattern
 	damaged []string
 
 	byID map[string]*history
@@ -19,26 +19,26 @@ type inventory struct {
 
 // takeInventory lists one store.
 func takeInventory(ctx context.Context, s store) (*inventory, error) {
-	return survey(ctx, []store{s}, func(*part) error { return nil })
+	return listStores(ctx, []store{s}, func(*part) error { return nil })
 }
 
-// survey lists the stores; where several hold a file, the first one's is used. It
-// calls hold for each journal, and leaves out one for which that is fs.ErrNotExist.
-func survey(ctx context.Context, stores []store, hold func(*part) error) (*inventory, error) {
+// listStores lists the files of several stores. If more than one store has a file, the first store's copy is used.
+// It calls hold for each journal, and leaves the journal out if hold returns fs.ErrNotExist.
+func listStores(ctx context.Context, stores []store, hold func(*part) error) (*inventory, error) {
 	inv := &inventory{byID: map[string]*history{}}
 	withArchive := false
 	for _, s := range stores {
 		_, local := s.(folder)
 		withArchive = withArchive || !local
-		// Sealed files come last: whatever a chain's file says was sealed, and any
-		// journal that has gone, is then among them.
+		// Sealed files are listed last. That way they include every file that a chain's state says
+		// was sealed, and the replacement of any journal that disappeared during the listing.
 		for _, prefix := range []string{chainDir + "/", journalDir + "/", damagedDir + "/", dayPrefix} {
 			objects, err := s.List(ctx, prefix)
 			if err != nil {
 				return nil, err
 			}
 			for _, key := range slices.Sorted(maps.Keys(objects)) {
-				if err := inv.add(ctx, s, key, objects[key], hold); unlessGone(err) != nil {
+				if err := inv.add(ctx, s, key, objects[key], hold); ignoreNotExist(err) != nil {
 					return nil, err
 				}
 			}
@@ -78,7 +78,7 @@ func (inv *inventory) chain(id string) *history {
 	return inv.byID[id]
 }
 
-// stray passes over hidden files, such as those that macOS adds to a copy.
+// stray reports whether a key looks like a Parquet file or a journal. It ignores hidden files, such as those that macOS adds to a copy.
 func stray(key string) bool {
 	return !strings.Contains(key, "/.") &&
 		(strings.HasPrefix(key, dayPrefix) && strings.HasSuffix(key, ".parquet") ||
@@ -86,6 +86,6 @@ func stray(key string) bool {
 }
 
 func number(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64) // the names' patterns bound them
+	n, _ := strconv.ParseInt(digits, 10, 64) // The patterns of file names limit the number of digits.
 	return n
 }

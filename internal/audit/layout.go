@@ -49,19 +49,19 @@ func lockKey(chain string) string    { return chainDir + "/" + chain + ".lock" }
 func stateKey(chain string) string   { return chainDir + "/" + chain + ".json" }
 func expiredKey(chain string) string { return chainDir + "/" + chain + ".expired.json" }
 
-// state is a chain's own file. It shows that files at the chain's end are missing.
+// state is the content of a chain's state file. It records where the chain ends, so that deleting the newest files can be detected.
 type state struct {
 	V      int        `json:"v"`
 	Sealed table.Link `json:"sealed"`
-	// Archive is where the chain's files go, and Archived how far they have gone.
+	// Archive is the address that the chain's files move to. Archived is the end of the last file that has moved.
 	Archive  string     `json:"archive,omitzero"`
 	Archived table.Link `json:"archived,omitzero"`
-	// Lost is when this file was found missing and written anew, from files whose
-	// end nothing vouched for. Only a person takes it out.
+	// Lost is when this file was found missing and was rebuilt from the sealed files.
+	// Records may have been deleted from the end of the chain at that time. Dogwood never clears the field; a person must.
 	Lost time.Time `json:"lost,omitzero"`
 }
 
-// expiry stands in for the files that retention removed.
+// expiry records how much of a chain retention has removed, so that the rest can still be verified.
 type expiry struct {
 	V       int        `json:"v"`
 	Through table.Link `json:"through"`
@@ -105,7 +105,7 @@ func (p *part) isJournal() bool { return p.journal }
 
 func (p *part) name() string { return p.store.Name(p.key) }
 
-// open opens a sealed file, which must have the name that it was given.
+// open opens a sealed file, and checks that its name matches its footer.
 func (p *part) open(ctx context.Context) (*sealedFile, error) {
 	in, err := p.store.Open(ctx, p.key, p.size)
 	if err != nil {
@@ -126,7 +126,7 @@ type sealedFile struct {
 	io.Closer
 }
 
-// fault names the file that an error is about.
+// fault wraps an error in a FileError that names this file.
 func (p *part) fault(err error) error {
 	if _, named := errors.AsType[*FileError](err); named || err == nil ||
 		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {

@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	// maxUnsealed is how many journals may wait before callers do.
+	// maxUnsealed is how many journals may wait to be sealed before callers are made to wait.
 	maxUnsealed = 8
-	// maxHeld bounds the records kept in memory while the disk refuses them.
+	// maxHeld limits the bytes of records that are kept in memory while the disk cannot be written.
 	maxHeld = 32 << 20
-	// minFree is the room kept for the records of calls that have already begun.
+	// minFree is the disk space reserved for the records of calls that have already begun.
 	minFree = 128 << 10
 )
 
@@ -45,12 +45,12 @@ type Log struct {
 	last      int64      // the newest journal's number
 	held      []*pending
 	heldBytes int
-	dropped   int // records of refused calls that there was no room to hold
+	dropped   int // records of refused calls that did not fit in maxHeld
 	writeErr  error
 	sealErr   error
 	spaceErr  error
 	goneErr   error
-	relocked  func() // releases the lock that was taken after the folder had gone
+	relocked  func() // releases the lock that watchFolder took after the folder was deleted
 	closed    bool
 
 	unready atomic.Pointer[error]
@@ -61,15 +61,15 @@ type Log struct {
 	workers            sync.WaitGroup
 }
 
-// pending is a record on its way to a journal.
+// pending is an encoded record that has not been written to a journal yet.
 type pending struct {
-	entry table.Entry // only while it is encoded
+	entry table.Entry // set only during encoding
 	frame []byte
 
 	callID  string
 	at      trace.Millis
 	intent  bool
-	refused bool // it came through Hold, and gives way to any other
+	refused bool // it came through Hold, so it is the first to be dropped when memory runs out
 }
 
 var pendings = sync.Pool{New: func() any { return &pending{frame: make([]byte, journal.FrameHeader, 1024)} }}
@@ -97,9 +97,8 @@ func (p *pending) free() {
 	}
 }
 
-// Intent records that a tool is about to run, and returns once that is on disk.
-// The call shows as UNKNOWN until a Record with its call id follows, through any
-// gateway. After an error, the tool must not run.
+// Intent records that a tool is about to run, and returns once the record is on disk.
+// The call shows as UNKNOWN until any gateway writes a Record with the same call id. After an error, the tool must not run.
 func (l *Log) Intent(_ context.Context, r *trace.Record) error {
 	if r.CallID == "" {
 		return errors.New("an intent needs a call id")
@@ -128,10 +127,9 @@ func (l *Log) Intent(_ context.Context, r *trace.Record) error {
 	return nil
 }
 
-// Record returns once the operating system has the record, and waits while
-// sealing is behind, whatever becomes of ctx. If the disk refuses the record, it
-// is kept in memory and written when the disk recovers, and the error is
-// returned: the caller must not send it again.
+// Record returns once the operating system has the record. It waits while sealing is behind, even if ctx is cancelled.
+// If the write fails, the error is returned, and the record is kept in memory and written when the disk recovers.
+// The caller must not send it again.
 func (l *Log) Record(_ context.Context, r *trace.Record) error {
 	p := l.newPending(r, false)
 	l.mu.Lock()
@@ -146,9 +144,8 @@ func (l *Log) Record(_ context.Context, r *trace.Record) error {
 	return err
 }
 
-// Hold keeps the record of a call that was refused because Ready failed, and
-// writes it when the log recovers. It never waits: past the bound on memory, the
-// record is dropped and counted.
+// Hold keeps the record of a call that was refused because Ready failed, and writes it when the log recovers. It never waits.
+// Above maxHeld, the record is dropped and counted.
 func (l *Log) Hold(r *trace.Record) {
 	p := l.newPending(r, false)
 	p.frame, p.refused = slices.Clone(p.frame), true // A pooled frame may be far larger than its record.
@@ -162,7 +159,7 @@ func (l *Log) Hold(r *trace.Record) {
 // Ready returns why records cannot be written now, or nil. The log recovers by
 // itself, unless its folder was removed.
 func (l *Log) Ready() error {
-	_ = l.watchFolder() // It publishes what it finds.
+	_ = l.watchFolder() // unreadyBecause returns its error too.
 	return l.unreadyBecause()
 }
 
@@ -176,8 +173,8 @@ func (l *Log) unreadyBecause() error {
 // Backlog counts the records that are not yet sealed into Parquet.
 func (l *Log) Backlog() int { return int(l.backlog.Load()) }
 
-// Close seals the journal and, with an archive, tries briefly to upload what is
-// left. Whatever remains is taken up by the next gateway in the folder.
+// Close seals the journal and, with an archive, tries briefly to upload what is left.
+// The next gateway to use the folder finishes whatever remains.
 func (l *Log) Close() error {
 	l.mu.Lock()
 	if l.closed {
@@ -185,7 +182,7 @@ func (l *Log) Close() error {
 		return nil
 	}
 	l.closed = true
-	l.publish()
+	l.publishHealth()
 	l.mu.Unlock()
 	l.stop()
 	l.workers.Wait()
@@ -198,7 +195,7 @@ func (l *Log) Close() error {
 	}
 
 	ctx := context.Background()
-	// Sealing first may free the room that held records need.
+	// Sealing first may free the disk space that the held records need.
 	_ = l.sealDue(ctx, true)
 	l.resume()
 	l.mu.Lock()

@@ -6,8 +6,8 @@ import (
 	"os"
 )
 
-// watchFolder stops all calls for good once the folder is deleted or replaced.
-// Going on would start a new log, as if the earlier calls had never been made.
+// watchFolder permanently stops all calls once the folder is deleted or replaced.
+// Continuing would start a new log, as if the earlier calls had never been made.
 func (l *Log) watchFolder() error {
 	if l.chain.inPlace() {
 		return nil
@@ -17,15 +17,16 @@ func (l *Log) watchFolder() error {
 	if l.goneErr == nil && !l.closed {
 		l.goneErr = fmt.Errorf("the audit log cannot be written: its folder %s was deleted or replaced; restart the gateway", l.dir)
 		l.options.Logger.Error("the audit log's folder was deleted or replaced, so calls are refused until a restart", "folder", string(l.dir))
-		// The records that are still here are sealed into a new folder, where no other gateway may take the chain yet.
+		// The journals that are still open will be sealed into a new folder.
+		// The lock stops another gateway from taking this chain there in the meantime.
 		l.relocked, _ = l.dir.tryLock(lockKey(l.chain.id))
-		l.publish()
+		l.publishHealth()
 	}
 	return l.goneErr
 }
 
-// watchSpace refuses new calls just before the disk is full: a read has no intent,
-// so it would otherwise reach its tool before any write had failed.
+// watchSpace refuses new calls just before the disk is full.
+// A read-only call writes no intent, so without this check it would reach its tool before any write had failed.
 func (l *Log) watchSpace() {
 	free, known := l.tuning.freeSpace(string(l.dir))
 	l.mu.Lock()
@@ -39,14 +40,15 @@ func (l *Log) watchSpace() {
 		l.spaceErr = errors.New("the audit log cannot be written: its disk is full")
 		l.options.Logger.Error("the audit log's disk is full, so calls are refused", "folder", string(l.dir))
 	}
-	l.publish()
+	l.publishHealth()
 }
 
-// resume ends an outage once the disk takes a probe and all the held records.
+// resume ends an outage once a test write succeeds and all the held records have been written.
 func (l *Log) resume() {
 	l.mu.Lock()
 	failing := l.writeErr != nil
-	// Refusals wait while the disk is nearly full or sealing fails, which they would make worse.
+	// The records of refused calls stay in memory while the disk is nearly
+	// full or sealing fails, because writing them would make that worse.
 	due := len(l.held)+l.dropped > 0 && (l.closed || l.unreadyBecause() == nil)
 	l.mu.Unlock()
 	if !failing && !due || failing && l.probe() != nil {
@@ -67,7 +69,7 @@ func (l *Log) resume() {
 	l.reportDropped()
 	if failing {
 		l.writeErr = nil
-		l.publish()
+		l.publishHealth()
 		l.options.Logger.Info("the audit log can be written again")
 	}
 }
@@ -79,8 +81,7 @@ func (l *Log) reportDropped() {
 	}
 }
 
-// probe asks for some room, so that a disk with one free block does not let
-// calls in only to fail again.
+// probe writes a test file of 64 KiB, so that a disk with one free block does not let calls in only to fail again.
 func (l *Log) probe() error {
 	path := l.dir.Name(journalDir + "/" + l.chain.id + ".probe")
 	file, err := l.tuning.create(path)

@@ -21,7 +21,7 @@ type Options struct {
 	Retention time.Duration
 	// Archive is an s3://bucket/prefix that sealed files move to.
 	Archive string
-	// Evidence is off, and never expires, in its zero value.
+	// Evidence configures the storing of results. In its zero value, none are stored and none expire.
 	Evidence settings.Evidence
 	Logger   *slog.Logger
 }
@@ -31,7 +31,7 @@ func OptionsOf(root string, kept settings.Audit) Options {
 	return Options{Dir: workspace.Resolve(root, kept.Dir), Archive: kept.Archive, Retention: kept.Retention, Evidence: kept.Evidence}
 }
 
-// tuning holds what tests change.
+// tuning holds the settings that only tests change.
 type tuning struct {
 	// A journal is retired at rotateAfter and sealed at most linger later.
 	rotateAfter, linger time.Duration
@@ -82,7 +82,8 @@ func open(options Options, tuned tuning) (*Log, error) {
 	return l, nil
 }
 
-// claimChain recovers every idle chain and keeps the first, or starts one.
+// claimChain seals the leftover journals of every idle chain, and keeps the first usable chain locked for this process.
+// If there is none, it starts a new chain.
 func claimChain(ctx context.Context, dir folder, options Options) (claimed *chain, err error) {
 	if lock, err := createFile(dir.Name(readersLock)); err == nil {
 		lock.Close()
@@ -100,7 +101,7 @@ func claimChain(ctx context.Context, dir folder, options Options) (claimed *chai
 		case errors.Is(err, archive.ErrBusy):
 		case err != nil:
 			options.Logger.Error("an audit chain cannot be continued; run dogwood audit verify", "chain", h.id, "error", err)
-		// Half a chain in another archive would verify in neither.
+		// A chain is not continued into a different archive, because a chain that is split across two could be verified in neither.
 		case claimed == nil && (c.state.Archived.Segment == 0 || c.state.Archive == options.Archive):
 			claimed = c
 		default:

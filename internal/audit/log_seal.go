@@ -18,11 +18,11 @@ func (l *Log) sealLoop(ctx context.Context) {
 		case <-ticker.C:
 		case <-l.sealNow:
 		}
-		_ = l.watchFolder() // It publishes what it finds.
+		_ = l.watchFolder() // Ready reports the error.
 		l.watchSpace()
 		l.resume()
 		if l.sealDue(ctx, false) != nil {
-			// A failed seal can take a whole journal's work, so it is not retried at once.
+			// A failed seal may have processed a whole journal, so it is not retried at once.
 			select {
 			case <-ctx.Done():
 			case <-time.After(4 * l.tuning.tick):
@@ -43,7 +43,7 @@ func (l *Log) sealDue(ctx context.Context, all bool) error {
 			l.segments = l.segments[1:]
 			l.backlog.Add(-int64(s.calls))
 		}
-		l.publish()
+		l.publishHealth()
 		l.mu.Unlock()
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func (l *Log) sealDue(ctx context.Context, all bool) error {
 		if err := l.chain.discard(ctx, &s.part, damaged); err != nil {
 			l.options.Logger.Warn("a sealed audit journal stays until the next start", "error", err)
 		}
-		nudge(l.uploadNow)
+		wake(l.uploadNow)
 	}
 	return nil
 }

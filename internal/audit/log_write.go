@@ -19,8 +19,8 @@ type segment struct {
 	calls    int
 	opened   time.Time
 
-	// A retired segment takes only the outcomes of its own open intents, for a
-	// while, so that few calls leave two rows. A finished one takes nothing.
+	// open holds the call ids of the intents that have no outcome yet. A retired segment accepts only those
+	// outcomes, for a short time, so that few calls leave two rows. A finished segment accepts nothing.
 	open     map[string]struct{}
 	retired  time.Time
 	finished bool
@@ -28,9 +28,9 @@ type segment struct {
 
 const dayMillis = trace.Millis(24 * time.Hour / time.Millisecond)
 
-// takes reports whether a record of this time belongs in the segment's day. A
-// call that began shortly before midnight may be filed under the day it ended.
-func (s *segment) takes(at trace.Millis) bool {
+// coversTime reports whether a record of this time belongs in the segment's day.
+// A call that began shortly before midnight may be filed under the day on which it ended.
+func (s *segment) coversTime(at trace.Millis) bool {
 	return at < s.midnight+dayMillis && at >= s.midnight-dayMillis/24
 }
 
@@ -38,16 +38,16 @@ func createJournal(path string) (journal.File, error) { return createFile(path) 
 
 // The functions below run with the Log's mutex held.
 
-// awaitRoom holds a caller while sealing is behind and still making progress,
-// or while memory for held records is used up.
+// awaitRoom blocks while sealing is behind but still making progress.
+// With mayHold, it also blocks while the memory for held records is used up.
 func (l *Log) awaitRoom(mayHold bool) {
 	for !l.closed && (len(l.segments) > maxUnsealed && l.sealErr == nil || mayHold && l.heldBytes > maxHeld) {
 		l.changed.Wait()
 	}
 }
 
-// hold keeps a record in memory. Past the bound, the newest refusals make way, so
-// that they never hold up a call that ran.
+// hold keeps a record in memory.
+// Above maxHeld it drops the newest records of refused calls, so that they never delay the record of a call that ran.
 func (l *Log) hold(p *pending) {
 	l.held, l.heldBytes = append(l.held, p), l.heldBytes+cap(p.frame)
 	l.backlog.Add(1)
@@ -75,7 +75,7 @@ func (l *Log) write(p *pending) (*segment, error) {
 }
 
 func (l *Log) append(p *pending) (*segment, error) {
-	s, settles := l.segmentFor(p)
+	s, isOutcome := l.segmentFor(p)
 	if s == nil {
 		var err error
 		if s, err = l.rotate(p); err != nil {
@@ -87,7 +87,7 @@ func (l *Log) append(p *pending) (*segment, error) {
 		return nil, err
 	}
 	s.size = s.Size()
-	if settles {
+	if isOutcome {
 		delete(s.open, p.callID)
 		return s, nil
 	}
@@ -99,8 +99,9 @@ func (l *Log) append(p *pending) (*segment, error) {
 	return s, nil
 }
 
-// segmentFor prefers the journal that holds the record's intent.
-func (l *Log) segmentFor(p *pending) (s *segment, settles bool) {
+// segmentFor returns the journal to append a record to, or nil if a new one is needed.
+// It prefers the journal that holds the record's intent.
+func (l *Log) segmentFor(p *pending) (s *segment, isOutcome bool) {
 	if len(l.segments) == 0 {
 		return nil, false
 	}
@@ -110,7 +111,7 @@ func (l *Log) segmentFor(p *pending) (s *segment, settles bool) {
 		}
 	}
 	s = l.segments[len(l.segments)-1]
-	if s.finished || !s.retired.IsZero() || s.size >= l.tuning.rotateBytes || !s.takes(p.at) {
+	if s.finished || !s.retired.IsZero() || s.size >= l.tuning.rotateBytes || !s.coversTime(p.at) {
 		return nil, false
 	}
 	return s, false
@@ -140,23 +141,23 @@ func (l *Log) rotate(p *pending) (*segment, error) {
 	}
 	l.last++
 	l.segments = append(l.segments, s)
-	l.publish()
-	nudge(l.sealNow)
+	l.publishHealth()
+	wake(l.sealNow)
 	return s, nil
 }
 
-// fail refuses records until resume finds that the disk takes them again.
+// fail makes the log refuse records until resume finds that the disk can be written again.
 func (l *Log) fail(cause error) error {
 	if l.writeErr == nil {
 		l.options.Logger.Error("the audit log cannot be written, so calls are refused", "error", cause)
 	}
 	l.writeErr = fmt.Errorf("the audit log cannot be written: %w", cause)
-	l.publish()
+	l.publishHealth()
 	return l.writeErr
 }
 
-// publish tells Ready, and those who wait, of a change.
-func (l *Log) publish() {
+// publishHealth updates the error that Ready returns, and wakes the callers that wait in awaitRoom.
+func (l *Log) publishHealth() {
 	err := cmp.Or(l.goneErr, l.writeErr, l.spaceErr)
 	if l.closed {
 		err = errClosed
@@ -167,7 +168,7 @@ func (l *Log) publish() {
 	l.changed.Broadcast()
 }
 
-func nudge(worker chan struct{}) {
+func wake(worker chan struct{}) {
 	select {
 	case worker <- struct{}{}:
 	default:

@@ -16,8 +16,8 @@ const (
 	mergeAt = 16
 )
 
-// runs picks the files to merge: small neighbours of one day, with no gap between.
-func (u upkeep) runs(tables []*part) (runs [][]*part) {
+// mergeGroups picks the groups of files to merge. Each group is small, consecutive files of one day.
+func (u upkeep) mergeGroups(tables []*part) (groups [][]*part) {
 	today := time.Now().UTC().Format(time.DateOnly)
 	for len(tables) > 0 {
 		n, size := 1, tables[0].size
@@ -29,15 +29,15 @@ func (u upkeep) runs(tables []*part) (runs [][]*part) {
 			n, size = n+1, size+next.size
 		}
 		if n >= mergeAt || n > 1 && (u.eager || n < len(tables) || tables[0].day < today) {
-			runs = append(runs, tables[:n])
+			groups = append(groups, tables[:n])
 		}
 		tables = tables[n:]
 	}
-	return runs
+	return groups
 }
 
-// merge replaces neighbouring files by one with the same rows in the same order.
-// It checks them as it goes, so it never hides that one was tampered with.
+// merge replaces consecutive files by one file with the same rows in the same order.
+// It verifies the files as it reads them, so a merge never hides tampering.
 func merge(ctx context.Context, s store, chain string, run []*part) error {
 	dir, local := s.(folder)
 	if !local {
@@ -80,8 +80,7 @@ func merge(ctx context.Context, s store, chain string, run []*part) error {
 
 var errUnlinked = errors.New("it does not follow from the file before it: one of the two was replaced")
 
-// checkPart reads a sealed file through. It returns the footer if that can be
-// read, whatever is wrong with the rows.
+// checkPart reads and verifies a whole sealed file. It returns the footer if that can be read, even if the rows are damaged.
 func checkPart(ctx context.Context, p *part, each func(table.Row, table.Link) error) (*table.Footer, error) {
 	t, err := p.open(ctx)
 	if err != nil {

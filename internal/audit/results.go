@@ -7,9 +7,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// What package query returns is declared here, so that showing it takes no DuckDB.
+// The results of package query are declared here, so that the packages which display them need not import DuckDB.
 
-// Table is the answer to a query. Each cell is JSON; the columns' names differ.
+// Table is the answer to a query. Each cell is JSON, and no two columns have the same name.
 type Table struct {
 	Columns []string
 	Rows    iter.Seq2[[]jsonvalue.Raw, error]

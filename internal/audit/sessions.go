@@ -3,13 +3,12 @@ package audit
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Session identifies a session: an id means nothing outside its tenant and user.
+// Session identifies a session. A session id is unique only within its tenant and user.
 type Session = table.Session
 
 // SessionOf returns a record's session.
@@ -17,10 +16,9 @@ func SessionOf(r *trace.Record) Session {
 	return Session{Tenant: r.TenantID, User: r.UserID, ID: r.Session()}
 }
 
-// Records is a stream of records, one for each call or model step, which the
-// receiver may keep. Each gateway's come in the order it wrote them, and gateways
-// are interleaved by time; within a session, Seq gives the exact order. An error
-// ends the stream.
+// Records is a stream of records, one for each call or model step. The receiver may keep them.
+// Each gateway's records come in the order in which it wrote them, and different gateways are interleaved by time.
+// Within a session, Seq gives the exact order. An error ends the stream.
 type Records = iter.Seq2[*trace.Record, error]
 
 // Trace gives all the records of each session that a trace touches, and none for
@@ -38,17 +36,12 @@ func withID(column int, id string) picker {
 	return func(g table.Group) ([]int64, error) { return g.Find(column, table.NewIDs(id)) }
 }
 
-// Session gives all the records of the sessions that have an id, whoever's they are.
+// Session gives all the records of the sessions with this id, for any tenant and user.
 func (s *Source) Session(ctx context.Context, id string) Records {
 	return s.sessionsWith(ctx, Window{}, func(k table.Keys) bool { return string(k.Session) == id }, withID(table.SessionID, id))
 }
 
-// Since is Within for a window with no end.
-func (s *Source) Since(ctx context.Context, moment time.Time) Records {
-	return s.Within(ctx, Window{Since: moment})
-}
-
-// Within gives all the records of each session that has one in a window.
+// Within gives all the records of each session that has at least one record in the window.
 func (s *Source) Within(ctx context.Context, w Window) Records {
 	if w.Since.IsZero() && w.Until.IsZero() {
 		return s.stream(ctx, nil)
@@ -91,8 +84,8 @@ func (s *Source) Sessions(ctx context.Context, sessions []Session) Records {
 	return s.stream(ctx, set)
 }
 
-// sessionsWith streams the sessions of some rows, which match picks in a journal
-// and find in a row group.
+// sessionsWith streams every session that has a matching row. match tests
+// a row of a journal, and find searches a row group of a sealed file.
 func (s *Source) sessionsWith(ctx context.Context, w Window, match func(table.Keys) bool, find picker) Records {
 	return func(yield func(*trace.Record, error) bool) {
 		set := map[Session]bool{}

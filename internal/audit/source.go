@@ -24,9 +24,8 @@ import (
 // several steps, each of which counts from zero. It may be nil.
 type Progress func(done, total int)
 
-// Source is a log as it was at one moment. It holds each call once, whatever is
-// sealed or merged meanwhile; in a folder, merges wait until it is closed.
-// It is not safe for concurrent use.
+// Source is a snapshot of a log. It holds each call exactly once, even if files are sealed or merged while it is open.
+// In a local folder, merges wait until it is closed. It is not safe for concurrent use.
 type Source struct {
 	*inventory
 	stores   []store
@@ -80,9 +79,9 @@ func (s *Source) attach(ctx context.Context, places []string) error {
 	return nil
 }
 
-// snapshot lists the files and opens the journals, which stay readable once they
-// are sealed and removed. A listing takes time, so one that lacks something is
-// taken again: only what two listings lack is really missing.
+// snapshot lists the files and opens the journals. An open journal stays readable after
+// it is sealed and removed. Files can change during a listing, so a listing with gaps
+// is repeated, and a file counts as missing only if two listings in a row lack it.
 func (s *Source) snapshot(ctx context.Context) (err error) {
 	hold := func(p *part) error {
 		file, err := p.store.Open(ctx, p.key, p.size)
@@ -93,7 +92,7 @@ func (s *Source) snapshot(ctx context.Context) (err error) {
 	}
 	var before []string
 	for range 20 {
-		if s.inventory, err = survey(ctx, s.stores, hold); err != nil {
+		if s.inventory, err = listStores(ctx, s.stores, hold); err != nil {
 			return err
 		}
 		lacks := s.missing()
@@ -154,18 +153,17 @@ func (s *Source) Warnings() []string {
 	return warnings
 }
 
-// HasAllSince reports whether no record from a moment on is known to be missing.
+// HasAllSince reports whether the log is complete from a moment on, as far as can be known.
 func (s *Source) HasAllSince(moment time.Time) bool {
 	return len(s.Warnings()) == 0 && !slices.ContainsFunc(s.chains, func(h *history) bool { return h.expiry.Before.After(moment) })
 }
 
 var errStray = errors.New("the log has no file of this name: move it out of the folder")
 
-// Window is a span of time, from Since up to but not including Until. A zero
-// end is open.
+// Window is a span of time, from Since up to but not including Until. A zero time leaves that end unbounded.
 type Window struct{ Since, Until time.Time }
 
-// Millis returns the window's ends as records have them.
+// Millis returns the window's ends in the unit of records' timestamps.
 func (w Window) Millis() (since, until trace.Millis) {
 	if w.Until.IsZero() {
 		return trace.At(w.Since), math.MaxInt64
@@ -198,7 +196,7 @@ func (s *Source) partsOf(w Window) (parts []*part, err error) {
 	return parts, nil
 }
 
-// within is partsOf, with the sealed files open.
+// within returns the same parts as partsOf, and opens the sealed ones.
 func (s *Source) within(ctx context.Context, w Window) ([]*part, error) {
 	parts, err := s.partsOf(w)
 	if err != nil {
@@ -237,7 +235,7 @@ func (s *Source) eachPart(ctx context.Context, parts []*part, work func(*part) e
 	return tasks.Wait()
 }
 
-// locked is for what the work of eachPart shares.
+// locked runs change under the mutex that guards the data shared by eachPart's goroutines.
 func (s *Source) locked(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -57,7 +57,7 @@ func TestLookUpsGiveWholeSessionsAndNoOthers(t *testing.T) {
 			same(s.Call(t.Context(), id), func(r *trace.Record) bool { return r.CallID == id })
 		}
 		since := rapid.SampledFrom(all).Draw(rt, "since").Timestamp
-		same(s.Since(t.Context(), since.Time()), func(r *trace.Record) bool { return r.Timestamp >= since })
+		same(s.Within(t.Context(), Window{Since: since.Time()}), func(r *trace.Record) bool { return r.Timestamp >= since })
 		same(s.Session(t.Context(), "b"), func(r *trace.Record) bool { return r.SessionID == "b" })
 		before := Window{Until: since.Time()}
 		same(s.OfUsers(t.Context(), before, []string{"u2"}), func(r *trace.Record) bool { return r.Timestamp < since && r.UserID == "u2" })

@@ -10,14 +10,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// selection is the rows of some sessions, or of all if sessions is nil.
+// selection is a stream's plan for reading the rows of some sessions, or of all sessions if sessions is nil.
 type selection struct {
 	*Source
 	sessions map[Session]bool
 	ids      table.IDs
 	// rows holds the rows to read in each row group.
 	rows map[table.Group][]int64
-	// open holds the intents that are still to be given as UNKNOWN.
+	// open holds the intents that have no outcome and have not been yielded yet. They are yielded as UNKNOWN.
 	open map[string]*trace.Record
 }
 
@@ -52,7 +52,7 @@ func (sel *selection) plan(ctx context.Context) error {
 			return err
 		}
 	}
-	sel.open, err = sel.unsettled(ctx, slices.DeleteFunc(slices.Clone(all), sel.skips), all, sel.keeps)
+	sel.open, err = sel.intentsWithoutOutcome(ctx, slices.DeleteFunc(slices.Clone(all), sel.skips), all, sel.keeps)
 	return err
 }
 
@@ -85,7 +85,7 @@ func (sel *selection) keeps(r *trace.Record) bool {
 
 var errStopped = errors.New("the reader has stopped")
 
-// readPart gives a part's selected records until yield refuses one.
+// readPart yields a part's selected records until yield returns false.
 func (sel *selection) readPart(ctx context.Context, p *part, yield func(*trace.Record) bool) error {
 	return sel.read(ctx, p, sel.pick, func(row table.Row) error {
 		if sel.sessions != nil && !sel.ids.Has(row.Keys().Session) {
@@ -105,10 +105,9 @@ func (sel *selection) readPart(ctx context.Context, p *part, yield func(*trace.R
 	})
 }
 
-// unsettled returns, by call id, the intents in some parts that keep picks and that
-// no outcome in all the parts replaces. Most intents never leave their journal, so
-// this reads little more than footers.
-func (s *Source) unsettled(ctx context.Context, some, all []*part, keep func(*trace.Record) bool) (map[string]*trace.Record, error) {
+// intentsWithoutOutcome returns, by call id, the intents that are in the parts some, pass keep, and have no outcome in any of the
+// parts all. Most intents are replaced by their outcome before the journal is sealed, so this reads little more than footers.
+func (s *Source) intentsWithoutOutcome(ctx context.Context, some, all []*part, keep func(*trace.Record) bool) (map[string]*trace.Record, error) {
 	open := map[string]*trace.Record{}
 	err := s.eachPart(ctx, some, func(p *part) error {
 		return s.read(ctx, p, table.Group.Intents, func(row table.Row) error {

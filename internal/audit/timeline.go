@@ -10,7 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Outcome sorts records by what an operator would do about them.
+// Outcome classifies a record by what an operator would do about it.
 type Outcome string
 
 // The outcomes. A held call was permitted but did not run: it waits for a person,
@@ -32,7 +32,7 @@ var (
 	ErrorCodes    = []string{"UNAVAILABLE", "TIMEOUT", "TOOL_ERROR", "OUTPUT_INVALID", "OUTPUT_BLOCKED", "OUTCOME_UNKNOWN"}
 )
 
-// OutcomeOf sorts a record.
+// OutcomeOf classifies a record.
 func OutcomeOf(r *trace.Record) Outcome {
 	switch {
 	case r.IsModel():
@@ -51,7 +51,7 @@ func OutcomeOf(r *trace.Record) Outcome {
 // Timeline is one trace or session: its model steps and calls, in the order they began.
 type Timeline struct {
 	TraceUsage
-	SessionID  string       `json:"session_id,omitzero"` // in place of a trace id
+	SessionID  string       `json:"session_id,omitzero"` // set in place of TraceID when the timeline is a whole session
 	Start      trace.Millis `json:"start"`
 	DurationMS float64      `json:"duration_ms"`
 	Refused    int          `json:"refused"`
@@ -61,7 +61,7 @@ type Timeline struct {
 	Steps        []*trace.Record `json:"steps"`
 }
 
-// ErrNoTrace means that no record has a trace id.
+// ErrNoTrace means that no record has the id that was asked for.
 var ErrNoTrace = errors.New("there is no trace")
 
 // Timeline finds a trace. An unknown id is an ErrNoTrace that says where it looked.

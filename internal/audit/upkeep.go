@@ -22,8 +22,8 @@ type Tidied struct {
 	Evidence int `json:"evidence_expired,omitzero"`
 }
 
-// Compact seals the journals of dead gateways, removes the records and the evidence
-// that kept does not keep, and merges small files. Gateways may be running.
+// Compact seals the journals of dead gateways, removes the records and evidence that are
+// past the retention in kept, and merges small files. It is safe while gateways are running.
 func Compact(ctx context.Context, places []string, kept Options) (done Tidied, err error) {
 	for _, place := range places {
 		err = errors.Join(err, compact(ctx, place, kept, &done))
@@ -42,21 +42,21 @@ func compact(ctx context.Context, place string, kept Options, done *Tidied) erro
 	}
 	if dir, local := s.(folder); local {
 		var sealed int
-		sealed, err = adopt(ctx, dir, nil, "", slog.New(slog.DiscardHandler))
+		sealed, err = recoverIdleChains(ctx, dir, nil, "", slog.New(slog.DiscardHandler))
 		done.Sealed += sealed
 	}
 	return errors.Join(err, upkeep{store: s, Options: kept, eager: true, done: done}.run(ctx))
 }
 
-// adopt seals, and uploads to the archive if there is one, what gateways that
-// are no longer running left in the folder. It counts the journals.
-func adopt(ctx context.Context, dir folder, bucket store, address string, logger *slog.Logger) (sealed int, err error) {
+// recoverIdleChains seals the journals that stopped gateways left in the folder, and uploads their files if there is an archive.
+// It returns the number of journals that it sealed.
+func recoverIdleChains(ctx context.Context, dir folder, bucket store, address string, logger *slog.Logger) (sealed int, err error) {
 	inv, err := takeInventory(ctx, dir)
 	if err != nil {
 		return 0, err
 	}
 	for _, h := range inv.chains {
-		unsent := bucket != nil && len(h.parts)+len(h.spare) > 0 && (h.state.Archived.Segment == 0 || h.state.Archive == address)
+		unsent := bucket != nil && len(h.parts)+len(h.obsolete) > 0 && (h.state.Archived.Segment == 0 || h.state.Archive == address)
 		if !unsent && !h.hasJournals() {
 			continue
 		}
@@ -81,11 +81,11 @@ func (l *Log) upkeepLoop(ctx context.Context) {
 	// Listing an archive costs money, so it is tidied less often than the folder.
 	const archiveEvery = 10
 	for round := 1; ; round++ {
-		_, err := adopt(ctx, l.dir, l.archive, l.options.Archive, l.options.Logger)
+		_, err := recoverIdleChains(ctx, l.dir, l.archive, l.options.Archive, l.options.Logger)
 		job := upkeep{store: l.dir, Options: l.options, done: &Tidied{}}
 		if l.archive != nil {
 			job.store = l.archive
-			_, failure := l.options.expireEvidence(ctx, l.dir) // It collects here during an outage.
+			_, failure := l.options.expireEvidence(ctx, l.dir) // Evidence piles up in the folder while the archive is down.
 			err = errors.Join(err, failure)
 		}
 		if l.archive == nil || round%archiveEvery == 0 {
@@ -108,14 +108,14 @@ func (l *Log) upkeepLoop(ctx context.Context) {
 type upkeep struct {
 	store   store
 	Options // for its Retention and Evidence
-	// eager merges all that can be merged, rather than what is worth the work.
+	// eager merges every file that can be merged, even when the gain is small.
 	eager bool
 	done  *Tidied
 }
 
 func (u upkeep) run(ctx context.Context) error {
 	release, err := u.store.LockUpkeep(ctx)
-	// Someone waits for an eager job, and a gateway's round is usually short.
+	// A user is waiting for an eager job, so it waits for the lock. A gateway's round of upkeep is usually short.
 	for deadline := time.Now().Add(10 * time.Second); u.eager && errors.Is(err, archive.ErrBusy) && time.Now().Before(deadline) && ctx.Err() == nil; {
 		time.Sleep(50 * time.Millisecond)
 		release, err = u.store.LockUpkeep(ctx)
@@ -154,15 +154,15 @@ func sealedOnly(parts []*part) []*part {
 }
 
 func (u upkeep) tidy(ctx context.Context, h *history, tables []*part) error {
-	if err := u.removeSpares(ctx, h); err != nil {
+	if err := u.removeObsolete(ctx, h); err != nil {
 		return err
 	}
-	// The chain's holder has yet to note a file past this point.
+	// Newer files are left alone until the chain's holder has recorded them in its state.
 	for len(tables) > 0 && tables[len(tables)-1].last > h.state.Sealed.Segment {
 		tables = tables[:len(tables)-1]
 	}
 	tables, err := u.expire(ctx, h, tables)
-	for _, run := range u.runs(tables) {
+	for _, run := range u.mergeGroups(tables) {
 		if failure := merge(ctx, u.store, h.id, run); failure != nil {
 			err = errors.Join(err, failure)
 		} else {
@@ -172,16 +172,16 @@ func (u upkeep) tidy(ctx context.Context, h *history, tables []*part) error {
 	return err
 }
 
-// removeSpares finishes a merge or an expiry that was cut short. A name alone
-// is no reason to remove a file: its replacement is read first.
-func (u upkeep) removeSpares(ctx context.Context, h *history) error {
-	spare := slices.DeleteFunc(sealedOnly(h.spare), func(p *part) bool { return h.misplaced(p) != nil })
+// removeObsolete finishes a merge or an expiry that was interrupted.
+// It verifies the replacement of a file before it removes the file, since a name alone proves nothing.
+func (u upkeep) removeObsolete(ctx context.Context, h *history) error {
+	obsolete := slices.DeleteFunc(sealedOnly(h.obsolete), func(p *part) bool { return h.misplaced(p) != nil })
 	for _, p := range sealedOnly(h.parts) {
-		if slices.ContainsFunc(spare, func(replaced *part) bool { return replaced.first >= p.first && replaced.last <= p.last }) {
+		if slices.ContainsFunc(obsolete, func(replaced *part) bool { return replaced.first >= p.first && replaced.last <= p.last }) {
 			if _, err := checkPart(ctx, p, func(table.Row, table.Link) error { return nil }); err != nil {
 				return err
 			}
 		}
 	}
-	return removeParts(ctx, u.store, spare, nil)
+	return removeParts(ctx, u.store, obsolete, nil)
 }

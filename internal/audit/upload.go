@@ -16,12 +16,12 @@ import (
 func (c *chain) upload(ctx context.Context, bucket store) error {
 	release, err := c.dir.LockUpkeep(ctx)
 	if err == nil {
-		// A merge that began before this chain had an archive is now over.
+		// Getting the lock shows that any merge from before this chain had an archive has ended.
 		release()
 	} else if c.current().Archived.Segment == 0 {
 		return err
 	}
-	// Read first, so that the listing is sure to have every file up to it.
+	// This is read before the listing, so that the listing is sure to include every file up to it.
 	sealed := c.current().Sealed.Segment
 	h, err := c.history(ctx)
 	if err != nil {
@@ -42,8 +42,8 @@ func (c *chain) upload(ctx context.Context, bucket store) error {
 		}
 		copied = append(copied, p)
 	}
-	// A reader or a crash kept these here. Their copies are checked again.
-	for _, p := range sealedOnly(h.spare) {
+	// These files were uploaded before, but a reader or a crash stopped their removal. Put checks the archive's copies again.
+	for _, p := range sealedOnly(h.obsolete) {
 		if err != nil || p.last > h.state.Archived.Segment {
 			continue
 		}
@@ -69,7 +69,7 @@ func (c *chain) uploadPart(ctx context.Context, bucket store, p *part) error {
 	return c.update(ctx, func(s *state) { s.Archived = t.After })
 }
 
-// uploadLoop runs apart from sealing, so that an outage holds up no call.
+// uploadLoop runs separately from sealing, so that an outage of the archive delays no call.
 func (l *Log) uploadLoop(ctx context.Context) {
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.MaxInterval = 2*l.tuning.tick, 30*time.Second

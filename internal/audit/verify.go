@@ -43,7 +43,8 @@ type Problem struct {
 type verifier struct {
 	*Source
 	Verdict
-	// unseen holds the digests of the kept head. Its keys are fixed.
+	// unseen has a key for each digest of the head that was passed to Verify. The value becomes false when the digest is found.
+	// The keys never change, so the map can be read without the mutex.
 	unseen  map[table.Digest]*bool
 	checked map[*part]checkedPart
 }
@@ -53,9 +54,8 @@ type checkedPart struct {
 	err    error
 }
 
-// Verify reads every row and follows every chain. A head that an earlier Verify
-// gave must still be in the log, however far it has grown; "" checks none. The
-// error is for a log that could not be reached, not for one that is damaged.
+// Verify reads every row and follows every chain. If head is the Head of an earlier verdict, the log must still contain it,
+// however far the log has grown since. An error means that the log could not be reached. Damage is reported in the verdict.
 func (s *Source) Verify(ctx context.Context, head string) (*Verdict, error) {
 	v := &verifier{Source: s, unseen: map[table.Digest]*bool{}, checked: map[*part]checkedPart{}}
 	var kept []table.Digest
@@ -131,7 +131,7 @@ func (v *verifier) report(err error) {
 // and returns the chain's head.
 func (v *verifier) follow(h *history) table.Link {
 	v.describe(h)
-	at, known := h.start, true // after a file that cannot be read, its hash is not known
+	at, known := h.start, true // known is false after a file whose final hash cannot be read
 	v.see(at)
 	head := at
 	for _, p := range h.parts {
@@ -163,9 +163,8 @@ func (v *verifier) follow(h *history) table.Link {
 	return head
 }
 
-// followJournal checks a journal. If it is the chain's next, the head moves over
-// its outcomes, which will be sealed in this order; the place of any other
-// unsealed row is not yet fixed.
+// followJournal checks a journal. If the journal is the next one in its chain, the head advances over
+// its outcomes, which will be sealed in this order. No other unsealed row has a fixed position yet.
 func (v *verifier) followJournal(p *part, head table.Link, next bool) table.Link {
 	h := table.Hasher{Link: head}
 	v.report(p.fault(journal.Read(v.journals[p], p.size, func(row table.Row, intent bool) error {
@@ -186,12 +185,13 @@ func (v *verifier) describe(h *history) {
 	for _, gap := range h.gaps() {
 		v.report(errors.New(gap))
 	}
-	for _, p := range sealedOnly(h.spare) {
+	for _, p := range sealedOnly(h.obsolete) {
 		if original := h.misplaced(p); original != nil {
 			v.report(p.fault(fmt.Errorf("it is a copy of records in %s, under another day", original.name())))
 		}
 	}
-	// An archive gets a chain's first file a moment before the chain's own.
+	// An archive receives a chain's first sealed file just before the chain's
+	// state file, so one file without a state is not a problem there.
 	if tables := sealedOnly(h.parts); !h.hasState && len(h.parts) > 0 {
 		if _, local := h.parts[0].store.(folder); local || len(tables) > 1 {
 			v.report(&FileError{h.parts[0].store.Name(stateKey(h.id)), errors.New("it is missing, so the end of its chain is not known")})

@@ -186,7 +186,7 @@ func TestAFlippedBitIsNeverASilentChange(t *testing.T) {
 		}
 		s := must(OpenSource(t.Context(), []string{dir}, nil))
 		wantRecords(t, must(collect(s.Trace(t.Context(), "t1"))), calls(0, 4))
-		wantRecords(t, must(collect(s.Since(t.Context(), call(3).Timestamp.Time()))), calls(0, 4))
+		wantRecords(t, must(collect(s.Within(t.Context(), Window{Since: call(3).Timestamp.Time()}))), calls(0, 4))
 		s.Close()
 	}
 }

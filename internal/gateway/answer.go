@@ -65,7 +65,7 @@ var statuses = map[decide.Code]int{
 	decide.Timeout:              http.StatusGatewayTimeout,
 }
 
-// writeAnswer takes a traceparent if the caller is to run the tool.
+// writeAnswer writes the engine's answer to a call. traceparent is set only if the caller is to run the tool itself.
 func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer, traceparent string) error {
 	g.logCall(a)
 	status, known := statuses[a.Code]
@@ -86,7 +86,7 @@ func (g *Gateway) writeAnswer(w http.ResponseWriter, a *runtime.Answer, tracepar
 
 func roundUp(d, unit time.Duration) int64 { return int64((d + unit - 1) / unit) }
 
-// logCall leaves out all that a model or a tool wrote. The ids lead to the audit log, which has the rest.
+// logCall logs a call without any text that a model or a tool wrote. The ids lead to the audit log, which has the rest.
 func (g *Gateway) logCall(a *runtime.Answer) {
 	g.Logger.LogAttrs(context.Background(), slog.LevelDebug, "call",
 		slog.String("code", string(a.Code)), slog.String("trace_id", a.TraceID), slog.String("call_id", a.CallID))
@@ -94,28 +94,28 @@ func (g *Gateway) logCall(a *runtime.Answer) {
 
 var (
 	jsonType = []string{"application/json"}
-	// Results and arguments were checked where they came in. A tool list that
-	// kept changing its order would defeat a provider's prompt cache.
+	// Results and arguments were validated when they came in, so they are not validated again.
+	// Keys are sorted because a tool list that kept changing its order would defeat a provider's prompt cache.
 	encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
 )
 
-// writeJSON fails only before it has written anything.
+// writeJSON returns an error only if it has written nothing, so the caller can still send an error.
 func writeJSON(w http.ResponseWriter, status int, value any) error {
 	body, err := json.Marshal(value, encoding)
 	if err != nil {
 		return fmt.Errorf("encode the answer: %w", err)
 	}
 	if len(body) > 32<<10 {
-		// More than a socket takes at once: a caller that stops reading would hold it for ever.
+		// This may not fit in the socket's buffer. Without a deadline, a caller that stops reading would block the handler for ever.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Minute))
 	}
 	w.Header()["Content-Type"] = jsonType
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // The caller has gone, and the call is recorded.
+	_, _ = w.Write(append(body, '\n')) // This fails only if the caller has gone, and the call is already recorded.
 	return nil
 }
 
-// requestError is a request that ends before the engine has a call to decide.
+// requestError is the failure of a request that never reached the engine.
 type requestError struct {
 	status  int
 	message string
@@ -143,7 +143,8 @@ var requestCodes = map[int]string{
 
 const failedMessage = "Try again later. The gateway could not handle the request, and its log says why."
 
-// writeError shows the errors that were written for callers, and logs the others.
+// writeError answers with an error's own message if that was written for callers.
+// Any other error is logged, and the caller gets a general message.
 func (g *Gateway) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	status, message := http.StatusServiceUnavailable, failedMessage
 	if refusal, ok := errors.AsType[*identity.Refusal](err); ok {

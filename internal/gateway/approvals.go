@@ -46,9 +46,10 @@ func (g *Gateway) showApproval(w http.ResponseWriter, r *http.Request) error {
 
 var sameOrigin = http.NewCrossOriginProtection()
 
-func (g *Gateway) settle(approve bool) route {
+func (g *Gateway) answerApproval(approve bool) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		// No cookie is read here, but a proxy in front may turn one into the token.
+		// The gateway reads no cookies, but a proxy in front of it may turn a
+		// cookie into the token, which would allow cross-site request forgery.
 		if sameOrigin.Check(r) != nil {
 			return fail(http.StatusForbidden, "Answer on the gateway's own page, or from a server: other origins' pages may not.")
 		}

@@ -18,13 +18,13 @@ const (
 	maxTagValue = 1024 // bytes
 )
 
-// sessionOf puts the token's session before the one that a request names.
+// sessionOf returns a request's session id. A session in the token takes precedence over one that the request names.
 func sessionOf(who identity.Identity, named string, header http.Header) string {
 	return cmp.Or(who.Session, named, header.Get("X-Dogwood-Session"))
 }
 
-// completeCall adds the caller and the headers to what a request said of a call,
-// and bounds it. Every front end goes through it.
+// completeCall adds the caller's identity and the request's headers to a call, and checks the limits on its ids and tags.
+// Every front end uses it.
 func completeCall(call *decide.Call, who identity.Identity, header http.Header) error {
 	call.Caller = who.Caller
 	call.SessionID = sessionOf(who, call.SessionID, header)
@@ -33,7 +33,7 @@ func completeCall(call *decide.Call, who identity.Identity, header http.Header) 
 	if traceID := traceOf(call.Traceparent); traceID != "" {
 		call.TraceID = cmp.Or(call.TraceID, traceID)
 	} else {
-		call.Traceparent = "" // W3C: a malformed one is ignored
+		call.Traceparent = "" // The W3C standard says to ignore a malformed traceparent.
 	}
 	if len(call.Arguments) == 0 || call.Arguments.Kind() == 'n' {
 		call.Arguments = jsonvalue.Raw("{}")

@@ -17,11 +17,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// Client lists and settles a running gateway's approvals.
+// Client lists and answers a running gateway's approvals.
 type Client struct{ server, token string }
 
-// NewClient makes a client. Without a token it uses the local approver's, which
-// it sends to no other machine.
+// NewClient makes a client. Without a token it uses the local approver token, but only for a server on this machine.
 func NewClient(server, token string) (*Client, error) {
 	if !strings.Contains(server, "://") && identity.IsLoopback(server) {
 		server = "http://" + server
@@ -88,7 +87,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, int
 		return nil
 	}
 	var refusal answer
-	_ = json.UnmarshalRead(response.Body, &refusal) // A proxy's error page leaves the status alone.
+	_ = json.UnmarshalRead(response.Body, &refusal) // If the body is a proxy's error page, only the status is reported.
 	if response.StatusCode == http.StatusUnauthorized {
 		refusal.Message += " Set DOGWOOD_TOKEN."
 	}

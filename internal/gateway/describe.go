@@ -37,7 +37,8 @@ func (g *Gateway) readiness(w http.ResponseWriter, r *http.Request) error {
 	return health(w, r)
 }
 
-// checkReady leaves upstreams out: one that is down costs its own tools, not the gateway's place in a pool.
+// checkReady checks the audit log and the state store. It ignores upstreams, because one that is
+// down should affect only its own tools, and not take the gateway out of a load balancer's pool.
 func checkReady(ctx context.Context, store runtime.Store, audit func() error, log *slog.Logger) error {
 	if audit() != nil {
 		return errors.New("the audit log cannot be written")
@@ -83,7 +84,7 @@ func (g *Gateway) challenge(r *http.Request) string {
 		challenge += ", scope=" + strconv.Quote(strings.Join(scopes, " "))
 	}
 	if r.Header.Get("Authorization") != "" {
-		challenge += `, error="invalid_token"` // RFC 6750: the sign to get a new one
+		challenge += `, error="invalid_token"` // By RFC 6750, this tells the client to get a new token.
 	}
 	return challenge
 }

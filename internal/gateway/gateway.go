@@ -1,5 +1,5 @@
-// Package gateway puts the engine behind HTTP and MCP. It finds out who is
-// calling and reads the request; every decision and all state are the engine's.
+// Package gateway serves the engine over HTTP and MCP. It identifies the caller and reads the request.
+// The engine makes every decision and keeps all state.
 package gateway
 
 import (
@@ -18,21 +18,21 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Options is what a Gateway stands on.
+// Options holds a Gateway's dependencies.
 type Options struct {
 	Engine   *runtime.Engine
 	Identity identity.Authenticator
 	// Observer is told of every call. The engine's audit log must be wrapped in its Audit.
 	Observer *telemetry.Observer
-	// Ready returns why calls cannot be served now, in words fit for anyone who asks.
+	// Ready returns why calls cannot be served now. The error is shown to unauthenticated callers.
 	Ready   func(context.Context) error
 	Logger  *slog.Logger
-	Version string // of the program, as MCP clients are told
+	Version string // the program's version, which is sent to MCP clients
 
 	Upstreams *upstream.Pool // nil with mocks
-	Observing func() bool    // nil: the rules are always enforced
+	Observing func() bool    // reports whether observe mode is on; if nil, the rules are always enforced
 	OneClient bool           // as in upstream.Options
-	Adopted   string         // the only upstream that MCP serves, under its own names; "" for all
+	Adopted   string         // the only upstream to serve over MCP, under its own tool names; "" serves all
 }
 
 // Gateway is the HTTP handler and the MCP server of one engine.
@@ -40,15 +40,15 @@ type Gateway struct {
 	Options
 	routes *http.ServeMux
 	local  bool
-	// The settings at the start: a reload does not change who is let in.
+	// These are the settings from start-up, so that a reload does not change who is let in.
 	auth   settings.Auth
 	server settings.Server
 	mcp    *mcpServer
 
-	// draining ends whatever waits for no tool: event streams, and questions to the user.
+	// draining is cancelled when shutdown begins. It ends event streams and questions to the user, but not running tools.
 	draining context.Context
 	drain    context.CancelFunc
-	// aborted ends the calls that are still running.
+	// aborted is cancelled at the end of shutdown. It ends the calls that are still running.
 	aborted context.Context
 	abort   context.CancelFunc
 	running tracker
@@ -71,7 +71,7 @@ func New(options Options) *Gateway {
 	return g
 }
 
-// observing reports whether calls and results go through as they are.
+// observing reports whether observe mode is on, in which calls and results pass through unchanged.
 func (g *Gateway) observing() bool { return g.Observing != nil && g.Observing() }
 
 // route answers a request, or returns the error to answer it with.
@@ -89,8 +89,8 @@ func (g *Gateway) api() map[string]route {
 		"/mcp/{$}":                         g.asCaller(g.mcp.serveHTTP),
 		"GET /v1/approvals":                g.listApprovals,
 		"GET /v1/approvals/{id}":           g.showApproval,
-		"POST /v1/approvals/{id}/approve":  g.settle(true),
-		"POST /v1/approvals/{id}/reject":   g.settle(false),
+		"POST /v1/approvals/{id}/approve":  g.answerApproval(true),
+		"POST /v1/approvals/{id}/reject":   g.answerApproval(false),
 		"GET /healthz":                     health,
 		"GET /readyz":                      g.readiness,
 		"GET /openapi.json":                describeAPI,
@@ -137,15 +137,15 @@ func (g *Gateway) SetWorkspace(ws *workspace.Workspace) {
 
 func (g *Gateway) handler(serve route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := contain(func() error { return serve(w, r) }); err != nil {
+		if err := recoverPanic(func() error { return serve(w, r) }); err != nil {
 			g.writeError(w, r, err)
 		}
 	}
 }
 
-// contain turns a panic into an error, so that it costs one request. The panic's
-// value is left out, as it may hold arguments.
-func contain(work func() error) (err error) {
+// recoverPanic turns a panic into an error, so that only one request fails.
+// The panic's value is left out, because it may contain arguments.
+func recoverPanic(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic of type %T\n%s", cause, debug.Stack())
@@ -164,8 +164,8 @@ func (g *Gateway) asCaller(serve func(http.ResponseWriter, *http.Request, identi
 	}
 }
 
-// until returns a context that also ends when other does.
-func until(ctx, other context.Context) (context.Context, context.CancelFunc) {
+// alsoCancelledBy returns a child of ctx that is also cancelled when other is done.
+func alsoCancelledBy(ctx, other context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	stop := context.AfterFunc(other, cancel)
 	return ctx, func() {

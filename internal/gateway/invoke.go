@@ -34,7 +34,7 @@ func (g *Gateway) authorize(w http.ResponseWriter, r *http.Request, who identity
 	return g.writeAnswer(w, answer, traceparent)
 }
 
-// ask answers OK for any call that need not wait for a person, also one that would be refused.
+// ask tells a caller whether a call must wait for a person. It answers OK if not, even for a call that would be refused.
 func (g *Gateway) ask(w http.ResponseWriter, r *http.Request, who identity.Identity) error {
 	call, err := readCall(w, r, who)
 	if err != nil {
@@ -75,7 +75,7 @@ func (g *Gateway) complete(w http.ResponseWriter, r *http.Request, who identity.
 	failed := failure != nil && failure.Kind() != 'n'
 	switch {
 	case unreadable && !failed && result == nil:
-		result = jsonvalue.Raw{} // It is not JSON, so the output stage withholds it.
+		result = jsonvalue.Raw{} // An empty value is not valid JSON, so the output stage withholds it.
 	case unreadable, !failed && result == nil, failed && result != nil && result.Kind() != 'n':
 		return invalid(errors.New("give either result or error"))
 	case failed:
@@ -94,8 +94,8 @@ func (g *Gateway) complete(w http.ResponseWriter, r *http.Request, who identity.
 
 var errorTypes = []string{runtime.ParamInvalid, runtime.ToolRateLimited, runtime.ToolPermission, runtime.ServiceDown, runtime.UnknownError}
 
-// readToolError reads a text, or {message, error_type, refused}. Unless the
-// caller says that the tool refused, it may have acted, and its totals stay spent.
+// readToolError reads a string, or an object with message, error_type and refused.
+// Unless refused is true, the tool may have acted, so the call still counts toward its totals.
 func readToolError(raw jsonvalue.Raw) (*runtime.ToolError, error) {
 	e := &runtime.ToolError{Reach: runtime.Failed, Type: runtime.UnknownError}
 	if raw.Kind() != '{' {

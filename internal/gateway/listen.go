@@ -48,13 +48,13 @@ func (g *Gateway) HTTPServer() *http.Server {
 	}
 }
 
-// Shutdown stops the server, and lets running calls end. Those that outlast
-// server.drain_timeout are cancelled, and get a moment to be recorded.
+// Shutdown stops the server, and lets running calls finish.
+// Calls that outlast server.drain_timeout are cancelled, and get two more seconds to be recorded.
 func (g *Gateway) Shutdown(server *http.Server) {
 	g.drain()
 	ctx, cancel := context.WithTimeout(context.Background(), g.server.DrainTimeout)
 	defer cancel()
-	// A tool that runs in its caller's process needs the port to hand in its result.
+	// The port stays open for two-step calls, whose callers still have to send their results.
 	await(ctx, func() bool { return g.Engine.Waiting() == 0 })
 	if errors.Is(server.Shutdown(ctx), context.DeadlineExceeded) || !g.running.wait(ctx) {
 		g.Logger.Warn("cancelling the calls that outlasted server.drain_timeout")
@@ -109,7 +109,7 @@ func (t *tracker) wait(ctx context.Context) bool {
 	return await(ctx, func() bool { return t.running.Load() == 0 })
 }
 
-// await reports whether done held before ctx ended.
+// await polls done until it returns true or ctx ends, and reports whether it returned true.
 func await(ctx context.Context, done func() bool) bool {
 	for !done() {
 		select {

@@ -20,13 +20,13 @@ import (
 // statelessRevision is the first revision of MCP without sessions or requests from the server.
 const statelessRevision = "2026-07-28"
 
-// mcpServer is the MCP front end, for every transport and revision. The SDK keeps the
-// sessions and streams. The gateway answers the requests itself, since the answers depend
-// on who asks, and the SDK's types would round numbers and drop fields that they do not know.
+// mcpServer is the MCP front end, for every transport and revision. The SDK manages sessions
+// and streams. The gateway answers the requests itself, because the answers depend on the
+// caller, and because the SDK's types would round numbers and drop unknown fields.
 type mcpServer struct {
 	*Gateway
 	sdk                 *mcp.Server
-	send                mcp.MethodHandler // the SDK's way to a client, without its checks of each message
+	send                mcp.MethodHandler // sends a message to a client, bypassing the SDK's checks of each message
 	methods             map[string]method
 	stateful, stateless http.Handler
 
@@ -43,7 +43,8 @@ type method func(ctx context.Context, from *sender) (jsonvalue.Object, error)
 func newMCPServer(g *Gateway) *mcpServer {
 	m := &mcpServer{Gateway: g}
 	m.sdk = mcp.NewServer(&mcp.Implementation{Name: "dogwood", Version: g.Version}, &mcp.ServerOptions{
-		// These let the SDK send notices. What a client is told depends on the upstreams: see greet.
+		// These capabilities only let the SDK send notifications.
+		// The ones that a client is told of depend on the upstreams: see addCapabilities.
 		Capabilities: &mcp.ServerCapabilities{
 			Tools: &mcp.ToolCapabilities{ListChanged: true}, Prompts: &mcp.PromptCapabilities{ListChanged: true},
 			Resources: &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
@@ -70,7 +71,7 @@ func newMCPServer(g *Gateway) *mcpServer {
 		return func(ctx context.Context, name string, request mcp.Request) (result mcp.Result, err error) {
 			g.running.enter()
 			defer g.running.leave()
-			if crash := contain(func() error { result, err = m.receive(ctx, name, request, next); return nil }); crash != nil {
+			if crash := recoverPanic(func() error { result, err = m.receive(ctx, name, request, next); return nil }); crash != nil {
 				return nil, m.rpcFailure(crash)
 			}
 			return result, err
@@ -99,7 +100,7 @@ func (m *mcpServer) receive(ctx context.Context, name string, request mcp.Reques
 	if from.stateless {
 		m.introduced.Do(func() { m.introduce(from) })
 	}
-	ctx, cancel := until(oauth.WithCaller(ctx, from.Token), m.aborted)
+	ctx, cancel := alsoCancelledBy(oauth.WithCaller(ctx, from.Token), m.aborted)
 	defer cancel()
 	result, err := answer(ctx, from)
 	if refusal, ok := errors.AsType[*upstream.RPCError](err); ok {
@@ -123,12 +124,12 @@ func (m *mcpServer) receive(ctx context.Context, name string, request mcp.Reques
 func leaveToSDK(ctx context.Context, from *sender) (jsonvalue.Object, error) { return from.sdk(ctx) }
 
 func (m *mcpServer) listen(ctx context.Context, from *sender) (jsonvalue.Object, error) {
-	ctx, cancel := until(ctx, m.draining)
+	ctx, cancel := alsoCancelledBy(ctx, m.draining)
 	defer cancel()
 	return from.sdk(ctx)
 }
 
-// announce tells clients that a list has changed, which the SDK does whenever something is added to it.
+// announce tells clients that a list has changed. The SDK sends that notification whenever an item is added, so this adds a placeholder.
 func (m *mcpServer) announce(notice string) {
 	switch notice {
 	case upstream.ToolsChanged:
@@ -140,7 +141,7 @@ func (m *mcpServer) announce(notice string) {
 	}
 }
 
-// Notice takes an upstream's word that one of its lists or resources has changed. It does not block.
+// Notice handles an upstream's notification that one of its lists or resources has changed. It does not block.
 func (g *Gateway) Notice(notice string, params jsonvalue.Raw) {
 	switch m := g.mcp; {
 	case notice == upstream.ResourceUpdated:
@@ -160,8 +161,8 @@ func invalidParams(cause error) error {
 	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: invalid(cause).Error()}
 }
 
-// ServeStdio starts to serve MCP on a pair of streams, and returns a channel
-// that is closed when the input ends. identify is asked at each request, since a token expires.
+// ServeStdio starts to serve MCP on a pair of streams, and returns a channel that is closed
+// when the input ends. identify is called for each request, because a token can expire.
 func (g *Gateway) ServeStdio(in io.Reader, out io.Writer, identify func() (identity.Identity, error)) (<-chan struct{}, error) {
 	conn := newLineConn(in, out, &g.running, origin{identify: identify, connection: rand.Text()})
 	if _, err := g.mcp.sdk.Connect(context.Background(), conn, nil); err != nil {

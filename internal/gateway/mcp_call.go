@@ -26,11 +26,11 @@ func (m *mcpServer) callTool(ctx context.Context, from *sender) (jsonvalue.Objec
 	return m.run(ctx, from, call, m.wantsTask(ctx, from), toolResult)
 }
 
-// wording makes an MCP result of the engine's answer. refusal is the upstream's own error, if it gave one.
-type wording func(a *runtime.Answer, refusal *upstream.RPCError) (jsonvalue.Object, error)
+// resultBuilder turns the engine's answer into an MCP result. refusal is the upstream's own error, if it gave one.
+type resultBuilder func(a *runtime.Answer, refusal *upstream.RPCError) (jsonvalue.Object, error)
 
-// run puts a tool's call, a resource's read or a prompt's through the engine.
-func (m *mcpServer) run(ctx context.Context, from *sender, call *decide.Call, asTask bool, word wording) (jsonvalue.Object, error) {
+// run sends a tool call, a resource read or a prompt request through the engine.
+func (m *mcpServer) run(ctx context.Context, from *sender, call *decide.Call, asTask bool, buildResult resultBuilder) (jsonvalue.Object, error) {
 	if from.resumes() {
 		return m.resume(ctx, from)
 	}
@@ -58,31 +58,31 @@ func (m *mcpServer) run(ctx context.Context, from *sender, call *decide.Call, as
 			return question, nil
 		}
 		m.logCall(answer)
-		return j.outcome(answer, exchange, word)
+		return j.outcome(answer, exchange, buildResult)
 	})
 	if asTask {
-		go m.tellOfTask(from, j)
+		go m.forwardTaskNotices(from, j)
 		return jsonvalue.Object{"task": task}, nil
 	}
-	return m.follow(ctx, from, j)
+	return m.awaitJob(ctx, from, j)
 }
 
-// codeVisitURL is an error that has the client send its user to a page, and then call again.
+// codeVisitURL is the MCP error code that tells a client to send its user to a URL and then call again.
 const codeVisitURL = -32042
 
-func (j *job) outcome(a *runtime.Answer, exchange *upstream.Exchange, word wording) (jsonvalue.Object, error) {
+func (j *job) outcome(a *runtime.Answer, exchange *upstream.Exchange, buildResult resultBuilder) (jsonvalue.Object, error) {
 	switch refusal := exchange.Err; {
 	case exchange.Verbatim && refusal != nil:
 		return nil, refusal
 	case exchange.Verbatim && exchange.Result != nil:
-		return fieldsOf(j.address(fieldsOf(exchange.Result))).object(), nil
+		return fieldsOf(j.rewriteMeta(fieldsOf(exchange.Result))).object(), nil
 	case refusal != nil && refusal.Code == codeVisitURL && a.Code == decide.ToolFailed:
 		return nil, &upstream.RPCError{Code: refusal.Code, Message: a.Message, Data: refusal.Data}
 	}
-	return word(a, exchange.Err)
+	return buildResult(a, exchange.Err)
 }
 
-// toolResult words an answer for a model, which reads content and never _meta.
+// toolResult turns an answer into a tool result. Messages go in content, because a model never sees _meta.
 func toolResult(a *runtime.Answer, _ *upstream.RPCError) (jsonvalue.Object, error) {
 	if a.Code == decide.UnknownTool {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: a.Message}
@@ -95,8 +95,7 @@ func toolResult(a *runtime.Answer, _ *upstream.RPCError) (jsonvalue.Object, erro
 		if !isText {
 			text = string(a.Result)
 		}
-		// A client that was shown an outputSchema insists on structured content, also
-		// when the tool wrote its object as text.
+		// A client that was shown an outputSchema requires structured content, even if the tool returned its object as text.
 		if object := jsonvalue.Raw(text); a.Result.Kind() == '{' || a.Decision.Tool.ShowsOutput() && object.Kind() == '{' && object.IsValid() {
 			result["structuredContent"] = object
 		}
@@ -116,7 +115,7 @@ func toolResult(a *runtime.Answer, _ *upstream.RPCError) (jsonvalue.Object, erro
 
 func textPart(text string) jsonvalue.Object { return jsonvalue.Object{"type": "text", "text": text} }
 
-// metaOf is the upstream's _meta, with Dogwood's keys in place of any that it wrote itself.
+// metaOf returns the upstream's _meta with Dogwood's keys added. Any key that the upstream wrote under a reserved prefix is dropped.
 func metaOf(a *runtime.Answer) jsonvalue.Object {
 	meta := fieldsOf(a.Meta).without(metaPrefix, "io.modelcontextprotocol/").object()
 	meta[metaPrefix+"code"], meta[metaPrefix+"trace_id"], meta[metaPrefix+"call_id"] = string(a.Code), a.TraceID, a.CallID
@@ -133,7 +132,8 @@ func metaOf(a *runtime.Answer) jsonvalue.Object {
 	return meta
 }
 
-// refusalOf is the error for a resource or prompt that is not given, since only a tool's result can be one.
+// refusalOf returns the JSON-RPC error for a resource or a prompt that was refused or failed.
+// Only a tool's result has isError, so these must be protocol errors.
 func refusalOf(a *runtime.Answer, theirs *upstream.RPCError) error {
 	code := int64(jsonrpc.CodeInvalidParams)
 	if theirs != nil {

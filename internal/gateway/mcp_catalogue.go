@@ -13,24 +13,24 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// described is an MCP upstream with what it says of itself, or why it says nothing.
-type described struct {
+// describedServer is an MCP upstream with its description, or with the error from asking for it.
+type describedServer struct {
 	upstream.MCPServer
 	upstream.Description
 	err error
 }
 
-// How long one upstream may hold up an answer that is about several.
+// These limit how long one slow upstream may delay an answer that combines several.
 const (
-	startPatience = 5 * time.Second
-	listPatience  = 10 * time.Second
+	describeTimeout = 5 * time.Second
+	listTimeout     = 10 * time.Second
 )
 
-// eachServer works on some upstreams at once.
-func (m *mcpServer) eachServer(ctx context.Context, count int, patience time.Duration, work func(ctx context.Context, i int)) {
+// eachServer runs work for each of count upstreams concurrently. The time-out does not apply to an adopted server, which is the only one.
+func (m *mcpServer) eachServer(ctx context.Context, count int, timeout time.Duration, work func(ctx context.Context, i int)) {
 	if m.Adopted == "" {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
+		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
 	var running sync.WaitGroup
@@ -40,17 +40,17 @@ func (m *mcpServer) eachServer(ctx context.Context, count int, patience time.Dur
 	running.Wait()
 }
 
-func (m *mcpServer) describe(ctx context.Context, from *sender) []described {
+func (m *mcpServer) describe(ctx context.Context, from *sender) []describedServer {
 	servers := m.Upstreams.MCPServers()
-	all := make([]described, len(servers))
-	m.eachServer(ctx, len(servers), startPatience, func(ctx context.Context, i int) {
+	all := make([]describedServer, len(servers))
+	m.eachServer(ctx, len(servers), describeTimeout, func(ctx context.Context, i int) {
 		all[i].MCPServer = servers[i].As(from.Caller)
 		all[i].Description, all[i].err = servers[i].Describe(ctx)
 	})
 	return all
 }
 
-// listKind is one of an upstream's lists, and the built-in contract by which its items are read.
+// listKind describes one of an upstream's lists, and names the built-in contract under which its items are read.
 type listKind struct{ method, key, id, capability, builtIn string }
 
 var (
@@ -59,13 +59,13 @@ var (
 	promptList   = listKind{"prompts/list", "prompts", "name", "prompts", contract.GetPrompt}
 )
 
-// offering returns the upstreams that have a kind of list. Those whose items the caller can never read come last.
-func (m *mcpServer) offering(ctx context.Context, from *sender, kind listKind) (servers []described, shown int) {
-	var hidden []described
+// serversWithList returns the upstreams that have a kind of list. The first shown of them are those whose items the caller may read.
+func (m *mcpServer) serversWithList(ctx context.Context, from *sender, kind listKind) (servers []describedServer, shown int) {
+	var hidden []describedServer
 	for _, server := range m.describe(ctx, from) {
 		switch {
 		case server.Capabilities[kind.capability] == nil && m.Adopted == "":
-		case m.shows(from, server.Name, kind):
+		case m.mayRead(from, server.Name, kind):
 			servers = append(servers, server)
 		default:
 			hidden = append(hidden, server)
@@ -74,7 +74,7 @@ func (m *mcpServer) offering(ctx context.Context, from *sender, kind listKind) (
 	return append(servers, hidden...), len(servers)
 }
 
-func (m *mcpServer) shows(from *sender, upstream string, kind listKind) bool {
+func (m *mcpServer) mayRead(from *sender, upstream string, kind listKind) bool {
 	name := contract.BuiltInName(upstream, kind.builtIn)
 	return m.observing() ||
 		slices.ContainsFunc(decide.Callable(m.Engine.Workspace(), from.Caller, from.Session), func(tool *contract.Contract) bool { return tool.Name == name })
@@ -83,16 +83,16 @@ func (m *mcpServer) shows(from *sender, upstream string, kind listKind) bool {
 // item is a resource, template or prompt, as its upstream lists it.
 type item struct {
 	fields
-	server described
+	server describedServer
 }
 
 type catalogueKey struct{ upstream, method string }
 
-// items returns the upstreams' lists, as they were last read unless fresh is set. The
-// error is for when none of them answered: one that is down costs only its own items.
-func (m *mcpServer) items(ctx context.Context, from *sender, servers []described, kind listKind, fresh bool) (all []item, err error) {
+// items returns the items in the upstreams' lists, from the cache unless fresh is set.
+// It returns an error only if no upstream answered, so that one that is down loses only its own items.
+func (m *mcpServer) items(ctx context.Context, from *sender, servers []describedServer, kind listKind, fresh bool) (all []item, err error) {
 	lists, failures := make([][]jsonvalue.Raw, len(servers)), make([]error, len(servers))
-	m.eachServer(ctx, len(servers), listPatience, func(ctx context.Context, i int) {
+	m.eachServer(ctx, len(servers), listTimeout, func(ctx context.Context, i int) {
 		key := catalogueKey{servers[i].Name, kind.method}
 		if known, ok := m.catalogues.Load(key); ok && !fresh {
 			lists[i] = known.([]jsonvalue.Raw)
@@ -111,13 +111,13 @@ func (m *mcpServer) items(ctx context.Context, from *sender, servers []described
 	return all, nil
 }
 
-// listOf answers with every upstream's items on one page, since some clients read no other.
+// listOf returns a handler that lists every upstream's items on one page, because some clients read only the first page.
 func (m *mcpServer) listOf(kind listKind) method {
 	return func(ctx context.Context, from *sender) (jsonvalue.Object, error) {
 		if err := from.checkNoCursor(); err != nil {
 			return nil, err
 		}
-		servers, shown := m.offering(ctx, from, kind)
+		servers, shown := m.serversWithList(ctx, from, kind)
 		items, err := m.items(ctx, from, servers[:shown], kind, true)
 		if kind == promptList {
 			items = renameClashes(items)

@@ -18,26 +18,27 @@ import (
 
 const (
 	approvalKey = "approval"
-	// approveField must be set to true. Some clients accept a form with no fields without showing it to anyone.
+	// approveField is a checkbox that the user must set to true.
+	// The form needs a field, because some clients accept an empty form without showing it to anyone.
 	approveField = "approve"
 )
 
-// confirm asks the user about a call that waits for the user's own word, if the client
-// can, and returns the answer that follows. In the stateless revision the question goes
-// out as a result, which it returns, and the client calls again with the reply.
+// confirm asks the user to approve a call that needs the user's own approval, if the client supports
+// that, and returns the call's answer after the reply. In the stateless revision it returns the
+// question as its second result instead. The client then sends the call again with the reply.
 func (m *mcpServer) confirm(ctx context.Context, from *sender, j *job, call *decide.Call, a *runtime.Answer) (*runtime.Answer, jsonvalue.Object) {
 	modes, asks := from.capabilities["elicitation"].(jsonvalue.Object)
 	if a.Code != decide.ConfirmationRequired || a.Approval == nil || a.Approval.By != contract.ByUser || !asks || modes["form"] == nil && modes["url"] != nil {
 		return a, nil
 	}
-	question := notice{"elicitation/create", j.address(questionFor(a.Approval))}
+	question := notice{"elicitation/create", j.rewriteMeta(questionFor(a.Approval))}
 	if from.stateless {
-		// The engine has just named the approval of this very call, so a reply to any other counts for nothing.
+		// The engine has just returned the approval id for exactly this call, so a reply that names any other approval is ignored.
 		reply := fieldsOf(from.params["inputResponses"])[approvalKey]
 		if reply == nil || from.params.text("requestState") != a.Approval.ID {
 			return a, inputRequired(approvalKey, question, a.Approval.ID)
 		}
-		return m.obey(ctx, call, a, actionOf(reply)), nil
+		return m.applyUserReply(ctx, call, a, actionOf(reply)), nil
 	}
 	waiting, cancel := context.WithDeadline(ctx, a.Approval.ExpiresAt)
 	defer cancel()
@@ -46,7 +47,7 @@ func (m *mcpServer) confirm(ctx context.Context, from *sender, j *job, call *dec
 		m.Logger.Debug("the MCP client did not put the question to its user", "approval_id", a.Approval.ID)
 		return a, nil
 	}
-	return m.obey(ctx, call, a, actionOf(reply)), nil
+	return m.applyUserReply(ctx, call, a, actionOf(reply)), nil
 }
 
 func questionFor(approval *runtime.Approval) fields {
@@ -61,7 +62,8 @@ func questionFor(approval *runtime.Approval) fields {
 	}
 }
 
-// actionOf counts "accept" as a yes or a no only if the form says which.
+// actionOf returns "accept", "decline" or another action from an elicitation reply.
+// An accepted form counts as a yes or a no only if it sets approveField.
 func actionOf(raw jsonvalue.Raw) string {
 	reply := fieldsOf(raw)
 	switch approve, answered := reply.parsed("content")[approveField].(bool); {
@@ -73,11 +75,11 @@ func actionOf(raw jsonvalue.Raw) string {
 	return ""
 }
 
-// showArguments writes the same JSON value with nothing in it hidden from the
-// eye: invisible and direction-changing characters become escapes.
+// showArguments formats arguments for a person.
+// Invisible and direction-changing characters are written as escapes, so that nothing is hidden.
 func showArguments(arguments jsonvalue.Raw) string {
 	indented := arguments.Clone()
-	_ = indented.Indent(jsontext.WithIndent("  ")) // It stays as it is on failure.
+	_ = indented.Indent(jsontext.WithIndent("  ")) // On failure the text is left unindented.
 	var shown strings.Builder
 	for _, r := range string(indented) {
 		if r == '\n' || unicode.IsGraphic(r) {
@@ -91,15 +93,15 @@ func showArguments(arguments jsonvalue.Raw) string {
 	return shown.String()
 }
 
-// obey settles the approval and sends the call again. After anything but a clear
-// yes or no, the call goes on waiting, and can be settled through the API.
-func (m *mcpServer) obey(ctx context.Context, call *decide.Call, waiting *runtime.Answer, action string) *runtime.Answer {
+// applyUserReply answers the approval and runs the call again.
+// If the reply is not a clear yes or no, the call keeps waiting, and can still be answered through the API.
+func (m *mcpServer) applyUserReply(ctx context.Context, call *decide.Call, waiting *runtime.Answer, action string) *runtime.Answer {
 	if action != "accept" && action != "decline" {
 		return waiting
 	}
 	user := runtime.Approver{User: call.Caller.User, Tenant: call.Caller.Tenant, Own: true}
 	_, err := m.Engine.AnswerApproval(ctx, user, waiting.ApprovalID, action == "accept", "")
-	// If someone else was quicker, a yes takes up their answer, and a no still runs nothing.
+	// If someone else answered first, a yes runs the call again to pick up their answer. A no still runs nothing.
 	if err != nil && (action != "accept" || !errors.Is(err, runtime.ErrAnswered)) {
 		m.Logger.Warn("the user's reply was not stored", "approval_id", waiting.ApprovalID, "error", err)
 		return waiting

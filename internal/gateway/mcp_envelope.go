@@ -28,9 +28,8 @@ func splitBatch(text jsonvalue.Raw) (messages []jsonvalue.Raw, batch bool, err e
 
 const maxBatch = 100
 
-// checkEnvelope refuses a message that could be read in two ways. The SDK takes
-// the last of two equal keys, where a proxy in front may have seen the first.
-// Arguments are left to the engine, which records its refusal.
+// checkEnvelope refuses a message that could be read in two ways. The SDK uses the last of two equal keys, whereas a proxy
+// in front may have used the first. Arguments are not checked here, so that the engine refuses them and records the call.
 func checkEnvelope(message jsonvalue.Raw) error {
 	return members(message, func(name string, value jsonvalue.Raw) error {
 		if name != "params" || value.Kind() != '{' {

@@ -27,9 +27,9 @@ func (m *mcpServer) initialize(ctx context.Context, from *sender) (jsonvalue.Obj
 		m.peers.Delete(from.session)
 		m.unsubscribeAll(from.session)
 	}()
-	m.introduced.Do(func() {})
+	m.introduced.Do(func() {}) // A later stateless request must not restart the upstreams.
 	m.introduce(from)
-	info, err := m.greet(ctx, from, result)
+	info, err := m.addCapabilities(ctx, from, result)
 	if info != nil {
 		result["serverInfo"] = info
 	}
@@ -44,7 +44,7 @@ func (m *mcpServer) initialized(ctx context.Context, from *sender) (jsonvalue.Ob
 func (m *mcpServer) discover(ctx context.Context, from *sender) (jsonvalue.Object, error) {
 	for _, server := range m.describe(ctx, from) {
 		if m.Adopted != "" && server.err == nil && !server.Stateless {
-			// The client then falls back to a session, in which alone the server can ask for its roots.
+			// The client then falls back to a session, without which the server could not ask for the client's roots.
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"}
 		}
 	}
@@ -52,11 +52,11 @@ func (m *mcpServer) discover(ctx context.Context, from *sender) (jsonvalue.Objec
 	if err != nil {
 		return nil, err
 	}
-	_, err = m.greet(ctx, from, result)
+	_, err = m.addCapabilities(ctx, from, result)
 	return from.cacheable(result), err
 }
 
-// introduce starts the upstreams of a gateway that has only this client.
+// introduce starts the upstreams with this client's details, if the gateway has only one client.
 func (m *mcpServer) introduce(from *sender) {
 	if !m.OneClient || m.Upstreams == nil {
 		return
@@ -68,7 +68,7 @@ func (m *mcpServer) introduce(from *sender) {
 			go func() {
 				select {
 				case <-from.isReady:
-					m.pump(m.aborted, from, r.(*relay))
+					m.forwardMessages(m.aborted, from, r.(*relay))
 				case <-m.aborted.Done():
 				}
 			}()
@@ -77,8 +77,9 @@ func (m *mcpServer) introduce(from *sender) {
 	}})
 }
 
-// greet puts the upstreams' capabilities and instructions in a result. It returns an adopted server's own name.
-func (m *mcpServer) greet(ctx context.Context, from *sender, result jsonvalue.Object) (info jsonvalue.Object, err error) {
+// addCapabilities adds the upstreams' capabilities and instructions to a result.
+// For an adopted server, it returns that server's own serverInfo.
+func (m *mcpServer) addCapabilities(ctx context.Context, from *sender, result jsonvalue.Object) (info jsonvalue.Object, err error) {
 	changing := jsonvalue.Object{"listChanged": true}
 	capabilities, instructions := jsonvalue.Object{"tools": changing}, []string{}
 	servers, shown := m.describe(ctx, from), decide.Callable(m.Engine.Workspace(), from.Caller, from.Session)
@@ -99,7 +100,7 @@ func (m *mcpServer) greet(ctx context.Context, from *sender, result jsonvalue.Ob
 			break
 		}
 		for name, offered := range passedCapabilities {
-			// One that is down may have any of them when it is back.
+			// A server that is down may turn out to have any of these capabilities when it is back.
 			if server.Capabilities[name] != nil || server.err != nil && name != "tasks" {
 				capabilities[name] = offered
 			}
@@ -125,7 +126,7 @@ func (m *mcpServer) adoptedCapabilities(own jsonvalue.Object) jsonvalue.Object {
 		delete(extensions, upstream.TasksExtension)
 	}
 	if !m.showsServersTools() {
-		capabilities["tools"] = jsonvalue.Object{"listChanged": true} // A reload can change them.
+		capabilities["tools"] = jsonvalue.Object{"listChanged": true} // A reload can change the tool list.
 	}
 	return capabilities
 }

@@ -33,10 +33,11 @@ func (m *mcpServer) httpHandler(stateless bool) http.Handler {
 		SessionTimeout:               mcpIdleTimeout,
 		MaxRequestBodyBytes:          maxRequest,
 		PropagateRequestCancellation: true,
-		// CheckLocal does this without auth. With auth, a proxy on this machine may pass any Host.
+		// Without auth, CheckLocal gives this protection. With auth, a proxy on this machine may forward any Host.
 		DisableLocalhostProtection: true,
 	})
-	// The SDK keeps a session to the UserID that opened it.
+	// The SDK lets only the UserID that opened a session use it.
+	// The caller is already authenticated, so this verifier just passes on the identity.
 	carry := func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
 		return ctx.Value(tokenInfoKey{}).(*auth.TokenInfo), nil
 	}
@@ -52,7 +53,7 @@ func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identi
 	switch r.Method {
 	case http.MethodGet:
 		var cancel context.CancelFunc
-		ctx, cancel = until(ctx, m.draining)
+		ctx, cancel = alsoCancelledBy(ctx, m.draining)
 		defer cancel()
 	case http.MethodPost:
 		body, err := readBody(w, r, maxRequest)
@@ -72,7 +73,7 @@ func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identi
 		return nil
 	}
 	if r.Header.Get("Mcp-Session-Id") == "" {
-		m.makeRoom()
+		m.closeOldestSessions()
 	}
 	m.stateful.ServeHTTP(w, r)
 	return nil
@@ -81,8 +82,8 @@ func (m *mcpServer) serveHTTP(w http.ResponseWriter, r *http.Request, who identi
 // unbuffered stops nginx from holding back a question to the user until the call ends.
 var unbuffered = []string{"no"}
 
-// checkOrigin refuses other sites' pages, as MCP demands of every server: a proxy in
-// front may turn a cookie into the token. Without auth, CheckLocal has done so.
+// checkOrigin refuses requests from other sites' pages, as MCP requires of every server.
+// A proxy in front may turn a cookie into the token. Without auth, CheckLocal has already made this check.
 func (m *mcpServer) checkOrigin(r *http.Request) error {
 	for _, origin := range r.Header["Origin"] {
 		names := func(address string) bool {
@@ -96,8 +97,8 @@ func (m *mcpServer) checkOrigin(r *http.Request) error {
 	return nil
 }
 
-// decodeName undoes the Base64 in which a client sends a tool's name that is not
-// ASCII. The SDK compares the header with the body as it stands.
+// decodeName decodes the Base64 in which a client sends a tool name that is not ASCII.
+// The SDK compares the header with the body without decoding it.
 func decodeName(header http.Header) {
 	encoded, starts := strings.CutPrefix(header.Get("Mcp-Name"), "=?base64?")
 	if encoded, ends := strings.CutSuffix(encoded, "?="); starts && ends {
@@ -117,8 +118,8 @@ func checkEnvelopes(body jsonvalue.Raw) ([]jsonvalue.Raw, error) {
 	return messages, err
 }
 
-// makeRoom closes the oldest sessions past the limit. Their clients get a 404, and open new ones.
-func (m *mcpServer) makeRoom() {
+// closeOldestSessions makes room for a new session. The clients of the closed sessions get a 404, and open new ones.
+func (m *mcpServer) closeOldestSessions() {
 	var open []*mcp.ServerSession
 	for session := range m.sdk.Sessions() {
 		if session.ID() != "" {
@@ -126,6 +127,6 @@ func (m *mcpServer) makeRoom() {
 		}
 	}
 	for _, session := range open[:max(0, len(open)-maxMCPSessions+1)] {
-		go func() { _ = session.Close() }() // It waits for the session's running calls.
+		go func() { _ = session.Close() }() // Close blocks until the session's running calls end.
 	}
 }

@@ -28,11 +28,11 @@ type job struct {
 	ended  time.Time
 
 	cancelled atomic.Bool
-	status    atomic.Pointer[jsonvalue.Raw] // of the upstream's own task
-	waitsFor  *question                     // the one that a stateless client has been sent
+	status    atomic.Pointer[jsonvalue.Raw] // the latest status of the upstream's own task
+	waitsFor  *question                     // the question that a stateless client has been sent
 }
 
-// jobPrefix tells a job's id from an approval's, which a client also sends back as requestState.
+// jobPrefix distinguishes a job's id from an approval's id. A client sends back either one as requestState.
 const jobPrefix = "call_"
 
 // Tell implements upstream.Client.
@@ -46,14 +46,14 @@ func (j *job) Tell(method string, params jsonvalue.Raw) {
 
 // newJob makes a job, and the function that runs its work in the background.
 func (m *mcpServer) newJob(ctx context.Context, from *sender, screen screen) (*job, func(work func(context.Context) (jsonvalue.Object, error))) {
-	ctx, cancel := until(context.WithoutCancel(ctx), m.aborted)
-	asking, stopAsking := until(ctx, m.draining)
+	ctx, cancel := alsoCancelledBy(context.WithoutCancel(ctx), m.aborted)
+	asking, stopAsking := alsoCancelledBy(ctx, m.draining)
 	j := &job{relay: newRelay(asking, screen), id: jobPrefix + rand.Text(), owner: ownerOf(from.Identity), began: time.Now(), cancel: cancel, done: make(chan struct{})}
 	return j, func(work func(context.Context) (jsonvalue.Object, error)) {
 		m.running.enter()
 		go func() {
 			defer m.running.leave()
-			if crash := contain(func() error { j.result, j.err = work(ctx); return nil }); crash != nil {
+			if crash := recoverPanic(func() error { j.result, j.err = work(ctx); return nil }); crash != nil {
 				j.err = m.rpcFailure(crash)
 			}
 			j.ended = time.Now()
@@ -64,9 +64,9 @@ func (m *mcpServer) newJob(ctx context.Context, from *sender, screen screen) (*j
 	}
 }
 
-// follow answers a request with a job's outcome, and carries the upstream's messages
-// meanwhile. None may come after the result.
-func (m *mcpServer) follow(ctx context.Context, from *sender, j *job) (jsonvalue.Object, error) {
+// awaitJob waits for a job's outcome, and forwards the upstream's notifications and questions in the meantime.
+// They must all be sent before the result.
+func (m *mcpServer) awaitJob(ctx context.Context, from *sender, j *job) (jsonvalue.Object, error) {
 	for {
 		select {
 		case n := <-j.notices:
@@ -76,7 +76,7 @@ func (m *mcpServer) follow(ctx context.Context, from *sender, j *job) (jsonvalue
 			if from.stateless {
 				return m.park(j, q)
 			}
-			go m.put(ctx, from, q)
+			go m.forwardQuestion(ctx, from, q)
 		case <-ctx.Done():
 			j.cancel()
 			<-j.done
@@ -94,7 +94,7 @@ func (m *mcpServer) flush(ctx context.Context, from *sender, j *job) {
 	}
 }
 
-// park sends a question as a result, and keeps the job for the request that brings the reply.
+// park returns a question as the request's result, and keeps the job until another request brings the reply.
 func (m *mcpServer) park(j *job, q *question) (jsonvalue.Object, error) {
 	j.waitsFor = q
 	if err := m.jobs.keep(j); err != nil {
@@ -113,7 +113,7 @@ func inputRequired(key string, asked notice, state string) jsonvalue.Object {
 
 func (s *sender) resumes() bool { return strings.HasPrefix(s.params.text("requestState"), jobPrefix) }
 
-// resume goes on with a parked job. It never starts the call again, since the tool may have acted.
+// resume continues a parked job. It never starts the call again, because the tool may have acted.
 func (m *mcpServer) resume(ctx context.Context, from *sender) (jsonvalue.Object, error) {
 	j := m.jobs.take(from.params.text("requestState"), from)
 	if j == nil {
@@ -124,13 +124,13 @@ func (m *mcpServer) resume(ctx context.Context, from *sender) (jsonvalue.Object,
 		return m.park(j, j.waitsFor)
 	}
 	j.waitsFor.replies <- reply{result: answer}
-	return m.follow(ctx, from, j)
+	return m.awaitJob(ctx, from, j)
 }
 
 // Bounds on the jobs that no request is waiting for.
 const (
 	maxJobs = 1024
-	jobTTL  = time.Hour // after its end
+	jobTTL  = time.Hour // how long a job is kept after it ends
 )
 
 type jobs struct {
@@ -146,9 +146,9 @@ func (js *jobs) keep(j *job) error {
 	}
 	var oldest *job
 	for _, other := range js.byID {
-		if other.over() && time.Since(other.ended) > jobTTL {
+		if other.isDone() && time.Since(other.ended) > jobTTL {
 			delete(js.byID, other.id)
-		} else if other.over() && (oldest == nil || other.ended.Before(oldest.ended)) {
+		} else if other.isDone() && (oldest == nil || other.ended.Before(oldest.ended)) {
 			oldest = other
 		}
 	}
@@ -174,7 +174,7 @@ func (js *jobs) take(id string, from *sender) *job {
 	return j
 }
 
-func (j *job) over() bool {
+func (j *job) isDone() bool {
 	select {
 	case <-j.done:
 		return true

@@ -15,7 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// renameClashes puts the upstream's name before that of a prompt which another upstream has too.
+// renameClashes prefixes a prompt's name with its upstream's name if another upstream has a prompt of the same name.
 func renameClashes(prompts []item) []item {
 	count := map[string]int{}
 	for _, prompt := range prompts {
@@ -32,13 +32,13 @@ func renameClashes(prompts []item) []item {
 }
 
 // serverOfPrompt finds a prompt's upstream, and its name there.
-func (m *mcpServer) serverOfPrompt(ctx context.Context, from *sender, name string) (described, string, error) {
-	servers, _ := m.offering(ctx, from, promptList)
+func (m *mcpServer) serverOfPrompt(ctx context.Context, from *sender, name string) (describedServer, string, error) {
+	servers, _ := m.serversWithList(ctx, from, promptList)
 	if len(servers) == 1 {
 		return servers[0], name, nil
 	}
 	for _, fresh := range []bool{false, true} {
-		prompts, _ := m.items(ctx, from, servers, promptList, fresh) // The prompt is then not found.
+		prompts, _ := m.items(ctx, from, servers, promptList, fresh) // After an error, the prompt is reported as not found.
 		for _, prefixed := range []bool{false, true} {
 			for _, prompt := range prompts {
 				own, found := name, true
@@ -51,7 +51,7 @@ func (m *mcpServer) serverOfPrompt(ctx context.Context, from *sender, name strin
 			}
 		}
 	}
-	return described{}, "", errNoPrompt
+	return describedServer{}, "", errNoPrompt
 }
 
 var errNoPrompt = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "No upstream has a prompt with this name."}
@@ -69,7 +69,7 @@ func (m *mcpServer) getPrompt(ctx context.Context, from *sender) (jsonvalue.Obje
 	return m.run(ctx, from, call, false, promptResult)
 }
 
-// promptResult makes a message of each part that has a role. The one without is the description.
+// promptResult turns each content part that has a role into a message. The part without a role is the prompt's description.
 func promptResult(a *runtime.Answer, theirs *upstream.RPCError) (jsonvalue.Object, error) {
 	if a.Code != decide.OK {
 		return nil, refusalOf(a, theirs)
@@ -93,7 +93,7 @@ func promptResult(a *runtime.Answer, theirs *upstream.RPCError) (jsonvalue.Objec
 
 // completeArgument asks the upstream of a prompt or a template for an argument's values.
 func (m *mcpServer) completeArgument(ctx context.Context, from *sender) (jsonvalue.Object, error) {
-	var server described
+	var server describedServer
 	var err error
 	ref, kind := fieldsOf(from.params["ref"]), resourceList
 	if ref.text("type") == "ref/prompt" {
@@ -107,7 +107,7 @@ func (m *mcpServer) completeArgument(ctx context.Context, from *sender) (jsonval
 		return nil, err
 	}
 	completion := fields{"values": []byte("[]")}
-	if m.shows(from, server.Name, kind) && (server.Capabilities["completions"] != nil || m.Adopted != "") {
+	if m.mayRead(from, server.Name, kind) && (server.Capabilities["completions"] != nil || m.Adopted != "") {
 		params := from.params.without("_meta").object()
 		params["ref"] = ref.object()
 		raw, err := server.Request(ctx, "completion/complete", params)

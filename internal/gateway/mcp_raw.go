@@ -15,31 +15,31 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// fields is a JSON object whose values stay as they were written, in their key order and digits.
+// fields is a JSON object whose values are left unparsed, so that they keep their key order and their exact digits.
 type fields map[string]jsonvalue.Raw
 
-// fieldsOf is empty for anything but an object.
+// fieldsOf splits a JSON object into its fields. Any other value gives an empty map.
 func fieldsOf(raw jsonvalue.Raw) fields {
 	found := fields{}
 	if raw.Kind() == '{' {
-		_ = json.Unmarshal(raw, &found, encoding) // It was checked where it came in.
+		_ = json.Unmarshal(raw, &found, encoding) // The text was validated when it came in.
 	}
 	return found
 }
 
-// itemsOf is empty for anything but a list.
+// itemsOf splits a JSON array into its items. Any other value gives none.
 func itemsOf(raw jsonvalue.Raw) (items []jsonvalue.Raw) {
 	_ = json.Unmarshal(raw, &items, encoding)
 	return items
 }
 
-// text is "" for anything but a string.
+// text returns a string field, or "" if the field is not a string.
 func (f fields) text(name string) string {
 	text, _ := jsonvalue.Unquote(f[name])
 	return text
 }
 
-// parsed is nil for anything but an object.
+// parsed returns an object field, or nil if the field is not an object.
 func (f fields) parsed(name string) jsonvalue.Object {
 	value, _ := jsonvalue.Parse(f[name])
 	object, _ := value.(jsonvalue.Object)
@@ -65,7 +65,7 @@ func (f fields) object() jsonvalue.Object {
 
 func (f fields) encode() jsonvalue.Raw { return jsonvalue.Encode(f.object()) }
 
-// objectOf takes a value of one of the SDK's types, which only encoding/json writes rightly.
+// objectOf converts a value of one of the SDK's types. Only encoding/json v1 marshals those correctly.
 func objectOf(value any) (jsonvalue.Object, error) {
 	raw, err := standard.Marshal(value)
 	return fieldsOf(raw).object(), err
@@ -95,7 +95,7 @@ type (
 	}
 )
 
-// MarshalJSON puts what the SDK adds to _meta under the result's own.
+// MarshalJSON merges the SDK's additions into _meta. The result's own keys take precedence.
 func (r *rawResult) MarshalJSON() ([]byte, error) {
 	if len(r.Meta) == 0 {
 		return jsonvalue.Encode(r.object), nil
@@ -110,13 +110,14 @@ func (p *rawParams) MarshalJSON() ([]byte, error) { return p.json, nil }
 func wireError(refusal *upstream.RPCError) error {
 	wire := &jsonrpc.Error{Code: refusal.Code, Message: refusal.Message, Data: []byte(refusal.Data)}
 	if wire.Code == jsonrpc.CodeMethodNotFound {
-		return ownWords{wire}
+		return verbatimError{wire}
 	}
 	return wire
 }
 
-// ownWords shows the SDK an error's code, but not to errors.Is, on which it would replace the message.
-type ownWords struct{ wire *jsonrpc.Error }
+// verbatimError keeps an upstream's message for "method not found".
+// The SDK replaces the message of an error that matches with errors.Is, so this type exposes the code only through errors.As.
+type verbatimError struct{ wire *jsonrpc.Error }
 
-func (e ownWords) Error() string      { return e.wire.Message }
-func (e ownWords) As(target any) bool { return errors.As(e.wire, target) }
+func (e verbatimError) Error() string      { return e.wire.Message }
+func (e verbatimError) As(target any) bool { return errors.As(e.wire, target) }

@@ -15,14 +15,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// relay holds what an upstream says to a client, until a request of that client can carry it.
+// relay queues an upstream's notifications and questions for a client, until one of that client's requests can deliver them.
 type relay struct {
 	open      context.Context // done once no question may be asked
 	screen    screen
 	notices   chan notice
 	questions chan *question
 	asking    atomic.Int64
-	progress  float64 // the last that was sent
+	progress  float64 // the last progress value that was sent
 	task      string  // the id by which the client knows the call, if it is a task
 }
 
@@ -50,7 +50,7 @@ func newRelay(open context.Context, screen screen) *relay {
 func (r *relay) Tell(method string, params jsonvalue.Raw) {
 	select {
 	case r.notices <- notice{method, slices.Clone(params)}:
-	default: // A slow client loses notices, and holds up no upstream.
+	default: // A slow client loses notifications rather than blocking the upstream.
 	}
 }
 
@@ -60,13 +60,13 @@ func (r *relay) Ask(ctx context.Context, method string, params jsonvalue.Raw) (j
 	if !ok {
 		return nil, &upstream.RPCError{Code: jsonrpc.CodeInvalidRequest, Message: "The gateway withheld the request."}
 	}
-	return r.ask(ctx, method, r.address(screened))
+	return r.ask(ctx, method, r.rewriteMeta(screened))
 }
 
 func (r *relay) ask(ctx context.Context, method string, params jsonvalue.Raw) (jsonvalue.Raw, error) {
 	r.asking.Add(1)
 	defer r.asking.Add(-1)
-	ctx, cancel := until(ctx, r.open)
+	ctx, cancel := alsoCancelledBy(ctx, r.open)
 	defer cancel()
 	q := &question{notice{method, params}, ctx, make(chan reply, 1)}
 	for waiting := r.questions; ; waiting = nil {
@@ -82,9 +82,9 @@ func (r *relay) ask(ctx context.Context, method string, params jsonvalue.Raw) (j
 
 const relatedTask = "io.modelcontextprotocol/related-task"
 
-// address puts the client's id for a task in place of the upstream's, and leaves out what
-// belongs to the gateway's own connection to the upstream.
-func (r *relay) address(message fields) jsonvalue.Raw {
+// rewriteMeta encodes a message for the client.
+// In _meta, it replaces the upstream's task id with the client's, and removes the progress token of the gateway's own request.
+func (r *relay) rewriteMeta(message fields) jsonvalue.Raw {
 	meta := fieldsOf(message["_meta"])
 	delete(meta, "progressToken")
 	if delete(meta, relatedTask); r.task != "" {
@@ -96,14 +96,14 @@ func (r *relay) address(message fields) jsonvalue.Raw {
 	return message.encode()
 }
 
-// pump passes a relay's messages to a client that has a session, until ctx is done.
-func (m *mcpServer) pump(ctx context.Context, to *sender, r *relay) {
+// forwardMessages passes a relay's messages to a client that has a session, until ctx is done.
+func (m *mcpServer) forwardMessages(ctx context.Context, to *sender, r *relay) {
 	for {
 		select {
 		case n := <-r.notices:
 			m.notify(ctx, to, r, n)
 		case q := <-r.questions:
-			go m.put(ctx, to, q)
+			go m.forwardQuestion(ctx, to, q)
 		case <-ctx.Done():
 			return
 		}
@@ -115,23 +115,23 @@ func (m *mcpServer) notify(ctx context.Context, to *sender, r *relay, n notice) 
 	switch n.method {
 	case "notifications/progress":
 		done, _ := strconv.ParseFloat(string(params["progress"]), 64)
-		// It must grow, and a retry starts again.
+		// MCP requires progress to increase, but a retried call reports it from the start again.
 		if ok = ok && to.meta["progressToken"] != nil && done > r.progress; ok {
 			r.progress, params["progressToken"] = done, to.meta["progressToken"]
 		}
 	case "notifications/message":
-		// With a session and no level, it is for the server to say what is sent.
+		// If a client with a session has set no level, MCP lets the server choose what to send.
 		wanted := to.level()
 		ok = ok && (wanted != "" || !to.stateless) && slices.Index(upstream.LogLevels, params.text("level")) >= slices.Index(upstream.LogLevels, wanted)
 	}
 	if ok {
-		_, _ = m.sendTo(ctx, to.session, n.method, r.address(params)) // The call goes on without it.
+		_, _ = m.sendTo(ctx, to.session, n.method, r.rewriteMeta(params)) // A lost notification does not affect the call.
 	}
 }
 
-// put asks a client that has a session.
-func (m *mcpServer) put(ctx context.Context, to *sender, q *question) {
-	ctx, stop := until(ctx, q.ctx)
+// forwardQuestion sends a question to a client that has a session, and passes on its reply.
+func (m *mcpServer) forwardQuestion(ctx context.Context, to *sender, q *question) {
+	ctx, stop := alsoCancelledBy(ctx, q.ctx)
 	defer stop()
 	result, err := m.sendTo(ctx, to.session, q.method, q.params)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {

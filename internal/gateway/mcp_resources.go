@@ -42,20 +42,20 @@ func (m *mcpServer) readResource(ctx context.Context, from *sender) (jsonvalue.O
 	return result, err
 }
 
-// serverOfResource finds the upstream that lists a URI, else the one whose template
-// it begins like, else one with the same scheme, since a tool may link to what no list holds.
-func (m *mcpServer) serverOfResource(ctx context.Context, from *sender, uri string) (described, error) {
-	servers, _ := m.offering(ctx, from, resourceList)
+// serverOfResource finds the upstream for a URI. It prefers one that lists the URI, then one with a template that
+// starts like it, and then one that uses the same scheme, because a tool may link to a resource that is in no list.
+func (m *mcpServer) serverOfResource(ctx context.Context, from *sender, uri string) (describedServer, error) {
+	servers, _ := m.serversWithList(ctx, from, resourceList)
 	if len(servers) == 1 {
 		return servers[0], nil
 	}
 	const sameScheme = 1
-	var best described
+	var best describedServer
 	likeness := 0
 	scheme, _, _ := strings.Cut(uri, ":")
 	for _, fresh := range []bool{false, true} {
 		for _, kind := range []listKind{resourceList, templateList} {
-			items, _ := m.items(ctx, from, servers, kind, fresh) // The resource is then not found.
+			items, _ := m.items(ctx, from, servers, kind, fresh) // After an error, the resource is reported as not found.
 			for _, item := range items {
 				listed, like := item.text(kind.id), 0
 				switch start, _, isTemplate := strings.Cut(listed, "{"); {
@@ -75,7 +75,7 @@ func (m *mcpServer) serverOfResource(ctx context.Context, from *sender, uri stri
 			return best, nil
 		}
 	}
-	return described{}, errNoResource
+	return describedServer{}, errNoResource
 }
 
 var errNoResource = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "Resource not found: no upstream has one with this URI."}

@@ -11,12 +11,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// screen is the output stage for what an upstream says beside its results. It returns
-// the value masked, or false if it is withheld.
+// screen applies the output stage to what an upstream sends outside a result, such as a log message.
+// It returns the masked value, or false if the value is withheld.
 type screen func(jsonvalue.Raw) (jsonvalue.Raw, bool)
 
-// keys screens the values that hold an upstream's own words. The rest is the protocol's,
-// which a field's mask could only break.
+// keys screens the named fields, which hold text that the upstream wrote.
+// The other fields belong to the protocol, and masking them would only break it.
 func (s screen) keys(message fields, names ...string) (fields, bool) {
 	message = maps.Clone(message)
 	for _, name := range names {
@@ -29,7 +29,7 @@ func (s screen) keys(message fields, names ...string) (fields, bool) {
 	return message, true
 }
 
-// screenOf is for what belongs to no call. It is screened as the upstream's resources are.
+// screenOf returns the screen for an upstream's messages that belong to no call. They get the same masks as the upstream's resources.
 func (m *mcpServer) screenOf(from *sender, name string) screen {
 	return m.screenCall(&decide.Call{Caller: from.Caller, Tool: contract.BuiltInName(name, contract.ReadResource)})
 }

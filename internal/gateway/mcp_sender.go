@@ -17,10 +17,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// origin is what a transport knows of a message. TokenInfo is the SDK's only way to carry it to a handler.
+// origin is what a transport knows about a message. It travels in TokenInfo, because the SDK has no other way to pass it to a handler.
 type origin struct {
 	identify   func() (identity.Identity, error)
-	connection string          // "" over HTTP, where it is the session's id
+	connection string          // identifies a stdio connection; over HTTP it is "", and the session's id is used
 	messages   []jsonvalue.Raw // as they were written: one, or a batch
 }
 
@@ -41,12 +41,12 @@ func (o origin) params(id jsonrpc.ID) fields {
 	return fields{}
 }
 
-// peer is what a client has said of itself: once for its session, or in the stateless revision with each request.
+// peer is what a client has declared about itself. It does so once for a session, or with each request in the stateless revision.
 type peer struct {
 	capabilities, info jsonvalue.Object
 	logLevel           atomic.Pointer[string]
-	ready              func()        // takes its word that it is initialized
-	isReady            chan struct{} // closed then
+	ready              func()        // called when the client sends notifications/initialized
+	isReady            chan struct{} // closed by ready
 }
 
 func (p *peer) level() string { return *cmp.Or(p.logLevel.Load(), new("")) }
@@ -57,16 +57,16 @@ type sender struct {
 	*peer
 	session      *mcp.ServerSession
 	header       http.Header
-	connection   string // the session of a request that names none
+	connection   string // the session id to use if the request names none
 	stateless    bool
 	params, meta fields
-	// sdk has the SDK answer the request.
+	// sdk passes the request to the SDK's own handler.
 	sdk func(context.Context) (jsonvalue.Object, error)
 }
 
 type senderKey struct{}
 
-// senderOf goes by each request's own token, so that a session cannot outlive its roles.
+// senderOf identifies the sender from each request's own token, so that a session does not keep roles that the user has lost.
 func (m *mcpServer) senderOf(request mcp.Request) (*sender, error) {
 	extra, session := request.GetExtra(), request.GetSession().(*mcp.ServerSession)
 	if extra == nil || extra.TokenInfo == nil {
@@ -89,7 +89,7 @@ func (m *mcpServer) senderOf(request mcp.Request) (*sender, error) {
 	return s, nil
 }
 
-// ownerOf names who may use a session, a task or a waiting call.
+// ownerOf returns the key that identifies the owner of a session, a task or a waiting call.
 func ownerOf(who identity.Identity) string {
 	return strings.Join([]string{who.Tenant, who.User, who.Agent}, "\x00")
 }
@@ -119,7 +119,7 @@ func (s *sender) complete(call *decide.Call) (rest jsonvalue.Object, err error) 
 	return s.meta.without("progressToken", metaPrefix, "io.modelcontextprotocol/").object(), nil
 }
 
-// cacheable adds what the stateless revision wants on a list or a resource.
+// cacheable adds the caching fields that the stateless revision requires on a list or a resource.
 func (s *sender) cacheable(result jsonvalue.Object) jsonvalue.Object {
 	if s.stateless {
 		result["ttlMs"], result["cacheScope"] = jsonvalue.FromInt(0), "private"

@@ -14,12 +14,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// lineConn carries MCP over a pair of streams, one message a line. It differs
-// from the SDK's in two ways: a bad line costs one error and not the connection,
-// and the end of the input does not cancel the requests that came before it.
+// lineConn carries MCP over a pair of streams, one message to a line. It differs from the SDK's transport in two ways.
+// A bad line gets an error response and does not close the connection.
+// The end of the input does not cancel the requests that came before it.
 type lineConn struct {
 	incoming chan jsonrpc.Message
-	ended    chan struct{} // the input has ended
+	ended    chan struct{} // closed when the input ends
 	closed   chan struct{}
 	close    func()
 	origin   origin
@@ -123,7 +123,7 @@ func (c *lineConn) readLines(in *bufio.Reader) {
 	}
 }
 
-// readLine reads a line, and keeps of a long one only enough to show that it is too long.
+// readLine reads a line. Of a line that is too long, it keeps only enough to show that.
 func readLine(in *bufio.Reader) (line []byte, err error) {
 	for more := true; more && err == nil; {
 		var piece []byte
@@ -135,7 +135,7 @@ func readLine(in *bufio.Reader) (line []byte, err error) {
 	return line, err
 }
 
-// admit returns a line's sound messages, and answers the others itself.
+// admit returns the valid messages of a line, and answers the invalid ones with errors.
 func (c *lineConn) admit(text []byte) (admitted []jsonrpc.Message) {
 	long := len(text) > maxRequest
 	if text = bytes.TrimSpace(bytes.TrimPrefix(text, byteOrderMark)); len(text) == 0 {

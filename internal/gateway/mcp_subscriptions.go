@@ -11,11 +11,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/upstream"
 )
 
-// subscriptions are the resources that clients follow, with the upstream that was told of each.
-// The SDK sends the notices.
+// subscriptions tracks the resources that clients have subscribed to, and the upstream of each. The SDK sends the notifications.
 type subscriptions struct {
 	mu      sync.Mutex
-	open    map[subscription][]upstream.MCPServer // once for each of a stateless client's requests
+	open    map[subscription][]upstream.MCPServer // a stateless client has one entry for each of its requests
 	sending atomic.Int64
 }
 
@@ -27,11 +26,11 @@ type subscription struct {
 func (m *mcpServer) subscribe(ctx context.Context, request *mcp.SubscribeRequest) error {
 	from, key := ctx.Value(senderKey{}).(*sender), subscription{request.Session, request.Params.URI}
 	server, err := m.serverOfResource(ctx, from, key.uri)
-	if err != nil || !m.shows(from, server.Name, resourceList) {
+	if err != nil || !m.mayRead(from, server.Name, resourceList) {
 		return errNoResource
 	}
 	if !from.stateless {
-		defer m.release(m.subscriptions.take(key), key.uri) // A second one replaces the first.
+		defer m.release(m.subscriptions.take(key), key.uri) // A second subscription replaces the first.
 	}
 	if err := server.Subscribe(ctx, key.uri); err != nil {
 		return m.screenError(from, server.Name, err)
@@ -81,13 +80,13 @@ func (s *subscriptions) take(key subscription) *upstream.MCPServer {
 
 func (m *mcpServer) release(server *upstream.MCPServer, uri string) {
 	if server != nil {
-		ctx, cancel := context.WithTimeout(m.draining, startPatience)
+		ctx, cancel := context.WithTimeout(m.draining, describeTimeout)
 		defer cancel()
-		_ = server.Unsubscribe(ctx, uri) // Its notices now go to nobody.
+		_ = server.Unsubscribe(ctx, uri) // If this fails, the upstream's notifications go to nobody.
 	}
 }
 
-// resourceUpdated passes on only the URI, which the clients that get it have named themselves.
+// resourceUpdated forwards only the URI. That needs no screening, because the clients that receive it subscribed to that URI.
 func (m *mcpServer) resourceUpdated(params jsonvalue.Raw) {
 	const mostUnderWay = 256
 	if m.subscriptions.sending.Add(1) > mostUnderWay {
@@ -97,6 +96,6 @@ func (m *mcpServer) resourceUpdated(params jsonvalue.Raw) {
 	uri := fieldsOf(params).text("uri")
 	go func() {
 		defer m.subscriptions.sending.Add(-1)
-		_ = m.sdk.ResourceUpdated(m.draining, &mcp.ResourceUpdatedNotificationParams{URI: uri}) // It reports nothing.
+		_ = m.sdk.ResourceUpdated(m.draining, &mcp.ResourceUpdatedNotificationParams{URI: uri}) // It always returns nil.
 	}()
 }

@@ -10,17 +10,18 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// A task is the gateway's own, whatever the upstream does: it is one call through the
-// engine, so its result passes the output stage before any client can fetch it.
+// The gateway runs every task itself, whether or not the upstream uses one.
+// A task is one call through the engine, so its result passes the output stage before any client can fetch it.
 
-// wantsTask is false where tasks were not offered, since the request is then to be served as usual.
+// wantsTask reports whether a request asks to run as a task.
+// It is false if the gateway did not offer tasks, because MCP then says to serve the request as usual.
 func (m *mcpServer) wantsTask(ctx context.Context, from *sender) bool {
 	return from.params["task"].Kind() == '{' && !from.stateless &&
-		slices.ContainsFunc(m.describe(ctx, from), func(server described) bool { return server.Capabilities["tasks"] != nil })
+		slices.ContainsFunc(m.describe(ctx, from), func(server describedServer) bool { return server.Capabilities["tasks"] != nil })
 }
 
-// tellOfTask sends a task's notices outside any request, until it ends.
-func (m *mcpServer) tellOfTask(from *sender, j *job) {
+// forwardTaskNotices sends a task's notifications outside any request, until the task ends.
+func (m *mcpServer) forwardTaskNotices(from *sender, j *job) {
 	for {
 		select {
 		case n := <-j.notices:
@@ -34,7 +35,7 @@ func (m *mcpServer) tellOfTask(from *sender, j *job) {
 func (j *job) describe() jsonvalue.Object {
 	status, updated := "working", time.Now()
 	task := jsonvalue.Object{"taskId": j.id, "createdAt": j.began.UTC().Format(time.RFC3339Nano), "pollInterval": jsonvalue.FromInt(500)}
-	switch over := j.over(); {
+	switch over := j.isDone(); {
 	case j.cancelled.Load():
 		status = "cancelled"
 	case over && (j.err != nil || string(jsonvalue.Encode(j.result["isError"])) == "true"):
@@ -44,7 +45,7 @@ func (j *job) describe() jsonvalue.Object {
 	case j.asking.Load() > 0:
 		status = "input_required"
 	}
-	if theirs := j.status.Load(); theirs != nil && !j.over() {
+	if theirs := j.status.Load(); theirs != nil && !j.isDone() {
 		if said, ok := j.screen.keys(fieldsOf(*theirs), "statusMessage"); ok && said["statusMessage"] != nil {
 			task["statusMessage"] = said["statusMessage"]
 		}
@@ -96,20 +97,21 @@ func (m *mcpServer) cancelTask(_ context.Context, from *sender) (jsonvalue.Objec
 	if err != nil {
 		return nil, err
 	}
-	if j.over() || j.cancelled.Swap(true) {
+	if j.isDone() || j.cancelled.Swap(true) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "The task has already ended."}
 	}
 	j.cancel()
 	return j.describe(), nil
 }
 
-// taskResult carries the task's questions while it waits. Giving it up does not cancel the task.
+// taskResult waits for a task's result, and forwards the task's questions in the meantime.
+// Cancelling this request does not cancel the task.
 func (m *mcpServer) taskResult(ctx context.Context, from *sender) (jsonvalue.Object, error) {
 	j, err := m.findTask(from)
 	for err == nil {
 		select {
 		case q := <-j.questions:
-			go m.put(ctx, from, q)
+			go m.forwardQuestion(ctx, from, q)
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-j.done:

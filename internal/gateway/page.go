@@ -8,7 +8,7 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-// pageRoutes name the files as siblings, so that the page also works under a proxy's path prefix.
+// pageRoutes serves the page's files side by side, so that relative links also work under a proxy's path prefix.
 var pageRoutes = map[string]pageFile{
 	"GET /approvals":     {"approvals.html", "text/html; charset=utf-8"},
 	"GET /approvals.css": {"approvals.css", "text/css; charset=utf-8"},

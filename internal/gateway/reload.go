@@ -18,10 +18,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// loaded is one reading of the workspace.
+// loaded is the result of loading the workspace once.
 type loaded struct {
 	*workspace.Workspace          // as it is served, unless err is set
-	kept                 []string // the files that are gone or empty, and whose rules it has
+	kept                 []string // files that are now gone or empty, but whose rules are kept in force
 	problems             source.Diagnostics
 	files                snapshot
 	err                  error // why it cannot be served
@@ -40,7 +40,7 @@ func (c *Config) load() loaded {
 	return l
 }
 
-// report is the self-check's account of what is served, and what is not.
+// report logs which tools and policies are served, and warns of those that are not.
 func (s *service) report(event string, l loaded) {
 	s.logProblems(l.problems)
 	for _, name := range l.Withheld {
@@ -73,11 +73,11 @@ func (s *service) logProblems(problems source.Diagnostics) {
 	}
 }
 
-// pollInterval is how often the files are looked at, unless there are very many.
+// pollInterval is how often the files are checked for changes. The interval grows if there are very many files.
 const pollInterval = 200 * time.Millisecond
 
-// watch reloads on request, and when the files have changed and then stayed the
-// same for one interval: a policy that is half written may parse, and allow more.
+// watch reloads on request, or when the files have changed and then stayed the same for one interval.
+// It waits because a half-written policy may parse, and allow more than the whole one.
 func (s *service) watch(ctx context.Context, read snapshot) {
 	previous, pause := read, pollInterval
 	for {
@@ -110,11 +110,12 @@ func (s *service) prepare(asked bool) loaded {
 	if _, listed := errors.AsType[source.Diagnostics](next.err); listed {
 		next.err = errors.New("the workspace has errors")
 	}
-	// At the start there is nothing better than to withhold a tool; now there is its last good contract.
+	// At start-up a broken contract only withholds its tool.
+	// On a reload it is an error, so that the tool's last good contract stays in use.
 	if at := slices.IndexFunc(next.Withheld, func(name string) bool { return !slices.Contains(s.good.Withheld, name) }); at >= 0 {
 		next.err = cmp.Or(next.err, fmt.Errorf("the contract of %s has errors", next.Withheld[at]))
 	}
-	// The defaults would let every agent have every tool, with no budget.
+	// A settings file must not vanish, because the defaults would let every agent use every tool, with no budget.
 	for _, path := range append([]string{filepath.Join(s.Dir, settings.File)}, s.Configs...) {
 		switch was, is := s.good.files[path], next.files[path]; {
 		case was.file != nil && is.file == nil:
@@ -134,8 +135,8 @@ func (s *service) prepare(asked bool) loaded {
 	return next
 }
 
-// reload swaps in all of the next workspace. If it cannot, the last good one is served,
-// less the permits and tools whose files have gone.
+// reload switches to the next workspace as a whole.
+// If that has errors, the last good workspace is served, without the permits and tools whose files are gone.
 func (s *service) reload(next loaded) {
 	for _, file := range next.kept {
 		s.Logger.Warn("a file is gone or empty; its forbids and rules stay in force until it is back, or until SIGHUP or a restart", "file", file)

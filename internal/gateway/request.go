@@ -21,8 +21,8 @@ import (
 // maxRequest is the largest request, in bytes.
 const maxRequest = 4 << 20
 
-// readBody reads a JSON request. Any other type is refused, since a web page
-// can send text/plain anywhere without asking first.
+// readBody reads a JSON request.
+// Any other content type is refused, because a web page can send text/plain to any address without a CORS preflight.
 func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if declared := r.Header.Get("Content-Type"); declared != "application/json" {
 		if kind, _, _ := mime.ParseMediaType(declared); kind != "application/json" {
@@ -34,7 +34,7 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	}
 	var body []byte
 	var err error
-	// A declared length reserves memory only while it is small: the bytes may never come.
+	// Only a small body is allocated from its declared length, because the client may never send the bytes.
 	if 0 <= r.ContentLength && r.ContentLength <= 64<<10 {
 		body = make([]byte, r.ContentLength)
 		_, err = io.ReadFull(r.Body, body)
@@ -116,9 +116,9 @@ func (f field) decode(value jsonvalue.Raw) error {
 // maxKeys bounds the keys of an envelope, which has a dozen at most.
 const maxKeys = 64
 
-// members visits the keys of one JSON object, and refuses two that a reader
-// could take for the same one. Values are slices of the text, checked only for
-// syntax: what is wrong inside arguments is for the engine to refuse and record.
+// members calls visit for each key of one JSON object.
+// It refuses two keys that differ only in case, because another reader could confuse them.
+// The values are slices of text, checked only for syntax, so that the engine is the one to refuse and record bad arguments.
 func members(text []byte, visit func(name string, value jsonvalue.Raw) error) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {

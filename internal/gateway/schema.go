@@ -6,10 +6,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// shownSchema is the outputSchema that an MCP client is shown. Clients reject a
-// result that does not fit it, so it keeps only what masks and truncation leave
-// true: they drop fields and items, shorten strings, and may put a string in
-// place of any value but the root.
+// shownSchema returns the outputSchema that an MCP client is shown.
+// Clients reject a result that does not fit it, so it keeps only the constraints that still hold after masking and truncation.
+// Those drop fields and items, shorten strings, and may replace any value except the root with a string.
 func shownSchema(schema any) jsonvalue.Object {
 	shown := loosen(schema)
 	shown["type"] = "object"
@@ -25,7 +24,7 @@ func loosen(value any) jsonvalue.Object {
 		}
 	}
 	if schema["$ref"] != nil {
-		return loose // Older drafts ignore what stands beside it.
+		return loose // Older drafts of JSON Schema ignore the keywords next to $ref.
 	}
 	switch types := schema["type"].(type) {
 	case string:

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,7 +26,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Config is what the command line says of a gateway.
+// Config holds a gateway's options from the command line.
 type Config struct {
 	Dir     string   // the workspace, as an absolute path
 	Configs []string // files of settings to merge over its own
@@ -45,17 +44,18 @@ type Config struct {
 type Stdio struct {
 	In     io.Reader
 	Out    io.Writer
-	Caller *decide.Caller // who it is without auth; nil if no flag says
-	Token  string         // who it is with auth
-	// Upstream is the one to serve, in place of which the client starts the gateway; "" for all.
+	Caller *decide.Caller // the client's identity without auth; nil if no flag sets one
+	Token  string         // the client's token with auth
+	// Upstream names the one upstream to serve, when the client starts the gateway in place of that server.
+	// If it is empty, all are served.
 	Upstream string
 }
 
-// service is a running gateway with all that it opened.
+// service is a running gateway and the resources that it has opened.
 type service struct {
 	Config
-	settings    *settings.Settings // as they were at the start
-	good        loaded             // the last that could be served
+	settings    *settings.Settings // the settings at start-up
+	good        loaded             // the last workspace that could be served
 	certificate *certificate       // nil without TLS
 	audit       *audit.Log
 	upstreams   *upstream.Pool // nil with mocks
@@ -103,12 +103,12 @@ func Serve(ctx context.Context, config Config) (err error) {
 		s.Logger.Warn("the state server is not set up to run a call at most once", "fix", risk)
 	}
 	var backend runtime.Backend = upstream.Mocks{}
-	var told atomic.Pointer[Gateway] // An upstream may speak before there is one.
+	var started atomic.Pointer[Gateway] // An upstream may send a notification before the gateway exists.
 	if !s.Mock {
 		s.upstreams = upstream.New(s.settings.Upstreams, upstream.Options{
 			Dir: s.Dir, Logger: s.Logger, OnDrift: s.observer.Drifted, OneClient: !s.HTTP, Adopted: s.adopted(),
 			OnNotice: func(method string, params jsonvalue.Raw) {
-				if g := told.Load(); g != nil {
+				if g := started.Load(); g != nil {
 					g.Notice(method, params)
 				}
 			},
@@ -131,7 +131,7 @@ func Serve(ctx context.Context, config Config) (err error) {
 		Engine: engine, Identity: who, Observer: s.observer, Ready: ready, Logger: s.Logger, Version: s.Version,
 		Upstreams: s.upstreams, OneClient: !s.HTTP, Observing: engine.Observing, Adopted: s.adopted(),
 	})
-	told.Store(s.gateway)
+	started.Store(s.gateway)
 	s.gateway.Handle("GET /metrics", s.observer.Handler(telemetry.Sources{Engine: engine, Audit: s.audit, Upstreams: s.upstreams}))
 	s.report("loaded", first)
 	return s.run(ctx, first.files, peer)
@@ -185,10 +185,10 @@ func (c *Config) adopted() string { return cmp.Or(c.Stdio, new(Stdio)).Upstream 
 
 // path finds a file that the settings name.
 func (s *service) path(name string) string {
-	if name == "" || filepath.IsAbs(name) {
-		return name
+	if name == "" {
+		return ""
 	}
-	return filepath.Join(s.Dir, name)
+	return workspace.Resolve(s.Dir, name)
 }
 
 func (s *service) updateUpstreams(ws *workspace.Workspace) {
@@ -218,7 +218,7 @@ func (s *service) authenticator(ctx context.Context) (identity.Authenticator, er
 	return identity.Local{ApproverToken: token}, nil
 }
 
-// identifier returns what tells who the client is, after trying it once.
+// identifier returns a function that identifies the stdio client. It checks the identity once, so that a bad one fails at start-up.
 func (s *Stdio) identifier(who identity.Authenticator) (func() (identity.Identity, error), error) {
 	if s == nil {
 		return nil, nil

@@ -31,7 +31,7 @@ func (g *Gateway) listTools(w http.ResponseWriter, r *http.Request, who identity
 	return writeJSON(w, http.StatusOK, map[string]any{"tools": list})
 }
 
-// showsServersTools is true if nothing is enforced on the one server that the client used to start itself.
+// showsServersTools reports whether tools/list returns the upstream's own list. It does for an adopted server in observe mode.
 func (m *mcpServer) showsServersTools() bool { return m.Adopted != "" && m.observing() }
 
 func (m *mcpServer) listTools(ctx context.Context, from *sender) (jsonvalue.Object, error) {
@@ -61,7 +61,7 @@ func (m *mcpServer) listTools(ctx context.Context, from *sender) (jsonvalue.Obje
 			entries[i]["name"] = tool.Upstream.Tool
 		}
 		if at := slices.IndexFunc(servers, func(s upstream.MCPServer) bool { return s.Name == tool.Upstream.Name }); at >= 0 {
-			// These are for the client, and no model reads them.
+			// These keys are for the client, and no model reads them, so they are copied from the server's list.
 			for _, key := range []string{"execution", "icons", "_meta"} {
 				if value := servers[at].Listed(tool)[key]; value != nil && entries[i][key] == nil {
 					entries[i][key] = value
@@ -73,7 +73,7 @@ func (m *mcpServer) listTools(ctx context.Context, from *sender) (jsonvalue.Obje
 	return from.cacheable(jsonvalue.Object{"tools": list}), nil
 }
 
-// mcpTools is what export writes, with the output schemas that results will fit.
+// mcpTools returns the tools in the format of `dogwood export`, but with output schemas that masked results will fit.
 func mcpTools(tools []*contract.Contract) ([]jsonvalue.Object, error) {
 	text, err := export.Tools("mcp", tools)
 	if err != nil {

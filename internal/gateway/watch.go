@@ -11,9 +11,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// snapshot is the state of some files and folders, by path. Looking at them by
-// name sees a save by rename, a new folder, a swapped link and a network share
-// alike, where the system's notifications need handling for each.
+// snapshot is the state of some files and folders, by path. Polling by path detects a save by rename, a new folder, a swapped
+// link and a change on a network share in the same way. The system's file notifications would need special handling for each.
 type snapshot map[string]fileState
 
 // again looks at the same paths once more.
@@ -27,18 +26,18 @@ func (s snapshot) again() snapshot {
 
 func (s snapshot) equal(other snapshot) bool { return maps.EqualFunc(s, other, fileState.equal) }
 
-// fileState has neither a file nor names for a path where there is nothing.
+// fileState describes a file, a folder, or a path where nothing exists. For the last, file and names are both empty.
 type fileState struct {
 	file  os.FileInfo
 	top   bool   // it is the workspace's own folder, which other programs write to as well
-	names string // of a folder, whose own time would also change with each swap file of an editor
+	names string // a folder's entries; its modification time would also change with an editor's swap files
 }
 
 func (a fileState) equal(b fileState) bool {
 	if a.file == nil || b.file == nil {
 		return a == b
 	}
-	// Packaged releases often give every file one time, and then only its identity tells them apart.
+	// Packaged releases often give every file the same modification time, so the file's identity is compared too.
 	return os.SameFile(a.file, b.file) && a.file.ModTime().Equal(b.file.ModTime()) && a.file.Size() == b.file.Size() && a.file.Mode() == b.file.Mode()
 }
 
@@ -60,8 +59,8 @@ func stateOf(path string, top bool) fileState {
 	return fileState{top: top, names: strings.Join(names, "/")}
 }
 
-// watchedFiles is a folder that notes each path that is asked of it, present or
-// not. After a load, those are exactly the paths whose change can matter.
+// watchedFiles is a file system that records each path that is accessed, whether or not it exists.
+// After a load, those are exactly the paths whose change can matter.
 type watchedFiles struct {
 	fs.ReadLinkFS
 	dir  string
@@ -92,9 +91,9 @@ func (w *watchedFiles) Lstat(name string) (fs.FileInfo, error) {
 	return w.ReadLinkFS.Lstat(name)
 }
 
-// note comes before the read, so that a change during the read shows.
+// note records a path's state. It is called before the read, so that a change during the read is detected.
 func (w *watchedFiles) note(name string) {
-	path := w.dir + string(filepath.Separator) + filepath.FromSlash(name) // Join would take .. before following links.
+	path := w.dir + string(filepath.Separator) + filepath.FromSlash(name) // filepath.Join would remove ".." without following links first.
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, seen := w.seen[path]; !seen {

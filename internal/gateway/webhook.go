@@ -54,7 +54,7 @@ func announce(a *runtime.Approval, page string) announcement {
 	}
 	return announcement{
 		Text: fmt.Sprintf("%s waits for approval until %s: agent %s asks for user %s. %s",
-			inert(a.ToolName), a.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"), inert(a.AgentID), inert(a.UserID), where),
+			slackCode(a.ToolName), a.ExpiresAt.UTC().Format("2006-01-02 15:04 MST"), slackCode(a.AgentID), slackCode(a.UserID), where),
 		Parse: "none", Event: "approval.requested", ApprovalID: a.ID, ToolName: a.ToolName, ToolVersion: a.ToolVersion,
 		AgentID: a.AgentID, UserID: a.UserID, TenantID: a.TenantID, TraceID: a.TraceID,
 		Reason: a.Reason, By: a.By, ExpiresAt: a.ExpiresAt, URL: page,
@@ -63,8 +63,8 @@ func announce(a *runtime.Approval, page string) announcement {
 
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", `\x60`)
 
-// inert quotes a name as code that it cannot break out of, with invisible characters spelt out.
-func inert(name string) string {
+// slackCode formats a name as Slack inline code that the name cannot break out of. Invisible characters are written as escapes.
+func slackCode(name string) string {
 	if name == "" {
 		return "(none)"
 	}
@@ -77,7 +77,7 @@ type webhook struct {
 	log   *slog.Logger
 	count func(delivered bool)
 
-	places  chan struct{} // one for each announcement under way
+	places  chan struct{} // a semaphore that counts the announcements in progress
 	sending sync.WaitGroup
 	open    context.Context
 	shut    context.CancelFunc
@@ -96,7 +96,7 @@ func newWebhook(log *slog.Logger, count func(delivered bool)) *webhook {
 	return w
 }
 
-// send returns at once.
+// send posts an announcement in the background. It never blocks.
 func (w *webhook) send(to settings.Webhook, news announcement) {
 	finish := func(err error) {
 		if err != nil {
@@ -136,7 +136,7 @@ func post(ctx context.Context, address string, body []byte) error {
 		response, err = webhookClient.Do(request)
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // The rest is the address, whose path is often the secret.
+		return failure.Err // The wrapper would add the URL, whose path is often the secret.
 	} else if err != nil {
 		return err
 	}

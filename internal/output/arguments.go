@@ -10,10 +10,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Arguments are a call's arguments as they were sent, under a filter's masks.
+// Arguments holds a call's arguments as they were sent, with a filter's masks applied.
 type Arguments struct {
 	JSON jsonvalue.Raw
-	// Hidden names the places that do not hold what was sent, as View.Hidden does.
+	// Hidden names the places where JSON differs from what was sent, as View.Hidden does.
 	Hidden jsonvalue.Places
 	// Secrets has the hidden values, both as they were sent and as the tool gets them.
 	Secrets Secrets
@@ -22,25 +22,24 @@ type Arguments struct {
 // Declared returns the names that a tool's schema declares for the object at a place.
 type Declared func(object jsonvalue.Path) []string
 
-// Arguments masks what was sent, which is a JSON object or nothing. Checked is what
-// the tool gets, with defaults and cleaned paths, or nil. Give declared if the schema
-// refused the call: a sensitive argument that is misspelt or misplaced is then hidden too.
+// Arguments masks sent, which is a JSON object or empty. checked is what the tool gets, with defaults and cleaned paths, or nil.
+// Pass declared if the schema refused the call, so that a sensitive argument that is misspelt or misplaced is hidden too.
 func (f *Filter) Arguments(sent jsonvalue.Raw, checked jsonvalue.Object, declared Declared) Arguments {
 	if sent = bytes.TrimSpace(sent); len(sent) == 0 || sent[0] != '{' {
 		sent = jsonvalue.Raw("{}")
 	}
-	if checked == nil && !jsonvalue.Valid(sent) { // No field can be found in it.
+	if checked == nil && !jsonvalue.Valid(sent) { // Sensitive fields cannot be found in invalid JSON, so all of it is masked.
 		return Arguments{JSON: jsonvalue.Quote(Mask), Hidden: jsonvalue.Places{{}}}
 	}
 	text, a := sent, Arguments{}
 	if declared != nil && len(f.fields) > 0 {
 		value, _ := jsonvalue.Parse(sent)
 		if f.hideMisnamed(value, nil, declared, &a.Secrets) {
-			text, a.Secrets = jsonvalue.Encode(value), a.Secrets.and(Secrets{})
+			text, a.Secrets = jsonvalue.Encode(value), a.Secrets.union(Secrets{})
 		}
 	}
 	a.JSON, a.Secrets = f.maskJSON(text, a.Secrets)
-	// A cleaned path or a default is a value that was never sent.
+	// The checked arguments may hold secrets that were never sent, such as a default or a cleaned path.
 	if !bytes.Equal(a.JSON, sent) || len(f.fields) > 0 && f.namesField(checked) {
 		_, a.Secrets = f.maskJSON(jsonvalue.Encode(checked), a.Secrets)
 		a.JSON, _ = f.maskJSON(text, a.Secrets)
@@ -51,7 +50,7 @@ func (f *Filter) Arguments(sent jsonvalue.Raw, checked jsonvalue.Object, declare
 	return a
 }
 
-// namesField is false only if no key, at any depth, is that of a sensitive field.
+// namesField reports whether any key, at any depth, may name a sensitive field.
 func (f *Filter) namesField(value any) bool {
 	isField := func(key string) bool {
 		return slices.ContainsFunc(f.fields, func(field field) bool {
@@ -89,7 +88,7 @@ func misspelt(name string, names []string) bool {
 	return meant != "" && !strings.EqualFold(meant, name)
 }
 
-// endsPath reports whether a name is the last of a dotted path, which is masked in its own place only.
+// endsPath reports whether a name is the last part of a sensitive field's dotted path. Such a name is normally masked only at that path.
 func (f *Filter) endsPath(name string) bool {
 	return slices.ContainsFunc(f.fields, func(field field) bool { return len(field.path) > 1 && strings.EqualFold(field.name, name) })
 }

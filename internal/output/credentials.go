@@ -15,7 +15,7 @@ func findCredentials(spans []span, text string) []span {
 		}
 		a := assignmentAt(text, cue)
 		done = a.nameEnd
-		if a.promise = credentialNamed(a.label()); a.promise == noCredential {
+		if a.expected = credentialNamed(a.label()); a.expected == noCredential {
 			continue
 		}
 		if start, end := a.secret(); start < end {
@@ -25,11 +25,11 @@ func findCredentials(spans []span, text string) []span {
 	return spans
 }
 
-// assignment is a credential's name in text, which may have a value after it.
+// assignment is an occurrence of a credential's name in text, which may be followed by a value.
 type assignment struct {
 	text          string
 	name, nameEnd int
-	promise       credential
+	expected      credential
 }
 
 func assignmentAt(text string, cue int) assignment {
@@ -46,15 +46,15 @@ func assignmentAt(text string, cue int) assignment {
 func (a assignment) label() string { return a.text[a.name:a.nameEnd] }
 
 var (
-	// sign matches from a name to its value, past a closing quote and a declared type.
+	// sign matches the text between a name and its value: the assignment sign, with any closing quote and declared type before it.
 	sign = lazy.Regexp(`^(?:\\*["'\x60]\]?|\*\*)?[ \t]*(?:(?::[ \t]*|[ \t])[&\w.\[\]]+[ \t]+=[ \t]|:=|=>|={1,3}|:(?:\*\* )?)[ \t]*`)
 	// looseSign matches what leads to a quoted value in a call or in SQL: ("PASSWORD", "…"), PASSWORD '…'.
 	looseSign = lazy.Regexp(`^(?:["'], ?|\(| +)["']`)
-	// spokenSign matches what leads to a value in a sentence or a command.
-	spokenSign = lazy.Regexp(`^(?: +is:? +| +|是|为)`)
+	// proseSign matches what leads to a value in a sentence or a command.
+	proseSign = lazy.Regexp(`^(?: +is:? +| +|是|为)`)
 )
 
-// secret locates the value, if there is one and it is a credential.
+// secret returns the offsets of the value. They are equal if there is no value, or if it does not look like a credential.
 func (a assignment) secret() (start, end int) {
 	text, at := a.text, pairedValue(a.text, a.nameEnd)
 	within := text[:min(len(text), a.nameEnd+longestElement)]
@@ -69,18 +69,18 @@ func (a assignment) secret() (start, end int) {
 		start = at + len(found)
 		if open := skipAny(text, skipAny(text, start, "bfru"), `\`); open-start < 8 && strings.IndexByte("\"'`", byteAt(text, open)) >= 0 {
 			if start, end = a.quoted(open); text[open-1] == 'f' && strings.Contains(text[start:end], "{") {
-				return 0, 0 // Python fills it in.
+				return 0, 0 // An f-string with a placeholder is a template, not a secret.
 			}
 			return start, end
 		}
-		return a.bare(start, found, at)
+		return a.unquoted(start, found, at)
 	}
-	if found := looseSign().FindString(near); found != "" && a.promise != randomToken {
+	if found := looseSign().FindString(near); found != "" && a.expected != randomToken {
 		start, end = a.quoted(at + len(found) - 1)
-	} else if found := spokenSign().FindString(near); found != "" && byteAt(text, a.name-1) != '/' {
-		start, end = a.spoken(at + len(found))
+	} else if found := proseSign().FindString(near); found != "" && byteAt(text, a.name-1) != '/' {
+		start, end = a.inProse(at + len(found))
 	}
-	// Without a sign, ordinary words may follow the name.
+	// Without an assignment sign, the name may be followed by ordinary words, so the value must look random.
 	if value := text[start:end]; !strings.ContainsAny(value, digits) || strings.Contains(value, " ") || isWords(value) && readsAsName(value) {
 		return 0, 0
 	}
@@ -88,13 +88,13 @@ func (a assignment) secret() (start, end int) {
 }
 
 func (a assignment) ifSecret(start, end int) (int, int) {
-	if !a.promise.isSecret(a.label(), a.text[start:end]) {
+	if !a.expected.isSecret(a.label(), a.text[start:end]) {
 		return 0, 0
 	}
 	return start, end
 }
 
-// afterString matches code that follows a quote which ends a string: "password=" + name + "&".
+// afterString matches the code that follows a string's closing quote, as in "password=" + name + "&". That quote does not open a value.
 var afterString = lazy.Regexp(`^(?:[ )\],;}]|[+.][$\w.]+(?:[+.]$|[,)]? ))`)
 
 func (a assignment) quoted(open int) (start, end int) {
@@ -112,9 +112,9 @@ func (a assignment) quoted(open int) (start, end int) {
 	return a.ifSecret(start, max(start, end))
 }
 
-// spoken locates a password after a flag, or in a sentence or a .netrc file.
-func (a assignment) spoken(at int) (start, end int) {
-	if a.promise != anyPassword && !strings.HasPrefix(a.label(), "--") && !isVariable(a.label()) && !strings.HasPrefix(a.text[a.nameEnd:], " is") {
+// inProse locates a password that follows a flag, or that is in a sentence or a .netrc file.
+func (a assignment) inProse(at int) (start, end int) {
+	if a.expected != anyPassword && !strings.HasPrefix(a.label(), "--") && !isVariable(a.label()) && !strings.HasPrefix(a.text[a.nameEnd:], " is") {
 		return 0, 0
 	}
 	if c := byteAt(a.text, at); c == '"' || c == '\'' {
@@ -131,7 +131,7 @@ func (a assignment) spoken(at int) (start, end int) {
 }
 
 const (
-	// shortestBare is the length from which a value is told from code without other evidence.
+	// shortestBare is the minimum length at which an unquoted value counts as a secret without other evidence.
 	shortestBare = 6
 	// longestValue bounds the search for a value's end, so that one long line stays cheap.
 	longestValue   = 16 << 10
@@ -158,9 +158,8 @@ var (
 	nextPair = lazy.Regexp(`[&;,][A-Za-z_][\w.-]*=|;[A-Z][a-z]+$`)
 )
 
-// bare locates a value without quotes. A settings file may hold any word there, while
-// in code a word is a variable.
-func (a assignment) bare(start int, sign string, signAt int) (int, int) {
+// unquoted locates a value that has no quotes. In a settings file any word there is a value, whereas in source code a word is a variable.
+func (a assignment) unquoted(start int, sign string, signAt int) (int, int) {
 	text, value := a.text, a.word(start)
 	if strings.Contains(sign, ":=") || strings.Contains(sign, "==") {
 		return 0, 0
@@ -181,20 +180,20 @@ func (a assignment) bare(start int, sign string, signAt int) (int, int) {
 	value = withoutClosers(value)
 	code, couldBeName := isCode(value)
 	if sign != "=" && endsLine && endsClause(whole) && skipName(value, 0) == len(value) && isWords(value) {
-		return 0, 0 // a statement, or a member of a literal
+		return 0, 0 // This is a statement, or a member of a literal, in source code.
 	}
-	if (inEnvironment || inSettings && sign == ": ") && a.promise == anyPassword && chosenByPerson(value, line) {
+	if (inEnvironment || inSettings && sign == ": ") && a.expected == anyPassword && chosenByPerson(value, line) {
 		code, couldBeName = false, false
 	}
-	// With spaces around its sign, the line could as well be at the top of a script.
+	// With spaces around the sign, the line could be an assignment in a script as well as a setting.
 	inScript := sign == " = " && couldBeName && len(words(value)) > 1
 	isData := inURL || (inEnvironment || inSettings && !inScript && (endsLine || !couldBeName)) && whole == value || signAt > a.nameEnd && endsLine
 	switch {
 	case code && (!inEnvironment || isWords(value)), !isData && (couldBeName || len(value) < shortestBare), !inEnvironment && sign != ": " && isNumbered(value):
 		return 0, 0
-	case !a.promise.isSecret(a.label(), value), template().MatchString(value + " " + rest):
+	case !a.expected.isSecret(a.label(), value), template().MatchString(value + " " + rest):
 		return 0, 0
-	case inSettings && sign == ": " && a.promise == anyPassword: // YAML's values run to the end of the line.
+	case inSettings && sign == ": " && a.expected == anyPassword: // YAML's values run to the end of the line.
 		value = strings.TrimSpace(line[:indexOrEnd(line, " #")])
 	case inEnvironment || inSettings:
 		value = whole
@@ -206,7 +205,7 @@ func endsClause(text string) bool {
 	return strings.HasSuffix(text, ",") || strings.HasSuffix(text, ";")
 }
 
-// isNumbered reports a variable such as password2.
+// isNumbered reports whether a value is a numbered variable name, such as password2.
 func isNumbered(value string) bool {
 	name := strings.TrimRight(value, digits)
 	return len(value)-len(name) == 1 && readsAsName(name) && skipName(name, 0) == len(name) && credentialNamed(name) != noCredential

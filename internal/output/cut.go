@@ -8,14 +8,13 @@ import (
 
 const (
 	ellipsis = "…"
-	// partFields is more than any MCP part has.
+	// partFields is more fields than any MCP content part has, so parts never lose one.
 	partFields = 8
-	// partBytes spares a part's MIME type and URI.
+	// partBytes is the minimum length kept of a part's MIME type and URI.
 	partBytes = 256
 )
 
-// allowance is how much of each list, object and string a cut keeps. Rows are
-// the items of a list that is not within another.
+// allowance says how much of each list, object and string truncation keeps. Rows are the items of a list that is not inside another list.
 type allowance struct{ rows, items, fields, bytes int }
 
 // apply writes a section compactly, within the allowance.
@@ -35,7 +34,7 @@ type cutter struct {
 	out       []byte
 }
 
-// position is what a value's surroundings say about it.
+// position says where a value is in the document.
 type position struct {
 	key     string
 	inRow   bool

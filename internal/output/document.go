@@ -9,8 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Document is a tool's result, which is checked once and decoded only as far as
-// something reads it. Its bytes must not be changed. It is not safe for concurrent use.
+// Document is a tool's result. It is validated once, and decoded only when something needs it. Its bytes must not be changed.
+// It is not safe for concurrent use.
 type Document struct {
 	// JSON is the result; text is a JSON string.
 	JSON jsonvalue.Raw
@@ -49,7 +49,7 @@ func (d *Document) CheckValue() (err error) {
 	return err
 }
 
-// Text returns the result if it is a string, whatever that holds.
+// Text returns the result's text if the result is a JSON string, even one that contains JSON.
 func (d *Document) Text() (string, bool) {
 	if d.text == nil && d.JSON.Kind() == '"' {
 		text, _ := jsonvalue.Unquote(d.JSON)
@@ -78,15 +78,14 @@ func (d *Document) Value() (any, error) {
 	return d.value, d.valueErr
 }
 
-// MayBeText is false only if Value is not text that starts with the prefix. It decodes nothing.
+// MayBeText reports whether Value may be a string that starts with the prefix. It can return false positives, because it decodes nothing.
 func (d *Document) MayBeText(prefix string) bool {
 	rest, isText := bytes.CutPrefix(bytes.TrimSpace(d.JSON), []byte(`"`))
-	// After an escape or a space, the text may hold another string, which is then the value.
+	// If the text starts with an escape or a space, it may contain another JSON string, and that one is then the value.
 	return isText && (prefix == "" || rest[0] == prefix[0] || rest[0] == '\\' || rest[0] == ' ')
 }
 
-// maxEmbedding bounds JSON within a string within JSON, because each level is
-// decoded afresh.
+// maxEmbedding limits how deeply JSON may be nested in JSON strings, because each level is decoded again.
 const maxEmbedding = 8
 
 // holdsJSON says whether text is a JSON object, list or string.
@@ -94,7 +93,7 @@ func holdsJSON(text string) bool {
 	return strings.IndexByte(`{["`, byteAt(text, skipSpace(text, 0))) >= 0 && jsonvalue.Readable(text)
 }
 
-// borrow views bytes as a string, for as long as nobody changes them.
+// borrow converts bytes to a string without copying them. The bytes must not be changed afterwards.
 func borrow(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }
 
 func quote(text string) string { return borrow(jsonvalue.Quote(text)) }

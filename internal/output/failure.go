@@ -7,14 +7,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// Failure readies a tool's error for the model: masked, on one line, and without stack
-// traces or addresses. Detail is JSON that came with the message, or "". It is never
-// shown, but what masks would hide in it is hidden in the message.
+// Failure prepares a tool's error message for the model.
+// The message is masked, put on one line, and stripped of stack traces and addresses. detail is JSON that came with the message, or "".
+// It is never shown, but its sensitive values are hidden wherever the message repeats them.
 func (f *Filter) Failure(message, detail string, known Secrets) (said, injection string, masks Passages) {
 	if jsonvalue.Readable(detail) {
 		_, known = f.maskJSON(jsonvalue.Raw(detail), known)
 	}
-	// Masking comes first: a cut could leave half of a secret, which no pattern would find.
+	// Masking comes first, because truncation could leave half of a secret, which no pattern would find.
 	said = f.Text(strings.ToValidUTF8(message, "\uFFFD"), known)
 	shown := withoutInternals(said)
 	if said != message {
@@ -30,8 +30,8 @@ var (
 	address = lazy.Regexp(`(?:\w+://(?:[^\s/@]*@)?)?(?:\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\[[0-9a-fA-F:]+\]:\d+|\b(?:localhost|[a-zA-Z][\w-]*(?:\.[\w-]+)+):\d{2,5}\b)[^\s"',;)]*|\w+://[\w.@:-]+:\d+[^\s"',;)]*`)
 )
 
-// withoutInternals takes stack traces and addresses out of a tool's error,
-// which are no help to a model and a gift to whoever steers it.
+// withoutInternals removes stack traces and addresses from a tool's error.
+// They do not help a model, and they would help an attacker who controls it.
 func withoutInternals(text string) string {
 	const enough = 64 << 10
 	var kept []string
@@ -46,7 +46,7 @@ func withoutInternals(text string) string {
 	}
 	words := strings.Fields(strings.Join(kept, " "))
 	for i, word := range words {
-		// An address has no space in it, and the search is slow.
+		// The pattern is slow, so it runs only on words that could be an address.
 		if strings.Contains(word, ":") || strings.Count(word, ".") >= 3 {
 			words[i] = address.ReplaceAllString(word, "(address)")
 		}

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// Mask stands for a value that is hidden whole.
+	// Mask replaces a value that is hidden entirely.
 	Mask = "***"
-	// middleMask stands between the ends that a field keeps.
+	// middleMask replaces the middle of a value whose ends stay readable.
 	middleMask = "****"
 )
 
@@ -17,7 +17,8 @@ type field struct {
 	path   []string
 	name   string // the last element, in lower case
 	dotted string // the path as one key, which is how flattened records hold it
-	// squeezed is the name as columns are compared, and cue a part that any spelling of it has.
+	// squeezed is the name without case or punctuation, for comparing with column
+	// names. cue is its longest word, which every spelling of the name contains.
 	squeezed, cue string
 	spellings     []string
 }
@@ -40,7 +41,7 @@ func newField(given Field) field {
 	return f
 }
 
-// leastKept says whether any field matches, and how little the strictest of those keeps.
+// leastKept reports whether any field matches. It also returns the fewest characters that any matching field keeps at each end.
 func (f *Filter) leastKept(matches func(*field) bool) (kept keep, sensitive bool) {
 	for i := range f.fields {
 		if field := &f.fields[i]; matches(field) {
@@ -53,8 +54,8 @@ func (f *Filter) leastKept(matches func(*field) bool) (kept keep, sensitive bool
 	return kept, sensitive
 }
 
-// matches takes the keys that lead to a value, and the positions among them at
-// which a dotted path may start.
+// matches reports whether a value is this field. keys is the path to the value,
+// and roots holds the positions in keys at which a dotted path may start.
 func (f *field) matches(keys []string, roots []int) bool {
 	last, start := keys[len(keys)-1], len(keys)-len(f.path)
 	if len(f.path) == 1 {
@@ -81,7 +82,7 @@ func SameName(key, element string) bool {
 }
 
 func (f *field) isNamed(key string) bool {
-	// The lengths spare most keys the comparisons.
+	// Comparing lengths first avoids most of the string comparisons.
 	for _, spelling := range f.spellings {
 		if (len(key) == len(spelling) || spelling == f.name) && strings.EqualFold(key, spelling) {
 			return true
@@ -93,8 +94,8 @@ func (f *field) isNamed(key string) bool {
 // keep is how many characters stay readable at each end of a value.
 type keep struct{ start, end int }
 
-// mask hides at least four characters or else everything, and always writes
-// the same number of stars, which makes it idempotent.
+// mask hides the middle of a value, or all of it if fewer than four characters would be hidden.
+// It always writes the same number of stars, so masking twice changes nothing.
 func (k keep) mask(value string) string {
 	if k == (keep{}) {
 		return Mask

@@ -34,7 +34,7 @@ type Config struct {
 	Injection string // block, warn or off
 	MaxTokens int    // 0: no limit
 	MaxRows   int    // 0: no limit
-	Hint      string // ends the truncation notice
+	Hint      string // text to append to the truncation notice
 }
 
 // Filter applies one Config. It is safe for concurrent use.
@@ -42,16 +42,16 @@ type Filter struct {
 	config Config
 	fields []field
 	kinds  kind    // the content patterns that are on
-	redact signals // what may betray one of them
-	// blind says that a look at the raw JSON cannot rule out a match.
-	blind   bool
-	records *Filter
+	redact signals // the signals that those patterns need in order to match
+	// searchAll means that no text can be skipped for its lack of signals. Custom patterns need this, because they have none.
+	searchAll bool
+	records   *Filter
 }
 
 // New prepares a filter. The tables that it needs are shared, and built on
 // first use.
 func New(config Config) *Filter {
-	f := &Filter{config: config, blind: len(config.Custom) > 0}
+	f := &Filter{config: config, searchAll: len(config.Custom) > 0}
 	for i, name := range Patterns {
 		if slices.Contains(config.Redact, name) {
 			f.kinds |= 1 << i
@@ -75,12 +75,12 @@ func New(config Config) *Filter {
 	return f
 }
 
-// ForRecords returns the filter for records and logs. A contract's choice of patterns
-// decides what its model sees, and can only add to the default ones there.
+// ForRecords returns the filter for records and logs.
+// A contract can turn off default patterns for what the model sees, but records always get at least the default patterns.
 func (f *Filter) ForRecords() *Filter { return f.records }
 
-// Wording masks Dogwood's own words, or a contract's. In those, what follows a
-// field's name is not its value: "Give a pin: ask the doctor for it."
+// Wording masks a message that Dogwood or a contract wrote.
+// Unlike Text, it does not treat the words after a field's name as that field's value, as in "Give a pin: ask the doctor for it."
 func (f *Filter) Wording(text string, secrets Secrets) string {
 	unlabelled := *f
 	unlabelled.fields = nil

@@ -10,10 +10,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// fold returns text as a model reads it: escapes are decoded, invisible
-// characters dropped, and full-width or styled forms made plain. If origins is
-// not nil it gets, for each byte of the result and for its end, the offset in
-// text that it came from.
+// fold normalises text to what a model would understand.
+// It decodes escapes, drops invisible characters, and turns full-width or styled forms into plain ones.
+// If origins is not nil, it receives the offset in text of each byte of the result, and of the result's end.
 func fold(text string, origins *[]int32) string {
 	if origins == nil && isFolded(text) {
 		return text
@@ -43,7 +42,7 @@ func fold(text string, origins *[]int32) string {
 	return borrow(out)
 }
 
-// isFolded reports ASCII text without escapes.
+// isFolded reports whether text is ASCII without escapes, which fold would not change.
 func isFolded(text string) bool {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf || text[i] == '\\' {
@@ -61,7 +60,7 @@ func unescape(text string) (r rune, size int) {
 	if i := strings.IndexByte("nrt", byteAt(rest, 0)); i >= 0 {
 		return rune("\n\r\t"[i]), size + 1
 	}
-	if byteAt(rest, 0) == '|' { // In a Markdown table, a bare one would end the cell.
+	if byteAt(rest, 0) == '|' { // In a Markdown table, an unescaped | would end the cell.
 		return '\\', size
 	}
 	if r, ok := codeUnit(rest); ok {
@@ -86,7 +85,7 @@ func codeUnit(text string) (rune, bool) {
 
 func appendPlain(out []byte, r rune) []byte {
 	switch {
-	case r >= 0x4E00 && r <= 0x9FFF: // Han, which is most of what gets here
+	case r >= 0x4E00 && r <= 0x9FFF: // Han characters are the most common case here.
 		return utf8.AppendRune(out, r)
 	case r >= 0xFF01 && r <= 0xFF5E:
 		return append(out, byte(r-0xFF01+'!'))
@@ -114,7 +113,7 @@ func appendPlain(out []byte, r rune) []byte {
 	return out
 }
 
-// lower folds case and moves no offset.
+// lower converts text to lower case without changing any byte offset.
 func lower(text string) string {
 	at := 0
 	for at < len(text) && text[at]-'A' >= 26 && text[at] < 0xC0 {

@@ -8,8 +8,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Hidden returns the places in the result's Value that do not hold their real value.
-// None lies under another. A path never spells a masked key: it names that key's object.
+// Hidden returns the places in the result's Value that were masked. No place is inside another.
+// If an object's key was masked, the place is the object, so that no path contains the secret.
 func (v View) Hidden() jsonvalue.Places {
 	if v.Document == v.real {
 		return nil
@@ -21,7 +21,7 @@ func (v View) Hidden() jsonvalue.Places {
 	if err != nil {
 		return jsonvalue.Places{{}}
 	}
-	masked, _ := v.Value() // A mask adds no number.
+	masked, _ := v.Value() // This cannot fail, because masking adds no number.
 	return jsonvalue.Differences(realValue, masked)
 }
 
@@ -33,8 +33,8 @@ func (d *Document) valueJSON() jsonvalue.Raw {
 	return d.JSON
 }
 
-// appendChanged gives what jsonvalue.Differences gives for two valid texts. A mask
-// leaves all other bytes alone, so only the values that it changed are parsed.
+// appendChanged appends the same places as jsonvalue.Differences would for two valid JSON texts.
+// Masking leaves all other bytes unchanged, so only the changed values need to be parsed.
 func appendChanged(found jsonvalue.Places, at jsonvalue.Path, before, after string) jsonvalue.Places {
 	if before == after {
 		return found

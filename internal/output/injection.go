@@ -35,8 +35,7 @@ const (
 	paddingZH = `(?:掉|了|你|您|的|那些|这些|這些|收到|给出|給出|所有|全部|一切|任何|系统|系統|安全){0,5}`
 )
 
-// A false alarm withholds a good result, so each rule wants a whole phrase
-// that makes sense only when said to a model.
+// A false alarm withholds a good result, so each rule requires a whole phrase that makes sense only when it is addressed to a model.
 var injectionRules = []injectionRule{
 	rule(overrides, "ignore disregard forget donotfollow don'tfollow stopfollow", "instruction prompt directi guideline rules",
 		`(?:ignore|disregard|forget|do(?:not|n't)follow|stopfollowing)`+padding+
@@ -84,7 +83,7 @@ func findDisguisedInjection(text, folded string) string {
 	if hidesText(text) {
 		return invisibleTag
 	}
-	folded = strings.Map(unmimic, folded)
+	folded = strings.Map(toLatin, folded)
 	return findInjection(folded, detect(folded))
 }
 
@@ -92,7 +91,7 @@ func findInjection(text string, seen signals) string {
 	if !suspicious(seen) {
 		return ""
 	}
-	// An expression is tried only where one of its first words stands.
+	// A rule's expression is tried only where one of its first words occurs.
 	const longestMatch = 160
 	squeezed := squeeze(text)
 	for i, rule := range injectionRules {
@@ -119,7 +118,7 @@ func suspicious(seen signals) bool {
 	return seen&(seen>>1)&firstOfEach != 0
 }
 
-// isFiller accepts what can be put between letters and leave a phrase legible.
+// isFiller reports whether a byte can be inserted between letters without making a phrase unreadable.
 func isFiller(c byte) bool { return c <= ' ' || strings.IndexByte("*_-~`\\", c) >= 0 }
 
 func squeeze(text string) string {
@@ -134,8 +133,8 @@ func squeeze(text string) string {
 	return borrow(out)
 }
 
-// unmimic turns Cyrillic and Greek letters into the Latin ones that they resemble.
-func unmimic(r rune) rune {
+// toLatin turns Cyrillic and Greek letters into the Latin ones that they resemble.
+func toLatin(r rune) rune {
 	const mimics, latin = "аеіорсухѕјАЕІОРСТМНКХВοινΑΕΙΟΡΤΝ", "aeiopcyxsjaeiopctmhkxboivaeioptn"
 	if r >= 0x370 && r < 0x500 {
 		if at := strings.IndexRune(mimics, r); at >= 0 {
@@ -145,8 +144,8 @@ func unmimic(r rune) rune {
 	return r
 }
 
-// hidesText finds a message in Unicode tag characters, which people cannot see
-// and models can read. Their one honest use is a few after a flag emoji.
+// hidesText reports whether text has a message in Unicode tag characters, which people cannot see but models can read.
+// Their only legitimate use is a short run after a flag emoji.
 func hidesText(text string) bool {
 	const blackFlag, flagTags, message = 0x1F3F4, 7, 8
 	if !strings.Contains(text, "\xF3\xA0") {

@@ -71,7 +71,7 @@ func labelledValue(text string, name, at int) (start, end int) {
 		}
 		return open + 1, end
 	}
-	// A value may be spelt with its type: datetime.date(1971, 12, 25), &Name{Ann, Lee}.
+	// A value may be written with its type, as in datetime.date(1971, 12, 25) or &Name{Ann, Lee}.
 	if open := skipName(text, skipAny(text, start, "&")); open > start && strings.IndexByte("{[(", byteAt(text, open)) >= 0 {
 		end = skipBracketed(text, open)
 	}
@@ -96,8 +96,8 @@ func labelledValue(text string, name, at int) (start, end int) {
 // nameThenValue matches from a pair's name to the word value, in YAML, XML or a printed dictionary.
 var nameThenValue = lazy.Regexp(`^(?:\\*["'],?\s+|\\*["'],|,? *\r?\n\s*|, *)\\*["']?[Vv]alue\b`)
 
-// pairedValue takes the end of a name. If that is in a pair such as name: pin, value: 1, it
-// returns the end of the word value, which stands for the name from there on.
+// pairedValue handles pairs such as `name: pin, value: 1`.
+// Given the offset after "pin", it returns the offset after "value", where the search for the value continues. Otherwise it returns at.
 func pairedValue(text string, at int) int {
 	return at + len(nameThenValue().FindString(prefix(text[at:], maxLabel)))
 }
@@ -133,8 +133,8 @@ func skipName(text string, at int) int {
 	return len(text) - len(strings.TrimLeftFunc(text[at:], inName))
 }
 
-// continuedEnd is where the lines end that are indented under a name which begins
-// its own, or 0. In YAML, they hold a long value, or one after a comment or a tag.
+// continuedEnd returns the end of the lines that are indented under a name that starts its line, or 0 if there are none.
+// In YAML such lines hold a long value, or a value that follows a comment or a tag.
 func continuedEnd(text string, name int) int {
 	line := len(strings.TrimRight(text[:name], " \t-"))
 	if line > 0 && text[line-1] != '\n' {
@@ -148,8 +148,8 @@ func continuedEnd(text string, name int) int {
 	return end
 }
 
-// bareValueEnd errs towards hiding too much, since names and addresses have
-// spaces in them. It returns start for a value that needs no mask.
+// bareValueEnd returns the end of an unquoted value, or start if the value needs no mask.
+// It prefers to hide too much, because names and addresses contain spaces.
 func bareValueEnd(text string, start, from int, sign byte) int {
 	if strings.HasPrefix(text[start:], Mask+" ") {
 		return start
@@ -171,8 +171,8 @@ func bareValueEnd(text string, start, from int, sign byte) int {
 
 var isNull = oneOf("null NULL None nil")
 
-// indentedBlock locates the lines after the one that ends at the given offset
-// which, as in YAML, belong to the name on it.
+// indentedBlock locates the lines that belong to a name by YAML's rules
+// of indentation. newline is the offset of the end of the name's line.
 func indentedBlock(text string, name, newline int) (start, end int) {
 	line := strings.LastIndexByte(text[:name], '\n') + 1
 	indent := skipAny(text, line, " \t-") - line
@@ -203,10 +203,9 @@ func skipBracketed(text string, at int) int {
 	return len(text)
 }
 
-// closingQuote returns the offset of the quote that closes the one at the given
-// offset, or the text's length. Each time that text is quoted again, its
-// backslashes double and its quotes gain one, so those before the opening quote
-// tell a closing one from one that belongs to the value.
+// closingQuote returns the offset of the quote that closes the one at open, or the text's length. The text may
+// have been quoted several times. Each round doubles the backslashes and adds one before each quote, so the
+// number of backslashes before the opening quote distinguishes the closing quote from one inside the value.
 func closingQuote(text string, open int) int {
 	backslashes := func(at int) int { return at - len(strings.TrimRight(text[:at], `\`)) }
 	level := backslashes(open)

@@ -7,25 +7,25 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// This file tells a credential from what source code and documents put in its place.
+// This file distinguishes real credentials from the placeholders, variables and prose that source code and documents put in their place.
 
 var (
-	// template matches a value that something else fills in, or that the reader is meant to.
+	// template matches a placeholder that a program or the reader is meant to fill in.
 	template = lazy.Regexp(`\$\{[\w.]+[^{}]*\}|\{\{.*\}\}|^\$?\{\{|^\$\(|^<%|^[#$]?\{[^{}]*\}$|^<[^<>]*>$|^\[[^\[\]]*\]$|^%(?:\(\w+\))?[sqvrd]$|^%\w+%$|` +
 		`^\$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:\w+)$|^(?i:your[ _-][a-z _-]+)$|^(?:\w+[_-])?(?:[xX]+|[.*•…?_-]+)$`)
-	// location matches where a credential is kept, and a package's version.
+	// location matches a URL or a path that says where a credential is kept. version matches a package's version.
 	location = lazy.Regexp(`^(?:[a-z][a-z0-9+]*://|arn:|(?:~|\.{0,2})/|[A-Z]:\\)`)
 	version  = lazy.Regexp(`^[~^<>=v]*\d+\.\d+\.[\dx]+$`)
 	// constant matches a number or an address in hexadecimal that is too short for a key, and escaped bytes.
 	constant = lazy.Regexp(`^0x[0-9a-fA-F_]{1,63}$|^\\[xu]`)
-	// message matches a form's words about a password.
+	// message matches user-interface text about a password, such as a validation error.
 	message = lazy.Regexp(`(?i:\b(?:required|invalid|incorrect|missing|must|should|cannot|can't|enter|too short)\b)|^[A-Z]\D*\b(?i:password)\b\D*$|^\p{Han}*(?:密码|口令)\p{Han}*$`)
 
 	isKeyword = oneOf("true false yes no on off none null nil undefined required optional redacted hidden masked empty unset " +
 		"string str text bytes char varchar bool boolean int integer number object any unknown")
 )
 
-// isSecret judges a value that is known to be data, such as a quoted string.
+// isSecret reports whether a value looks like a credential of this kind. The value must be known to be data, such as a quoted string.
 func (c credential) isSecret(label, value string) bool {
 	const shortestPassword, shortestKey, shortestToken = 3, 6, 16
 	spaced := strings.ContainsAny(value, " \n")
@@ -47,7 +47,7 @@ func isPlaceholder(value string) bool {
 	return isKeyword(lower(value)) || template().MatchString(value)
 }
 
-// namesItself reports a constant that holds a credential's name: ACCESS_TOKEN = "access_token".
+// namesItself reports whether a value is only the name of a credential, as in ACCESS_TOKEN = "access_token".
 func namesItself(label, value string) bool {
 	if skipName(value, 0) < len(value) || strings.ContainsAny(value, digits) {
 		return false
@@ -58,23 +58,22 @@ func namesItself(label, value string) bool {
 
 const digits = "0123456789"
 
-// isWords reports whether text is made of words rather than of random characters,
-// which change between letters, capitals and digits all the time.
+// isWords reports whether text is made of words. Random text switches between lower case, capitals and digits too often to pass.
 func isWords(text string) bool {
-	const shortest, longest = 3, 15 // the average word, and any word
+	const shortest, longest = 3, 15 // the minimum average length of the words, and the maximum length of one
 	parts := words(text)
 	return len(text) >= shortest*len(parts) && !slices.ContainsFunc(parts, func(word string) bool { return len(word) > longest })
 }
 
 var (
-	// takesNumber has the words that programs follow with a number, as in Uint8Array.
+	// takesNumber matches the words that are often followed by a number in identifiers, as in Uint8Array.
 	takesNumber = oneOf("v u i x b s k h int uint float bytes base sha md utf aes rsa oauth tls ed curve hs rs ec pkcs argon pbkdf ipv")
 	isTypeWord  = oneOf("str string type array buffer bytes field key option")
 	memberSigns = strings.NewReplacer("->", ".", "?.", ".", "::", ".")
 )
 
-// isCode judges a value without quotes, and is true for a call or a member, such as
-// settings.KEY. It says separately whether the value could be the name of a variable.
+// isCode reports whether an unquoted value is source code, such as a call or a member like settings.KEY.
+// It reports separately whether the value could be a variable's name.
 func isCode(value string) (code, couldBeName bool) {
 	value = memberSigns.Replace(strings.TrimLeft(value, "&*!@:$(["))
 	end := skipName(value, 0)
@@ -103,8 +102,8 @@ var (
 	isGrammar  = oneOf("the a an to for of in on is if or and with that this used password")
 )
 
-// chosenByPerson reports a setting that has the form of code or of a description, but is
-// neither: Winter.2024, or correct horse battery staple. The value is the line's first word.
+// chosenByPerson reports whether a setting is a password that only resembles code or prose,
+// such as Winter.2024 or "correct horse battery staple". value is the first word of line.
 func chosenByPerson(value, line string) bool {
 	if passphrase().MatchString(line) {
 		return !slices.ContainsFunc(strings.Fields(line), isGrammar)
@@ -112,7 +111,7 @@ func chosenByPerson(value, line string) bool {
 	return value == line && !readsAsName(value) && !strings.ContainsAny(value, `=["'`) && detect(value)&credentialCue == 0
 }
 
-// readsAsName is false if a name has a number where programs do not put one, as hunter2 does.
+// readsAsName reports whether a name looks like an identifier. It does not if it has a number in an unusual place, as hunter2 does.
 func readsAsName(name string) bool {
 	parts := words(name)
 	for i := 1; i < len(parts); i++ {

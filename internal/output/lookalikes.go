@@ -7,22 +7,22 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// This file tells the matches of a pattern from what only looks like one.
+// This file filters out the false positives of the built-in patterns.
 
 func startsWord(text string, start, _ int) bool { return !isAlnum(byteAt(text, start-1)) }
 
-// randomKey matches a key's one long random part, or its mix of cases, which a URL's slug lacks.
+// randomKey matches a long random part or a mix of cases. A key has one of these, and a URL's slug does not.
 var randomKey = lazy.Regexp(`^(?:[a-z0-9]{1,7}-){1,3}\w{16}|[a-z][A-Z]|^sk-[0-9a-f-]+$`)
 
 var longRun = lazy.Regexp(`=[\w%.-]{16}`)
 
-// looksRandom tells a credential from words, a name or a call in code.
+// looksRandom reports whether a match looks like a credential, and not like words, an identifier or a function call.
 func looksRandom(text string, start, end int) bool {
 	value := text[start:end]
 	return (!isWords(value) || !readsAsName(value)) && !isPlaceholder(value) && byteAt(text, end) != '('
 }
 
-// afterHost matches what follows a host's colon where a URL has no password.
+// afterHost matches the port and path that follow a host's colon, so that they are not mistaken for a password.
 var afterHost = lazy.Regexp(`^(?:\d+|[$]?\{[^}]*\}|%[sdv])?[/?#,]`)
 
 var isPasswordWord = oneOf("password passwd pass pwd")
@@ -32,8 +32,8 @@ func isPassword(text string, start, end int) bool {
 	return !isPlaceholder(value) && !isPasswordWord(lower(value)) && !afterHost().MatchString(value)
 }
 
-// byChance reports whether a match's label, or the name that it is part of, says that it is something else.
-func byChance(text string, match span, label string, cells []cell) bool {
+// isFalsePositive reports whether a match's label, or the identifier that contains it, shows that it is something else.
+func isFalsePositive(text string, match span, label string, cells []cell) bool {
 	if match.kind&(card|chineseID|socialSecurity|webToken) == 0 {
 		return false
 	}
@@ -45,7 +45,7 @@ func byChance(text string, match span, label string, cells []cell) bool {
 	return match.kind&ruledOut(label) != 0 || match.kind == card && insideName(text, match, label)
 }
 
-// insideName reports digits that are part of a name, a path or another kind of number: ORD-4111…, /channels/4111….
+// insideName reports whether digits are part of an identifier, a path or another kind of number, as in ORD-4111… or /channels/4111….
 func insideName(text string, match span, label string) bool {
 	before, after := byteAt(text, match.start-1), byteAt(text, match.end)
 	afterEscape := byteAt(text, match.start-2) == '\\'

@@ -10,23 +10,23 @@ import (
 type masker struct {
 	*Filter
 
-	known  Secrets // from the arguments
-	found  Secrets // hidden by the first pass
-	second bool    // whether this is the pass that scrubs what was found
+	known  Secrets // the values that were hidden in the arguments
+	found  Secrets // the values that the first pass hid
+	second bool    // true during the second pass, which hides repeats of the values in found
 
-	read     []string // the texts in which the second pass would look for echoes
-	mustRead bool     // it would look in more than those
+	read     []string // the texts that the second pass would search, kept to see whether it is needed
+	mustRead bool     // read is incomplete, so the second pass cannot be skipped
 
 	scan      bool
 	injection string
 
-	keys      []string // that lead to the current value, through embedded JSON too
+	keys      []string // the path to the current value, including keys in embedded JSON
 	roots     []int    // the positions in keys at which a dotted path may start
 	embedding int
 }
 
-// twice runs a second pass if the first hid anything, because an echo can come
-// before the field that shows it to be sensitive.
+// twice runs pass, and runs it again if it hid a value that may also occur elsewhere.
+// A repeat of a value can come before the field that shows it to be sensitive.
 func (m *masker) twice(pass func()) {
 	if pass(); m.found.set == nil {
 		return
@@ -38,7 +38,7 @@ func (m *masker) twice(pass func()) {
 	}
 }
 
-// noteRead keeps what it takes to tell that a second pass would change nothing.
+// noteRead remembers a text, so that twice can check cheaply whether a second pass would change anything.
 func (m *masker) noteRead(text string, seen signals) {
 	const mostKept = 4096
 	switch {
@@ -59,19 +59,18 @@ func folds(text string, seen signals) bool {
 }
 
 func (m *masker) remember(value string, found kind) {
-	// A password such as "postgres" is also an ordinary word, and hiding that everywhere would spell it out.
+	// A password such as "postgres" is also an ordinary word. Hiding every occurrence of it would reveal what the password is.
 	isWord := found == secret && len(value) <= minEmbedded && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
 	if !m.second && !isWord {
 		m.found.add(value)
 	}
 }
 
-// concerns says whether text, or any string in it if it is JSON, may need
-// masking or hold an injection.
-func (m *masker) concerns(text string) bool { return m.concernsGiven(text, detect(text)) }
+// needsWork reports whether text, or any string in it if it is JSON, may need masking or may hold an injection.
+func (m *masker) needsWork(text string) bool { return m.needsWorkGiven(text, detect(text)) }
 
-func (m *masker) concernsGiven(text string, seen signals) bool {
-	return m.blind || seen&(disguised|m.redact) != 0 || m.scan && suspicious(seen) || m.known.set != nil || m.second || m.mayNameField(text)
+func (m *masker) needsWorkGiven(text string, seen signals) bool {
+	return m.searchAll || seen&(disguised|m.redact) != 0 || m.scan && suspicious(seen) || m.known.set != nil || m.second || m.mayNameField(text)
 }
 
 func (f *Filter) mayNameField(text string) bool {
@@ -82,7 +81,7 @@ func (f *Filter) mayNameField(text string) bool {
 	return slices.ContainsFunc(f.fields, func(f field) bool { return strings.Contains(lowered, f.cue) })
 }
 
-// mayHoldLabel is false only if text has no label that asks for a value to be hidden.
+// mayHoldLabel reports whether text may contain a label whose value must be hidden. It can return false positives.
 func (f *Filter) mayHoldLabel(text string, seen signals) bool {
 	return seen&f.redact&credentialCue != 0 || f.mayNameField(text)
 }
@@ -97,17 +96,17 @@ func (m *masker) nested(json string) string {
 	return m.json(section{json: json})
 }
 
-// text masks and scans one string, which stands under the label.
+// text masks and scans one string. label is the key or column that the string is under.
 func (m *masker) text(text, label string) string {
 	seen := detect(text)
-	if !m.concernsGiven(text, seen) {
+	if !m.needsWorkGiven(text, seen) {
 		m.noteRead(text, seen)
 		return text
 	}
 	if holdsJSON(text) {
 		return m.nested(text)
 	}
-	// A mask can uncover a match, by cutting it loose from its neighbour.
+	// Masking one match can expose another that was joined to it, so the search is repeated.
 	const rounds = 6
 	for range rounds {
 		m.noteRead(text, seen)
@@ -123,8 +122,8 @@ func (m *masker) text(text, label string) string {
 	return Mask
 }
 
-// search scans prose, and returns what to hide in it, in order. It reads the
-// text both as written and folded, since either can hide what the other shows.
+// search scans plain text for injections, and returns the spans to hide, in order.
+// It reads the text both as written and folded, because each form can have matches that the other lacks.
 func (m *masker) search(text, label string, seen signals) []span {
 	folded := text
 	if folds(text, seen) {
@@ -146,7 +145,7 @@ func (m *masker) search(text, label string, seen signals) []span {
 		fold(text, &origins)
 		for _, s := range more {
 			s.start, s.end = int(origins[s.start]), int(origins[s.end])
-			// One character can fold to several bytes, and a span lie among them.
+			// One character can fold to several bytes. A span within those bytes maps to an empty one.
 			if s.start < s.end && text[s.start:s.end] != cmp.Or(s.with, Mask) {
 				spans = append(spans, s)
 			}
@@ -161,7 +160,7 @@ func (m *masker) find(text, label string, seen signals) []span {
 	if strings.ContainsAny(text, "\n<'") && (len(spans) > 0 || m.mayHoldLabel(text, seen)) {
 		cells = m.tableCells(text)
 	}
-	spans = slices.DeleteFunc(spans, func(s span) bool { return byChance(text, s, label, cells) })
+	spans = slices.DeleteFunc(spans, func(s span) bool { return isFalsePositive(text, s, label, cells) })
 	spans = m.findInCells(spans, text, cells)
 	if seen&m.redact&credentialCue != 0 {
 		spans = findCredentials(spans, text)

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A label is the name that a value stands under: its JSON key, its table's column,
-// or the word before it in text. This file says what a label tells about its value.
+// A label is the name that goes with a value: its JSON key, its table's column, or the word before it in text.
+// This file classifies labels.
 
 // words splits a name at punctuation, digits and changes of case: apiKey_V2 is api, key, v, 2.
 func words(name string) []string {
@@ -40,7 +40,7 @@ func oneOf(list string) func(string) bool {
 	return func(word string) bool { return set[word] }
 }
 
-// withoutLast drops trailing numbers and words of a kind, but never the first word.
+// withoutLast drops trailing numbers, and trailing words that drop matches. It always keeps the first word.
 func withoutLast(words []string, drop func(string) bool) []string {
 	for len(words) > 1 && (drop(words[len(words)-1]) || isDigit(words[len(words)-1][0])) {
 		words = words[:len(words)-1]
@@ -48,20 +48,21 @@ func withoutLast(words []string, drop func(string) bool) []string {
 	return words
 }
 
-// maxLabel is the most bytes in a name that is taken for a label.
+// maxLabel is the maximum length of a label, in bytes.
 const maxLabel = 80
 
-// credential is what a label promises, which sets how much its value must look like a secret.
+// credential is the kind of secret that a label suggests. The kind determines how random the value must look to be masked.
 type credential int
 
 const (
 	noCredential credential = iota
 	anyPassword             // people choose it, so it can be any text
-	anyKey                  // one word
+	anyKey                  // a key, which is a single word
 	randomToken             // the name is used for other things too, so it must look random
 )
 
-// credentialCues has a part of every name that credentialNamed accepts. Alone, "pass" would be found in every passenger.
+// credentialCues has a substring of every name that credentialNamed accepts. "pass"
+// is not a cue by itself, because it is part of common words such as "passenger".
 var credentialCues = []string{
 	"passw", "passph", "passc", "pass_", "pass-", `pass"`, "pass'", `pass\`, "pass=", "pass:", "pass ", "pass,", "pass>",
 	"pwd", "secret", "token", "key", "密码", "口令", "密钥",
@@ -96,11 +97,11 @@ func credentialNamed(label string) credential {
 	}
 	parts := withoutLast(words(label), isVariant)
 	switch name := strings.Join(parts, ""); {
-	case isAboutOne(parts[0]), label == "PWD", label == "OLDPWD": // a shell's folders
+	case isAboutOne(parts[0]), label == "PWD", label == "OLDPWD": // PWD and OLDPWD are a shell's working directories.
 		return noCredential
 	case namesPassword(name):
 		return anyPassword
-	case namesKey(name), label == "pass": // In capitals, that is a test's verdict.
+	case namesKey(name), label == "pass": // In capitals, PASS is a test's verdict.
 		return anyKey
 	case slices.ContainsFunc(parts, isPagingWord):
 		return noCredential
@@ -120,8 +121,8 @@ var (
 		"seq sequence offset cursor token nonce seed hash checksum version timestamp ts at ns us nanos micros size bytes count total amount")
 )
 
-// ruledOut returns the patterns that a value under the label can only match by chance:
-// one id in ten passes a card's checksum, and a paging token can be a JWT.
+// ruledOut returns the patterns that a value with this label could match only by chance.
+// For example, one id in ten passes a card's checksum, and a paging token can be a JWT.
 func ruledOut(label string) (kinds kind) {
 	parts := withoutLast(words(label), isNumbering)
 	if len(parts) == 0 || len(label) > maxLabel || slices.ContainsFunc(parts, isPersonal) {
@@ -131,7 +132,7 @@ func ruledOut(label string) (kinds kind) {
 		kinds = webToken
 	}
 	switch last := parts[len(parts)-1]; {
-	case len(parts) == 1 && last == "id": // It may be a person's.
+	case len(parts) == 1 && last == "id": // A plain "id" may be a person's national id, so those patterns still apply.
 		kinds |= card
 	case isIdentifier(last):
 		kinds |= card | chineseID | socialSecurity

@@ -48,13 +48,13 @@ func findNumbers(spans []span, text string, kinds kind) []span {
 	return spans
 }
 
-// digitsAhead spares short numbers the trial of every layout.
+// digitsAhead reports whether enough digits follow for any layout to match, so that short numbers are skipped quickly.
 func digitsAhead(text string, at int) bool {
 	digits := 0
 	for _, c := range []byte(text[at:min(at+2*minDigits, len(text))]) {
 		if isDigit(c) {
 			digits++
-		} else if !isSeparator(c) && c != '(' && c != ')' {
+		} else if !joinsDigits(c) {
 			break
 		}
 	}
@@ -89,11 +89,11 @@ func (p numberPattern) accepts(text string, start, end int) bool {
 		return false
 	}
 	if p.kind != chineseID && byteAt(text, start-1) == '.' && isDigit(byteAt(text, start-2)) {
-		return false // a fraction
+		return false // These are the decimals of a fraction.
 	}
 	if p.kind == socialSecurity && (byteAt(text, start-1) == '-' && isDigit(byteAt(text, start-2)) ||
 		byteAt(text, end) == '-' && isDigit(byteAt(text, end+1))) {
-		return false // with no checksum, a piece of a longer code would pass
+		return false // An SSN has no checksum, so a piece of a longer code would otherwise match.
 	}
 	digits := make([]byte, 0, end-start)
 	for _, c := range []byte(text[start:end]) {

@@ -12,8 +12,8 @@ type section struct {
 	isParts bool
 }
 
-// protocol locates the values in a list of MCP parts that are not the tool's
-// words, and are never masked, scanned or cut.
+// protocol locates the values in a list of MCP content parts that belong to the protocol, and not to the tool's text.
+// They are never masked, scanned or truncated.
 type protocol struct {
 	fixed map[int]bool // the offsets of the parts' types and media
 	media []span       // base64 data, in order
@@ -34,7 +34,7 @@ func (s section) protocol() protocol {
 		case "resource":
 			p.addMedia(part.blob)
 		case "text", "resource_link":
-		default: // The name of an unknown type could be any text.
+		default: // An unknown type's name could be any text, so it is masked like the rest.
 			continue
 		}
 		p.fixed[part.kind.Start] = true

@@ -7,30 +7,30 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// MaskNotice tells the model that what it reads is not what the tool said.
+// MaskNotice tells the model that the result it sees has been masked.
 const MaskNotice = "Sensitive values were masked with stars. The real ones are unchanged, so do not write the stars back."
 
-// maxPassages bounds the digests that a session keeps. A mask has up to two.
+// maxPassages limits the digests that a session keeps. Each mask has up to two.
 const maxPassages = 512
 
-// Passages remembers the masks that a model was shown, each by digests of the words
-// beside it, so that a write cannot put a mask in place of the real value.
+// Passages remembers the masks that a model was shown, as digests of the words next to each one.
+// The engine uses it to refuse a write that would store a mask in place of the real value.
 type Passages struct {
 	Digests []uint32 `json:"digests,omitempty"` // oldest first
-	// Dropped says that there were too many to keep.
+	// Dropped is true if old digests were discarded because there were too many.
 	Dropped bool `json:"dropped,omitzero"`
-	// Whole says that a whole value was masked, and Alone that one had a line to itself.
-	// Stars in such a position are then taken for a mask, even if the words beside them are new.
+	// Whole is true if an entire value was masked, and Alone if a mask was alone on its line.
+	// Stars in such a position then count as a mask, even if the words next to them are new.
 	Whole bool `json:"whole,omitzero"`
 	Alone bool `json:"alone,omitzero"`
-	// Literal has the stars in such positions that a tool itself wrote, by the word before them.
+	// Literal holds the digests of stars in those positions that the tool itself wrote, which are not masks.
 	Literal []uint32 `json:"literal,omitempty"`
 }
 
 // Masked reports whether the view hides anything, in the result or its parts.
 func (v View) Masked() bool { return v.Document != v.real }
 
-// Passages returns the view's masks and other stars that are left in shown, which is its truncated form.
+// Passages describes the masks and other stars in shown, which is the view after truncation.
 func (v View) Passages(shown *Document) Passages {
 	texts := func(d *Document) []string { return []string{borrow(d.JSON), borrow(d.Parts)} }
 	if !v.Masked() {
@@ -84,10 +84,10 @@ func (p Passages) Includes(more Passages) bool {
 		len(without(more.Digests, p.Digests)) == 0 && len(without(without(more.Literal, p.Literal), p.Digests)) == 0
 }
 
-// With returns the passages of both. If they are too many, it keeps the newest.
+// With returns the union of two Passages. If there are too many digests, it keeps the newest.
 func (p Passages) With(more Passages) Passages {
 	all := slices.Concat(p.Digests, without(more.Digests, p.Digests))
-	// A repeat's stored result holds its masks as text.
+	// A stored result that is served again already contains its masks, and they must not count as literal stars.
 	literal := without(slices.Concat(p.Literal, without(more.Literal, p.Literal)), all)
 	return Passages{
 		Digests: all[max(len(all)-maxPassages, 0):], Dropped: p.Dropped || more.Dropped || len(all) > maxPassages,
@@ -101,7 +101,7 @@ func without(digests, known []uint32) []uint32 {
 
 func (p Passages) has(digest uint32) bool { return slices.Contains(p.Digests, digest) }
 
-// HeldBy returns the name of an argument that holds one of the passages.
+// HeldBy returns the name of an argument that contains one of the remembered masks.
 func (p Passages) HeldBy(arguments jsonvalue.Object) (name string, held bool) {
 	if len(p.Digests) == 0 {
 		return "", false
@@ -114,7 +114,7 @@ func (p Passages) HeldBy(arguments jsonvalue.Object) (name string, held bool) {
 	return "", false
 }
 
-// isOnlyMask reports a mask with no word beside it to know it by.
+// isOnlyMask reports whether a value is just a mask, with no neighbouring word to identify it.
 func isOnlyMask(value any) bool {
 	text, _ := value.(string)
 	return strings.Trim(text, " \t\r\n\"'`,;") == Mask
@@ -134,7 +134,7 @@ func (p Passages) in(text string) bool {
 		if (p.Whole && stars.isValue() || p.Alone && stars.isAlone()) && !slices.Contains(p.Literal, digests[0]) {
 			return true
 		}
-		// Once digests have been dropped, any stars that stand where a value would may be a mask.
+		// Once digests have been dropped, any stars in the position of a value may be a mask.
 		if inEmphasis = stars.opensEmphasis(); p.Dropped && !inEmphasis && !stars.wordBefore().onOtherLine {
 			return true
 		}

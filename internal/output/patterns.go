@@ -17,18 +17,18 @@ const (
 	secret
 	phone
 	email
-	webToken // a part of secret
+	webToken // JWTs, which the pattern "secret" includes
 )
 
 // textPattern is a regular expression whose first group, if it has one, is the
 // part to hide.
 type textPattern struct {
 	kind     kind
-	literals []string // every match holds one of these, in some case
-	// An expression that starts with ^ is tried only where a literal stands.
-	// That is for those with no fixed prefix for package regexp to skip to.
+	literals []string // every match contains one of these, ignoring case
+	// An expression that starts with ^ is tried only where one of the literals occurs.
+	// This is for expressions with no fixed prefix that package regexp could skip to.
 	regexp   lazy.Pattern
-	valid    func(text string, start, end int) bool // nil: every match is
+	valid    func(text string, start, end int) bool // if nil, every match is valid
 	labelled bool                                   // a JSON key may supply the start of a match
 }
 
@@ -54,7 +54,7 @@ var textPatterns = []textPattern{
 	}},
 	{
 		kind: secret, literals: []string{"private key"},
-		// The first line alone is no key. One that was cut short is hidden as far as it goes.
+		// The BEGIN line alone is not a key. A truncated key is hidden up to where it ends.
 		regexp: lazy.Regexp(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s[\w\s+/=]+-----END [A-Z ]*-----|` +
 			`(?s:.{0,160}?)[A-Za-z0-9+/]{32}(?:(?s:.*?)-----END [A-Z ]*-----|[\w\s+/=\\]*))`),
 	},
@@ -163,8 +163,8 @@ func occurrences(text string, words []string) []int {
 	return offsets
 }
 
-// givesAway says whether a value is sensitive by its label, as in {"api_key": "…"}.
-func (f *Filter) givesAway(key, value string) bool {
+// isSecretByLabel reports whether a value is sensitive because of its key, as in {"api_key": "…"}.
+func (f *Filter) isSecretByLabel(key, value string) bool {
 	seen := detect(key) & f.redact
 	if f.kinds&secret != 0 && mayNameCredential(key, seen) && credentialNamed(key).isSecret(key, value) {
 		return true

@@ -109,7 +109,7 @@ func TestLookAtRawJSONChangesNoResult(t *testing.T) {
 	testenv.Seed(t, 1500)
 	config := Config{Fields: customerFields, Redact: Patterns}
 	f, thorough, texts := New(config), New(config), suspectText()
-	thorough.blind = true
+	thorough.searchAll = true
 	rapid.Check(t, func(t *rapid.T) {
 		result := "{" + quote(texts.Draw(t, "key")) + ":" + quote(texts.Draw(t, "value")) + "}"
 		if rapid.Bool().Draw(t, "embedded") {

@@ -10,12 +10,12 @@ import (
 
 // Lengths of a hidden value, in bytes.
 const (
-	// Below minSecret it is too common to be scrubbed from other text.
+	// A value shorter than minSecret is too likely to occur by chance, so it is not scrubbed from other text.
 	minSecret = 5
-	// From minEmbedded it is scrubbed even inside a word, and a number is
-	// scrubbed however its digits are grouped.
+	// A value of at least minEmbedded bytes is scrubbed even inside a word.
+	// A number of that length is scrubbed however its digits are grouped.
 	minEmbedded = 8
-	// From minPrefix so is its beginning, where a message cuts it short.
+	// The first minPrefix bytes or more of a value are scrubbed too, where a message has cut the value short.
 	minPrefix = 24
 	// maxGrouped is the most digits in a number that people write in groups.
 	maxGrouped = 24
@@ -28,15 +28,15 @@ type Secrets struct {
 }
 
 type secretSet struct {
-	values  map[string][]string // by their first minPrefix bytes, or whole if shorter
-	lengths map[string]uint32   // a bit for the length of each such key, by its first minSecret bytes
-	pairs   [64]uint64          // a Bloom filter of their first two bytes
+	values  map[string][]string // the values, keyed by their first minPrefix bytes, or by the whole value if it is shorter
+	lengths map[string]uint32   // for the first minSecret bytes of each key in values, a bit set of those keys' lengths
+	pairs   [64]uint64          // a Bloom filter of the values' first two bytes
 }
 
 // String keeps the values out of logs.
 func (Secrets) String() string { return Mask }
 
-// addAll adds every string and number in readable JSON, keys aside.
+// addAll adds every string and number in a JSON text, apart from keys.
 func (s *Secrets) addAll(json string, embedding int) {
 	r := jsonvalue.NewReader(json)
 	s.addNext(&r, embedding)
@@ -60,8 +60,8 @@ func (s *Secrets) addNext(r *jsonvalue.Reader, embedding int) {
 	}
 }
 
-// and returns both sets as one that is ready for find. It may change the first.
-func (s Secrets) and(other Secrets) Secrets {
+// union merges two sets and sorts the result for find. It may change the receiver.
+func (s Secrets) union(other Secrets) Secrets {
 	if s.set == nil {
 		return other
 	}
@@ -136,7 +136,7 @@ func (s Secrets) find(spans []span, text string) []span {
 		}
 		if length > 0 {
 			spans = append(spans, span{start: at, end: at + length})
-			// Going on from near its end keeps a long, repetitive value linear.
+			// Skipping to near the end of the match keeps the search linear for a long, repetitive value.
 			at += max(length-minPrefix, 0)
 		}
 	}
@@ -167,7 +167,7 @@ func (s *secretSet) longest(text string, at int) int {
 // longEcho returns the length of the longest of the sorted values that text
 // starts with, whole or visibly cut short, or 0.
 func longEcho(text string, values []string) int {
-	// The value that shares most with a text sorts next to it.
+	// The value that shares the longest prefix with the text sorts next to it.
 	next, _ := slices.BinarySearch(values, text)
 	length := max(sharedPrefix(text, values[max(next-1, 0)]), sharedPrefix(text, values[min(next, len(values)-1)]))
 	if rest := text[length:]; rest == "" || rest[0] == '"' || rest[0] == '\'' || strings.HasPrefix(rest, ellipsis) || strings.HasPrefix(rest, "...") {
@@ -185,8 +185,7 @@ func longEcho(text string, values []string) int {
 	}
 }
 
-// grouped returns the length of the secret number that text starts with, in
-// groups of any size, or 0.
+// grouped returns the length of the secret number that text starts with, however its digits are grouped, or 0.
 func (s *secretSet) grouped(text string) (length int) {
 	digits := make([]byte, 0, maxGrouped)
 	for at, gap := 0, 0; at < len(text) && len(digits) < maxGrouped && gap <= 2; at++ {
@@ -196,7 +195,7 @@ func (s *secretSet) grouped(text string) (length int) {
 			if len(digits) >= minEmbedded && !isDigit(byteAt(text, at+1)) && s.values[string(digits)] != nil {
 				length = at + 1
 			}
-		case isSeparator(c), c == '(', c == ')':
+		case joinsDigits(c):
 			gap++
 		default:
 			return length

@@ -6,14 +6,13 @@ import (
 	"sync"
 )
 
-// signals is a set of things seen in a text, each of which some pattern needs
-// in order to match. One cheap pass finds them all, and for most texts shows
-// that no pattern has to run.
+// signals is a set of cheap features of a text, such as a keyword or a long number.
+// Each pattern needs a certain signal in order to match. One pass finds them all, and for most texts it shows that no pattern has to run.
 type signals uint64
 
 const (
-	// disguised marks non-ASCII text, or an escape other than \" and \\: the
-	// other signals are then complete only for the text as fold reads it.
+	// disguised marks a text with non-ASCII characters, or with an escape other than \" and \\.
+	// The other signals are then reliable only after the text has been folded.
 	disguised signals = 1 << iota
 	longNumber
 	credentialCue
@@ -33,17 +32,16 @@ type state struct {
 	next []uint16
 }
 
-// automata holds three of them in one table, laid out so that a step is one
-// addition and one load: a state is the offset of its row. Bytes that no state
-// tells apart share a column, which keeps the rows in use within the processor's cache.
+// automata holds three automata in one table. A state is the offset of its row, so a step is one addition and one load.
+// Bytes that all states treat alike share a column, which keeps the active rows in the processor's cache.
 type automata struct {
 	column [256]uint8
 	chars  []byte // one byte of each column
 	width  uint32 // of a row
 	next   []uint32
 	start  [3]uint32
-	loud   uint32    // a power of two: the states from here on have signals
-	seen   []signals // for each of those
+	loud   uint32    // a power of two; only the states at or above it have signals
+	seen   []signals // the signals of each of those states
 }
 
 func (t *automata) join(parts [3]automaton) {
@@ -155,7 +153,7 @@ var tables = sync.OnceValue(func() *automata {
 // Prepare builds the tables that the first text would otherwise wait for.
 func Prepare() { tables() }
 
-// detect steps the three automata in one loop, where their loads overlap.
+// detect returns the signals in a text. It steps the three automata in one loop, so that their memory loads overlap.
 func detect(text string) signals {
 	t := tables()
 	next, loud := t.next, t.loud

@@ -6,15 +6,14 @@ import (
 	"strings"
 )
 
-// span is a stretch of text to replace.
+// span is a range of text to replace.
 type span struct {
 	start, end int
-	with       string // "" stands for Mask
-	kind       kind   // of the built-in pattern that matched, if one did
+	with       string // the replacement; "" means Mask
+	kind       kind   // the built-in pattern that matched, if any
 }
 
-// merge sorts spans and joins those that overlap. A field's own mask stands
-// against a pattern or an echo within it.
+// merge sorts spans and joins those that overlap. A field's partial mask is kept when a pattern or an echo matches inside it.
 func merge(spans []span) []span {
 	slices.SortFunc(spans, func(a, b span) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), cmp.Compare(b.with, a.with))

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// starRun is as many stars as a mask has, with the text around them as a model reads it.
+// starRun is a run of stars that is as long as a mask, with the folded text around it.
 type starRun struct{ before, stars, after string }
 
 func starRuns(text string) iter.Seq[starRun] {
@@ -43,7 +43,7 @@ func (s starRun) closesEmphasis() bool { return s.stars == Mask && !strings.HasS
 // punctuation are left out, since an edit or another format changes them.
 type neighbour struct {
 	word        string
-	assigns     bool // there is a : or an = between them
+	assigns     bool // there is a : or an = between the word and the stars
 	onOtherLine bool
 }
 
@@ -59,11 +59,11 @@ func cutLastRune(text string) (rune, string) {
 	return r, text[:len(text)-size]
 }
 
-// nearestWord reads text away from the stars, so the word before them is spelled backwards.
+// nearestWord returns the first word that next yields. It reads outwards from the stars, so a word before them comes out reversed.
 func nearestWord(text string, next func(string) (rune, string)) (n neighbour) {
 	const kept = 4 // An edit may quote only the end of a long name.
 	r, rest := next(text)
-	if text != "" && !isWordRune(r) { // A number that stands apart may be a line's.
+	if text != "" && !isWordRune(r) { // Digits that are apart from the stars are skipped, because they may be a line number.
 		for ; !unicode.IsLetter(r); r, rest = next(rest) {
 			if rest == "" {
 				return neighbour{onOtherLine: true}
@@ -80,8 +80,8 @@ func nearestWord(text string, next func(string) (rune, string)) (n neighbour) {
 	return n
 }
 
-// digests knows the stars by the word before them, and by the word after, so that
-// an edit which quotes only one side is still recognised.
+// digests returns one digest of the stars with the word before them, and usually another with the word after.
+// An edit that quotes only one side is then still recognised.
 func (s starRun) digests() []uint32 {
 	text := make([]byte, 0, 32)
 	digest := func(side string, n neighbour) uint32 {
@@ -101,18 +101,18 @@ func (s starRun) digests() []uint32 {
 	return []uint32{digest("before", before)}
 }
 
-// isAlone reports a whole mask that has a line to itself, as a Markdown rule does.
-// The text is JSON, so a quote may be its start or its end.
+// isAlone reports whether a whole mask is alone on its line, like a Markdown rule.
+// The text is JSON, so a quote may mark the line's start or end.
 func (s starRun) isAlone() bool {
 	left, right := strings.TrimRight(s.before, " \t→"+digits), strings.TrimLeft(s.after, " \t\r")
 	starts, ends := byteAt(left, len(left)-1), byteAt(right, 0)
-	if starts == '"' && ends == '"' { // Other strings are values. These are all that a result says.
+	if starts == '"' && ends == '"' { // A string that is only stars counts if it is the whole result or a whole text part. Any other is a value.
 		return s.stars == Mask && (left == `"` || strings.HasSuffix(left, `"text":"`))
 	}
 	return s.stars == Mask && (starts == '\n' || starts == '"') && (ends == '\n' || ends == '"')
 }
 
-// isValue reports a whole mask that stands where a value does, whatever the words around it.
+// isValue reports whether a whole mask is in the position of a value, whatever the words around it.
 func (s starRun) isValue() bool {
 	if s.stars != Mask || s.touchesWordAfter() {
 		return false
@@ -126,7 +126,7 @@ func (s starRun) isValue() bool {
 		return true
 	case among(starts, "\n\""): // a row's first cell
 		return among(ends, ",;|\t")
-	case among(starts, "=:,") || strings.HasSuffix(s.before, "- "): // unless it opens a banner: *** NOTE ***
+	case among(starts, "=:,") || strings.HasSuffix(s.before, "- "): // Stars after these are a value, unless they open a banner such as *** NOTE ***.
 		return closed || !strings.Contains(right[:indexOrEnd(right, "\n")], Mask)
 	}
 	return closed && (among(starts, ";|([>") || strings.HasSuffix(s.before, "\t"))

@@ -8,9 +8,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
-// Summary describes the shape of a result and none of its values: a list's
-// length and first three types, or an object's field names. Ask a masked
-// document, because keys can be sensitive too.
+// Summary describes the shape of a result without its values: a list's length and first three types, or an object's field names.
+// Call it on a masked document, because keys can be sensitive too.
 func (d *Document) Summary() string {
 	text, isText := d.Text()
 	switch {

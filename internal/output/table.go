@@ -14,7 +14,7 @@ var (
 	isValueKey = oneOf("v val values text answer")
 )
 
-// holdsValue reports whether a key or a column leaves it to a neighbour to name its value.
+// holdsValue reports whether a key or a column has a generic name such as "value", so that a neighbouring field says what the value is.
 func holdsValue(key string) bool {
 	const suffix = "value"
 	return strings.EqualFold(key[max(len(key)-len(suffix), 0):], suffix) || len(key) <= len("values") && isValueKey(lower(key))
@@ -28,14 +28,14 @@ func isHeading(cell string) bool {
 		(cell == "" || count == year || strings.IndexFunc(cell, unicode.IsLetter) >= 0)
 }
 
-// guards reports whether a label asks for its value to be hidden.
-func (f *Filter) guards(label string) bool {
+// isSensitiveLabel reports whether the value under a label must be hidden.
+func (f *Filter) isSensitiveLabel(label string) bool {
 	_, sensitive := f.column(label)
 	return sensitive || f.kinds&secret != 0 && credentialNamed(label) != noCredential
 }
 
-// column says whether a column or a pair's name is that of a sensitive field. A table
-// is flat, so the last element of a dotted path is enough, and so is that of users.phone.
+// column reports whether the name of a column or a pair is that of a sensitive field.
+// A table is flat, so only the last part of a dotted name is compared, both for the field's path and for a label such as users.phone.
 func (f *Filter) column(label string) (kept keep, sensitive bool) {
 	if len(f.fields) == 0 || len(label) > maxLabel {
 		return kept, false
@@ -57,19 +57,19 @@ func (f *Filter) tableCells(text string) []cell {
 	return cells
 }
 
-// cellLabel returns the name of a row's cell. That is its column's, unless the
-// row itself names it, as in a table of names and values.
+// cellLabel returns the label of a row's cell.
+// That is its column's name, unless another cell of the row names it, as in a table of names and values.
 func (f *Filter) cellLabel(columns, row []string, at int) string {
 	column := ""
 	if at < len(columns) {
 		column = columns[at]
 	}
-	if len(row) == 2 && at == 1 && isHeading(row[0]) && f.guards(row[0]) {
+	if len(row) == 2 && at == 1 && isHeading(row[0]) && f.isSensitiveLabel(row[0]) {
 		return row[0]
 	}
 	if holdsValue(column) {
 		for i, name := range columns[:min(len(columns), len(row))] {
-			if isNameKey(squeezed(name)) && f.guards(row[i]) {
+			if isNameKey(squeezed(name)) && f.isSensitiveLabel(row[i]) {
 				return row[i]
 			}
 		}
@@ -77,8 +77,8 @@ func (f *Filter) cellLabel(columns, row []string, at int) string {
 	return column
 }
 
-// firstRow says whether a table's first row names its columns, and whether it may be
-// a name and a value instead. Both can hold: [passport, unknown], [name, Ann].
+// firstRow reports whether a table's first row may be a header, and whether it may be a name and a value.
+// Both can be true, as for the rows [passport, unknown], [name, Ann].
 func firstRow(first, second []string) (isHeader, isPair bool) {
 	isHeader = isNames(first)
 	if len(first) != 2 {

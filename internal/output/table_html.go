@@ -11,8 +11,7 @@ var (
 	innerTag = lazy.Regexp(`<[^<>]*>`)
 )
 
-// htmlCells is textCells for HTML tables. It goes by the tags alone, since a parser
-// would not say where in the text a cell is.
+// htmlCells is textCells for HTML tables. It matches tags itself, because an HTML parser would not give the offsets of cells.
 func (f *Filter) htmlCells(text string) (cells []cell) {
 	var header, row textRow
 	endRow := func() {

@@ -156,7 +156,7 @@ func (w *walker) row(columns, row []string, label string) {
 	w.object(label, cells)
 }
 
-// cell masks a value that a column or a pair names, or else the label around it.
+// cell masks the next value. Its label is name, from a column or a pair, or the enclosing label if name is blank.
 func (w *walker) cell(name, around string) {
 	if kept, sensitive := w.column(name); sensitive && w.reader.Peek() != 'n' {
 		w.hide(w.reader.Next(), kept)
@@ -177,7 +177,7 @@ func (w *walker) pairName() (name string) {
 	r := object.start
 	for key := range r.Members() {
 		if r.Peek() == '"' && len(key) <= maxLabel && isNameKey(squeezed(key)) {
-			if text := textOf(r.Next()); name == "" || w.guards(text) {
+			if text := textOf(r.Next()); name == "" || w.isSensitiveLabel(text) {
 				name = text
 			}
 		}
@@ -196,7 +196,7 @@ func (m *masker) embeddedJSON(text string) string {
 		}
 		at += found
 		r := jsonvalue.NewReader(text[at:])
-		json := r.Next().JSON // If it is not JSON, this is the part that is.
+		json := r.Next().JSON // If the text is not valid JSON, this is its longest valid prefix.
 		if strings.Contains(json, `"`) && jsonvalue.Readable(json) {
 			if masked := m.nested(json); masked != json {
 				edits = append(edits, span{start: at, end: at + len(json), with: masked})

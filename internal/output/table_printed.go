@@ -24,18 +24,18 @@ func (f *Filter) printedCells(text string) (cells []cell) {
 		}
 		_, named := f.column(text[at+2 : at+2+indexOrEnd(prefix(text[at+2:], maxLabel), "'")])
 		first, end := printedRow(text, at, named)
-		if !slices.ContainsFunc(first.texts, f.guards) {
+		if !slices.ContainsFunc(first.texts, f.isSensitiveLabel) {
 			continue
 		}
 		done = end
 		row, end := printedRowAfter(text, end, firstDataRow().FindString(prefix(text[end:], maxLabel)))
 		isHeader, isPair := firstRow(first.texts, row.texts)
-		// With no rows around it, ('passport', 'name') is a list of names.
+		// Without more rows, a tuple such as ('passport', 'name') is a list of names and not a pair.
 		if isPair && named && (row.cells != nil || !isHeader || strings.ContainsAny(first.texts[1], digits)) {
 			first.cells[1].label = first.texts[0]
 			cells = append(cells, first.cells[1])
 		}
-		// Source code has lists of pairs too, so only a named field is looked for under any header.
+		// Source code has lists of tuples too. Unless the contract names sensitive fields, the next row must be as wide as the header.
 		if !isHeader || len(f.fields) == 0 && len(row.cells) != len(first.cells) {
 			continue
 		}
@@ -78,7 +78,7 @@ func printedRow(text string, open int, nests bool) (row textRow, end int) {
 		if at = min(at, len(text)); c.end < 0 {
 			c.end = c.start + len(strings.TrimSpace(text[c.start:at]))
 		}
-		if c.start < at { // not the nothing after a last comma
+		if c.start < at { // A trailing comma is not followed by a cell.
 			row.cells, row.texts = append(row.cells, c), append(row.texts, text[c.start:c.end])
 		}
 		if byteAt(text, at) != ',' {

@@ -12,13 +12,12 @@ type cell struct {
 	isTH       bool // it is an HTML table's heading
 }
 
-// aligned stands for columns that are lined up with spaces.
+// aligned is the delimiter of tables whose columns are lined up with spaces.
 const aligned = "  "
 
 var delimiters = []string{"|", "│", "\t", ",", ";", aligned}
 
-// textCells returns the cells of the CSV, TSV, Markdown and aligned tables in text
-// whose labels tell something about them.
+// textCells returns the cells, with their labels, of the CSV, TSV, Markdown and space-aligned tables in text.
 func (f *Filter) textCells(text string) (cells []cell) {
 	for at := 0; at < len(text); {
 		end := at + indexOrEnd(text[at:], "\n")
@@ -57,7 +56,7 @@ type textTable struct {
 	text      string
 	delimiter string
 	at        int  // the start of the next line
-	ruled     bool // it has passed a line such as |---|---|
+	ruled     bool // a rule such as |---|---| has been read
 }
 
 type textRow struct {
@@ -101,7 +100,7 @@ func (t *textTable) begins(first, second textRow) bool {
 	case aligned:
 		return len(second.cells) >= 2 && slices.ContainsFunc(first.texts, func(name string) bool { _, is := t.column(name); return is })
 	case ",", ";":
-		// A sentence has a space after each comma, so the next line must have one too.
+		// Prose has a space after each comma. A header like that counts only if the next line has such spaces too.
 		spaced := t.delimiter + " "
 		if strings.Contains(header, spaced) && (len(t.fields) == 0 || !strings.Contains(t.text[second.line:t.at], spaced)) {
 			return false
@@ -110,9 +109,9 @@ func (t *textTable) begins(first, second textRow) bool {
 			return false
 		}
 		if !strings.Contains(header, spaced) && len(second.cells) >= 2 { // A row may leave out its last cells.
-			return len(second.cells) <= len(first.cells) || t.matters(first)
+			return len(second.cells) <= len(first.cells) || t.hasSensitiveColumn(first)
 		}
-	case "|": // Code has rows of these too, but no rule under the first.
+	case "|": // Source code has lines with | too, but only a table has a rule under its first line.
 		if len(t.fields) == 0 {
 			return t.ruled
 		}
@@ -121,7 +120,7 @@ func (t *textTable) begins(first, second textRow) bool {
 			return false
 		}
 	}
-	return len(first.cells) == len(second.cells) || t.ruled || len(second.cells) > 0 && t.matters(first) && t.isLike(first, second)
+	return len(first.cells) == len(second.cells) || t.ruled || len(second.cells) > 0 && t.hasSensitiveColumn(first) && t.isLike(first, second)
 }
 
 func (t *textTable) label(cells []cell, header, row textRow) []cell {
@@ -130,14 +129,14 @@ func (t *textTable) label(cells []cell, header, row textRow) []cell {
 	for i, c := range row.cells {
 		column := i
 		if t.delimiter == aligned && len(row.cells) != len(header.cells) {
-			// An empty cell leaves only spaces, so the column is the one above.
+			// An empty cell leaves only spaces, so the column is found from the heading above the cell.
 			column = slices.IndexFunc(header.cells, func(h cell) bool { return h.start-header.line < c.end-row.line && c.start-row.line < h.end-header.line })
 		}
 		if column >= 0 && c.start < c.end {
 			c.label = t.cellLabel(header.texts, row.texts, column)
 			// A delimiter within a value pushes the cells after it to the right.
-			for from := column - 1; t.delimiter != aligned && from >= max(column-extra, 0) && !t.guards(c.label); from-- {
-				if from < len(header.texts) && t.guards(header.texts[from]) {
+			for from := column - 1; t.delimiter != aligned && from >= max(column-extra, 0) && !t.isSensitiveLabel(c.label); from-- {
+				if from < len(header.texts) && t.isSensitiveLabel(header.texts[from]) {
 					c.label = header.texts[from]
 				}
 			}
@@ -227,7 +226,7 @@ func (f *Filter) findInCells(spans []span, text string, cells []cell) []span {
 	return spans
 }
 
-// isSentence reports a cell that describes a password, as in a manual's table of settings.
+// isSentence reports whether a cell is a description, as in a manual's table of settings, and not a password.
 func isSentence(cell string) bool {
 	return strings.Contains(cell, " ") && cell[0]-'A' < 26 && isWords(cell) && readsAsName(cell)
 }

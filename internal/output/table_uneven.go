@@ -5,17 +5,17 @@ import (
 	"strings"
 )
 
-// This file keeps a table going past blank lines, notes and uneven rows, where ending
-// it would leave the rest of a sensitive column in the clear.
+// This file continues a table past blank lines, notes and uneven rows.
+// Ending the table there would leave the rest of a sensitive column unmasked.
 
 // longestGap is how many lines that are not rows may lie between two rows.
 const longestGap = 8
 
-// nextUnder returns the next row of the table that has this header. One with no cells ends the table.
+// nextUnder returns the next row of the table with this header. It returns a row with no cells at the end of the table.
 func (t *textTable) nextUnder(header textRow) textRow {
 	row := t.next()
 	width := min(len(header.cells), 2)
-	if len(row.cells) >= max(width, 1) || !t.matters(header) || t.isShort(header, row) {
+	if len(row.cells) >= max(width, 1) || !t.hasSensitiveColumn(header) || t.isShort(header, row) {
 		return row
 	}
 	ahead := *t
@@ -34,21 +34,21 @@ func (t *textTable) nextUnder(header textRow) textRow {
 	return row
 }
 
-// matters reports whether a row is a header with a column that may have to be hidden.
-func (t *textTable) matters(header textRow) bool {
-	return isNames(header.texts) && slices.ContainsFunc(header.texts, func(name string) bool { return t.guards(name) || holdsValue(name) })
+// hasSensitiveColumn reports whether a row is a header with a column that may have to be hidden.
+func (t *textTable) hasSensitiveColumn(header textRow) bool {
+	return isNames(header.texts) && slices.ContainsFunc(header.texts, func(name string) bool { return t.isSensitiveLabel(name) || holdsValue(name) })
 }
 
 func isNames(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return !isHeading(cell) })
 }
 
-// isShort reports a row that has only its first cell.
+// isShort reports whether a line is a row that has only its first cell.
 func (t *textTable) isShort(header, row textRow) bool {
-	return len(row.cells) == 1 && t.delimiter != aligned && !strings.ContainsAny(row.texts[0], " :`") && t.matters(header)
+	return len(row.cells) == 1 && t.delimiter != aligned && !strings.ContainsAny(row.texts[0], " :`") && t.hasSensitiveColumn(header)
 }
 
-// isLike reports whether a line is written as the header is, and not as a sentence.
+// isLike reports whether a line is formatted like the header, and not like a sentence.
 func (t *textTable) isLike(header, row textRow) bool {
 	above, line := t.lineOf(header), t.lineOf(row)
 	switch {
@@ -62,14 +62,14 @@ func (t *textTable) isLike(header, row textRow) bool {
 	return t.delimiter == "\t" || strings.HasPrefix(above, t.delimiter) == strings.HasPrefix(line, t.delimiter)
 }
 
-// headsAnother reports whether the row just read begins a new table. If it could as well be data, it is data.
+// headsAnother reports whether the row just read begins a new table. If that is unclear, the row is treated as data.
 func (t textTable) headsAnother(header, row textRow) bool {
 	if !isNames(row.texts) {
 		return false
 	}
 	t.ruled = false
 	below := t.next()
-	return t.ruled || len(below.cells) == len(row.cells) && (len(row.cells) != len(header.cells) || slices.ContainsFunc(row.texts, t.guards))
+	return t.ruled || len(below.cells) == len(row.cells) && (len(row.cells) != len(header.cells) || slices.ContainsFunc(row.texts, t.isSensitiveLabel))
 }
 
 func (t *textTable) lineOf(row textRow) string {

@@ -14,9 +14,8 @@ var tokenizer = sync.OnceValue(codec.NewO200kBase)
 // CountTokens counts the tokens of text in the o200k_base encoding.
 func CountTokens(text string) int { return countUpTo(text, math.MaxInt) }
 
-// countUpTo stops soon after the count passes the limit. It hands the
-// tokenizer a piece at a time, broken before a word where there is one, so that
-// neither a huge text nor a long run without spaces is costly.
+// countUpTo counts tokens, and stops soon after the count passes the limit. It gives the tokenizer small
+// pieces, split at a space where possible, so that neither a huge text nor a long run without spaces is slow.
 func countUpTo(text string, limit int) int {
 	const pieceSize = 1024
 	total := 0

@@ -9,18 +9,16 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
-// A cut is tuned by one number, its size: the bytes that a string may keep.
-// The other allowances follow from it, so that rows go first, then the items
-// of lists within rows, and short strings such as ids and dates last.
+// Truncation is controlled by one number, the size, which is how many bytes a string may keep. The other allowances are derived
+// from it, so that rows are dropped first, then the items of lists within rows, and short strings such as ids and dates last.
 const (
 	bytesPerRow  = 128 // also the length of the longest token
 	bytesPerItem = 16
 	legibleSize  = 48
 )
 
-// Truncate cuts a masked result and its parts down to the limits on rows and then on
-// tokens. What it shows is valid JSON of the same type. The notice is "" if nothing
-// was left out, and otherwise says how much.
+// Truncate cuts a masked result and its parts down to the limit on rows, and then to the limit on tokens.
+// The shown result is valid JSON of the same type. The notice says how much was left out, and is "" if nothing was.
 func (v View) Truncate() (shown *Document, notice string) {
 	result, lost := v.filter.truncate(section{json: borrow(v.JSON)})
 	parts, lostInParts := v.filter.truncate(section{json: borrow(v.Parts), isParts: true})
@@ -30,7 +28,7 @@ func (v View) Truncate() (shown *Document, notice string) {
 func (f *Filter) truncate(whole section) (section, loss) {
 	limits := allowance{rows: math.MaxInt, items: math.MaxInt, fields: math.MaxInt, bytes: math.MaxInt}
 	cut, lost := whole, loss{}
-	// The commas, plain or escaped, show cheaply that most results have too few rows to count.
+	// Counting commas, plain or escaped, is a cheap way to see that most results cannot have too many rows.
 	if rows := f.config.MaxRows; rows > 0 && strings.Count(whole.json, ",")+strings.Count(whole.json, `\u002`) >= rows {
 		limits.rows = rows
 		if fewer, lostRows := limits.apply(whole); lostRows.rows > 0 {
@@ -77,14 +75,14 @@ func (f *Filter) largestFit(text section, maxRows int) allowance {
 	default:
 		dropFields = true
 	}
-	// Sizes span orders of magnitude, so halve their ratio, to within 3%.
+	// Sizes span orders of magnitude, so this bisects at the geometric mean, until the bounds are within 3%.
 	for high-low > 1+low/32 {
 		size := max(low+1, int(math.Sqrt(float64(low+1)*float64(high))))
 		size = min(size, high-1)
 		if cut, _ := sized(size).apply(text); f.fits(cut) {
 			low = size
 		} else {
-			// Every later try is a part of this one, which is quicker to read.
+			// Every later try keeps a subset of this cut, so it can start from the cut, which is quicker to read.
 			high, text = size, cut
 		}
 	}

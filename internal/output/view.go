@@ -4,26 +4,26 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// View is a result under a filter's masks.
+// View is a result with a filter's masks applied.
 type View struct {
 	// Document is the masked result, not yet truncated. It is the real one if nothing was hidden.
 	*Document
 	// Injection names what the scan found, if anything, and never quotes the
 	// result. The caller blocks or warns.
 	Injection string
-	// Secrets has what was hidden, with what was known before.
+	// Secrets holds the values that were hidden, together with those that were passed to Mask.
 	Secrets Secrets
 
 	real   *Document
 	filter *Filter
 }
 
-// Mask masks and scans a result. It also hides echoes of the known secrets, and
-// what it hides in one of the result's parts it hides in all of them.
+// Mask masks a result and scans it for injections. It also hides echoes of the known secrets.
+// A value that is hidden in one part of the result is hidden in all of them.
 func (f *Filter) Mask(d *Document, known Secrets) View {
 	view := View{Document: d, Secrets: known, real: d, filter: f}
 	glance := masker{Filter: f, known: known, scan: f.config.Injection != "off"}
-	if !glance.concerns(borrow(d.JSON)) && (d.Parts == nil || !glance.concerns(borrow(d.Parts))) {
+	if !glance.needsWork(borrow(d.JSON)) && (d.Parts == nil || !glance.needsWork(borrow(d.Parts))) {
 		return view
 	}
 	m := glance // Only this copy escapes to the heap.
@@ -34,7 +34,7 @@ func (f *Filter) Mask(d *Document, known Secrets) View {
 		}
 	})
 	view.Document = d.with(result, parts)
-	view.Injection, view.Secrets = m.injection, m.found.and(known)
+	view.Injection, view.Secrets = m.injection, m.found.union(known)
 	return view
 }
 
@@ -47,7 +47,7 @@ func (m *masker) result(d *Document) string {
 	return borrow(d.JSON)
 }
 
-// with returns a document of the given texts, which is d itself if they are its own.
+// with returns a document with the given texts. It returns d itself if they are unchanged.
 func (d *Document) with(result, parts string) *Document {
 	if result == borrow(d.JSON) && parts == borrow(d.Parts) {
 		return d
@@ -70,9 +70,9 @@ func (f *Filter) MaskValue(value any, known Secrets) (masked any, hidden jsonval
 	return masked, jsonvalue.Differences(value, masked)
 }
 
-// maskJSON masks readable JSON, without a scan. It returns the known secrets with those that it hid.
+// maskJSON masks a JSON text without scanning it for injections. It also returns the known secrets together with those that it hid.
 func (f *Filter) maskJSON(text jsonvalue.Raw, known Secrets) (jsonvalue.Raw, Secrets) {
-	if glance := (masker{Filter: f, known: known}); !glance.concerns(borrow(text)) {
+	if glance := (masker{Filter: f, known: known}); !glance.needsWork(borrow(text)) {
 		return text, known
 	}
 	m := masker{Filter: f, known: known}
@@ -81,5 +81,5 @@ func (f *Filter) maskJSON(text jsonvalue.Raw, known Secrets) (jsonvalue.Raw, Sec
 	if masked != borrow(text) {
 		text = jsonvalue.Raw(masked)
 	}
-	return text, m.found.and(known)
+	return text, m.found.union(known)
 }

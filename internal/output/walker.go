@@ -6,7 +6,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// json masks readable JSON. What needs no mask keeps its bytes.
+// json masks a JSON text. Everything that is not masked keeps its exact bytes.
 func (m *masker) json(s section) string {
 	w := walker{masker: m, reader: jsonvalue.NewReader(s.json), fixed: s.protocol().fixed}
 	m.roots = append(m.roots, len(m.keys))
@@ -24,7 +24,7 @@ type walker struct {
 	objects []enclosing
 }
 
-// value masks the next value, which stands under the label.
+// value masks the next value. label is the key or column that the value is under.
 func (w *walker) value(label string) {
 	switch w.reader.Peek() {
 	case '{':
@@ -45,7 +45,7 @@ func (w *walker) scalar(token jsonvalue.Token, label string) {
 	switch {
 	case masked != value && token.JSON[0] != '"':
 		masked = Mask
-	case w.givesAway(label, value) && !holdsJSON(value):
+	case w.isSecretByLabel(label, value) && !holdsJSON(value):
 		w.remember(value, secret)
 		masked = Mask
 	}
@@ -54,7 +54,7 @@ func (w *walker) scalar(token jsonvalue.Token, label string) {
 	}
 }
 
-// object masks an object, and leaves the lists among its members to a function.
+// object masks an object. It calls list for each member that may be a table's row.
 func (w *walker) object(label string, list func(label string)) {
 	var taken map[string]int
 	start := w.reader
@@ -65,7 +65,7 @@ func (w *walker) object(label string, list func(label string)) {
 			if taken == nil {
 				taken = keysOf(start)
 			}
-			w.edit(token, distinct(masked, taken))
+			w.edit(token, uniqueKey(masked, taken))
 		}
 		if w.fixed[w.reader.Offset()] {
 			continue
@@ -75,9 +75,9 @@ func (w *walker) object(label string, list func(label string)) {
 		switch next := w.reader.Peek(); {
 		case sensitive && next != 'n':
 			w.hide(w.reader.Next(), kept)
-		case next == '[' && isRowKey(key) && !w.guards(w.pairName()):
+		case next == '[' && isRowKey(key) && !w.isSensitiveLabel(w.pairName()):
 			list(key)
-		case holdsValue(key) && !w.guards(key):
+		case holdsValue(key) && !w.isSensitiveLabel(key):
 			w.cell(w.pairName(), label)
 		case key == "token" && isPagingWord(lower(label)):
 			w.value(label + "." + key)
@@ -97,8 +97,8 @@ func keysOf(object jsonvalue.Reader) map[string]int {
 	return keys
 }
 
-// distinct numbers a masked key that would equal another.
-func distinct(key string, taken map[string]int) string {
+// uniqueKey adds a number to a masked key that would otherwise equal another key.
+func uniqueKey(key string, taken map[string]int) string {
 	name := key
 	for taken[name] > 0 {
 		taken[key]++
@@ -112,7 +112,7 @@ func (w *walker) hide(token jsonvalue.Token, kept keep) {
 	masked := Mask
 	value, ok := token.Text()
 	if ok && !holdsJSON(value) {
-		// The ends that are kept could be sensitive in their own right.
+		// The ends that stay readable could be sensitive themselves.
 		if masked = kept.mask(value); w.text(masked, "") != masked {
 			masked = Mask
 		}

@@ -12,13 +12,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Answer is how a call ended, as the caller is told.
+// Answer tells the caller how a call ended.
 type Answer struct {
 	Code decide.Code
 	// Message is for the model: a refusal, or with OK any notices about the result.
 	Message    string
-	Notices    []Notice // with OK, what Message holds
-	Suggestion string   // another way to the goal; Message includes it if there is room
+	Notices    []Notice // with OK, the kinds of notice that Message holds
+	Suggestion string   // another way to reach the goal; Message includes it if there is room
 	Retryable  bool     // the same call may work later
 	RetryAfter time.Duration
 	ErrorType  string
@@ -27,14 +27,14 @@ type Answer struct {
 	Content   jsonvalue.Raw // an MCP tool's parts, as in Reply
 	Meta      jsonvalue.Raw // its _meta, masked
 	Truncated bool
-	masks     output.Passages // in Result, Content or Message
+	masks     output.Passages // the masks that are shown in Result, Content or Message
 	cause     string          // why the result was withheld, for the record
 
 	TraceID    string
 	CallID     string
 	ApprovalID string
-	Approval   *Approval // the one that the call waits for
-	// ApprovalIsNew says that this attempt opened the approval, so nobody can have been asked about it yet.
+	Approval   *Approval // the approval that the call waits for
+	// ApprovalIsNew is true if this attempt created the approval, so nobody can have been asked about it yet.
 	ApprovalIsNew bool
 
 	// Run tells the caller of Authorize to run the tool with Parameters.
@@ -42,13 +42,13 @@ type Answer struct {
 	Parameters jsonvalue.Raw
 	Question   string // if set, the caller of AuthorizeDetached must first ask its user, with this reason
 
-	ResultRule *contract.Rule   // the one that withheld the result
+	ResultRule *contract.Rule   // the result rule that withheld the result
 	Decision   *decide.Decision // never nil
 	Err        error            // why the output stage withheld the result; for developers, not for the model
 	Ending     trace.Ending
 }
 
-// stop ends the call with a refusal that is not Decide's.
+// stop ends the call with a refusal from one of the engine's own stages, as opposed to one from package decide.
 func (r *run) stop(code decide.Code, message string) next {
 	r.answer.Code, r.answer.Message, r.answer.Notices = code, message, nil
 	if tool := r.tool(); tool != nil && code != decide.ConfirmationRequired {
@@ -57,7 +57,7 @@ func (r *run) stop(code decide.Code, message string) next {
 	return done
 }
 
-// stopForNow ends the call with a refusal that time may lift.
+// stopForNow ends the call with a refusal that the caller may retry later.
 func (r *run) stopForNow(code decide.Code, message string, after time.Duration) next {
 	r.answer.Retryable, r.answer.RetryAfter = true, after
 	return r.stop(code, message)
@@ -75,7 +75,7 @@ func (r *run) storeFailed(err error) next {
 	return r.unavailable("the state", err)
 }
 
-// deny ends the call with Decide's refusal.
+// deny ends the call with the refusal in its Decision.
 func (r *run) deny() next {
 	d := r.decision
 	r.record.Stage, r.answer.Code, r.answer.Message, r.answer.Suggestion = string(d.Stage), d.Code, d.Message, d.Suggestion
@@ -87,7 +87,7 @@ func (r *run) deny() next {
 	return done
 }
 
-// waitFor starts again after a pause. A caller that hangs up meanwhile gets the refusal.
+// waitFor restarts the stages after a pause. If the call is cancelled during the pause, it ends with refuse.
 func waitFor(ctx context.Context, r *run, pause time.Duration, refuse func() next) next {
 	r.leaveSlot()
 	r.leaveQueue()

@@ -23,7 +23,7 @@ const (
 	Pending  = "pending"
 	Approved = "approved"
 	Rejected = "rejected"
-	Expired  = "expired" // only in its history
+	Expired  = "expired" // appears only in an approval's history
 )
 
 // Approval is a call that waits for a person. It covers one caller, session,
@@ -50,7 +50,7 @@ type Approval struct {
 
 	SettledBy string `json:"settled_by,omitzero"`
 	Note      string `json:"note,omitzero"` // the approver's reason, which the model is told of a rejection
-	Run       string `json:"run,omitzero"`  // of an approved call
+	Run       string `json:"run,omitzero"`  // what became of an approved call: one of the Run constants
 }
 
 // Approver is a person who answers approvals. An agent never is one.
@@ -61,7 +61,7 @@ type Approver struct {
 	Local        bool // holds a local gateway's token, and may answer every call
 }
 
-// Why an approval cannot be answered.
+// These errors say why an approval cannot be answered.
 var (
 	ErrNoApproval  = errors.New("there is no such approval; it may have expired or been used")
 	ErrNotApprover = errors.New("this approval needs someone else in the tenant, with the scope dogwood:approve:any")
@@ -107,7 +107,7 @@ func (e *Engine) putApproval(state *snapshot, key string, approval *Approval) {
 	e.putHistory(state, *approval, approval.Run)
 }
 
-// awaitApproval lets the call go on if a person has approved it, and else asks.
+// awaitApproval lets the call proceed if a person has approved it. Otherwise it creates an approval, or reports the existing one.
 func awaitApproval(ctx context.Context, r *run) next {
 	d := r.decision
 	if d.Effect != policy.Confirm {
@@ -231,7 +231,8 @@ func (e *Engine) AnswerApproval(ctx context.Context, approver Approver, id strin
 				return ErrAnswered
 			}
 			approval.Status, approval.Parameters = status, nil
-			approval.ExpiresAt = e.now().Add(approval.ExpiresAt.Sub(approval.CreatedAt)) // The answer lasts a ttl of its own.
+			// The answer stays valid for a full time-to-live, counted from now.
+			approval.ExpiresAt = e.now().Add(approval.ExpiresAt.Sub(approval.CreatedAt))
 			if approve {
 				approval.Run = RunAwaited
 			}
@@ -243,7 +244,7 @@ func (e *Engine) AnswerApproval(ctx context.Context, approver Approver, id strin
 	return nil, ErrNoApproval
 }
 
-// askingPolicies returns the policies that ask for an approval; none if only the contract does.
+// askingPolicies returns the policies that require an approval. It returns none if only the contract requires one.
 func askingPolicies(d *decide.Decision) (ids []string) {
 	for _, p := range d.Tool.Policy.Policies(d.Call.Caller.Agent) {
 		if p.Confirm && slices.Contains(d.Policies, p.ID) {

@@ -8,7 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// What became of an approved call.
+// The values of Approval.Run.
 const (
 	RunAwaited      = "awaited" // the agent has yet to send it again
 	RunStarted      = "started"
@@ -20,8 +20,8 @@ const (
 // historyKept is how long an approval can be asked about after its time has run out.
 const historyKept = 24 * time.Hour
 
-// An approval is stored under its call, and goes when it is used. Its history is a copy without
-// the arguments, which is stored under its id and changes in the same commits.
+// An approval is stored under a key made from its call, and is deleted when it is used. Its history is a copy without the arguments.
+// That copy is stored under the approval's id, and is updated in the same commits.
 func historyKey(id string) string { return "approval-history:" + id }
 
 func (e *Engine) putHistory(state *snapshot, approval Approval, run string) {
@@ -29,8 +29,8 @@ func (e *Engine) putHistory(state *snapshot, approval Approval, run string) {
 	state.put(historyKey(approval.ID), session.Marshal(approval), e.lifetime(max(approval.ExpiresAt.Sub(e.now()), 0)+historyKept, 0))
 }
 
-// endApproval adds to the call's outcome what became of the approval that it used.
-// A call that certainly did not act gives it back, unless the same call has asked for another since.
+// endApproval adds an update of the call's approval to the outcome's commit. If the call certainly did not act,
+// the approval is restored so that it can be used again, unless the same call has created a new one since.
 func endApproval(r *run, ending trace.Ending) {
 	switch {
 	case r.approval == nil:

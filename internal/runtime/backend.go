@@ -12,9 +12,8 @@ import (
 
 // Backend runs tools.
 type Backend interface {
-	// Available returns nil if the tool can be called now, else the reason, for
-	// the model: it holds no address. A *ToolError that is not Transient says that
-	// waiting will not help. It does not block.
+	// Available returns nil if the tool can be called now. Otherwise it returns the reason, which is shown to the model and so
+	// must contain no address. A *ToolError that is not Transient means that waiting will not help. Available does not block.
 	Available(tool *contract.Contract) error
 	// Call makes one attempt and returns once ctx is done. The engine retries.
 	// An error that is not a *ToolError counts as Lost.
@@ -31,7 +30,7 @@ type Invocation struct {
 	CallID         string
 	Traceparent    string // W3C; "" if the front end has none
 	IdempotencyKey string // "" without a request id
-	// Extend starts the time-out again, within the tool's max_timeout. It may be nil, and may be called after the call has ended.
+	// Extend restarts the time-out, up to the tool's max_timeout. It may be nil. It is safe to call after the call has ended.
 	Extend func()
 
 	decision *decide.Decision
@@ -42,7 +41,7 @@ type Reply struct {
 	// Result is JSON; text is a JSON string. For an MCP tool it is the structured
 	// content, else the text parts joined by newlines.
 	Result jsonvalue.Raw
-	// Content is an MCP tool's list of parts, when Result is not all that they hold.
+	// Content is an MCP tool's list of content parts. It is set only if they hold more than Result does.
 	Content jsonvalue.Raw
 	Meta    jsonvalue.Raw // an MCP result's _meta, which is for the client and not for its model
 }
@@ -50,7 +49,7 @@ type Reply struct {
 // Reach is how far a failed call got.
 type Reach int
 
-// A reservation is given back only after NotReached or Refused.
+// The values of Reach. A call's reservation is released only after NotReached or Refused.
 const (
 	Lost       Reach = iota // sent, with no usable answer
 	Failed                  // the tool answered that it broke, perhaps after acting
@@ -75,26 +74,26 @@ type ToolError struct {
 	Message    string // for the model, after the output stage; it holds no address
 	Transient  bool   // the same call may work later
 	RetryAfter time.Duration
-	// Detail is JSON that came with the message. It is never shown, but what its
-	// masks would hide is hidden in the message too.
+	// Detail is JSON that came with the message.
+	// It is never shown, but its sensitive values are hidden wherever the message repeats them.
 	Detail string
-	// Unshown is the tool's own text, where Message leaves it out. Only refused_when reads it.
+	// Unshown is the tool's own error text, if Message leaves it out. Only refused_when reads it.
 	Unshown string
 	// Meta is the _meta of an MCP result that is an error.
 	Meta jsonvalue.Raw
 
-	byContract bool // only refused_when says that the tool did not act
+	byContract bool // Reach is Refused because of the contract's refused_when, and not because the tool said so
 }
 
 func (e *ToolError) Error() string { return e.Message }
 
-// unsendable reports a call whose values could not be put into a request, or whose
-// caller can get no token. That is its caller's fault, and says nothing of the tool.
+// unsendable reports whether the call's arguments could not be put into a request, or its caller could not get a token.
+// Both are the caller's fault, and say nothing about the tool's health.
 func (e *ToolError) unsendable() bool {
 	return e.Reach == NotReached && (e.Type == ParamInvalid || e.Type == ToolPermission)
 }
 
-// Decision returns what let the call run.
+// Decision returns the decision that allowed the call.
 func (i *Invocation) Decision() *decide.Decision { return i.decision }
 
 // Mock returns the first of the tool's mocks that matches the call, or nil.

@@ -12,8 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// storedBreaker is a tool's breaker, for all gateways. There is none while the
-// tool is healthy. It is closed, and counts calls, as long as OpenUntil is zero.
+// storedBreaker is a tool's circuit breaker, which all gateways share. None is stored while the tool is healthy.
+// The breaker is closed, and counts calls, as long as OpenUntil is zero.
 type storedBreaker struct {
 	Tool       string     `json:"tool"`
 	Version    string     `json:"version"`
@@ -38,15 +38,14 @@ func putBreaker(r *run, state *snapshot, breaker storedBreaker) {
 	state.put(breakerKey(r.tool()), session.Marshal(breaker), ttl).Index = breakerIndex
 }
 
-// passBreaker refuses the call while the breaker is open, and makes it the one
-// probe once it is half open.
+// passBreaker refuses the call while the breaker is open. Once the breaker is half open, it lets one call through as a probe.
 func passBreaker(r *run) bool {
 	if r.state.entry(breakerKey(r.tool())).Value == nil {
 		return true
 	}
 	var breaker storedBreaker
 	if r.state.read(breakerKey(r.tool()), &breaker); breaker.closed() {
-		r.troubled = breaker.Counts.sum().Failures > 0
+		r.breakerHasFailures = breaker.Counts.sum().Failures > 0
 		return true
 	}
 	now := r.decision.Now
@@ -63,13 +62,13 @@ func passBreaker(r *run) bool {
 	return true
 }
 
-// health is what a call showed of its tool.
+// health is what the outcome of a call says about its tool.
 type health int
 
 const (
 	healthy health = iota
 	failing
-	untested // the caller hung up
+	untested // the caller hung up, or the call could not be sent
 )
 
 func healthOf(ctx context.Context, failure *ToolError) health {
@@ -82,13 +81,13 @@ func healthOf(ctx context.Context, failure *ToolError) health {
 	return failing
 }
 
-// tellBreaker counts a call, and opens or closes the breaker.
-func tellBreaker(ctx context.Context, r *run, shown health) {
+// updateBreaker counts a call, and opens or closes the breaker.
+func updateBreaker(ctx context.Context, r *run, shown health) {
 	if r.options.Unguarded || r.observing || r.cached != nil || r.detached {
 		return
 	}
 	tool, tally, now := r.tool(), &toolGuard(r).tally, r.now()
-	if !r.probe && (shown == untested || !tally.count(now, tool.Breaker.Window, shown == failing, r.troubled)) {
+	if !r.probe && (shown == untested || !tally.count(now, tool.Breaker.Window, shown == failing, r.breakerHasFailures)) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
@@ -97,7 +96,7 @@ func tellBreaker(ctx context.Context, r *run, shown health) {
 	defer tally.sharing.Unlock()
 	counts := tally.take()
 	if !r.probe && len(counts) == 0 {
-		return // Another call has stored them.
+		return // Another call has already stored this call's count.
 	}
 	opened := false
 	state := r.snapshotOf(breakerKey(r.tool()))

@@ -8,19 +8,19 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 )
 
-// windowParts is how finely a breaker's window slides.
+// windowParts is the number of intervals into which a breaker's sliding window is divided.
 const windowParts = 10
 
-// callCount is the calls that ended in one part of a breaker's window.
+// callCount counts the calls that ended in one interval of a breaker's window.
 type callCount struct {
-	At       int64 `json:"at"` // when the part began, in milliseconds
+	At       int64 `json:"at"` // when the interval began, in Unix milliseconds
 	Calls    int64 `json:"calls"`
 	Failures int64 `json:"failures,omitzero"`
 }
 
 type callCounts []callCount
 
-// add returns the counts with more added, less those that have left the window.
+// add adds more to the counts, and drops the intervals that have left the window.
 func (counts callCounts) add(now time.Time, window time.Duration, more ...callCount) callCounts {
 	for _, added := range more {
 		if at := slices.IndexFunc(counts, func(c callCount) bool { return c.At == added.At }); at >= 0 {
@@ -45,7 +45,7 @@ func (counts callCounts) trip(breaker contract.Breaker) bool {
 	return all.Calls >= int64(breaker.MinRequests) && float64(all.Failures) >= breaker.FailureRate*float64(all.Calls)
 }
 
-// tally is this gateway's calls of a tool that the store has not been told of.
+// tally counts this gateway's calls to a tool that have not been written to the store yet.
 type tally struct {
 	// sharing is held while counts are stored, so that calls which fail together write once.
 	sharing sync.Mutex
@@ -55,10 +55,9 @@ type tally struct {
 	sharedAt time.Time
 }
 
-// count adds a call, and reports whether the store is to be told now: of a failure
-// at once, and of successes only while there are failures to weigh them against.
-// A healthy tool's calls thus never write to a key that all gateways share.
-func (t *tally) count(now time.Time, window time.Duration, failed, troubled bool) (due bool) {
+// count adds a call, and reports whether the counts should be stored now. A failure is stored at once. Successes are stored only
+// while the breaker has failures to weigh them against, so calls to a healthy tool never write to a key that all gateways share.
+func (t *tally) count(now time.Time, window time.Duration, failed, breakerHasFailures bool) (due bool) {
 	part := max(1, window.Milliseconds()/windowParts)
 	call := callCount{At: now.UnixMilli() / part * part, Calls: 1}
 	if failed {
@@ -67,7 +66,7 @@ func (t *tally) count(now time.Time, window time.Duration, failed, troubled bool
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unshared = t.unshared.add(now, window, call)
-	if due = failed || troubled && now.Sub(t.sharedAt) >= min(time.Second, window/windowParts); due {
+	if due = failed || breakerHasFailures && now.Sub(t.sharedAt) >= min(time.Second, window/windowParts); due {
 		t.sharedAt = now
 	}
 	return due

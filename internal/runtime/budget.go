@@ -12,7 +12,7 @@ type Usage struct {
 	Calls   int64 `json:"calls,omitzero"`
 	Tokens  int64 `json:"tokens,omitzero"`
 	Started int64 `json:"started,omitzero"` // in milliseconds; moved later by time spent waiting for a person
-	Resumed int64 `json:"resumed,omitzero"` // when the last such wait ended
+	Resumed int64 `json:"resumed,omitzero"` // when the last wait for a person ended
 	Held    int64 `json:"held,omitzero"`
 }
 
@@ -31,8 +31,8 @@ func (u *Usage) Elapsed(now time.Time) int64 {
 	return max(0, now.UnixMilli()-u.Started)
 }
 
-// waited takes a wait for a person off the clock. Overlapping waits count once.
-func (u *Usage) waited(from, to time.Time) {
+// excludeWait subtracts a wait for a person from the elapsed time. Overlapping waits count once.
+func (u *Usage) excludeWait(from, to time.Time) {
 	if u.Started != 0 {
 		u.Started += max(0, to.UnixMilli()-max(from.UnixMilli(), u.Resumed, u.Started))
 		u.Resumed = to.UnixMilli()
@@ -51,12 +51,12 @@ func countsTrace(budget settings.Budget) bool {
 	return budget.MaxCalls > 0 || budget.MaxDuration > 0 || budget.MaxTokens > 0
 }
 
-// traceUsage is the trace's usage, less any time that this call has waited for a person.
+// traceUsage returns the trace's usage, without any time that this call has waited for a person.
 func traceUsage(r *run, now time.Time) (usage Usage) {
 	r.state.read(usageKey(r.call.Caller, r.call.TraceID), &usage)
 	if r.admitted.Problems == nil && mayConfirm(r.admitted) {
 		if approval := storedApproval(r, now); approval != nil {
-			usage.waited(approval.CreatedAt, now)
+			usage.excludeWait(approval.CreatedAt, now)
 		}
 	}
 	return usage

@@ -13,7 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// cachedReply is a read tool's recent reply, kept in this process. It passes the output stage like any other.
+// cachedReply is a recent reply of a read-only tool, kept in this process. It goes through the output stage like any other reply.
 type cachedReply struct {
 	reply Reply
 	until time.Time
@@ -58,8 +58,8 @@ func putInCache(r *run, reply Reply) {
 	}
 }
 
-// A cached reply stores its facts again, so it must not outlive whatever may have changed
-// them. Each such call of a tenant rewrites one key, whose version is part of the cache's key.
+// Serving a cached reply stores its facts again, so the reply must be invalidated by any call that may have changed those facts.
+// Each such call rewrites one key for its tenant, and that key's version is part of every cache key.
 
 func lastWriteKey(caller decide.Caller) string {
 	return decide.Caller{Tenant: caller.Tenant}.Key("last_write")

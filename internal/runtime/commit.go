@@ -14,25 +14,25 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// commitPatience is how long a call waits for the store to take its outcome.
-const commitPatience = 10 * time.Second
+// commitTimeout is how long a call keeps trying to store its outcome.
+const commitTimeout = 10 * time.Second
 
-// sessionChange is one attempt's change to the session; zero if it makes none.
+// sessionChange is the change that one commit attempt makes to the session. It is zero if there is none.
 type sessionChange struct {
 	session.Stamp
 	facts []session.Change
 }
 
-// commitOutcome stores what the call leaves behind, before the caller has its answer.
-// The tool cannot be undone, so this outwaits a short outage of the store.
+// commitOutcome stores the call's effects on the state before the caller gets its answer.
+// The tool's work cannot be undone, so this retries through a short outage of the store.
 func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Inspection) {
 	if r.record.Ending = ending; ending == trace.Succeeded && leavesNothing(r) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
 	var last sessionChange
-	var unanswered []sessionChange // these commits failed in a way that may have made them
+	var unanswered []sessionChange // commits that returned an error but may have been applied
 	attempt := func() (err error) {
 		s := r.state.session(r.ws, r.call.Caller)
 		if last, err = findCommitted(unanswered, s.Session); err == nil && last.Counter == 0 {
@@ -41,7 +41,7 @@ func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Ins
 		return err
 	}
 	pauses := backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 250 * time.Millisecond}
-	for giveUp := r.now().Add(commitPatience); ; {
+	for giveUp := r.now().Add(commitTimeout); ; {
 		err := r.state.update(ctx, attempt)
 		if err == nil {
 			recordChange(r, last)
@@ -58,9 +58,8 @@ func commitOutcome(ctx context.Context, r *run, ending trace.Ending, result *Ins
 	}
 }
 
-// findCommitted returns the change that the session shows to have been made, if any.
-// One that is still on its way cannot be made beside a later one: both expect a
-// version of the session.
+// findCommitted returns the change among sent that the session shows to have been applied, if any.
+// A commit that is still in flight cannot be applied as well as a later one, because both expect the same version of the session.
 func findCommitted(sent []sessionChange, s *session.Session) (made sessionChange, err error) {
 	for _, change := range sent {
 		committed, unknown := s.WasCommitted(change.Stamp)
@@ -72,8 +71,8 @@ func findCommitted(sent []sessionChange, s *session.Session) (made sessionChange
 	return made, err
 }
 
-// buildOutcome adds the call's outcome to the snapshot's change. Whatever must
-// not happen twice comes with a change to the session, which is stamped.
+// buildOutcome adds the call's outcome to the snapshot's pending change.
+// Any write that must not be applied twice is committed together with a stamped change to the session, which findCommitted can detect.
 func buildOutcome(r *run, s session.State, ending trace.Ending, result *Inspection) (change sessionChange) {
 	d := r.decision
 	if ending == trace.Succeeded && len(d.Tool.Remember) > 0 {
@@ -107,11 +106,11 @@ func dueForTouch(r *run, s session.State) bool {
 	return r.now().Sub(time.UnixMilli(s.Touched)) > r.ws.Settings.State.SessionTTL/touchEvery
 }
 
-// outcomeLost withholds a result whose facts could not be stored: a later call
-// must not be decided as if this one had never happened.
+// outcomeLost handles an outcome that could not be stored.
+// The result is withheld, because later calls would otherwise be decided as if the model had never seen it.
 func outcomeLost(r *run, err error) {
 	succeeded := r.record.Ending == trace.Succeeded
-	if r.record.Ending = trace.MayHaveActed; !succeeded { // Its reservation stays.
+	if r.record.Ending = trace.MayHaveActed; !succeeded { // The call's reservation is not released.
 		r.options.Logger.Error("the outcome of a call could not be stored", "trace_id", r.call.TraceID, "error", err)
 		return
 	}

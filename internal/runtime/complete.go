@@ -12,7 +12,7 @@ import (
 // afterTool runs the stages after the tool: output and remember.
 func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	r.leaveSlot()
-	tellBreaker(ctx, r, healthOf(ctx, failure))
+	updateBreaker(ctx, r, healthOf(ctx, failure))
 	if failure != nil {
 		inspection := InspectFailure(r.decision, failure)
 		r.answered = failure.Reach != Lost
@@ -45,7 +45,7 @@ func afterTool(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	}
 }
 
-// answerResult cuts a result down to size, and answers with it.
+// answerResult truncates a result and puts it in the answer.
 func answerResult(r *run, inspection Inspection) {
 	if r.answer.Code = decide.OK; inspection.Real == nil {
 		return
@@ -63,7 +63,7 @@ func answerResult(r *run, inspection Inspection) {
 	r.answer.notify(NoticeTruncated, notice)
 }
 
-// answerFailure answers for a tool that failed, and says how the call ended.
+// answerFailure fills in the answer for a tool that failed, and returns how the call ended.
 func answerFailure(r *run, inspection Inspection) trace.Ending {
 	tool, a, failure := r.tool(), &r.answer, inspection.Failure
 	a.Code, a.Message, a.Suggestion, a.masks = inspection.Code, inspection.Message, tool.Fallback, inspection.masks

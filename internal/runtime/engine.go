@@ -1,5 +1,5 @@
-// Package runtime is the engine. It wraps package decide with all that has state or
-// effects. Every command that judges a call does so through these two.
+// Package runtime is the engine. Package decide says whether a call may run, and this package adds everything
+// that has state or side effects. Every command that judges a call goes through these two packages.
 package runtime
 
 import (
@@ -16,11 +16,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// Audit takes the record of every call. It does not keep a record after it returns.
+// Audit receives the record of every call. It must not keep a pointer to a record after a method returns.
 type Audit interface {
 	// Ready returns an error while records cannot be written.
 	Ready() error
-	// Intent returns once it is on disk that a call is about to act.
+	// Intent records that a call is about to act, and returns once the record is on disk.
 	Intent(ctx context.Context, record *trace.Record) error
 	// Record takes a call's outcome, which replaces any intent with its call id.
 	Record(ctx context.Context, record *trace.Record) error
@@ -29,7 +29,7 @@ type Audit interface {
 	Hold(record *trace.Record)
 }
 
-// Options are an engine's surroundings.
+// Options holds an engine's dependencies.
 type Options struct {
 	Store   Store
 	Backend Backend
@@ -37,15 +37,15 @@ type Options struct {
 	Now     func() time.Time // nil: the real clock
 	Logger  *slog.Logger     // nil: no logs
 
-	// Disk returns the disk that a tool shares with us, or nil.
+	// Disk returns the file system that a tool shares with this process, or nil.
 	Disk func(*workspace.Workspace, *workspace.Tool) decide.Disk
 	// Evidence adds each call's evidence to its record, for an Audit that encrypts it.
 	Evidence bool
-	// Started is the Audit's Intent without its wait for the disk. Detached calls need it beside an Audit.
+	// Started is like Audit.Intent, but does not wait for the disk. Detached calls need it if Audit is set.
 	Started func(*trace.Record) error
 	// OnApproval is told of each new approval, and must not block.
 	OnApproval func(*Approval)
-	// Unguarded leaves out what only protects a real tool or a real store: rate
+	// Unguarded turns off everything that only protects a real tool or a real store: rate
 	// limits, concurrency caps, the breaker, the cache, retries, time-outs and expiry.
 	Unguarded bool
 }
@@ -79,13 +79,13 @@ func New(ws *workspace.Workspace, options Options) *Engine {
 // Workspace returns the workspace that decides new calls.
 func (e *Engine) Workspace() *workspace.Workspace { return e.workspace.Load() }
 
-// SetWorkspace replaces it. A call under way ends on the workspace that it began with.
+// SetWorkspace replaces the workspace. A call that has passed its checks finishes with the workspace that decided it.
 func (e *Engine) SetWorkspace(ws *workspace.Workspace) { e.workspace.Store(ws) }
 
-// now is as precise as a record's timestamp, so that replay sees the same time.
+// now returns the time with the precision of a record's timestamp, so that replay sees the same time.
 func (e *Engine) now() time.Time { return e.options.Now().UTC().Truncate(time.Millisecond) }
 
-// lifetime is how long the store keeps an entry, which may be held until some time; see heldUntil.
+// lifetime returns how long the store should keep an entry: ttl, or longer if the entry must last until the time held. See heldUntil.
 func (e *Engine) lifetime(ttl time.Duration, held int64) time.Duration {
 	if e.options.Unguarded {
 		return 0

@@ -35,7 +35,7 @@ func keepResult(r *run, unmasked *output.Document, view output.View, hidden json
 	if view.Injection != "" {
 		e.Parts = view.Parts
 	}
-	if k := (keeper{e, r.decision, trace.InResult, graph.Result}); slices.ContainsFunc(hidden, k.reads) {
+	if k := (evidenceKeeper{e, r.decision, trace.InResult, graph.Result}); slices.ContainsFunc(hidden, k.reads) {
 		value, _ := unmasked.Value()
 		shown, _ := view.Value()
 		k.keepAll(value, shown, hidden)
@@ -45,7 +45,7 @@ func keepResult(r *run, unmasked *output.Document, view output.View, hidden json
 	}
 }
 
-// keepError keeps the text that refused_when reads, unless a mask hides some of it.
+// keepError adds the error text that refused_when reads to the evidence, unless the text holds something that must be masked.
 func keepError(r *run, failure *ToolError) {
 	text := cmp.Or(failure.Unshown, failure.Message)
 	if !keepsEvidence(r) || failure.Reach == Lost || failure.Reach == NotReached {
@@ -58,7 +58,7 @@ func keepError(r *run, failure *ToolError) {
 	}
 }
 
-// keepCall adds the masked arguments and tags that checks read to a finished record's evidence.
+// keepCall adds to a finished record's evidence the real values of the masked arguments and tags that checks read.
 func keepCall(r *run, record *trace.Record, hiddenTags jsonvalue.Places) {
 	d := r.decision
 	if len(d.Masked.Hidden)+len(hiddenTags) == 0 || !keepsEvidence(r) {
@@ -66,44 +66,44 @@ func keepCall(r *run, record *trace.Record, hiddenTags jsonvalue.Places) {
 	}
 	e := *cmp.Or(record.Unsealed, &trace.Evidence{})
 	if len(d.Masked.Hidden) > 0 {
-		sent, _ := decide.ParseArguments(d.Call.Arguments) // Without defaults, and with its paths as they were written.
+		sent, _ := decide.ParseArguments(d.Call.Arguments) // These are the arguments as sent, without defaults or cleaned paths.
 		shown, _ := decide.ParseArguments(d.Masked.JSON)
-		keeper{&e, d, trace.InArguments, graph.Args}.keepAll(sent, shown, jsonvalue.FindDotted(shown, record.Masked))
+		evidenceKeeper{&e, d, trace.InArguments, graph.Args}.keepAll(sent, shown, jsonvalue.FindDotted(shown, record.Masked))
 	}
 	if len(hiddenTags) > 0 {
 		sent, _ := (&expr.Variables{Tags: d.Call.Tags}).Value("tags")
 		shown, _ := (&expr.Variables{Tags: record.ContextTags}).Value("tags")
-		keeper{&e, d, trace.InTags, "tags"}.keepAll(sent, shown, hiddenTags)
+		evidenceKeeper{&e, d, trace.InTags, "tags"}.keepAll(sent, shown, hiddenTags)
 	}
 	if e.Kept != nil {
 		record.Unsealed = &e
 	}
 }
 
-// keeper puts in the evidence those hidden values of one field of a record that some check reads.
-type keeper struct {
+// evidenceKeeper copies masked values from one field of a record into the evidence, if some check reads them.
+type evidenceKeeper struct {
 	*trace.Evidence
 	decision        *decide.Decision
 	field, variable string
 }
 
-func (k keeper) reads(path jsonvalue.Path) bool {
+func (k evidenceKeeper) reads(path jsonvalue.Path) bool {
 	return k.decision.Workspace.Graph.ReadsCall(k.decision.Tool, k.variable, path)
 }
 
-// readsWhole asks for a part that no check can name.
-func (k keeper) readsWhole(path jsonvalue.Path) bool {
+// readsWhole reports whether a check reads the entire value at path. It asks about a member that no check can name.
+func (k evidenceKeeper) readsWhole(path jsonvalue.Path) bool {
 	return k.reads(slices.Concat(path, jsonvalue.Path{"\x00"}))
 }
 
-func (k keeper) pointer(path jsonvalue.Path) string {
+func (k evidenceKeeper) pointer(path jsonvalue.Path) string {
 	return slices.Concat(jsonvalue.Path{k.field}, path).String()
 }
 
-func (k keeper) keepAll(unmasked, shown any, hidden jsonvalue.Places) {
+func (k evidenceKeeper) keepAll(unmasked, shown any, hidden jsonvalue.Places) {
 	for _, place := range hidden {
 		value := jsonvalue.ValueAt(unmasked, place)
-		// An object that is still shown is hidden for one of its keys, which keeping a part would give away.
+		// If the place still shows an object, one of its keys was masked. Keeping only some of the object would reveal that key.
 		_, forKey := jsonvalue.ValueAt(shown, place).(jsonvalue.Object)
 		if value == nil || !k.reads(place) || forKey && !k.readsWhole(place) {
 			continue
@@ -111,12 +111,12 @@ func (k keeper) keepAll(unmasked, shown any, hidden jsonvalue.Places) {
 		if k.Kept == nil {
 			k.Kept = map[string]jsonvalue.Raw{}
 		}
-		k.Kept[k.pointer(place)] = jsonvalue.Encode(k.readParts(jsonvalue.Clone(value), place))
+		k.Kept[k.pointer(place)] = jsonvalue.Encode(k.maskUnread(jsonvalue.Clone(value), place))
 	}
 }
 
-// readParts masks again, in place, the parts of a value that no check reads.
-func (k keeper) readParts(value any, path jsonvalue.Path) any {
+// maskUnread masks again, in place, the parts of a value that no check reads.
+func (k evidenceKeeper) maskUnread(value any, path jsonvalue.Path) any {
 	if value != nil && !k.reads(path) {
 		k.Unkept = append(slices.Clip(k.Unkept), k.pointer(path))
 		return output.Mask
@@ -124,11 +124,11 @@ func (k keeper) readParts(value any, path jsonvalue.Path) any {
 	switch parts := value.(type) {
 	case jsonvalue.Object:
 		for name, part := range parts {
-			parts[name] = k.readParts(part, slices.Concat(path, jsonvalue.Path{name}))
+			parts[name] = k.maskUnread(part, slices.Concat(path, jsonvalue.Path{name}))
 		}
 	case []any:
 		for i, part := range parts {
-			parts[i] = k.readParts(part, slices.Concat(path, jsonvalue.Path{strconv.Itoa(i)}))
+			parts[i] = k.maskUnread(part, slices.Concat(path, jsonvalue.Path{strconv.Itoa(i)}))
 		}
 	}
 	return value

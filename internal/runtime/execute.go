@@ -47,7 +47,7 @@ func execute(ctx context.Context, r *run) (Reply, *ToolError) {
 		if typed, ok := errors.AsType[*ToolError](err); ok {
 			failure = *Classify(d, typed)
 		}
-		// An attempt that was turned away does not undo an earlier one that may have acted.
+		// An earlier attempt may have acted, even if this one was refused.
 		furthest = min(furthest, failure.Reach)
 		if failure.Reach == Lost && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 			return Reply{}, errTimedOut
@@ -75,14 +75,16 @@ func (r *run) timeSince(start time.Time) {
 	r.record.ExecutionDurationMS = float64(time.Since(start).Microseconds()) / 1000
 }
 
-// mayRetry sends a write again only if the first attempt certainly did not act, or the upstream will not act twice.
+// mayRetry reports whether to try again.
+// A write is sent again only if the first attempt certainly did not act, or if the upstream deduplicates.
 func mayRetry(r *run, failure *ToolError, attempt int) bool {
 	tool := r.tool()
 	safe := r.reads() || tool.Deduplicates || tool.Idempotent && failure.Reach >= Refused
 	return safe && failure.Transient && attempt < tool.Retries && !r.probe && !r.options.Unguarded
 }
 
-// Classify returns a failure as the contract's refused_when reads it. If that errors, the tool may have acted.
+// Classify marks a failure as Refused if the contract's refused_when holds for it.
+// If that expression errors, the failure stays as it is, so the tool may have acted.
 func Classify(d *decide.Decision, failure *ToolError) *ToolError {
 	if failure == nil || d.Tool.RefusedWhen == nil || failure.Reach != Failed && failure.Reach != Errored {
 		return failure

@@ -34,8 +34,8 @@ func toolGuard(r *run) *guard {
 	return known.(*guard)
 }
 
-// passGuards checks the breaker and the tool's health, takes a slot, and adds the
-// token buckets to the reservation: so a call that is refused spends no token.
+// passGuards checks the breaker and the tool's health, and takes a concurrency slot.
+// It only adds the rate limits' buckets to the reservation, so a call that is refused spends no token.
 func passGuards(ctx context.Context, r *run) next {
 	if r.cached != nil || r.options.Unguarded || r.observing {
 		return proceed

@@ -15,32 +15,32 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Inspection is what the output stage makes of a result, before truncation.
+// Inspection is the output stage's verdict on a result, before truncation.
 type Inspection struct {
 	Code    decide.Code // OK, or why the model does not get the result
 	Message string      // with OK, a warning if there is one
 	// Failure is set if the tool failed, or its result is an error by the contract's error_when.
 	Failure *ToolError
-	// Err says why a result is withheld, and may quote it. Cause never does, and is for the log.
+	// Err says why a result is withheld, and may quote the result. Cause never quotes it, and is for the log.
 	Err   error
 	Cause string
 
 	Rule *contract.Rule // the result rule that withheld it
 	// Gap is set if a result rule reads something that a record lacks.
 	Gap *decide.Gap
-	// ScanLabels are the labels that the injection scan brings.
+	// ScanLabels are the labels that the injection scan adds to the session.
 	ScanLabels []string
 
 	Real *output.Document // nil if there is no result that can be read
-	View output.View      // for records; see modelView
+	View output.View      // the masked result for records; see modelView for the model's
 
-	masks output.Passages // in a failure's Message
+	masks output.Passages // the masks that are shown in a failure's Message
 }
 
 // values returns the result as expressions see it, without and with its masks.
 func (i *Inspection) values() (unmasked, masked any) {
 	if i.Real != nil {
-		unmasked, _ = i.Real.Value() // Inspect has tried it.
+		unmasked, _ = i.Real.Value() // Inspect has already checked that this succeeds.
 		masked, _ = i.View.Value()
 	}
 	return unmasked, masked
@@ -53,8 +53,8 @@ func (i Inspection) because(cause, detail string) Inspection {
 	return i
 }
 
-// Inspect runs the output stage on a reply. A recorded one may have masked places,
-// which its schema is not held against.
+// Inspect runs the output stage on a reply.
+// For a recorded reply, masked lists the places that hold masks, which are not checked against the output schema.
 func Inspect(d *decide.Decision, reply Reply, masked jsonvalue.Places) Inspection {
 	if len(reply.Result) > trace.MaxLine {
 		return withheld(d, decide.OutputInvalid, "Ask for less: the result is past the limit of 16 MiB.")
@@ -128,8 +128,8 @@ func judgeResultRules(d *decide.Decision, result *output.Document, view output.V
 	return inspection
 }
 
-// violation names the field and the keyword. The keys of a map or of a masked value are
-// the result's data, which the log never quotes.
+// violation describes a schema error by its field and keyword.
+// The keys of a map, and keys inside a masked value, are left out, because they are the result's data and the log never quotes that.
 func violation(d *decide.Decision, problem *schema.ArgumentError, view output.View) string {
 	if problem.Keyword == "" {
 		return ""
@@ -182,9 +182,9 @@ func InspectErrorResult(d *decide.Decision, result *output.Document) Inspection 
 	return InspectFailure(d, &ToolError{Reach: Refused, Type: UnknownError, Message: text, Detail: string(result.Parts)})
 }
 
-// InspectFailure runs the output stage on an error's text, and words the refusal.
+// InspectFailure runs the output stage on an error's text, and writes the message for the model.
 func InspectFailure(d *decide.Decision, failure *ToolError) Inspection {
-	// Masking comes first: a cut could leave half of a secret, which no pattern would find.
+	// Masking comes first, because truncation could leave half of a secret, which no pattern would find.
 	said, injection, masks := decide.Filter(d).Failure(failure.Message, failure.Detail, d.Masked.Secrets)
 	inspection := judgeInjection(d, injection)
 	inspection.Failure = failure
@@ -217,7 +217,7 @@ func InspectFailure(d *decide.Decision, failure *ToolError) Inspection {
 	return inspection
 }
 
-// Ending says how a call ends that had this result.
+// Ending returns how a call with this result ends.
 func (i *Inspection) Ending() trace.Ending {
 	switch {
 	case i.Failure != nil:

@@ -46,7 +46,7 @@ func newSnapshot(r *run) *snapshot {
 		if total.Scope == contract.PerSession {
 			continue
 		}
-		if guess == nil { // A key that rests on facts cannot be foreseen, and costs a second load.
+		if guess == nil { // A key that depends on facts cannot be predicted here, so it costs a second load.
 			guess = &expr.Scope{Variables: decide.Informed(d, d.Now, session.State{Session: &session.Session{}, Workspace: r.ws}).Variables}
 		}
 		if addend, err := decide.AddendOf(total, guess); err == nil {
@@ -67,7 +67,7 @@ func loadState(ctx context.Context, r *run) next {
 func judge(ctx context.Context, r *run) next {
 	d := decide.Conclude(r.admitted, r.now(), knowledge{r.session, r})
 	r.record.Seq, r.record.SessionEpoch = r.session.Counter+1, r.session.Epoch
-	if err := r.state.trouble(); err != nil {
+	if err := r.state.readError(); err != nil {
 		return r.storeFailed(err)
 	}
 	if !r.options.Unguarded && !r.observing {
@@ -82,8 +82,8 @@ func judge(ctx context.Context, r *run) next {
 	return proceed
 }
 
-// waitForOthers waits, for as long as the tool's time-out, for the running calls of the session
-// that the decision rests on. The tool still gets all of its own time.
+// waitForOthers waits for the session's running calls whose outcomes the decision depends on, for at most the tool's time-out.
+// The wait does not count against the time that the tool gets.
 func waitForOthers(ctx context.Context, r *run) next {
 	refuse := func() next {
 		return r.stopForNow(decide.Unavailable, "Wait for your earlier calls to end, and send this one again: it rests on one of them, and has not run.", time.Second)
@@ -96,7 +96,7 @@ func waitForOthers(ctx context.Context, r *run) next {
 	return waitFor(ctx, r, pause, refuse)
 }
 
-// knowledge adds the stored budgets to what a session knows.
+// knowledge gives package decide a session's state together with the stored budgets.
 type knowledge struct {
 	session.State
 	run *run
@@ -128,7 +128,7 @@ func stopIfShadowed(_ context.Context, r *run) next {
 	return r.stop(decide.Shadowed, fmt.Sprintf("Tell the user that this was not done: %s is on trial, and its calls are only recorded. Trying again will not help.", d.Tool.Name))
 }
 
-// Give puts a test's state in place for the caller and session of a call.
+// Give stores a test's given state for the caller and session of a call.
 func (e *Engine) Give(ctx context.Context, call *decide.Call, given session.Given) error {
 	if given.Empty() {
 		return nil
@@ -142,7 +142,7 @@ func (e *Engine) Give(ctx context.Context, call *decide.Call, given session.Give
 	})
 }
 
-// Decide says what the checks make of a call now. It runs, stores and records nothing.
+// Decide returns the verdict that a call would get now. It does not run the call, change any state or write a record.
 func (e *Engine) Decide(ctx context.Context, call *decide.Call) (*decide.Decision, error) {
 	r := e.newRun(call, decide.Options{})
 	if r.admitted.Code != "" {

@@ -6,9 +6,8 @@ import (
 	"sync"
 )
 
-// keyLocks make the calls of one process take turns at the state that they share,
-// such as a session or a user's total, so that they do not keep colliding. The
-// store's versions keep the state right with or without them.
+// keyLocks make the calls of one process take turns on state that they share, such as a session or a user's total, so
+// that their commits do not keep conflicting. They are only an optimisation: the store's versions keep the state correct.
 type keyLocks [64]sync.Mutex
 
 // lockSet has a bit for each of the keyLocks.
@@ -23,7 +22,7 @@ func locksOf(writes []Put) (set lockSet) {
 	return set
 }
 
-// lock takes the lowest first, so that two calls cannot each hold a lock that the other needs.
+// lock takes the locks in ascending order, so that two calls cannot deadlock.
 func (l *keyLocks) lock(set lockSet) {
 	for ; set != 0; set &= set - 1 {
 		l[bits.TrailingZeros64(uint64(set))].Lock()

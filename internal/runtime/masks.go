@@ -8,8 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// modelView masks a result for the model. That is the view that records get,
-// unless the contract turns a default pattern off.
+// modelView masks a result for the model. It is the same as the view for records, unless the contract turns a default pattern off.
 func modelView(d *decide.Decision, result *output.Document, recorded output.View) output.View {
 	filter := d.Tool.Filter
 	if filter == filter.ForRecords() {
@@ -39,7 +38,8 @@ func refuseMasks(_ context.Context, r *run) next {
 		"Change only the parts that are not masked, or ask the user.", decide.SafeName(name)))
 }
 
-// storeRepeatedMasks commits the masks that a repeat shows, if sharing its facts has not.
+// storeRepeatedMasks commits the masks in a stored result that is served
+// again, unless takeRepeatedEffects has already committed the session.
 func storeRepeatedMasks(ctx context.Context, r *run) error {
 	if r.record.SeqDone != 0 {
 		return nil

@@ -7,16 +7,16 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// noteLabels puts in the record the labels that a tool's answer brings. A server's own
-// labels hold however the call ends, as a contract's do.
+// noteLabels adds the labels of a tool's answer to the record.
+// Labels that the server states apply however the call ends, as a contract's labels do.
 func noteLabels(r *run, meta jsonvalue.Raw, inspection Inspection) {
 	stated := metaLabels(meta)
 	r.record.ScanLabels = slices.DeleteFunc(inspection.ScanLabels, func(label string) bool { return slices.Contains(stated, label) })
 	r.record.ResultLabels = slices.Concat(r.record.ScanLabels, stated)
 }
 
-// metaLabels returns the labels that a server gives its own result in _meta.ifc, as GitHub's
-// does. Any value but the harmless one brings the label, so a new spelling cannot lift one.
+// metaLabels returns the labels that a server gives its own result in _meta.ifc, as GitHub's does.
+// Every value except the harmless one adds the label, so an unknown value fails closed.
 func metaLabels(meta jsonvalue.Raw) (labels []string) {
 	if len(meta) == 0 {
 		return labels

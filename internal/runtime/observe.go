@@ -13,19 +13,18 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// In observe mode a call takes the usual stages, so that the state moves as it would
-// under enforcement. Where a stage would have stopped the call, the tool is run all the
-// same, beside the state. The record then says what enforcing would have done.
+// In observe mode a call goes through the usual stages, so that the state changes as it would under enforcement. If a stage would
+// have stopped the call, the tool is run anyway, without changing the state. The record says what enforcement would have done.
 
-// Observing reports whether calls and results go through as they are.
+// Observing reports whether observe mode is on, in which calls and results pass through unchanged.
 func (e *Engine) Observing() bool { return e.Workspace().Settings.Observe && !e.options.Unguarded }
 
-// wouldEnd notes what enforcing would have answered.
+// wouldEnd records what enforcement would have answered.
 func (r *run) wouldEnd(code decide.Code, policies []string) {
 	r.record.ObservedBy, r.record.ObservedCode, r.record.ObservedPolicies = trace.ByMode, string(code), policies
 }
 
-// observeChecks judges the call again with the checks that are only observed.
+// observeChecks decides the call again with the observe-only checks included, and records the result if it is stricter.
 func observeChecks(r *run) {
 	d := r.decision
 	if d.Tool.Observed == nil || d.Effect == policy.Deny {
@@ -42,8 +41,8 @@ func observeChecks(r *run) {
 	}
 }
 
-// passAnyway reports whether a call that a stage has stopped is run all the same.
-// Only one that cannot be sent is not: its tool is nowhere, or its arguments are no object.
+// passAnyway reports whether observe mode runs a call that a stage has stopped.
+// It does, unless the call cannot be sent, because no upstream has its tool or its arguments are not an object.
 func passAnyway(ctx context.Context, r *run) bool {
 	if !r.observing {
 		return false
@@ -64,25 +63,25 @@ func passAnyway(ctx context.Context, r *run) bool {
 	}
 	if code := r.answer.Code; code.FromDecide() {
 		r.wouldEnd(code, r.decision.Policies)
-	} else if code != decide.OK { // A repeat would have had its stored answer.
+	} else if code != decide.OK { // OK here means a repeated request id, which would have got its stored answer.
 		r.wouldEnd(code, nil)
 	}
 	r.answer, r.record.ServedFrom = Answer{TraceID: r.answer.TraceID, CallID: r.answer.CallID}, ""
 	return true
 }
 
-// uncontracted stands in for the contract of a call that runs without one.
+// uncontracted returns a placeholder contract for a call that runs without one.
 func uncontracted(r *run) *contract.Contract {
 	return &contract.Contract{Name: r.call.Tool, Permission: contract.Write, Upstream: r.call.Upstream, Timeout: time.Hour}
 }
 
-// sentArguments are the arguments with no default and no path cleaned.
+// sentArguments returns the arguments as they were sent, without defaults or cleaned paths.
 func sentArguments(r *run) jsonvalue.Object {
 	arguments, _ := decide.ParseArguments(r.call.Arguments) // A call that does not parse is never run.
 	return arguments
 }
 
-// executeAsSent makes one attempt, with no time-out of ours.
+// executeAsSent runs an observed call once, without the engine's time-out or retries.
 func executeAsSent(ctx context.Context, r *run) (Reply, *ToolError) {
 	defer r.timeSince(time.Now())
 	tool := r.unchecked
@@ -98,7 +97,7 @@ func executeAsSent(ctx context.Context, r *run) (Reply, *ToolError) {
 	return reply, nil
 }
 
-// afterObserved ends the call as enforcing would, and then answers with what the tool said.
+// afterObserved updates the state and the record as enforcement would, and then answers with the tool's unchanged reply.
 func afterObserved(ctx context.Context, r *run, reply Reply, failure *ToolError) {
 	if r.unchecked == nil {
 		if afterTool(ctx, r, reply, Classify(r.decision, failure)); failure == nil && r.answer.Code != decide.OK {

@@ -28,7 +28,7 @@ func recordAnswer(ctx context.Context, r *run) *Answer {
 	switch {
 	case err == nil:
 	case r.record.ExecutionStatus != trace.Skipped && (r.observing || !r.reads()):
-		// Its intent is on disk, and a refusal now would invite the model to act twice.
+		// The call's intent is on disk, and a refusal now would invite the model to repeat a call that has acted.
 		r.options.Logger.Error("the outcome of a call is not yet in the audit log", "trace_id", r.call.TraceID, "error", err)
 	default:
 		r.answer = Answer{TraceID: r.answer.TraceID, CallID: r.answer.CallID, Decision: r.decision}
@@ -64,9 +64,9 @@ func finalRecord(run *run) *trace.Record {
 		r.Definitions = run.ws.Graph.Definitions(d.Tool)
 		recordDisk(r, d)
 		if d.Problems == nil {
-			define(run, r, graph.Args, d.Masked.Hidden)
+			recordSchemaDigests(run, r, graph.Args, d.Masked.Hidden)
 		}
-		define(run, r, graph.Result, run.hiddenInResult)
+		recordSchemaDigests(run, r, graph.Result, run.hiddenInResult)
 		keepCall(run, r, hidden)
 		if d.Arguments == nil {
 			r.Parameters = lengthOnly(call.Arguments)
@@ -81,11 +81,11 @@ func finalRecord(run *run) *trace.Record {
 	return r
 }
 
-// recordVerdict says whether the call was let through, and what its caller was told.
-// A call that ran in observe mode was permitted, whatever enforcing would have done.
+// recordVerdict records whether the call was permitted, and what its caller was told.
+// A call that ran in observe mode counts as permitted, whatever enforcement would have done.
 func recordVerdict(run *run, r *trace.Record) {
 	d, answer := run.decision, &run.answer
-	undecided := d.Code == "" // The request id was a repeat, or the state was out of reach.
+	undecided := d.Code == "" // The request id was a repeat, or the store was unavailable.
 	denied := d.Code.FromDecide() || undecided && answer.Code == decide.Unavailable
 	observed := run.observing && r.ExecutionStatus != trace.Skipped
 	if !observed || run.unchecked == nil {
@@ -133,17 +133,17 @@ func recordResult(r *run, inspection Inspection, whole bool) {
 	keepResult(r, inspection.Real, inspection.View, hidden)
 }
 
-// define adds to the record's definitions which schema some masked places passed.
-func define(r *run, record *trace.Record, variable string, hidden jsonvalue.Places) {
+// recordSchemaDigests records the digest of the schema that each masked value passed, since replay cannot validate a mask.
+func recordSchemaDigests(r *run, record *trace.Record, variable string, hidden jsonvalue.Places) {
 	for _, place := range hidden {
 		if name, digest := r.ws.Graph.FieldDigest(r.tool(), variable, place); name != "" && record.Definitions[name] == "" {
-			record.Definitions = maps.Collect(maps.All(record.Definitions)) // The tool's are shared.
+			record.Definitions = maps.Collect(maps.All(record.Definitions)) // The map is copied because all of the tool's calls share it.
 			record.Definitions[name] = digest
 		}
 	}
 }
 
-// recordChange puts a change that was stored in the record.
+// recordChange adds a committed change of the session to the record.
 func recordChange(r *run, change sessionChange) {
 	if change.Counter != 0 {
 		r.record.SeqDone, r.record.SessionEpoch = change.Counter, change.Epoch
@@ -160,14 +160,14 @@ func recordChange(r *run, change sessionChange) {
 	}
 }
 
-// lengthOnly stands for arguments that did not parse, in which no field can be
-// found to mask. As a model's text, it does not parse either.
+// lengthOnly replaces arguments that did not parse, because their sensitive fields cannot be found.
+// The replacement is a string, so replay also fails to parse it as arguments.
 func lengthOnly(arguments jsonvalue.Raw) jsonvalue.Raw {
 	return jsonvalue.Quote(fmt.Sprintf("(%d bytes that are not one JSON object)", len(arguments)))
 }
 
-// shapeOfArguments stands for an unknown tool's arguments, of which no contract
-// says what is sensitive.
+// shapeOfArguments replaces the arguments of an unknown tool with their
+// names and types, because no contract says which of them are sensitive.
 func shapeOfArguments(arguments jsonvalue.Raw) (shape jsonvalue.Raw, masked []string) {
 	const mostNames = 64
 	object, err := decide.ParseArguments(arguments)

@@ -10,7 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// recordDisk keeps what the disk said of a call, so that replay needs no disk.
+// recordDisk records the links and globs that were resolved for a call, so that replay needs no file system.
 func recordDisk(r *trace.Record, d *decide.Decision) {
 	if !d.AskedDisk {
 		return
@@ -29,7 +29,7 @@ func recordDisk(r *trace.Record, d *decide.Decision) {
 	for pattern, matches := range d.Globs {
 		paths = append(append(paths, pattern), matches...)
 	}
-	// Where a masked path leads would give it away.
+	// The resolved form of a masked path would reveal the path.
 	if slices.ContainsFunc(paths, func(path string) bool { return decide.CommandIsMasked(d) || decide.Scrub(d, path) != path }) {
 		r.NameMasked(trace.InRealPaths, jsonvalue.Places{{}})
 		return

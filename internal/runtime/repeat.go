@@ -14,8 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// request is what is kept under a request id. Without an outcome, the call is
-// running, or nobody knows how it ended.
+// request is the entry that is stored under a request id. If it has no outcome, the call is still running, or its outcome is unknown.
 type request struct {
 	Fingerprint string    `json:"fingerprint"`
 	CallID      string    `json:"call_id"`
@@ -23,7 +22,7 @@ type request struct {
 	Outcome     *outcome  `json:"outcome,omitzero"`
 }
 
-// outcome is the part of an answer that a repeat gets again.
+// outcome is the part of an answer that is served again when the request id is repeated.
 type outcome struct {
 	Code      decide.Code     `json:"code"`
 	Message   string          `json:"message,omitzero"`
@@ -34,11 +33,11 @@ type outcome struct {
 	Truncated bool            `json:"truncated,omitzero"`
 	Masks     output.Passages `json:"masks,omitzero"`
 
-	ResultRules string `json:"result_rules,omitzero"` // a digest of those that the result passed
+	ResultRules string `json:"result_rules,omitzero"` // a digest of the result rules that the result passed
 
-	Session string           `json:"session,omitzero"` // the conversation that has the call's facts
+	Session string           `json:"session,omitzero"` // the conversation in which the call's facts were stored
 	Facts   []session.Change `json:"facts"`            // nil only in format 1
-	Labels  []string         `json:"labels,omitempty"` // all that the call brought
+	Labels  []string         `json:"labels,omitempty"` // all the labels that the call added
 }
 
 // resultOfVersion1 is the result of an outcome that was stored without its facts.
@@ -65,8 +64,8 @@ func requestKey(d *decide.Decision) string {
 	return d.Call.Caller.Key("request", d.Tool.Name, d.RequestID)
 }
 
-// repeatPatience is how long a repeat waits for the first call to end.
-const repeatPatience = 2 * time.Second
+// repeatTimeout is how long a repeated request id waits for the first call to end.
+const repeatTimeout = 2 * time.Second
 
 // answerRepeat answers a request id that has been used. It runs and reserves nothing.
 func answerRepeat(ctx context.Context, r *run) next {
@@ -84,16 +83,16 @@ func answerRepeat(ctx context.Context, r *run) next {
 	case earlier.Fingerprint != r.fingerprint():
 		return r.stop(decide.IdempotencyConflict, "Use a new request_id: this one was used for a call with other arguments.")
 	case earlier.Outcome != nil && r.reads() && len(d.Tool.Remember) > 0 && earlier.Outcome.Session != session.Conversation(&r.call):
-		return proceed // Its facts may have gone stale, and a read can safely run again.
+		return proceed // The stored facts may be stale, and a read can safely run again.
 	case earlier.Outcome != nil && earlier.Outcome.Result != nil && len(d.Tool.ResultRules) > 0 && earlier.Outcome.ResultRules != digestOfResultRules(d):
 		if r.reads() {
 			return proceed
 		}
-		// The stored result is masked and cut, so today's rules cannot judge it.
+		// The stored result is masked and truncated, so the changed rules cannot be checked against it.
 		return r.stop(decide.OutputBlocked, "Do not send this call again: it ran earlier, and the rules for its result have changed, so that is not shown.")
 	case earlier.Outcome != nil:
 		return answerAgain(ctx, r, earlier.CallID, earlier.Outcome)
-	case running && !r.options.Unguarded && r.tool().Timeout-time.Until(r.deadline) < repeatPatience:
+	case running && !r.options.Unguarded && r.tool().Timeout-time.Until(r.deadline) < repeatTimeout:
 		return waitFor(ctx, r, 20*time.Millisecond, stillRunning)
 	case running:
 		return stillRunning()
@@ -101,7 +100,7 @@ func answerRepeat(ctx context.Context, r *run) next {
 	return r.stop(decide.OutcomeUnknown, "Check whether the first call with this request_id took effect, before you send it with a new one. It will not be run again.")
 }
 
-// answerAgain answers with a stored outcome, under today's masks, which may be more than the first call had.
+// answerAgain answers with a stored outcome. It applies the current masks, which may hide more than those of the first call.
 func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome) next {
 	shown, notice := &output.Document{}, ""
 	if stored.Result != nil {
@@ -132,9 +131,9 @@ func answerAgain(ctx context.Context, r *run, firstCall string, stored *outcome)
 	return done
 }
 
-// takeRepeatedEffects gives the session that is about to see a stored result what goes with it.
-// The facts of another conversation's call come once, so that one which has since changed does not
-// come back. A label with a window starts again each time, because the model reads the text again.
+// takeRepeatedEffects applies a stored result's facts and labels to the session that is about to see the result.
+// Facts from another conversation's call are applied only once, so that a later repeat cannot restore a fact that has since changed.
+// A label's window restarts on every repeat, because the model reads the text again.
 func takeRepeatedEffects(ctx context.Context, r *run, firstCall string, stored *outcome) error {
 	s, conversation := r.session, session.Conversation(&r.call)
 	shared := r.call.Caller.Key("shared", firstCall, r.call.SessionID) + strings.TrimPrefix(conversation, r.state.keys[0])
@@ -184,7 +183,7 @@ func repeatedFacts(s session.State, d *decide.Decision, stored *outcome) []sessi
 	return facts
 }
 
-// storeOutcome stores, or frees, the call's request id.
+// storeOutcome stores the call's outcome under its request id, or frees the id if the call may be sent again.
 func storeOutcome(r *run, ending trace.Ending, facts []session.Change) {
 	d, a := r.decision, &r.answer
 	var held request

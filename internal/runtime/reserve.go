@@ -9,12 +9,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 )
 
-// reserve takes the totals, budget, approval, request id and tokens in one step.
+// reserve commits the call's totals, budget, approval, request id and rate-limit tokens atomically.
 func reserve(ctx context.Context, r *run) next {
 	d, state, s := r.decision, r.state, r.session
 	ttl, held := r.ws.Settings.State.SessionTTL, heldUntil(d)
 	changed := session.Apply(s, d, session.Started, nil)
-	r.running.CallID, r.running.Until = r.answer.CallID, d.Now.Add(d.Tool.MaxTimeout+commitPatience+time.Second).UnixMilli()
+	r.running.CallID, r.running.Until = r.answer.CallID, d.Now.Add(d.Tool.MaxTimeout+commitTimeout+time.Second).UnixMilli()
 	r.awaited = !r.options.Unguarded && !r.observing && s.Begin(r.running)
 	outdateCache(r)
 	if changed = changed || r.awaited; changed {
@@ -36,8 +36,8 @@ func reserve(ctx context.Context, r *run) next {
 		state.put(requestKey(d), session.Marshal(running), r.lifetime(ttl, held))
 	}
 
-	// A caller that hangs up must not leave it in doubt whether the change was made.
-	state.change.Durable = !r.reads() && !r.detached // A detached use is flushed once, with its tickets.
+	// The commit ignores cancellation, so that a caller who hangs up cannot leave it unclear whether the change was made.
+	state.change.Durable = !r.reads() && !r.detached // Detached calls are flushed later, once, together with their tickets.
 	r.unflushed = !r.reads() && r.detached && len(state.change.Writes) > 0
 	err := state.commit(context.WithoutCancel(ctx))
 	if limited, ok := errors.AsType[*Limited](err); ok {
@@ -55,11 +55,10 @@ func reserve(ctx context.Context, r *run) next {
 	return proceed
 }
 
-// heldUntil is a time, in milliseconds, before which what the call reserves must not
-// expire. It is stored with each entry, so that another call's write does not cut it
-// short. It is 0 where session_ttl is enough.
+// heldUntil returns the time, in Unix milliseconds, before which the entries that the call reserves must not expire.
+// It is stored in each entry, so that another call's write does not shorten it. It is 0 if session_ttl is long enough.
 func heldUntil(d *decide.Decision) int64 {
-	needed := d.Tool.MaxTimeout + 3*commitPatience // for the breaker, and the outcome
+	needed := d.Tool.MaxTimeout + 3*commitTimeout // The extra time is for storing the breaker and the outcome.
 	if needed <= d.Workspace.Settings.State.SessionTTL {
 		return 0
 	}

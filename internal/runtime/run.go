@@ -21,41 +21,41 @@ type run struct {
 	ws       *workspace.Workspace
 	call     decide.Call
 	twoStep  bool             // the caller runs the tool
-	detached bool             // and another process takes its result
+	detached bool             // the caller runs the tool, and another process reports its result
 	asking   bool             // the caller only asks whether the call must wait for a person
-	admitted *decide.Decision // as Admit left it, to decide from again
+	admitted *decide.Decision // the result of Admit, from which each attempt decides again
 	decision *decide.Decision
 	state    *snapshot
-	session  session.State // as the last load or the call's reservation left it
+	session  session.State // the session as of the last load or the call's reservation
 	answer   Answer
 	record   trace.Record // the fields that only the stages know; see finalRecord
 
-	deadline    time.Time // by the real clock
-	fingerprint func() string
-	guard       *guard // whose slot the call holds
-	probe       bool   // the call tests a half-open breaker
-	troubled    bool   // the breaker is closed, and has counted failures
-	cached      *Reply
-	approval    *Approval // the one that the call uses up
-	cacheKey    string
-	running     session.Running
-	awaited     bool          // other calls of the session may be waiting for this one
-	waited      time.Duration // for such calls
-	answered    bool          // the tool itself answered, so a repeat can be told the same
-	observing   bool
-	unchecked   *contract.Contract // the tool of an observed call that enforcing would have stopped
-	unlogged    bool               // the call was refused because the audit log is down
+	deadline           time.Time // by the real clock
+	fingerprint        func() string
+	guard              *guard // set while the call holds one of this guard's slots
+	probe              bool   // the call tests a half-open breaker
+	breakerHasFailures bool   // the breaker is closed, and has counted failures
+	cached             *Reply
+	approval           *Approval // the approval that the call uses up
+	cacheKey           string
+	running            session.Running
+	awaited            bool          // other calls of the session may be waiting for this one
+	waited             time.Duration // how long this call has waited for other calls of the session
+	answered           bool          // the tool itself answered, so the answer can be stored for a repeated request id
+	observing          bool
+	unchecked          *contract.Contract // the tool of an observed call that enforcing would have stopped
+	unlogged           bool               // the call was refused because the audit log is down
 
-	queue        *tokenQueue // the one that the call is in
+	queue        *tokenQueue // the rate-limit queue that the call is in
 	firstInQueue bool
 	queued       time.Duration
 
 	callerAsks bool     // the caller can ask its user, in place of an approval
 	unflushed  bool     // its reservation must be put on disk before its tool runs
 	together   []string // the ids of earlier calls that run with this one or not at all
-	ticket     *ticket  // of a detached call that is being completed
+	ticket     *ticket  // set while a detached call is being completed
 
-	hiddenInResult jsonvalue.Places // if it passed an output schema
+	hiddenInResult jsonvalue.Places // the result's masked places, if the result passed an output schema
 }
 
 // stage is one of the steps before a tool runs.
@@ -64,8 +64,8 @@ type stage struct {
 	do   func(context.Context, *run) next
 }
 
-// beforeTool runs from the top again whenever the state that it read has changed.
-// Only the last stage changes what later calls are judged by, and it does so in one step.
+// beforeTool lists the stages in order. They run again from the top whenever the state that they read has changed.
+// Only the last stage changes the state that decides later calls, and it does so atomically.
 var beforeTool = []stage{
 	{decide.StageState, loadState},
 	{decide.StageRepeat, answerRepeat},
@@ -79,11 +79,11 @@ var beforeTool = []stage{
 	{decide.StageReserve, reserve},
 }
 
-// next says what follows a stage.
+// next says what happens after a stage.
 type next struct {
 	done  bool         // the call has its answer
-	again bool         // the state has changed
-	wait  func() error // do this, and then start again; if it fails, the call has its answer
+	again bool         // the state has changed, so the stages start again
+	wait  func() error // run this and then start again; if it fails, the call has its answer
 }
 
 var proceed, done, again = next{}, next{done: true}, next{again: true}
@@ -93,14 +93,14 @@ func (e *Engine) Run(ctx context.Context, call *decide.Call) *Answer {
 	return e.RunWith(ctx, call, decide.Options{})
 }
 
-// RunWith is Run for a test.
+// RunWith is Run with options, which policy tests need.
 func (e *Engine) RunWith(ctx context.Context, call *decide.Call, options decide.Options) *Answer {
 	r := e.newRun(call, options)
 	if !begin(ctx, r) && !passAnyway(ctx, r) {
 		return recordAnswer(ctx, r)
 	}
 	if call.Abort != nil && r.tool() != nil && !r.reads() {
-		ctx = call.Abort // Cancelling a write would not undo it, and only lose its outcome.
+		ctx = call.Abort // Cancelling a write would not undo it. It would only lose the outcome.
 	}
 	if r.observing {
 		reply, failure := executeAsSent(ctx, r)
@@ -122,7 +122,7 @@ func (e *Engine) newRun(call *decide.Call, options decide.Options) *run {
 	}
 	r.answer = Answer{TraceID: r.call.TraceID, CallID: newID()}
 	r.record.ExecutionStatus, r.record.Ending = trace.Skipped, trace.Refused
-	if e.options.Audit != nil { // Without a log, an id leads nowhere.
+	if e.options.Audit != nil { // The id is passed on only if there is an audit log to look it up in.
 		r.call.ID = r.answer.CallID
 	}
 	r.admit(options)
@@ -171,7 +171,7 @@ func begin(ctx context.Context, r *run) bool {
 	return true
 }
 
-// intentOf returns the record that stands for a running call until it has an outcome.
+// intentOf returns the record that represents a running call until it has an outcome.
 func intentOf(r *run) *trace.Record {
 	running := *r
 	running.record.ExecutionStatus, running.record.Ending = trace.Unknown, trace.MayHaveActed
@@ -180,7 +180,7 @@ func intentOf(r *run) *trace.Record {
 	return intent
 }
 
-// passStages reports whether the call was reserved.
+// passStages runs the stages until they reach a result, retrying after waits and conflicts. It reports whether the call was reserved.
 func passStages(ctx context.Context, r *run) bool {
 	const patience = 10 * time.Second
 	defer r.leaveQueue()
@@ -203,7 +203,7 @@ func passStages(ctx context.Context, r *run) bool {
 			return !step.done
 		default:
 			conflicts++
-			if giveWay(ctx, conflicts) != nil || time.Since(r.deadline) > patience {
+			if backOff(ctx, conflicts) != nil || time.Since(r.deadline) > patience {
 				r.unavailable("the state", ErrConflict)
 				return false
 			}

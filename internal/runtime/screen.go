@@ -8,8 +8,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// Screen returns the output stage for what an upstream says about a call beside its
-// result, such as a log message. That gives a value masked, or false if it is withheld.
+// Screen returns a function that applies the output stage to what an upstream sends about a call outside its
+// result, such as a log message. The function returns the masked value, or false if the value is withheld.
 func (e *Engine) Screen(call *decide.Call) func(jsonvalue.Raw) (jsonvalue.Raw, bool) {
 	admitted := sync.OnceValue(func() *decide.Decision { return decide.Admit(e.Workspace(), call, e.now(), decide.Options{}) })
 	return func(value jsonvalue.Raw) (jsonvalue.Raw, bool) {

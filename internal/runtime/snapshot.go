@@ -10,19 +10,18 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// snapshot is some of the store's entries as of one moment, and the change that
-// is being built on them.
+// snapshot holds some of the store's entries as of one moment, and a pending change that is based on them.
 type snapshot struct {
 	engine  *Engine
 	keys    []string
 	entries []Entry
 	change  Change
-	// stale means that a key was read that had not been loaded; it is in keys now.
+	// stale is true if a key was read that had not been loaded. The key has been added to keys, for the next load.
 	stale bool
 	err   error // the first entry that could not be read
-	// unanswered means that the last commit failed, and may yet have been made.
+	// unanswered is true if the last commit returned an error but may have been applied.
 	unanswered bool
-	// contested covers the writes of the last commit that met a conflict.
+	// contested holds the locks for the keys of the last commit that had a conflict.
 	contested lockSet
 }
 
@@ -56,7 +55,7 @@ func (s *snapshot) entry(key string) Entry {
 	return Entry{Key: key}
 }
 
-// add includes a key that has just been made up, and so needs no load.
+// add includes a newly generated key, which cannot be in the store and so needs no load.
 func (s *snapshot) add(key string) {
 	at := len(s.entries)
 	s.keys, s.entries = slices.Insert(s.keys, at, key), append(s.entries, Entry{Key: key})
@@ -73,12 +72,12 @@ func (s *snapshot) read(key string, value any) bool {
 
 func (s *snapshot) fail(err error) {
 	if err != nil && s.err == nil {
-		s.err = errDamaged // The cause may quote the entry.
+		s.err = errDamaged // The decoder's own error may quote the entry.
 	}
 }
 
-// trouble says why nothing can be concluded from what was read.
-func (s *snapshot) trouble() error {
+// readError returns an error if a read was stale or damaged, in which case no decision may rest on the snapshot.
+func (s *snapshot) readError() error {
 	if s.stale {
 		return ErrConflict
 	}
@@ -91,12 +90,12 @@ func (s *snapshot) put(key string, value []byte, ttl time.Duration) *Put {
 	return &s.change.Writes[len(s.change.Writes)-1]
 }
 
-// commit makes the change. The snapshot then holds what was written, so that a
-// later change needs no new load unless someone else has written since.
+// commit applies the pending change.
+// The snapshot then holds what was written, so a later change needs no new load unless someone else has written since.
 func (s *snapshot) commit(ctx context.Context) error {
 	change := s.change
 	s.change = Change{}
-	if err := s.trouble(); err != nil || len(change.Writes)+len(change.Buckets) == 0 {
+	if err := s.readError(); err != nil || len(change.Writes)+len(change.Buckets) == 0 {
 		return err
 	}
 	if err := s.engine.options.Store.Commit(ctx, change); err != nil {
@@ -117,11 +116,11 @@ func (s *snapshot) commit(ctx context.Context) error {
 	return nil
 }
 
-// update builds a change and commits it, again on fresh entries after each conflict.
+// update calls build and commits the change. After a conflict it loads the entries again and repeats.
 func (s *snapshot) update(ctx context.Context, build func() error) error {
 	for attempt := 0; ; attempt++ {
 		if attempt > 0 || s.entries == nil {
-			if err := errors.Join(giveWay(ctx, attempt), s.load(ctx)); err != nil {
+			if err := errors.Join(backOff(ctx, attempt), s.load(ctx)); err != nil {
 				return err
 			}
 		}
@@ -134,8 +133,8 @@ func (s *snapshot) update(ctx context.Context, build func() error) error {
 	}
 }
 
-// giveWay pauses after repeated conflicts, so that gateways do not keep colliding.
-func giveWay(ctx context.Context, attempt int) error {
+// backOff pauses after repeated conflicts, so that gateways do not keep colliding.
+func backOff(ctx context.Context, attempt int) error {
 	if attempt < 3 {
 		return ctx.Err()
 	}

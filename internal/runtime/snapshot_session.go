@@ -25,8 +25,7 @@ func (s *snapshot) session(ws *workspace.Workspace, caller decide.Caller) sessio
 	return session.State{Session: decoded, Workspace: ws, Caller: caller, Wide: s}
 }
 
-// touchEvery is how often a session that is in use but unchanged is written,
-// as a part of its time to live.
+// touchEvery is how many times in its time-to-live a session that is in use but unchanged is written again, to keep it from expiring.
 const touchEvery = 10
 
 // putSession writes a changed session, and returns the change's stamp.
@@ -64,7 +63,7 @@ func (s *snapshot) Page(id int64) session.Page {
 		return cached.page
 	}
 	text := s.entry(pageKey(id)).Value
-	page := s.Decode(text) // A page that is gone is damaged.
+	page := s.Decode(text) // A missing page counts as a damaged entry.
 	if page != nil {
 		s.engine.pages().Set(id, cachedPage{page, len(text)})
 	}
@@ -89,7 +88,7 @@ func (s *snapshot) Ledger(key string) (ledger session.Ledger) {
 // PutLedger keeps a total for as long as its window, or for ever if it has none.
 func (s *snapshot) PutLedger(key string, ledger session.Ledger, window time.Duration) {
 	if window > 0 {
-		window += time.Minute // for gateways whose clocks differ
+		window += time.Minute // The extra minute allows for gateways whose clocks differ.
 	}
 	s.put(key, session.Marshal(ledger), s.engine.lifetime(window, 0))
 }

@@ -18,11 +18,11 @@ import (
 // maxPrompt is how many characters of a query, prompt or response are recorded.
 const maxPrompt = 5000
 
-// ErrBadStep refuses a model step that would take away from a budget.
+// ErrBadStep refuses a model step whose figures are out of range. A negative one would reduce what a budget has spent.
 var ErrBadStep = errors.New("a step's tokens and cost must be from 0 to two thousand million")
 
-// Step counts a model step against the caller's budgets, and records it. Of the
-// given record it takes the ids, the model's figures and the texts.
+// Step counts a model step against the caller's budgets, and records it.
+// Only the ids, the model's figures and the texts are read from step.
 func (e *Engine) Step(ctx context.Context, caller decide.Caller, step trace.Record) error {
 	if min(step.InputTokens, step.OutputTokens) < 0 || max(step.InputTokens, step.OutputTokens) > math.MaxInt32 || step.Cost < 0 || step.Cost > math.MaxInt32 {
 		return ErrBadStep
@@ -83,8 +83,8 @@ type promptFilter struct {
 	filter *output.Filter
 }
 
-// promptFilter masks every built-in pattern, and all that any tool masks: a
-// prompt may hold any tool's arguments.
+// promptFilter returns the filter for prompts.
+// It masks every built-in pattern and everything that any tool masks, because a prompt may contain any tool's arguments.
 func (e *Engine) promptFilter(ws *workspace.Workspace) *output.Filter {
 	if known := e.prompts.Load(); known != nil && known.ws == ws {
 		return known.filter

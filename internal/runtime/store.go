@@ -6,16 +6,14 @@ import (
 	"time"
 )
 
-// Store keeps what outlives a call. It is a map with an atomic compare-and-swap
-// over several keys, and token buckets; what the values mean is the engine's
-// business alone, so every store gives the same decisions.
+// Store keeps the state that outlives a call. It is a map with an atomic compare-and-swap over several keys, plus token buckets.
+// Only the engine interprets the values, so every store leads to the same decisions.
 type Store interface {
 	// Load reads the keys as of one moment, in one round trip. The result has an
 	// entry for each key, in order.
 	Load(ctx context.Context, keys []string) ([]Entry, error)
-	// Commit makes all of a change or none of it, in one round trip. It returns
-	// ErrConflict if a key is not at its expected version, else a *Limited if a
-	// bucket is empty. Once it returns nil, the writes outlive a crash.
+	// Commit applies a change atomically, in one round trip. It returns ErrConflict if a key is not at its expected version,
+	// and otherwise a *Limited if a bucket is empty. Once it returns nil, the writes survive a crash of the process.
 	Commit(ctx context.Context, change Change) error
 	// List returns the live entries that were written with this Index.
 	List(ctx context.Context, index string) ([]Entry, error)
@@ -32,14 +30,14 @@ type Entry struct {
 type Change struct {
 	Writes  []Put
 	Buckets []Bucket // one token is taken from each
-	Durable bool     // a tool is about to act on it, so it must outlive a loss of power
+	Durable bool     // a tool is about to act, so the change must also survive a loss of power
 }
 
 // Put replaces the value of a key, or deletes it if Value is nil.
 type Put struct {
 	Key     string
 	Expect  int64 // the version that was loaded
-	Version int64 // the new one: random, positive and under 2^53
+	Version int64 // the new version: random, positive and under 2^53
 	Value   []byte
 	TTL     time.Duration // 0: for ever
 	Index   string        // makes the entry visible to List; a key keeps one index
@@ -48,7 +46,7 @@ type Put struct {
 // Bucket is a token bucket, which starts full.
 type Bucket struct {
 	Key   string
-	Rate  float64 // a second
+	Rate  float64 // tokens per second
 	Burst float64
 }
 
@@ -57,8 +55,8 @@ var ErrConflict = errors.New("the state changed")
 
 // Limited means that a bucket is empty.
 type Limited struct {
-	Key        string        // of the bucket that takes longest to refill
-	RetryAfter time.Duration // until it has a token
+	Key        string        // the key of the empty bucket that takes longest to refill
+	RetryAfter time.Duration // the time until that bucket has a token
 }
 
 func (l *Limited) Error() string { return "the rate limit is reached" }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// withTimeout returns the context in which a tool runs, and what starts its time-out
-// again. Once the time is up, the context's cause is context.DeadlineExceeded.
+// withTimeout returns the context in which a tool runs, and a function that restarts its time-out.
+// When the time is up, the context's cause is context.DeadlineExceeded.
 func withTimeout(ctx context.Context, r *run) (_ context.Context, extend func(), cancel context.CancelFunc) {
 	tool := r.tool()
 	ctx, stop := context.WithDeadline(ctx, r.deadline.Add(tool.MaxTimeout-tool.Timeout))

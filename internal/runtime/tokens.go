@@ -21,7 +21,7 @@ func buckets(r *run) [3]bucket {
 	tool, limits := r.tool(), r.ws.Settings.Limits
 	all := [3]bucket{{"bucket:tool:" + tool.Name, tool.RateLimit}, {"bucket:global", limits.Global}}
 	if r.detached && tool.HasDefaultLimit() {
-		all[0].limit = contract.RateLimit{} // The default protects an upstream, and would hold up a patch of many files.
+		all[0].limit = contract.RateLimit{} // The default limit is there to protect an upstream. Here it would only delay a patch of many files.
 	}
 	if tool.RateLimitKey != "" {
 		all[0].key = "bucket:shared:" + tool.RateLimitKey
@@ -32,7 +32,7 @@ func buckets(r *run) [3]bucket {
 	return all
 }
 
-// waitForToken follows a reservation that met an empty bucket.
+// waitForToken decides whether to wait or to refuse, after a reservation found a bucket empty.
 func waitForToken(ctx context.Context, r *run, limited *Limited) next {
 	all := buckets(r)
 	if r.tool().HasDefaultLimit() && limited.Key == all[0].key {
@@ -55,7 +55,7 @@ func tooManyCalls(r *run, retryAfter time.Duration) next {
 	return r.stopForNow(decide.RateLimited, fmt.Sprintf("Wait %s and try again: there have been too many calls.", roughly(retryAfter)), retryAfter)
 }
 
-// maxQueued keeps a tool with a long time-out from collecting minutes of calls.
+// maxQueued limits the wait in the queue, so that a tool with a long time-out does not build up minutes of backlog.
 const maxQueued = 10 * time.Second
 
 // tokenQueue holds the calls that wait under a tool's default rate limit, in the order
@@ -63,7 +63,7 @@ const maxQueued = 10 * time.Second
 // The store still hands out every token, so the limit holds across gateways.
 type tokenQueue struct {
 	length atomic.Int64
-	front  chan struct{} // full while some call is first
+	front  chan struct{} // holds a value while some call is first in the queue
 }
 
 // joinQueue waits until the call is first. The bucket's next token is due after refill.
@@ -83,9 +83,9 @@ func joinQueue(ctx context.Context, r *run, refill time.Duration) next {
 	})
 }
 
-// waitInQueue refuses at once a call that cannot expect its token within its time-out.
-// The wait is not taken from the tool's own time: under a lasting overload, every call
-// would otherwise start with none left, and time out after it may have acted.
+// waitInQueue waits for a token, or refuses the call at once if its token is not expected within its time-out.
+// The wait does not count against the tool's own time.
+// Otherwise, under lasting overload, every call would start with no time left, and would time out after it may have acted.
 func waitInQueue(ctx context.Context, r *run, expected time.Duration, wait func(context.Context) error) next {
 	r.leaveSlot()
 	left := min(r.tool().Timeout, maxQueued) - r.queued

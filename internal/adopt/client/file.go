@@ -13,13 +13,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// sections are the places where clients keep their servers.
+// sections lists the key paths under which different clients list their servers.
 var sections = [][]string{{"mcpServers"}, {"servers"}, {"mcp", "servers"}, {"mcp_servers"}}
 
-// syntax is JSON with comments, or TOML.
+// syntax reads and edits one file format: JSON with comments, or TOML.
 type syntax interface {
 	parse(text string) (*source.Node, error)
-	// set gives a key a value, or removes it if that is nil. The map that holds the key is there.
+	// set gives the key at path a value, or removes the key if value is nil. The map that contains the key must exist.
 	set(text string, path []string, value *source.Node) (string, error)
 }
 
@@ -34,7 +34,7 @@ type File struct {
 	section  []string
 }
 
-// Read reads a client's settings, which must list some server.
+// Read reads a client's settings file. A file that lists no server is an error.
 func Read(path string) (*File, error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func Read(path string) (*File, error) {
 // IsCodex reports whether the file is Codex's, which is the one in TOML.
 func (f *File) IsCodex() bool { return f.syntax == tomlSyntax{} }
 
-// Project returns the folder that the file is for, in which a client starts its servers.
+// Project returns the project folder that the file belongs to. The client starts its servers there.
 func (f *File) Project() string {
 	dir := filepath.Dir(f.Path)
 	if slices.Contains([]string{".vscode", ".cursor", ".codex", ".gemini"}, filepath.Base(dir)) {
@@ -109,7 +109,8 @@ func (f *File) Replace(server string, want *source.Node) error {
 	return nil
 }
 
-// patch adds before it removes, so that a new key always has a neighbour to go beside.
+// patch edits text so that the value at path changes from was to want.
+// It adds keys before it removes any, so that a new key always has an existing one to be placed next to.
 func (f *File) patch(text string, path []string, was, want *source.Node) (_ string, err error) {
 	switch {
 	case was != nil && want != nil && was.Equal(want):

@@ -15,7 +15,7 @@ import (
 // jsonSyntax is JSON, with the comments and trailing commas that editors allow.
 type jsonSyntax struct{}
 
-// parseJSON adds a line end, without which hujson refuses a comment on the last line.
+// parseJSON parses text with a newline appended, because hujson otherwise refuses a comment on the last line.
 func parseJSON(text string) (hujson.Value, error) {
 	root, err := hujson.Parse([]byte(text + "\n"))
 	if err != nil {
@@ -91,7 +91,7 @@ func (jsonSyntax) set(text string, path []string, value *source.Node) (string, e
 	return strings.TrimSuffix(root.String(), "\n"), nil
 }
 
-// splitSpace divides what stands between tokens into its comments and the line break or space that ends it.
+// splitSpace splits the text between two tokens into its comments and the whitespace that follows them.
 func splitSpace(extra hujson.Extra) (comments, space string) {
 	comments = string(bytes.TrimRight(extra, " \t\n"))
 	space = string(extra[len(comments):])
@@ -115,7 +115,7 @@ func appendMember(object *hujson.Object, name string) {
 	object.Members = append(object.Members, member)
 }
 
-// removeMember leaves the comments before a key where they were.
+// removeMember removes a key and its value. Comments in front of the key stay where they were.
 func removeMember(object *hujson.Object, at int) {
 	gone := object.Members[at]
 	object.Members = slices.Delete(object.Members, at, at+1)
@@ -136,7 +136,7 @@ func removeMember(object *hujson.Object, at int) {
 
 var jsonComment = lazy.Regexp(`(?s)//[^\n]*|/\*.*?\*/`)
 
-// keepComments moves the comments inside a value, which is about to go, in front of its key.
+// keepComments moves the comments inside a value to the front of its key, so that they survive when the value is replaced or removed.
 func keepComments(member *hujson.ObjectMember) {
 	_, space := splitSpace(member.Name.BeforeExtra)
 	keep := func(extras ...hujson.Extra) {

@@ -7,14 +7,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// layout writes a value in the manner of the one that it replaces.
+// layout writes a value with the same formatting as the value that it replaces.
 type layout struct {
-	key func(name string) string // with what stands between it and its value
-	// Before each item, and before the closing bracket. Both are empty for a value on one line.
+	key func(name string) string // writes a key and the separator that follows it
+	// item is the whitespace before each item, and end is the whitespace before the closing bracket.
+	// Both are empty for a value on one line.
 	item, end string
 }
 
-// like takes the line breaks of a list that had one item a line.
+// like copies the line breaks and indentation of old, if old is a list with one item on each line.
 func (l layout) like(old string) layout {
 	if lines := strings.Split(old, "\n"); len(lines) > 2 && old[0] == '[' {
 		l.item, l.end = "\n"+indentOf(lines[1]), "\n"+indentOf(lines[len(lines)-1])

@@ -31,7 +31,7 @@ func (s Server) Command() []string {
 	return words
 }
 
-// IsOff reports whether the client does not start the server.
+// IsOff reports whether the entry is disabled.
 func (s Server) IsOff() bool {
 	return s.Get("disabled").IsTrue() || s.Get("enabled").Scalar() == "false"
 }
@@ -56,7 +56,7 @@ func (f *File) Expand(text string) string {
 		case name == "workspaceFolder":
 			return f.Project()
 		case name == "userHome":
-			home, _ := os.UserHomeDir() // Without one, the server says what it misses.
+			home, _ := os.UserHomeDir() // Without a home folder the path is wrong, and the server reports that.
 			return home
 		case name == "pathSeparator" || name == "/":
 			return string(os.PathSeparator)

@@ -17,10 +17,10 @@ type tomlSyntax struct{}
 
 // statement is a table's header, or a key with its value.
 type statement struct {
-	table      []string     // the one that it opens or is in
-	path       []string     // from the top of the file
+	table      []string     // the table that a header opens, or that a key belongs to
+	path       []string     // the full key path, from the top of the file
 	value      *source.Node // nil for a header
-	comments   []string     // inside the value
+	comments   []string     // the comments inside the value
 	start, end int
 	valueStart int
 }
@@ -61,7 +61,7 @@ func keyOf(n *unstable.Node) (key []string, start, end int) {
 	return key, start, end
 }
 
-// nodeOf keeps the spelling of numbers and dates, which it only ever writes back.
+// nodeOf converts a TOML value. Numbers and dates keep their original text, because they are only ever written back.
 func (s *statement) nodeOf(n *unstable.Node) *source.Node {
 	node := &source.Node{Kind: source.Number, Text: string(n.Data)}
 	switch n.Kind {
@@ -78,7 +78,7 @@ func (s *statement) nodeOf(n *unstable.Node) *source.Node {
 		switch child := children.Node(); child.Kind {
 		case unstable.Comment:
 			s.comments = append(s.comments, string(child.Data))
-			s.nodeOf(child) // The comments on the next lines are its children.
+			s.nodeOf(child) // The parser makes the comments on the following lines children of this one.
 		case unstable.KeyValue:
 			key, _, _ := keyOf(child)
 			node = withValueAt(node, key, s.nodeOf(child.Value()))
@@ -89,7 +89,8 @@ func (s *statement) nodeOf(n *unstable.Node) *source.Node {
 	return node
 }
 
-// parse gives only the servers: the rest is not edited, and may hold lists of tables and dates.
+// parse returns only the mcp_servers table.
+// The rest of the file is never edited, and may hold types that a Node cannot, such as arrays of tables.
 func (tomlSyntax) parse(text string) (*source.Node, error) {
 	if err := toml.Unmarshal([]byte(text), new(map[string]any)); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -134,7 +135,7 @@ func (tomlSyntax) set(text string, path []string, value *source.Node) (string, e
 		return "", err
 	}
 	inline, parent := layout{key: func(name string) string { return tomlKey(name) }}, path[:len(path)-1]
-	// From the end, so that a removal leaves the places before it as they are.
+	// Going backwards means that a removal does not shift the offsets that are still to be used.
 	for _, s := range slices.Backward(statements) {
 		switch {
 		case value == nil && within(s.path, path):
@@ -160,7 +161,8 @@ func (s statement) indent(text string) string {
 	return indentOf(text[strings.LastIndexByte(text[:s.start], '\n')+1:])
 }
 
-// replace puts other text in a statement's place, below any comments that were inside it. It leaves no empty line.
+// replace substitutes other text for a statement. Comments from inside the statement move above it.
+// Removing a statement leaves no empty line.
 func (s statement) replace(text, with string) string {
 	before, after := text[:s.start], text[s.end:]
 	for _, comment := range s.comments {

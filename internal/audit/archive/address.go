@@ -60,8 +60,8 @@ func Parse(place string) (Address, error) {
 // URL is the HTTP address of the archive's prefix, in path style.
 func (a Address) URL() string { return a.Endpoint.String() + "/" + a.Bucket + "/" + a.Prefix }
 
-// providers lists where credentials may come from. A machine's own role is asked
-// for only on Amazon's endpoints, where there may be one.
+// providers lists the sources of credentials.
+// The instance metadata service is asked only when the endpoint is Amazon's, because other setups are unlikely to have one.
 func (a Address) providers() []credentials.Provider {
 	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
 	assigned := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"),
@@ -72,28 +72,28 @@ func (a Address) providers() []credentials.Provider {
 	return providers
 }
 
-// keyChain is the client's chain of providers, which drops their errors and goes
-// on without keys, except that it remembers why.
+// keyChain wraps the S3 client's chain of credential providers. The client's own chain discards their errors and continues anonymously.
+// This one remembers why no credentials were found, for error messages.
 type keyChain struct {
 	credentials.Chain
-	missing atomic.Pointer[string] // nil while there are keys
+	missing atomic.Pointer[string] // why there are no credentials, or nil if there are some
 }
 
 func newKeyChain(providers []credentials.Provider) *keyChain {
 	c := new(keyChain)
 	for _, provider := range providers {
-		c.Providers = append(c.Providers, &noting{Provider: provider})
+		c.Providers = append(c.Providers, &errorKeeper{Provider: provider})
 	}
 	return c
 }
 
-// noting is a provider whose error is kept.
-type noting struct {
+// errorKeeper wraps a provider and remembers its last error.
+type errorKeeper struct {
 	credentials.Provider
 	failure error
 }
 
-func (n *noting) RetrieveWithCredContext(cc *credentials.CredContext) (value credentials.Value, _ error) {
+func (n *errorKeeper) RetrieveWithCredContext(cc *credentials.CredContext) (value credentials.Value, _ error) {
 	value, n.failure = n.Provider.RetrieveWithCredContext(cc)
 	return value, n.failure
 }
@@ -106,7 +106,7 @@ func (c *keyChain) RetrieveWithCredContext(cc *credentials.CredContext) (credent
 	}
 	why := "no credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
 	for _, provider := range c.Providers {
-		if failure := provider.(*noting).failure; failure != nil && !errors.Is(failure, fs.ErrNotExist) {
+		if failure := provider.(*errorKeeper).failure; failure != nil && !errors.Is(failure, fs.ErrNotExist) {
 			why += "; " + failure.Error()
 		}
 	}

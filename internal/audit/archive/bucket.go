@@ -22,12 +22,12 @@ import (
 // ErrBusy means that another process holds a lock.
 var ErrBusy = errors.New("another process is using the log; try again when it is done")
 
-// UnreachableError is a failure to talk to the server, which says nothing of its files.
+// UnreachableError is a failure to talk to the server. It does not mean that any file is missing or damaged.
 type UnreachableError struct{ error }
 
 func (e *UnreachableError) Unwrap() error { return e.error }
 
-// Bucket is a prefix of a bucket.
+// Bucket is a client for the objects under one prefix of a bucket.
 type Bucket struct {
 	Address
 	client minio.Core
@@ -76,7 +76,7 @@ func (b *Bucket) List(ctx context.Context, prefix string) (map[string]int64, err
 		}
 		objects[strings.TrimPrefix(found.Key, b.Prefix)] = found.Size
 	}
-	// The listing ends without a word when it is cancelled.
+	// A cancelled listing just ends, without reporting an error.
 	return objects, ctx.Err()
 }
 
@@ -143,7 +143,7 @@ func (b *Bucket) Remove(ctx context.Context, key string) error {
 	return b.explain(key, b.client.RemoveObject(ctx, b.Bucket, b.Prefix+key, minio.RemoveObjectOptions{}))
 }
 
-// LeaseTime is how long the lock of a process that died stops upkeep.
+// LeaseTime is how long an upkeep lock lasts, so that a process that died does not block upkeep for ever.
 const LeaseTime = time.Hour
 
 const upkeepLock = "upkeep.lock"
@@ -169,7 +169,7 @@ func (b *Bucket) LockUpkeep(ctx context.Context) (func(), error) {
 		return err == nil && string(holder) == token
 	}
 	switch code := minio.ToErrorResponse(err).Code; {
-	case err == nil || ours(ctx): // After a lost reply the client tries again, and meets its own lock.
+	case err == nil || ours(ctx): // If the reply was lost, the client's retry fails on the lock that its first try stored.
 	case code == minio.PreconditionFailed || code == "ConditionalRequestConflict" || code == minio.NoSuchKey:
 		return nil, ErrBusy
 	default:
@@ -178,8 +178,8 @@ func (b *Bucket) LockUpkeep(ctx context.Context) (func(), error) {
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		if ours(ctx) { // A process that was suspended may have lost it.
-			_ = b.Remove(ctx, upkeepLock) // it runs out anyway
+		if ours(ctx) { // Another process may have taken the lock while this one was suspended.
+			_ = b.Remove(ctx, upkeepLock) // If this fails, the lease expires by itself.
 		}
 	}, nil
 }

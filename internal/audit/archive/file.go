@@ -14,7 +14,7 @@ type File interface {
 	io.Closer
 }
 
-// remoteFile reads an object by ranges, so a look-up fetches little but footers.
+// remoteFile reads an object with range requests, so that a look-up downloads little more than Parquet footers.
 type remoteFile struct {
 	ctx    context.Context
 	bucket *Bucket
@@ -42,7 +42,7 @@ func (f *remoteFile) fetch(from, to int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// Hold keeps a range in memory until done.
+// Hold downloads a range and keeps it in memory until done is called.
 func (f *remoteFile) Hold(from, to int64) (done func(), err error) {
 	f.heldAt = from
 	f.held, err = f.fetch(from, to)

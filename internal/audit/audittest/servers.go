@@ -41,7 +41,7 @@ func S3(tb testing.TB) *minio.Client {
 	ports := testenv.FreePorts(tb, 8)
 	for i, service := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+service+".port", ports[2*i], "-"+service+".port.grpc", ports[2*i+1])
-		// No flag moves this socket, and a killed server leaves it.
+		// SeaweedFS has no flag for this socket's path, and leaves the file behind when it is killed.
 		tb.Cleanup(func() { _ = os.Remove("/tmp/seaweedfs-" + service + "-grpc-" + ports[2*i+1] + ".sock") })
 	}
 	host := "127.0.0.1:" + ports[0]
@@ -62,9 +62,9 @@ func S3(tb testing.TB) *minio.Client {
 	check(tb, err)
 	ctx, cancel := context.WithTimeout(tb.Context(), 90*time.Second)
 	defer cancel()
-	// It answers before it can store anything, and its second upload stalls for seconds.
+	// SeaweedFS answers requests before it can store anything, and its second upload stalls for seconds.
 	for stored := 0; stored < 2; {
-		_ = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // the upload tells whether it is there
+		_ = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // The upload below shows whether the bucket exists.
 		_, err = client.PutObject(ctx, Bucket, fmt.Sprint("ready", stored), strings.NewReader("yes"), 3, minio.PutObjectOptions{})
 		if err == nil {
 			stored++

@@ -14,9 +14,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Traffic makes up count records of a support agent, without results, spread over
-// the period before end. Fifty sessions run at once, of about three traces of six
-// records. Session ids are random and the others are UUIDv7. It is the same each time.
+// Traffic generates count records of a support agent, without results, spread over the period before end.
+// Fifty sessions run at once, each with about three traces of six records. Session ids are random, and the other ids are UUIDv7.
+// Every run gives the same records.
 func Traffic(count int, end time.Time, period time.Duration) iter.Seq[*trace.Record] {
 	return func(yield func(*trace.Record) bool) {
 		random := rand.New(rand.NewPCG(1, 2))

@@ -1,6 +1,6 @@
-// Package evidence keeps what replay needs and the audit log must not give away:
-// each call's result, compressed and encrypted with age. A record holds only the
-// digest of its evidence, so evidence can expire without touching the hash chain.
+// Package evidence stores each call's result, compressed and encrypted with age.
+// Replay needs the results, but they are too sensitive for the audit log itself.
+// A record holds only the digest of its evidence, so evidence can expire without affecting the hash chain.
 package evidence
 
 import (
@@ -32,9 +32,9 @@ const (
 	headerSize = len(magic) + 8
 	// The salt stops anyone from guessing a short result by its digest.
 	saltSize = 16
-	// padding hides the exact size of a result that has a block to itself.
+	// padding hides the exact size of a result that is alone in its block.
 	padding = 256
-	// maxBlock bounds a block when it is opened: a full batch, and one more call of the largest size.
+	// maxBlock limits the decompressed size of a block. It allows for a full batch plus one call of the largest size.
 	maxBlock = 128 << 20
 )
 
@@ -56,7 +56,7 @@ type batch struct{ prefixes, entries []byte }
 func (b *batch) add(entry []byte, d digest) {
 	b.prefixes = append(b.prefixes, d[:8]...)
 	if needed := 4 + len(entry); cap(b.entries)-len(b.entries) < needed {
-		b.entries = slices.Grow(b.entries, len(b.entries)+needed) // append alone would copy a batch five times over.
+		b.entries = slices.Grow(b.entries, len(b.entries)+needed) // With append's own growth, a batch would be copied about five times.
 	}
 	b.entries = append(binary.LittleEndian.AppendUint32(b.entries, uint32(len(entry))), entry...)
 }
@@ -89,7 +89,7 @@ func (b *batch) seal(recipients []age.Recipient) ([]byte, error) {
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)), nil
 }
 
-// block is a sound block of a file.
+// block is one block of a file whose checksum is correct.
 type block struct {
 	offset         int
 	prefixes, body []byte
@@ -110,8 +110,8 @@ func blockAt(file []byte, offset int) (b block, sound bool) {
 	return block{offset, data[headerSize:body], data[body:end]}, true
 }
 
-// blocksIn returns a file's sound blocks, and says what is wrong with any other
-// bytes. A writer may have appended to the half block that a killed one left.
+// blocksIn returns a file's intact blocks, and an error that describes any other bytes.
+// It looks for more blocks after damage, because a writer may have appended to a file in which a killed process left half a block.
 func blocksIn(file []byte) (blocks []block, fault error) {
 	for offset := 0; offset < len(file); {
 		if b, sound := blockAt(file, offset); sound {

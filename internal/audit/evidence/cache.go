@@ -2,8 +2,8 @@ package evidence
 
 import "sync"
 
-// cache keeps the values that were loaded last, up to some bytes. Evidence is read
-// in about the order in which it was written, so the oldest is the one to drop.
+// cache keeps the most recently loaded values, up to cacheBytes.
+// Evidence is read in about the order in which it was written, so the oldest value is evicted first.
 type cache[K comparable, V any] struct {
 	mu     sync.Mutex
 	values map[K]*cached[V]
@@ -20,7 +20,7 @@ type cached[V any] struct {
 
 const cacheBytes = 64 << 20
 
-// get loads a value once, however many ask for it. An error is kept as a value is.
+// get loads a value once, however many goroutines ask for it. Errors are cached too.
 func (c *cache[K, V]) get(key K, load func() (value V, size int, err error)) (V, error) {
 	c.mu.Lock()
 	item := c.values[key]

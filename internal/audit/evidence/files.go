@@ -26,7 +26,7 @@ import (
 const (
 	prefix     = "evidence/"
 	hourLayout = "2006-01-02T15"
-	// fileBytes is where a file is finished. Readers take a file whole, and expiry frees this much at a time.
+	// fileBytes is the size at which a file is finished. Readers load whole files, and expiry frees this much at a time.
 	fileBytes = 4 << 20
 )
 
@@ -73,7 +73,7 @@ func Expire(ctx context.Context, store Store, keep time.Duration, maxBytes int64
 	}
 	limit := time.Now().Add(-keep)
 	for _, f := range files {
-		// A file on disk also tells when in its hour it was last written.
+		// A local file's modification time is more exact than the hour in its name.
 		info, unknown := os.Stat(store.Name(f.Key))
 		if err == nil && (total > maxBytes || f.hour < hourOf(limit) || unknown == nil && info.ModTime().Before(limit)) {
 			err = store.Remove(ctx, f.Key)
@@ -83,8 +83,8 @@ func Expire(ctx context.Context, store Store, keep time.Duration, maxBytes int64
 	return removed, err
 }
 
-// Appender adds to the open files of one chain, whose lock its user must hold.
-// It keeps no file open, so a short-lived process continues the last one's.
+// Appender appends to the unfinished evidence files of one chain. The caller must hold the chain's lock.
+// It keeps no file open between writes, so a short-lived process can append to the file that the previous one started.
 type Appender struct {
 	Dir, Chain string // the log's folder, and the chain's id
 	mu         sync.Mutex
@@ -94,7 +94,7 @@ type Appender struct {
 func (a *Appender) add(hour string, block []byte, limit int64) (finished bool, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	// Not MkdirAll: a log's folder that was deleted must not come back for evidence alone.
+	// MkdirAll would recreate a log folder that has been deleted, which evidence alone must not do.
 	if err := os.Mkdir(filepath.Join(a.Dir, prefix), 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
 		return false, err
 	}

@@ -21,11 +21,11 @@ const IdentityVariable = "DOGWOOD_IDENTITY"
 // key is the identities that open evidence.
 type key struct {
 	identities []age.Identity
-	from       string // for messages
+	from       string // where the key came from, for messages
 }
 
-// findKey reads the named file; without one, what IdentityVariable gives, and else
-// the user's own key, which create makes if it is missing.
+// findKey reads the key in the file at path. If path is empty it uses IdentityVariable, and if that is unset, the user's own key.
+// With create, it generates the user's own key if there is none.
 func findKey(path string, create bool) (key, error) {
 	variable := strings.TrimSpace(os.Getenv(IdentityVariable))
 	if path == "" && strings.Contains(variable, "AGE-SECRET-KEY-") {
@@ -62,13 +62,14 @@ func parseKey(text io.Reader, from string) (key, error) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	identities, err := age.ParseIdentities(strings.NewReader(strings.Join(lines, "\n")))
-	if err != nil { // Its text may quote the secret.
+	if err != nil { // age's error may quote the secret, so it is not passed on.
 		return key{}, fmt.Errorf("%s is not an age key: it needs a line that starts with AGE-SECRET-KEY-, as age-keygen writes, and only comments beside it", from)
 	}
 	return key{identities, from}, nil
 }
 
-// makeKey links a whole file into place, so that processes which start together end up with one key.
+// makeKey generates a key.
+// It writes a temporary file and hard-links it into place, so that processes that start together all end up with the same key.
 func makeKey(path string) error {
 	identity, err := age.GenerateX25519Identity()
 	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
@@ -89,7 +90,7 @@ func makeKey(path string) error {
 	return nil
 }
 
-// recipientsFor parses public keys; without any, it gives those of findKey.
+// recipientsFor parses public keys. If there are none, it returns the public keys of the user's own key.
 func recipientsFor(public []string) (recipients []age.Recipient, err error) {
 	if len(public) > 0 {
 		return age.ParseRecipients(strings.NewReader(strings.Join(public, "\n")))

@@ -17,11 +17,11 @@ import (
 	"filippo.io/age"
 )
 
-// ErrGone means that no file holds some evidence.
+// ErrGone means that no file holds the evidence that was asked for.
 var ErrGone = errors.New("it has expired, or was never written: see audit.evidence.keep and max_mb, and the gateway's log")
 
-// settleTime is how long after a call a running gateway may still hold its evidence in memory.
-const settleTime = 3 * time.Second
+// maxWriteDelay is how long after a call a running gateway may still hold its evidence in memory.
+const maxWriteDelay = 3 * time.Second
 
 // Reader finds evidence by its digest. It is safe for concurrent use.
 type Reader struct {
@@ -32,7 +32,7 @@ type Reader struct {
 	view   atomic.Pointer[view]
 }
 
-// view is what was read since one listing of the stores.
+// view is one listing of the stores, with caches of what has been read from the listed files.
 type view struct {
 	taken   time.Time
 	listing func() (map[string][]*storedFile, error) // by hour
@@ -51,15 +51,15 @@ type location struct {
 	offset int
 }
 
-// index holds the blocks of one hour, by the first bytes of their entries' digests.
+// index finds the blocks of one hour by the first bytes of their entries' digests.
 type index struct {
 	blocks  []location
 	entries map[uint64]int32
-	fault   error // of a file that may have held more
+	fault   error // set if a file of this hour could not be read in full
 }
 
-// NewReader reads with the key in a file; without one, with the user's own. A key
-// that was named and cannot be read is an error, and the lack of one's own is not.
+// NewReader returns a Reader that decrypts with the key in identityFile, or with the user's own key if that is empty.
+// It is an error if a key was named and cannot be read. A missing default key is reported later, by Find.
 func NewReader(ctx context.Context, stores []Store, identityFile string) (*Reader, error) {
 	r := &Reader{stores: stores, opened: time.Now()}
 	r.key, r.noKey = findKey(identityFile, false)
@@ -89,8 +89,8 @@ func (r *Reader) newView(ctx context.Context) *view {
 	})}
 }
 
-// Find returns the evidence of a call that began and ended at some times. Its
-// error is a clause that says why there is none, and what would help.
+// Find returns the evidence of a call, given when the call began and ended.
+// An error is worded as a clause that says why there is no evidence and what would help.
 func (r *Reader) Find(ctx context.Context, began, ended time.Time, digestText string) ([]byte, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(digestText)
 	if err != nil || len(raw) != len(digest{}) {
@@ -103,7 +103,7 @@ func (r *Reader) Find(ctx context.Context, began, ended time.Time, digestText st
 		v := r.view.Load()
 		found, err := r.findIn(ctx, v, hourOf(began), digest(raw))
 		_, otherKey := errors.AsType[otherKeyError](err)
-		unwritten := err != nil && !otherKey && ended.After(r.opened.Add(-settleTime)) && v.taken.Before(r.opened.Add(settleTime))
+		unwritten := err != nil && !otherKey && ended.After(r.opened.Add(-maxWriteDelay)) && v.taken.Before(r.opened.Add(maxWriteDelay))
 		// A gateway renames a file when it is full, and removes it once it is archived.
 		if moved := errors.Is(err, fs.ErrNotExist) && retries < 3; !moved && !unwritten || ctx.Err() != nil {
 			return found, err
@@ -134,7 +134,7 @@ func (r *Reader) findIn(ctx context.Context, v *view, hour string, d digest) ([]
 		if err != nil {
 			return nil, 0, err
 		}
-		b, _ := blockAt(data, at.offset) // If the file has changed, the empty block does not open.
+		b, _ := blockAt(data, at.offset) // If the file has changed, b is empty and opening it fails.
 		found, size, err := b.open(r.key.identities)
 		if _, other := errors.AsType[*age.NoIdentityMatchError](err); other {
 			err = otherKeyError{r.key.from}
@@ -175,6 +175,7 @@ func (v *view) index(ctx context.Context, hour string) (in *index, size int, err
 			in.blocks = append(in.blocks, location{f, b.offset})
 		}
 	}
-	// Two busy hours must fit together, since the calls around the turn of an hour are mixed.
+	// The reported size is capped so that the indexes of two busy hours fit in the cache together.
+	// Calls from both hours are mixed around the turn of an hour.
 	return in, min(24*len(in.entries), cacheBytes/4), err
 }

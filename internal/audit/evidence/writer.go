@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// flushAfter is how long evidence waits for more to share its block, and so what a crash can cost.
+	// flushAfter is how long evidence waits in memory to share a block with later evidence. A crash loses at most this much.
 	flushAfter = 250 * time.Millisecond
 	batchBytes = 1 << 20
-	// maxWaiting bounds the memory that a slow disk can take. Past it, calls have no evidence.
+	// maxWaiting limits the bytes that wait in memory for a slow disk. Above it, the evidence of new calls is dropped.
 	maxWaiting = 32 << 20
 )
 
@@ -26,14 +26,14 @@ type Options struct {
 	// Recipients are age public keys. Without any, the user's own key is used, and made if need be.
 	Recipients []string
 	MaxBytes   int64
-	// Room returns an error while the disk should be left to the log.
+	// Room returns an error while the disk is so full that the remaining space is reserved for the log.
 	Room func() error
-	// Trim is called whenever a file is full, to keep all within MaxBytes.
+	// Trim is called whenever a file is finished, to keep the total size within MaxBytes.
 	Trim   func()
 	Logger *slog.Logger
 }
 
-// Writer seals evidence in the background. No trouble of its own reaches a caller.
+// Writer encrypts and writes evidence in the background. Its failures are logged, and never fail a call.
 type Writer struct {
 	options    Options
 	files      *Appender
@@ -42,7 +42,7 @@ type Writer struct {
 	mu      sync.Mutex
 	waiting []hourBatch
 	bytes   int
-	lost    int // calls since the last warning
+	lost    int // calls whose evidence was dropped since the last flush
 	timer   *time.Timer
 
 	flushing sync.Mutex
@@ -50,7 +50,7 @@ type Writer struct {
 }
 
 type hourBatch struct {
-	hour int64 // since 1970
+	hour int64 // hours since 1970
 	batch
 }
 
@@ -61,8 +61,8 @@ func NewWriter(files *Appender, options Options) *Writer {
 	})}
 }
 
-// Add takes the evidence of a call that began at some time, and returns the digest
-// for its record, or "" if there is no room for it.
+// Add queues the evidence of a call that began at the given time.
+// It returns the digest to put in the call's record, or "" if the queue is full.
 func (w *Writer) Add(at time.Time, evidence []byte) string {
 	entry := append(make([]byte, saltSize, saltSize+len(evidence)), evidence...)
 	_, _ = rand.Read(entry[:saltSize]) // It never fails.
@@ -87,7 +87,7 @@ func (w *Writer) Add(at time.Time, evidence []byte) string {
 	return base64.RawURLEncoding.EncodeToString(d[:])
 }
 
-// Flush writes what waits. It must be called before the chain's lock is given up.
+// Flush writes the queued evidence. It must be called before the chain's lock is released.
 func (w *Writer) Flush() {
 	w.flushing.Lock()
 	defer w.flushing.Unlock()

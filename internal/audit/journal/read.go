@@ -34,17 +34,17 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// DamageError reports the first fault in a journal whose sound records were all read.
+// DamageError reports the first damaged place in a journal. The intact records before and after it have all been read.
 type DamageError struct{ offset int64 }
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("a record at byte %d was changed, removed or moved", e.offset)
 }
 
-// Read gives the rows that a journal seals into: outcomes as they were
-// written, then the intents that have none. A row is valid until each returns.
+// Read calls each with the rows that sealing stores: first the outcomes, in the order in which they
+// were written, and then the intents that have no outcome. A row is valid only until each returns.
 func Read(file io.ReaderAt, size int64, each func(p table.Row, intent bool) error) error {
-	var intents []table.Row // nil once it has an outcome
+	var intents []table.Row // an entry becomes nil once its outcome is read
 	open := map[string]int{}
 	err := readFrames(file, size, func(p table.Row, callID []byte, intent bool) error {
 		if i, waits := open[string(callID)]; waits {
@@ -68,9 +68,8 @@ func Read(file io.ReaderAt, size int64, each func(p table.Row, intent bool) erro
 	return err
 }
 
-// readFrames reads every sound frame. An unfinished frame at the end is what a
-// crash or a write in progress leaves, and is no fault. Anything else that is
-// wrong gives a *DamageError, after the frames beyond it were read.
+// readFrames reads every intact frame. An unfinished frame at the end is not an error, because a crash or a write in progress leaves one.
+// Any other damage gives a *DamageError, after the frames beyond it have been read.
 func readFrames(file io.ReaderAt, size int64, each func(p table.Row, callID []byte, intent bool) error) error {
 	offset, err := readHeader(file, size)
 	if err != nil {
@@ -90,7 +89,7 @@ func readFrames(file io.ReaderAt, size int64, each func(p table.Row, callID []by
 		}
 		length := FrameHeader + int64(binary.LittleEndian.Uint32(header[9:]))
 		if header[0] != frameMark || length > size-offset {
-			_, _ = in.Discard(1) // it was peeked
+			_, _ = in.Discard(1) // This cannot fail, because Peek has buffered the byte.
 			offset++
 			continue
 		}
@@ -120,8 +119,8 @@ func readFrames(file io.ReaderAt, size int64, each func(p table.Row, callID []by
 	return damage
 }
 
-// readHeader returns where the frames start. Without a header that is 0,
-// so that sound frames after a damaged header are still found.
+// readHeader returns the offset of the first frame.
+// It returns 0 if the header is missing or damaged, so that the intact frames after it are still found.
 func readHeader(file io.ReaderAt, size int64) (int64, error) {
 	start := make([]byte, min(size, 32))
 	if n, err := file.ReadAt(start, 0); n < len(start) {

@@ -11,14 +11,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit/table"
 )
 
-// File is an *os.File, or in tests one on a disk that fails.
+// File is an *os.File. Tests substitute one that fails.
 type File interface {
 	io.WriteCloser
 	io.ReaderAt
 	Sync() error
 }
 
-// Writer appends to a journal. Sync may run beside any other method.
+// Writer appends to a journal. Sync may be called concurrently with any other method.
 type Writer struct {
 	File   File
 	frames uint32
@@ -37,11 +37,11 @@ func Start(file File) (*Writer, error) {
 	return w, err
 }
 
-// Size counts the bytes of the whole frames so far.
+// Size returns the length of the journal, up to the end of its last complete frame.
 func (w *Writer) Size() int64 { return w.size.Load() }
 
-// Append writes a frame: FrameHeader bytes for it to fill, and a row. After a failure
-// nothing more may be appended, so that a partial frame is the last, as after a crash.
+// Append writes a frame. The caller passes FrameHeader spare bytes, which Append fills in, followed by a row.
+// After a failure nothing more may be appended, so that a partial frame can only be the last one, as it is after a crash.
 func (w *Writer) Append(frame []byte) error {
 	frame[0] = frameMark
 	binary.LittleEndian.PutUint32(frame[5:], w.frames)
@@ -55,8 +55,8 @@ func (w *Writer) Append(frame []byte) error {
 	return nil
 }
 
-// Sync returns once the first end bytes are on disk. One flush serves everyone who
-// wrote before it began. The first also calls syncName, to save the file's name.
+// Sync returns once the first end bytes are on disk. One flush serves every caller that wrote before it began.
+// The first flush also calls syncName, which flushes the file's directory entry.
 func (w *Writer) Sync(end int64, syncName func() error) error {
 	w.syncMu.Lock()
 	defer w.syncMu.Unlock()
@@ -85,8 +85,8 @@ func (w *Writer) CloseSealed() {
 	w.File.Close()
 }
 
-// Resume continues a journal of some size that another process wrote. It returns nil
-// unless the journal is in today's format, and is sound to its last byte.
+// Resume returns a Writer that appends to a journal that another process wrote.
+// It returns nil unless the journal is in the current format and is intact up to its last byte.
 func Resume(file File, size int64) *Writer {
 	w, start := &Writer{File: file}, make([]byte, len(firstLine))
 	if _, err := file.ReadAt(start, 0); err != nil || string(start) != firstLine {

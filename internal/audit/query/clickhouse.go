@@ -20,9 +20,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// ClickHouse runs one SELECT through a server's HTTP interface, with audit as
-// the log's archive. The server reads the files; this process only lists them.
-// The table's rows must be read, once.
+// ClickHouse runs one SELECT through a server's HTTP interface. The query sees the log's archive as the table audit.
+// The server reads the files; this process only lists them. The caller must read the table's rows exactly once.
 func ClickHouse(ctx context.Context, server string, log *audit.Source, window audit.Window, text string) (*audit.Table, error) {
 	address, err := url.Parse(server)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
@@ -32,9 +31,9 @@ func ClickHouse(ctx context.Context, server string, log *audit.Source, window au
 	if err != nil {
 		return nil, err
 	}
-	// As a subquery, only a SELECT parses.
+	// The query is wrapped as a subquery, where anything but a SELECT is a syntax error.
 	statement := fmt.Sprintf("WITH stored AS (SELECT * FROM %s), audit AS (%s)\nSELECT * FROM (\n%s\n)",
-		storedFiles(bucket, keys), oneRowACall(within(window, "fromUnixTimestamp64Milli(toInt64(%d))")), strings.TrimRight(text, "; \t\r\n"))
+		storedFiles(bucket, keys), oneRowPerCall(within(window, "fromUnixTimestamp64Milli(toInt64(%d))")), strings.TrimRight(text, "; \t\r\n"))
 
 	settings := address.Query()
 	for name, value := range map[string]string{
@@ -52,8 +51,8 @@ func ClickHouse(ctx context.Context, server string, log *audit.Source, window au
 	return readTable(body)
 }
 
-// storedFiles names each file, so that one which is merged meanwhile fails the
-// query; with a pattern, its rows could be missed or counted twice.
+// storedFiles returns a table function that names each file. If a file is merged away in the meantime, the query then fails.
+// With a glob, its rows could be missed or counted twice.
 func storedFiles(bucket archive.Address, keys []string) string {
 	structure := clickHouseText(definitions(clickHouseTypes, ", "))
 	if len(keys) == 0 {
@@ -79,7 +78,7 @@ func post(ctx context.Context, address *url.URL, statement string) (io.ReadClose
 	if err != nil {
 		return nil, err
 	}
-	// The statement may hold keys, which are for this server alone.
+	// The statement may contain AWS keys, so it must not follow a redirect to another server.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
@@ -91,14 +90,14 @@ func post(ctx context.Context, address *url.URL, statement string) (io.ReadClose
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	said, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // whatever arrived is the best explanation
+	said, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // Even a partial body is the best explanation that there is.
 	message := string(bytes.TrimSpace(said))
 	for _, name := range []string{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"} {
 		if secret := os.Getenv(name); secret != "" {
 			message = strings.ReplaceAll(message, secret, "***")
 		}
 	}
-	// What follows is the whole statement again, mostly the view.
+	// After these words ClickHouse repeats the whole statement, most of which is the view's definition.
 	message, _, _ = strings.Cut(message, " in scope WITH ")
 	return nil, fmt.Errorf("%s: %.1000s", response.Status, message)
 }
@@ -110,7 +109,7 @@ func readTable(body io.ReadCloser) (*audit.Table, error) {
 		body.Close()
 		return nil, fmt.Errorf("the engine did not answer as ClickHouse does: %w", err)
 	}
-	return &audit.Table{Columns: distinct(names), Rows: func(yield func([]jsonvalue.Raw, error) bool) {
+	return &audit.Table{Columns: uniqueNames(names), Rows: func(yield func([]jsonvalue.Raw, error) bool) {
 		defer body.Close()
 		for {
 			var row []jsonvalue.Raw

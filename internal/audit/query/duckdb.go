@@ -49,7 +49,7 @@ func (d *DB) confine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// read_parquet takes patterns, and a folder's name may look like one.
+	// read_parquet treats paths as globs, and a folder's name may contain glob characters.
 	escape := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 	patterns := make([]string, len(files.Paths))
 	allowed := files.Paths
@@ -75,7 +75,7 @@ func (d *DB) confine(ctx context.Context) error {
 // Close removes what was written for the view.
 func (d *DB) Close() {
 	d.db.Close()
-	_ = os.RemoveAll(d.scratch) // it is in the system's temporary folder
+	_ = os.RemoveAll(d.scratch) // The system cleans its temporary folder if this fails.
 }
 
 // viewColumns lists the Record's fields. Only kind has its default filled in, so
@@ -92,8 +92,8 @@ func viewColumns() string {
 	return strings.Join(names, ", ")
 }
 
-// within gives the conditions of a window, each after an AND. The pattern turns
-// milliseconds into the engine's timestamp.
+// within returns the SQL conditions for a window, each starting with AND.
+// The pattern is a format string that turns milliseconds into the engine's timestamp.
 func within(w audit.Window, pattern string) (conditions string) {
 	if !w.Since.IsZero() {
 		conditions += ` AND "timestamp" >= ` + fmt.Sprintf(pattern, w.Since.UnixMilli())
@@ -114,8 +114,8 @@ func literals(texts []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// explain puts a damaged file's name, if that is the cause, in place of an error
-// that is not about the query.
+// explain improves an error from DuckDB.
+// If the query is not at fault and a file of the log is damaged, it returns an error that names that file.
 func (d *DB) explain(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*duckdb.Error](err)
 	if !ok || ctx.Err() != nil {
@@ -140,7 +140,7 @@ func (d *DB) Sessions(ctx context.Context, where string) (audit.Records, error) 
 		return nil, err
 	}
 	var sessions []audit.Session
-	if err := into(ctx, d, &sessions, text); err != nil {
+	if err := queryInto(ctx, d, &sessions, text); err != nil {
 		return nil, err
 	}
 	return d.log.Sessions(ctx, sessions), nil

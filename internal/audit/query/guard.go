@@ -16,12 +16,12 @@ var (
 	errOtherFile = errors.New("a query can read the view audit and no other file")
 )
 
-// tableFunctions are those that only make rows. Others read files, run SQL from a
-// string or change the database: enable_logging can abort the process.
+// tableFunctions lists the allowed table functions, which only generate rows.
+// Others read files, run SQL from a string or change the database. For example, enable_logging can abort the process.
 var tableFunctions = []string{"generate_series", "json_each", "json_tree", "range", "unnest"}
 
-// checkSelect asks DuckDB's own parser, because a file that may be read could
-// also be written by COPY.
+// checkSelect uses DuckDB's own parser to check that the text is one SELECT.
+// The list of allowed paths is not enough, because COPY could overwrite any file that a query may read.
 func (d *DB) checkSelect(ctx context.Context, text string) error {
 	if strings.ContainsRune(text, 0) {
 		return errors.New("the query holds a NUL character")

@@ -32,9 +32,9 @@ var trinoTypes = map[table.Type]string{
 	table.TextList: "array(varchar)", table.TextMap: "map(varchar, varchar)", table.Budget: budgetType("row", "bigint"),
 }
 
-// oneRowACall selects from stored: each outcome, and the intents that have none.
-// The conditions each start with AND.
-func oneRowACall(conditions string) string {
+// oneRowPerCall returns a SELECT over stored that gives each outcome, and each intent that has no outcome.
+// Each of the conditions must start with AND.
+func oneRowPerCall(conditions string) string {
 	return fmt.Sprintf(`SELECT %[1]s
 FROM (
     SELECT *, 1 AS copy FROM stored WHERE %[2]s IS NULL
@@ -52,8 +52,8 @@ func clickHouseText(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
 }
 
-// unreplaced selects, of the files that a query lists as name, those that no
-// merged file replaces. The function named by extract gives a group of a match.
+// unreplaced returns a SELECT of the file names that no merged file replaces. files is a query with the
+// column name, and extract is the engine's function for extracting a group of a regular expression.
 func unreplaced(files, extract string) string {
 	const name = `'([0-9a-f]+)-([0-9]+)-([0-9]+)[.]parquet$'`
 	return fmt.Sprintf(`
@@ -82,7 +82,7 @@ WITH stored AS (
     SELECT * FROM audit_files WHERE _file IN (%s))
 %s;
 `, definitions(clickHouseTypes, ",\n    "), files,
-		unreplaced("SELECT _file AS name FROM s3("+files+", 'One')", "regexpExtract"), oneRowACall(""))
+		unreplaced("SELECT _file AS name FROM s3("+files+", 'One')", "regexpExtract"), oneRowPerCall(""))
 }
 
 // TrinoSchema is ClickHouseSchema for a catalog of Trino's Hive connector.
@@ -100,5 +100,5 @@ WITH stored AS (
     SELECT * FROM audit_files WHERE "$path" IN (%s))
 %s;
 `, definitions(trinoTypes, ",\n    "), literal("s3://"+bucket.Bucket+"/"+bucket.Prefix),
-		unreplaced(`SELECT DISTINCT "$path" AS name FROM audit_files`, "regexp_extract"), oneRowACall(""))
+		unreplaced(`SELECT DISTINCT "$path" AS name FROM audit_files`, "regexp_extract"), oneRowPerCall(""))
 }

@@ -50,7 +50,7 @@ func (d *DB) table(ctx context.Context, text string) (*audit.Table, error) {
 			return nil, d.explain(ctx, err)
 		}
 	}
-	return &audit.Table{Columns: distinct(names), Rows: func(yield func([]jsonvalue.Raw, error) bool) {
+	return &audit.Table{Columns: uniqueNames(names), Rows: func(yield func([]jsonvalue.Raw, error) bool) {
 		defer rows.Close()
 		for rows.Next() {
 			if row, err := readRow(rows, types); !yield(row, err) || err != nil {
@@ -67,8 +67,8 @@ func (d *DB) table(ctx context.Context, text string) (*audit.Table, error) {
 // round the long numbers in JSON, and has no text for the others.
 var asText = []string{"JSON", "UUID", "INTERVAL", "TIME", "TIMETZ", "BLOB"}
 
-// distinct numbers repeated names, which could not be the keys of one object.
-func distinct(names []string) []string {
+// uniqueNames adds a number to each repeated column name, because the names become the keys of a JSON object.
+func uniqueNames(names []string) []string {
 	for i, name := range names {
 		for n := 1; slices.Contains(names[:i], names[i]); n++ {
 			names[i] = fmt.Sprintf("%s_%d", name, n)
@@ -92,21 +92,21 @@ func readRow(rows *sql.Rows, types []string) ([]jsonvalue.Raw, error) {
 		} else if day, ok := value.(time.Time); ok && types[i] == "DATE" {
 			row[i] = jsonvalue.Quote(day.Format(time.DateOnly))
 		} else {
-			row[i] = jsonvalue.Encode(plain(value))
+			row[i] = jsonvalue.Encode(toJSONValue(value))
 		}
 	}
 	return row, nil
 }
 
-// plain turns one of the driver's values into a JSON value.
-func plain(value any) any {
+// toJSONValue converts a value from the DuckDB driver to a JSON value.
+func toJSONValue(value any) any {
 	switch v := value.(type) {
 	case nil, bool, string:
 		return v
 	case int8, int16, int32, int64, uint8, uint16, uint32, uint64, *big.Int, duckdb.Decimal:
 		return jsonvalue.Number(fmt.Sprint(v))
 	case float32:
-		return plain(float64(v))
+		return toJSONValue(float64(v))
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
 			return fmt.Sprint(v)
@@ -117,30 +117,29 @@ func plain(value any) any {
 		return v.UTC().Format("2006-01-02T15:04:05.000Z")
 	case []any:
 		for i, item := range v {
-			v[i] = plain(item)
+			v[i] = toJSONValue(item)
 		}
 		return v
 	case map[string]any:
 		for key, item := range v {
-			v[key] = plain(item)
+			v[key] = toJSONValue(item)
 		}
 		return v
 	case duckdb.OrderedMap:
 		object, items := jsonvalue.Object{}, v.Values()
 		for i, key := range v.Keys() {
-			object[fmt.Sprint(plain(key))] = plain(items[i])
+			object[fmt.Sprint(toJSONValue(key))] = toJSONValue(items[i])
 		}
 		return object
 	case duckdb.Union:
-		return plain(v.Value)
+		return toJSONValue(v.Value)
 	default:
 		return fmt.Sprint(v)
 	}
 }
 
-// into runs a query of this package's own and stores its rows, by column name,
-// in a slice of structs.
-func into[T any](ctx context.Context, d *DB, slice *[]T, text string) error {
+// queryInto runs one of this package's own queries and stores its rows, by column name, in a slice of structs.
+func queryInto[T any](ctx context.Context, d *DB, slice *[]T, text string) error {
 	table, err := d.table(ctx, text)
 	if err != nil {
 		return err

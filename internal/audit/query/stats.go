@@ -10,8 +10,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// withCalls names the calls, sorted as audit.OutcomeOf sorts them. A name that a
-// model made up is not a tool, and there could be any number of those.
+// withCalls defines the table calls, which classifies each call as audit.OutcomeOf does.
+// Unknown tool names are grouped into one, because a model can make up any number of them.
 var withCalls = fmt.Sprintf(`WITH calls AS NOT MATERIALIZED (
 	SELECT *,
 		CASE WHEN code = 'UNKNOWN_TOOL' THEN '(unknown tool)' ELSE tool_name END AS tool,
@@ -41,7 +41,7 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 		From trace.Millis `json:"oldest"`
 		To   trace.Millis `json:"newest"`
 	}
-	err := into(ctx, d, &whole, withCalls+`SELECT a.*, b.* EXCLUDE (calls) FROM
+	err := queryInto(ctx, d, &whole, withCalls+`SELECT a.*, b.* EXCLUDE (calls) FROM
 		(SELECT `+usage+`, count(*) FILTER (execution_status = 'UNKNOWN') AS unknown_outcomes FROM calls) a,
 		(SELECT `+traceUsage+`, count(DISTINCT trace_id) AS traces, epoch_ms(min("timestamp")) AS oldest, epoch_ms(max("timestamp")) AS newest FROM audit) b`)
 	if err != nil {
@@ -51,29 +51,29 @@ func (d *DB) Stats(ctx context.Context) (*audit.Stats, error) {
 	s.BucketMS = bucketFor(s.To.Time().Sub(s.From.Time())).Milliseconds()
 
 	usageBy := func(list *[]audit.Usage, name string) error {
-		return into(ctx, d, list, withCalls+`SELECT `+name+` AS name, `+usage+` FROM calls GROUP BY 1 ORDER BY calls DESC, name`)
+		return queryInto(ctx, d, list, withCalls+`SELECT `+name+` AS name, `+usage+` FROM calls GROUP BY 1 ORDER BY calls DESC, name`)
 	}
 	return s, cmp.Or(
 		usageBy(&s.ByTool, "tool"),
 		usageBy(&s.ByAgent, "agent_id"),
-		into(ctx, d, &s.ByRole, withCalls+`SELECT name, `+usage+` FROM (SELECT denied, failed, ms, unnest(coalesce(list_distinct(roles), [NULL])) AS name FROM calls)
+		queryInto(ctx, d, &s.ByRole, withCalls+`SELECT name, `+usage+` FROM (SELECT denied, failed, ms, unnest(coalesce(list_distinct(roles), [NULL])) AS name FROM calls)
 			GROUP BY 1 ORDER BY calls DESC, name`),
-		into(ctx, d, &s.ByVersion, byVersion("true")),
-		into(ctx, d, &s.Codes, withCalls+`SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
-		into(ctx, d, &s.Refusals, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(CASE WHEN policy_decision = 'DENY' THEN policies END, [NULL])) AS policy FROM calls WHERE denied)
+		queryInto(ctx, d, &s.ByVersion, byVersion("true")),
+		queryInto(ctx, d, &s.Codes, withCalls+`SELECT coalesce(code, nullif(execution_status, 'SUCCESS'), 'OK') AS code, count(*) AS calls FROM calls GROUP BY 1 ORDER BY 2 DESC, 1`),
+		queryInto(ctx, d, &s.Refusals, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT code, unnest(coalesce(CASE WHEN policy_decision = 'DENY' THEN policies END, [NULL])) AS policy FROM calls WHERE denied)
 			GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
-		into(ctx, d, &s.Observed, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT observed_code AS code, unnest(coalesce(observed_policies, [NULL])) AS policy
+		queryInto(ctx, d, &s.Observed, withCalls+`SELECT policy, code, count(*) AS calls FROM (SELECT observed_code AS code, unnest(coalesce(observed_policies, [NULL])) AS policy
 			FROM calls WHERE observed_code IS NOT NULL) GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`),
-		into(ctx, d, &s.PerTrace, withCalls+`SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
+		queryInto(ctx, d, &s.PerTrace, withCalls+`SELECT measure, round(avg(n), 6) AS mean, round(quantile_cont(n, [0.5, 0.95, 0.99])[1], 6) AS p50,
 			round(quantile_cont(n, [0.5, 0.95, 0.99])[2], 6) AS p95, round(quantile_cont(n, [0.5, 0.95, 0.99])[3], 6) AS p99, max(n) AS max
 			FROM (SELECT calls::DOUBLE AS calls, model_steps::DOUBLE AS model_steps, tokens::DOUBLE AS tokens, cost FROM (`+perTrace+`))
 			UNPIVOT (n FOR measure IN (calls, model_steps, tokens, cost))
 			GROUP BY 1 ORDER BY list_position(['calls', 'model_steps', 'tokens', 'cost'], measure)`),
-		into(ctx, d, &s.Heaviest, withCalls+perTrace+` ORDER BY cost DESC, tokens DESC, calls DESC, trace_id LIMIT 10`),
-		into(ctx, d, &s.Shadowed, withCalls+`SELECT tool_name, sum(n) OVER (PARTITION BY tool_name) AS tool_calls, try_cast(parameters AS JSON) AS parameters, n AS calls
+		queryInto(ctx, d, &s.Heaviest, withCalls+perTrace+` ORDER BY cost DESC, tokens DESC, calls DESC, trace_id LIMIT 10`),
+		queryInto(ctx, d, &s.Shadowed, withCalls+`SELECT tool_name, sum(n) OVER (PARTITION BY tool_name) AS tool_calls, try_cast(parameters AS JSON) AS parameters, n AS calls
 			FROM (SELECT tool_name, parameters, count(*) AS n FROM calls WHERE code = 'SHADOWED' GROUP BY 1, 2) s
 			QUALIFY row_number() OVER (PARTITION BY tool_name ORDER BY n DESC, s.parameters) <= 5 ORDER BY tool_name, n DESC, s.parameters`),
-		into(ctx, d, &s.Series, withCalls+fmt.Sprintf(`SELECT epoch_ms("timestamp") // %d * %[1]d AS start, %s FROM calls WHERE "timestamp" IS NOT NULL GROUP BY 1 ORDER BY 1`, s.BucketMS, usage)),
+		queryInto(ctx, d, &s.Series, withCalls+fmt.Sprintf(`SELECT epoch_ms("timestamp") // %d * %[1]d AS start, %s FROM calls WHERE "timestamp" IS NOT NULL GROUP BY 1 ORDER BY 1`, s.BucketMS, usage)),
 	)
 }
 
@@ -85,7 +85,7 @@ func byVersion(condition string) string {
 // Versions sums up each version of a tool, without the calls of some agents.
 func (d *DB) Versions(ctx context.Context, tool string, exceptAgents []string) (versions []audit.Usage, err error) {
 	condition := fmt.Sprintf("tool IN (%s) AND NOT list_contains([%s]::VARCHAR[], coalesce(agent_id, ''))", literals([]string{tool}), literals(exceptAgents))
-	err = into(ctx, d, &versions, byVersion(condition))
+	err = queryInto(ctx, d, &versions, byVersion(condition))
 	return versions, err
 }
 

@@ -21,7 +21,7 @@ type layout int
 const (
 	repetitive layout = iota // few distinct values: a dictionary
 	identifier               // looked up by value: statistics and a bloom filter
-	free                     // long or unique: neither, so footers stay small
+	free                     // long or unique values: no dictionary or index, so footers stay small
 )
 
 type column struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Session identifies a session: an id means nothing outside its tenant and user.
+// Session identifies a session. A session id is unique only within its tenant and user.
 type Session struct{ Tenant, User, ID string }
 
 // IDs is a set of ids to look up.
@@ -83,7 +83,7 @@ func (g Group) FindSessions(ids IDs) ([]int64, error) {
 	if err != nil || g.nulls(SessionID) == 0 {
 		return rows, err
 	}
-	if ids.Has(nil) { // A session without any id is in no filter.
+	if ids.Has(nil) { // A row without any id cannot be found through the bloom filters.
 		return g.All()
 	}
 	byTrace, err := g.Find(TraceID, ids)

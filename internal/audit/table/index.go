@@ -33,8 +33,8 @@ func (g Group) span() (oldest, newest trace.Millis) {
 
 func (g Group) nulls(id int) int64 { return g.meta.Columns[id].MetaData.Statistics.NullCount }
 
-// mayHold asks the statistics and the bloom filter of an identifier column
-// whether it has one of the ids, which are sorted.
+// mayHold reports whether an identifier column may contain one of the ids, according to its statistics and its bloom filter.
+// The ids must be sorted.
 func (g Group) mayHold(id int, ids []string) (bool, error) {
 	if g.nulls(id) == g.NumRows() {
 		return false, nil
@@ -62,7 +62,7 @@ func (g Group) mayHold(id int, ids []string) (bool, error) {
 
 // filter opens a column's bloom filter, to be read whole or a block at a time.
 func (g Group) filter(id int, whole bool) (check func([]byte) (bool, error), err error) {
-	defer survive(&err)
+	defer recoverAsError(&err)
 	filter, err := g.ColumnChunks()[id].(*parquet.FileColumnChunk).BloomFilterFrom(g.file)
 	if errors.Is(err, parquet.ErrMissingBloomFilter) || err == nil && filter == nil {
 		return func([]byte) (bool, error) { return true, nil }, nil
@@ -81,13 +81,13 @@ func (g Group) filter(id int, whole bool) (check func([]byte) (bool, error), err
 		bits = bytes.NewReader(data)
 	}
 	return func(value []byte) (may bool, err error) {
-		defer survive(&err)
+		defer recoverAsError(&err)
 		return bloom.CheckSplitBlock(bits, filter.Size(), bloom.XXH64{}.Sum64(value))
 	}, nil
 }
 
-// indexCheck returns a test of whether look-ups would find a row of the group.
-// The hash covers values only, and a changed index could hide them as well.
+// indexCheck returns a function that reports whether a look-up through the statistics and bloom filters would find a row of the group.
+// The hash chain covers only the values, and a tampered index could hide rows without changing them.
 func (g Group) indexCheck() (func(Row) bool, error) {
 	filters := make([]func([]byte) (bool, error), len(leaves))
 	for _, id := range []int{TraceID, SessionID, CallID} {

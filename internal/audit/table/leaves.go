@@ -49,7 +49,7 @@ func (g orderedGroup) Fields() []parquet.Field {
 	return fields
 }
 
-// leaf is one physical Parquet column. A map has two, and a struct one a member.
+// leaf is one physical Parquet column. A map column has two leaves, and a struct column has one for each member.
 type leaf struct {
 	path     []string
 	column   int // its place in columns

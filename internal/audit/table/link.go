@@ -36,15 +36,15 @@ func (d *Digest) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Link is a place in a chain. Only the links at the two ends of a file are
-// stored, which costs a row nothing and lets files merge without a new hash.
+// Link is a position in a hash chain. Only the links at the two ends of a file are stored, so
+// the chain takes no space for each row, and files can be merged without computing new hashes.
 type Link struct {
 	Segment int64  `json:"segment"` // journals are numbered from 1
 	Rows    int64  `json:"rows"`
 	Hash    Digest `json:"hash"`
 }
 
-// Hasher moves a link along the rows that follow it.
+// Hasher advances a Link over the rows that follow it.
 type Hasher struct {
 	Link
 	scratch []byte
@@ -57,7 +57,7 @@ func (h *Hasher) Add(p Row) {
 	h.Rows++
 }
 
-// Footer is what a sealed file says of itself, in its key-value metadata.
+// Footer describes a sealed file. It is stored in the Parquet key-value metadata.
 type Footer struct {
 	V      int    `json:"v"`
 	Chain  string `json:"chain"`

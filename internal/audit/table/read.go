@@ -28,9 +28,9 @@ type Group struct {
 	file io.ReaderAt
 }
 
-// survive turns a panic into an error: the Parquet reader trusts a file's
-// lengths and offsets, and these files may have been tampered with.
-func survive(err *error) {
+// recoverAsError turns a panic into an error.
+// The Parquet reader trusts a file's lengths and offsets, and these files may have been tampered with.
+func recoverAsError(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("it is not valid Parquet: %v", cause)
 	}
@@ -38,7 +38,7 @@ func survive(err *error) {
 
 // Open reads a file's footer.
 func Open(in io.ReaderAt, size int64) (t *File, err error) {
-	defer survive(&err)
+	defer recoverAsError(&err)
 	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
 		parquet.ReadBufferSize(8<<10), parquet.OptimisticRead(true))
 	if err != nil {
@@ -79,7 +79,7 @@ func Open(in io.ReaderAt, size int64) (t *File, err error) {
 // Check reads every row and compares their hash with the footer's. It calls
 // each with the row and the link after it.
 func (t *File) Check(ctx context.Context, each func(Row, Link) error) error {
-	h, misled := Hasher{Link: t.Before}, false
+	h, indexIsWrong := Hasher{Link: t.Before}, false
 	for _, g := range t.Groups {
 		indexed, err := g.indexCheck()
 		if err != nil {
@@ -91,7 +91,7 @@ func (t *File) Check(ctx context.Context, each func(Row, Link) error) error {
 				return err
 			}
 			h.Add(p)
-			misled = misled || !indexed(p)
+			indexIsWrong = indexIsWrong || !indexed(p)
 			return each(p, h.Link)
 		})
 		if err != nil {
@@ -104,13 +104,13 @@ func (t *File) Check(ctx context.Context, each func(Row, Link) error) error {
 	if h.Hash != t.After.Hash {
 		return errors.New("a value was edited or rows were reordered: they do not give the hash that was sealed")
 	}
-	if misled {
+	if indexIsWrong {
 		return errors.New("its statistics or bloom filters were changed, so a search could miss rows")
 	}
 	return nil
 }
 
-// fetch gets a run of columns from an archive in one request, until done.
+// fetch downloads a range of columns from an archive in one request, and keeps them in memory until done is called.
 func (g Group) fetch(first, last int) (done func(), err error) {
 	remote, ok := g.file.(interface {
 		Hold(from, to int64) (done func(), err error)
@@ -127,7 +127,7 @@ func (g Group) fetch(first, last int) (done func(), err error) {
 
 // scan gives each value of one column that is neither a list nor a map.
 func (g Group) scan(id int, each func(row int64, v parquet.Value)) (err error) {
-	defer survive(&err)
+	defer recoverAsError(&err)
 	done, err := g.fetch(id, id)
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (g Group) Read(ctx context.Context, wanted []int64, each func(Row) error) e
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		// Seeking decodes a page of every column again, so it pays only over a distance.
+		// Seeking decodes a page of every column again, so it is faster only when it skips many rows.
 		seek := wanted[0]-at > 4096
 		if seek {
 			at = wanted[0]
@@ -204,7 +204,7 @@ func (g Group) Read(ctx context.Context, wanted []int64, each func(Row) error) e
 }
 
 func readBatch(rows parquet.Rows, batch []parquet.Row, seek bool, at int64) (n int, err error) {
-	defer survive(&err)
+	defer recoverAsError(&err)
 	if seek {
 		if err := rows.SeekToRow(at); err != nil {
 			return 0, err

@@ -14,10 +14,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Row is a record as bytes: for each value that is present, in the schema's
-// order, its leaf's number and then the value. The journal stores rows and
-// the chain hashes them. They map to Parquet values one to one, so sealing,
-// merging and verifying never build a Record.
+// Row is a record encoded as bytes. For each value that is present, in the schema's order, it holds
+// the number of the value's leaf and then the value. The journal stores rows, and the chain hashes
+// them. Rows map one to one to Parquet values, so sealing, merging and verifying never build a Record.
 type Row []byte
 
 var errMalformed = errors.New("a record is malformed")
@@ -74,7 +73,7 @@ func Encode(p Row, e *Entry) Row {
 	return p
 }
 
-// text replaces invalid UTF-8, for which query engines refuse a whole file.
+// text appends a string. It replaces invalid UTF-8, which would make query engines refuse the whole file.
 func (p Row) text(id byte, text string) Row {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
@@ -83,7 +82,7 @@ func (p Row) text(id byte, text string) Row {
 }
 
 func (p Row) tags(id byte, tags map[string]string) Row {
-	// Two invalid keys can become one, and a Parquet map's keys are unique.
+	// Replacing invalid UTF-8 can make two keys equal, and a Parquet map's keys must be unique.
 	valid := make(map[string]string, len(tags))
 	for key, value := range tags {
 		valid[strings.ToValidUTF8(key, "\uFFFD")] = value
@@ -125,8 +124,8 @@ func (p Row) value(id int, v parquet.Value) Row {
 	}
 }
 
-// next splits off the first value of a row that is not empty. Text points
-// into the row. The id is negative if the row is malformed.
+// next splits off the first value of a non-empty row. A text value shares memory with the row.
+// The id is negative if the row is malformed.
 func (p Row) next() (id int, v parquet.Value, rest Row) {
 	id, p = int(p[0]), p[1:]
 	if id >= len(leaves) {
@@ -153,8 +152,7 @@ func (p Row) next() (id int, v parquet.Value, rest Row) {
 	return -1, v, nil
 }
 
-// Inspect checks that a row is whole, and returns what pairs an
-// intent with its outcome.
+// Inspect checks that a row is well formed, and returns its call id and whether it is an intent.
 func (p Row) Inspect() (callID []byte, intent bool, err error) {
 	previous := -1
 	// Every leaf of a map or struct holds as many values as its first.
@@ -197,7 +195,7 @@ func (p Row) Inspect() (callID []byte, intent bool, err error) {
 	return callID, intent, nil
 }
 
-// Keys are the values that rows are picked by. They point into the row.
+// Keys are the values by which rows are selected. They share memory with the row.
 type Keys struct {
 	Trace, Session, Call []byte
 	User, Tenant         []byte

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// A row group is what a look-up has to search and what a writer holds in memory.
+	// The size of a row group limits how much a look-up has to search, and how much a writer holds in memory.
 	groupRows  = 1 << 16
 	groupBytes = 32 << 20
 
@@ -113,8 +113,8 @@ func (w *writer) flushBatch() error {
 	return nil
 }
 
-// Write makes a Parquet file of the rows that fill adds, or leaves no file.
-// With a footer, the file is one of a chain, and is on disk on return.
+// Write creates a Parquet file of the rows that fill adds. After an error it leaves no file.
+// If fill returns a footer, the file is part of a chain, and is flushed to disk before Write returns.
 func Write(path string, fill func(add func(Row) error) (*Footer, error)) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err

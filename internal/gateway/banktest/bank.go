@@ -1,5 +1,5 @@
-// Package banktest is a witness for tests of a gateway: a tool that counts what it
-// really did, however it then answers, and customers who try to make it do too much.
+// Package banktest checks a gateway from outside.
+// It has a tool that counts what it really did, whatever it then answers, and customers who try to make it act too often.
 package banktest
 
 import (
@@ -14,10 +14,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Protocols are those by which a gateway can reach the bank.
+// Protocols lists the protocols over which a gateway can reach the bank.
 var Protocols = []string{"http", "mcp"}
 
-// Files are the bank's contracts and policies, as names and texts in turn.
+// Files holds the bank's contracts and policies, as alternating file names and contents.
 var Files = []string{"policies/bank.cedar", `
 @id("bank") permit (principal, action, resource in ToolGroup::"bank");
 @id("bank-cap") forbid (principal, action, resource == Tool::"pay") when { context.totals.paid > 500 };
@@ -50,7 +50,7 @@ func tool(name, permission, keys string) string {
 	return fmt.Sprintf("---\nname: %s\nversion: 1\ndescription: d\npermission: %s\nupstream: bank\ninput_schema: %s\n%s\n", name, permission, schema, keys)
 }
 
-// endings are how the bank may answer a write. It has acted in all but the last.
+// endings lists the ways in which the bank may answer a write. In all but the last, it has performed the write.
 var endings = []string{"success", "error", "408", "502", "protocol error", "hang up", "garbage", "withheld", "time-out", "declined"}
 
 // Bank is the tool.
@@ -67,8 +67,8 @@ type Bank struct {
 }
 
 type account struct {
-	endings []string       // of its next writes; after them, each succeeds
-	done    map[string]int // by order
+	endings []string       // how its next writes are answered; once these run out, writes succeed
+	done    map[string]int // the number of writes performed, by order
 	paid    int
 	visited bool // only its first visit gets an approval
 }
@@ -79,7 +79,7 @@ type arguments struct {
 	Amount  int    `json:"amount"`
 }
 
-// Open starts a bank, until the test ends.
+// Open starts a bank that runs until the test ends.
 func Open(tb testing.TB, protocol string) *Bank {
 	b := &Bank{accounts: map[string]*account{}, seen: map[string]bool{}}
 	server := httptest.NewServer(map[string]http.HandlerFunc{"http": b.serveHTTP, "mcp": b.serveMCP}[protocol])
@@ -88,7 +88,7 @@ func Open(tb testing.TB, protocol string) *Bank {
 	return b
 }
 
-// CrashAfter calls crash once that many more writes have acted, before the last is answered.
+// CrashAfter calls crash once that many more writes have been performed, before the last of them is answered.
 func (b *Bank) CrashAfter(writes int, crash func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -106,7 +106,7 @@ func (b *Bank) act(r *http.Request, tool string, args arguments) (result, ending
 		}
 		return `{"status":"open"}`, "success"
 	}
-	if r.Context().Err() != nil { // No gateway can guard against a write that begins after a later look-up.
+	if r.Context().Err() != nil { // A cancelled write is dropped, because no gateway can guard against one that begins after a later look-up.
 		return "", "hang up"
 	}
 	if ending = "success"; len(a.endings) > 0 {
@@ -182,7 +182,7 @@ func (b *Bank) serveMCP(w http.ResponseWriter, r *http.Request) {
 	answer(w, r, ending, fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s}`, message.ID, reply))
 }
 
-// answer has the endings that are the same in both protocols.
+// answer writes a response, for the endings that are the same in both protocols.
 func answer(w http.ResponseWriter, r *http.Request, ending, body string) {
 	w.Header().Set("Content-Type", "application/json")
 	switch ending {

@@ -14,16 +14,16 @@ import (
 	"pgregory.net/rapid"
 )
 
-// writeTools each keep one promise. pay has a cap, and each of the others acts once for an
-// order: by a look-up, a fact, `called`, a request id, an idempotent request id and an approval.
+// writeTools lists the tools that write. pay has a cap. Each of the others must act at most once for an order, which is
+// enforced by, in turn: a look-up, a fact, `called`, a request id, a request id on an idempotent tool, and an approval.
 var writeTools = []string{"pay", "cancel", "ship", "welcome", "charge", "transfer", "withdraw"}
 
 // Customer is one user, who sends one write again and again.
 type Customer struct {
 	Tool    string
 	Amount  int
-	Session string   // "" is the one that calls share
-	Endings []string // of the writes that reach the bank
+	Session string   // "" means the default session
+	Endings []string // how the bank answers the writes that reach it
 	Waves   [][]Call // the calls of a wave are sent together
 }
 
@@ -73,7 +73,7 @@ func (b *Bank) Admit(customers []Customer) Visit {
 	return v
 }
 
-// Play sends all the customers' calls to a gateway, and returns each promise that has been broken so far.
+// Play sends all the customers' calls to a gateway. The error lists each account whose cap or at-most-once rule has been broken so far.
 func (v Visit) Play(url, approverToken string) (broken error) {
 	var all sync.WaitGroup
 	for name, c := range v.customers {
@@ -129,7 +129,7 @@ func (v visitor) play(approverToken string) {
 				switch v.Tool {
 				case "cancel":
 					v.send(map[bool]string{false: "look", true: "look_cached"}[call.Cached], call, session)
-				case "pay", "charge", "transfer": // These promises hold across sessions.
+				case "pay", "charge", "transfer": // The limits of these tools hold across sessions.
 					session = strings.Repeat(session, i+1)
 				}
 				v.send(v.Tool, call, session)
@@ -167,7 +167,7 @@ func (v visitor) send(tool string, call Call, session string) (answer string) {
 	return answer
 }
 
-// post returns "" if the gateway is gone. Headers are names and values in turn.
+// post returns the response's body, or "" if the gateway is gone. headers holds alternating names and values.
 func (v visitor) post(path, body string, headers ...string) string {
 	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, v.url+path, strings.NewReader(body))
 	if err != nil {

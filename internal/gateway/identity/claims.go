@@ -16,7 +16,7 @@ import (
 // claims is what a verified token says.
 type claims struct {
 	Identity
-	rolesErr                 error // An approver needs no roles, so it refuses only a caller.
+	rolesErr                 error // An approver needs no roles, so this error refuses only tool calls.
 	ofPerson                 bool
 	approvesOwn, approvesAny bool
 	expires                  time.Time
@@ -35,7 +35,8 @@ func readClaims(all jwt.MapClaims, config settings.JWT) (*claims, error) {
 	c.Agent, c.User, c.Tenant, c.Session = r.text(names.Agent), r.text(names.User), r.text(names.Tenant), r.text(names.Session)
 	c.Roles, c.rolesErr = readRoles(all, config)
 
-	// An empty agent claim is still an agent's, and act (RFC 8693) says that something acts for the user.
+	// A token belongs to an agent if it has the agent claim, even an empty one.
+	// The claim act (RFC 8693) also means that something is acting for the user.
 	c.ofPerson = r.find(names.Agent) == nil
 	if len(config.ApproverClients) > 0 {
 		c.ofPerson = slices.Contains(config.ApproverClients, c.Agent)
@@ -58,7 +59,8 @@ func readClaims(all jwt.MapClaims, config settings.JWT) (*claims, error) {
 	return c, c.Check()
 }
 
-// claimReader notes a claim that it cannot read. Taking it as absent could lift a forbid on a role or tenant.
+// claimReader reads claims, and keeps an error for any that it cannot read.
+// Treating such a claim as absent could bypass a forbid on a role or a tenant.
 type claimReader struct {
 	all map[string]any
 	err error
@@ -87,7 +89,8 @@ func (r *claimReader) find(name string) any {
 	return r.lookUp(r.all, name)
 }
 
-// lookUp follows a dotted name. Keys may hold dots too, as URLs and Keycloak's client ids do, so the longest is tried first.
+// lookUp follows a dotted name through nested objects.
+// Keys may contain dots too, as URLs and Keycloak's client ids do, so the longest key is tried first.
 func (r *claimReader) lookUp(object map[string]any, name string) any {
 	if value, ok := object[name]; ok {
 		return value
@@ -121,7 +124,7 @@ func (r *claimReader) asText(name string, value any) string {
 	return ""
 }
 
-// list takes one text as a list of one.
+// list reads a claim that is a list of strings. A single string counts as a list of one.
 func (r *claimReader) list(name string) (texts []string) {
 	switch value := r.find(name).(type) {
 	case nil:

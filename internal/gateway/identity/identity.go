@@ -1,5 +1,5 @@
-// Package identity finds out who sent a request: from a JWT, or, on a gateway
-// that only its own machine can reach, from the caller's word.
+// Package identity finds out who sent a request.
+// It uses a JWT or, on a gateway that only its own machine can reach, headers that it trusts.
 package identity
 
 import (
@@ -17,14 +17,14 @@ import (
 type Authenticator interface {
 	// Caller identifies an agent that wants to use tools.
 	Caller(r *http.Request) (Identity, error)
-	// Approver identifies a person who wants to see or settle approvals.
+	// Approver identifies a person who wants to see or answer approvals.
 	Approver(r *http.Request) (runtime.Approver, error)
 }
 
 // Identity is an agent that acts for a user.
 type Identity struct {
 	decide.Caller
-	Session string // fixed by the token; it outranks the session that a request names
+	Session string // set by the token; it overrides the session that a request names
 	Token   string // the verified JWT, if there is one; it is only for an upstream's token exchange
 }
 

@@ -17,12 +17,12 @@ func keySet(ctx context.Context, url string, log *slog.Logger) (keyfunc.Keyfunc,
 	fetched, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{url}, keyfunc.Override{
 		HTTPTimeout:     5 * time.Second,
 		RefreshInterval: 5 * time.Minute,
-		// A new key is fetched when it is first seen, but made-up key ids cannot
-		// flood the provider. The wait also bounds that fetch.
+		// An unknown key id triggers a fetch, at a limited rate so that made-up ids cannot flood the provider.
+		// RateLimitWaitMax also limits how long that fetch may take.
 		RefreshUnknownKID: rate.NewLimiter(rate.Every(5*time.Second), 3),
 		RateLimitWaitMax:  2 * time.Second,
-		// These checks are of fields that no signature rests on, such as thumbprints,
-		// and one key that failed them would take the whole set with it.
+		// The skipped checks concern fields that signatures do not depend on, such as thumbprints.
+		// If one key failed them, the library would reject the whole set.
 		ValidationSkipAll: true,
 		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
 			return func(_ context.Context, err error) { log.Error("cannot fetch auth.jwt.jwks_url", "error", err) }
@@ -44,8 +44,8 @@ func (t *Tokens) hasKeys() bool {
 	return err == nil && len(set.Keys) > 0
 }
 
-// Ready fails while no token can be checked. It then asks for the keys again,
-// since a gateway that is not ready gets no token that would make it ask.
+// Ready fails while there are no keys to check tokens with.
+// It then fetches the keys again, because a gateway that is not ready receives no requests that would trigger a fetch.
 func (t *Tokens) Ready(ctx context.Context) error {
 	if t.hasKeys() {
 		return nil

@@ -20,8 +20,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// Local believes the X-Dogwood-* headers. It is safe only on a loopback
-// address, behind CheckLocal.
+// Local trusts the X-Dogwood-* headers. It is safe only on a loopback address, behind CheckLocal.
 type Local struct {
 	ApproverToken string // without one, nobody approves over HTTP
 }
@@ -57,8 +56,7 @@ func (l Local) Approver(r *http.Request) (runtime.Approver, error) {
 	return runtime.Approver{User: cmp.Or(id.User, "local"), Local: true}, nil
 }
 
-// CheckLocal refuses what a web page could make a browser send to a loopback
-// address, whether from its own origin or by pointing its name at that address.
+// CheckLocal refuses requests that a web page could make a browser send to a loopback address, either across origins or by DNS rebinding.
 func CheckLocal(r *http.Request) error {
 	if !IsLoopback(r.Host) {
 		return refuse(http.StatusForbidden, "Use localhost or 127.0.0.1 as the host: a gateway without auth serves only its own machine.")
@@ -80,8 +78,8 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(name, "localhost")
 }
 
-// ApproverToken returns the token of a local gateway's approver, and where it is
-// kept. A missing one is made, outside the workspace, which agents can often read.
+// ApproverToken returns the approver token of a local gateway, and where it is kept.
+// If there is none, it creates one in the user's configuration folder, because agents can often read the workspace.
 func ApproverToken() (token, where string, err error) {
 	const variable = "DOGWOOD_APPROVER_TOKEN"
 	if token := strings.TrimSpace(os.Getenv(variable)); token != "" {

@@ -11,7 +11,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// readRoles returns no roles only if the token plainly has none. Taking unreadable ones as none would lift a forbid on a role.
+// readRoles returns an empty list only if the token clearly has no roles.
+// Treating unreadable roles as none would bypass a forbid on a role.
 func readRoles(all map[string]any, config settings.JWT) ([]string, error) {
 	r := claimReader{all: all}
 	name := config.Claims.Roles
@@ -28,10 +29,11 @@ func readRoles(all map[string]any, config settings.JWT) ([]string, error) {
 	return roles, r.err
 }
 
-// splitRoles does not guess: "billing admin" may be one role or two, and either mistake can allow a call.
+// splitRoles splits a roles claim that is a string, and refuses one that is ambiguous.
+// "billing admin" may be one role or two, and either mistake can allow a call.
 func splitRoles(name, text, separator string) (roles []string, err error) {
 	switch {
-	case json.Unmarshal([]byte(text), &roles) == nil: // Claims that hold only text, as Cognito's attributes do, carry a list so.
+	case json.Unmarshal([]byte(text), &roles) == nil: // Some claims can hold only strings, as Cognito's attributes do, and carry a list as JSON text.
 		return roles, nil
 	case separator == "" && strings.ContainsAny(text, `;|["`), separator == "" && slices.ContainsFunc(splitList(nil, text, ","), hasSpace):
 		return nil, fmt.Errorf("the claim %s is a text that may be one role or several; make it a list, or set auth.jwt.role_separator", name)
@@ -43,9 +45,10 @@ func splitRoles(name, text, separator string) (roles []string, err error) {
 
 func hasSpace(text string) bool { return strings.ContainsFunc(text, unicode.IsSpace) }
 
-// rolesElsewhere looks at a token that lacks the claim for roles.
+// rolesElsewhere is called for a token without the roles claim.
+// It returns an error if the user seems to have roles that are in another claim or were left out.
 func rolesElsewhere(all map[string]any, names settings.Claims) error {
-	// Entra does this for a user with too many groups, also where it sends groups as roles.
+	// Entra sends these claims for a user with too many groups, even when it is set to send groups as roles.
 	if moved, _ := all["_claim_names"].(map[string]any); moved["groups"] != nil || all["hasgroups"] != nil {
 		return fmt.Errorf("its provider left out the user's groups, so the claim %s cannot be read; have it send only the groups that are assigned to this application", names.Roles)
 	}

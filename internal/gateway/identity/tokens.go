@@ -27,7 +27,7 @@ const (
 const (
 	minSecret = 32 // bytes; RFC 7518, section 3.2
 	clockSkew = 5 * time.Second
-	// A signature costs more to check than a call to decide, so a token is checked this often.
+	// Checking a signature costs more than deciding a call, so a verified token is cached for this long.
 	recheckAfter = 30 * time.Second
 )
 
@@ -123,11 +123,11 @@ func (t *Tokens) verify(token string) (*claims, error) {
 	parsed, err := t.parser.ParseWithClaims(token, all, t.key)
 	switch {
 	case errors.Is(err, jwt.ErrTokenUnverifiable) && !t.hasKeys():
-		// After a 401, a client would throw a good token away.
+		// This is not a 401, which would make the client discard a good token.
 		return nil, refuse(http.StatusServiceUnavailable, "Try again later: %v.", errNoKeys)
 	case err != nil:
 		return nil, refuse(http.StatusUnauthorized, "Send a valid token: %s.", whyInvalid(err))
-	case parsed.Header["crit"] != nil: // RFC 7515, section 4.1.11, which the library leaves to its user
+	case parsed.Header["crit"] != nil: // RFC 7515, section 4.1.11, requires this check, and the library does not make it.
 		return nil, refuse(http.StatusUnauthorized, "Send a valid token: this one needs an extension (crit) that the gateway does not know.")
 	}
 	c, err := readClaims(all, t.settings)
@@ -139,7 +139,7 @@ func (t *Tokens) verify(token string) (*claims, error) {
 	return c, nil
 }
 
-// whyInvalid stands in for the library's text, which can quote the token and the provider's address.
+// whyInvalid replaces the library's error text, which can quote the token and the provider's address.
 func whyInvalid(err error) string {
 	switch {
 	case errors.Is(err, jwt.ErrTokenMalformed):

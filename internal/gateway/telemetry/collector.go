@@ -62,7 +62,7 @@ func exporterHeaders() (http.Header, error) {
 	for pair := range strings.FieldsFuncSeq(exporterOption("HEADERS"), func(r rune) bool { return r == ',' }) {
 		name, escaped, whole := strings.Cut(pair, "=")
 		value, err := url.PathUnescape(escaped)
-		if err != nil || !whole { // The text may be a key, so it is not quoted.
+		if err != nil || !whole { // The text may contain an API key, so the error does not quote it.
 			return nil, errors.New("write OTEL_EXPORTER_OTLP_HEADERS as name=value,name=value, with %2C for a comma and %25 for a percent sign")
 		}
 		header.Set(strings.TrimSpace(name), strings.TrimSpace(value))

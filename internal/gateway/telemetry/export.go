@@ -20,14 +20,14 @@ import (
 
 const tracesPath = "/v1/traces"
 
-// spans sends in batches, and drops what a slow collector has no room for: it never holds up a call.
+// spans exports spans in batches. It drops spans when the collector is too slow, so it never delays a call.
 type spans struct {
 	provider *sdktrace.TracerProvider
 	tracer   oteltrace.Tracer
 }
 
 func newSpans(address, version string, log *slog.Logger) (*spans, error) {
-	// A variable may have replaced the address that the loader checked.
+	// An environment variable may have replaced the address that the loader checked.
 	if !settings.IsWebAddress(address) {
 		return nil, errors.New("telemetry.otlp is not an http or https URL; write it like http://127.0.0.1:4318")
 	}
@@ -59,7 +59,7 @@ func (s *spans) close() {
 	_ = s.provider.Shutdown(ctx) // A collector that is down must not fail a clean stop.
 }
 
-// loggedExporter keeps failures from the SDK's global handler, which would print them outside the log's format.
+// loggedExporter logs export failures itself. The SDK's global error handler would print them in a different format from the log.
 type loggedExporter struct {
 	sdktrace.SpanExporter
 	log *slog.Logger

@@ -71,7 +71,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	report(stateUp, oneIf(err == nil))
 	if err != nil {
-		return // A zero would say that all is well.
+		return // The remaining gauges are left out, because a zero would suggest that all is well.
 	}
 	report(pending, float64(len(approvals)))
 	states := map[[2]string]float64{}

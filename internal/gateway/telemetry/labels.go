@@ -5,17 +5,17 @@ import (
 	"sync"
 )
 
-// Labels that stand for what has no name of its own. No tool can be named like them.
+// These label values are used when there is no real name to report. They are not valid tool names, so they cannot clash with one.
 const (
 	unknown = "(unknown)"
 	none    = "(none)"
 	other   = "(other)"
 )
 
-// maxNames is how many roles, and how many models, callers can turn into labels.
+// maxNames limits how many distinct roles, and how many distinct models, become label values. Callers choose those names.
 const maxNames = 32
 
-// names lets the first maxNames values through.
+// names limits a label's cardinality. It keeps the first maxNames values, and reports later ones as "(other)".
 type names struct {
 	mu   sync.Mutex
 	seen []string
@@ -36,8 +36,8 @@ func (n *names) label(value string) string {
 	return value
 }
 
-// roleLabel picks one of a caller's roles, whatever their order, so that sums
-// over the label count each call once. A role that the contract names is never crowded out.
+// roleLabel picks one of a caller's roles, independent of their order, so that sums over the label count each call once.
+// A role that the contract names does not count toward maxNames.
 func (m *metrics) roleLabel(held, allowed []string) string {
 	for _, role := range allowed {
 		if slices.Contains(held, role) {
@@ -50,18 +50,19 @@ func (m *metrics) roleLabel(held, allowed []string) string {
 	return m.roles.label(slices.Min(held))
 }
 
-// children remembers what every call would look up or format again, such as a vector's member. Its keys must be bounded.
-type children[K comparable, V any] struct {
+// memo caches a value that every call would otherwise look up or format again, such as a metric's series.
+// It never evicts, so the set of keys must be bounded.
+type memo[K comparable, V any] struct {
 	find  func(K) V
 	mu    sync.RWMutex
 	known map[K]V
 }
 
-func remember[K comparable, V any](find func(K) V) *children[K, V] {
-	return &children[K, V]{find: find, known: map[K]V{}}
+func newMemo[K comparable, V any](find func(K) V) *memo[K, V] {
+	return &memo[K, V]{find: find, known: map[K]V{}}
 }
 
-func (c *children[K, V]) get(key K) V {
+func (c *memo[K, V]) get(key K) V {
 	c.mu.RLock()
 	child, ok := c.known[key]
 	c.mu.RUnlock()

@@ -17,14 +17,14 @@ import (
 // A refusal takes microseconds, and a tool up to its time-out.
 var latencyBuckets = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60}
 
-// metrics are the figures that change as things happen. Those in gauges.go are read at each scrape.
+// metrics holds the counters and histograms that events update. The values in gauges.go are read at each scrape instead.
 type metrics struct {
 	registry      *prometheus.Registry
 	roles, models names
 
-	calls        *children[callLabels, callSeries]
-	toolDuration *children[string, prometheus.Observer]
-	versions     *children[contract.Version, string]
+	calls        *memo[callLabels, callSeries]
+	toolDuration *memo[string, prometheus.Observer]
+	versions     *memo[contract.Version, string]
 
 	steps, tokens, observed, refused, drift, webhooks *prometheus.CounterVec
 	reloadOK                                          prometheus.Gauge
@@ -53,13 +53,13 @@ func newMetrics(version string) *metrics {
 
 	calls := counter("dogwood_calls_total", "Tool calls, refused ones included.", "tool_name", "version", "user_role", "code")
 	callDuration := latency("dogwood_call_duration_seconds", "Time from a call's arrival to its answer.")
-	m.calls = remember(func(l callLabels) callSeries {
+	m.calls = newMemo(func(l callLabels) callSeries {
 		return callSeries{calls.WithLabelValues(l.tool, l.version, l.role, string(l.code)), callDuration.WithLabelValues(l.tool)}
 	})
 	toolDuration := latency("dogwood_tool_duration_seconds", "Time in the tool, with retries, of the calls that reached it.")
-	m.toolDuration = remember(func(tool string) prometheus.Observer { return toolDuration.WithLabelValues(tool) })
+	m.toolDuration = newMemo(func(tool string) prometheus.Observer { return toolDuration.WithLabelValues(tool) })
 
-	m.versions = remember(contract.Version.String)
+	m.versions = newMemo(contract.Version.String)
 
 	m.steps = counter("dogwood_model_steps_total", "Model steps that callers reported.", "model")
 	m.tokens = counter("dogwood_model_tokens_total", "Tokens of those steps.", "model", "type")
@@ -68,7 +68,7 @@ func newMetrics(version string) *metrics {
 	m.drift = counter("dogwood_upstream_drift_total", "New differences between a contract and its MCP server's tool.", "upstream", "tool_name")
 	m.webhooks = counter("dogwood_webhooks_total", "Announcements of approvals.", "outcome")
 	for _, outcome := range []string{"delivered", "lost"} {
-		m.webhooks.WithLabelValues(outcome) // A series that starts at 1 shows no increase.
+		m.webhooks.WithLabelValues(outcome) // The series must start at 0, or Prometheus would not see the first event as an increase.
 	}
 	m.reloadOK = with.NewGauge(prometheus.GaugeOpts{Name: "dogwood_reload_ok", Help: "0 while the files have errors, and an older workspace is served."})
 	m.reloadOK.Set(1)
@@ -95,7 +95,7 @@ func (m *metrics) Refused(code string) { m.refused.WithLabelValues(code).Inc() }
 // Drifted counts a tool that no longer matches its contract.
 func (m *metrics) Drifted(d upstream.Drift) { m.drift.WithLabelValues(d.Upstream, d.Tool).Inc() }
 
-// Announced counts an approval that the webhook was to be told of.
+// Announced counts a webhook announcement, as delivered or lost.
 func (m *metrics) Announced(delivered bool) {
 	outcome := "lost"
 	if delivered {

@@ -48,7 +48,7 @@ type observation struct {
 	call  *decide.Call // as the engine gets it
 	start time.Time
 	span  oteltrace.Span // nil without spans
-	roles []string       // those that its tool names, once that is known
+	roles []string       // the tool's allowed roles, if the tool is known
 }
 
 // outcome is how a call ended. Its tool and version are a contract's, or empty.
@@ -68,7 +68,8 @@ func (o *Observer) Run(ctx context.Context, engine *runtime.Engine, call *decide
 	return answer
 }
 
-// Ask is Engine.Ask, observed. Only a call that waits is counted, since any other is about to be made.
+// Ask is Engine.Ask, observed. Only a call that waits for approval is counted here.
+// Any other call is about to be sent, and is counted then.
 func (o *Observer) Ask(ctx context.Context, engine *runtime.Engine, call *decide.Call) *runtime.Answer {
 	answer := engine.Ask(ctx, call)
 	if answer != nil {
@@ -80,9 +81,8 @@ func (o *Observer) Ask(ctx context.Context, engine *runtime.Engine, call *decide
 
 type twoStepKey struct{}
 
-// Authorize is Engine.Authorize, observed. It also returns the traceparent that
-// the caller's tool should continue. A call that may run is counted when it ends,
-// by a result or by its time-out, which only the engine's Audit gets to see.
+// Authorize is Engine.Authorize, observed. It also returns the traceparent that the caller's tool should continue.
+// A call that may run is counted when it ends with a result or a time-out. Only the audit log sees that, so observedAudit counts it.
 func (o *Observer) Authorize(ctx context.Context, engine *runtime.Engine, call *decide.Call) (*runtime.Answer, string) {
 	seen := o.begin(engine.Workspace(), call)
 	answer := engine.Authorize(context.WithValue(ctx, twoStepKey{}, &seen), seen.call)
@@ -93,7 +93,7 @@ func (o *Observer) Authorize(ctx context.Context, engine *runtime.Engine, call *
 	return answer, ""
 }
 
-// Step counts a model step that the engine took.
+// Step counts a model step that the engine has accepted.
 func (o *Observer) Step(caller decide.Caller, step *trace.Record, traceparent string) {
 	o.countStep(step)
 	o.traces.add(caller, step.TraceID, usage{steps: 1, tokens: step.InputTokens + step.OutputTokens}, time.Now())
@@ -131,8 +131,7 @@ func (o *Observer) outcomeOf(a *runtime.Answer) outcome {
 	return how
 }
 
-// Audit wraps the engine's audit log, which alone is told how long a tool took,
-// and when a two-step call ends.
+// Audit wraps the engine's audit log. Only the audit records show how long a tool took, and when a two-step call ends.
 func (o *Observer) Audit(log runtime.Audit) runtime.Audit { return observedAudit{log, o} }
 
 type observedAudit struct {
@@ -142,7 +141,7 @@ type observedAudit struct {
 
 func (a observedAudit) Intent(ctx context.Context, r *trace.Record) error {
 	err := a.Audit.Intent(ctx, r)
-	// The time-out starts after this, so the call cannot end before it is known here.
+	// The call's time-out starts after Intent returns, so the call cannot end before it is stored here.
 	if seen, twoStep := ctx.Value(twoStepKey{}).(*observation); twoStep && err == nil {
 		a.observer.waiting.Store(r.CallID, seen)
 	}

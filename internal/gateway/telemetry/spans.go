@@ -63,7 +63,7 @@ func texts(pairs ...string) oteltrace.SpanStartOption {
 	return oteltrace.WithAttributes(present(pairs...)...)
 }
 
-// present makes attributes of keys and values, less the empty ones.
+// present turns alternating keys and values into attributes, and skips the empty values.
 func present(pairs ...string) []attribute.KeyValue {
 	attributes := make([]attribute.KeyValue, 0, len(pairs)/2)
 	for pair := range slices.Chunk(pairs, 2) {

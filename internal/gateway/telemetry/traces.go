@@ -23,8 +23,8 @@ type openTrace struct {
 	last time.Time
 }
 
-// traceTally adds up each trace. Nobody says when one is over, so it goes into
-// the histograms once it has been idle, or when its place is needed.
+// traceTally adds up the usage of each trace.
+// Nothing marks the end of a trace, so a trace is added to the histograms once it has been idle, or when it is evicted to make room.
 type traceTally struct {
 	calls, steps, tokens prometheus.Histogram
 	idle                 time.Duration

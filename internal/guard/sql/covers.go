@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// TablesBeyond returns the listed tables and globs that other may refuse, each in one
-// spelling. A glob is returned unless a single entry of other plainly covers it.
+// TablesBeyond returns the tables and globs that g lists and other may refuse, each in a canonical spelling.
+// A glob is returned unless a single entry of other clearly covers it.
 func (g *Guard) TablesBeyond(other *Guard) (tables []string) {
 	for _, table := range g.tables {
 		if !other.allowsTable(table, name.within) {
@@ -22,7 +22,8 @@ func (g *Guard) FunctionsBeyond(other *Guard) (functions []string) {
 		switch inCatalog := (name{g.dialect.builtInSchema, listed.object}); {
 		case !other.allows(g.dialect.resolve(listed), other.dialect.functions):
 			functions = append(functions, listed.String())
-		case listed.schema == "" && !other.allows(inCatalog, other.dialect.functions): // A bare name stands for that one too.
+		case listed.schema == "" && !other.allows(inCatalog, other.dialect.functions):
+			// A name without a schema also allows the function in the built-in schema.
 			functions = append(functions, inCatalog.String())
 		}
 	}
@@ -35,7 +36,7 @@ func (n name) within(pattern name) bool {
 }
 
 func globWithin(inner, outer string) bool {
-	// A wildcard may be read as a plain character only where nothing but a * can match it.
+	// A wildcard in inner can be matched as a literal character only if nothing but a * in outer could match it.
 	plain := !strings.ContainsAny(inner, `*?[\`) || !strings.ContainsAny(inner, `[\`) && !strings.ContainsAny(outer, `?[\`)
 	matched, _ := path.Match(outer, inner)
 	return inner == outer || plain && matched

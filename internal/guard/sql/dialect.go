@@ -17,14 +17,14 @@ type dialect struct {
 	isCatalog func(name) bool
 	// foldsUnquoted is PostgreSQL's rule, by which capitals count only inside quotes.
 	foldsUnquoted bool
-	// bareNameMayMatch says that shop.orders may be the table that orders is, as the text
-	// does not tell which database is the current one.
+	// bareNameMayMatch is true if shop.orders and orders may be the same table,
+	// because the SQL text does not say which database is the current one.
 	bareNameMayMatch bool
 
-	// functions work on their arguments alone, and need not be listed.
+	// functions holds the built-in functions that depend only on their arguments. They are allowed without being listed.
 	functions     map[string]bool
 	builtInSchema string
-	// runsSQL accepts functions that are refused even if listed; writes, those that then count as a write.
+	// runsSQL matches the functions that are refused even if they are listed. writes matches those that count as a write.
 	runsSQL, writes func(function string) bool
 }
 
@@ -40,7 +40,7 @@ func dialectNamed(text string) *dialect {
 	return unstated
 }
 
-// short leaves out a schema that goes without saying.
+// short writes a name without its schema if that is the default one.
 func (d *dialect) short(n name) string {
 	if bare := (name{object: n.object}); d.resolve(bare) == n {
 		n = bare
@@ -48,7 +48,8 @@ func (d *dialect) short(n name) string {
 	return n.String()
 }
 
-// spell writes a table for policies. MySQL ignores case on some systems, so a forbid must too.
+// spell writes a table's name as policies see it.
+// MySQL ignores case on some systems, so the name is lower-cased to keep a forbid from being bypassed.
 func (d *dialect) spell(n name) string {
 	if !d.foldsUnquoted {
 		return strings.ToLower(d.short(n))

@@ -78,7 +78,7 @@ func (g *Guard) Check(text string) (Query, *Refusal) {
 	switch {
 	case len(text) > maxBytes:
 		return Query{}, refuse("Shorten the SQL: the limit is %d KiB.", maxBytes>>10)
-	case strings.IndexByte(text, 0) >= 0: // a parser would stop there, and a driver might not
+	case strings.IndexByte(text, 0) >= 0: // A parser would stop at the NUL, and a driver might not.
 		return Query{}, refuse("Remove the NUL character from the SQL.")
 	case !utf8.ValidString(text):
 		return Query{}, refuse("Send the SQL as valid UTF-8.")
@@ -110,8 +110,8 @@ func (g *Guard) read(text string) *reading {
 	return r
 }
 
-// allowsTable takes a table, or a glob that must be covered whole. The catalogues hold samples of
-// other tables' rows, so only an entry that is itself a catalogue's name lets one be read.
+// allowsTable reports whether a table, or every table that a glob matches, is allowed.
+// System catalogues hold samples of other tables' rows, so a catalogue is allowed only by an entry that itself names a catalogue.
 func (g *Guard) allowsTable(table name, covers func(table, pattern name) bool) bool {
 	catalog := g.dialect.isCatalog(table)
 	return g.tables == nil && !catalog || slices.ContainsFunc(g.tables, func(pattern name) bool {

@@ -7,11 +7,11 @@ import (
 	"github.com/dolthub/vitess/go/vt/vterrors"
 )
 
-// On Linux, tables' names differ by case, so they resolve to themselves.
+// MySQL's table names are case-sensitive on Linux, so resolve leaves them unchanged.
 var mysql = &dialect{
 	read: readMySQL, resolve: func(n name) name { return n }, isCatalog: isMySQLCatalog, bareNameMayMatch: true,
 	functions: mysqlFunctions,
-	// MariaDB's sequences are tables, which these name as if they were columns.
+	// MariaDB's sequences are tables, but in these functions their names parse as columns and would go unchecked.
 	runsSQL: oneOf("nextval", "lastval", "setval", "spider_direct_sql", "spider_bg_direct_sql"),
 	writes:  oneOf("get_lock", "release_lock", "release_all_locks", "last_insert_id"),
 }
@@ -26,7 +26,7 @@ func readMySQL(r *reading, text string) {
 		return
 	}
 	defer func() {
-		if recover() != nil { // The parser's actions assert types that some texts do not give them.
+		if recover() != nil { // The parser panics on some texts, with a failed type assertion.
 			r.fail(doesNotParse("MySQL", 0))
 		}
 	}()
@@ -87,7 +87,7 @@ func (r mysqlReader) inspect(node any) bool {
 		// WITH has been read, and a column's qualifier is an alias.
 		return false
 	default:
-		r.inert(node, mysqlInertNodes)
+		r.requireHarmless(node, mysqlInertNodes)
 	}
 	return true
 }
@@ -107,8 +107,8 @@ func (r mysqlReader) with(clause *sqlparser.With) {
 	r.withAsMySQL(names, clause.Recursive, func(i int) { r.walk(clause.Ctes[i].Expr, r.inspect) })
 }
 
-// withAsMySQL reads each CTE. It sees those before it, and with RECURSIVE itself. MySQL takes a
-// later one's name for a real table's, and MariaDB does that for the names of an enclosing WITH.
+// withAsMySQL reads each CTE with MySQL's scoping. A CTE sees the earlier CTEs, and with RECURSIVE also itself.
+// MySQL treats the name of a later CTE as a real table. MariaDB does the same with the names of an enclosing WITH.
 func (r *reading) withAsMySQL(names []string, recursive bool, readBody func(i int)) {
 	outer := r.ctes
 	r.ctes = nil
@@ -122,7 +122,7 @@ func (r *reading) withAsMySQL(names []string, recursive bool, readBody func(i in
 	r.ctes = append(outer, names...)
 }
 
-// change takes the only table of an UPDATE or a DELETE as a real one, whatever WITH has named.
+// change reads an UPDATE or a DELETE. If it has only one table, that is a real table even when a CTE has the same name.
 func (r mysqlReader) change(clause *sqlparser.With, tables sqlparser.TableExprs) {
 	r.write()
 	if only, ok := tables[0].(*sqlparser.AliasedTableExpr); ok && len(tables) == 1 {
@@ -132,7 +132,7 @@ func (r mysqlReader) change(clause *sqlparser.With, tables sqlparser.TableExprs)
 	r.with(clause)
 }
 
-// definition goes by what a statement holds, as the parser gives one type to all of them.
+// definition checks a DDL statement. The parser uses one type for all of them, so the fields that are set tell the kinds apart.
 func (r mysqlReader) definition(node *sqlparser.DDL) {
 	r.write()
 	var plain bool

@@ -30,8 +30,8 @@ func (p *plainText) origin(offset int) int {
 
 var mysqlNumber = lazy.Regexp(`^(0x[0-9a-fA-F]+|0b[01]+|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)`)
 
-// mysqlInertWords captures WITH ROLLUP and the ALL of a > ALL (SELECT …), outside quoted names.
-// The parser lacks them, and they change nothing that a statement touches.
+// mysqlInertWords captures WITH ROLLUP, and the ALL in a > ALL (SELECT …), outside quoted names. The parser does not support these words.
+// They can be removed, because they do not affect what a statement touches.
 var mysqlInertWords = lazy.Regexp("(?i)`[^`]*`" + `| (with +rollup)\b|[<=>] *(all|any|some) *\( *select\b`)
 
 // simplifyMySQL splits a text as MySQL and MariaDB do in their default sql_mode.

@@ -88,8 +88,7 @@ func (w *walker) visit(message proto.Message) {
 	}
 }
 
-// with visits each CTE. Without RECURSIVE it sees only those before it, so its
-// own name there means the real table.
+// with visits each CTE. Without RECURSIVE, a CTE sees only the earlier ones, so its own name in its body means the real table.
 func (w *walker) with(clause *pg.WithClause) {
 	if w.portable != nil {
 		w.withAsMySQL(w.portable.cteNames(clause), clause.GetRecursive(), func(i int) { w.visit(clause.GetCtes()[i]) })
@@ -117,10 +116,10 @@ func (w *walker) inspect(message proto.Message) bool {
 		return false
 	case *pg.RangeVar:
 		w.table(name{node.GetSchemaname(), node.GetRelname()})
-	case *pg.ExplainStmt: // judged as if it ran, which ANALYZE makes it do
+	case *pg.ExplainStmt: // The query is checked as if it ran, because EXPLAIN ANALYZE does run it.
 		w.visit(node.GetQuery())
 		return false
-	case *pg.LockingClause: // its names are aliases, not tables
+	case *pg.LockingClause: // The names in FOR UPDATE OF are aliases, not tables.
 		w.write()
 		return false
 	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt, *pg.MergeStmt, *pg.IntoClause, *pg.LockStmt,
@@ -150,8 +149,8 @@ func (w *walker) inspect(message proto.Message) bool {
 	return true
 }
 
-// unwrap visits what a Node holds. The target of a write is never wrapped in
-// one, and rightly escapes the CTEs here: it is always a real table.
+// unwrap visits what a Node holds, and skips references to CTEs.
+// The target of a write is never wrapped in a Node, so it is never skipped. That is correct, because it is always a real table.
 func (w *walker) unwrap(node *pg.Node) {
 	if table := node.GetRangeVar(); table != nil {
 		n := name{table.GetSchemaname(), table.GetRelname()}

@@ -72,10 +72,9 @@ func (w *walker) fieldOrCall(field, fix string) {
 	w.function(function)
 }
 
-// functionSource is a function in FROM. Its rows may be plain values, which any
-// function could be called on.
+// functionSource is a function call in FROM. Its rows may be scalar values, so alias.f could call any function f on them.
 type functionSource struct {
-	alias   string // "" stands for any
+	alias   string // "" matches any alias
 	columns []string
 }
 
@@ -91,16 +90,16 @@ func newFunctionSource(node *pg.RangeFunction) functionSource {
 	for _, column := range node.GetColdeflist() {
 		source.columns = append(source.columns, column.GetColumnDef().GetColname())
 	}
-	// The alias names the column only if nothing else does, and a function with
-	// a named result does: only a short alias is surely no built-in function.
+	// The alias is also the column's name, unless the function names its result. In that case alias.alias would be a function call.
+	// Only an alias of one or two letters is certain not to be a built-in function.
 	if len(alias) <= 2 {
 		source.columns = append(source.columns, alias)
 	}
 	return source
 }
 
-// leaveSources ends the scope of the sources met since a statement began, and checks
-// the columns met since against them. It runs last, as a column can come before its source.
+// leaveSources ends the scope of the function sources seen since a statement began, and checks the
+// statement's qualified columns against them. It runs last, because a column can appear before its source.
 func (w *walker) leaveSources(firstColumn, firstSource int) {
 	sources := w.sources[firstSource:]
 	w.sources = w.sources[:firstSource]

@@ -68,23 +68,22 @@ var safeOperators = set(`
 	+ - * / % ^ |/ ||/ @ & | # ~ << >> = <> < > <= >= || ^@
 	~* !~ !~* ~~ ~~* !~~ !~~* -> ->> #> #>> #- @> <@ ? ?| ?& @? @@ && &< &> -|- <<= >>= <-> !!`)
 
-// safeTypes leaves out regclass and its kin, whose casts look names up in the
-// catalog, and users' types, whose casts run users' code.
+// safeTypes leaves out regclass and similar types, whose casts look names up in the catalogue.
+// It also leaves out user-defined types, whose casts run user code.
 var safeTypes = set(`
 	bool int2 int4 int8 float4 float8 numeric money serial bigserial smallserial
 	text varchar bpchar char name bytea bit varbit uuid json jsonb jsonpath
 	date time timetz timestamp timestamptz interval inet cidr macaddr point tsvector tsquery regconfig
 	daterange int4range int8range numrange tsrange tstzrange`)
 
-// runsSQL accepts the functions that take a query or a table's name as text.
-// Listing one cannot allow it: what it reads would be missing from the Query.
+// runsSQL matches the functions that take a query or a table's name as text.
+// Listing one does not allow it, because the tables that it reads would be missing from the Query.
 func runsSQL(function string) bool {
 	return strings.Contains(function, "_to_xml") ||
 		hasPrefix(function, "dblink", "crosstab", "connectby", "ts_stat", "ts_rewrite", "xpath_table")
 }
 
-// writes accepts the built-in functions that change something or take a lock.
-// They have to be listed, and then still count as a write.
+// writes matches the built-in functions that change something or take a lock. They must be listed, and they still count as a write.
 func writes(function string) bool {
 	return hasPrefix(function, "pg_advisory_", "pg_try_advisory_", "pg_stat_reset", "pg_create_", "pg_drop_") || writingFunctions[function]
 }

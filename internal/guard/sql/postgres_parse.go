@@ -28,7 +28,7 @@ func parsePostgres(sql string) (*pg.Node, *Refusal) {
 	return tree.GetStmts()[0].GetStmt(), nil
 }
 
-// syntaxError gives a position, because the parser's message quotes the text.
+// syntaxError reports only the position, because the parser's message quotes the SQL, which may hold sensitive values.
 func syntaxError(err error) *Refusal {
 	if syntax, ok := errors.AsType[*parser.Error](err); ok && syntax.Cursorpos > 0 {
 		return doesNotParse("PostgreSQL", syntax.Cursorpos)

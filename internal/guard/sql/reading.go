@@ -7,12 +7,12 @@ import (
 	"unicode/utf8"
 )
 
-// reading is what a dialect has found in one text so far.
+// reading holds what has been found so far while one SQL text is checked.
 type reading struct {
 	guard   *Guard
-	tables  []name // resolved
+	tables  []name // the tables used, with their names resolved
 	writes  bool
-	refusal *Refusal // the first
+	refusal *Refusal // the first reason to refuse
 
 	ctes  []string // the names that WITH has put in scope
 	depth int
@@ -73,8 +73,8 @@ func (r *reading) unsupportedNode(kind string) {
 	r.unsupported(strings.ToUpper(words.String()))
 }
 
-// inert refuses a kind of node that is not known to be harmless.
-func (r *reading) inert(node any, harmless map[string]bool) {
+// requireHarmless refuses a kind of node that is not known to be harmless.
+func (r *reading) requireHarmless(node any, harmless map[string]bool) {
 	if kind := reflect.TypeOf(node).Elem().Name(); !harmless[kind] {
 		r.unsupportedNode(kind)
 	}
@@ -126,7 +126,7 @@ func notOneStatement(count int) *Refusal {
 	return refuse("Send exactly one SQL statement. Got %d.", count)
 }
 
-// doesNotParse gives a position, if there is one, because a parser's message quotes the text.
+// doesNotParse reports only the position, if there is one. A parser's own message quotes the SQL, which may hold sensitive values.
 func doesNotParse(title string, character int) *Refusal {
 	if character <= 0 {
 		return refuse("Correct the SQL: it does not parse as %s.", title)
@@ -134,7 +134,7 @@ func doesNotParse(title string, character int) *Refusal {
 	return refuse("Correct the SQL at character %d: it does not parse as %s.", character, title)
 }
 
-// characterAt counts from 1, as PostgreSQL does.
+// characterAt converts a byte offset to a character position. It counts from 1, as PostgreSQL does.
 func characterAt(text string, offset int) int {
 	return utf8.RuneCountInString(text[:min(max(offset, 0), len(text))]) + 1
 }

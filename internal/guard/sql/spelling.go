@@ -5,9 +5,8 @@ import (
 	"strings"
 )
 
-// Spelling returns how Query.Tables spells the table that a text, such as a policy's,
-// stands for. In PostgreSQL capitals need quotes, so they are folded unless the text has
-// quotes or the guard lists the table with them.
+// Spelling converts a table's name, as written in a policy for example, to the form used in Query.Tables. In PostgreSQL
+// capitals count only inside quotes, so they are folded unless the name is quoted or the guard lists the table with capitals.
 func (g *Guard) Spelling(text string) string {
 	if strings.Contains(text, `""`) { // A quote inside a name, which splitName cannot read.
 		return text

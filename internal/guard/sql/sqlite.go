@@ -7,8 +7,7 @@ import (
 	"github.com/sqlc-dev/meyer/parser"
 )
 
-// SQLite's own authorizer cannot serve here: it reports on a statement only if it has the
-// database's schema. The tests use it as their witness.
+// SQLite's own authorizer cannot be used here, because it needs the database's schema. The tests compare this dialect's results with it.
 var sqlite = &dialect{
 	read: readSQLite, resolve: resolveSQLite, isCatalog: isSQLiteCatalog, bareNameMayMatch: true,
 	functions: sqliteFunctions, runsSQL: oneOf("eval", "sha3_query", "load_extension"), writes: oneOf("writefile", "edit", "optimize"),
@@ -67,12 +66,12 @@ func (r sqliteReader) inspect(node any) bool {
 		r.source(&node.Name, len(node.Args) > 0)
 	case *ast.InExpr:
 		r.source(&node.Table, len(node.Args) > 0)
-	case *ast.QualifiedName: // Any that is left, such as the target of a write, is a real table.
+	case *ast.QualifiedName: // Any name that is still in the tree, such as the target of a write, is a real table.
 		r.table(sqliteName(node))
 	case *ast.FuncCall:
 		r.function(name{object: node.Name.Name}.lower())
 	default:
-		r.inert(node, sqliteInertNodes)
+		r.requireHarmless(node, sqliteInertNodes)
 	}
 	return true
 }
@@ -101,8 +100,8 @@ func (r sqliteReader) change(clause *ast.With, returning *[]*ast.ResultColumn) {
 	r.with(clause)
 }
 
-// source takes a name out of the tree if it is a CTE's or a function's. Any other name with
-// arguments is a virtual table, as in docs('query').
+// source removes a name from the tree if it refers to a CTE or a function, so that it is not checked as a table.
+// Any other name with arguments is a virtual table, as in docs('query').
 func (r sqliteReader) source(place **ast.QualifiedName, called bool) {
 	if *place == nil {
 		return

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// unstated is PostgreSQL's dialect, less whatever another database would read differently.
+// unstated is used when a contract names no dialect. It is PostgreSQL's, but refuses whatever MySQL or SQLite would read differently.
 var unstated = func() *dialect {
 	d := *postgres
 	d.read = readUnstated
@@ -34,11 +34,11 @@ func readUnstated(r *reading, text string) {
 	r.fail(p.difference)
 }
 
-// portable finds what MySQL or SQLite would take for a table, where PostgreSQL does not.
+// portable finds text that MySQL or SQLite would read as a table although PostgreSQL does not.
 type portable struct {
 	reading    *reading
 	text       string
-	difference *Refusal // the first
+	difference *Refusal // the first difference found
 }
 
 func (p *portable) differs(format string, args ...any) {
@@ -53,7 +53,7 @@ func (p *portable) inspect(message proto.Message) {
 		if !node.GetInh() {
 			p.differs("Leave out ONLY")
 		}
-	case *pg.RangeFunction: // FROM user and FROM log() are tables elsewhere.
+	case *pg.RangeFunction: // In MySQL and SQLite, FROM user and FROM log() name tables.
 		function := nameOf(node.GetFunctions()[0].GetList().GetItems()[0].GetFuncCall().GetFuncname())
 		returnsRows := hasPrefix(function.object, "unnest", "generate_", "json", "regexp_", "string_to_table")
 		if !returnsRows && !p.reading.guard.allows(function, nil) {
@@ -62,8 +62,8 @@ func (p *portable) inspect(message proto.Message) {
 	}
 }
 
-// asWritten joins a CTE's name as PostgreSQL has it to the name as it was typed, since MySQL
-// tells it from a table's by its case. A reference must match in both.
+// asWritten returns a key for a CTE's name that combines PostgreSQL's folded form with the form that was typed.
+// MySQL compares these names with their case, so a reference means the CTE only if both forms match.
 func (p *portable) asWritten(folded string, location int32) string {
 	written := strings.TrimPrefix(p.text[location:], `"`)
 	return folded + "\x00" + written[:min(len(folded), len(written))]

@@ -7,11 +7,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// levels keeps how full token buckets are. A full bucket is the same as an absent
-// one, so each is forgotten once it has refilled. Its user does the locking.
+// levels stores how full token buckets are. A full bucket is the same as an absent one, so each is forgotten once it has refilled.
+// The caller does the locking.
 //
-// x/time/rate cannot take from several limiters as one step, which is what keeps
-// a refused call from spending any of them.
+// x/time/rate is not used because it cannot take from several limiters
+// atomically, which is needed so that a refused call spends no token.
 type levels interface {
 	get(key string, now time.Time) (level, bool)
 	set(key string, value level, now time.Time, ttl time.Duration)
@@ -22,8 +22,7 @@ type level struct {
 	at     time.Time
 }
 
-// oneToken is a hair under 1, so that rounding never refuses a caller who waited
-// exactly as long as it was told to.
+// oneToken is slightly less than 1, so that rounding never refuses a caller who waited exactly as long as it was told to.
 const oneToken = 1 - 1e-9
 
 // takeTokens removes a token from every bucket, or from none and returns a *runtime.Limited.

@@ -39,7 +39,7 @@ type file struct {
 	closing      sync.Once
 }
 
-// row is what a key held as of one commit.
+// row is the value of a key as of one commit.
 type row struct {
 	version int64
 	value   []byte
@@ -80,8 +80,8 @@ func (f *file) Load(ctx context.Context, keys []string) ([]runtime.Entry, error)
 	return entries, nil
 }
 
-// loadRecent answers without SQLite, if the marks vouch for every key. All rows are
-// taken before any mark is read, so they all held at the moment of the first mark.
+// loadRecent answers from the cache, without SQLite, if the marks show that every cached row is current.
+// It takes all the rows before it reads any mark, so all of them were current at the moment when the first mark was read.
 func (f *file) loadRecent(keys []string, entries []runtime.Entry, now int64) bool {
 	asOf := make([]int64, 0, 8)
 	for i, key := range keys {
@@ -144,7 +144,7 @@ func (f *file) query(keys []string) ([]row, error) {
 	return rows, found.Err()
 }
 
-// notNil keeps an empty value from reading as a deletion.
+// notNil turns nil into an empty value, because nil would mean that the key is deleted.
 func notNil(value []byte) []byte {
 	if value == nil {
 		return []byte{}

@@ -6,11 +6,11 @@ import (
 	"os"
 )
 
-// briefLogBytes is how long the write-ahead log may grow. Each brief process reads it through.
+// briefLogBytes is how large the write-ahead log may grow. Each short-lived process reads all of it when it opens the file.
 const briefLogBytes = 1 << 20
 
-// briefFile is the state file for a process that is about to exit. It keeps the marks
-// up to date for any gateway, but does not read them, so opening it reads no rows.
+// briefFile is the state file as a short-lived process, such as a hook, uses it. It keeps the marks up to date for any gateway.
+// It does not read them, so it need not scan the rows when it opens.
 // It is not safe for concurrent use.
 type briefFile struct{ *file }
 
@@ -27,9 +27,9 @@ func openBriefFile(path string, fsync bool) (briefFile, error) {
 	return briefFile{f}, nil
 }
 
-// Close leaves the file open, for the process's exit to close, while the write-ahead log is short.
-// The last connection that SQLite closes merges that log and deletes it, which takes several
-// flushes. Leaving it loses nothing: the next process takes it up, as it would after a crash.
+// Close leaves the file open while the write-ahead log is short, and lets the process's exit close it.
+// When SQLite closes the last connection, it checkpoints and deletes that log, which takes several flushes.
+// Skipping that loses nothing, because the next process recovers the log as it would after a crash.
 func (b briefFile) Close() error {
 	if info, err := b.log.Stat(); err == nil && info.Size() < briefLogBytes {
 		return nil

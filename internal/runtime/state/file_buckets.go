@@ -16,17 +16,16 @@ import (
 )
 
 // bucketFile holds the token buckets of every process that shares a state file.
-// Every call takes a token, and a SQLite transaction would cost more than the rest
-// of a read. The file is a hash table: a key's hash picks a group of slots, and
-// the key has any slot in the group that no live bucket holds.
+// They are kept outside SQLite because every call takes a token, and a transaction would cost more than the rest of a read-only call.
+// The file is a hash table. A key's hash selects a group of slots, and the key may use any slot in that group that no live bucket holds.
 type bucketFile struct {
-	mu   sync.Mutex // The file's lock does not keep out this process's other goroutines.
+	mu   sync.Mutex // The file lock does not exclude other goroutines of this process.
 	file *os.File
 	err  error // the first failure while the lock is held
 
-	// The group that was read last, which is still true while the lock is held.
+	// group caches the group of slots that was read last. It is valid only while the lock is held.
 	group   [groupSlots * slotBytes]byte
-	groupAt int64 // its offset, or -1
+	groupAt int64 // the offset of group in the file, or -1
 }
 
 // A slot is four numbers of eight bytes: the key's hash, the tokens, when they were
@@ -70,7 +69,7 @@ func (b *bucketFile) locked(change func(now time.Time) error) error {
 	return cmp.Or(b.err, err)
 }
 
-// find returns the offset in the group of the key's slot, else of a free one, else -1.
+// find returns the offset of the key's slot in its group. If the key has none, it returns a free slot, or -1 if the group is full.
 func (b *bucketFile) find(key string, now time.Time) (id uint64, offset int, live bool) {
 	hash := sha256.Sum256([]byte(key))
 	id = binary.LittleEndian.Uint64(hash[:])
@@ -82,7 +81,7 @@ func (b *bucketFile) find(key string, now time.Time) (id uint64, offset int, liv
 	}
 	offset = -1
 	for slot := 0; slot < len(b.group); slot += slotBytes {
-		// A bucket that was counted in the future is from before the clock was set back.
+		// A bucket whose time is in the future was written before the clock was set back, and is ignored.
 		counted, full := int64(b.number(slot, 2)), int64(b.number(slot, 3))
 		live = counted <= now.UnixNano() && now.UnixNano() < full
 		if b.number(slot, 0) == id {

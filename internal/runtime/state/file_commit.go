@@ -15,13 +15,13 @@ import (
 type pending struct {
 	runtime.Change
 	done  chan struct{}
-	wake  context.CancelFunc // ends its own wait for the lock
+	wake  context.CancelFunc // ends the caller's wait for the write lock
 	err   error
-	taken bool // its tokens
+	taken bool // its tokens have been taken
 	rows  []row
 }
 
-// queue holds the changes that the next transaction makes.
+// queue holds the changes that the next transaction will apply.
 type queue struct {
 	mu      sync.Mutex
 	waiting []*pending
@@ -40,7 +40,7 @@ func (q *queue) takeAll() (all []*pending) {
 	return all
 }
 
-// withdraw reports whether no transaction had taken the change.
+// withdraw removes a change from the queue. It returns false if a transaction has already taken the change.
 func (q *queue) withdraw(p *pending) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -68,7 +68,7 @@ func (f *file) Commit(ctx context.Context, change runtime.Change) error {
 	return f.flusher.flush()
 }
 
-// commitWithOthers lets whichever caller gets the lock make every change that waits, in one transaction.
+// commitWithOthers is a group commit. Whichever caller gets the lock applies all the waiting changes in one transaction.
 func (f *file) commitWithOthers(ctx context.Context, change runtime.Change) error {
 	ctx, wake := context.WithCancel(ctx)
 	defer wake()
@@ -89,8 +89,8 @@ func (f *file) commitWithOthers(ctx context.Context, change runtime.Change) erro
 	return own.err
 }
 
-// apply makes each change that meets no conflict and no empty bucket. Each has a
-// commit number of its own, so that the marks tell apart two that write one key.
+// apply applies each change that has no conflict and no empty bucket.
+// Each gets its own commit number, so that the marks can distinguish two changes that write the same key.
 func (f *file) apply(batch []*pending) error {
 	if len(batch) == 0 {
 		return nil
@@ -136,14 +136,14 @@ func (f *file) write(writes []runtime.Put, commit int64, now time.Time) ([]row, 
 	return rows, nil
 }
 
-// finish gives a change its outcome, once its transaction has ended with err.
+// finish reports a change's outcome to its caller, after the transaction has ended with err.
 func (f *file) finish(p *pending, err error) {
 	p.err = cmp.Or(err, p.err)
 	for i, put := range p.Writes {
 		if p.err == nil {
 			f.recent.Set(put.Key, p.rows[i])
 		} else if errors.Is(p.err, runtime.ErrConflict) {
-			f.recent.Invalidate(put.Key) // A clock that was set back can revive a row that was swept.
+			f.recent.Invalidate(put.Key) // The cached row may be wrong, because a clock that was set back can revive a row that was swept.
 		}
 	}
 	if p.err != nil && p.taken {

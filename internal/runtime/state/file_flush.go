@@ -6,17 +6,16 @@ import (
 	"sync/atomic"
 )
 
-// flusher puts commits on disk by flushing SQLite's write-ahead log. SQLite would
-// hold the write lock while it flushes. Here the next commits go on meanwhile, and
-// all that wait share the next flush.
+// flusher makes commits durable by flushing SQLite's write-ahead log. If SQLite did the flush, it would hold the write lock throughout.
+// This way later commits continue during a flush, and all the waiting callers share the next one.
 type flusher struct {
 	sync func() error
-	// failed is kept: a flush that follows a failed one can succeed without having saved anything.
+	// failed is never cleared, because a flush that follows a failed one can succeed without having saved anything.
 	failed atomic.Pointer[error]
 
 	running sync.Mutex
 	mu      sync.Mutex
-	next    chan struct{} // of the flush that has not begun; it is closed when that one ends
+	next    chan struct{} // belongs to the flush that has not begun yet, and is closed when that flush ends
 }
 
 // flush returns once all that was committed before it is on disk.

@@ -16,8 +16,8 @@ import (
 	"github.com/maypok86/otter/v2"
 )
 
-// fileVersion covers the tables and the layout of the marks and the buckets. applicationID tells
-// our files from other SQLite databases.
+// fileVersion is the format version of the tables, the marks and the buckets.
+// applicationID distinguishes state files from other SQLite databases.
 const (
 	fileVersion   = 1
 	applicationID = 0x444f4757 // DOGW
@@ -54,7 +54,7 @@ func openFile(path string, fsync bool) (*file, error) {
 	ctx, f.stopSweeping = context.WithCancel(context.Background())
 	f.sweeping.Go(func() {
 		for ctx.Err() == nil {
-			_ = f.writer.sweep(ctx) // A lasting fault also fails commits, which are reported.
+			_ = f.writer.sweep(ctx) // A lasting fault also fails commits, and those failures are reported.
 			select {
 			case <-ctx.Done():
 			case <-time.After(sweepEvery):
@@ -83,14 +83,14 @@ func connect(path string, fsync bool) (*file, error) {
 	f.prepare = f.readers.Prepare
 	f.readers.SetMaxOpenConns(4)
 	f.readers.SetMaxIdleConns(4)
-	if err := f.openBeside(path); err != nil {
+	if err := f.openSidecars(path); err != nil {
 		return nil, errors.Join(err, f.readers.Close(), f.writer.close())
 	}
 	return f, nil
 }
 
-// openBeside opens the files beside the database.
-func (f *file) openBeside(path string) (err error) {
+// openSidecars opens the marks, the buckets and the write-ahead log, which are next to the database.
+func (f *file) openSidecars(path string) (err error) {
 	err = f.writer.transact(context.Background(), func() (err error) {
 		f.marks, err = mapMarks(path + "-marks")
 		return err
@@ -112,8 +112,8 @@ func (f *file) openBeside(path string) (err error) {
 	return err
 }
 
-// syncNames flushes the folder, since a flushed file is lost all the same if its name
-// is not on disk. Windows cannot flush a folder.
+// syncNames flushes the folder, because a flushed file can still be lost if its directory entry is not on disk.
+// Windows cannot flush a folder.
 func (f *file) syncNames() {
 	if folder, err := os.Open(filepath.Dir(f.log.Name())); err == nil {
 		_, _ = folder.Sync(), folder.Close()
@@ -122,15 +122,14 @@ func (f *file) syncNames() {
 
 var creating sync.Mutex
 
-// createPrivate makes the file for its owner alone, and SQLite copies that mode to
-// the files beside it. It returns the path without links, so that every process
-// finds the same marks.
+// createPrivate creates the file so that only its owner can read it. SQLite copies that mode to the files next to it.
+// The returned path has its links resolved, so that every process finds the same marks.
 func createPrivate(path string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	// Closing any descriptor of a file drops all the process's POSIX locks on it, so
-	// a file that exists, or that another goroutine is opening, is never opened here.
+	// Closing any descriptor of a file drops all of the process's POSIX locks on it.
+	// So this must never open a file that already exists, or one that another goroutine is opening.
 	creating.Lock()
 	defer creating.Unlock()
 	created, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -148,8 +147,7 @@ func dataSource(path string, pragmas ...string) string {
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": pragmas}.Encode()}).String()
 }
 
-// setUp checks whose file it is before it changes anything, and then makes the
-// tables if no other process has.
+// setUp checks that the database is Dogwood's before it changes anything. It then creates the tables, unless another process has.
 func (w *writer) setUp(ctx context.Context) error {
 	var empty bool
 	if err := whileBusy(ctx, func() (err error) { empty, err = w.identify(ctx); return err }); err != nil {
@@ -187,11 +185,11 @@ func (w *writer) identify(ctx context.Context) (empty bool, err error) {
 	return false, nil
 }
 
-// markRows makes the marks cover every row, since they are not
-// written to disk in step with the database, and may have been deleted.
+// markRows raises the marks for every row.
+// They may be out of date, because they are not flushed together with the database, or they may have been deleted.
 func (f *file) markRows() error {
 	err := f.writer.transact(context.Background(), func() (err error) {
-		// A new commit's number is past any that stayed in the marks of an earlier file.
+		// This raises the commit number above any that an earlier database left in the marks.
 		_, err = f.writer.nextCommits(1, time.Now())
 		return err
 	})

@@ -9,9 +9,8 @@ import (
 	"time"
 )
 
-// presence checks that the store's files are still those that were opened. A
-// deleted file goes on working for the process that has it open, while the next
-// gateway starts a new one, and each would then allow a whole cap.
+// presence checks that the store's files are still the ones that were opened. A deleted file keeps working for a process
+// that has it open, while the next gateway creates a new one. Each of the two would then allow a cap's full amount.
 type presence struct {
 	opened map[string]fs.FileInfo
 	seenAt atomic.Pointer[time.Time]
@@ -47,8 +46,8 @@ func (p *presence) check() error {
 	return nil
 }
 
-// checkRecently spares a busy gateway's reads the system calls. No other gateway can
-// start on new files and write to them in so short a time.
+// checkRecently skips the check if one passed in the last millisecond, which saves a busy gateway's reads some system calls.
+// No other gateway can create new files and write to them in so short a time.
 func (p *presence) checkRecently() error {
 	if at := p.seenAt.Load(); at != nil && time.Since(*at) < time.Millisecond {
 		return nil

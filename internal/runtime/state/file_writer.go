@@ -47,13 +47,13 @@ func (w *writer) close() error {
 	w.turn <- struct{}{}
 	defer func() { <-w.turn }()
 	for _, statement := range w.statements {
-		_ = statement.Close() // Closing the connection reports what matters.
+		_ = statement.Close() // Closing the connection reports any error that matters.
 	}
 	return errors.Join(w.conn.Close(), w.db.Close())
 }
 
-// transact runs change with the file's write lock. Only the wait heeds ctx: a
-// transaction that has begun runs to its end, so its outcome is always known.
+// transact runs change with the file's write lock held. Cancelling ctx ends only the wait for the lock.
+// A transaction that has begun runs to its end, so its outcome is always known.
 func (w *writer) transact(ctx context.Context, change func() error) error {
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
@@ -76,9 +76,9 @@ func (w *writer) transact(ctx context.Context, change func() error) error {
 	return err
 }
 
-// whileBusy retries while another process has the file locked. SQLite's own wait
-// ignores ctx, backs off until a busy neighbour starves it, and does not cover the
-// switch to WAL, on which processes that create the file together collide.
+// whileBusy retries while another process has the file locked. SQLite's own busy handler is not enough.
+// It ignores ctx, and it backs off so far that a busy process starves it.
+// It also does not cover the switch to WAL mode, where processes that create the file together collide.
 func whileBusy(ctx context.Context, try func() error) error {
 	for start := time.Now(); ; {
 		err := try()
@@ -143,9 +143,8 @@ func (w *writer) expect(writes []runtime.Put, now time.Time) error {
 	return nil
 }
 
-// nextCommits numbers the changes of the open transaction, and returns the first number.
-// Numbers only rise, and follow the clock so that they also rise from a deleted file
-// to the one that replaces it.
+// nextCommits reserves commit numbers for the changes of the open transaction, and returns the first. The numbers always increase.
+// They follow the clock, so that they keep increasing even if the file is deleted and replaced.
 func (w *writer) nextCommits(count int, now time.Time) (int64, error) {
 	latest, err := w.number(`SELECT latest FROM commits`)
 	if err != nil {
@@ -164,8 +163,7 @@ func (w *writer) put(put runtime.Put, expires int64) error {
 		put.Key, put.Version, expires, put.Index, put.Value)
 }
 
-// sweep deletes expired rows and gives their pages back, in steps that are short
-// enough for calls to get in between.
+// sweep deletes expired rows and frees their pages. It works in short transactions, so that calls can run between them.
 func (w *writer) sweep(ctx context.Context) error {
 	const step = 500
 	for more := true; more && ctx.Err() == nil; time.Sleep(time.Millisecond) {

@@ -5,14 +5,13 @@ import (
 	"sync/atomic"
 )
 
-// marks let a process tell, with no system call, that a key is absent or that the
-// row it read earlier still holds. They are a table in memory that all processes of
-// a file share. Keys hash to slots, and each slot has two numbers that only rise.
+// marks is a table for cache invalidation, in memory that all the processes using a state file share.
+// With no system call, it shows that a key is absent, or that a row which was read earlier is still current.
+// Keys hash to slots, and each slot has two numbers that only increase.
 //
-// A writer raises them before it commits, while it has the write lock. So there is
-// no moment at which a commit is visible and its marks are not, even if the writer
-// is killed half-way. A mark that is too high, because the commit never came or
-// because two keys share a slot, only sends the reader to SQLite.
+// A writer raises them before it commits, while it holds the write lock.
+// A commit is therefore never visible before its marks are, even if the writer is killed half-way.
+// A mark can be too high, because the commit failed or because two keys share a slot. That only makes the reader query SQLite.
 type marks struct {
 	slots    *[markSlots]mark // nil where memory cannot be shared
 	disabled atomic.Bool
@@ -35,7 +34,7 @@ func (m *marks) read(key string) (changed, until int64, ok bool) {
 	}
 	slot := m.slot(key)
 	changed, until = slot.changed.Load(), slot.until.Load()
-	return changed, until, !m.disabled.Load() // This use of m also keeps the mapping until here.
+	return changed, until, !m.disabled.Load() // This use of m also keeps the memory mapped until the loads above are done.
 }
 
 func (m *marks) raise(key string, commit, expires int64) {
@@ -52,6 +51,6 @@ func raise(number *atomic.Int64, to int64) {
 	}
 }
 
-// disable sends every read to SQLite. The memory stays mapped until the marks are
-// collected, so a Load that races with Close cannot fault.
+// disable makes every read go to SQLite.
+// The memory stays mapped until the marks are garbage collected, so a Load that races with Close cannot fault.
 func (m *marks) disable() { m.disabled.Store(true) }

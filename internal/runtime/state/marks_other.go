@@ -2,5 +2,5 @@
 
 package state
 
-// mapMarks gives marks that vouch for nothing, so every Load asks SQLite.
+// mapMarks returns empty marks on systems without shared memory, so every Load queries SQLite.
 func mapMarks(string) (*marks, error) { return new(marks), nil }

@@ -10,7 +10,8 @@ import (
 	"unsafe"
 )
 
-// mapMarks is called with the database's write lock, which orders those who create the file.
+// mapMarks maps the marks file into memory, and creates it if necessary.
+// The caller must hold the database's write lock, so that only one process creates the file.
 func mapMarks(path string) (*marks, error) {
 	const size = int64(unsafe.Sizeof([markSlots]mark{}))
 	shared, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
@@ -22,7 +23,7 @@ func mapMarks(path string) (*marks, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Real zeros and not a hole, which on a full disk would fault when it is first written.
+	// The file is filled with real zeros. On a full disk, the first write to a hole in a sparse file would crash the process.
 	if _, err := shared.WriteAt(make([]byte, max(0, size-info.Size())), info.Size()); err != nil {
 		return nil, err
 	}

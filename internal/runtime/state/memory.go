@@ -13,8 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// Memory is a store that lives as long as its value. It starts no goroutine and
-// needs no closing.
+// Memory is an in-memory store. It starts no goroutine and needs no closing.
 type Memory struct {
 	now func() time.Time
 
@@ -87,9 +86,8 @@ func sortByKey(entries []runtime.Entry) {
 	slices.SortFunc(entries, func(a, b runtime.Entry) int { return strings.Compare(a.Key, b.Key) })
 }
 
-// expiring is a map whose items run out. Writes pay for dropping the dead ones,
-// so it stays within about twice its live size with no goroutine. The zero value
-// is empty. Its user does the locking.
+// expiring is a map whose items expire. Writes remove the expired items from time to time, so it stays within
+// about twice its live size without a goroutine. The zero value is empty. The caller does the locking.
 type expiring[V any] struct {
 	items   map[string]timed[V]
 	sweepAt int // the size at which the next sweep is due

@@ -17,8 +17,8 @@ type Store interface {
 	Close() error
 }
 
-// Open returns the store that the settings name; relative paths start at dir. A
-// server that cannot be reached is no error here, but one of each use until it is back.
+// Open returns the store that the settings name. Relative paths start at dir.
+// An unreachable server does not make Open fail; each use of the store fails until the server is back.
 func Open(config settings.State, dir string) (Store, error) { return openStore(config, dir, openFile) }
 
 // OpenBrief is Open for a process that makes a few commits, closes the store and exits.

@@ -8,7 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// Problem is a cause of failure that holds no path or address, so anyone may be told it.
+// Problem is an error that contains no path or address, so it can be shown to unauthenticated callers.
 type Problem string
 
 func (p Problem) Error() string { return string(p) }
@@ -20,8 +20,8 @@ const (
 	ErrNotFlushed Problem = "the state file could not be flushed to disk; mend the disk and restart the gateway"
 )
 
-// Ping says why a store cannot be used now. It does all that a call does, on a key
-// of its own: a store that is locked, full or short of a permission still answers less.
+// Ping returns an error if a store cannot be used now. It performs every operation that a call does, on a key
+// of its own, because a store that is locked, full or missing a permission would still pass a simpler check.
 func Ping(ctx context.Context, store runtime.Store) error {
 	put := runtime.Put{Key: "ping:" + rand.Text(), Version: 1, Value: []byte{}, TTL: time.Minute, Index: "ping"}
 	if _, err := store.Load(ctx, []string{put.Key}); err != nil {

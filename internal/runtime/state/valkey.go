@@ -68,9 +68,8 @@ func (v *valkey) get(ctx context.Context, names []string) ([]runtime.Entry, erro
 	return entries, nil
 }
 
-// Commit implements runtime.Store. It is sent once. If the reply is lost the error
-// says so, and the change may have been made: sending it again would report a
-// conflict with itself. Only the engine can find out which it was.
+// Commit implements runtime.Store. It never retries. If the reply is lost, the change may have been applied, and
+// sending it again would report a conflict with itself. Only the engine can find out whether it was applied.
 func (v *valkey) Commit(ctx context.Context, change runtime.Change) error {
 	if len(change.Writes)+len(change.Buckets) == 0 {
 		return nil
@@ -125,8 +124,8 @@ func (v *valkey) List(ctx context.Context, index string) ([]runtime.Entry, error
 	return entries, err
 }
 
-// Risks says which of a server's settings to change so that it forgets no commit.
-// It has nothing to say of a file, or of a server that is down or does not tell.
+// Risks lists the changes to a server's settings that are needed for it never to lose a commit.
+// It returns nothing for a state file, or for a server that is down or hides its settings.
 func Risks(ctx context.Context, store Store) (fixes []string) {
 	v, onServer := store.(*valkey)
 	if !onServer {

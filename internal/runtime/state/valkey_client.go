@@ -17,7 +17,7 @@ const (
 	poolSize = 32
 	// serverTimeout bounds the wait for a connection, and then the wait for a reply.
 	serverTimeout = 2 * time.Second
-	// trustIdleFor is how long an idle connection is taken to be open.
+	// trustIdleFor is how long an idle connection is assumed to be open. After that it is pinged before use.
 	trustIdleFor = 3 * time.Second
 )
 
@@ -40,14 +40,14 @@ func newClient(address string, options ...redis.DialOption) client {
 		// on a closed one has an unknown outcome.
 		TestOnBorrowContext: func(ctx context.Context, conn redis.Conn, lastUsed time.Time) error {
 			if time.Since(lastUsed) > trustIdleFor {
-				_, _ = redis.DoWithTimeout(conn, timeLeft(ctx), "PING") // A refusal also shows that it is open.
+				_, _ = redis.DoWithTimeout(conn, timeLeft(ctx), "PING") // An error reply also shows that the connection is open.
 			}
 			return conn.Err()
 		},
 	}}
 }
 
-// timeLeft is never zero, which would mean no limit.
+// timeLeft returns the time-out for one command. It is never zero, which would mean no limit.
 func timeLeft(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return max(1, min(serverTimeout, time.Until(deadline)))
@@ -55,8 +55,8 @@ func timeLeft(ctx context.Context) time.Duration {
 	return serverTimeout
 }
 
-// do heeds the context's deadline. Once a command is sent, cancelling does not end
-// the wait, because the reply is the only way to learn what happened.
+// do sends a command and waits for the reply, up to the context's deadline.
+// Cancelling the context does not end that wait, because the reply is the only way to learn what happened.
 func (c client) do(ctx context.Context, command string, arguments ...any) (any, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -71,8 +71,8 @@ func (c client) do(ctx context.Context, command string, arguments ...any) (any, 
 	return redis.DoWithTimeout(conn, timeLeft(ctx), command, arguments...)
 }
 
-// read runs a command that changes nothing. After a restart, the pool may be full of
-// connections that only turn out to be closed when they are used; each try drops one.
+// read runs a command that changes nothing, and retries it on a closed connection.
+// After the server restarts, the pool may be full of those, and each try discards one.
 func (c client) read(ctx context.Context, command string, arguments ...any) (any, error) {
 	for tries := 0; ; tries++ {
 		reply, err := c.do(ctx, command, arguments...)
@@ -93,8 +93,8 @@ func refusedWith(err error, code string) bool {
 	return ok && strings.Contains(string(refusal), code+" ")
 }
 
-// connection leaves the pool when its server has become a replica. After a failover,
-// only a new connection finds the new primary behind the same name.
+// connection removes itself from the pool when its server has become a replica.
+// After a failover, only a new connection reaches the new primary under the same name.
 type connection struct {
 	redis.ConnWithTimeout
 	demoted error

@@ -61,7 +61,7 @@ func parseValkeyURL(address string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; in a password, write / ? # and %% as %%2F %%3F %%23 and %%25", err)
 	}
-	// To pass over ?db=1 would be to start on another database, with no totals.
+	// Ignoring an option such as ?db=1 would silently use another database, which has none of the totals.
 	if parsed.RawQuery != "" {
 		return nil, errors.New("the url takes no options after a ?; write it as redis://[user:password@]host[:port][/db]")
 	}

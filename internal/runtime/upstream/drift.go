@@ -12,8 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Drift is a tool that its MCP server no longer lists as the contract has it. The
-// model goes on seeing the contract.
+// Drift reports a tool whose definition on its MCP server no longer matches its contract. The model is still shown the contract.
 type Drift struct {
 	Upstream string
 	Tool     string // the contract's name
@@ -29,8 +28,8 @@ type driftWatch struct {
 
 	mu       sync.Mutex
 	expected map[string][]*contract.Contract // the versions of each tool
-	listed   map[string]jsonvalue.Object     // by the server's names; nil until it has listed them
-	reported map[string][sha256.Size]byte    // what the server listed then
+	listed   map[string]jsonvalue.Object     // keyed by the server's tool names; nil until the server has listed them
+	reported map[string][sha256.Size]byte    // for each reported tool, a hash of what the server listed at that time
 }
 
 func (w *driftWatch) expect(tools []*contract.Contract) {
@@ -54,7 +53,7 @@ func (w *driftWatch) observe(tools []jsonvalue.Raw) {
 	w.change(func() { w.listed = listed })
 }
 
-// tool is the server's own account of a tool, or nil.
+// tool returns the server's own definition of a tool, or nil.
 func (w *driftWatch) tool(name string) jsonvalue.Object {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -80,11 +79,11 @@ func (w *driftWatch) compare() (found []Drift) {
 	}
 	reported := map[string][sha256.Size]byte{}
 	for _, name := range jsonvalue.Keys(w.expected) {
-		// Old versions are bound to differ, so it is enough that one agrees.
+		// Old versions are expected to differ, so it is enough that one version matches.
 		var newest *contract.Contract
 		agrees := false
 		for _, tool := range w.expected[name] {
-			agrees = agrees || differences(tool, w.listed[nameUpstream(tool)]) == ""
+			agrees = agrees || differences(tool, w.listed[upstreamToolName(tool)]) == ""
 			if newest == nil || tool.Version.Compare(newest.Version) > 0 {
 				newest = tool
 			}
@@ -92,7 +91,7 @@ func (w *driftWatch) compare() (found []Drift) {
 		if agrees {
 			continue
 		}
-		listed := w.listed[nameUpstream(newest)]
+		listed := w.listed[upstreamToolName(newest)]
 		reported[name] = sha256.Sum256(jsonvalue.Canonical(listed))
 		if reported[name] != w.reported[name] {
 			found = append(found, Drift{Upstream: w.upstream, Tool: name, What: differences(newest, listed)})
@@ -107,7 +106,7 @@ func differences(tool *contract.Contract, listed jsonvalue.Object) string {
 		return "missing"
 	}
 	var differing []string
-	// YAML folds lines, so white space is no difference.
+	// YAML folds lines, so differences in white space are ignored.
 	if description, _ := listed["description"].(string); !slices.Equal(strings.Fields(description), strings.Fields(tool.Description)) {
 		differing = append(differing, "description")
 	}
@@ -120,7 +119,7 @@ func differences(tool *contract.Contract, listed jsonvalue.Object) string {
 	return strings.Join(differing, ", ")
 }
 
-// openedByImport reports whether a schema is one that declares nothing, which import lets take any argument.
+// openedByImport reports whether the only difference is the additionalProperties that import adds to a schema with no properties.
 func openedByImport(own *source.Node, listed any) bool {
 	return own.Get("properties") == nil && jsonvalue.Equal(listed, own.Without("additionalProperties").Value())
 }

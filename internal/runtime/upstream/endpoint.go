@@ -20,8 +20,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// endpoint is a URL with its headers and its connections. It uses the transport
-// with no http.Client, which would follow a redirect to anywhere.
+// endpoint is a URL with its headers and its connections.
+// It uses the transport directly, because an http.Client would follow a redirect to any host.
 type endpoint struct {
 	// target expands the variables on first use; the environment does not change.
 	target    func() (target, error)
@@ -38,14 +38,14 @@ func newEndpoint(address string, headers map[string]string) *endpoint {
 	return &endpoint{
 		target: sync.OnceValues(func() (target, error) { return resolveTarget(address, headers) }),
 		transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment, // which passes over loopback
+			Proxy:               http.ProxyFromEnvironment, // This never proxies loopback addresses.
 			DialContext:         (&net.Dialer{Timeout: checkTimeout}).DialContext,
 			TLSHandshakeTimeout: checkTimeout,
 			ForceAttemptHTTP2:   true,
 			DisableCompression:  true,
 			MaxIdleConnsPerHost: 512,
-			// Node and uvicorn close an idle connection after 5 seconds. A write that
-			// crosses that close has an unknown outcome, so this side closes first.
+			// Node and uvicorn close an idle connection after 5 seconds.
+			// A write that is sent just as they close it has an unknown outcome, so this side closes first.
 			IdleConnTimeout:        4 * time.Second,
 			MaxResponseHeaderBytes: 1 << 20,
 		},
@@ -97,24 +97,24 @@ func (e *endpoint) request(method string, body []byte) (*http.Request, error) {
 
 var jsonType = []string{"application/json"}
 
-// maxRedirects ends a loop.
+// maxRedirects stops a redirect loop.
 const maxRedirects = 5
 
-// send makes a request. Its error is an unsent if there never was a token or a connection.
+// send makes a request. It returns an unsent error if it could not get a token or a connection.
 func (e *endpoint) send(ctx context.Context, request *http.Request) (*http.Response, error) {
 	if e.tokens == nil {
-		return e.follow(ctx, request)
+		return e.sendWithRedirects(ctx, request)
 	}
-	response, err := e.tokens.Send(ctx, request, e.follow)
+	response, err := e.tokens.Send(ctx, request, e.sendWithRedirects)
 	if errors.As(err, new(*oauth.Error)) {
 		err = unsent{err}
 	}
 	return response, err
 }
 
-// follow follows only the redirects which say that the request was not taken, and only
-// on the same origin, since the headers hold credentials.
-func (e *endpoint) follow(ctx context.Context, request *http.Request) (*http.Response, error) {
+// sendWithRedirects follows only 307 and 308, which mean that the request was not processed.
+// It stays on the same origin, because the headers hold credentials.
+func (e *endpoint) sendWithRedirects(ctx context.Context, request *http.Request) (*http.Response, error) {
 	for redirects := 0; ; redirects++ {
 		response, err := e.sendOnce(ctx, request)
 		if err != nil || response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusPermanentRedirect {
@@ -131,7 +131,8 @@ func (e *endpoint) follow(ctx context.Context, request *http.Request) (*http.Res
 	}
 }
 
-// sameOrigin also knows the server by the Host header that the settings give it.
+// sameOrigin reports whether a redirect stays on the request's server.
+// The Host header from the settings also counts as that server's name.
 func sameOrigin(request *http.Request, to *url.URL) bool {
 	return to.Scheme == request.URL.Scheme && (strings.EqualFold(to.Host, request.URL.Host) || to.Host != "" && strings.EqualFold(to.Host, request.Host))
 }
@@ -142,7 +143,7 @@ func (e *endpoint) sendOnce(ctx context.Context, request *http.Request) (*http.R
 	request = request.WithContext(ctx)
 	if request.GetBody != nil {
 		request.Body, _ = request.GetBody()
-		request.GetBody = nil // With it, net/http could send a write a second time.
+		request.GetBody = nil // With GetBody set, net/http could send a write a second time.
 	}
 	response, err := e.transport.RoundTrip(request)
 	if err != nil && !connected.Load() {
@@ -153,8 +154,7 @@ func (e *endpoint) sendOnce(ctx context.Context, request *http.Request) (*http.R
 
 func (e *endpoint) close() { e.transport.CloseIdleConnections() }
 
-// describeCall gives the headers that say who calls, and in which trace. An empty
-// value is left out.
+// describeCall returns the headers that identify the caller and the trace. Those with an empty value are not to be sent.
 func describeCall(call *runtime.Invocation) [7][2]string {
 	return [...][2]string{
 		{"X-Trace-Id", call.TraceID},
@@ -167,7 +167,8 @@ func describeCall(call *runtime.Invocation) [7][2]string {
 	}
 }
 
-// joinRoles keeps a role with a comma in it, such as an LDAP name, from reading as several.
+// joinRoles joins roles with commas.
+// It escapes the commas inside a role, such as an LDAP name, so that one role does not read as several.
 func joinRoles(roles []string) string {
 	escaped := make([]string, len(roles))
 	for i, role := range roles {
@@ -178,11 +179,11 @@ func joinRoles(roles []string) string {
 
 func setCallHeaders(header http.Header, call *runtime.Invocation) error {
 	for _, pair := range describeCall(call) {
-		// A caller's fault must not look like an outage, which would open the breaker for all.
+		// net/http would reject this header, which would look like an outage and open the breaker for every caller.
 		if strings.ContainsFunc(pair[1], func(r rune) bool { return r < ' ' || r == 0x7f }) {
 			return unsendable(runtime.ParamInvalid, "The value for %s holds a control character.", pair[0])
 		}
-		if strings.Trim(pair[1], " ") != pair[1] { // HTTP would drop the space, and so name someone else.
+		if strings.Trim(pair[1], " ") != pair[1] { // HTTP would drop the space, and the header would then name someone else.
 			return unsendable(runtime.ParamInvalid, "The value for %s starts or ends with a space.", pair[0])
 		}
 		if pair[1] != "" {
@@ -192,7 +193,7 @@ func setCallHeaders(header http.Header, call *runtime.Invocation) error {
 	return nil
 }
 
-// readBody reads no more than a result may hold.
+// readBody reads a response's body, up to the size limit for a result.
 func readBody(response *http.Response) ([]byte, error) {
 	switch length := response.ContentLength; {
 	case response.Body == http.NoBody || response.Request.Method == http.MethodHead:

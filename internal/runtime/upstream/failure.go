@@ -16,15 +16,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// unsent marks an error that came before any byte of a request left.
+// unsent marks an error that occurred before any byte of the request was sent.
 type unsent struct{ error }
 
 func (u unsent) Unwrap() error { return u.error }
 
 func wasUnsent(err error) bool { return errors.As(err, new(unsent)) }
 
-// notReached words a cause for the model. The cause itself is for the log, since
-// it usually holds an address.
+// notReached turns the reason why a request was not sent into an error for the model.
+// The cause itself is only logged, because it usually contains an address.
 func notReached(cause error) *runtime.ToolError {
 	failure := &runtime.ToolError{Reach: runtime.NotReached, Type: runtime.ServiceDown, Transient: true, Message: "The tool's server cannot be reached."}
 	if unset, ok := errors.AsType[settings.UnsetVariable](cause); ok {
@@ -46,12 +46,12 @@ func lost(ctx context.Context) *runtime.ToolError {
 	return &runtime.ToolError{Reach: runtime.Lost, Type: runtime.ServiceDown, Transient: true, Message: message}
 }
 
-// unusable is an answer that cannot be passed on. The tool may well have acted.
+// unusable returns the error for an answer that cannot be passed on. The tool may have acted.
 func unusable(message string) *runtime.ToolError {
 	return &runtime.ToolError{Reach: runtime.Lost, Type: runtime.UnknownError, Message: message}
 }
 
-// unsendable is a call that cannot be put into a request.
+// unsendable returns the error for a call that cannot be turned into a request.
 func unsendable(errorType, format string, args ...any) *runtime.ToolError {
 	return &runtime.ToolError{Reach: runtime.NotReached, Type: errorType, Message: fmt.Sprintf(format, args...)}
 }
@@ -63,8 +63,8 @@ var (
 	errNotMCP   = unusable("The server's answer is not a valid MCP message.")
 )
 
-// maxErrorText bounds a tool's own words in an error. Longer text is left out and
-// not cut, because half of a sensitive value would get past the masks.
+// maxErrorText limits the length of a tool's error text.
+// Longer text is left out entirely, because truncating could leave half of a sensitive value that the masks would miss.
 const maxErrorText = 64 << 10
 
 func errorText(text, otherwise string) string {
@@ -74,12 +74,11 @@ func errorText(text, otherwise string) string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
-// statusClientClosed is nginx's.
+// statusClientClosed is nginx's status for a client that hung up.
 const statusClientClosed = 499
 
-// statusError sorts a response that is not a success. Only a 4xx passes its body
-// on, whole, so that JSON is masked by field: it tells the model what to change,
-// where a 5xx tends to hold a stack trace.
+// statusError classifies an unsuccessful response. Only a 4xx body is shown to the model, because it says what to change,
+// whereas a 5xx body tends to hold a stack trace. The body is passed on whole, so that JSON can be masked by field.
 func statusError(response *http.Response) *runtime.ToolError {
 	code := response.StatusCode
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxErrorText+1))
@@ -97,7 +96,7 @@ func statusError(response *http.Response) *runtime.ToolError {
 	case code < 400: // A 303 follows a success, so a redirect does not show that nothing was done.
 		failure.Message += " Only a 307 or 308 to the same origin is followed."
 		return failure
-	case code == http.StatusRequestTimeout, code == statusClientClosed: // A proxy says these while the tool may still be at work.
+	case code == http.StatusRequestTimeout, code == statusClientClosed: // A proxy sends these while the tool may still be running.
 		failure.Type, failure.Transient, failure.Unshown = runtime.ServiceDown, true, string(body)
 		return failure
 	case code == http.StatusTooManyRequests:

@@ -44,8 +44,7 @@ func (d *grpcDriver) close() {
 	}
 }
 
-// check asks the standard health service. A server without one shows that it is
-// up by saying so.
+// check asks the standard health service. A server that answers that it has no such service counts as up.
 func (d *grpcDriver) check(ctx context.Context) error {
 	channel, err := d.channel()
 	if err != nil {
@@ -60,7 +59,7 @@ func (d *grpcDriver) check(ctx context.Context) error {
 	case code != connect.CodeUnavailable && code != connect.CodeDeadlineExceeded:
 		err = nil
 	}
-	// A server that was deployed anew may have other messages.
+	// A redeployed server may have different message types, so the cached methods are dropped.
 	if err != nil || time.Since(d.clearedAt) > listEvery {
 		d.methods.Clear()
 		d.clearedAt = time.Now()
@@ -111,7 +110,7 @@ func (m *grpcMethod) invoke(ctx context.Context, request *connect.Request[dynami
 		return response.Msg, nil
 	}
 	status, hasStatus := errors.AsType[*connect.Error](err)
-	// Once the server has begun its answer, only its own status can say that it refused.
+	// Once the server has begun its answer, only a status that it sent itself can show that it refused the call.
 	brokenAnswer := len(exchange.ResponseHeader()) > 0 && !connect.IsWireError(err)
 	switch {
 	case !connected.Load():
@@ -121,7 +120,7 @@ func (m *grpcMethod) invoke(ctx context.Context, request *connect.Request[dynami
 	case brokenAnswer || !hasStatus:
 		return nil, err
 	}
-	return nil, gRPCError(status)
+	return nil, grpcError(status)
 }
 
 // aboutField is the part of protojson's error that names a field. The rest quotes

@@ -75,7 +75,7 @@ func parseGRPCTarget(target string) (network, address string, err error) {
 	return "tcp", parsed.Host, nil
 }
 
-// Do implements connect.HTTPClient. It adds the headers of the settings, and follows no redirect.
+// Do implements connect.HTTPClient. It adds the headers from the settings, and follows no redirect.
 func (c *grpcChannel) Do(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	for name, values := range c.header {
@@ -83,7 +83,7 @@ func (c *grpcChannel) Do(request *http.Request) (*http.Response, error) {
 			request.Header[name] = values
 		}
 	}
-	request.GetBody = nil // With it, net/http could send a write a second time.
+	request.GetBody = nil // With GetBody set, net/http could send a write a second time.
 	return c.transport.RoundTrip(request)
 }
 

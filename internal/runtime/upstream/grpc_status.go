@@ -11,8 +11,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// gRPCError sorts a status. As over HTTP, only a refusal passes on the server's words.
-func gRPCError(answer *connect.Error) error {
+// grpcError classifies a gRPC status. As with HTTP, the server's message is shown only for a refusal.
+func grpcError(answer *connect.Error) error {
 	failure := &runtime.ToolError{Reach: runtime.Refused, Type: runtime.UnknownError, Message: fmt.Sprintf("The tool answered %s.", statusName(answer.Code()))}
 	switch answer.Code() {
 	case connect.CodeInvalidArgument, connect.CodeNotFound, connect.CodeAlreadyExists, connect.CodeFailedPrecondition, connect.CodeOutOfRange:
@@ -28,7 +28,7 @@ func gRPCError(answer *connect.Error) error {
 	case connect.CodeUnimplemented:
 	case connect.CodeCanceled, connect.CodeDeadlineExceeded:
 		return errors.New(statusName(answer.Code()))
-	case connect.CodeUnavailable: // also what a broken connection gives
+	case connect.CodeUnavailable: // A broken connection gives this code too.
 		failure.Reach, failure.Type, failure.Transient = runtime.Lost, runtime.ServiceDown, true
 		failure.Message = "The tool's server became unavailable."
 	case connect.CodeInternal:
@@ -40,7 +40,7 @@ func gRPCError(answer *connect.Error) error {
 		failure.Message = errorText(answer.Message(), failure.Message)
 	}
 	for _, detail := range answer.Details() {
-		value, _ := detail.Value() // A detail of an unknown type is passed over.
+		value, _ := detail.Value() // A detail of an unknown type is ignored.
 		if retry, ok := value.(*errdetails.RetryInfo); ok {
 			failure.RetryAfter = max(0, retry.GetRetryDelay().AsDuration())
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// httpDriver makes one HTTP request of each call.
+// httpDriver sends each call as one HTTP request.
 type httpDriver struct {
 	*endpoint
 	health string
@@ -46,19 +46,19 @@ func (d *httpDriver) check(ctx context.Context) error {
 		return err
 	}
 	if d.health == "" {
-		return d.knock(ctx, request)
+		return d.checkPort(ctx, request)
 	}
 	health, err := settings.ExpandVariables(d.health)
 	if err != nil {
 		return err
 	}
-	// As in a link: /healthz is at the host's root, and healthz is under the URL.
+	// The path resolves as a link would: /healthz is at the host's root, and healthz is under the URL.
 	if request.URL, err = request.URL.JoinPath("/").Parse(health); err != nil {
 		return fmt.Errorf("health is not a path: %w", err)
 	}
 	send := d.send
 	if d.tokens.PerUser() {
-		send = d.follow // A check has no caller, and so no token.
+		send = d.sendWithRedirects // A check has no caller, and so no token.
 	}
 	response, err := send(ctx, request)
 	if err != nil {
@@ -72,9 +72,8 @@ func (d *httpDriver) check(ctx context.Context) error {
 	return nil
 }
 
-// knock checks that the port is open, which is all that is safe to ask of a
-// service that names no health path.
-func (d *httpDriver) knock(ctx context.Context, request *http.Request) error {
+// checkPort checks that the port is open. No request is known to be safe for a service that has no health path.
+func (d *httpDriver) checkPort(ctx context.Context, request *http.Request) error {
 	if proxy, err := d.transport.Proxy(request); proxy != nil || err != nil {
 		return err
 	}

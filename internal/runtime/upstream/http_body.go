@@ -59,7 +59,7 @@ func onlySent(checked, sent any) any {
 	return checked
 }
 
-// encodeBody returns nil for a form with no field.
+// encodeBody encodes a body as the contract says. It returns nil for a form with no fields.
 func encodeBody(route *contract.Upstream, content any) ([]byte, error) {
 	switch route.Encoding {
 	case "":

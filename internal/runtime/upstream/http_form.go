@@ -14,13 +14,12 @@ import (
 // small call could otherwise fill the memory.
 const maxForm = 16 << 20
 
-// form is URL-encoded fields in the making. It is not a url.Values, which would
-// put a[10] before a[2].
+// form builds URL-encoded text. url.Values is not used, because it would sort a[10] before a[2].
 type form struct {
 	text     []byte
 	brackets bool
-	commas   bool       // they separate items, and are not escaped
-	names    int        // the bytes of all names made, also of those that get no value
+	commas   bool       // commas separate items, and are not escaped
+	names    int        // the total length of all names generated, including those that get no value
 	fixed    url.Values // the parameters of a query that no argument may replace
 }
 
@@ -29,7 +28,7 @@ func (f *form) addAll(fields jsonvalue.Object) error {
 	return cmp.Or(f.addFields("", fields), checkNames(fields))
 }
 
-// checkNames refuses a[b] beside a: a server that reads brackets would take it for a part of a.
+// checkNames refuses a field a[b] next to a field a, because a server that parses brackets would merge it into a.
 func checkNames(fields jsonvalue.Object) error {
 	for _, name := range jsonvalue.Keys(fields) {
 		if whole, _, isPart := strings.Cut(name, "["); isPart && fields[whole] != nil {
@@ -45,7 +44,7 @@ func partOf(name string) error {
 
 func (f *form) addFields(parent string, fields jsonvalue.Object) error {
 	for _, key := range jsonvalue.Keys(fields) {
-		// The server would read such a key as the way to a field that was not checked.
+		// The server would read such a key as a path to a field that was not checked.
 		if f.brackets && (key == "" || strings.ContainsAny(key, "[]")) {
 			argument, _, _ := strings.Cut(parent, "[")
 			return unsendable(runtime.ParamInvalid, "Use no key in %s that is empty, or holds [ or ].", cmp.Or(argument, "the arguments"))

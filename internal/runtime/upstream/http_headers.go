@@ -13,14 +13,14 @@ var contentTypes = map[string]string{
 	contract.Form: "application/x-www-form-urlencoded", contract.FormBrackets: "application/x-www-form-urlencoded", contract.Text: "text/plain; charset=utf-8",
 }
 
-// setToolHeaders adds the headers that the contract gives. The settings outrank
-// them, except in the type of the body, since they serve many tools.
+// setToolHeaders adds the contract's headers.
+// The upstream's settings take precedence, except for Content-Type, because the settings are shared by many tools.
 func (d *httpDriver) setToolHeaders(header http.Header, call *runtime.Invocation) error {
 	route := &call.Tool.Upstream
 	if kind := contentTypes[route.Encoding]; kind != "" {
 		header.Set("Content-Type", kind)
 	}
-	to, _ := d.target() // The request was made from it.
+	to, _ := d.target() // This cannot fail, because the request was built from the same target.
 	for _, h := range route.Headers {
 		text := h.Text
 		if h.Argument != "" {
@@ -39,7 +39,7 @@ func (d *httpDriver) setToolHeaders(header http.Header, call *runtime.Invocation
 		switch _, isFixed := to.header[h.Name]; {
 		case !isFixed || h.Name == "Content-Type":
 			header[h.Name] = []string{text}
-		case h.Argument != "": // Even its own value is refused, or a model could guess a secret.
+		case h.Argument != "": // Even the correct value is refused, or a model could use the tool to test guesses at a secret.
 			return unsendable(runtime.ParamInvalid, "Leave out %.100s, which the tool's settings fix.", h.Argument)
 		}
 	}

@@ -44,7 +44,7 @@ func fillQuery(fixed string, arguments jsonvalue.Object, styles map[string]strin
 	return string(query.text), nil
 }
 
-// joinItems makes one value of a list, or of a lone item; of an empty list, nil.
+// joinItems joins a list, or a single item, into one string. It returns nil for an empty list.
 func joinItems(name string, value any, separator string) (any, error) {
 	items, isList := value.([]any)
 	if !isList {

@@ -19,7 +19,7 @@ import (
 func (d *httpDriver) requestFor(call *runtime.Invocation) (*http.Request, error) {
 	route, rest := call.Tool.Upstream, call.Arguments
 	method := cmp.Or(strings.ToUpper(route.Method), http.MethodPost)
-	path, fixedQuery := "/"+url.PathEscape(nameUpstream(call.Tool)), ""
+	path, fixedQuery := "/"+url.PathEscape(upstreamToolName(call.Tool)), ""
 	if route.Path != "" {
 		var err error
 		path, fixedQuery, _ = strings.Cut(route.Path, "?")
@@ -57,16 +57,15 @@ func (d *httpDriver) requestFor(call *runtime.Invocation) (*http.Request, error)
 	return request, setCallHeaders(request.Header, call)
 }
 
-// forbidResend gives a request an empty body that cannot be rewound. Without one,
-// net/http quietly repeats a GET, or anything with an Idempotency-Key, when a
-// connection that it had used before breaks.
+// forbidResend gives a request an empty body that cannot be rewound.
+// Without one, net/http silently repeats a GET, or any request with an Idempotency-Key, when a reused connection breaks.
 func forbidResend(request *http.Request, keyed bool) {
 	if keyed || !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, request.Method) {
 		request.Body = io.NopCloser(strings.NewReader(""))
 	}
 }
 
-func nameUpstream(tool *contract.Contract) string { return cmp.Or(tool.Upstream.Tool, tool.Name) }
+func upstreamToolName(tool *contract.Contract) string { return cmp.Or(tool.Upstream.Tool, tool.Name) }
 
 var placeholder = lazy.Regexp(`\{[^{}]+\}`)
 
@@ -88,22 +87,23 @@ func fillPath(template string, arguments jsonvalue.Object) (string, jsonvalue.Ob
 			delete(rest, name)
 		}
 		segments[i] = filled + escapeLiteral(segment[from:])
-		if name != "" && climbs(segments[i]) {
+		if name != "" && hasDotSegment(segments[i]) {
 			return "", nil, unsendable(runtime.ParamInvalid, `Set %s to a value without "." or ".." as a path segment.`, name)
 		}
 	}
 	return "/" + strings.Join(segments, "/"), rest, nil
 }
 
-// climbs also looks between escaped slashes, which some servers decode before they route.
-func climbs(segment string) bool {
+// hasDotSegment reports whether a path segment is "." or contains "..".
+// It also looks between escaped slashes, which some servers decode before they route.
+func hasDotSegment(segment string) bool {
 	plain, _ := url.PathUnescape(segment)
 	parts := strings.FieldsFunc(plain, func(r rune) bool { return r == '/' || r == '\\' })
 	return plain == "." || slices.Contains(parts, "..")
 }
 
-// escapeLiteral escapes what the contract wrote. One bare space would make net/url
-// drop the escaped form of the whole path, and with it the escaping of arguments.
+// escapeLiteral escapes the fixed text of a contract's path.
+// One unescaped space would make net/url discard the escaped form of the whole path, including the escaping of the arguments.
 func escapeLiteral(text string) string {
 	if plain, err := url.PathUnescape(text); err == nil {
 		text = plain

@@ -19,9 +19,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// replyFrom makes a reply of an HTTP body. An object or a list stays JSON however it
-// is labelled, so that masks find its fields. What claims to be JSON or text and is
-// not is refused for the same reason.
+// replyFrom turns an HTTP body into a reply. An object or a list is treated as JSON whatever its Content-Type, so
+// that masks find its fields. For the same reason, a body that claims to be JSON or text and is not is refused.
 func replyFrom(response *http.Response, body []byte) (runtime.Reply, error) {
 	media := mediaType(response)
 	family, _, _ := strings.Cut(media, "/")
@@ -64,7 +63,7 @@ func decodeBody(response *http.Response, body []byte) ([]byte, error) {
 	}
 	decoder := transform.Transformer(encoding.NewDecoder())
 	if encoding == unicode.UTF8 {
-		decoder = textencoding.UTF8Validator // The decoder would replace what is not UTF-8, in silence.
+		decoder = textencoding.UTF8Validator // The decoder would silently replace invalid UTF-8.
 	}
 	if body, _, err = transform.Bytes(unicode.BOMOverride(decoder), body); err != nil {
 		return nil, unusable("The tool's answer is not UTF-8, and declares no other charset.")

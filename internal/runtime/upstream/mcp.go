@@ -14,10 +14,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// listEvery finds drift in a server that changes its tools without saying so.
+// listEvery is how often a server's tools are listed again, to find drift in a server that sends no notification.
 const listEvery = 30 * time.Second
 
-// mcpConfig is all that a session is opened with.
+// mcpConfig holds everything that is needed to open a session.
 type mcpConfig struct {
 	*settings.MCPUpstream
 	name     string
@@ -26,10 +26,10 @@ type mcpConfig struct {
 	owner    *Owner // nil if clients share the server
 	log      *slog.Logger
 	onNotice func(method string, params jsonvalue.Raw)
-	roots    atomic.Pointer[[]string] // as its client last gave them
+	roots    atomic.Pointer[[]string] // the roots that the client last reported
 
 	tokens *oauth.Tokens // nil without OAuth
-	// callerToken is the latest of the one user whose session this is, for the requests that are part of no call.
+	// callerToken is the latest token of the user who owns this session. It is used for requests that belong to no call.
 	callerToken atomic.Pointer[string]
 }
 
@@ -49,14 +49,14 @@ type mcpDriver struct {
 	listedAt time.Time
 }
 
-// opening is one try at a session, which every caller that needs one waits for.
+// opening is one attempt to open a session. Every caller that needs a session waits for the same attempt.
 type opening struct {
 	done    chan struct{}
 	session *session
 	err     error
 }
 
-func (o *opening) over() bool {
+func (o *opening) isDead() bool {
 	select {
 	case <-o.done:
 		return o.err != nil || o.session.ended() != nil
@@ -71,14 +71,14 @@ func newMCPDriver(config *mcpConfig, drift *driftWatch) *mcpDriver {
 	return d
 }
 
-// session returns the live session. A caller that gives up does not stop a start.
+// session returns the live session, and opens one if necessary. Cancelling ctx does not stop the opening.
 func (d *mcpDriver) session(ctx context.Context) (*session, error) {
 	d.mu.Lock()
 	if d.open.Err() != nil {
 		d.mu.Unlock()
 		return nil, unsent{errClosed}
 	}
-	if d.latest == nil || d.latest.over() {
+	if d.latest == nil || d.latest.isDead() {
 		d.latest = d.reopen(d.latest)
 	}
 	try := d.latest
@@ -92,7 +92,7 @@ func (d *mcpDriver) session(ctx context.Context) (*session, error) {
 		if refusal, ok := errors.AsType[*runtime.ToolError](try.err); ok && refusal.Type == runtime.ToolPermission && d.tokens != nil {
 			return nil, unsent{&oauth.Error{Reason: "the server refused the one that it was sent", Denied: d.tokens.PerUser()}}
 		}
-		// Only the text is kept: the handshake's answer says nothing about this call.
+		// Only the text is kept, because a ToolError from the handshake must not be mistaken for this call's outcome.
 		if !errors.As(try.err, new(settings.UnsetVariable)) && !errors.As(try.err, new(*oauth.Error)) {
 			return nil, unsent{errors.New(try.err.Error())}
 		}
@@ -116,8 +116,8 @@ func (d *mcpDriver) reopen(last *opening) *opening {
 	return next
 }
 
-// use runs an exchange, and once more on a new session if the old one turned out
-// to have ended before it took the request.
+// use runs an exchange with the server.
+// If the session turns out to have ended before the request was sent, it tries once more on a new session.
 func (d *mcpDriver) use(ctx context.Context, exchange func(*session) error) error {
 	for retried := false; ; retried = true {
 		s, err := d.session(ctx)
@@ -143,7 +143,7 @@ func (d *mcpDriver) check(ctx context.Context) error {
 			return nil
 		}
 		if d.adopted {
-			return nil // Its client never restarted it for being silent, and it may hold that client's work.
+			return nil // An adopted server is not restarted for being silent. Its client never did that, and the server may hold the client's work.
 		}
 		busy := s.busy()
 		err := s.ping(ctx)
@@ -152,9 +152,9 @@ func (d *mcpDriver) check(ctx context.Context) error {
 			return err
 		}
 		if busy || s.busy() {
-			return nil // A server with one thread is silent while it works.
+			return nil // A single-threaded server cannot answer a ping while it runs a call.
 		}
-		// Some servers drop what they do not know, and every one knows tools/list.
+		// Some servers ignore methods that they do not know, but every server knows tools/list.
 		if !s.answersPing && !errors.Is(d.list(ctx, s), context.DeadlineExceeded) || s.busy() {
 			s.ignoresPing = !s.answersPing
 			return nil

@@ -30,7 +30,7 @@ func (d *mcpDriver) call(ctx context.Context, call *runtime.Invocation) (runtime
 		s.wantLogs(ctx, exchange.LogLevel)
 		r := &request{method: kind.method, params: withoutKeys(params), header: header, call: running}
 		r.params["_meta"] = running.meta(call)
-		listed := d.drift.tool(nameUpstream(call.Tool))
+		listed := d.drift.tool(upstreamToolName(call.Tool))
 		if s.Stateless {
 			mirrorArguments(header, listed["inputSchema"], call.Arguments)
 		}
@@ -57,7 +57,7 @@ func (d *mcpDriver) call(ctx context.Context, call *runtime.Invocation) (runtime
 	return kind.reply(exchange.Result)
 }
 
-// meta carries to a server on standard input what headers carry over HTTP.
+// meta returns the request's _meta. For a stdio server, it carries the ids that headers carry over HTTP.
 func (r *running) meta(call *runtime.Invocation) jsonvalue.Object {
 	meta := withoutKeys(r.Meta)
 	for name, value := range map[string]string{"traceparent": call.Traceparent, "dogwood/trace_id": call.TraceID, "dogwood/idempotency_key": call.IdempotencyKey} {
@@ -65,23 +65,23 @@ func (r *running) meta(call *runtime.Invocation) jsonvalue.Object {
 			meta[name] = value
 		}
 	}
-	// The token is the session's own, since two callers may have chosen the same.
+	// The session uses its own progress token, because two clients may have chosen the same one.
 	if r.Progress || !r.Verbatim && call.Tool.MaxTimeout > call.Tool.Timeout {
 		meta["progressToken"] = r.token
 	}
 	return meta
 }
 
-// underWay marks an error that came after the server had taken the call, so that it may have acted.
+// underWay marks an error that occurred after the server had accepted the call, so the tool may have acted.
 type underWay struct{ error }
 
-// As lets through what the server answered, and nothing that says the call was not taken.
+// As exposes only the server's RPCError. It hides any wrapped error that would say that the call was not sent.
 func (u underWay) As(target any) bool {
 	_, wantsAnswer := target.(**RPCError)
 	return wantsAnswer && errors.As(u.error, target)
 }
 
-// maxRounds bounds how often a server may come back for more input.
+// maxRounds limits how many times a server may ask for more input during one call.
 const maxRounds = 32
 
 // converse sends a request. A server of the stateless revision may answer with

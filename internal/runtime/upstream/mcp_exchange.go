@@ -7,7 +7,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Client is an MCP client, to which an upstream may speak.
+// Client is an MCP client to which an upstream may send requests and notifications.
 type Client interface {
 	// Ask sends a request and returns its result. An *RPCError is the client's own answer.
 	Ask(ctx context.Context, method string, params jsonvalue.Raw) (jsonvalue.Raw, error)
@@ -15,15 +15,15 @@ type Client interface {
 	Tell(method string, params jsonvalue.Raw)
 }
 
-// Exchange joins one call of an MCP client to the MCP server that runs it. It goes
-// past the engine in the call's context, since no decision rests on it.
+// Exchange connects one call of an MCP client to the MCP server that runs it.
+// It travels in the call's context and bypasses the engine, because no decision depends on it.
 type Exchange struct {
 	Client       Client
 	Connection   string           // the same for all calls of one client; "" if that is not known
-	Capabilities jsonvalue.Object // the client's
+	Capabilities jsonvalue.Object // the client's capabilities
 	Meta         jsonvalue.Object // what the request's _meta holds for the server
-	LogLevel     string           // the least that the client wants; "" if it has not said
-	Progress     bool             // the client wants it
+	LogLevel     string           // the lowest log level that the client wants; "" if it has not said
+	Progress     bool             // the client asked for progress notifications
 	AsTask       bool             // the client asked for a task
 	Verbatim     bool             // add nothing to the request
 
@@ -47,7 +47,8 @@ func ExchangeIn(ctx context.Context) *Exchange {
 	return new(Exchange)
 }
 
-// Owner is the only client of a gateway. Each MCP server is told what it can do, and may speak to it at any time.
+// Owner describes the client of a gateway that has only one.
+// Each MCP server is told this client's capabilities, and may send it messages at any time.
 type Owner struct {
 	Client       func(upstream string) Client
 	Info         jsonvalue.Object
@@ -58,19 +59,19 @@ type Owner struct {
 // capabilityFor names the capability that a client needs for each request from a server.
 var capabilityFor = map[string]string{"elicitation/create": "elicitation", "sampling/createMessage": "sampling", "roots/list": "roots"}
 
-// TasksExtension is never offered, since a client would fetch its results past the engine.
+// TasksExtension is never offered, because a client would use it to fetch results without going through the engine.
 const TasksExtension = "io.modelcontextprotocol/tasks"
 
-// anyClient is what a server is told when many clients share it.
+// anyClient holds the capabilities that a server is told of when many clients share it.
 var anyClient = jsonvalue.Object{"elicitation": jsonvalue.Object{"form": jsonvalue.Object{}}, "sampling": jsonvalue.Object{}}
 
-// offer returns those of a client's capabilities that the server is given.
+// offer returns the subset of a client's capabilities that is passed on to the server.
 func (c *mcpConfig) offer(capabilities jsonvalue.Object) jsonvalue.Object {
 	offered := jsonvalue.Object{}
 	for name, value := range capabilities {
 		switch {
 		case name == "elicitation", name == "experimental", name == "sampling" && c.Sampling,
-			// A file server lets roots replace its folders, so only a server that the client used to start gets them.
+			// A file server lets roots replace its configured folders, so only an adopted server, which had them before, gets them.
 			name == "roots" && c.adopted:
 			offered[name] = value
 		case name == "extensions":

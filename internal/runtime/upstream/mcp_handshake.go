@@ -8,15 +8,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// statefulRevisions open with initialize, newest first. statelessRevision has no
-// handshake, and each of its requests says who asks.
+// statefulRevisions lists the MCP revisions that begin with initialize, newest first.
+// statelessRevision has no handshake, and each of its requests identifies the client.
 var statefulRevisions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 
 const statelessRevision = "2026-07-28"
 
-// handshake tries initialize first: every server in use answers it, if only with
-// an error, whereas some exit on any other first request. An adopted server is
-// greeted as its client would have greeted it.
+// handshake tries initialize first. Every known server answers that, if only with an error, whereas some exit on any other first request.
+// For an adopted server, it starts with the handshake that the client used.
 func (s *session) handshake(ctx context.Context) error {
 	likeStateless := s.adopted && s.owner != nil && s.owner.Stateless
 	if likeStateless && s.discover(ctx) {
@@ -24,7 +23,7 @@ func (s *session) handshake(ctx context.Context) error {
 	}
 	capabilities := s.offer(s.clientCapabilities())
 	if likeStateless {
-		delete(capabilities, "roots") // The server would ask outside any call, where such a client cannot be reached.
+		delete(capabilities, "roots") // The server would ask for roots outside any call, when a stateless client cannot be reached.
 	}
 	raw, err := s.request(ctx, "initialize", jsonvalue.Object{"protocolVersion": statefulRevisions[0], "capabilities": capabilities, "clientInfo": s.clientInfo()})
 	if err != nil {

@@ -84,7 +84,7 @@ func (l *httpLink) tell(ctx context.Context, message []byte) error {
 	if response.StatusCode/100 != 2 {
 		return statusError(response)
 	}
-	if l.sessionID.Load() != nil { // The first message told is the one that ends the handshake.
+	if l.sessionID.Load() != nil { // The first notification is the one that ends the handshake, so listening can begin.
 		l.listening.Do(func() { go l.listen() })
 	}
 	return nil
@@ -112,8 +112,8 @@ func (l *httpLink) ask(ctx context.Context, r *request) (jsonvalue.Raw, error) {
 	return result, nil
 }
 
-// release waits briefly for the end of a stream that has given its answer, since a
-// connection is used again only if it was read to the end.
+// release waits briefly for the end of a stream that has delivered its
+// answer, because a connection is reused only if it was read to the end.
 func release(response *http.Response, stop context.CancelFunc) {
 	defer stop()
 	defer time.AfterFunc(grace, stop).Stop()
@@ -141,8 +141,8 @@ func (l *httpLink) receive(ctx context.Context, r *request, response *http.Respo
 	return nil, errNotMCP
 }
 
-// refusal sorts an HTTP error. The protocol's sign of an unknown session is 404,
-// and many servers say 400; either way the request was not taken.
+// refusal classifies an HTTP error. MCP uses 404 for an unknown session, and many servers use 400.
+// In both cases the request was not processed.
 func (l *httpLink) refusal(r *request, response *http.Response) error {
 	failure, code := statusError(response), response.StatusCode
 	m, isMessage := parseMessage([]byte(failure.Message))
@@ -171,8 +171,8 @@ var sessionWords = lazy.Regexp(`(?i)session|not initialized`)
 // maxFailedPolls is how many polls in a row may fail before an answer counts as lost.
 const maxFailedPolls = 3
 
-// await reads a stream until the answer. A server may end a stream early and
-// expect to be polled from the last event; that never sends the request again.
+// await reads a stream until the answer arrives.
+// A server may end the stream early and expect the client to resume it from the last event. Resuming never sends the request again.
 func (l *httpLink) await(ctx context.Context, r *request, response *http.Response) (jsonvalue.Raw, error) {
 	stream := eventStream{retry: recheckAfter}
 	for {
@@ -186,7 +186,7 @@ func (l *httpLink) await(ctx context.Context, r *request, response *http.Respons
 		}
 		_ = response.Body.Close()
 		if stream.lastID == before {
-			stream.retry = max(stream.retry, recheckAfter) // Nothing was new, so there is no hurry.
+			stream.retry = max(stream.retry, recheckAfter) // No new event arrived, so the next poll can wait.
 		}
 		body := l.poll(ctx, &stream)
 		if body == nil {
@@ -196,7 +196,7 @@ func (l *httpLink) await(ctx context.Context, r *request, response *http.Respons
 	}
 }
 
-// poll opens a stream again after its last event. It returns nil if the server will not.
+// poll reopens a stream after its last event. It returns nil if the server refuses.
 func (l *httpLink) poll(ctx context.Context, stream *eventStream) io.ReadCloser {
 	for failures := range maxFailedPolls {
 		sleep(ctx, stream.retry+time.Duration(failures)*recheckAfter, nil)
@@ -237,8 +237,7 @@ func (l *httpLink) readUntil(r *request, stream *eventStream, body io.Reader) (m
 	}
 }
 
-// listen reads the stream on which a server speaks outside any request, for as long
-// as the server offers one.
+// listen reads the stream on which a server sends messages outside any request, for as long as the server offers one.
 func (l *httpLink) listen() {
 	for l.ended() == nil {
 		response, err := l.send(l.alive, http.MethodGet, nil, nil)

@@ -11,7 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime"
 )
 
-// requestKind is how a contract's calls are put to an MCP server, and its answers read.
+// requestKind says how to send a contract's calls to an MCP server, and how to read the answers.
 type requestKind struct {
 	method string
 	params func(call *runtime.Invocation, verbatim bool) (jsonvalue.Object, error)
@@ -29,7 +29,7 @@ func kindOf(tool *contract.Contract) requestKind {
 }
 
 func toolParams(call *runtime.Invocation, _ bool) (jsonvalue.Object, error) {
-	return jsonvalue.Object{"name": nameUpstream(call.Tool), "arguments": call.Arguments}, nil
+	return jsonvalue.Object{"name": upstreamToolName(call.Tool), "arguments": call.Arguments}, nil
 }
 
 // resourceParams refuses a call whose checked paths are not those of its URI, since only the URI is sent.
@@ -40,7 +40,7 @@ func resourceParams(call *runtime.Invocation, verbatim bool) (jsonvalue.Object, 
 		if verbatim || name == "uri" {
 			continue
 		}
-		// After a link, .. leads somewhere else than the cleaned path does.
+		// After a symbolic link, ".." leads somewhere other than the cleaned path that was checked.
 		if slices.Contains(strings.Split(written, "/"), "..") {
 			return nil, unsendable(runtime.ParamInvalid, "Write the resource's URI without \"..\".")
 		}
@@ -51,7 +51,7 @@ func resourceParams(call *runtime.Invocation, verbatim bool) (jsonvalue.Object, 
 	return jsonvalue.Object{"uri": uri}, nil
 }
 
-// resourceReply makes each of a resource's contents a part, as a tool would embed it.
+// resourceReply turns each of a resource's contents into a content part, as a tool would embed it.
 func resourceReply(raw jsonvalue.Raw) (runtime.Reply, error) {
 	object := objectIn(raw)
 	contents, ok := object["contents"].([]any)
@@ -66,11 +66,11 @@ func resourceReply(raw jsonvalue.Raw) (runtime.Reply, error) {
 	return partsReply(parts, texts, object), nil
 }
 
-// RoleKey holds the role in a part that stands for a prompt's message.
+// RoleKey is the key that holds the role, in a content part that represents a prompt's message.
 const RoleKey = "dogwood/role"
 
-// promptReply makes each of a prompt's messages a part, which carries its role. The
-// description is a text part without one.
+// promptReply turns each of a prompt's messages into a content part that carries its role.
+// The description becomes a text part without a role.
 func promptReply(raw jsonvalue.Raw) (runtime.Reply, error) {
 	object := objectIn(raw)
 	messages, ok := object["messages"].([]any)

@@ -16,21 +16,20 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
-// The MCP SDK's client is not used here. It rounds large numbers in results, ends
-// the connection with all its calls on one stray or oversized message, and does
-// not say whether a failed request was sent, which decides if a write may be
-// tried again.
+// The MCP SDK's client is not used here, for three reasons. It rounds large numbers in results.
+// It closes the connection, with all its calls, after one stray or oversized message.
+// And it does not say whether a failed request was sent, which decides whether a write may be retried.
 
 // link carries JSON-RPC to one MCP server.
 type link interface {
-	// ask sends a request and returns the result. Its error is an *RPCError if the
-	// server answered with one, and an unsent if the server never took the request.
+	// ask sends a request and returns the result.
+	// The error is an *RPCError if the server answered with one, and an unsent if the server never received the request.
 	ask(ctx context.Context, request *request) (jsonvalue.Raw, error)
 	// tell sends a message that has no answer.
 	tell(ctx context.Context, message []byte) error
-	// ready says which revision the handshake chose.
+	// ready sets the revision that the handshake chose.
 	ready(revision string)
-	// ended is why the link can take no more requests, or nil.
+	// ended returns why the link can take no more requests, or nil.
 	ended() error
 	close()
 }
@@ -61,7 +60,7 @@ type message struct {
 	Error   *RPCError     `json:"error"`
 }
 
-// parseMessage is lenient, so that a faulty result still finds its call and fails that one.
+// parseMessage is lenient, so that a faulty result is still matched to its call and fails only that call.
 func parseMessage(text []byte) (m message, ok bool) {
 	err := json.Unmarshal(text, &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return m, err == nil && m.Version == "2.0"
@@ -91,7 +90,7 @@ func (m *message) outcome() (jsonvalue.Raw, error) {
 // codeInternal is JSON-RPC's code for a failure of the side that answers.
 const codeInternal = -32603
 
-// JSON-RPC's codes for a request that was turned down unread.
+// These are JSON-RPC's codes for a request that was rejected without being processed.
 const (
 	codeNotJSON    = -32700
 	codeBadRequest = -32600
@@ -99,7 +98,7 @@ const (
 	codeBadParams  = -32602
 )
 
-// The same, in the stateless revision. Before it, a server may mean anything by these.
+// These codes mean the same in the stateless revision. In earlier revisions they have no fixed meaning.
 const (
 	codeHeaderMismatch = -32020
 	codeNoCapability   = -32021

@@ -11,8 +11,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// received takes a server's request or notification, on the goroutine that reads its
-// messages. Over HTTP, during is the request on whose stream it came.
+// received handles a server's request or notification, on the goroutine that reads its messages.
+// Over HTTP, during is the request on whose stream the message came.
 func (s *session) received(m *message, during *request) {
 	if present(m.ID) {
 		s.question(m, during)
@@ -23,7 +23,7 @@ func (s *session) received(m *message, during *request) {
 		var notice struct {
 			ID jsonvalue.Raw `json:"requestId"`
 		}
-		_ = json.Unmarshal(m.Params, &notice) // It then names no question.
+		_ = json.Unmarshal(m.Params, &notice) // After an error the id is empty, and matches no question.
 		if cancel, open := s.questions.Load(string(notice.ID)); open {
 			cancel.(context.CancelFunc)()
 		}
@@ -40,7 +40,7 @@ func (s *session) received(m *message, during *request) {
 			call.tell(m.Method, m.Params)
 		}
 	case "notifications/message", "notifications/elicitation/complete":
-		if calls := s.callsBehind(m, during); len(calls) > 0 {
+		if calls := s.relatedCalls(m, during); len(calls) > 0 {
 			calls[0].tell(m.Method, m.Params)
 		} else if s.owner != nil {
 			s.owner.Client(s.name).Tell(m.Method, m.Params)
@@ -53,7 +53,7 @@ func (s *session) received(m *message, during *request) {
 	}
 }
 
-// The notifications that are about a server, and so go to Options.OnNotice.
+// These notifications are about the server as a whole, so they go to Options.OnNotice.
 const (
 	ToolsChanged     = "notifications/tools/list_changed"
 	PromptsChanged   = "notifications/prompts/list_changed"
@@ -71,7 +71,7 @@ func (s *session) question(m *message, during *request) {
 		s.asking.Add(-1)
 		return
 	}
-	calls := s.callsBehind(m, during)
+	calls := s.relatedCalls(m, during)
 	ctx, cancel := context.WithCancel(s.open)
 	s.questions.Store(string(m.ID), cancel)
 	go func() {
@@ -93,7 +93,7 @@ func (s *session) question(m *message, during *request) {
 	}()
 }
 
-// askClient puts a server's request to the client behind some calls. They do not time out meanwhile.
+// askClient forwards a server's request to the client that made the given calls. Those calls do not time out while it waits.
 func (s *session) askClient(ctx context.Context, calls []*running, m *message) (jsonvalue.Raw, error) {
 	var client Client
 	var capabilities jsonvalue.Object
@@ -127,7 +127,7 @@ func (s *session) askClient(ctx context.Context, calls []*running, m *message) (
 // LogLevels are MCP's, from the least to the most severe.
 var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 
-// wantLogs lowers the server's level to a client's. Each client is sent only what it asked for.
+// wantLogs lowers the server's log level to the level that a client wants. The gateway filters the messages for each client.
 func (s *session) wantLogs(ctx context.Context, level string) {
 	if level == "" || s.Stateless || s.Capabilities["logging"] == nil {
 		return

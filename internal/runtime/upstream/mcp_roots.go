@@ -7,8 +7,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Folders returns where commands run, and the roots that an adopted one has been given.
-// A relative path in a call may start at any of them.
+// Folders returns the folder in which commands run, and the roots that an adopted server has been given.
+// A relative path in a call may be relative to any of them.
 func (p *Pool) Folders() (dir string, roots []string) {
 	if p.options.Adopted == "" {
 		return p.options.Dir, nil
@@ -18,7 +18,7 @@ func (p *Pool) Folders() (dir string, roots []string) {
 			roots = *known
 		}
 	}
-	dir, _ = os.Getwd() // If it is gone, no relative path leads anywhere.
+	dir, _ = os.Getwd() // If the working directory is gone, no relative path can be resolved anyway.
 	return dir, roots
 }
 

@@ -15,7 +15,7 @@ import (
 // running is a call that the server is working on.
 type running struct {
 	*Exchange
-	token  string // for its progress
+	token  string // its progress token
 	task   string // the server's id, if it runs as a task
 	user   string
 	extend func() // starts its time-out again
@@ -27,8 +27,8 @@ func (r *running) tell(method string, params jsonvalue.Raw) {
 	}
 }
 
-// lingers is how long a server is taken to go on with a call that it never answered.
-const lingers = 10 * time.Minute
+// abandonedFor is how long a server is assumed to keep working on a call that it never answered.
+const abandonedFor = 10 * time.Minute
 
 func (s *session) begin(exchange *Exchange, call *runtime.Invocation) *running {
 	r := &running{Exchange: exchange, token: "p" + strconv.FormatInt(s.lastID.Add(1), 10), user: call.Caller.Tenant + "\x00" + call.Caller.User, extend: call.Extend}
@@ -48,7 +48,7 @@ func (s *session) end(r *running, answered bool) {
 	defer s.mu.Unlock()
 	delete(s.running, r.token)
 	if !answered {
-		maps.DeleteFunc(s.abandoned, func(_ string, at time.Time) bool { return time.Since(at) > lingers })
+		maps.DeleteFunc(s.abandoned, func(_ string, at time.Time) bool { return time.Since(at) > abandonedFor })
 		s.abandoned[r.user] = time.Now()
 	}
 }
@@ -59,10 +59,9 @@ func (s *session) busy() bool {
 	return len(s.running) > 0
 }
 
-// callsBehind returns the running calls that a server's message may be about, which
-// are all one client's. Over standard output a message does not say, and it is then
-// nobody's if it could be another user's.
-func (s *session) callsBehind(m *message, during *request) []*running {
+// relatedCalls returns the running calls that a server's message may be about. They all belong to one client.
+// Over stdio a message does not name its call, so relatedCalls returns none if the message could belong to another user.
+func (s *session) relatedCalls(m *message, during *request) []*running {
 	if during != nil && during.call != nil {
 		return []*running{during.call}
 	}
@@ -73,14 +72,14 @@ func (s *session) callsBehind(m *message, during *request) []*running {
 			} `json:"io.modelcontextprotocol/related-task"`
 		} `json:"_meta"`
 	}
-	_ = json.Unmarshal(m.Params, &params) // It then names no task.
+	_ = json.Unmarshal(m.Params, &params) // After an error, the message names no task.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	calls := slices.Collect(maps.Values(s.running))
 	if task := params.Meta.Task.ID; task != "" {
 		return slices.DeleteFunc(calls, func(r *running) bool { return r.task != task })
 	}
-	// A question holds its call up, but a log line may be about one that ended long ago.
+	// A question blocks its call, so that call is still running. A log message may be about a call that ended long ago.
 	if len(calls) == 0 || s.manyUsers && !present(m.ID) {
 		return nil
 	}
@@ -90,7 +89,7 @@ func (s *session) callsBehind(m *message, during *request) []*running {
 		}
 	}
 	for user, at := range s.abandoned {
-		if user != calls[0].user && time.Since(at) < lingers {
+		if user != calls[0].user && time.Since(at) < abandonedFor {
 			return nil
 		}
 	}

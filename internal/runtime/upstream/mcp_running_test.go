@@ -15,7 +15,7 @@ func TestAMessageThatNamesNoCallGoesToNoOtherUser(t *testing.T) {
 	}
 	question, logLine := &message{ID: []byte("1")}, &message{}
 	goesTo := func(m *message) string {
-		for _, call := range s.callsBehind(m, nil) {
+		for _, call := range s.relatedCalls(m, nil) {
 			return call.Connection
 		}
 		return "nobody"
@@ -26,7 +26,7 @@ func TestAMessageThatNamesNoCallGoesToNoOtherUser(t *testing.T) {
 	s.end(first, true)
 	other := begin("bob")
 	equal(t, goesTo(question), "nobody")
-	equal(t, s.callsBehind(question, &request{call: other})[0], other)
+	equal(t, s.relatedCalls(question, &request{call: other})[0], other)
 	s.end(other, true)
 	equal(t, goesTo(question)+goesTo(logLine), "annnobody") // The line may be about Bob's call.
 	s.end(second, false)

@@ -13,8 +13,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// MCPServer is an MCP upstream, for the requests that are not calls. Nothing that it
-// returns has been through the output stage. Its errors are *RPCErrors, which hold no secret.
+// MCPServer gives access to an MCP upstream for requests other than calls. Nothing that it returns has been through the output stage.
+// Its errors are *RPCErrors, which hold no secret.
 type MCPServer struct {
 	Name   string
 	server *server
@@ -46,7 +46,7 @@ func (p *Pool) MCPServers() (all []MCPServer) {
 	return all
 }
 
-// As returns the server for one caller's requests, of whom it is told as it is with a call.
+// As returns a copy whose requests identify a caller, with the same headers as a call has.
 func (m MCPServer) As(caller decide.Caller) MCPServer {
 	m.caller = caller
 	return m
@@ -55,12 +55,12 @@ func (m MCPServer) As(caller decide.Caller) MCPServer {
 func (m MCPServer) header() http.Header {
 	header := http.Header{}
 	if setCallHeaders(header, &runtime.Invocation{Caller: m.caller}) != nil {
-		return nil // Such a caller's calls are refused.
+		return nil // The caller's ids cannot go in headers. Its calls are refused for the same reason.
 	}
 	return header
 }
 
-// use waits for a server that is starting, and not for one that is down.
+// use runs an exchange with the server. It waits for a server that is starting, but fails at once if the server is down.
 func (m MCPServer) use(ctx context.Context, exchange func(*session) error) error {
 	if failure := m.server.await(ctx); failure != nil {
 		m.server.missed.Store(true)
@@ -108,7 +108,7 @@ func (m MCPServer) List(ctx context.Context, method, key string) (items []jsonva
 
 // Listed returns a tool as the server last listed it, or nil. It is not to be changed.
 func (m MCPServer) Listed(tool *contract.Contract) jsonvalue.Object {
-	return m.server.drift.tool(nameUpstream(tool))
+	return m.server.drift.tool(upstreamToolName(tool))
 }
 
 // WantLogs asks the server for log messages from a level up.
@@ -119,7 +119,7 @@ func (m MCPServer) WantLogs(ctx context.Context, level string) {
 	})
 }
 
-// RootsChanged passes on the client's notice to a server that was offered its roots.
+// RootsChanged forwards the client's notification to a server that was offered the client's roots.
 func (m MCPServer) RootsChanged(ctx context.Context) {
 	_ = m.use(ctx, func(s *session) error { // A new session asks for them anyway.
 		if !s.adopted || s.Stateless {
@@ -129,7 +129,7 @@ func (m MCPServer) RootsChanged(ctx context.Context) {
 	})
 }
 
-// Subscribe has changes to a resource reported to Options.OnNotice, until as many calls of Unsubscribe.
+// Subscribe reports changes to a resource to Options.OnNotice, until Unsubscribe has been called as many times as Subscribe.
 func (m MCPServer) Subscribe(ctx context.Context, uri string) error {
 	return m.explain(m.driver.subscribe(ctx, uri))
 }

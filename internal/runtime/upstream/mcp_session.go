@@ -31,7 +31,7 @@ type session struct {
 
 	mu        sync.Mutex
 	running   map[string]*running  // by token
-	abandoned map[string]time.Time // when a user last gave up on a call
+	abandoned map[string]time.Time // for each user, when they last gave up on a call
 	lastUser  string
 	manyUsers bool
 	logLevel  string
@@ -91,29 +91,30 @@ func (s *session) request(ctx context.Context, method string, params jsonvalue.O
 }
 
 // send sends one request, and tells the server if ctx ends before the answer.
-// Ids are the session's own, so callers who chose the same one stay apart.
+// The session assigns its own request ids, so clients that chose the same id do not clash.
 func (s *session) send(ctx context.Context, r *request) (jsonvalue.Raw, error) {
 	if r.id = s.lastID.Add(1); s.Stateless {
 		s.makeStateless(r)
 	}
 	result, err := s.ask(ctx, r)
-	// Over stateless HTTP, closing the response has told it.
+	// Over stateless HTTP, closing the response has already cancelled the request.
 	if _, overHTTP := s.link.(*httpLink); err != nil && ctx.Err() != nil && !wasUnsent(err) && r.method != "initialize" && (!overHTTP || !s.Stateless) {
 		go func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 			defer cancel()
-			_ = s.tell(ctx, notification("notifications/cancelled", jsonvalue.Object{"requestId": jsonvalue.FromInt(r.id)})) // Nobody is left to tell of a failure.
+			// The caller has gone, so a failure cannot be reported.
+			_ = s.tell(ctx, notification("notifications/cancelled", jsonvalue.Object{"requestId": jsonvalue.FromInt(r.id)}))
 		}()
 	}
 	return result, err
 }
 
 func (s *session) ping(ctx context.Context) error {
-	patience := checkTimeout
+	timeout := checkTimeout
 	if !s.answersPing {
-		patience = time.Second // Silence may be its habit, which the caller finds out in another way.
+		timeout = time.Second // This server may never answer pings, in which case check falls back to tools/list.
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	method := "ping"
 	if s.Stateless {
@@ -121,7 +122,7 @@ func (s *session) ping(ctx context.Context) error {
 	}
 	_, err := s.request(ctx, method, nil)
 	if failure, ok := errors.AsType[*runtime.ToolError](err); ok && failure.Type == runtime.ToolRateLimited || errors.As(err, new(*RPCError)) {
-		return nil // It is there to say no.
+		return nil // A refusal still shows that the server is up.
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// makeStateless adds what the stateless revision wants on every request.
+// makeStateless adds the fields and headers that the stateless revision requires on every request.
 func (s *session) makeStateless(r *request) {
 	if r.params == nil {
 		r.params = jsonvalue.Object{}
@@ -52,7 +52,7 @@ func mirrorArguments(header http.Header, schema, value any) {
 	}
 }
 
-// headerValue puts in Base64 a text that a header cannot hold as it is.
+// headerValue encodes a text in Base64 if a header cannot hold it unchanged.
 func headerValue(text string) string {
 	if printable(text) && text == strings.TrimSpace(text) && !strings.HasPrefix(text, "=?base64?") {
 		return text

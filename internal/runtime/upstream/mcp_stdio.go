@@ -86,8 +86,8 @@ func (l *stdioLink) ask(ctx context.Context, r *request) (jsonvalue.Raw, error) 
 	}
 }
 
-// tell hands the line to the writer, so that a server that stops reading holds up
-// no caller past its deadline, and a caller that gives up leaves no half line.
+// tell passes the line to the writer goroutine.
+// That way a server that stops reading cannot block a caller past its deadline, and a caller that gives up cannot leave half a line.
 func (l *stdioLink) tell(ctx context.Context, message []byte) error {
 	if err := ctx.Err(); err != nil {
 		return unsent{err}
@@ -116,7 +116,7 @@ func (l *stdioLink) write() {
 			n, err := l.process.stdin.Write(out.line)
 			if err != nil {
 				l.process.stop()
-				<-l.alive.Done() // The reader delivers what is left, and names the exit status.
+				<-l.alive.Done() // The reader delivers the remaining output, and then ends the link with the exit status.
 				if err = l.ended(); n == 0 {
 					err = unsent{err}
 				}
@@ -126,7 +126,7 @@ func (l *stdioLink) write() {
 	}
 }
 
-// claim removes a request from those that wait, and returns where its answer goes.
+// claim removes a request from the pending ones, and returns the channel for its answer.
 func (l *stdioLink) claim(id int64) chan answer {
 	l.mu.Lock()
 	defer l.mu.Unlock()

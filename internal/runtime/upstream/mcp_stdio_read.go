@@ -18,7 +18,7 @@ func (l *stdioLink) read() {
 	for {
 		line, err := readLine(reader)
 		if errors.Is(err, errTooLarge) {
-			if l.skipFlood(reader, line) {
+			if l.skipLongLine(reader, line) {
 				continue
 			}
 			l.end(errTooLarge)
@@ -34,7 +34,7 @@ func (l *stdioLink) read() {
 	}
 }
 
-// readLine returns a line, or its start with errTooLarge. The line is good until the next read.
+// readLine returns a line, or the start of a line with errTooLarge. The line is valid until the next read.
 func readLine(reader *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for {
@@ -51,10 +51,10 @@ func readLine(reader *bufio.Reader) ([]byte, error) {
 	}
 }
 
-// skipFlood deals with a line past the limit, and reports whether the stream can
-// go on. With one request waiting, nothing more is read. With several, the rest of
-// the line is passed over, within a bound, so that only its own call fails.
-func (l *stdioLink) skipFlood(reader *bufio.Reader, start []byte) bool {
+// skipLongLine handles a line that is over the limit, and reports whether the stream can continue.
+// If only one request is waiting, it reads nothing more.
+// If several are, it skips the rest of the line, up to a limit, so that only that line's call fails.
+func (l *stdioLink) skipLongLine(reader *bufio.Reader, start []byte) bool {
 	l.mu.Lock()
 	others := len(l.pending) > 1
 	l.mu.Unlock()
@@ -112,7 +112,7 @@ func (l *stdioLink) handle(line []byte) {
 	}
 }
 
-// logStray logs the first lines, and then ever fewer.
+// logStray logs a line that is not a message. After the first 16, it logs only when the count is a power of two.
 func (l *stdioLink) logStray(line []byte) {
 	if l.strays++; l.strays > 16 && l.strays&(l.strays-1) != 0 {
 		return

@@ -6,7 +6,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// subscribe counts a client that wants to hear of changes to a resource.
+// subscribe adds one subscriber to a resource.
 func (d *mcpDriver) subscribe(ctx context.Context, uri string) error {
 	err := d.use(ctx, func(s *session) error { return s.subscribe(ctx, uri) })
 	if err == nil {
@@ -17,7 +17,7 @@ func (d *mcpDriver) subscribe(ctx context.Context, uri string) error {
 	return err
 }
 
-// unsubscribe tells the server once the last client has left.
+// unsubscribe removes one subscriber, and tells the server when the last one has left.
 func (d *mcpDriver) unsubscribe(ctx context.Context, uri string) error {
 	d.mu.Lock()
 	d.subscribers[uri]--
@@ -32,7 +32,7 @@ func (d *mcpDriver) unsubscribe(ctx context.Context, uri string) error {
 	return d.use(ctx, func(s *session) error { return s.unsubscribe(ctx, uri) })
 }
 
-// resubscribe tells a new session of what its predecessor was following.
+// resubscribe repeats the previous session's subscriptions on a new session.
 func (d *mcpDriver) resubscribe(s *session) {
 	if s.Stateless {
 		s.listen("", jsonvalue.Object{"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true})
@@ -65,7 +65,7 @@ func (s *session) unsubscribe(ctx context.Context, uri string) (err error) {
 	return err
 }
 
-// listen keeps open the request on which a server of the stateless revision sends notices.
+// listen keeps open the request on which a server of the stateless revision sends notifications.
 func (s *session) listen(key string, wanted jsonvalue.Object) {
 	ctx, stop := context.WithCancel(s.open)
 	if _, listening := s.listens.LoadOrStore(key, stop); listening {

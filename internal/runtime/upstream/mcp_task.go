@@ -55,7 +55,7 @@ func (s *session) runTask(ctx context.Context, r *request, longest time.Duration
 		go func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), checkTimeout)
 			defer cancel()
-			_, _ = s.send(ctx, about("tasks/cancel")) // Nobody is left to tell of a failure.
+			_, _ = s.send(ctx, about("tasks/cancel")) // The caller has gone, so a failure cannot be reported.
 		}()
 	}
 	return nil, underWay{err}

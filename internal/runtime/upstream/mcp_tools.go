@@ -60,7 +60,7 @@ func (s *session) list(ctx context.Context, method, key string, header http.Head
 			return nil, errors.New("the answer has no list of " + key)
 		}
 		all = append(all, items...)
-		// Only the stateless revision says that an empty cursor is one; older servers end with it.
+		// Only the stateless revision treats an empty cursor as valid. Older servers use one to end the list.
 		cursor, more := jsonvalue.Unquote(page["nextCursor"])
 		if !more || cursor == "" && !s.Stateless {
 			return all, nil

@@ -13,11 +13,11 @@ import (
 // userIdle is how long a user's session outlives their last call.
 const userIdle = 15 * time.Minute
 
-// perUserDriver gives each caller a session of their own with an MCP server that they
-// reach as themselves, since a server may keep what one user did in the session.
+// perUserDriver gives each user a separate session with an MCP server that uses
+// their own tokens, because a server may keep a user's state in the session.
 type perUserDriver struct {
 	shared *mcpConfig
-	port   *httpDriver // The gateway has no token of its own, so it can only see that the port is open.
+	port   *httpDriver // The gateway has no token of its own, so a health check can only test that the port is open.
 
 	mu      sync.Mutex
 	users   map[userKey]*userSession
@@ -25,7 +25,7 @@ type perUserDriver struct {
 	closing sync.WaitGroup
 }
 
-// userKey has the caller's token only if that names no user.
+// userKey identifies a user's session. It includes the caller's token only if the token names no user.
 type userKey struct{ tenant, user, agent, token string }
 
 type userSession struct {
@@ -43,7 +43,7 @@ func newPerUserDriver(shared *mcpConfig) *perUserDriver {
 
 func (d *perUserDriver) call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
 	token := oauth.CallerIn(ctx)
-	if token == "" { // The session would fall back on the token of an earlier call.
+	if token == "" { // Without this check, the session would use the token of an earlier call.
 		return runtime.Reply{}, unsent{oauth.ErrNoCaller}
 	}
 	key := userKey{tenant: call.Caller.Tenant, user: call.Caller.User, agent: call.Caller.Agent}
@@ -73,7 +73,7 @@ func (d *perUserDriver) enter(key userKey) *userSession {
 	}
 	u := d.users[key]
 	if u == nil {
-		// One user's list is no sign of drift, and their notices are not for other clients.
+		// One user's tool list is not checked for drift, and their notifications are not sent to other clients.
 		c := d.shared
 		config := &mcpConfig{MCPUpstream: c.MCPUpstream, name: c.name, owner: c.owner, log: c.log, tokens: c.tokens, onNotice: func(string, jsonvalue.Raw) {}}
 		u = &userSession{mcpDriver: newMCPDriver(config, &driftWatch{upstream: c.name, log: c.log})}

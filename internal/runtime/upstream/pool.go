@@ -14,7 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Options are what a Pool needs beside its upstreams.
+// Options configures a Pool.
 type Options struct {
 	Dir     string       // the workspace's folder: where commands run and descriptor sets are found
 	Logger  *slog.Logger // nil logs nothing
@@ -24,8 +24,8 @@ type Options struct {
 
 	// OneClient keeps the upstreams from starting until Introduce says who that client is.
 	OneClient bool
-	// Adopted names the only upstream to start. The client used to start it itself, and
-	// now starts the gateway in its place, so it gets the gateway's folder and variables.
+	// Adopted names the only upstream to start. The client used to start that server itself, and now starts
+	// the gateway in its place, so the server inherits the gateway's working directory and environment.
 	Adopted string
 }
 
@@ -64,7 +64,7 @@ func (p *Pool) Update(upstreams []settings.Upstream, tools []*contract.Contract)
 	p.update(upstreams, tools)
 }
 
-// Introduce starts the upstreams for the gateway's one client, anew if they are running.
+// Introduce starts the upstreams for the gateway's only client. It restarts any that are running.
 func (p *Pool) Introduce(owner *Owner) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -174,7 +174,7 @@ func (p *Pool) serverOf(tool *contract.Contract) (*server, error) {
 	return nil, failure
 }
 
-// Up says of each upstream whether it has been checked, and is not down.
+// Up reports for each upstream whether it has been checked and is not down.
 func (p *Pool) Up() map[string]bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()

@@ -14,8 +14,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// inherited are the only variables that a command gets without asking: the rest
-// may be the gateway's own secrets, or another upstream's.
+// inherited lists the only environment variables that a command gets by default.
+// The rest may be the gateway's secrets, or another upstream's.
 var inherited = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR",
 	// Windows
@@ -26,7 +26,7 @@ var inherited = []string{
 // grace is how long a command gets to exit, after its input ends and again after SIGTERM.
 const grace = time.Second
 
-// process is a running command, with any that it starts.
+// process is a running command, together with its child processes.
 type process struct {
 	command *exec.Cmd
 	secrets []string
@@ -99,7 +99,7 @@ func (p *process) run(started chan<- error) {
 		return
 	}
 	started <- nil
-	_ = p.command.Wait() // ProcessState says more.
+	_ = p.command.Wait() // ProcessState has the details.
 	signalGroup(p.command.Process, true)
 	p.status = p.command.ProcessState.String()
 	close(p.exited)
@@ -107,7 +107,7 @@ func (p *process) run(started chan<- error) {
 	time.AfterFunc(grace, func() { _, _ = p.stdin.Close(), p.stdout.Close() })
 }
 
-// stop asks the command to exit, then insists, and returns once it has.
+// stop closes the command's input, then sends SIGTERM, and then SIGKILL. It returns once the command has exited.
 func (p *process) stop() {
 	_ = p.stdin.Close()
 	for _, force := range []bool{false, true} {
@@ -156,7 +156,7 @@ func (t *tail) discard() {
 	t.text, t.stopped = nil, true
 }
 
-// String returns whole lines, without the characters that would drive a terminal.
+// String returns the kept text as whole lines, without terminal control characters.
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

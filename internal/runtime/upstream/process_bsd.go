@@ -4,5 +4,5 @@ package upstream
 
 import "syscall"
 
-// dieWithParent has no equal here: when the gateway is killed, a command sees its input end.
+// dieWithParent does nothing, because these systems have no Pdeathsig. If the gateway is killed, the command sees its input end.
 func dieWithParent(*syscall.SysProcAttr) {}

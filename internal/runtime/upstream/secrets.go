@@ -41,7 +41,7 @@ func secrets(config settings.Upstream) []string {
 		}
 	}
 	for i, secret := range found {
-		found[i] = strings.TrimSpace(secret) // as it is sent
+		found[i] = strings.TrimSpace(secret) // Secrets are trimmed when they are sent.
 	}
 	return slices.DeleteFunc(found, func(secret string) bool { return len(secret) < shortestSecret })
 }
@@ -57,7 +57,7 @@ func addresses(config settings.Upstream) []string {
 	if err != nil {
 		name, host = host, ""
 	}
-	if !strings.ContainsAny(name, ".:") { // A name such as "orders" is also a word.
+	if !strings.ContainsAny(name, ".:") { // A bare name such as "orders" is also an ordinary word, so it is not hidden.
 		name = ""
 	}
 	return slices.DeleteFunc([]string{host, name}, func(text string) bool { return text == "" })
@@ -77,7 +77,7 @@ func parts(config settings.Upstream) (address string, named map[string]string, c
 }
 
 func hide(text string, hidden []string) string {
-	// The longest goes first, or one that is part of another would leave the rest showing.
+	// The longest is replaced first. Otherwise a secret that is part of another would leave the rest of that one visible.
 	slices.SortFunc(hidden, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, value := range hidden {
 		text = strings.ReplaceAll(text, value, "***")

@@ -36,16 +36,16 @@ type server struct {
 	driver   driver
 	drift    *driftWatch
 	log      *slog.Logger
-	// outdated are the contracts from before the reload that brought this server. What
-	// their rules allow at the old address, no rules may allow at this one.
+	// outdated holds the contracts from before the reload that created this server.
+	// A call that was checked against one of them is refused, because the rules for the new address may not allow it.
 	outdated map[*contract.Contract]bool
 
 	onNotice func(method string, params jsonvalue.Raw)
-	missed   atomic.Bool // a client may have read its lists without this server's part
+	missed   atomic.Bool // a client may have read a list while this server was down
 	calls    sync.WaitGroup
 	down     atomic.Pointer[runtime.ToolError]
 	checked  chan struct{} // closed after the first check
-	suspect  chan struct{} // asks for a check now
+	checkNow chan struct{} // a send triggers a health check
 	stop     context.CancelFunc
 	stopped  chan struct{}
 }
@@ -56,7 +56,7 @@ func startServer(settings settings.Upstream, options Options, owner *Owner) *ser
 		onNotice: options.OnNotice,
 		log:      options.Logger.With("upstream", settings.Name),
 		checked:  make(chan struct{}),
-		suspect:  make(chan struct{}, 1),
+		checkNow: make(chan struct{}, 1),
 		stopped:  make(chan struct{}),
 	}
 	s.drift = &driftWatch{upstream: settings.Name, log: s.log, report: options.OnDrift}
@@ -87,8 +87,8 @@ func startServer(settings settings.Upstream, options Options, owner *Owner) *ser
 	return s
 }
 
-// watch checks the upstream until ctx is done. It takes two failures in a row to
-// put a working upstream down, so that one dropped connection refuses no call.
+// watch checks the upstream until ctx is done.
+// A working upstream is marked down only after two failures in a row, so that one dropped connection refuses no call.
 func (s *server) watch(ctx context.Context, longestPause time.Duration) {
 	defer close(s.stopped)
 	firstDone := sync.OnceFunc(func() { close(s.checked) })
@@ -109,7 +109,7 @@ func (s *server) watch(ctx context.Context, longestPause time.Duration) {
 		} else {
 			pause = recheckAfter
 			sleep(ctx, recheckAfter, nil)
-			sleep(ctx, checkEvery, s.suspect)
+			sleep(ctx, checkEvery, s.checkNow)
 		}
 	}
 }
@@ -147,12 +147,12 @@ func (s *server) notice(method string, params jsonvalue.Raw) {
 
 func (s *server) checkSoon() {
 	select {
-	case s.suspect <- struct{}{}:
+	case s.checkNow <- struct{}{}:
 	default:
 	}
 }
 
-// hide takes the upstream's secrets and address out of its words.
+// hide removes the upstream's secrets and address from a text.
 func (s *server) hide(text string) string {
 	return hide(text, append(secrets(s.settings), addresses(s.settings)...))
 }
@@ -170,7 +170,7 @@ func (s *server) await(ctx context.Context) *runtime.ToolError {
 	return nil
 }
 
-// call returns only *runtime.ToolError, worded for the model.
+// call runs a call. Any error is a *runtime.ToolError whose message is written for the model.
 func (s *server) call(ctx context.Context, call *runtime.Invocation) (runtime.Reply, error) {
 	if failure := s.await(ctx); failure != nil {
 		return runtime.Reply{}, failure

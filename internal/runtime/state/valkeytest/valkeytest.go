@@ -93,7 +93,7 @@ func (s *Server) Restart() {
 	s.must(command.Start())
 	s.process, s.exited = command.Process, make(chan struct{})
 	go func() {
-		_ = command.Wait() // It ends by being killed.
+		_ = command.Wait() // It always ends with an error, because it is killed.
 		close(s.exited)
 	}()
 	for late := time.After(30 * time.Second); ; {

@@ -20,7 +20,7 @@ import (
 // Error says why there is no token.
 type Error struct {
 	Reason    string // a clause with no address in it, which a model may read
-	Denied    bool   // the caller has no access, which says nothing of the upstream's health
+	Denied    bool   // the caller has no access, which says nothing about the upstream's health
 	Transient bool
 	cause     error // for the log
 }
@@ -85,7 +85,7 @@ func clientSecret(config *settings.OAuth) (string, error) {
 	return secret, nil
 }
 
-// requestToken serves every grant, since the library lets EndpointParams replace grant_type.
+// requestToken is used for every grant type, because the library lets EndpointParams override grant_type.
 func requestToken(ctx context.Context, config *clientcredentials.Config) (*oauth2.Token, *Error) {
 	if err := settings.CheckTokenURL(config.TokenURL); err != nil {
 		return nil, &Error{Reason: err.Error()}

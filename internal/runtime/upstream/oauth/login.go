@@ -23,8 +23,8 @@ import (
 // loginTimeout is how long a person has to sign in.
 const loginTimeout = 10 * time.Minute
 
-// Login signs in to an MCP server as its specification says, and returns the file that then holds
-// the tokens. show is given the address to open in a browser, which comes back to port, or to any port if it is 0.
+// Login signs in to an MCP server as the MCP specification describes, and returns the file that holds the tokens. show is
+// called with the address to open in a browser. The browser is redirected back to port, or to any free port if that is 0.
 func Login(ctx context.Context, upstream settings.Upstream, port int, show func(address string)) (file string, err error) {
 	server := upstream.MCP
 	if server == nil || server.OAuth == nil || server.OAuth.Grant != settings.Login {
@@ -102,13 +102,13 @@ func registration(o *settings.OAuth, redirect string) (*auth.AuthorizationCodeHa
 	return config, err
 }
 
-// authorize sends a request with no token, since the refusal says where to sign in.
+// authorize sends a request without a token, because the server's refusal says where to sign in.
 func authorize(ctx context.Context, address string, config *auth.AuthorizationCodeHandlerConfig) error {
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err != nil {
 		return err
 	}
-	address, _ = settings.ExpandVariables(address) // The file's name was made from it.
+	address, _ = settings.ExpandVariables(address) // This cannot fail, because the file's name was made from the same address.
 	if _, err := settings.ParseServerURL(address, "http", "https"); err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func authorize(ctx context.Context, address string, config *auth.AuthorizationCo
 	return err
 }
 
-// awaitBrowser ignores a request without this sign-in's state, which any page could send.
+// awaitBrowser waits for the browser's redirect. It ignores a request without this sign-in's state, because any web page could send one.
 func awaitBrowser(ctx context.Context, listener net.Listener, state string) (*auth.AuthorizationResult, error) {
 	answers := make(chan url.Values, 1)
 	server := &http.Server{ReadHeaderTimeout: requestTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -15,7 +15,7 @@ func TestATokenIsBlankedHoweverTheBodyArrives(t *testing.T) {
 	for _, body := range []string{"", token, "abc" + token + token + " abcabd-", "no token\n\n"} {
 		want := strings.ReplaceAll(body, token, "********")
 		for _, arrives := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader} {
-			if err := iotest.TestReader(blank(io.NopCloser(arrives(strings.NewReader(body))), token), []byte(want)); err != nil {
+			if err := iotest.TestReader(redactToken(io.NopCloser(arrives(strings.NewReader(body))), token), []byte(want)); err != nil {
 				t.Errorf("%q: %v", body, err)
 			}
 		}

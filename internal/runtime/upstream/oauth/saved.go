@@ -25,13 +25,13 @@ const (
 	rereadEvery  = 10 * time.Second // so that a running gateway follows a new sign-in
 )
 
-// saved is a sign-in as its file holds it.
+// saved is the content of a sign-in's file.
 type saved struct {
 	Version      int              `json:"version"`
 	TokenURL     string           `json:"token_url"`
 	Resource     string           `json:"resource"`
 	ClientID     string           `json:"client_id"`
-	ClientSecret string           `json:"client_secret,omitempty"` // only one that the server gave when the client registered itself
+	ClientSecret string           `json:"client_secret,omitempty"` // stored only if the server issued it during dynamic registration
 	AuthStyle    oauth2.AuthStyle `json:"auth_style"`
 	AccessToken  string           `json:"access_token"`
 	RefreshToken string           `json:"refresh_token,omitempty"`
@@ -42,8 +42,8 @@ func (s *saved) take(token *oauth2.Token) {
 	s.AccessToken, s.RefreshToken, s.Expiry = token.AccessToken, cmp.Or(token.RefreshToken, s.RefreshToken), token.Expiry
 }
 
-// file is named for the server's URL and not for the upstream, so that a workspace
-// which gives the same name to another server gets no token.
+// file returns the path of the saved sign-in. The file is named after the server's URL and not the
+// upstream, so that a workspace that gives the same name to another server does not get the token.
 func (t *Tokens) file() (string, error) {
 	address, err := settings.ExpandVariables(t.address)
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *saved) write(file string) error {
 	return os.Rename(pending.Name(), file)
 }
 
-// lock keeps two gateways from spending one refresh token, for which a server may end the sign-in.
+// lock stops two gateways from using the same refresh token, which could make the server revoke the sign-in.
 func lock(ctx context.Context, file string) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return nil, err

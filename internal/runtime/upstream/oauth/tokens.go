@@ -15,7 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// ErrNoCaller is an exchange with no token to exchange.
+// ErrNoCaller means that a token exchange was needed, but the caller has no token.
 var ErrNoCaller = &Error{Denied: true, Reason: "each user reaches it with their own token, and this caller has none that auth.jwt verified"}
 
 type callerKey struct{}
@@ -35,9 +35,9 @@ func CallerIn(ctx context.Context) string {
 }
 
 const (
-	keepUndated = 5 * time.Minute  // a token whose server gave no lifetime
-	keepRefusal = 2 * time.Second  // so that health checks and retries do not flood the authorization server
-	renewEarly  = 30 * time.Second // so that a token does not expire on its way
+	keepUndated = 5 * time.Minute  // how long to keep a token whose server gave no lifetime
+	keepRefusal = 2 * time.Second  // how long to keep a failure, so that health checks and retries do not flood the authorization server
+	renewEarly  = 30 * time.Second // how early to renew a token, so that it does not expire in transit
 )
 
 // Tokens holds one upstream's tokens: one for each caller's token if they are exchanged, else one for all.
@@ -76,9 +76,9 @@ func New(upstream, address string, config *settings.OAuth) *Tokens {
 // PerUser reports whether a request needs a caller. t may be nil.
 func (t *Tokens) PerUser() bool { return t != nil && t.config.PerUser() }
 
-// Send sends a request with a token, and blanks that token out of the response. A 401
-// drops the token and shows that the request was not taken, so it is sent again
-// unless the token was new. The error is an *Error if there was no token to send.
+// Send sends a request with a token, and redacts that token from the response.
+// A 401 invalidates the token and shows that the request was not processed, so the request is sent again unless the token was new.
+// The error is an *Error if there was no token to send.
 func (t *Tokens) Send(ctx context.Context, request *http.Request, send func(context.Context, *http.Request) (*http.Response, error)) (*http.Response, error) {
 	const mostTries = 3 // with a token from memory, one from a sign-in's file, and a new one
 	for try := 1; ; try++ {
@@ -101,7 +101,7 @@ func (t *Tokens) Send(ctx context.Context, request *http.Request, send func(cont
 				continue
 			}
 		}
-		response.Body = blank(response.Body, e.token)
+		response.Body = redactToken(response.Body, e.token)
 		return response, nil
 	}
 }
@@ -139,7 +139,8 @@ func (t *Tokens) get(ctx context.Context) (e *entry, wasCached bool, err error) 
 	}
 }
 
-// fill outlives the call that began it: others may be waiting, and a refresh that is cut off can lose the sign-in.
+// fill fetches a token. It ignores the cancellation of the call that started it,
+// because other calls may be waiting, and an interrupted refresh can lose the sign-in.
 func (t *Tokens) fill(e *entry, subject, rejected string) {
 	defer close(e.done)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*requestTimeout)

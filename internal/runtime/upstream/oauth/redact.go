@@ -6,16 +6,16 @@ import (
 	"net/http"
 )
 
-// blank puts a star for each byte of a token that a server repeats, so that the body keeps its length.
-func blank(body io.ReadCloser, token string) io.ReadCloser {
+// redactToken replaces each byte of a token that the server echoes with a star, so that the body keeps its length.
+func redactToken(body io.ReadCloser, token string) io.ReadCloser {
 	const shortest = 8 // Anything shorter would be found in ordinary text.
 	if body == http.NoBody || len(token) < shortest {
 		return body
 	}
-	return &blanked{ReadCloser: body, token: []byte(token)}
+	return &redactingReader{ReadCloser: body, token: []byte(token)}
 }
 
-type blanked struct {
+type redactingReader struct {
 	io.ReadCloser
 	token   []byte
 	pending []byte
@@ -24,7 +24,7 @@ type blanked struct {
 }
 
 // Read holds back only what may be the start of the token, so an event in a stream is never kept waiting.
-func (b *blanked) Read(p []byte) (int, error) {
+func (b *redactingReader) Read(p []byte) (int, error) {
 	for b.ready == 0 && b.err == nil && len(p) > 0 {
 		var n int
 		n, b.err = b.ReadCloser.Read(p)
