@@ -32,7 +32,7 @@ func newTest(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run the policy tests",
-		Long:  "Runs the tests in the workspace's tests folder, or in the given files and folders, through the engine that serves calls.",
+		Long:  "Test runs the tests in tests/, or in the files and folders that you name.\nIt uses the gateway's engine, and calls no tool.",
 		Example: `  dogwood test
   dogwood test tests/refunds.yaml --run cap --watch
   dogwood test --coverage --min-coverage 100 --lcov lcov.info
@@ -55,9 +55,9 @@ func newTest(a *app) *cobra.Command {
 	flags.BoolVar(&o.Coverage, "coverage", false, "show the policies, rules, conditions and tools that no test exercises")
 	flags.Float64Var(&o.MinCoverage, "min-coverage", 0, "fail below this `percentage`; implies --coverage")
 	flags.StringVar(&o.lcov, "lcov", "", "write coverage to this `file` as LCOV; implies --coverage")
-	flags.BoolVar(&o.Mutate, "mutate", false, "break each policy and rule in small ways, and show the breaks that no test notices")
+	flags.BoolVar(&o.Mutate, "mutate", false, "make small mistakes in each policy and rule, and show those that no test notices")
 	flags.Float64Var(&o.MinScore, "min-score", 0, "fail if under this `percentage` of mutants is killed; implies --mutate")
-	flags.StringVar(&o.cedar, "cedar", "", "run this test `file` of cedar run-tests, with no workspace")
+	flags.StringVar(&o.cedar, "cedar", "", "run this `file`, written for cedar run-tests, without a workspace")
 	flags.StringVar(&o.policies, "policies", "", "the policy `file` for --cedar, in Cedar's or JSON notation")
 	flags.StringVar(&o.schema, "schema", "", "a Cedar schema `file` for --cedar")
 	flags.StringVar(&o.links, "template-linked", "", "a `file` of template links for --cedar; it must be empty, as templates are not supported")
