@@ -49,6 +49,7 @@ archives:
       - LICENSE
       - README.md
       - docs
+      - assets/replay.png
       - {src: dist/completions/*, dst: completions, strip_parent: true}
 
 # The workflow writes the checksums and drafts the release, once every platform has passed.
