@@ -11,6 +11,7 @@ type encoder struct {
 	namedAgents   []string // any other agent stands for all the rest
 	withoutSchema bool     // take nothing from a schema but types
 	rough         bool     // leave loops free unless their length is known, which makes a much smaller script
+	looseParts    bool     // relate neither a part's name to its path nor its path to an argument, which z3 finds hard
 	fourPlaces    bool     // leave out the calls with numbers that Cedar could not hold
 
 	universes  map[string]*universe

@@ -3,6 +3,7 @@ package prove
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/guard"
@@ -29,7 +30,7 @@ func (c *call) addParts(made string) {
 	c.context.fields[contract.PartName] = c.part.field
 	c.atEnd = append(c.atEnd, func() {
 		arguments, all := c.pathArguments()
-		if !all || !c.part.tested && c.part.built == nil {
+		if !all || c.looseParts || !c.part.tested && c.part.built == nil {
 			return
 		}
 		var given, sources, asWritten []string
@@ -68,7 +69,7 @@ func (c *call) isPathOf(p part, argument *field) string {
 		return yes
 	}
 	written, path := argument.get().term, p.attribute("path").get().term
-	c.wantExact(c.test("str.in_re", written, cleanPath))
+	c.wantClean(written)
 	keepsName := c.or(c.same(written, c.quote(".")), c.endsInName(written, p))
 	return c.or(c.same(path, written), c.and(not(c.test("str.prefixof", c.quote("/"), written)), keepsName))
 }
@@ -80,10 +81,13 @@ func (c *call) endsInName(path string, p part) string {
 	if name == nil {
 		return yes
 	}
-	const folders, element = `(re.opt (re.++ ` + anyText + ` (str.to_re "/")))`, `(re.+ (re.diff re.allchar (str.to_re "/")))`
+	const folders, withinName = `(re.opt (re.++ ` + anyText + ` (str.to_re "/")))`, `(re.* (re.diff re.allchar (str.to_re "/")))`
 	var agree []string
 	for _, m := range c.matches[name.term] {
-		agree = append(agree, c.same(m.term, c.test("str.in_re", path, "(re.++ "+folders+" (re.inter "+element+" "+m.language+"))")))
+		if !strings.Contains(strings.Join(m.literals, ""), "/") {
+			element := "(str.to_re " + strings.Join(m.literals, ") "+withinName+" (str.to_re ") + ")"
+			agree = append(agree, c.same(m.term, c.test("str.in_re", path, "(re.++ "+folders+" "+element+")")))
+		}
 	}
 	return c.and(agree...)
 }
@@ -93,7 +97,7 @@ func (c *call) everyPart(program *policy.Program) policyStage {
 	stage := c.policies(program)
 	arguments, all := c.pathArguments()
 	// To break `always`, one refused part is enough.
-	if c.part.field == nil || c.part.built == nil || all && len(arguments) == 1 || c.fourPlaces {
+	if c.part.field == nil || c.part.built == nil || all && len(arguments) == 1 || c.fourPlaces || c.looseParts {
 		return stage
 	}
 	defer func() { c.context.fields[contract.PartName] = c.part.field }()
@@ -130,7 +134,9 @@ func (c *call) anyPart() part {
 			}
 		}
 		c.fixAttributes(record.fields)
-		c.atEnd = append(c.atEnd, func() { c.relateAttributes(p) })
+		if !c.looseParts {
+			c.atEnd = append(c.atEnd, func() { c.relateAttributes(p) })
+		}
 		return record
 	}
 	return p
@@ -176,7 +182,7 @@ func (c *call) relateAttributes(p part) {
 	for _, attribute := range []string{"path", "name", "relative", "program"} {
 		if v := p.attribute(attribute).built; v != nil {
 			c.assert(not(c.same(v.term, `""`)))
-			c.wantExact(c.test("str.in_re", v.term, cleanPath))
+			c.wantClean(v.term)
 		}
 	}
 	if relative.tested && path != nil {
@@ -186,6 +192,10 @@ func (c *call) relateAttributes(p part) {
 		c.wantExact(c.implies(relative.present, c.same(relative.built.term, inside.term)))
 	}
 }
+
+// wantClean asks for an example whose path the engine will leave as it is. The term gets
+// no name, since z3 would then work on it in every question, and not only in those for an example.
+func (c *call) wantClean(path string) { c.wantExact("(str.in_re " + path + " " + cleanPath + ")") }
 
 // cleanPath matches many of the paths that cleaning leaves as they are.
 const (

@@ -139,18 +139,21 @@ func (s *script) same(a, b string) string {
 	term := s.test("=", a, b)
 	for _, sides := range [][2]string{{a, b}, {b, a}} {
 		if sides[1][0] == '"' {
-			s.noteMatch(sides[0], term, "(str.to_re "+sides[1]+")")
+			s.noteMatch(sides[0], term, sides[1])
 		}
 	}
 	return term
 }
 
-// match is a term that holds if a string is in a regular language.
-type match struct{ term, language string }
+// match is a term that holds if a string consists of some quoted literals, with any text between them.
+type match struct {
+	term     string
+	literals []string
+}
 
-func (s *script) noteMatch(subject, term, language string) {
-	if known, watched := s.matches[subject]; watched && !slices.Contains(known, match{term, language}) {
-		s.matches[subject] = append(known, match{term, language})
+func (s *script) noteMatch(subject, term string, literals ...string) {
+	if known, watched := s.matches[subject]; watched && !slices.ContainsFunc(known, func(m match) bool { return m.term == term }) {
+		s.matches[subject] = append(known, match{term, literals})
 	}
 }
 

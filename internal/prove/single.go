@@ -81,18 +81,16 @@ func (c *callClaim) breaking(ctx context.Context, p *prover, m move, failing boo
 	if !c.always && !m.tool.Policy.MayPermit(m.agent) {
 		return nil, nil
 	}
+	if m.tool.HasParts() { // Most claims that hold do so without the relations between paths.
+		loose := newEncoder(p.named)
+		loose.looseParts = true
+		_, _, goal := c.encodeBreak(loose, p.ws, m, failing)
+		if possible, err := p.possible(ctx, loose, goal); !possible && err == nil {
+			return nil, nil
+		}
+	}
 	e := newEncoder(p.named)
-	e.fourPlaces = c.always
-	one, before := e.anyCall(p.ws, m)
-	wrong := one.decide().runs
-	if c.always {
-		wrong = not(wrong)
-	}
-	meant := one.policies(permit)
-	if failing {
-		meant.runs = meant.fails
-	}
-	goal := e.and(wrong, meant.runs, one.canRead(permit))
+	one, before, goal := c.encodeBreak(e, p.ws, m, failing)
 	if goal == no {
 		return nil, nil
 	}
@@ -125,6 +123,22 @@ func (c *callClaim) breaking(ctx context.Context, p *prover, m move, failing boo
 	}
 	simplify(p.ws, []*policytest.Step{found.step}, func(steps []*policytest.Step) bool { return breaks(steps[0]) })
 	return found, nil
+}
+
+// encodeBreak returns any call in any state, and the term that says that it breaks the claim.
+func (c *callClaim) encodeBreak(e *encoder, ws *workspace.Workspace, m move, failing bool) (one *call, before *anyState, goal string) {
+	e.fourPlaces = c.always
+	one, before = e.anyCall(ws, m)
+	wrong := one.decide().runs
+	if c.always {
+		wrong = not(wrong)
+	}
+	permit := c.permits[m.tool]
+	meant := one.policies(permit)
+	if failing {
+		meant.runs = meant.fails
+	}
+	return one, before, e.and(wrong, meant.runs, one.canRead(permit))
 }
 
 // checkMatches makes sure that a claim which holds is about some call.

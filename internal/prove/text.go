@@ -120,8 +120,9 @@ func (s *script) like(subject string, pattern types.Pattern) string {
 	if len(literals) == 1 {
 		return s.same(subject, s.quote(literals[0]))
 	}
-	var parts []string
+	var parts, quoted []string
 	for i, literal := range literals {
+		quoted = append(quoted, s.quote(literal))
 		if i > 0 {
 			parts = append(parts, anyText)
 		}
@@ -132,9 +133,8 @@ func (s *script) like(subject string, pattern types.Pattern) string {
 	if len(parts) == 1 {
 		return yes
 	}
-	language := "(re.++ " + strings.Join(parts, " ") + ")"
-	term := s.test("str.in_re", subject, language)
-	s.noteMatch(subject, term, language)
+	term := s.test("str.in_re", subject, "(re.++ "+strings.Join(parts, " ")+")")
+	s.noteMatch(subject, term, quoted...)
 	return term
 }
 
