@@ -23,8 +23,8 @@ func newApprovals(a *app) *cobra.Command {
 	cmd.Long = cmd.Short + `.
 
 In a workspace that has state and no auth.jwt, these commands use that state, and need no gateway.
-Elsewhere, or with --server or DOGWOOD_TOKEN, they ask a gateway. The token is DOGWOOD_TOKEN;
-without it, that of this machine's gateway.`
+Elsewhere, or with --server or DOGWOOD_TOKEN, they ask a gateway. They send it DOGWOOD_TOKEN,
+or else this machine's local approver token.`
 	cmd.PersistentFlags().StringVar(&server, "server", "http://"+settings.DefaultListen, "the gateway's `URL`")
 	return cmd
 }
