@@ -162,3 +162,11 @@ func TestAnotherNameForAPathIsJudgedToo(t *testing.T) {
 	// The project lies behind a link, which does not put its files outside it.
 	h.expect(decide.OK, command("cat a"), inFolder(dir+"/p", dir+"/p"))
 }
+
+func TestAPathFromTheHomeFolderIsJudgedAsPartOfTheProject(t *testing.T) {
+	project := folderWith(t, "home/p/kept") + "/home/p"
+	h := newHarness(t, shellTool("shell: {argument: command}\n"+when(`context has part.relative && context.part.relative == "kept"`)))
+	h.onDisk(project, project)
+	h.expect(decide.PolicyDenied, command("rm ~/p/kept"), inFolder(project, project))
+	h.expect(decide.OK, command("rm ~/kept"), inFolder(project, project))
+}

@@ -26,6 +26,7 @@ type Disk struct {
 // Target is where a path leads.
 type Target struct {
 	Real     string // with links followed; "" if it passes none
+	InHome   string // for a path that starts with ~, the whole of it
 	Own      bool   // it is one of Dogwood's own files, or lies in one of its folders
 	Private  bool   // the same, for the state, the log and the keys
 	AboveOwn bool   // it is a folder that holds one
@@ -48,6 +49,9 @@ func (d *Disk) Resolve(written string) (target Target) {
 		if found := d.ownAt(full, followed); i == 0 || !found.Stray {
 			target.Own, target.Private = target.Own || found.Own, target.Private || found.Private
 			target.AboveOwn, target.Stray = target.AboveOwn || found.AboveOwn, found.Stray || target.Stray && !found.Own
+		}
+		if rest != filepath.FromSlash(written) && strings.HasPrefix(written, "~") {
+			target.InHome = filepath.ToSlash(full)
 		}
 		if relative, err := filepath.Rel(base, followed); followed != full && target.Real == "" {
 			if target.Real = filepath.ToSlash(followed); err == nil && filepath.IsLocal(relative) && rest == filepath.FromSlash(written) {

@@ -89,6 +89,9 @@ func (r *reader) declare(c *syntax.DeclClause, w *world) outcome {
 			r.locals = append(slices.Clip(r.locals), name)
 		}
 		switch {
+		case a.Value != nil && syntax.SplitBraces(&syntax.Word{Parts: slices.Clone(a.Value.Parts)}): // Here, unlike in x={a,b}, braces are expanded.
+			r.substitutions(a, w)
+			next = r.assign(next, name, unknown)
 		case !a.Naked: // All the values are expanded before any is assigned.
 			next = r.set(next, name, r.assignment(w, a).vars[name]...)
 		case part.Program != "export":

@@ -37,7 +37,7 @@ func (j *judge) follow(disk Disk, written string) path.Target {
 		if j.realProject == "" {
 			j.realProject = cmp.Or(disk.Resolve(project).Real, project)
 		}
-		if inside := guard.Within(j.realProject, cmp.Or(target.Real, cleaned)); inside != "" {
+		if inside := guard.Within(j.realProject, cmp.Or(target.Real, target.InHome, cleaned)); inside != "" {
 			target.Real = guard.Clean(project + "/" + inside)
 		}
 	}
