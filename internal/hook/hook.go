@@ -127,6 +127,7 @@ func prepare(e *event) {
 	if text(e.input, "command") != "" {
 		shell.Prepare()
 	}
+	runtime.PrepareDetached()
 	_, _ = user.Current() // It keeps its answer.
 }
 

@@ -41,9 +41,6 @@ func Translate(host string, call Call) []Call {
 	return calls
 }
 
-// Renames reports whether Translate gives a host's tool another name or other arguments.
-func Renames(host, tool string) bool { return translations[host][tool] != nil }
-
 // pathArguments names the argument that holds the path of each of Claude Code's file tools.
 var pathArguments = map[string]string{
 	"Read": "file_path", "Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path",

@@ -60,6 +60,12 @@ type openUse struct {
 	Earlier string   `json:"earlier,omitzero"`
 }
 
+// PrepareDetached has the JSON library study the stored types, which the first detached use would otherwise wait for.
+func PrepareDetached() {
+	session.Marshal(openUse{Tickets: []ticket{{Intent: &trace.Record{}}}})
+	session.Marshal(session.Session{})
+}
+
 func (use Detached) stateKey() string {
 	call := use.Calls[0]
 	return call.Caller.Key("detached", call.Caller.Agent, call.SessionID, use.Key)
