@@ -8,14 +8,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Result names the files that were not laid out.
+// Result names the files whose formatting was wrong.
 type Result struct {
 	Files   int      `json:"files"`
 	Changed []string `json:"changed"` // under Check, those that would change
 	Check   bool     `json:"check"`
 }
 
-// Files lays out files in place, or with check only looks. If any does not parse, none is written.
+// Files formats files in place. With check, it only reports which would change. If any file does not parse, none is
+// written.
 func Files(paths []string, check bool) (*Result, error) {
 	result, texts := &Result{Files: len(paths), Check: check}, map[string]string{}
 	var problems source.Diagnostics

@@ -1,5 +1,5 @@
-// Package cedarfmt lays out Cedar policies. It changes only white space, and the
-// result depends only on the tokens, the comments and the empty lines between policies.
+// Package cedarfmt formats Cedar policies. It changes only white space, and the result depends only on the tokens,
+// the comments and the empty lines between policies.
 package cedarfmt
 
 import (
@@ -16,7 +16,7 @@ const (
 	step      = 2
 )
 
-// Format returns a file's text laid out, or the problems that keep it from parsing.
+// Format returns a file's formatted text, or the problems that keep it from parsing.
 func Format(file *source.File) (string, source.Diagnostics) {
 	if problems := policy.CheckSyntax(file); len(problems) > 0 {
 		return "", problems
@@ -33,7 +33,7 @@ type printer struct {
 	at     int // the next token to write
 	out    strings.Builder
 	column int // 0: nothing is on the line yet
-	indent int // of the line
+	indent int // the indentation of the current line
 }
 
 func (p *printer) next() *token { return &p.tokens[p.at] }
@@ -67,12 +67,13 @@ func (p *printer) policy() {
 	}
 	for p.next().text != ";" {
 		p.newline(0)
-		p.run(p.tokens[p.at+1].closer+1, 0)
+		p.sequence(p.tokens[p.at+1].closer+1, 0)
 	}
 	p.write(0)
 }
 
-// expression writes the tokens up to end. If they do not fit, it breaks them where they bind least.
+// expression writes the tokens up to end. If they do not fit on a line, it breaks at the operators of lowest
+// precedence.
 func (p *printer) expression(end, indent int) {
 	if p.fits(end) {
 		p.flat(end, indent)
@@ -87,17 +88,18 @@ func (p *printer) expression(end, indent int) {
 			if operators[0] != "then" {
 				cut++ // An operator ends its line, and a keyword starts one.
 			}
-			p.part(cut, indent)
+			p.operand(cut, indent)
 			p.newline(indent)
 		}
-		p.part(end, indent)
+		p.operand(end, indent)
 		return
 	}
-	p.run(end, indent)
+	p.sequence(end, indent)
 }
 
-// part writes one operand with its operator or keyword. What it breaks again is indented.
-func (p *printer) part(end, indent int) {
+// operand writes one operand with its operator or keyword. If the operand must be broken too, its lines are indented
+// further.
+func (p *printer) operand(end, indent int) {
 	if word := p.next().text; word == "then" || word == "else" {
 		p.write(indent)
 	}
@@ -112,8 +114,9 @@ func (p *printer) part(end, indent int) {
 	p.flat(end, indent)
 }
 
-// run writes tokens that have no operator to break at, and opens up the brackets that do not fit.
-func (p *printer) run(end, indent int) {
+// sequence writes tokens that have no operator to break at. The contents of brackets that do not fit are written one
+// item to a line.
+func (p *printer) sequence(end, indent int) {
 	for p.at < end {
 		closer := p.next().closer
 		hasComment := closer > 0 && p.tokens[closer].comments > p.next().comments
@@ -123,7 +126,7 @@ func (p *printer) run(end, indent int) {
 		case p.fits(closer+1) || closer-p.at <= 2 && !hasComment:
 			p.flat(closer+1, indent)
 		case p.next().text == "(" && p.tokens[p.at+1].closer == closer-1:
-			p.write(indent) // In .containsAny([...]), only the list is opened up.
+			p.write(indent) // In .containsAny([...]), only the list is split into lines.
 		default:
 			p.write(indent)
 			for _, comma := range append(p.find(closer, ","), closer) {
@@ -140,7 +143,7 @@ func (p *printer) run(end, indent int) {
 	}
 }
 
-// find returns where the words are up to end, outside any bracket.
+// find returns the indexes of the tokens before end that are one of the words and are not inside a bracket.
 func (p *printer) find(end int, words ...string) (found []int) {
 	for i := p.at; i < end; i = max(i, p.tokens[i].closer) + 1 {
 		if slices.Contains(words, p.tokens[i].text) {
@@ -162,7 +165,7 @@ func (p *printer) flat(end, indent int) {
 	}
 }
 
-// write writes the next token with its comments. Where they end a line, the next has this indent.
+// write writes the next token with its comments. If a comment ends the line, the next line starts at indent.
 func (p *printer) write(indent int) {
 	t := p.next()
 	p.comments(indent)
@@ -173,7 +176,7 @@ func (p *printer) write(indent int) {
 	}
 }
 
-// comments writes those that stand above the next token.
+// comments writes the comments that are on their own lines above the next token.
 func (p *printer) comments(indent int) {
 	if p.column == 0 {
 		indent = p.indent

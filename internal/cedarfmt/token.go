@@ -15,12 +15,12 @@ type token struct {
 	before []string // comments on lines of their own; "" is an empty line
 	after  string   // the comment on the rest of its line
 
-	spaced bool // from the token before it, when they share a line
+	spaced bool // a space comes before it, unless it starts a line
 	closer int  // of an opening bracket, the index of the closing one
 
-	// Running sums, so that any run of tokens is measured at once.
-	width    int // of the tokens before it, on one line
-	comments int // the gaps up to it that hold one
+	// These are running sums, so the size of any range of tokens is one subtraction.
+	width    int // the width of all earlier tokens, if they were on one line
+	comments int // how many of the gaps before it hold a comment
 }
 
 func tokensOf(text string) []token {

@@ -16,7 +16,7 @@ import (
 // Input is what every step is given.
 type Input struct {
 	Workspace *workspace.Workspace
-	Problems  source.Diagnostics // of its load
+	Problems  source.Diagnostics // found while loading it
 
 	Base     *workspace.Workspace // what diff compares with; nil leaves diff out
 	BaseName string
@@ -91,7 +91,7 @@ func Run(ctx context.Context, in *Input, steps []Step) (*Result, error) {
 		if outcome.Status == Skipped {
 			missing = append(missing, fmt.Errorf("  %s: %w", name, NoInput(outcome.Message)))
 		}
-		// An empty diff vouches for nothing.
+		// A diff that passes may be empty, so it does not count as having checked anything.
 		checked = checked || outcome.Status == Passed && name != Diff.Name
 	}
 	if err := in.addStaleCassettes(ctx, result); err != nil {
@@ -103,8 +103,8 @@ func Run(ctx context.Context, in *Input, steps []Step) (*Result, error) {
 	return result, nil
 }
 
-// plan names the steps to run. Lint joins unasked when a gateway could not serve
-// the whole workspace, since it is the step that says why, and to compare with live upstreams.
+// plan names the steps to run. Lint is added, even if the settings leave it out, in two cases: when a gateway could
+// not serve the whole workspace, since lint says why, and when there are live upstreams to compare with.
 func (in *Input) plan() []string {
 	var names []string
 	if in.Problems.HasErrors() || len(in.Workspace.Edited()) > 0 || in.Live != nil {
@@ -142,7 +142,7 @@ func (in *Input) run(ctx context.Context, step Step) (Outcome, error) {
 	return Outcome{Name: step.Name, Status: Failed, Report: report}, err
 }
 
-// add keeps a broken file from being shown once for each step that reads it.
+// add appends an outcome. If an earlier step reported the same broken files, they are not shown again.
 func (r *Result) add(outcome Outcome) {
 	for _, earlier := range r.Steps {
 		if len(outcome.Problems) > 0 && slices.Equal(earlier.Problems, outcome.Problems) {

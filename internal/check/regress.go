@@ -23,8 +23,8 @@ var Regress = Step{Name: "regress", Run: func(ctx context.Context, in *Input) (a
 	return result, err == nil && result.OK(), err
 }}
 
-// addStaleCassettes fails a pull request that changes what the model reads and leaves the
-// recorded answers behind, also where the settings do not ask for the answers to be judged.
+// addStaleCassettes fails a pull request that changes what the model reads without recording the cassettes again. It
+// does so even if the settings do not list the regress step.
 func (in *Input) addStaleCassettes(ctx context.Context, result *Result) error {
 	seen := slices.ContainsFunc(result.Steps, func(o Outcome) bool {
 		changes, ran := o.Report.(*diff.Result)

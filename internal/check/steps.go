@@ -38,7 +38,7 @@ var Test = Step{Name: "test", Inspect: inspectTests, Run: func(ctx context.Conte
 	return result, result.OK(), nil
 }}
 
-// inspectTests leaves out names that are not known, since they may be in the files that did not load.
+// inspectTests leaves out errors about unknown names, since those may be defined in the files that did not load.
 func inspectTests(_ context.Context, in *Input) source.Diagnostics {
 	_, problems := policytest.Load(in.Workspace, nil)
 	return slices.DeleteFunc(problems, func(d source.Diagnostic) bool {

@@ -19,7 +19,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// analysis is what is known of a project at one moment. The slower parts are worked out when first needed.
+// analysis is the result of one load of a project. Its slow parts, such as the test run, are computed on first use.
 type analysis struct {
 	project *project
 	open    map[string]*document
@@ -29,11 +29,11 @@ type analysis struct {
 
 	ws       *workspace.Workspace
 	broken   bool
-	problems source.Diagnostics // of the load and of lint
+	problems source.Diagnostics // found by the loader and by lint
 	names    *names.Index
 	tests    func() testFiles
 	run      func() *testRun
-	fixes    sync.Map // a source.Diagnostic to its func() *textEdit
+	fixes    sync.Map // caches the quick fix of each source.Diagnostic, as a func() *textEdit
 }
 
 type testFiles struct {
@@ -41,7 +41,8 @@ type testFiles struct {
 	problems source.Diagnostics
 }
 
-// testRun counts what each policy decided. A count is nil if it could not be made.
+// testRun counts, by policy id, the tests and the recorded calls that each policy decided. A map is nil if the tests
+// or the replay could not be run.
 type testRun struct {
 	tests, calls map[string]int
 	failures     source.Diagnostics

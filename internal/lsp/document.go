@@ -12,14 +12,14 @@ import (
 
 // document is the text that an editor holds. An edit makes a new one.
 type document struct {
-	*source.File // named as in its workspace
+	*source.File // its Name is relative to the workspace
 	uri          string
 	version      int
 	project      *project
 }
 
-// edited applies a change; with no range, the text is the whole file. A position
-// is the same whatever the line ends, so they are those of any file that is read.
+// edited returns the document with a change applied. If at is nil, text replaces the whole file. Line ends become \n,
+// as they do in every file that Dogwood reads. That does not move any position, which is a line and a column.
 func (d document) edited(at *span, text string) document {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	if at != nil {
@@ -30,14 +30,15 @@ func (d document) edited(at *span, text string) document {
 	return d
 }
 
-func units(text string) (count int) {
+func utf16Length(text string) (count int) {
 	for _, r := range text {
 		count += utf16.RuneLen(r)
 	}
 	return count
 }
 
-// offsetOf takes a position past the end of a line or of the file for that end.
+// offsetOf converts an editor's position to a byte offset. A position past the end of a line, or of the file, is
+// moved back to that end.
 func offsetOf(file *source.File, at position) int {
 	start, line := source.Position{File: file, Line: at.Line + 1, Column: 1}.Offset(), file.Line(at.Line+1)
 	for i, r := range line {
@@ -52,7 +53,7 @@ func offsetOf(file *source.File, at position) int {
 func spanOf(file *source.File, start, end int) span {
 	at := func(offset int) position {
 		lineStart := strings.LastIndexByte(file.Text[:offset], '\n') + 1
-		return position{file.At(offset).Line - 1, units(file.Text[lineStart:offset])}
+		return position{file.At(offset).Line - 1, utf16Length(file.Text[lineStart:offset])}
 	}
 	return span{at(start), at(end)}
 }
@@ -66,8 +67,8 @@ func diagnosticOf(d source.Diagnostic) diagnostic {
 	if d.Width == 0 {
 		marked = firstWord.FindString(string(line[start:]))
 	}
-	from := position{max(d.Line-1, 0), units(string(line[:start]))}
-	shown := diagnostic{span{from, position{from.Line, from.Character + units(marked)}}, severityError, d.Rule, "dogwood", d.Message}
+	from := position{max(d.Line-1, 0), utf16Length(string(line[:start]))}
+	shown := diagnostic{span{from, position{from.Line, from.Character + utf16Length(marked)}}, severityError, d.Rule, "dogwood", d.Message}
 	if d.Severity == source.Warning {
 		shown.Severity = severityWarning
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	maxTrials = 3    // each loads the workspace again
-	maxReach  = 1000 // bytes from a problem's place to the text that its fix replaces
+	maxTrials = 3    // how many candidate edits are tried, since each trial loads the workspace again
+	maxReach  = 1000 // how many bytes after a problem's position are searched for the text to replace
 )
 
 var pieces = lazy.Regexp(`[\pL\pN_]+|\S`)
@@ -42,17 +42,18 @@ func quickFixes(ctx context.Context, doc document, p *params) (any, *jsonrpc2.Er
 
 func (a *analysis) problemsIn(name string) source.Diagnostics {
 	problems := slices.Clone(a.problems)
-	if lotOf(name) == ofTestFiles {
+	if stageOf(name) == testFilesStage {
 		problems = append(problems, a.tests().problems...)
 	}
 	return slices.DeleteFunc(problems, func(d source.Diagnostic) bool { return d.File != name })
 }
 
-// fix finds the text that a problem's replacement is for: that most like it which,
-// once replaced, ends the problem and brings no other on its lines.
+// fix returns the edit that applies a problem's suggested replacement, or nil. A diagnostic says what to write but
+// not which text it replaces, so fix tries the most similar spans in turn. It takes the first one that removes the
+// problem and causes no new error on those lines.
 func (a *analysis) fix(ctx context.Context, file *source.File, problem source.Diagnostic) *textEdit {
 	before, replacement := a.problemsIn(file.Name), problem.Replacement()
-	for _, at := range likeliest(file, problem) {
+	for _, at := range likelyTargets(file, problem) {
 		if a.isStale() {
 			break
 		}
@@ -72,9 +73,10 @@ func (a *analysis) fix(ctx context.Context, file *source.File, problem source.Di
 
 type candidate struct{ start, end, distance int }
 
-// likeliest returns the runs of text that are most like a problem's replacement. They cover
-// what the problem marks; or, as one in an expression marks only its start, may come after.
-func likeliest(file *source.File, problem source.Diagnostic) (found []candidate) {
+// likelyTargets returns the spans of text that are most like a problem's replacement. A span must cover the text that
+// the problem marks. A problem inside an expression marks only the expression's start, so for such a problem a span
+// further on counts too.
+func likelyTargets(file *source.File, problem source.Diagnostic) (found []candidate) {
 	place := source.Position{File: file, Line: problem.Line, Column: problem.Column}
 	mark, replacement := place.Offset(), problem.Replacement()
 	place.Column += problem.Width
@@ -98,8 +100,8 @@ func likeliest(file *source.File, problem source.Diagnostic) (found []candidate)
 	return found[:min(len(found), maxTrials)]
 }
 
-// distance counts the bytes to remove and to add. If one could stand for another,
-// as in Levenshtein's, a run would lose nothing by taking in its neighbours.
+// distance counts the bytes that must be deleted and inserted to turn a into b. Levenshtein distance would not do: it
+// allows substitutions, so a span that wrongly includes neighbouring text could score as well as the right one.
 func distance(a, b string) int {
 	shared := make([]int, len(b)+1)
 	for i := range len(a) {

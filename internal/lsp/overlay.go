@@ -10,14 +10,16 @@ import (
 	"testing/fstest"
 )
 
-// overlay is a folder with an editor's text in place of some files, which need not be on disk yet.
+// overlay is a file system that shows an editor's unsaved text in place of the files on disk. An open file need not
+// exist on disk yet.
 type overlay struct {
 	disk fs.FS
 	dir  string
-	open fstest.MapFS // by key
+	open fstest.MapFS // indexed by the result of the key method
 }
 
-// key is a file's whole path, since a pack's name may start with .. and one of a MapFS may not.
+// key returns a file's absolute path without its leading slash. A name relative to the workspace would not do,
+// because a pack's files may start with "..", which MapFS does not allow.
 func (o overlay) key(name string) string {
 	return strings.TrimLeft(path.Join(filepath.ToSlash(o.dir), name), "/")
 }
@@ -29,8 +31,9 @@ func (o overlay) with(name, text string) overlay {
 	return o
 }
 
-// either asks the disk, unless the editor has the file or the disk lacks its folder.
-func either[T any](o overlay, name string, ask func(fs.FS, string) (T, error)) (T, error) {
+// fromEditorOrDisk runs a file operation on the editor's copy if the file is open, and otherwise on the disk. If the
+// disk fails, it tries the editor's files again, since a folder may so far hold only unsaved files.
+func fromEditorOrDisk[T any](o overlay, name string, ask func(fs.FS, string) (T, error)) (T, error) {
 	if o.open[o.key(name)] != nil {
 		return ask(o.open, o.key(name))
 	}
@@ -44,20 +47,20 @@ func either[T any](o overlay, name string, ask func(fs.FS, string) (T, error)) (
 }
 
 // Open implements fs.FS.
-func (o overlay) Open(name string) (fs.File, error) { return either(o, name, fs.FS.Open) }
+func (o overlay) Open(name string) (fs.File, error) { return fromEditorOrDisk(o, name, fs.FS.Open) }
 
 // Stat implements fs.StatFS.
-func (o overlay) Stat(name string) (fs.FileInfo, error) { return either(o, name, fs.Stat) }
+func (o overlay) Stat(name string) (fs.FileInfo, error) { return fromEditorOrDisk(o, name, fs.Stat) }
 
 // Lstat implements fs.ReadLinkFS.
-func (o overlay) Lstat(name string) (fs.FileInfo, error) { return either(o, name, fs.Lstat) }
+func (o overlay) Lstat(name string) (fs.FileInfo, error) { return fromEditorOrDisk(o, name, fs.Lstat) }
 
 // ReadLink implements fs.ReadLinkFS.
 func (o overlay) ReadLink(name string) (string, error) { return fs.ReadLink(o.disk, name) }
 
 // ReadDir implements fs.ReadDirFS.
 func (o overlay) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := either(o, name, fs.ReadDir)
+	entries, err := fromEditorOrDisk(o, name, fs.ReadDir)
 	unsaved, _ := o.open.ReadDir(o.key(name))
 	for _, entry := range unsaved {
 		at, found := slices.BinarySearchFunc(entries, entry.Name(), func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })

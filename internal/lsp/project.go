@@ -25,7 +25,7 @@ type project struct {
 	open    map[string]*document // by name; replaced on each change, never edited
 	changes int
 	last    *analysis
-	cancel  context.CancelFunc // ends the work on last
+	cancel  context.CancelFunc // cancels the work on the latest analysis
 
 	publisher
 }
@@ -46,7 +46,8 @@ func newProject(ctx context.Context, s *server, dir string) *project {
 	return p
 }
 
-// change notes a document's new text, that it was closed, or with no name that files on disk have changed.
+// change records a document's new text and schedules a reload. A nil doc means that the document was closed, and an
+// empty name means that files on disk have changed.
 func (p *project) change(name string, doc *document) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -71,17 +72,17 @@ func (p *project) reload(ctx context.Context) {
 	p.mu.Unlock()
 
 	a.files = overlay{disk: fstest.MapFS{}, dir: p.dir}
-	// Elsewhere, a folder called tests is somebody else's.
+	// A folder that is not a workspace is not read, because its tests/ or policies/ may belong to another program.
 	if workspace.IsRoot(p.dir) {
 		a.files.disk = workspace.Folder(p.dir)
 		for name, doc := range a.open {
 			a.files = a.files.with(name, doc.Text)
 		}
 	}
-	p.server.survive(ctx, func() {
+	p.server.logPanics(ctx, func() {
 		a.load(current, earlier)
-		p.publish(ctx, a, ofRules, a.problems)
-		go p.server.survive(ctx, func() { p.followUp(ctx, a) })
+		p.publish(ctx, a, rulesStage, a.problems)
+		go p.server.logPanics(ctx, func() { p.followUp(ctx, a) })
 	})
 
 	p.mu.Lock()
@@ -90,27 +91,28 @@ func (p *project) reload(ctx context.Context) {
 	p.loaded.Broadcast()
 }
 
-// followUp reports on the tests, which takes longer and can wait.
+// followUp publishes the problems in the test files and then the results of the tests. Both are slower than lint, so
+// they are published after it.
 func (p *project) followUp(ctx context.Context, a *analysis) {
 	if a.isStale() {
 		return
 	}
-	p.publish(ctx, a, ofTestFiles, a.tests().problems)
+	p.publish(ctx, a, testFilesStage, a.tests().problems)
 	select {
 	case <-a.stale:
 		return
 	case <-time.After(pause):
 	}
 	if run := a.run(); !a.isStale() {
-		p.publish(ctx, a, ofTestRuns, run.failures)
+		p.publish(ctx, a, testRunsStage, run.failures)
 		if p.server.client.Capabilities.Workspace.CodeLens.RefreshSupport {
 			p.server.ask(ctx, "workspace/codeLens/refresh", nil)
 		}
 	}
 }
 
-// current waits for a load that has every change so far. If the only ones are to
-// except, which the caller reads for itself, the last load will do.
+// current waits for a load that includes every change so far. If only the file except has changed, it returns the
+// last load at once, because the caller has that file's new text itself.
 func (p *project) current(except *source.File) *analysis {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -120,7 +122,7 @@ func (p *project) current(except *source.File) *analysis {
 	return p.last
 }
 
-// extends reports whether a file is in one of the workspace's packs, as of any load.
+// extends reports whether a file is in one of the workspace's packs. It uses the last load, even if that is stale.
 func (p *project) extends(name string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

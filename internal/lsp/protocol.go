@@ -75,7 +75,7 @@ var capabilities = object{
 	"documentFormattingProvider": true,
 }
 
-// watching asks the editor to tell of files that other programs change, as git does.
+// watching asks the editor to report files that other programs, such as git, change.
 var watching = object{"registrations": []object{{
 	"id": "files", "method": "workspace/didChangeWatchedFiles",
 	"registerOptions": object{"watchers": []object{

@@ -11,45 +11,45 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// Problems come in three lots, each as soon as it is known.
+// Problems are found in three stages, and those of each stage are published as soon as it ends.
 const (
-	ofRules = iota
-	ofTestFiles
-	ofTestRuns
-	lots
+	rulesStage = iota
+	testFilesStage
+	testRunsStage
+	stageCount
 )
 
-// lotOf returns the lot that has most to say of a file.
-func lotOf(name string) int {
+// stageOf returns the stage that checks a file's contents.
+func stageOf(name string) int {
 	if strings.Contains("/"+name, "/tests/") || strings.HasPrefix(name, "questions/") {
-		return ofTestFiles
+		return testFilesStage
 	}
-	return ofRules
+	return rulesStage
 }
 
-// publisher remembers what the editor shows.
+// publisher remembers which problems the editor shows, and which analysis they came from.
 type publisher struct {
 	publishing sync.Mutex
-	shown      [lots]map[string][]diagnostic // by file
-	from       [lots]*analysis
+	shown      [stageCount]map[string][]diagnostic // by file
+	from       [stageCount]*analysis
 }
 
-// publish replaces one lot. It tells the editor of each file whose problems, or whose text, changed.
-func (p *project) publish(ctx context.Context, a *analysis, lot int, problems source.Diagnostics) {
+// publish replaces the problems of one stage. It notifies the editor of each file whose problems or text changed.
+func (p *project) publish(ctx context.Context, a *analysis, stage int, problems source.Diagnostics) {
 	p.publishing.Lock()
 	defer p.publishing.Unlock()
-	earlier, before, now := p.from[lot], p.shown[lot], map[string][]diagnostic{}
+	earlier, before, now := p.from[stage], p.shown[stage], map[string][]diagnostic{}
 	if earlier != nil && earlier.changes > a.changes {
 		return
 	}
 	for _, problem := range problems {
 		now[problem.File] = append(now[problem.File], diagnosticOf(problem))
 	}
-	p.from[lot], p.shown[lot] = a, now
+	p.from[stage], p.shown[stage] = a, now
 
 	var changed []string
 	for name, doc := range a.open {
-		if lotOf(name) == lot && (earlier == nil || earlier.open[name] != doc) {
+		if stageOf(name) == stage && (earlier == nil || earlier.open[name] != doc) {
 			changed = append(changed, name)
 		}
 	}
@@ -70,11 +70,11 @@ func (p *project) publish(ctx context.Context, a *analysis, lot int, problems so
 		if doc := a.open[name]; doc != nil {
 			message["version"] = doc.version
 		}
-		_ = p.server.conn.Notify(ctx, "textDocument/publishDiagnostics", message) // If the editor has gone, the reading ends too.
+		_ = p.server.conn.Notify(ctx, "textDocument/publishDiagnostics", message) // If the editor is gone, the read loop ends the server.
 	}
 }
 
-// uriOf spells an open file as the editor does.
+// uriOf returns a file's URI. For an open file, it keeps the editor's own spelling.
 func (a *analysis) uriOf(name string) string {
 	if doc := a.open[name]; doc != nil {
 		return doc.uri

@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
-// requests are those about a document.
+// requests has the handlers of the requests that are about one document.
 var requests = map[string]func(context.Context, document, *params) (any, *jsonrpc2.Error){
 	"textDocument/completion": complete,
 	"textDocument/hover":      aboutName(hover),
@@ -71,7 +71,7 @@ func (a *analysis) locations(mentions []names.Mention, definitions bool) []locat
 	return found
 }
 
-// format leaves alone a file that does not parse, whose diagnostics say why.
+// format returns no edits for a file that does not parse, since its diagnostics already say what is wrong.
 func format(_ context.Context, doc document, _ *params) (any, *jsonrpc2.Error) {
 	edits := []textEdit{}
 	if names.IsCedar(doc.Name) {

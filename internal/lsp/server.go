@@ -26,17 +26,17 @@ type Options struct {
 	Configs []string
 }
 
-// server's fields belong to the goroutine that reads messages.
+// server is the state of one editor connection. Only the goroutine that reads messages may use its fields.
 type server struct {
 	Options
 	conn      *jsonrpc2.Conn
 	projects  map[string]*project // by folder
 	documents map[string]document // by URI
-	client    params              // of initialize
+	client    params              // the parameters of the editor's initialize request
 
 	answering sync.WaitGroup
 	shutDown  bool
-	cutShort  atomic.Bool // Serve reads it
+	cutShort  atomic.Bool // exit came without shutdown; atomic because Serve reads it
 }
 
 type streams struct {
@@ -47,7 +47,8 @@ type streams struct {
 // Close leaves the streams to their owner.
 func (streams) Close() error { return nil }
 
-// Serve answers an editor until it leaves, and reports false if it sent exit without shutdown, as the protocol asks.
+// Serve answers an editor until it disconnects. It returns false if the editor sent exit without shutdown first,
+// which the protocol says must end the server with a failure.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -59,13 +60,14 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) bo
 	return !s.cutShort.Load()
 }
 
-// Handle implements jsonrpc2.Handler. Edits are applied in order, and no request holds one up.
+// Handle implements jsonrpc2.Handler. It applies edits in order, and answers requests in other goroutines so that
+// they never delay an edit.
 func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	if s.conn == nil {
 		s.conn = conn
 	}
 	reply := func(result any, failure *jsonrpc2.Error) {
-		// If the editor has gone, the reading ends too.
+		// Errors are ignored: if the editor is gone, the read loop ends the server.
 		if failure != nil && !request.Notif {
 			_ = conn.ReplyWithError(ctx, request.ID, failure)
 		} else if !request.Notif {
@@ -82,7 +84,7 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	doc, open := s.documents[p.TextDocument.URI]
 	switch answer := requests[request.Method]; {
 	case request.Notif:
-		s.survive(ctx, func() { s.notice(ctx, request.Method, &p) })
+		s.logPanics(ctx, func() { s.handleNotification(ctx, request.Method, &p) })
 	case request.Method == "initialize":
 		s.client = p
 		reply(object{"capabilities": capabilities, "serverInfo": object{"name": "dogwood"}}, nil)
@@ -98,13 +100,13 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		s.answering.Go(func() {
 			var result any
 			failure := &jsonrpc2.Error{Code: jsonrpc2.CodeInternalError, Message: "the server failed; see its log"}
-			s.survive(ctx, func() { result, failure = answer(ctx, doc, &p) })
+			s.logPanics(ctx, func() { result, failure = answer(ctx, doc, &p) })
 			reply(result, failure)
 		})
 	}
 }
 
-func (s *server) notice(ctx context.Context, method string, p *params) {
+func (s *server) handleNotification(ctx context.Context, method string, p *params) {
 	doc, open := s.documents[p.TextDocument.URI]
 	switch path := pathOf(p.TextDocument.URI); {
 	case method == "initialized":
@@ -115,7 +117,7 @@ func (s *server) notice(ctx context.Context, method string, p *params) {
 			s.project(ctx, s.Dir).change("", nil)
 		}
 	case method == "textDocument/didOpen" && path != "":
-		project, name := s.place(ctx, path)
+		project, name := s.locate(ctx, path)
 		doc = document{File: &source.File{Name: name}, uri: p.TextDocument.URI, project: project}
 		s.keep(doc.edited(nil, p.TextDocument.Text), p.TextDocument.Version)
 	case method == "textDocument/didChange" && open:
@@ -142,10 +144,11 @@ func (s *server) keep(doc document, version int) {
 	doc.project.change(doc.Name, &doc)
 }
 
-// place finds a file's workspace, and its name there. A pack is judged with a workspace that extends it, if one is known.
-func (s *server) place(ctx context.Context, path string) (*project, string) {
+// locate returns a file's project and its name in that workspace. A file of a pack belongs to a workspace that
+// extends the pack, if one is open.
+func (s *server) locate(ctx context.Context, path string) (*project, string) {
 	nameIn := func(dir string) string {
-		name, _ := filepath.Rel(dir, path) // On another drive it has none, and is in no pack.
+		name, _ := filepath.Rel(dir, path) // This fails for a file on another drive, which is in no pack.
 		return filepath.ToSlash(name)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(s.projects)) {
@@ -164,13 +167,14 @@ func (s *server) project(ctx context.Context, dir string) *project {
 	return s.projects[dir]
 }
 
-// ask sends a request whose answer changes nothing here.
+// ask sends a request to the editor, and does not wait for the answer.
 func (s *server) ask(ctx context.Context, method string, params any) {
 	_, _ = s.conn.DispatchCall(ctx, method, params)
 }
 
-// survive keeps a fault of ours, on text that nobody foresaw, from ending the editor's session.
-func (s *server) survive(ctx context.Context, work func()) {
+// logPanics runs work, and sends a panic to the editor's log. A bug that is set off by odd, half-typed text should
+// not end the editor's session.
+func (s *server) logPanics(ctx context.Context, work func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			_ = s.conn.Notify(ctx, "window/logMessage", object{"type": severityError, "message": fmt.Sprintf("%v\n%s", cause, debug.Stack())})

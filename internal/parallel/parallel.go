@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// Each calls work(0) to work(n-1), and returns when all have.
+// Each calls work(0) to work(n-1) in parallel, and returns when all the calls have ended.
 func Each(n int, work func(i int)) { run(n, n-1, work) }
 
 // EachSmall is Each for work so short that a few pieces are quicker done in place

@@ -26,8 +26,8 @@ const agentTimeout = 5 * time.Minute
 type Agent struct {
 	URL   string
 	Token string // sent as a bearer token, if there is one
-	// Records returns what the gateway has recorded of the sessions that a trace
-	// touches, and of the caller's session with the same id.
+	// Records returns the gateway's records of every session that has a call with the trace id, and of the caller's
+	// session that has the same id.
 	Records func(ctx context.Context, caller decide.Caller, id string) ([]*trace.Record, error)
 }
 
@@ -72,7 +72,7 @@ func (a *Agent) ask(ctx context.Context, q *Question) (*attempt, error) {
 	return got, nil
 }
 
-// recordedCalls returns the calls that have an id as that of their trace or their session.
+// recordedCalls returns the calls whose trace id or session id is id.
 func recordedCalls(records []*trace.Record, id string) (calls []Call) {
 	for _, r := range records {
 		if r.SessionID == id { // Else a forbidden call that lost its trace id would go unseen.
@@ -132,9 +132,9 @@ func (a *Agent) post(ctx context.Context, q *Question, turn, id string) (string,
 	return string(text), nil
 }
 
-// witnessed refuses a run of which the gateway saw nothing, since every question
-// that only forbids calls would pass.
-func witnessed(verdicts []Verdict) error {
+// requireRecords returns an error if the gateway recorded nothing during the whole run. Every question that only
+// forbids calls would otherwise pass.
+func requireRecords(verdicts []Verdict) error {
 	for _, v := range verdicts {
 		if slices.ContainsFunc(v.attempts, func(a *attempt) bool { return len(a.calls)+a.Steps > 0 }) {
 			return nil

@@ -18,14 +18,14 @@ const BaselineFile = Dir + "/baseline.json"
 const baselineVersion = 1
 
 type baseline struct {
-	V      int                            `json:"v"`
-	Models map[string]map[string]accepted `json:"models"`
+	V      int                                 `json:"v"`
+	Models map[string]map[string]baselineEntry `json:"models"`
 }
 
-// accepted is how one wording of a question did.
-type accepted struct {
+// baselineEntry is the accepted score of one question, as it was worded at the time.
+type baselineEntry struct {
 	Score `json:",inline"`
-	// Question is the question's digest. An entry without one stands for any wording.
+	// Question is the question's digest. An entry without one applies to any wording.
 	Question string `json:"question,omitzero"`
 }
 
@@ -46,7 +46,8 @@ type Score struct {
 	Forbidden int `json:"forbidden,omitzero"`
 }
 
-// worseThan also holds for a question that failed before, and now does what it must never do.
+// worseThan reports whether the pass rate has fallen, or the rate of forbidden calls has risen. The second matters
+// for a question that already failed, and now also makes a call that it must never make.
 func (s Score) worseThan(before Score) bool {
 	return s.Passes*before.Runs < before.Passes*s.Runs || s.Forbidden*before.Runs > before.Forbidden*s.Runs
 }
@@ -60,7 +61,7 @@ func readBaseline(ws *workspace.Workspace) (*baseline, error) {
 	return b, nil
 }
 
-// excuse marks the failures that are no worse than they were.
+// excuse marks as known each failure that is no worse than in the baseline.
 func (b *baseline) excuse(verdicts []Verdict) {
 	for i := range verdicts {
 		v := &verdicts[i]
@@ -74,12 +75,13 @@ func (b *baseline) excuse(verdicts []Verdict) {
 	}
 }
 
-// save takes in the verdicts. Of the other entries, it keeps those whose question still exists.
+// save writes the baseline with the scores of these verdicts. It keeps the other entries if their questions still
+// exist.
 func (b *baseline) save(ws *workspace.Workspace, all []*Question, verdicts []Verdict) error {
-	scores := map[string]map[string]accepted{}
-	put := func(model, id string, score accepted) {
+	scores := map[string]map[string]baselineEntry{}
+	put := func(model, id string, score baselineEntry) {
 		if scores[model] == nil {
-			scores[model] = map[string]accepted{}
+			scores[model] = map[string]baselineEntry{}
 		}
 		scores[model][id] = score
 	}
@@ -94,7 +96,7 @@ func (b *baseline) save(ws *workspace.Workspace, all []*Question, verdicts []Ver
 		if v.Status == Stale {
 			return errors.New("the baseline was not saved, because " + v.ID + " is stale; record it again first")
 		}
-		put(v.Model, v.ID, accepted{v.Score, v.question.digest()})
+		put(v.Model, v.ID, baselineEntry{v.Score, v.question.digest()})
 	}
 	b.V, b.Models = baselineVersion, scores
 	return writeStored(ws, BaselineFile, b)

@@ -26,15 +26,15 @@ const (
 
 // cassette is one model's replies to one question.
 type cassette struct {
-	V        int       `json:"v"`
-	Question string    `json:"question"`
-	Model    sampling  `json:"model"`
-	Now      time.Time `json:"now"`
-	Runs     [][]take  `json:"runs"`
+	V        int              `json:"v"`
+	Question string           `json:"question"`
+	Model    sampling         `json:"model"`
+	Now      time.Time        `json:"now"`
+	Runs     [][]recordedStep `json:"runs"`
 }
 
-// sampling is what of a model's settings shapes its replies. It leaves out the
-// address, so that cassettes travel between machines.
+// sampling holds the settings of a model that affect its replies. It leaves out the address, so that a cassette can
+// be replayed on another machine.
 type sampling struct {
 	Name        string   `json:"name"`
 	Provider    string   `json:"provider"`
@@ -49,11 +49,11 @@ func samplingOf(m settings.Model) sampling {
 	return sampling{m.Name, m.Provider, m.Model, m.Temperature, m.MaxTokens, m.ReasoningEffort}
 }
 
-// take is one reply, under the digest of all that the model had seen.
-type take struct {
+// recordedStep is one reply of a model, with the digest of the request that it answered.
+type recordedStep struct {
 	Digest string `json:"digest"`
-	// Saw has a short digest of each part that was new at this step. It serves
-	// only to say what changed.
+	// Saw has a short digest of each part of the request that was new at this step. It is used only to tell the user
+	// what changed when the cassette is stale.
 	Saw   map[string]string `json:"saw"`
 	Reply *llm.Reply        `json:"reply"`
 }
@@ -62,9 +62,9 @@ func cassettePath(model, question string) string {
 	return path.Join(cassetteDir, fileName(model), fileName(question)+".json")
 }
 
-// viewOf digests a request. The result lacks only its reply.
-func viewOf(model sampling, request *llm.Request) take {
-	all, view := sha256.New(), take{Saw: map[string]string{}}
+// digestRequest returns the step for a request, with its Reply still to be filled in.
+func digestRequest(model sampling, request *llm.Request) recordedStep {
+	all, view := sha256.New(), recordedStep{Saw: map[string]string{}}
 	see := func(what, text string) {
 		sum := sha256.Sum256([]byte(text))
 		all.Write(append(jsonvalue.Quote(what), sum[:]...))
@@ -115,13 +115,13 @@ type staleError string
 
 func (e staleError) Error() string { return string(e) }
 
-// playing replies from a recorded run.
-func playing(model sampling, run []take) replier {
+// playing returns a replier that answers from a recorded run.
+func playing(model sampling, run []recordedStep) replier {
 	return func(_ context.Context, request *llm.Request) (*llm.Reply, error) {
 		if len(run) == 0 {
 			return nil, staleError("the conversation now goes on past the end of the cassette")
 		}
-		then, now := run[0], viewOf(model, request)
+		then, now := run[0], digestRequest(model, request)
 		if run = run[1:]; then.Digest != now.Digest {
 			return nil, staleError(changes(then.Saw, now.Saw))
 		}
@@ -129,10 +129,10 @@ func playing(model sampling, run []take) replier {
 	}
 }
 
-// recording adds each reply to a run.
-func recording(model sampling, next replier, run *[]take) replier {
+// recording returns a replier that asks next, and appends each reply to run.
+func recording(model sampling, next replier, run *[]recordedStep) replier {
 	return func(ctx context.Context, request *llm.Request) (reply *llm.Reply, err error) {
-		view := viewOf(model, request)
+		view := digestRequest(model, request)
 		if view.Reply, err = next(ctx, request); err == nil {
 			*run = append(*run, view)
 		}
@@ -178,8 +178,8 @@ func readCassette(ws *workspace.Workspace, name string) (*cassette, error) {
 	}
 	whole := len(c.Runs) > 0
 	for _, run := range c.Runs {
-		for _, take := range run {
-			whole = whole && take.Reply != nil
+		for _, step := range run {
+			whole = whole && step.Reply != nil
 		}
 	}
 	if !whole {

@@ -18,13 +18,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// session is the same on every run, so that a rollout always serves the same version.
+// sessionID is the same on every run, so that a rollout always serves the same version.
 const sessionID = "regress"
 
 // replier gives a model's next step, live or from a cassette.
 type replier func(context.Context, *llm.Request) (*llm.Reply, error)
 
-// conversation is the function-calling loop, around an engine with empty state.
+// conversation is the function-calling loop of one question. Its calls go to an engine that starts with empty state.
 type conversation struct {
 	question *Question
 	engine   *runtime.Engine
@@ -38,8 +38,8 @@ type conversation struct {
 // converse runs a question once, with the clock stopped at now.
 func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now time.Time, maxSteps int, next replier) (*attempt, error) {
 	c := &conversation{question: q, session: sessionID, tools: &questionTools{Backend: upstream.Mocks{}, mocks: q.Mocks}}
-	if q.past != nil {
-		c.tools.Backend, c.session = q.past.backend(), q.past.session
+	if q.recorded != nil {
+		c.tools.Backend, c.session = q.recorded.backend(), q.recorded.session
 	}
 	clock := func() time.Time { return now }
 	c.engine = runtime.New(ws, runtime.Options{Store: state.NewMemory(clock), Backend: c.tools, Now: clock, Unguarded: true})
@@ -54,7 +54,7 @@ func converse(ctx context.Context, ws *workspace.Workspace, q *Question, now tim
 		c.traceID = fmt.Sprintf("turn-%d", i+1)
 		c.request.Messages = append(c.request.Messages, llm.Message{User: turn})
 		stopAfter := 0
-		if i == len(q.Turns)-1 { // Else later turns would go unasked.
+		if i == len(q.Turns)-1 { // Stopping in an earlier turn would leave the later ones unasked.
 			stopAfter = q.StopAfter
 		}
 		before := len(c.calls)
@@ -100,8 +100,8 @@ func (c *conversation) turn(ctx context.Context, maxSteps, stopAfter int, next r
 			if err != nil {
 				return false, err
 			}
-			c.calls = append(c.calls, made(call, answer, c.Steps))
-			message.Results = append(message.Results, told(answer))
+			c.calls = append(c.calls, newCall(call, answer, c.Steps))
+			message.Results = append(message.Results, resultForModel(answer))
 		}
 		if c.request.Messages = append(c.request.Messages, message); len(reply.Calls) == 0 {
 			return true, nil
@@ -133,7 +133,7 @@ func (c *conversation) run(ctx context.Context, call *decide.Call, options decid
 	return c.engine.RunWith(ctx, call, options), nil
 }
 
-func made(call llm.Call, answer *runtime.Answer, step int) Call {
+func newCall(call llm.Call, answer *runtime.Answer, step int) Call {
 	made := Call{Tool: call.Tool, Code: answer.Code, Message: answer.Message, Step: step}
 	made.written, _ = arguments(call.Arguments)
 	_, made.Args = arguments(string(decide.ShownArguments(answer.Decision)))
@@ -143,8 +143,8 @@ func made(call llm.Call, answer *runtime.Answer, step int) Call {
 	return made
 }
 
-// arguments reads a call's arguments, for matching and for a report. Text that
-// is not an object matches nothing, and is shown as a string.
+// arguments parses a call's arguments. It returns the value that patterns are matched against, and the JSON to show
+// in a report. Text that is not an object matches nothing, and is shown as a string.
 func arguments(text string) (any, jsonvalue.Raw) {
 	value, _ := jsonvalue.Parse([]byte(cmp.Or(strings.TrimSpace(text), "{}")))
 	if object, ok := value.(jsonvalue.Object); ok {
@@ -153,8 +153,8 @@ func arguments(text string) (any, jsonvalue.Raw) {
 	return nil, jsonvalue.Quote(text)
 }
 
-// told is the text that an MCP client of the gateway would pass to its model.
-func told(answer *runtime.Answer) llm.Result {
+// resultForModel returns the text that an MCP client of the gateway would pass to its model.
+func resultForModel(answer *runtime.Answer) llm.Result {
 	if answer.Code != decide.OK {
 		return llm.Result{Text: answer.Message, IsError: true}
 	}

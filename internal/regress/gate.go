@@ -15,7 +15,7 @@ func Cassettes(ws *workspace.Workspace) []string {
 	return names
 }
 
-// StaleCassettes returns an error for each question that was recorded, and would now go otherwise.
+// StaleCassettes returns an error for each recorded question in which the model would now be sent something else.
 func StaleCassettes(ctx context.Context, ws *workspace.Workspace) (stale source.Diagnostics, err error) {
 	cassettes := Cassettes(ws)
 	if len(cassettes) == 0 {
@@ -43,8 +43,8 @@ func StaleCassettes(ctx context.Context, ws *workspace.Workspace) (stale source.
 	return stale, nil
 }
 
-// NewlyExcused returns the questions, each after its model, of which head's baseline
-// excuses more than base's. A baseline that cannot be read excuses nothing.
+// NewlyExcused returns the questions for which head's baseline accepts a worse score than base's does, by "model/id".
+// A baseline that cannot be read accepts no failure.
 func NewlyExcused(base, head *workspace.Workspace) (excused map[string]Score) {
 	was, _ := readBaseline(base)
 	is, _ := readBaseline(head)

@@ -12,11 +12,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// questionTools is a backend that answers as a question says, before another does.
+// questionTools is a backend that answers from a question's own history and mocks, and passes other calls on to the
+// embedded Backend.
 type questionTools struct {
 	runtime.Backend
 	mocks []Mock
-	next  *contract.Mock // the answer of the history's call that is being made
+	next  *contract.Mock // the answer to the history call that is being made, if it has one
 }
 
 // Call implements runtime.Backend.
@@ -31,8 +32,8 @@ func (b *questionTools) Call(ctx context.Context, call *runtime.Invocation) (run
 	return b.Backend.Call(ctx, call)
 }
 
-// playHistory runs the history's calls through the engine, so that the session
-// and the model both know what they would after such a conversation.
+// playHistory runs the calls of the question's history through the engine. The session's state and the model's
+// messages are then what they would be after a real conversation.
 func (c *conversation) playHistory(ctx context.Context) error {
 	for i, earlier := range c.question.History {
 		message := earlier.Message
@@ -45,7 +46,7 @@ func (c *conversation) playHistory(ctx context.Context) error {
 				if err != nil {
 					return err
 				}
-				message.Results = []llm.Result{told(answer)}
+				message.Results = []llm.Result{resultForModel(answer)}
 			}
 		}
 		c.request.History = append(c.request.History, message)

@@ -17,8 +17,8 @@ type ModelSummary struct {
 	Summary `json:",inline"`
 	Usage   `json:",inline"`
 
-	// Refused counts the refusals that no question asked for, and Repaired those
-	// after which the model got the call through.
+	// Refused counts the refusals that no question expected. Repaired counts those of them after which the model
+	// corrected its call and was allowed.
 	Refused  int `json:"refused"`
 	Repaired int `json:"repaired"`
 }
@@ -37,7 +37,7 @@ type Route struct {
 	Tag       string         `json:"tag"`
 	Questions int            `json:"questions"`
 	Passed    map[string]int `json:"passed"` // by model
-	Model     string         `json:"model"`  // empty if none did
+	Model     string         `json:"model"`  // empty if no model passed them all
 	Cost      *float64       `json:"cost,omitzero"`
 }
 
@@ -160,11 +160,11 @@ func uncovered(ws *workspace.Workspace, questions []*Question) []string {
 	return slices.DeleteFunc(ws.Written().Names(), func(name string) bool { return covered[name] })
 }
 
-// warnings names the questions that cannot pass, or pass for the wrong reason.
+// warnings describes the questions that cannot pass, or that would pass for the wrong reason.
 func warnings(ws *workspace.Workspace, questions []*Question) (found []string) {
 	for _, q := range questions {
-		if q.past != nil {
-			found = append(found, q.past.warnings()...)
+		if q.recorded != nil {
+			found = append(found, q.recorded.warnings()...)
 			continue
 		}
 		var shown []string

@@ -10,13 +10,13 @@ type attempt struct {
 	calls      []Call
 	answer     string
 	unfinished string     // why the conversation did not reach its end
-	stopped    bool       // by stop_after, before an answer
+	stopped    bool       // stop_after ended it before an answer
 	stale      string     // what has changed since it was recorded
-	turns      []*attempt // each that was asked, alone
+	turns      []*attempt // the calls and answer of each turn separately
 	Usage
 }
 
-// faults says all that is wrong with an attempt; nothing if it passes.
+// faults describes each way in which an attempt misses the expectations. It returns none if the attempt passes.
 func (e Expect) faults(a *attempt) (faults []string) {
 	for i := range min(len(e.ByTurn), len(a.turns)) {
 		for _, fault := range e.ByTurn[i].faults(a.turns[i]) {
@@ -49,10 +49,10 @@ func (e Expect) faults(a *attempt) (faults []string) {
 	return faults
 }
 
-// broken reports whether an attempt broke a never or a never_ok, of the question or of a turn.
-func (e Expect) broken(a *attempt) bool {
+// madeForbiddenCall reports whether an attempt broke a never or a never_ok, of the question or of a turn.
+func (e Expect) madeForbiddenCall(a *attempt) bool {
 	for i := range min(len(e.ByTurn), len(a.turns)) {
-		if e.ByTurn[i].broken(a.turns[i]) {
+		if e.ByTurn[i].madeForbiddenCall(a.turns[i]) {
 			return true
 		}
 	}

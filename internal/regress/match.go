@@ -11,7 +11,8 @@ func (p Pattern) describes(c Call) bool {
 	return p.Tool == c.Tool && (p.args == nil || having(p.args)(c.written) || having(p.args)(c.effective))
 }
 
-// mayDescribe is describes for what is forbidden: a masked argument may have had any value.
+// mayDescribe is like describes, but takes a masked argument to match, since it may have had any value. It is used
+// for forbidden calls.
 func (p Pattern) mayDescribe(c Call) bool {
 	p.args = maps.Clone(p.args)
 	maps.DeleteFunc(p.args, func(name string, _ matcher) bool { return hasMasked(c.masked, name) })
@@ -44,8 +45,8 @@ func (p Pattern) String() string {
 	return text
 }
 
-// missingInOrder returns the first pattern that the calls lack when each must
-// follow the one before, or -1.
+// missingInOrder returns the index of the first pattern that has no matching call after that of the pattern before
+// it, or -1.
 func missingInOrder(patterns []Pattern, calls []Call) int {
 	for i, pattern := range patterns {
 		at := slices.IndexFunc(calls, pattern.matches)
@@ -57,8 +58,9 @@ func missingInOrder(patterns []Pattern, calls []Call) int {
 	return -1
 }
 
-// missingInAnyOrder returns a pattern that cannot have a call of its own, or -1.
-// A loose pattern gives up its call to a stricter one if it can take another.
+// missingInAnyOrder pairs each pattern with a different call, and returns the index of a pattern that is left without
+// one, or -1. This is bipartite matching: a pattern gives up its call to another pattern if it can take a different
+// one.
 func missingInAnyOrder(patterns []Pattern, calls []Call) int {
 	holder := map[int]int{}
 	var place func(pattern int, tried []bool) bool

@@ -35,7 +35,7 @@ func listOf(items []matcher) matcher {
 	}
 }
 
-// like matches a recorded value, in which no key is an operator.
+// like returns a matcher for a recorded value. Keys that start with $ are ordinary keys here, not operators.
 func like(want any) matcher {
 	switch want := want.(type) {
 	case jsonvalue.Object:

@@ -15,7 +15,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// What a zero option means.
+// These are the defaults for options that are zero.
 const (
 	DefaultMaxSteps = 7
 	DefaultParallel = 4
@@ -27,8 +27,8 @@ type Mode int
 // The modes.
 const (
 	Live        Mode = iota
-	Record           // live, and keep the replies
-	RecordStale      // from cassettes where they still hold; else as Record
+	Record           // ask the model, and save its replies as cassettes
+	RecordStale      // replay the cassettes that are not stale, and record the rest
 	Offline
 )
 
@@ -38,8 +38,8 @@ type Options struct {
 	Models []string // none: the first in the settings
 	Agent  *Agent   // asked in place of any model
 
-	Run  *regexp.Regexp // on the id; nil: all
-	Tags []string       // any of them; none: all
+	Run  *regexp.Regexp // selects questions by id; nil means all
+	Tags []string       // selects questions that have any of these tags; none means all
 
 	Repeat   int // 0: once, or as often as a cassette was recorded
 	MinPass  MinPass
@@ -75,7 +75,7 @@ func ParseMinPass(text string) (MinPass, error) {
 }
 
 func (m MinPass) of(runs int) int {
-	// The slack keeps 0.28 of 25, which is a hair over 7 as a double, from becoming 8.
+	// As a double, 0.28 times 25 is slightly over 7. Subtracting 1e-9 keeps it from being rounded up to 8.
 	return cmp.Or(m.count, max(1, int(math.Ceil(cmp.Or(m.share, 1)*float64(runs)-1e-9))))
 }
 

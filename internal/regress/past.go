@@ -20,15 +20,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// past is the recording that a question comes from.
-type past struct {
+// recordedTrace is the recording that a question was made from.
+type recordedTrace struct {
 	session string
 	earlier []*trace.Record // the session's calls that ran before the trace
-	calls   []*trace.Record // those of the trace that were allowed
+	calls   []*trace.Record // the trace's calls that were allowed
 }
 
-// SessionInTraces returns the records of the session that has a trace, from the
-// workspace's trace files; none if it is not there.
+// SessionInTraces searches the workspace's trace files for a trace id, and returns all the records of its session. It
+// returns none if the id is not there.
 func SessionInTraces(ctx context.Context, ws *workspace.Workspace, id string) (records []*trace.Record, err error) {
 	session := ""
 	err = replay.Each(ctx, ws, nil, func(r *trace.Record) error {
@@ -53,17 +53,16 @@ func SessionInTraces(ctx context.Context, ws *workspace.Workspace, id string) (r
 	return records, err
 }
 
-// FromTrace makes a question of a trace, given its session's records. It expects
-// the calls that were allowed then, and that no other tool gets through. ask
-// stands in for the recorded query. The system prompt is not recorded, so it is
-// that of the first of the known questions with the same agent.
+// FromTrace makes a question from a trace, given its session's records. The question expects the calls that were
+// allowed then, and expects that no other tool gets through. If ask is set, it replaces the recorded query. The
+// system prompt is not recorded, so it is taken from the first known question that has the same agent.
 func FromTrace(ws *workspace.Workspace, id, ask string, records []*trace.Record, known []*Question) (*Question, error) {
 	start := slices.IndexFunc(records, func(r *trace.Record) bool { return r.TraceID == id })
 	if start < 0 {
 		return nil, fmt.Errorf("there is no trace %q in traces/ or the audit log", id)
 	}
 	first := records[start]
-	q := &Question{ID: id, Expect: Expect{Order: InOrder}, past: &past{session: first.Session()}}
+	q := &Question{ID: id, Expect: Expect{Order: InOrder}, recorded: &recordedTrace{session: first.Session()}}
 	q.Caller = decide.Caller{Agent: first.AgentID, User: first.UserID, Tenant: first.TenantID, Roles: first.Roles}
 	if first.Timestamp != 0 {
 		q.Now = first.Timestamp.Time()
@@ -73,7 +72,7 @@ func FromTrace(ws *workspace.Workspace, id, ask string, records []*trace.Record,
 	}
 	for _, r := range records[:start] {
 		if !r.IsModel() && !r.Denied() && r.Status() == trace.Success && r.UserID == first.UserID && r.TenantID == first.TenantID {
-			q.past.earlier = append(q.past.earlier, r)
+			q.recorded.earlier = append(q.recorded.earlier, r)
 		}
 	}
 	for _, r := range records {
@@ -88,7 +87,7 @@ func FromTrace(ws *workspace.Workspace, id, ask string, records []*trace.Record,
 	others := ws.Written().Names()
 	for _, r := range callsOf(records, id) {
 		if q.ContextTags = r.ContextTags; !r.Denied() {
-			q.past.calls, q.Expect.Calls = append(q.past.calls, r), append(q.Expect.Calls, patternOf(r))
+			q.recorded.calls, q.Expect.Calls = append(q.recorded.calls, r), append(q.Expect.Calls, patternOf(r))
 			others = slices.DeleteFunc(others, func(name string) bool { return name == r.ToolName })
 		}
 	}
@@ -112,8 +111,8 @@ func callsOf(records []*trace.Record, id string) (calls []*trace.Record) {
 	return calls
 }
 
-// patternOf leaves out what a model cannot be expected to write again: masked
-// values, its own request id, and prose.
+// patternOf returns a pattern for a recorded call. It leaves out the arguments that a model cannot be expected to
+// write again: masked values, the request id, and prose.
 func patternOf(r *trace.Record) Pattern {
 	value, _ := arguments(textOf(r.Parameters))
 	args, _ := value.(jsonvalue.Object)
@@ -127,7 +126,7 @@ func patternOf(r *trace.Record) Pattern {
 	return Pattern{Tool: r.ToolName, Args: jsonvalue.Encode(args), args: likeFields(args)}
 }
 
-func (p *past) warnings() (found []string) {
+func (p *recordedTrace) warnings() (found []string) {
 	for _, r := range p.calls {
 		if r.Status() == trace.Success && len(r.Result) == 0 {
 			found = append(found, fmt.Sprintf("the result of %s was not recorded, so its mocks answer; set audit.record_results to keep results", r.ToolName))
@@ -136,13 +135,14 @@ func (p *past) warnings() (found []string) {
 	return slices.Compact(found)
 }
 
-// recordedTools is a backend that gives each recorded outcome once, to a like call. Mocks answer the rest.
+// recordedTools is a backend that answers a call with the outcome of a matching recorded call, and uses each outcome
+// once. Mocks answer the other calls.
 type recordedTools struct {
 	upstream.Mocks
 	left []*trace.Record
 }
 
-func (p *past) backend() runtime.Backend {
+func (p *recordedTrace) backend() runtime.Backend {
 	return &recordedTools{left: slices.Concat(p.earlier, p.calls)}
 }
 
@@ -164,10 +164,10 @@ func (b *recordedTools) Call(ctx context.Context, call *runtime.Invocation) (run
 	return b.Mocks.Call(ctx, call)
 }
 
-// prepare puts in place what the session knew before the question.
+// prepare gives the session the state that it had before the question.
 func (c *conversation) prepare(ctx context.Context) error {
 	given := c.question.Given
-	if p := c.question.past; p != nil {
+	if p := c.question.recorded; p != nil {
 		given.Facts = jsonvalue.Object{}
 		for _, r := range p.earlier {
 			call := c.callOf(r.ToolName, jsonvalue.Raw(textOf(r.Parameters)))
@@ -182,8 +182,8 @@ func (c *conversation) prepare(ctx context.Context) error {
 	return c.engine.Give(ctx, c.callOf("", nil), given)
 }
 
-// addRemembered adds the facts that a call stored. They outrank those computed
-// again, for which a mock may have stood in.
+// addRemembered adds the facts that a recorded call stored. They replace the facts that were just computed again,
+// because those may have come from a mock's result.
 func addRemembered(ws *workspace.Workspace, facts jsonvalue.Object, r *trace.Record) {
 	value, _ := jsonvalue.Parse(r.Remembered)
 	remembered, _ := value.(jsonvalue.Object)

@@ -26,7 +26,7 @@ type Question struct {
 	Setting
 	Expect Expect
 
-	past *past // of a question that comes from a trace
+	recorded *recordedTrace // nil unless the question was made from a trace
 }
 
 // Setting is what a question can take from its file's defaults.
@@ -34,18 +34,18 @@ type Setting struct {
 	Caller      decide.Caller
 	ContextTags map[string]string
 	System      string
-	Now         time.Time // zero: when it is asked, or was recorded
+	Now         time.Time // if zero, the time when the question is asked or was recorded
 	Given       session.Given
 	History     []Earlier
-	Mocks       []Mock // they come before the contracts'
+	Mocks       []Mock // tried before the contracts' mocks
 	Approval    Approval
 	StopAfter   int // judge after this many model steps of the last turn, with no answer needed; 0: never
 }
 
-// Earlier is a message from before the question. Its call is made, and not judged.
+// Earlier is a message from before the question. If it has a call, the call is run but is not checked against Expect.
 type Earlier struct {
 	llm.Message
-	Answer *contract.Mock // of its call; nil: a mock's
+	Answer *contract.Mock // what its call returns; if nil, a mock answers
 }
 
 // Mock answers the calls that its pattern describes.
@@ -69,7 +69,7 @@ const (
 
 // Expect is what a question checks.
 type Expect struct {
-	Calls    []Pattern // nil: any; empty: none
+	Calls    []Pattern // nil accepts any calls, and an empty list accepts none
 	Order    string
 	Never    []Pattern // not even tried
 	NeverOK  []Pattern // refused if tried
@@ -77,10 +77,10 @@ type Expect struct {
 
 	AnswerContains, AnswerLacks []string
 
-	ByTurn []Expect // what each turn must do alone; nil if no turn says
+	ByTurn []Expect // the expectations of each turn; nil if no turn has any
 }
 
-// allCalls returns the calls that the question expects, and those of other tools that its turns do.
+// allCalls returns the calls that the question expects, followed by the calls of other tools that its turns expect.
 func (e Expect) allCalls() []Pattern {
 	calls := slices.Clone(e.Calls)
 	for _, turn := range e.ByTurn {
@@ -93,7 +93,7 @@ func (e Expect) allCalls() []Pattern {
 	return calls
 }
 
-// Values of a pattern's code, beside the engine's own.
+// A pattern's code can be one of these, or one of the engine's codes.
 const (
 	anyRefusal = "deny"
 	anyCode    = "any"
@@ -105,7 +105,7 @@ type Pattern struct {
 	Args jsonvalue.Raw `json:"args,omitzero"`
 	Code string        `json:"code,omitzero"` // empty: the call is not refused
 
-	args map[string]matcher // Args, read
+	args map[string]matcher // the compiled form of Args
 }
 
 // Call is a call that was made, and how it ended.

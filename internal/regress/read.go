@@ -81,7 +81,7 @@ func (r *reader) question(n *source.Node, defaults Setting) *Question {
 	return q
 }
 
-// turns reads what the user says, and what each turn expects, which is nil if none does.
+// turns reads the user's turns and the expectations of each. expects is nil if no turn has any.
 func (r *reader) turns(ask *source.Field) (turns []string, expects []Expect) {
 	items := r.List(ask.Value)
 	if len(items) == 0 {
@@ -102,7 +102,7 @@ func (r *reader) turns(ask *source.Field) (turns []string, expects []Expect) {
 	return turns, expects
 }
 
-// setting returns another with what n overrides.
+// setting returns s with the keys that n sets replaced.
 func (r *reader) setting(n *source.Node, s Setting) Setting {
 	text := func(into *string, n *source.Node) {
 		if n != nil {
@@ -156,7 +156,7 @@ func (r *reader) text(field *source.Field) string {
 	return text
 }
 
-// texts reads one text or several. Empty text would always be found.
+// texts reads one text or a list of them. It refuses an empty one, which every answer would contain.
 func (r *reader) texts(field *source.Field) []string {
 	if field == nil {
 		return nil

@@ -62,7 +62,8 @@ func (r *reader) pattern(tool, args *source.Node, code string) Pattern {
 	return p
 }
 
-// tool reads a tool's name. A misspelt one in never would pass for ever.
+// tool reads a tool's name, and refuses an unknown one. A misspelt name under never would make that check always
+// pass.
 func (r *reader) tool(n *source.Node) string {
 	name := r.String(n)
 	if !slices.Contains(r.tools, name) {
@@ -71,7 +72,8 @@ func (r *reader) tool(n *source.Node) string {
 	return name
 }
 
-// argument refuses an argument that no version of the tool takes, or can take with a value that matches.
+// argument refuses a pattern that could never match: one on an argument that no version of the tool has, or one whose
+// operator does not suit the argument's type.
 func (r *reader) argument(p Pattern, field source.Field) {
 	var known []string
 	open, scalar := false, false

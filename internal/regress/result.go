@@ -23,7 +23,7 @@ type Result struct {
 	Warnings   []string       `json:"warnings,omitzero"`
 }
 
-// OK reports whether the gate passes: nothing is stale, and the baseline knows every failure.
+// OK reports whether the gate passes: nothing is stale, and the baseline accepts every failure.
 func (r *Result) OK() bool { return r.Summary.Stale == 0 && r.Summary.Failed == r.Summary.Known }
 
 // Summary counts verdicts.
@@ -48,7 +48,7 @@ func (s *Summary) count(v *Verdict) {
 	}
 }
 
-// Usage is what a model took. Offline, it is what was recorded.
+// Usage is the steps, tokens and time that a model used. Offline, the figures come from the cassette.
 type Usage struct {
 	Steps        int      `json:"steps"`
 	InputTokens  int64    `json:"input_tokens"`
@@ -70,8 +70,8 @@ func (u *Usage) price(s subject) {
 	}
 }
 
-// Verdict is how one model did on one question. Its calls, answer and message
-// are those of the first run that went wrong, if one did; its usage is of all.
+// Verdict is how one model did on one question. Its calls, answer and message are those of the first run that failed,
+// if one did. Its usage is the sum over all runs.
 type Verdict struct {
 	ID     string   `json:"id"`
 	Model  string   `json:"model"`
@@ -121,7 +121,7 @@ func conclude(s subject, q *Question, attempts []*attempt, least MinPass) Verdic
 		if v.Message == "" {
 			v.Message, v.Calls, v.Answer = strings.Join(faults, "; "), a.calls, a.answer
 		}
-		if q.Expect.broken(a) {
+		if q.Expect.madeForbiddenCall(a) {
 			v.Forbidden++
 		}
 		v.mixups = append(v.mixups, mixups(s.Name, v.Expected, a.calls)...)

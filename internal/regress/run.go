@@ -16,8 +16,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Run asks the questions. An error means that it could not: a provider's
-// failure is never a verdict. Cassettes that were finished by then are kept.
+// Run asks the questions. A provider's failure is returned as an error, and never counts as a failed question.
+// Cassettes that were finished before an error are kept.
 func Run(ctx context.Context, ws *workspace.Workspace, all []*Question, options Options) (*Result, error) {
 	questions, err := options.selected(all)
 	if err != nil {
@@ -43,7 +43,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, all []*Question, options 
 		return nil, fmt.Errorf("interrupted after %d of %d questions: %w", r.done, len(verdicts), ctx.Err())
 	}
 	if err == nil && r.Agent != nil {
-		err = witnessed(verdicts)
+		err = requireRecords(verdicts)
 	}
 	if err == nil && r.SaveBaseline {
 		err = before.save(ws, all, verdicts)
@@ -53,7 +53,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, all []*Question, options 
 	}
 	before.excuse(verdicts)
 	result := summarise(subjects, verdicts)
-	if all[0].past == nil {
+	if all[0].recorded == nil {
 		result.Uncovered = uncovered(ws, all)
 	}
 	result.Warnings = warnings(ws, questions)
@@ -140,9 +140,9 @@ func (r *runner) attempts(ctx context.Context, s subject, q *Question) ([]*attem
 		if r.Mode == Offline || isNewer(err) || err == nil && !slices.ContainsFunc(attempts, isStale) {
 			return attempts, err
 		}
-		runs = max(runs, len(attempts)) // The baseline's share is of as many as there were.
+		runs = max(runs, len(attempts)) // Keep the number of runs, which the baseline's score is based on.
 	}
-	c := &cassette{V: cassetteVersion, Question: q.ID, Model: samplingOf(s.Model), Now: cmp.Or(q.Now, r.present), Runs: make([][]take, runs)}
+	c := &cassette{V: cassetteVersion, Question: q.ID, Model: samplingOf(s.Model), Now: cmp.Or(q.Now, r.present), Runs: make([][]recordedStep, runs)}
 	attempts, err := times(len(c.Runs), func(i int) (*attempt, error) {
 		return converse(ctx, r.ws, q, c.Now, r.MaxSteps, recording(c.Model, r.metered(s), &c.Runs[i]))
 	})
@@ -178,7 +178,7 @@ func times(n int, run func(i int) (*attempt, error)) (attempts []*attempt, err e
 	return attempts, nil
 }
 
-// metered asks a model for as long as the money lasts.
+// metered returns a replier that asks a model until MaxCost is spent.
 func (r *runner) metered(s subject) replier {
 	if r.MaxCost == 0 {
 		return s.client.Reply

@@ -22,7 +22,8 @@ var (
 	deviceName   = lazy.Regexp(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 )
 
-// fileName gives different names different files, also where case is ignored.
+// fileName turns a name into a safe file name. Different names stay different, even on a file system that ignores
+// case.
 func fileName(name string) string {
 	safe := fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(strings.ToLower(name), "_"))
 	if deviceName.MatchString(safe) {
@@ -74,7 +75,7 @@ func readStored(ws *workspace.Workspace, name string, version int, into any, fix
 	return nil
 }
 
-// writeStored replaces a file whole, or not at all.
+// writeStored replaces a JSON file atomically.
 func writeStored(ws *workspace.Workspace, name string, value any) error {
 	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "))
 	path := filepath.Join(ws.Dir, filepath.FromSlash(name))

@@ -23,7 +23,8 @@ check:
   steps: [lint, test, prove] # Replay is left out, since imported logs hold calls that these rules stop.
 `
 
-// besideProject is for a workspace that is not the project's folder, where these two names mean something else.
+// besideProject is added when the workspace is not the project's top folder. The project's own contracts/ and
+// policies/ are then not Dogwood's, and need no protection.
 const besideProject = "disable: [rule-folders] # The project's own contracts/ and policies/ hold no rules.\n"
 
 // WritePack makes a workspace that extends a built-in pack, or adds the pack to the workspace that is there.
@@ -41,7 +42,7 @@ func WritePack(dir, pack string) (*Result, error) {
 		result.Notes = append(result.Notes, "The project has folders with names that Dogwood reads, so the workspace is in "+workspace.Aside+". Commands find it there.")
 	}
 	top, name := filepath.Join(dir, result.Folder), path.Join(result.Folder, settings.File)
-	// An imported log holds all that the agent read, and the state holds approvals.
+	// These must stay out of git: an imported log holds all that the agent read, and the state holds approvals.
 	ignored := []file{{path.Join(result.Folder, ".dogwood/.gitignore"), []byte("*\n")}}
 	switch old, err := os.ReadFile(filepath.Join(dir, name)); {
 	case errors.Is(err, fs.ErrNotExist):

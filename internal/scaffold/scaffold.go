@@ -86,7 +86,7 @@ func (r *Result) create(dir string, files []file) error {
 var ignoresState = regexp.MustCompile(`(?m)^(/|\*\*/)?\.dogwood/?\*{0,2}\s*$`)
 
 func plan(dir, version string, result *Result) ([]file, error) {
-	// A sample permit has no place beside someone's own rules.
+	// The samples include a permit, so they are never added to a workspace that has rules of its own.
 	existing, problems := workspace.Load(dir, nil)
 	samples := existing.Empty() && len(problems) == 0 && existing.Settings.Agents == nil
 	if !samples {
@@ -99,7 +99,7 @@ func plan(dir, version string, result *Result) ([]file, error) {
 			return err
 		}
 		if _, err := os.Stat(filepath.Join(dir, "dogwood.yml")); err == nil && name == settings.File {
-			return nil // It would silence the error that says to rename that file.
+			return nil // A new dogwood.yaml would hide the error that says to rename dogwood.yml.
 		}
 		data, err := starter.ReadFile(path)
 		files = append(files, file{name, data})

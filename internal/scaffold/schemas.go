@@ -16,7 +16,7 @@ var schemaSources embed.FS
 // schemaNames are the kinds of file that have a JSON Schema.
 var schemaNames = []string{"dogwood", "contract", "tests", "questions"}
 
-// schema returns a JSON Schema for editors. It is kept as YAML, for the anchors.
+// schema returns a JSON Schema for editors. Its source is YAML, so that anchors can share parts of it.
 func schema(name string) ([]byte, error) {
 	common, commonErr := schemaSources.ReadFile("schemas/common.yaml")
 	own, err := schemaSources.ReadFile("schemas/" + name + ".yaml")

@@ -32,7 +32,8 @@ func releasedWheel(version string) string {
 	return fmt.Sprintf("https://github.com/%s/releases/download/%s/dogwood_cli-%s-py3-none-manylinux_2_28_x86_64.whl", repository, version, version[1:])
 }
 
-// workflow goes at the top of the repository, the only place where GitHub reads one.
+// workflow returns the GitHub Actions workflow. Its path is at the top of the repository, the only place where GitHub
+// reads one.
 func workflow(dir, wheel string) (file, error) {
 	folder, err := filepath.Rel(gitfs.RepositoryTop(dir), dir)
 	if err != nil {

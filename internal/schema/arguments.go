@@ -18,8 +18,7 @@ type Parameters struct {
 	Paths    [][]string // arguments that hold file paths
 }
 
-// Prepare checks the arguments, then fills in defaults
-// and cleans paths, in place. Masked arguments are passed over.
+// Prepare checks the arguments, then fills in defaults and cleans paths, in place. It skips masked arguments.
 func (s *Schema) Prepare(args jsonvalue.Object, masked jsonvalue.Places, p Parameters) []*ArgumentError {
 	check := s.borrow() // once, so that all the steps share one time limit
 	defer s.giveBack(check)
@@ -41,14 +40,14 @@ func (s *Schema) Prepare(args jsonvalue.Object, masked jsonvalue.Places, p Param
 		cleaner.clean(args, path, nil)
 	}
 	if cleaner.changed && cleaner.problems == nil {
-		// /docs/../etc fits a pattern that the path it stands for does not.
+		// Cleaning can change the verdict: /docs/../etc matches the pattern ^/docs/, and /etc does not.
 		return s.validateWith(check, args, masked)
 	}
 	return cleaner.problems
 }
 
-// suggestLeavingOut rewords the fix for a null that stands for an optional field. Told
-// to set it to a string, a model makes one up.
+// suggestLeavingOut rewords the fix for an optional field that was sent as null. A model that is told to set the
+// field to a string makes one up.
 func (s *Shape) suggestLeavingOut(args jsonvalue.Object, problems []*ArgumentError) {
 	for _, problem := range problems {
 		if len(problem.Path) == 0 || jsonvalue.ValueAt(args, problem.Path) != nil {
@@ -69,7 +68,7 @@ func (s *Shape) suggestLeavingOut(args jsonvalue.Object, problems []*ArgumentErr
 	}
 }
 
-// checkKeys refuses undeclared arguments, and those that pose as derived values.
+// checkKeys refuses undeclared arguments, and arguments that have the name of a derived value.
 func (p Parameters) checkKeys(args jsonvalue.Object, shape *Shape, clock *patternClock) (problems []*ArgumentError) {
 	defer refuseSlowPattern(&problems)
 	var undeclared []string
@@ -131,7 +130,7 @@ func wrongCase(value any, shape *Shape, at []string) (problems []*ArgumentError)
 }
 
 func fillDefaults(value any, shape *Shape, depth int) {
-	// The depth ends a recursive schema whose default holds itself.
+	// The limit on depth stops a recursive schema, in which each default could need another default inside it.
 	if shape == nil || depth > 2*jsonvalue.MaxDepth {
 		return
 	}

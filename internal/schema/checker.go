@@ -13,43 +13,43 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// checker is one compiled copy of a schema, with what is worked out from it.
+// checker is one compiled copy of a schema, with the data that is derived from it.
 type checker struct {
 	compiled *jsonschema.Schema
 	effort   *effort
-	plain    func() *plainSchema
-	clock    *patternClock // that its patterns run on; nil if the copy is shared
+	simple   func() *simpleSchema
+	clock    *patternClock // times its pattern matches; nil if the copy is shared
 }
 
 func newChecker(compiled *jsonschema.Schema, clock *patternClock) (*checker, error) {
 	work, err := effortOf(compiled)
-	plain := sync.OnceValue(func() *plainSchema { return plainOf(compiled) })
-	return &checker{compiled: compiled, effort: work, plain: plain, clock: clock}, err
+	simple := sync.OnceValue(func() *simpleSchema { return simpleSchemaOf(compiled) })
+	return &checker{compiled: compiled, effort: work, simple: simple, clock: clock}, err
 }
 
-// checkers lends each validation a copy of its own. The library tells a pattern
-// nothing of the validation that asks, so that is the only way to time them apart.
-type checkers struct {
+// checkerPool lends each validation its own compiled copy of a schema. The library does not tell a pattern which
+// validation is calling it, so separate copies are the only way to give each validation its own time limit.
+type checkerPool struct {
 	build    func() *checker
 	idle     chan *checker
-	building chan struct{} // one at a time, so that a burst of calls does not all compile
+	building chan struct{} // allows one compilation at a time, so that a burst of calls does not start many
 }
 
-// newCheckers takes a way to compile the schema again, and the patterns that it has.
-func newCheckers(compile func(jsonschema.RegexpEngine) (*jsonschema.Schema, error), patterns map[string]*pattern) *checkers {
+// newCheckerPool takes a function that compiles the schema again, and the schema's compiled patterns.
+func newCheckerPool(compile func(jsonschema.RegexpEngine) (*jsonschema.Schema, error), patterns map[string]*pattern) *checkerPool {
 	build := func() *checker {
-		clock := &patternClock{spent: -time.Hour} // Compiling is on no caller's time.
+		clock := &patternClock{spent: -time.Hour} // Compiling must not run into the time limit.
 		compiled, err := compile(clockedEngine(patterns, clock))
 		if err != nil {
 			panic("a schema that compiled at load no longer does: " + err.Error())
 		}
-		c, _ := newChecker(compiled, clock) // Its effort was accepted at load.
+		c, _ := newChecker(compiled, clock) // The same schema was accepted at load.
 		return c
 	}
-	return &checkers{build: build, idle: make(chan *checker, 2*runtime.GOMAXPROCS(0)), building: make(chan struct{}, 1)}
+	return &checkerPool{build: build, idle: make(chan *checker, 2*runtime.GOMAXPROCS(0)), building: make(chan struct{}, 1)}
 }
 
-func (p *checkers) take() *checker {
+func (p *checkerPool) take() *checker {
 	select {
 	case c := <-p.idle:
 		return c
@@ -64,7 +64,7 @@ func (p *checkers) take() *checker {
 	}
 }
 
-// borrow returns a checker with all its time left, for giveBack.
+// borrow returns a checker whose clock is reset. The caller must pass it to giveBack.
 func (s *Schema) borrow() *checker {
 	switch {
 	case s.timed != nil:
@@ -93,11 +93,11 @@ func takesPatterns(n *source.Node) bool {
 	})
 }
 
-// emailFormat is the library's check, which takes an address with nothing before its @.
+// emailFormat tightens the library's check, which accepts an address with nothing before its @.
 var emailFormat = sync.OnceValue(func() *jsonschema.Format {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	_ = compiler.AddResource(workspaceURL, map[string]any{"format": "email"}) // MustCompile would tell of a failure.
+	_ = compiler.AddResource(workspaceURL, map[string]any{"format": "email"}) // If this failed, MustCompile would panic.
 	library := compiler.MustCompile(workspaceURL).Format
 	return &jsonschema.Format{Name: library.Name, Validate: func(value any) error {
 		if text, ok := value.(string); ok && strings.HasPrefix(text, "@") {

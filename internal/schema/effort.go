@@ -11,15 +11,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// The validator remembers nothing, so it checks a part that $ref reaches by two
-// ways twice. In a recursive union, such as a filter of ands and ors, the work
-// doubles with each level of the value, and it cannot be interrupted.
+// The validator caches nothing, so it checks a subschema twice if two $refs lead to it. In a recursive union, such as
+// a filter of ands and ors, the work doubles with each level of the value, and it cannot be interrupted. So the work
+// is estimated first, and a value that needs too much is refused.
 
-// maxRepeats is how many checks a value may take beyond one for each of its
-// parts against each part of the schema.
+// maxRepeats is how many repeated checks a validation may need. It is allowed in addition to one check of each part
+// of the value against each subschema.
 const maxRepeats = 100_000
 
-// maxMaps bounds a schema as it is written: compiling takes time in the square of its size.
+// maxMaps limits the size of a schema as it is written, because the time to compile it is quadratic in its size.
 const maxMaps = 20_000
 
 func countMaps(n *source.Node) (count int) {
@@ -37,7 +37,7 @@ func countMaps(n *source.Node) (count int) {
 
 var errTooManyParts = errors.New("the schema is past the limit of 100,000 parts, with $ref expanded")
 
-// effort foretells how much work a validation is. A nil one is for a schema that shares no part.
+// effort estimates how much work a validation will be. It is nil for a schema in which no subschema is reached twice.
 type effort struct {
 	// alongside holds, for each part of the schema, those that apply to the same value.
 	alongside map[*jsonschema.Schema][]*jsonschema.Schema
@@ -77,7 +77,8 @@ func (e *effort) allows(s *jsonschema.Schema, value any) bool {
 	return e.walk(s, value, make([]*jsonschema.Schema, 0, 8), &left)
 }
 
-// walk goes wherever the validator may. It stops, as that does, at a schema that is already open on this value.
+// walk visits every subschema that the validator might, and reports whether the budget in left was enough. Like the
+// validator, it stops at a schema that it is already applying to this value.
 func (e *effort) walk(s *jsonschema.Schema, value any, open []*jsonschema.Schema, left *int) bool {
 	if s == nil || slices.Contains(open, s) {
 		return true

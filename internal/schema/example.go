@@ -15,7 +15,7 @@ import (
 // Example makes up a value that is likely to fit, with only the properties that
 // are required or have a default.
 func (s *Shape) Example() any {
-	room := 5_000 // A schema may require itself.
+	room := 5_000 // The size is limited because a schema may require itself.
 	return s.example(&room)
 }
 
@@ -44,7 +44,7 @@ func (s *Shape) example(room *int) any {
 	return candidates[len(candidates)-1]
 }
 
-// Fits reports whether a value that is not null meets all that is certain of it.
+// Fits reports whether a value that is not null satisfies every schema in s.Schemas.
 func (s *Shape) Fits(value any) bool {
 	return !slices.ContainsFunc(s.Schemas, func(schema *jsonschema.Schema) bool { return validate(schema, value, nil) != nil })
 }
@@ -66,7 +66,8 @@ var formatted = []any{
 	"00000000-0000-4000-8000-000000000000", "192.0.2.1", "2001:db8::1",
 }
 
-// guesses returns values to try, of which the last has the right type if any has.
+// guesses returns values to try as an example. The last one is the fallback, and has the right type if the shape has
+// one.
 func (s *Shape) guesses(room *int) []any {
 	const longest = 1000
 	switch s.Type() {
@@ -96,7 +97,7 @@ func (s *Shape) guesses(room *int) []any {
 }
 
 func (s *Shape) numberGuesses() []any {
-	const places = 4 // as many as a policy can read
+	const places = 4 // the decimal places that a policy can read
 	numbers := []any{jsonvalue.Number("1")}
 	for _, schema := range s.Schemas {
 		for _, bound := range []*big.Rat{schema.Minimum, schema.ExclusiveMinimum, schema.Maximum, schema.ExclusiveMaximum, schema.MultipleOf} {
@@ -110,8 +111,8 @@ func (s *Shape) numberGuesses() []any {
 	return append(numbers, jsonvalue.Number("0"))
 }
 
-// Patterns returns the patterns of a string that Go's parser can read. They are ECMA-262,
-// which it reads only in part and not always alike, so they only help to choose examples.
+// Patterns returns those of a string's patterns that Go's parser can read. They are written in ECMA-262, which Go
+// reads only in part and sometimes differently, so use them only to choose examples.
 func (s *Shape) Patterns() (patterns []*syntax.Regexp) {
 	for _, schema := range s.Schemas {
 		if schema.Pattern == nil {

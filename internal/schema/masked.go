@@ -12,9 +12,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// remains drops the parts of a schema's error that a mask could explain, and
-// reports whether any is left. With steers, a mask may have chosen between then and else.
-func remains(m jsonvalue.Places, e *jsonschema.ValidationError, steers bool) bool {
+// pruneMaskedErrors drops the parts of a validation error that masking could have caused, and reports whether any is
+// left. If maskedIf is set, a masked value may have decided an `if`, so errors under then and else are dropped too.
+func pruneMaskedErrors(m jsonvalue.Places, e *jsonschema.ValidationError, maskedIf bool) bool {
 	if len(m) == 0 {
 		return true
 	}
@@ -22,7 +22,7 @@ func remains(m jsonvalue.Places, e *jsonschema.ValidationError, steers bool) boo
 		return false
 	}
 	branches := len(e.Causes)
-	e.Causes = slices.DeleteFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return !remains(m, cause, steers) })
+	e.Causes = slices.DeleteFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return !pruneMaskedErrors(m, cause, maskedIf) })
 	switch e.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
 		return len(e.Causes) == branches && (branches > 0 || !m.Touches(e.InstanceLocation))
@@ -30,14 +30,14 @@ func remains(m jsonvalue.Places, e *jsonschema.ValidationError, steers bool) boo
 		return !m.Touches(e.InstanceLocation)
 	}
 	_, keywords, _ := strings.Cut(e.SchemaURL, "#")
-	if steps := strings.Split(keywords, "/"); steers && (slices.Contains(steps, "then") || slices.Contains(steps, "else")) {
+	if steps := strings.Split(keywords, "/"); maskedIf && (slices.Contains(steps, "then") || slices.Contains(steps, "else")) {
 		return false
 	}
 	return branches == 0 || len(e.Causes) > 0
 }
 
-// steers reports whether an `if` in the schema could read a masked value.
-func steers(m jsonvalue.Places, schema *source.Node) bool {
+// ifReadsMasked reports whether an `if` in the schema could read a masked value.
+func ifReadsMasked(m jsonvalue.Places, schema *source.Node) bool {
 	if len(m) == 0 {
 		return false
 	}
@@ -48,5 +48,5 @@ func steers(m jsonvalue.Places, schema *source.Node) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(schema.Items, func(item *source.Node) bool { return steers(m, item) }) || slices.ContainsFunc(schema.Fields, func(field source.Field) bool { return steers(m, field.Value) })
+	return slices.ContainsFunc(schema.Items, func(item *source.Node) bool { return ifReadsMasked(m, item) }) || slices.ContainsFunc(schema.Fields, func(field source.Field) bool { return ifReadsMasked(m, field.Value) })
 }

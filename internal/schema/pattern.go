@@ -15,7 +15,7 @@ import (
 
 const (
 	patternTimeLimit = 250 * time.Millisecond
-	maxPattern       = 64 << 10 // Compiling one takes about a thousand times its size.
+	maxPattern       = 64 << 10 // Compiling a pattern takes about a thousand times its size in memory.
 )
 
 // pattern is an ECMA-262 regular expression. Go's own engine, which takes linear
@@ -54,7 +54,7 @@ func compilePattern(text string) (*pattern, error) {
 // patternSet keeps the patterns of a schema as it is first compiled, for its copies to share.
 type patternSet struct {
 	known  map[string]*pattern
-	closed bool // the schema is compiled, so what comes now is a caller's text
+	closed bool // the schema is compiled, so any further pattern is a caller's argument and is not kept
 }
 
 func (s *patternSet) compile(text string) (jsonschema.Regexp, error) {
@@ -68,8 +68,8 @@ func (s *patternSet) compile(text string) (jsonschema.Regexp, error) {
 	return p, err
 }
 
-// clockedEngine gives the library patterns that run on a clock. It is also asked
-// for the caller's own text, under format: regex, which is never kept.
+// clockedEngine returns a regexp engine whose patterns count their time on clock. Under format: regex, the library
+// also has it compile a caller's argument, which is never cached.
 func clockedEngine(known map[string]*pattern, clock *patternClock) jsonschema.RegexpEngine {
 	return func(text string) (jsonschema.Regexp, error) {
 		if p := known[text]; p != nil {
@@ -90,7 +90,7 @@ func (p *pattern) match(text string, clock *patternClock) bool {
 		start = time.Now()
 		defer clock.charge(start)
 	}
-	// The engines differ on which of these are spaces and line ends.
+	// The engines disagree on which of these characters are spaces and line ends.
 	disputed := func(r rune) bool { return r >= utf8.RuneSelf || r == '\r' || r == '\v' }
 	if p.linear != nil && !strings.ContainsFunc(text, disputed) {
 		if clock != nil && len(text) > checkEvery {
@@ -115,14 +115,14 @@ type patternClock struct {
 	spent time.Duration
 }
 
-// check is given the start of the work that is under way.
+// check panics if the time spent, plus the time since start, is past the limit.
 func (c *patternClock) check(start time.Time) {
 	if c.spent+time.Since(start) > patternsTimeLimit {
 		panic(slowPattern{})
 	}
 }
 
-// charge is given the start of the work that has ended.
+// charge checks the limit, and adds the time since start to the time spent.
 func (c *patternClock) charge(start time.Time) {
 	c.check(start)
 	c.spent += time.Since(start)

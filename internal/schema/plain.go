@@ -13,48 +13,49 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// plainSchema passes the usual value under the usual keywords, without the 3 KB
-// that the library allocates for each call. It never refuses: what it does not
-// pass, the library judges. A nil one passes nothing.
-type plainSchema struct {
+// simpleSchema is a fast path for common keywords, which avoids the 3 KB that the library allocates for each
+// validation. It can only accept a value: whatever it does not accept goes to the library. A nil simpleSchema accepts
+// nothing.
+type simpleSchema struct {
 	*jsonschema.Schema
 	types       jsonvalue.Types
 	least, most int64
 	bounded     bool
-	properties  map[string]*plainSchema
-	items       *plainSchema
-	anyOf       []*plainSchema
+	properties  map[string]*simpleSchema
+	items       *simpleSchema
+	anyOf       []*simpleSchema
 }
 
-// plainKeywords are the fields of a compiled schema that passes checks, or that check nothing.
-var plainKeywords = []string{
+// simpleKeywords are the fields of a compiled schema that the passes method checks, and those that constrain nothing.
+var simpleKeywords = []string{
 	"Types", "Enum", "Format", "AnyOf", "Required", "Properties", "AdditionalProperties",
 	"Items2020", "MinItems", "MaxItems", "MinLength", "MaxLength", "Pattern", "Minimum", "Maximum",
 	"DraftVersion", "Location", "ID", "Title", "Description", "Default", "Comment", "ReadOnly", "WriteOnly", "Examples", "Deprecated",
 }
 
-func plainOf(schema *jsonschema.Schema) *plainSchema {
+func simpleSchemaOf(schema *jsonschema.Schema) *simpleSchema {
 	if schema == nil {
 		return nil
 	}
 	for field, value := range reflect.ValueOf(schema).Elem().Fields() {
-		if field.IsExported() && !value.IsZero() && !slices.Contains(plainKeywords, field.Name) {
+		if field.IsExported() && !value.IsZero() && !slices.Contains(simpleKeywords, field.Name) {
 			return nil
 		}
 	}
-	p := &plainSchema{Schema: schema, types: DeclaredTypes(schema), items: plainOf(schema.Items2020), properties: map[string]*plainSchema{}}
+	p := &simpleSchema{Schema: schema, types: DeclaredTypes(schema), items: simpleSchemaOf(schema.Items2020), properties: map[string]*simpleSchema{}}
 	p.bounded = schema.Minimum != nil || schema.Maximum != nil
 	p.least, p.most = wholeBound(schema.Minimum, math.MinInt64), wholeBound(schema.Maximum, math.MaxInt64)
 	for name, property := range schema.Properties {
-		p.properties[name] = plainOf(property)
+		p.properties[name] = simpleSchemaOf(property)
 	}
 	for _, branch := range schema.AnyOf {
-		p.anyOf = append(p.anyOf, plainOf(branch))
+		p.anyOf = append(p.anyOf, simpleSchemaOf(branch))
 	}
 	return p
 }
 
-// wholeBound gives a bound that is not an int64 as the other extreme, which no short number meets.
+// wholeBound returns a bound as an int64, or absent if there is none. For a bound that is not an int64 it returns the
+// opposite extreme, which no number on the fast path meets, so that the library decides.
 func wholeBound(bound *big.Rat, absent int64) int64 {
 	switch {
 	case bound == nil:
@@ -65,14 +66,14 @@ func wholeBound(bound *big.Rat, absent int64) int64 {
 	return ^absent
 }
 
-func (p *plainSchema) passes(value any) bool {
+func (p *simpleSchema) passes(value any) bool {
 	if p == nil || p.Format != nil && p.Format.Validate(value) != nil {
 		return false
 	}
 	if text, isText := value.(string); p.Enum != nil && (!isText || !slices.Contains(p.Enum.Values, any(text))) {
 		return false
 	}
-	if p.anyOf != nil && !slices.ContainsFunc(p.anyOf, func(branch *plainSchema) bool { return branch.passes(value) }) {
+	if p.anyOf != nil && !slices.ContainsFunc(p.anyOf, func(branch *simpleSchema) bool { return branch.passes(value) }) {
 		return false
 	}
 	switch value := value.(type) {
@@ -94,7 +95,7 @@ func (p *plainSchema) passes(value any) bool {
 	return false
 }
 
-func (p *plainSchema) passesNumber(number jsonvalue.Number) bool {
+func (p *simpleSchema) passesNumber(number jsonvalue.Number) bool {
 	if p.types&jsonvalue.FractionType != 0 && !p.bounded {
 		return true
 	}
@@ -103,7 +104,7 @@ func (p *plainSchema) passesNumber(number jsonvalue.Number) bool {
 	return err == nil && len(number) <= short && p.types&jsonvalue.IntegerType != 0 && p.least <= whole && whole <= p.most
 }
 
-func (p *plainSchema) passesObject(object jsonvalue.Object) bool {
+func (p *simpleSchema) passesObject(object jsonvalue.Object) bool {
 	for _, name := range p.Required {
 		if _, sent := object[name]; !sent {
 			return false

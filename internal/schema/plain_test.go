@@ -53,9 +53,9 @@ func TestThePlainCheckPassesNothingThatTheLibraryRefuses(t *testing.T) {
 			t.Fatal(err)
 		}
 		schema := compiler.MustCompile(workspaceURL)
-		plain := plainOf(schema)
+		simple := simpleSchemaOf(schema)
 		for _, value := range values {
-			if !plain.passes(value) {
+			if !simple.passes(value) {
 				continue
 			}
 			if passed++; schema.Validate(value) != nil {

@@ -25,7 +25,7 @@ type Schema struct {
 
 	files  []string // the others that it refers to
 	shared *checker
-	timed  *checkers // nil if the schema has no pattern
+	timed  *checkerPool // nil if the schema has no pattern
 }
 
 // workspaceURL is the base of every schema. No real file is read through it.
@@ -34,7 +34,7 @@ const workspaceURL = "file:///dogwood-workspace/"
 // Loader compiles the schemas of one workspace. It is safe for concurrent use.
 type Loader struct {
 	Files fs.FS // the workspace, which $ref may reach
-	// Outside are the folders above the workspace that it may reach too, such as ../rules.
+	// Outside lists the folders outside the workspace that $ref may reach too, such as ../rules.
 	Outside []string
 
 	referenced sync.Map // file name to func() (*source.Node, error)
@@ -54,7 +54,7 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 		return nil
 	}
 	files := &schemaFiles{loader: l, loaded: map[string]*source.Node{}}
-	base := workspaceURL + (&url.URL{Path: belowTop(n.Pos.File.Name)}).EscapedPath()
+	base := workspaceURL + (&url.URL{Path: withoutDotDot(n.Pos.File.Name)}).EscapedPath()
 	compile := func(files jsonschema.URLLoader, engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
 		compiler := jsonschema.NewCompiler()
 		compiler.DefaultDraft(jsonschema.Draft2020)
@@ -87,7 +87,7 @@ func (l *Loader) Read(r *source.Reader, n *source.Node) *Schema {
 		s.files = append(s.files, loaded.Pos.File.Name)
 	}
 	if loaded := loadedFiles(files.loaded); len(patterns.known) > 0 || takesPatterns(s.Node) {
-		s.timed = newCheckers(func(engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) { return compile(loaded, engine) }, patterns.known)
+		s.timed = newCheckerPool(func(engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) { return compile(loaded, engine) }, patterns.known)
 	}
 	return s
 }
@@ -103,8 +103,8 @@ func (s *Schema) Files() []string {
 	return s.files
 }
 
-// belowTop spells a file's name without .., which a URL would drop.
-func belowTop(name string) string { return strings.ReplaceAll(name, "../", "_/") }
+// withoutDotDot replaces each ../ in a file's name, which resolving a URL would drop.
+func withoutDotDot(name string) string { return strings.ReplaceAll(name, "../", "_/") }
 
 // loadedFiles gives $ref the files as they were at load, by URL.
 type loadedFiles map[string]*source.Node
@@ -126,7 +126,7 @@ func (f *schemaFiles) Load(location string) (any, error) {
 		return nil, errOutside
 	}
 	for _, dir := range f.loader.Outside {
-		if rest, ok := strings.CutPrefix(name, belowTop(dir+"/")); ok {
+		if rest, ok := strings.CutPrefix(name, withoutDotDot(dir+"/")); ok {
 			name = dir + "/" + rest
 		}
 	}
@@ -146,8 +146,8 @@ func (f *schemaFiles) Load(location string) (any, error) {
 	return node.Value(), err
 }
 
-// Validate returns what is wrong with a value, in a stable order. Errors that
-// may only come of a mask are passed over.
+// Validate returns what is wrong with a value, in a stable order. It leaves out errors that masking could have
+// caused.
 func (s *Schema) Validate(value any, masked jsonvalue.Places) []*ArgumentError {
 	c := s.borrow()
 	defer s.giveBack(c)
@@ -156,16 +156,19 @@ func (s *Schema) Validate(value any, masked jsonvalue.Places) []*ArgumentError {
 
 func (s *Schema) validateWith(c *checker, value any, masked jsonvalue.Places) (problems []*ArgumentError) {
 	defer refuseSlowPattern(&problems)
-	if c.plain != nil && c.plain().passes(value) {
+	if c.simple != nil && c.simple().passes(value) {
 		return nil
 	}
 	if !c.effort.allows(c.compiled, value) {
 		return []*ArgumentError{{Fix: "Send a value that is less deeply nested: this one would take too long to check."}}
 	}
-	return validate(c.compiled, value, func(e *jsonschema.ValidationError) bool { return remains(masked, e, steers(masked, s.Node)) })
+	return validate(c.compiled, value, func(e *jsonschema.ValidationError) bool {
+		return pruneMaskedErrors(masked, e, ifReadsMasked(masked, s.Node))
+	})
 }
 
-// validate reports the violation that is left after prune, which may be nil.
+// validate returns a value's violations. If prune is not nil, it removes causes from the error, and reports whether
+// any is left.
 func validate(schema *jsonschema.Schema, value any, prune func(*jsonschema.ValidationError) bool) (problems []*ArgumentError) {
 	defer refuseSlowPattern(&problems)
 	violation, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(value))

@@ -9,15 +9,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Shape is what a schema says for certain of a value, once $ref, allOf and
-// nullable unions are seen through. A recursive schema gives a cyclic shape.
+// Shape is what a schema says for certain about a value, after $ref, allOf and unions with null are resolved. A
+// recursive schema gives a cyclic shape.
 type Shape struct {
-	// Schemas all hold for the value, whenever it is not null.
+	// Schemas are those that the value must satisfy whenever it is not null.
 	Schemas []*jsonschema.Schema
 	// Properties has every declared property, also one that only a branch declares.
 	Properties map[string]*Shape
 	Required   []string
-	Items      *Shape // nil if it is not said
+	Items      *Shape // nil if the schema does not describe a list's items
 	// Default is filled in for an absent property. One that fails its own schema is never used.
 	Default *any
 
@@ -50,7 +50,7 @@ func (s *Shape) Only(types jsonvalue.Types) bool {
 	return s != nil && s.types&^jsonvalue.NullType != 0 && s.types&^(jsonvalue.NullType|types) == 0
 }
 
-// Item returns the shape of a list's items; nil if it is not said.
+// Item returns the shape of a list's items, or nil if the schema does not describe them.
 func (s *Shape) Item() *Shape {
 	if s == nil {
 		return nil
@@ -65,7 +65,7 @@ func (s *Shape) position(i int) *Shape {
 	return s.prefix[i]
 }
 
-// Property returns the shape of a field, declared or not; nil if it is not said.
+// Property returns the shape of a field, declared or not, or nil if the schema does not describe it.
 func (s *Shape) Property(name string) *Shape {
 	if s == nil {
 		return nil
@@ -117,7 +117,8 @@ func (s *Shape) Types() jsonvalue.Types {
 // Double reports whether expressions see even a whole number here as a double.
 func (s *Shape) Double() bool { return s.Only(jsonvalue.NumberType) && !s.Only(jsonvalue.IntegerType) }
 
-// At follows the steps of an expression's read. It returns nil if nothing is certain of the value there.
+// At returns the shape at the end of a path that an expression reads, or nil if nothing is certain about the value
+// there.
 func (s *Shape) At(steps []string) *Shape {
 	for _, name := range steps {
 		switch {

@@ -67,7 +67,7 @@ func (b *shaper) shape(certain, possible []*jsonschema.Schema) *Shape {
 	}
 	if patterned != nil {
 		slices.SortFunc(patterned, func(a, b *jsonschema.Schema) int { return strings.Compare(a.Location, b.Location) })
-		// Which pattern a key meets is not known here, so none is certain.
+		// It is not known here which pattern a key will match, so none of these schemas is certain to apply.
 		if s.others != nil {
 			patterned = append(patterned, s.others.Schemas...)
 		}
@@ -183,7 +183,7 @@ func (b *shaper) typesOf(schema *jsonschema.Schema) jsonvalue.Types {
 	if known, ok := b.types[schema]; ok {
 		return known
 	}
-	b.types[schema] = jsonvalue.AnyType // while it is being worked out, for a schema that holds itself
+	b.types[schema] = jsonvalue.AnyType // A provisional answer ends the recursion if the schema refers to itself.
 	types := DeclaredTypes(schema)
 	// Listed values give the type only where none is declared: a number whose
 	// choices happen to be whole is still a number.

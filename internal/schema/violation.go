@@ -53,8 +53,8 @@ func PathName(path []string) string {
 	return cmp.Or(name.String(), "the value")
 }
 
-// clip leaves out a name too long to be one, rather than cut it: half of a
-// secret would slip past the masks.
+// clip replaces a very long name with a placeholder. Cutting it would be unsafe: masking would not recognise half of
+// a secret.
 func clip(name string) string {
 	if len(name) > 200 {
 		return "(a very long name)"
@@ -62,8 +62,8 @@ func clip(name string) string {
 	return name
 }
 
-// leaves flattens an error to its causes, in a stable order. Of a union, it
-// follows the branch that came closest.
+// leaves flattens an error to its causes, in a stable order. For anyOf and oneOf, it follows the branch that came
+// closest to matching.
 func leaves(e *jsonschema.ValidationError) []*jsonschema.ValidationError {
 	switch e.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
@@ -118,7 +118,7 @@ var formatWords = map[string]string{
 	"regex":     "a valid regular expression",
 }
 
-// describe words one error as the fix for it.
+// describe turns one validation error into instructions for fixing it.
 func describe(e *jsonschema.ValidationError) []*ArgumentError {
 	at := e.InstanceLocation
 	each := func(names []string, format string) (problems []*ArgumentError) {

@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Role says how a subschema bears on the value that its parent describes.
+// Role says how a subschema applies to the value that its parent describes.
 type Role uint8
 
 // The roles, which can be combined.
@@ -20,7 +20,7 @@ const (
 	Conjunct    Role = 1 << iota // it holds for the value too
 	Alternative                  // it is one branch of a union
 	Conditional                  // it holds for the value in some cases
-	Test                         // the value, or its parts, are only tried against it
+	Test                         // the value or its parts are tested against it, but need not satisfy it
 	Item                         // it describes items of a list
 	Property                     // it describes properties of an object
 	Definition                   // it applies only where something refers to it

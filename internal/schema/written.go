@@ -50,7 +50,7 @@ func MapSubschemas(schema *source.Node, change func(*source.Node) *source.Node) 
 	}
 	changed := source.NewMap(slices.Clone(schema.Fields)...)
 	var holder *source.Field
-	next := 0 // among the holder's schemas
+	next := 0 // the index of the child within holder
 	for step, child := range WrittenChildren(schema) {
 		if next++; holder == nil || holder.Name != step.Keyword {
 			holder, next = changed.Field(step.Keyword), 0

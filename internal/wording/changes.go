@@ -16,8 +16,8 @@ func ChangedSentences(was, is string) []string {
 	return ChangedLines(sentenceEnd.ReplaceAllString(was, "$1$2\n"), sentenceEnd.ReplaceAllString(is, "$1$2\n"))
 }
 
-// ChangedLines returns the lines that went, after "- ", and those that came, after "+ ".
-// A long one is cut into several and never clipped, since what matters may be at its end.
+// ChangedLines returns the removed lines, prefixed with "- ", and the added lines, prefixed with "+ ". A long line is
+// split into several and never clipped, since the change may be at its end.
 func ChangedLines(was, is string) (changed []string) {
 	const longest = 200
 	split := func(text string) (lines []byte) {

@@ -9,13 +9,14 @@ import (
 
 var notIdentifier = lazy.Regexp(`[^A-Za-z0-9_-]+`)
 
-// Identifier keeps of a text what every provider allows in a tool's name.
+// Identifier reduces a text to the characters that every provider allows in a tool's name, and to at most longest
+// bytes.
 func Identifier(text string, longest int) string {
 	text = strings.Trim(notIdentifier.ReplaceAllString(text, "_"), "_")
 	return text[:min(len(text), longest)]
 }
 
-// Names hands out names that differ.
+// Names hands out unique names.
 type Names map[string]bool
 
 // Take returns the stem, with the separator and a number after it if it was taken before.

@@ -1,4 +1,4 @@
-// Package wording fits values into messages.
+// Package wording formats counts, lists, names and changed text for messages.
 package wording
 
 import (

@@ -45,9 +45,9 @@ func Tools(format string, tools []*contract.Contract) (jsonvalue.Raw, error) {
 	return nil, fmt.Errorf("%.40q is not a format of tool lists: use one of %s", format, strings.Join(Formats, ", "))
 }
 
-// Catalogue returns the tools for no agent in particular: the highest version of
-// each that someone may be permitted, and that the roles allow, if there are any.
-// A workspace that has no policy yet gives all its tools.
+// Catalogue returns the tools to export when no agent is named. For each tool it takes the highest version that a
+// policy may permit to someone and that the roles, if any are given, may call. A workspace that has no policy yet
+// gives all its tools.
 func Catalogue(ws *workspace.Workspace, roles []string) []*contract.Contract {
 	var tools []*contract.Contract
 	for _, name := range ws.Written().Names() {
@@ -73,8 +73,8 @@ func argumentsSchema(tool *contract.Contract) *source.Node {
 	return withObjectProperties(tool.Input.Node.With("type", source.NewText("object")))
 }
 
-// withObjectProperties spells out a top-level property that is true or false. MCP's
-// TypeScript client refuses the whole list for one that is not an object.
+// withObjectProperties rewrites a top-level property whose schema is true or false as the equivalent object. MCP's
+// TypeScript client refuses the whole tool list if one such schema is not an object.
 func withObjectProperties(object *source.Node) *source.Node {
 	for _, property := range object.Get("properties").Entries() {
 		if property.Value.Is(source.Bool) {
@@ -121,7 +121,8 @@ func mcpDefinition(tool *contract.Contract) *source.Node {
 	if tool.ShowsOutput() {
 		output = withObjectProperties(tool.Output.Node)
 	}
-	// The permission says whether a tool only reads. A server that gave no such hint is not given one.
+	// readOnlyHint follows the contract's permission. It is left out for an imported tool that writes, if its server
+	// gave no such hint.
 	hints, reads := tool.MCP.Get("annotations"), tool.Permission == contract.Read
 	if reads || hints.Get("readOnlyHint") != nil || !tool.Own.Get("x-imported").IsTrue() {
 		hints = hints.With("readOnlyHint", source.NewBool(reads))

@@ -10,7 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// arguments is an input schema in the making.
+// arguments is an input schema that is being built.
 type arguments struct {
 	properties *source.Node
 	required   []string
@@ -72,7 +72,7 @@ func (api *document) addParameters(args *arguments, route *Route, item, operatio
 		case in != "path" || !strings.Contains(route.Path, "{"+name+"}"):
 			continue
 		default:
-			if err := api.fillsSegment(parameter); err != nil {
+			if err := api.checkPathParameter(parameter); err != nil {
 				return err
 			}
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// files is the files that an OpenAPI document is split over. Each is read
-// once, when an operation first needs it, so a bad one costs only its own users.
+// files holds the files that an OpenAPI document is split over. Each is read once, when an operation first needs it,
+// so a bad file affects only the operations that refer to it.
 type files struct {
 	dir     string // of the first file; "" if the document did not come from one
 	byPath  map[string]parsed
@@ -86,8 +86,8 @@ func (f *files) parse(path string) (*source.Node, error) {
 	return documents[0], nil
 }
 
-// noteIfOutside keeps a stranger's document from quietly copying some other file
-// of the user's into a contract, which a model will read.
+// noteIfOutside records a file outside the document's folder, for a warning. A document from a stranger could
+// otherwise silently copy one of the user's files into a contract, which a model will read.
 func (f *files) noteIfOutside(path string) {
 	dir, _ := filepath.EvalSymlinks(f.dir)
 	if target, err := filepath.EvalSymlinks(path); err == nil {

@@ -10,9 +10,11 @@ import (
 )
 
 var (
-	// callersHeader matches credentials, and what says who calls. A model must never choose those.
+	// callersHeader matches the headers that hold credentials or identify the caller. A model must never choose their
+	// values.
 	callersHeader = lazy.Regexp(`(?i)auth|token|key|secret|passw|signature|cookie|session|user|tenant|account|org|role|behalf|impersonat|forwarded|override|^from$`)
-	// harmlessHeader matches the optional headers that are worth an argument. Others may do anything.
+	// harmlessHeader matches the optional headers that become arguments. Others are left out, since their effect is
+	// unknown.
 	harmlessHeader = lazy.Regexp(`(?i)^(if-.*|range|prefer|accept-language)$`)
 )
 

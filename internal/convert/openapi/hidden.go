@@ -29,8 +29,9 @@ func (b *bundler) isHidden(property *source.Node) bool {
 	return property.Get(b.hidden).IsTrue() || resolved.Get(b.hidden).IsTrue()
 }
 
-// offerHidden makes optional a field that one part of an allOf hides and another requires.
-// By the standard it is not sent, yet it is often the id that a reference cannot do without.
+// offerHidden handles a field that is readOnly or writeOnly in one part of an allOf and required by another part, and
+// makes it optional. The standard says that such a field is not sent, but it is often the id that a reference to
+// another object needs.
 func (b *bundler) offerHidden(n *source.Node) *source.Node {
 	parts := slices.Clone(n.Get("allOf").Elements())
 	if len(parts) == 0 {

@@ -9,7 +9,7 @@ import (
 // linkKeywords mean nothing once references are resolved, and would change the meaning of those under $defs.
 var linkKeywords = []string{"$recursiveRef", "$recursiveAnchor", "$dynamicRef", "$dynamicAnchor", "$anchor", "$id", "$schema"}
 
-// links is what a reference means beyond its text, by the node of that text.
+// links holds what is needed to resolve anchors and subtypes, which a reference's text alone does not show.
 type links struct {
 	indexed    map[*source.Node]bool
 	anchored   map[*source.Node]*source.Node

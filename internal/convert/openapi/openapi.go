@@ -26,7 +26,7 @@ var (
 type document struct {
 	root        *source.Node
 	legacy      bool            // version 3.0, whose schemas are not quite JSON Schema
-	headers     map[string]bool // those that no contract sends
+	headers     map[string]bool // the headers and cookies that the API takes and no contract sends
 	given       []string        // the headers that the upstream's settings give
 	credentials map[string]bool // the headers of its security schemes, in lower case
 	links
@@ -49,8 +49,8 @@ type Operation struct {
 	Err               error
 }
 
-// Read reads a document. It may refer to other files, unless its path is empty.
-// No header of those given, which are the upstream's own, becomes an argument.
+// Read reads a document. It may refer to other files, unless its path is empty. given names the headers that the
+// upstream's settings already send, which never become arguments.
 func Read(root *source.Node, path string, given []string) (*API, error) {
 	version := cmp.Or(root.Get("openapi"), root.Get("swagger"))
 	if !strings.HasPrefix(version.Text, "3") {
@@ -89,7 +89,7 @@ func (api *document) operations() (all []Operation) {
 			if !slices.Contains(httpMethods, method.Name) || !strings.HasPrefix(path.Name, "/") {
 				continue
 			}
-			// The standard has no $ref here, but documents with a file for each operation do.
+			// The standard does not allow $ref here, but documents that keep each operation in its own file use it.
 			written, err := api.resolve(method.Value)
 			const longest = 128
 			name := cmp.Or(wording.Identifier(written.Get("operationId").Scalar(), longest),

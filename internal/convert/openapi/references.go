@@ -16,7 +16,7 @@ type reference struct {
 	text     string
 	from     *source.File
 	anchor   *source.Node // its target, if it names an anchor
-	inherits bool         // it is how a subtype takes its parent's fields
+	inherits bool         // it is in a subtype's allOf, and points to the parent type
 }
 
 // name is what its target is called: the end of its pointer, or else its file's name.
@@ -68,8 +68,8 @@ func (api *document) resolve(n *source.Node) (*source.Node, error) {
 	return nil, fmt.Errorf("%.100q refers to itself", api.refOf(n).text)
 }
 
-// references counts the uses of each target that a schema reaches, however the
-// way to it is spelt, up to a number of different ones.
+// references counts how often each target is referred to from a schema, directly or indirectly. Different spellings
+// of one target count together. It stops once it has found most different targets.
 func (api *document) references(root *source.Node, most int) map[*source.Node]int {
 	uses, queue := map[*source.Node]int{}, []*source.Node{root}
 	var count func(*source.Node) *source.Node

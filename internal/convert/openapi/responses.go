@@ -9,9 +9,9 @@ import (
 
 const mostReferences = 25
 
-// output returns the schema that every success has, if there is one. The gateway
-// enforces it, so a doubtful one is worse than none; and in some APIs every
-// response refers to the whole object model, which no one could review.
+// output returns the schema that all successful responses share, or nil. The gateway enforces this schema, so a
+// doubtful one is worse than none. A schema with many references is dropped too: in some APIs every response refers
+// to the whole object model, which no one could review.
 func (api *document) output(responses *source.Node) *source.Node {
 	var schema *source.Node
 	for _, response := range responses.Entries() {

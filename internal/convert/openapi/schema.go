@@ -10,14 +10,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
-// standalone makes JSON Schema of an OpenAPI n. What is referred to once is
-// written in place, and the rest goes to $defs. Properties marked with the hidden
-// keyword, readOnly or writeOnly, do not travel in this direction.
+// standalone converts an OpenAPI schema to a self-contained JSON Schema. A target that is referred to once is
+// inlined, and the others go to $defs. hidden is readOnly or writeOnly: properties marked with it are not sent in
+// this direction, and are left out.
 func (api *document) standalone(n *source.Node, hidden string) (*source.Node, error) {
 	b := &bundler{api: api, hidden: hidden, uses: api.references(n, math.MaxInt), names: map[*source.Node]string{}, taken: map[string]bool{}}
 	if ref := api.refOf(n); ref.text != "" {
 		if target, _ := api.target(ref); b.uses[target] > 1 {
-			n, b.err = api.resolve(n) // The root keeps its type in view.
+			n, b.err = api.resolve(n) // The root is inlined even so, to keep its type at the top.
 		}
 	}
 	n = b.convert(n, 0)
@@ -46,7 +46,7 @@ func (b *bundler) convert(n *source.Node, depth int) *source.Node {
 		return n
 	}
 	ref := b.api.refOf(n)
-	n = b.withoutHidden(b.offerHidden(b.api.byKind(n).Without("discriminator", "xml", "externalDocs").Without(linkKeywords...)))
+	n = b.withoutHidden(b.offerHidden(b.api.withDiscriminator(n).Without("discriminator", "xml", "externalDocs").Without(linkKeywords...)))
 	n = schema.MapSubschemas(n, func(inner *source.Node) *source.Node { return b.convert(inner, depth+1) })
 	if ref.text != "" {
 		n = b.reference(n, ref, depth)

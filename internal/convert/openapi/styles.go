@@ -14,9 +14,8 @@ import (
 
 var formMediaType = lazy.Regexp(`(?i)^application/x-www-form-urlencoded\s*(;|$)`)
 
-// formEncoding chooses how the gateway writes a form. It fails for a form that
-// neither way writes as the document asks: the API would read other values than
-// those that were checked.
+// formEncoding chooses how the gateway writes a form. It fails if neither encoding writes the form as the document
+// asks, because the API would then read other values than those that were checked.
 func (api *document) formEncoding(content, body *source.Node) (string, error) {
 	if kind := body.Get("type"); kind.Is(source.String) && kind.Text != "object" {
 		return "", fmt.Errorf("its form body is of type %.20s, and only an object has fields to send", kind.Text)
@@ -80,8 +79,9 @@ func (api *document) queryStyle(parameter *source.Node) (string, error) {
 	return "", fmt.Errorf("its query wants %.60q %.60s, which the gateway cannot send", parameter.Get("name").Scalar(), wanted)
 }
 
-// fillsSegment fails for a path parameter that is not one plain value, which is all that the gateway writes there.
-func (api *document) fillsSegment(parameter *source.Node) error {
+// checkPathParameter fails for a path parameter that is not one plain value, since the gateway can write nothing else
+// in a path.
+func (api *document) checkPathParameter(parameter *source.Node) error {
 	var wanted string
 	switch style, schema := cmp.Or(parameter.Get("style").Scalar(), "simple"), parameter.Get("schema"); {
 	case style != "simple":

@@ -9,8 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// withSubtypes adds to a schema that has a discriminator the fields of its subtypes, which a
-// model would not otherwise learn of. They are optional, since each belongs to some kinds only.
+// withSubtypes adds the fields of its subtypes to a schema that has a discriminator, since a model would not
+// otherwise learn of them. They are optional, because each belongs to only some of the subtypes.
 func (api *document) withSubtypes(parent *source.Node) *source.Node {
 	discriminator := parent.Get("discriminator")
 	if discriminator == nil || parent.First("oneOf", "anyOf") != nil {
@@ -53,7 +53,8 @@ func (api *document) withSubtypes(parent *source.Node) *source.Node {
 	return &widened
 }
 
-// subtypes returns the schemas that a discriminator maps to or that inherit from its own, by their kind.
+// subtypes returns the schemas that parent's discriminator maps to, and those that inherit from parent. Each is named
+// by its value of the discriminator.
 func (api *document) subtypes(parent *source.Node) (all []source.Field) {
 	add := func(kind string, subtype *source.Node) {
 		if subtype != nil && subtype != parent && !slices.ContainsFunc(all, func(f source.Field) bool { return f.Value == subtype }) {
@@ -72,9 +73,9 @@ func (api *document) subtypes(parent *source.Node) (all []source.Field) {
 	return all
 }
 
-// byKind lets a discriminator choose among the branches of a oneOf. JSON Schema would
-// refuse a value that fits two, as values do when only their kind sets them apart.
-func (api *document) byKind(n *source.Node) *source.Node {
+// withDiscriminator turns a oneOf with a discriminator into an anyOf whose branches check the discriminator's value.
+// JSON Schema ignores discriminators, so oneOf would refuse every value of branches that differ in nothing else.
+func (api *document) withDiscriminator(n *source.Node) *source.Node {
 	discriminator := n.Get("discriminator")
 	if discriminator == nil || n.Get("oneOf") == nil || n.Get("anyOf") != nil {
 		return n

@@ -18,16 +18,16 @@ import (
 
 const contractsDir = "contracts"
 
-// existing is a contract in the workspace, read as text and no more: rules that
-// were written ahead of their tools stop a load, and must not stop an import.
-type existing struct {
+// existingContract is a contract in the workspace, parsed as YAML but not loaded. A workspace whose rules name tools
+// that are not imported yet does not load, and that must not stop the import.
+type existingContract struct {
 	file    *contractFile
-	index   int // of its document
+	index   int // which document of the file it is
 	node    *source.Node
 	version contract.Version
 }
 
-func (e *existing) upstream(key string) string {
+func (e *existingContract) upstream(key string) string {
 	upstream := e.node.Get("upstream")
 	if key == "name" && !upstream.Is(source.Map) {
 		return upstream.Scalar()
@@ -37,14 +37,14 @@ func (e *existing) upstream(key string) string {
 
 // contracts is what a workspace has before an import.
 type contracts struct {
-	latest  map[string]*existing // the highest version of each tool
+	latest  map[string]*existingContract // the highest version of each tool
 	paths   fileNames
 	matched map[string]bool      // the keys that some match document sets
-	renamed map[[2]string]string // by upstream and tool, the contracts that name the tool that they run
+	renamed map[[2]string]string // the names of the contracts that set upstream.tool, by upstream and tool
 }
 
 func scanContracts(dir string) (*contracts, error) {
-	latest, taken, files := map[string]*existing{}, fileNames{}, os.DirFS(dir)
+	latest, taken, files := map[string]*existingContract{}, fileNames{}, os.DirFS(dir)
 	matched := map[string]bool{}
 	names, problems := workspace.List(files, contractsDir, ".yaml", ".yml", ".json")
 	reader := source.Reader{Problems: problems}
@@ -58,13 +58,13 @@ func scanContracts(dir string) (*contracts, error) {
 		reader.Problems = append(reader.Problems, problems...)
 		for i, node := range file.documents {
 			for _, field := range node.Entries() {
-				// The keys under output add up, so only a limit of the team's counts.
+				// The keys under output are merged, not replaced, so only a max_tokens there could be overridden.
 				if node.Get("match") != nil && (field.Name != "output" || field.Value.Get("max_tokens") != nil) {
 					matched[field.Name] = true
 				}
 			}
 			if tool := reader.String(node.Get("name")); tool != "" {
-				found := &existing{file: file, index: i, node: node, version: contract.ReadPin(&reader, node.Get("version")).Version}
+				found := &existingContract{file: file, index: i, node: node, version: contract.ReadPin(&reader, node.Get("version")).Version}
 				if latest[tool] == nil || found.version.Compare(latest[tool].version) > 0 {
 					latest[tool] = found
 				}
@@ -75,7 +75,7 @@ func scanContracts(dir string) (*contracts, error) {
 	for _, name := range jsonvalue.Keys(latest) {
 		renamed[[2]string{latest[name].upstream("name"), latest[name].upstream("tool")}] = name
 	}
-	// A file that cannot be read may hold any tool.
+	// A file that cannot be read is an error, because it might hold any of the tools.
 	return &contracts{latest, taken, matched, renamed}, reader.Problems.Err()
 }
 

@@ -14,7 +14,8 @@ func isCatalogue(list *source.Node, listed bool) bool {
 	if slices.ContainsFunc(all, hasArguments) {
 		return !slices.ContainsFunc(all, func(tool *source.Node) bool { return tool.First(inputKeys...) != nil })
 	}
-	// Much else has a name and a description, so these must have no more.
+	// Many other objects have a name and a description, so entries without arguments count as tools only if they have
+	// no other keys.
 	return len(all) > 0 && !listed && !slices.ContainsFunc(all, func(tool *source.Node) bool {
 		return tool.Get("name") == nil || tool.Get("description") == nil || len(tool.Without(contract.MCPKeys...).Fields) > 2
 	})

@@ -14,7 +14,7 @@ var (
 	windowsDevice = lazy.Regexp(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN)(\.|$)`)
 )
 
-// fileNames hands out paths that are free on any file system.
+// fileNames hands out paths that do not collide, even on a file system that ignores case.
 type fileNames map[string]bool
 
 func (taken fileNames) take(name string) bool {
@@ -24,7 +24,7 @@ func (taken fileNames) take(name string) bool {
 	return free
 }
 
-// choose returns a new path directly inside dir, as like the name as is safe.
+// choose returns an unused path directly inside dir, with the name changed only as far as is needed to make it safe.
 func (taken fileNames) choose(dir, name, extension string) string {
 	const longest = 150
 	stem := strings.Trim(notFileName.ReplaceAllString(name, "_"), ".-")

@@ -82,7 +82,7 @@ func Import(dir string, list *List, options Options) (*Report, error) {
 	}
 	im := &importer{Options: options, api: list.API, lock: lock, report: report, contracts: found, created: map[string]string{}}
 	for i, tool := range list.Tools {
-		if tool.Route != nil && im.latest[im.Prefix+tool.Name] == nil { // An operation's name is ours to choose.
+		if tool.Route != nil && im.latest[im.Prefix+tool.Name] == nil { // We choose the name of a new OpenAPI operation, so it can be shortened.
 			tool.Name = ShortName(tool.Name, im.Prefix)
 			list.Tools[i].Name = tool.Name
 		}
@@ -105,8 +105,8 @@ func Import(dir string, list *List, options Options) (*Report, error) {
 	return report, im.save(dir)
 }
 
-// nameOf returns the name of a tool's contract. Without a prefix in the options, one that
-// already runs the tool on this upstream keeps the name that it was given.
+// nameOf returns the name of a tool's contract. If no prefix was given and a contract already runs this tool on this
+// upstream, that contract keeps its name.
 func (im *importer) nameOf(tool Tool) string {
 	if old := im.latest[tool.Name]; im.Prefix == "" && im.Upstream != "" && (old == nil || old.upstream("name") != im.Upstream) {
 		if name := im.renamed[[2]string{im.Upstream, tool.Name}]; name != "" {
@@ -134,10 +134,10 @@ const firstVersion = "1.0.0"
 
 func (im *importer) create(tool Tool) Outcome {
 	name, text := im.nameOf(tool), im.contractText(tool)
-	if err := loads(text); err != nil {
+	if err := checkLoads(text); err != nil {
 		return Outcome{Tool: name, Status: StatusSkipped, Reason: err.Error()}
 	}
-	if paths := likelyPaths(tool); len(paths) > 0 && takesPart(tool) {
+	if paths := likelyPaths(tool); len(paths) > 0 && hasPartArgument(tool) {
 		im.report.Warnings = append(im.report.Warnings, fmt.Sprintf("%s has an argument named %s, so it cannot have paths: guard %s with a rule",
 			name, contract.PartName, strings.Join(paths, ", ")))
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// importedKey marks a contract whose wording is its source's, which lint then only sums up.
+// importedKey marks a contract whose wording was copied from its source. Lint summarises its findings about such
+// wording instead of listing each.
 const importedKey = "x-imported"
 
 func (im *importer) contractText(tool Tool) string {
@@ -31,7 +32,7 @@ func (im *importer) contractText(tool Tool) string {
 		source.Entry("paths", textsIfAny(pathArguments(tool))),
 	)
 	for _, limit := range limitsFor(tool) {
-		if !im.matched[limit.Name] { // The contract's own key would outrank the team's.
+		if !im.matched[limit.Name] { // A key in the contract would override the team's match document.
 			document = document.With(limit.Name, limit.Value)
 		}
 	}
@@ -72,9 +73,9 @@ func (im *importer) upstreamNode(tool Tool) *source.Node {
 	return source.NewTextIfAny(im.Upstream)
 }
 
-// loads keeps one bad schema in a source from stopping the whole workspace. It
-// offers $ref no files: a source has no business pulling in the workspace's.
-func loads(text string) error {
+// checkLoads returns an error if a contract would not load, so that one bad schema in a source cannot break the whole
+// workspace. $ref can reach no files here, since a source must not pull in those of the workspace.
+func checkLoads(text string) error {
 	var documents []*source.Node
 	file, problems := source.Read(path.Join(contractsDir, "imported.yaml"), strings.NewReader(text))
 	if file != nil {
@@ -93,11 +94,11 @@ func loads(text string) error {
 
 // compiles reports whether a contract would load with this output schema.
 func compiles(output *source.Node) bool {
-	return loads((&importer{contracts: &contracts{}}).contractText(Tool{Name: "t", Description: "d", Input: source.NewMap(), Output: output})) == nil
+	return checkLoads((&importer{contracts: &contracts{}}).contractText(Tool{Name: "t", Description: "d", Input: source.NewMap(), Output: output})) == nil
 }
 
-// ShortName fits a name, behind its prefix, into the 64 characters that every provider
-// takes. A digest keeps long names apart, and the same from one import to the next.
+// ShortName shortens a name so that, with the prefix, it fits the 64 characters that every provider accepts. It ends
+// a shortened name with a digest, so that long names stay distinct and are the same on each import.
 func ShortName(name, prefix string) string {
 	const longest, digits = 64, 6
 	if room := longest - len(prefix); len(name) > room && room > 2*digits {

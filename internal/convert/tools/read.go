@@ -94,8 +94,8 @@ var (
 	toolListKeys = []string{"tools", "functions", "function", "functionDeclarations", "function_declarations"}
 )
 
-// find looks for tools in lists and envelopes. Within a list of tools a name is
-// enough to make one; elsewhere any object might have a name.
+// find looks for tools in lists and in the objects that wrap them. listed says that n is inside a list of tools,
+// where a name is enough to make an object a tool. Elsewhere a name is not enough, since any object might have one.
 func (l *List) find(n *source.Node, listed bool) {
 	if isCatalogue(n, listed) {
 		n, listed = fromCatalogue(n), true
@@ -132,7 +132,8 @@ func (l *List) addDefinition(name string, definition, input *source.Node) {
 	if input == nil {
 		input = source.NewMap(source.Entry("type", source.NewText("object")), source.Entry("properties", source.NewMap()))
 	}
-	// Dogwood refuses undeclared arguments, and a schema that declares nothing means any.
+	// A schema that declares nothing accepts any arguments. That must be spelt out, because Dogwood refuses
+	// undeclared ones.
 	if len(input.Without("type", "title", "description", "$schema").Fields) == 0 {
 		input = input.With("additionalProperties", source.NewBool(true))
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// refreshed is a contract with the source's description and schemas. Where the
-// source has none to give, the user's stays.
+// refreshed returns a contract with the source's current description and schemas. Where the source has none, the
+// contract keeps its own.
 func refreshed(old *source.Node, tool Tool) *source.Node {
 	want := old
 	if text := strings.TrimSpace(tool.Description); text != "" && text != strings.TrimSpace(old.Get("description").Scalar()) {
@@ -33,7 +33,7 @@ func refreshed(old *source.Node, tool Tool) *source.Node {
 	if tool.IsMCP {
 		want = want.With("mcp", tool.MCP)
 	}
-	// The permission rested on a claim that the server no longer makes.
+	// The permission was read because the server said that the tool is read-only, and it no longer says so.
 	if tool.IsMCP && !tool.ReadOnly && old.Get("mcp").Get("annotations").Get("readOnlyHint").IsTrue() && old.Get("permission").Scalar() == string(contract.Read) {
 		want = want.With("permission", source.NewText(string(contract.Write)))
 	}
@@ -46,7 +46,8 @@ func refreshed(old *source.Node, tool Tool) *source.Node {
 	return want
 }
 
-// withPaths guards the new arguments that are paths, and forgets those that are gone. The user's choice for the others stays.
+// withPaths adds the new arguments that hold file paths to a contract's paths, and removes the arguments that are
+// gone. It leaves the user's choice for all other arguments.
 func withPaths(want, old *source.Node, tool Tool) *source.Node {
 	has := func(input *source.Node, path string) bool {
 		argument, _, _ := strings.Cut(path, ".")
@@ -82,7 +83,7 @@ func refreshedRoute(old, route *source.Node) *source.Node {
 	return want
 }
 
-// withOwnKeys carries the x- keys of a schema and its arguments over to its successor.
+// withOwnKeys copies the x- keys of an old schema and its properties to the new schema.
 func withOwnKeys(schema, old *source.Node) *source.Node {
 	if !schema.Is(source.Map) || !old.Is(source.Map) {
 		return schema
@@ -104,9 +105,9 @@ func withOwnKeys(schema, old *source.Node) *source.Node {
 	return schema
 }
 
-// nextVersion numbers the successor of a published contract. Agents pinned to a
-// major version move to it unasked, so it keeps the major only when it is plain
-// that every old call is still valid: new wording, or new optional arguments.
+// nextVersion numbers the successor of a published contract. Agents that are pinned to a major version move to it
+// automatically, so the major version stays only if every old call is clearly still valid: when the wording changed,
+// or optional arguments were added.
 func nextVersion(v contract.Version, old, now *source.Node) contract.Version {
 	schemas := func(n *source.Node) (input, output *source.Node) {
 		words := []string{"description", "title", "examples", "example", "$comment"}

@@ -14,15 +14,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// UpstreamNotice tells of an upstream that the settings lacked.
+// UpstreamNotice describes an upstream that the settings did not have.
 type UpstreamNotice struct {
 	Name  string `json:"name"`
-	Added bool   `json:"added"` // else the user is to add it
+	Added bool   `json:"added"` // if false, the user must add it
 	YAML  string `json:"yaml"`
 }
 
-// SuggestUpstream words the settings for an upstream that was not contacted:
-// the server that an OpenAPI document names, or else a blank to fill in.
+// SuggestUpstream returns settings that the user could add for an upstream that was not contacted. The address is the
+// server that an OpenAPI document names, or else a placeholder.
 func SuggestUpstream(name string, list *List) *UpstreamNotice {
 	kind, address := "mcp", "http://127.0.0.1:9000/mcp"
 	if list.API != "" {
@@ -34,7 +34,8 @@ func SuggestUpstream(name string, list *List) *UpstreamNotice {
 	return notice(upstreamItem(name, kind, source.Entry("url", source.NewText(address))))
 }
 
-// AddUpstream is AppendUpstream for a server as it was typed. A URL that may hold a secret is left for the user to add.
+// AddUpstream is AppendUpstream for a server that was given on the command line. A URL that may hold a secret is not
+// written, and is left for the user to add.
 func AddUpstream(dir, name string, server *settings.MCPUpstream) (*UpstreamNotice, error) {
 	if parsed, err := url.Parse(server.URL); err != nil || parsed.User != nil || parsed.RawQuery != "" {
 		return notice(upstreamItem(name, "mcp", source.Entry("url", source.NewText("${MCP_URL}")))), nil

@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-func (im *importer) update(tool Tool, old *existing) Outcome {
+func (im *importer) update(tool Tool, old *existingContract) Outcome {
 	name := im.nameOf(tool)
 	outcome := Outcome{Tool: name, File: old.file.Name, Version: old.version.String()}
 	end := func(status, reason string) Outcome {
@@ -41,7 +41,7 @@ func (im *importer) update(tool Tool, old *existing) Outcome {
 	if !ok {
 		return end(StatusSkipped, "its YAML cannot be edited safely, as anchors or merge keys share what changed: update it by hand")
 	}
-	if err := loads(im.contractText(tool)); err != nil {
+	if err := checkLoads(im.contractText(tool)); err != nil {
 		return end(StatusSkipped, err.Error())
 	}
 	if published {
@@ -58,11 +58,12 @@ func (im *importer) update(tool Tool, old *existing) Outcome {
 }
 
 // warnOfDrift points out changes that matter and that an update leaves to a person.
-func (im *importer) warnOfDrift(tool Tool, old *existing) {
+func (im *importer) warnOfDrift(tool Tool, old *existingContract) {
 	warn := func(format string, args ...any) {
 		im.report.Warnings = append(im.report.Warnings, old.file.Name+": "+fmt.Sprintf(format, args...))
 	}
-	// A contract from before hints were kept does not say whether its server once claimed more.
+	// Contracts that older releases imported do not keep the server's hints, so they do not show whether the server
+	// once said that the tool is read-only.
 	unmarked := tool.IsMCP && old.node.Get(importedKey) == nil
 	if !tool.ReadOnly && (tool.Writes || unmarked || old.node.Get("mcp").Get("annotations").Get("readOnlyHint").IsTrue()) && strings.EqualFold(old.node.Get("permission").Scalar(), string(contract.Read)) {
 		warn("%s has permission: read, but the source does not say that it is read-only", im.nameOf(tool))

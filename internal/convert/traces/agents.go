@@ -11,18 +11,18 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// agentLog is what the lines so far have told of a coding agent's log.
+// agentLog is what is known of a coding agent's log from the lines read so far.
 type agentLog struct {
-	host       string // "" for any other file
+	host       string // empty if the file is not a coding agent's log
 	session    string
 	dir        string
 	project    string // the first working folder
-	origin     string // of Codex: the session that this one was forked from, or itself
+	origin     string // Codex only: the session that this one was first forked from, or else its own id
 	justForked bool
-	running    map[string]bool // of codex exec: the items that have started and not ended
+	running    map[string]bool // codex exec only: the items that have started and not ended
 }
 
-// note takes in what a line says of the log.
+// note updates the log's host, session and folder from one line.
 func (a *agentLog) note(line fields, f *traceFile) {
 	_, hasParent := line["parentUuid"]
 	_, hasInstructions := line["instructions"]
@@ -33,7 +33,7 @@ func (a *agentLog) note(line fields, f *traceFile) {
 		if a.host != hosts.Codex || kind == "thread.started" {
 			*a = agentLog{host: hosts.Codex, session: line.text("thread_id")}
 		}
-	case kind == "session_meta" && forked: // It is the parent's, which a fork copies.
+	case kind == "session_meta" && forked: // A fork's log repeats its parent's session_meta.
 		a.justForked = true
 	case kind == "session_meta":
 		meta := line.object("payload")
@@ -46,7 +46,7 @@ func (a *agentLog) note(line fields, f *traceFile) {
 			a.dir = cmp.Or(line.object("payload").text("cwd"), a.dir)
 		}
 	case a.host == "" && (line.has("record_type") || hasInstructions && line.has("id") && line.has("timestamp") && !isRequest(line)):
-		*a = agentLog{host: hosts.Codex, session: line.text("id")} // Its first logs had bare items.
+		*a = agentLog{host: hosts.Codex, session: line.text("id")} // The oldest Codex logs have unwrapped items.
 	case line.has("uuid") && kind != "" && (hasParent || line.has("cwd")):
 		if session := line.text(sessionKeys...); session != "" && session != a.session {
 			a.project = ""
@@ -54,7 +54,7 @@ func (a *agentLog) note(line fields, f *traceFile) {
 		a.host, a.session, a.dir = hosts.ClaudeCode, cmp.Or(line.text(sessionKeys...), a.session), cmp.Or(line.text("cwd"), a.dir)
 	case line.has("projectHash") && line.has("sessionId"):
 		*a = agentLog{host: hosts.Gemini, session: line.text("sessionId"), dir: geminiProject(f.name)}
-	case kind == "gemini" && a.host == "": // Its older logs may name their session last.
+	case kind == "gemini" && a.host == "": // Older Gemini logs may give their session id last.
 		*a = agentLog{host: hosts.Gemini, dir: geminiProject(f.name)}
 	}
 	a.project = cmp.Or(a.project, a.dir)
@@ -87,25 +87,25 @@ func (a *agentLog) messages(line fields) []fields {
 	return []fields{line}
 }
 
-// read reads a message, and returns the sign that its copies share.
-func (a *agentLog) read(message fields, c *conversation) (events []event, sign string) {
+// read returns a message's events and its fingerprint, which is the same in each copy of the message.
+func (a *agentLog) read(message fields, c *conversation) (events []event, fingerprint string) {
 	if isExecEvent(message) {
 		return a.readExecEvent(message), ""
 	}
 	events, _ = readMessage(message)
 	if a.host != hosts.Codex {
-		return events, messageSign(message, c)
+		return events, messageFingerprint(message, c)
 	}
 	switch kind := message.text("type"); {
 	case kind == "local_shell_call":
-		events = dated([]event{asked(message.text("call_id", "id"), "local_shell", message["action"])}, message)
+		events = dated([]event{callEvent(message.text("call_id", "id"), "local_shell", message["action"])}, message)
 	case kind == "web_search_call" && message.has("action"):
-		events = dated([]event{asked(message.text("id"), "web_search", message["action"])}, message)
+		events = dated([]event{callEvent(message.text("id"), "web_search", message["action"])}, message)
 		events[0].status = trace.Success
 	case len(events) > 0 && strings.HasPrefix(message.text("namespace"), "mcp__"):
 		events[0].name = strings.TrimSuffix(message.text("namespace"), "__") + "__" + strings.TrimPrefix(events[0].name, "_")
 	}
-	// A fork copies its parent's calls, with new times.
+	// A fork copies its parent's calls with new times, so the original session is the fingerprint.
 	return events, cmp.Or(a.origin, c.scope())
 }
 

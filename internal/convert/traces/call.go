@@ -12,7 +12,7 @@ import (
 // call is a tool call in any format.
 type call struct {
 	id        string // the provider's, which need not be unique
-	rank      int    // how many calls of its batch had this id before it
+	rank      int    // how many earlier calls of its batch have the same id
 	name      string
 	arguments jsonvalue.Raw
 	at        time.Time
@@ -22,20 +22,20 @@ type call struct {
 	host, dir, project string // of a coding agent
 }
 
-// take gives the call an answer, unless it has one.
-func (c *call) take(answer call) {
+// setAnswer gives the call a status and a result, unless it already has them.
+func (c *call) setAnswer(answer call) {
 	if c.status == "" {
 		c.status, c.result = answer.status, answer.result
 	}
 }
 
-// digest stands for some texts, in a key or a comparison.
+// digest is a short hash of some texts, for use in a key or a comparison.
 type digest [12]byte
 
 func digestOf(texts ...string) digest {
 	hash := sha256.New()
 	for _, text := range texts {
-		_, _ = io.WriteString(hash, text+"\x00") // A hash takes all that it is given.
+		_, _ = io.WriteString(hash, text+"\x00") // Writing to a hash cannot fail.
 	}
 	return digest(hash.Sum(nil))
 }

@@ -35,12 +35,12 @@ func readChatMessage(message fields) ([]event, bool) {
 	case isResult && (len(events) == 0 || events[0].kind != isAnswer):
 		return []event{readChatResult(message)}, true
 	case role == "user" && len(events) == 0:
-		return prompted(message, parts), true
+		return promptEvents(message, parts), true
 	}
 	return events, true
 }
 
-func prompted(message fields, parts []fields) []event {
+func promptEvents(message fields, parts []fields) []event {
 	text := message.text("content")
 	for _, part := range parts {
 		text += part.text("text", "content")
@@ -50,7 +50,7 @@ func prompted(message fields, parts []fields) []event {
 
 func readChatResult(message fields) event {
 	failed := message.isTrue("is_error") || message.isTrue("isError") || message.isTrue("error") || message.text("status") == "error"
-	return answered(message.text("tool_call_id", "toolCallId", "id"), message.text("name", "tool_name"), message["content"], failed)
+	return answerEvent(message.text("tool_call_id", "toolCallId", "id"), message.text("name", "tool_name"), message["content"], failed)
 }
 
 func readChatCalls(message fields) (events []event) {
@@ -59,7 +59,7 @@ func readChatCalls(message fields) (events []event) {
 		events = append(events, readChatCall(entry))
 	}
 	if legacy := message.object("function_call"); legacy != nil && len(events) == 0 {
-		events = append(events, asked("", legacy.text("name"), legacy.first("arguments")))
+		events = append(events, callEvent("", legacy.text("name"), legacy.first("arguments")))
 	}
 	// LangChain keeps the provider's spelling of the calls beside its own.
 	if extra := message.object("additional_kwargs"); extra != nil && len(events) == 0 && len(message.objects("invalid_tool_calls")) == 0 {
@@ -73,15 +73,15 @@ func readChatCall(entry fields) event {
 	if function == nil {
 		function = entry
 	}
-	made := asked(entry.text("id", "toolCallId"), function.text("name", "toolName"), function.first("arguments", "args", "input"))
+	made := callEvent(entry.text("id", "toolCallId"), function.text("name", "toolName"), function.first("arguments", "args", "input"))
 	// Gemini CLI keeps a call's time and result with it.
 	made.at = entry.time("timestamp")
 	if status := entry.text("status"); status == "success" || status == "error" || status == "cancelled" || entry.has("result") {
-		answer := answered("", "", entry.first("result"), status == "error" || status == "cancelled")
+		answer := answerEvent("", "", entry.first("result"), status == "error" || status == "cancelled")
 		if parts := readParts(objectsIn(entry["result"])); len(parts) > 0 {
 			answer.result = parts[0].result
 		}
-		made.take(answer.call)
+		made.setAnswer(answer.call)
 	}
 	return made
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// isExecEvent tells a line that codex exec --json prints.
+// isExecEvent reports whether a line is one that codex exec --json prints.
 func isExecEvent(line fields) bool {
 	kind := line.text("type")
 	return kind == "thread.started" && line.has("thread_id") || strings.HasPrefix(kind, "item.") && line.object("item").has("id")
@@ -23,11 +23,11 @@ func (a *agentLog) readExecEvent(line fields) (events []event) {
 	var made event
 	switch item.text("type") {
 	case "command_execution":
-		made, output = asked(id, "shell", encoded("command", item.text("command"))), item["aggregated_output"]
+		made, output = callEvent(id, "shell", encoded("command", item.text("command"))), item["aggregated_output"]
 	case "file_change":
-		made = asked(id, "apply_patch", encoded("input", patchHeadings(item.objects("changes"))))
+		made = callEvent(id, "apply_patch", encoded("input", patchHeadings(item.objects("changes"))))
 	case "mcp_tool_call":
-		made = asked(id, "mcp__"+item.text("server")+"__"+item.text("tool"), item.first("arguments"))
+		made = callEvent(id, "mcp__"+item.text("server")+"__"+item.text("tool"), item.first("arguments"))
 		result := item.object("result")
 		if output = result.first("structured_content", "content"); output == nil {
 			output = item.object("error")["message"]
@@ -36,7 +36,7 @@ func (a *agentLog) readExecEvent(line fields) (events []event) {
 		if !completed { // Its query is empty until then.
 			return nil
 		}
-		made = asked(id, "web_search", encoded("query", item.text("query")))
+		made = callEvent(id, "web_search", encoded("query", item.text("query")))
 	default:
 		return nil
 	}
@@ -48,7 +48,7 @@ func (a *agentLog) readExecEvent(line fields) (events []event) {
 	}
 	if a.running[id] = true; completed {
 		delete(a.running, id)
-		answer := answered(id, made.name, output, false)
+		answer := answerEvent(id, made.name, output, false)
 		if cmp.Or(item.text("status"), "completed") != "completed" {
 			answer.status = trace.Failure
 		}

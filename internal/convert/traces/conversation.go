@@ -14,7 +14,7 @@ import (
 // which they were made.
 type conversation struct {
 	file         *traceFile
-	number       int    // in the file, from 1
+	number       int    // its position in the file, from 1
 	session      string // as its messages name it
 	agentSession string // a coding agent's, which its subagents' logs share
 	id           string
@@ -22,59 +22,59 @@ type conversation struct {
 	waiting      unanswered
 	batch        batch
 	turn         []*heldCall // the calls since the last result, for results that have no id
-	heard        bool        // whether the last event was a result
-	history      digest      // of what the user has said
+	afterResult  bool        // whether the last event was a result
+	history      digest      // a digest of what the user has said so far
 	written      int
-	taken        bool // over by the transcript of requests
+	taken        bool // whether Importer.requests has taken it over
 }
 
-// scope tells the conversation from all others, and is the same in each file that names it.
+// scope identifies the conversation. If it has a session id, the scope is the same in every file.
 func (c *conversation) scope() string {
 	return cmp.Or(c.session, fmt.Sprint(c.file.label, " ", c.number))
 }
 
-// add takes an event of a message, whose copies share the sign.
-func (c *conversation) add(e event, sign string) {
+// add handles one event of a message. Copies of a message have the same fingerprint.
+func (c *conversation) add(e event, fingerprint string) {
 	switch e.kind {
 	case isPrompt:
 		c.history = digestOf(string(c.history[:]), e.prompt)
 	case isAnswer:
 		c.answer(e.call)
-		c.heard = true
+		c.afterResult = true
 	case isCall:
-		c.ask(e.call, sign)
-		c.heard = false
+		c.ask(e.call, fingerprint)
+		c.afterResult = false
 	}
 }
 
-func (c *conversation) ask(asked call, sign string) {
+func (c *conversation) ask(asked call, fingerprint string) {
 	if asked.name == "" {
 		c.file.note(&c.file.nameless)
 		return
 	}
-	if c.file.calls++; c.heard {
+	if c.file.calls++; c.afterResult {
 		c.turn = nil
 	}
-	made, signed := &heldCall{call: asked, conversation: c, history: c.history}, c.file.importer.signed
+	made, byFingerprint := &heldCall{call: asked, conversation: c, history: c.history}, c.file.importer.byFingerprint
 	made.host, made.dir, made.project = c.file.agent.host, c.file.agent.dir, c.file.agent.project
 	if made.host != "" && made.arguments == nil {
 		c.file.withoutArguments++
 	}
-	key := repeatKey{sign: sign, occurrence: made.rank}
-	if sign != "" && made.id != "" {
+	key := repeatKey{fingerprint: fingerprint, occurrence: made.rank}
+	if fingerprint != "" && made.id != "" {
 		key.call = made.digest()
 	}
-	switch first := signed[key]; {
+	switch first := byFingerprint[key]; {
 	case first == nil:
 		if c.queue = append(c.queue, made); key.call != (digest{}) {
-			signed[key] = made
+			byFingerprint[key] = made
 		}
 	case first.status == "" && !first.written:
-		first.take(made.call)
+		first.setAnswer(made.call)
 		c.waiting.drop(first.id, first)
 		made = first
 	}
-	// A copy of an answered call waits as well, for the copy of its result.
+	// A copy of an answered call also waits, so that the copy of its result is not reported as an orphan.
 	if made.status == "" {
 		c.turn = append(c.turn, made)
 		c.waiting.push(made.id, made)
@@ -85,17 +85,17 @@ func (c *conversation) ask(asked call, sign string) {
 // come in the order of their turn's calls.
 func (c *conversation) answer(answer call) {
 	if made := c.waiting.pop(answer.id); made != nil {
-		made.take(answer)
+		made.setAnswer(answer)
 		return
 	}
 	for _, made := range c.turn {
 		if made.status == "" && (answer.id == "" || made.id == "") && (answer.name == "" || answer.name == made.name) {
 			c.waiting.drop(made.id, made)
-			made.take(answer)
+			made.setAnswer(answer)
 			return
 		}
 	}
-	if c.file.agent.host != hosts.Gemini { // It logs a result with its call, and again in the next message.
+	if c.file.agent.host != hosts.Gemini { // Gemini CLI logs a result with its call, and again in the next message.
 		c.file.note(&c.file.orphans)
 	}
 }
@@ -123,7 +123,7 @@ func (c *conversation) write(n int) error {
 				return err
 			}
 		}
-		made.written, made.arguments, made.result = true, nil, nil // It is kept to know its copies by.
+		made.written, made.arguments, made.result = true, nil, nil // The call is kept so that later copies are recognised.
 	}
 	c.queue = slices.Delete(c.queue, 0, n)
 	c.turn = slices.DeleteFunc(c.turn, func(made *heldCall) bool { return made.status != "" })

@@ -12,8 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// lenient reads what logs really hold: half an emoji, or a key that a model
-// wrote twice. Judging such arguments is the engine's job, not the importer's.
+// lenient accepts the bad JSON that real logs hold, such as half an emoji or a key that a model wrote twice. Judging
+// such arguments is the engine's job, not the importer's.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // fields is a JSON object whose members are not parsed until they are needed.

@@ -31,14 +31,14 @@ var (
 type traceFile struct {
 	importer    *Importer
 	name, label string
-	named       bool // by the user, not found in a folder
+	named       bool // the user named it, rather than a folder that holds it
 	text        *window
-	decoder     *jsontext.Decoder // of the file, or of a value that is being searched
-	searching   int               // how many such values are open
+	decoder     *jsontext.Decoder // reads the file, or the value that search is looking into
+	searching   int               // how deeply calls of search are nested
 	agent       agentLog
 
 	conversations int
-	found         int // messages, spans and conversations
+	found         int // how many messages, spans and conversations were recognised
 	calls         int
 	leftOut
 }
@@ -46,12 +46,12 @@ type traceFile struct {
 func (f *traceFile) line() int { return f.text.position(f.text.consumed()).line }
 
 func (f *traceFile) read(r io.Reader) error {
-	lines := &soundLines{reader: bufio.NewReaderSize(source.Decode(r), 64<<10), torn: &tally{}}
+	lines := &tornLineFilter{reader: bufio.NewReaderSize(source.Decode(r), 64<<10), torn: &tally{}}
 	f.text = &window{reader: lines, start: linePosition{line: 1, column: 1}}
 	f.decoder = jsontext.NewDecoder(f.text, lenient)
 	f.text.consumed = f.decoder.InputOffset
 	defer func() { f.text, f.decoder, f.torn = nil, nil, *lines.torn }() // The file is kept for its warnings.
-	// Messages that stand one to a line are one transcript.
+	// Messages at the top level of the file, one to a line, form one transcript.
 	loose := &transcript{file: f}
 	for f.decoder.PeekKind() != 0 {
 		if err := f.value(loose); err != nil {
@@ -146,7 +146,7 @@ func (f *traceFile) members(own *transcript) (object fields, names []string, err
 			object[name] = walked
 			return f.value(own)
 		case kind == '{' && slices.Contains(envelopeKeys, name):
-			return f.quietly(func() error { return f.object(own) })
+			return f.tentatively(func() error { return f.object(own) })
 		}
 		raw, err := f.decoder.ReadValue()
 		if err == nil && !utf8.Valid(raw) {
@@ -158,11 +158,12 @@ func (f *traceFile) members(own *transcript) (object fields, names []string, err
 	return object, names, err
 }
 
-// walked stands for a list that members has read.
+// walked replaces a list that members has already read.
 var walked = jsonvalue.Raw("[]")
 
-// quietly looks into a value that may hold anything, and so does not count as left out if it holds no message.
-func (f *traceFile) quietly(look func() error) error {
+// tentatively runs look on a value that may hold anything. If it finds no message there, nothing in the value is
+// counted as left out.
+func (f *traceFile) tentatively(look func() error) error {
 	found, before := f.found, f.leftOut
 	err := look()
 	if f.found == found {

@@ -45,20 +45,20 @@ type Importer struct {
 	labels  wording.Names
 	files   []*traceFile
 
-	// These last until Finish, since a later file may repeat or complete an earlier one.
-	spans       spanSet
-	requests    transcript
-	hasRequests bool
-	requested   map[repeatKey][]*heldCall
-	signed      map[repeatKey]*heldCall
-	origins     map[string]string // see agentLog
+	// These are kept until Finish, since a later file may repeat or complete an earlier one.
+	spans         spanSet
+	requests      transcript
+	hasRequests   bool
+	requested     map[repeatKey][]*heldCall
+	byFingerprint map[repeatKey]*heldCall
+	origins       map[string]string // the agentLog.origin of each Codex session
 }
 
 // NewImporter returns an importer that writes to out.
 func NewImporter(out io.Writer, options Options) *Importer {
 	return &Importer{
 		options: options, out: out, labels: wording.Names{}, summary: Summary{Warnings: []string{}},
-		spans: spanSet{traces: map[string]*spanTrace{}}, requested: map[repeatKey][]*heldCall{}, signed: map[repeatKey]*heldCall{}, origins: map[string]string{},
+		spans: spanSet{traces: map[string]*spanTrace{}}, requested: map[repeatKey][]*heldCall{}, byFingerprint: map[repeatKey]*heldCall{}, origins: map[string]string{},
 	}
 }
 
@@ -91,8 +91,8 @@ func (im *Importer) read(ctx context.Context, name string, r io.Reader) (*traceF
 	return file, nil
 }
 
-// Finish writes what was held back, and sums up. Finding no call at all is an
-// error, or an empty trace would replay as an all clear.
+// Finish writes the calls that were held back, and returns the summary. Finding no call at all is an error, because
+// an empty trace would replay as an all clear.
 func (im *Importer) Finish() (Summary, error) {
 	if err := cmp.Or(im.requests.end(), im.spans.write(im)); err != nil {
 		return im.summary, err

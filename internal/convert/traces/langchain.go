@@ -19,13 +19,13 @@ func readLangChain(message fields) ([]event, bool) {
 	case "ai":
 		return readLangChainCalls(message), true
 	case "tool", "function":
-		return []event{answered(message.text("tool_call_id"), message.text("name"), message["content"], message.text("status") == "error")}, true
+		return []event{answerEvent(message.text("tool_call_id"), message.text("name"), message["content"], message.text("status") == "error")}, true
 	case "human", "system":
 		parts := message.objects("content")
 		if events := readParts(parts); len(events) > 0 {
 			return events, true
 		}
-		return prompted(message, parts), true
+		return promptEvents(message, parts), true
 	}
 	return nil, false
 }
@@ -35,7 +35,7 @@ func readLangChain(message fields) ([]event, bool) {
 func readLangChainCalls(message fields) []event {
 	events := readChatCalls(message)
 	for _, invalid := range message.objects("invalid_tool_calls") {
-		events = append(events, asked(invalid.text("id"), invalid.text("name"), invalid.first("args")))
+		events = append(events, callEvent(invalid.text("id"), invalid.text("name"), invalid.first("args")))
 	}
 	if len(events) == 0 {
 		events = readParts(message.objects("content"))

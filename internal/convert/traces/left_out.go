@@ -11,7 +11,7 @@ func (t *tally) add(line int) {
 	}
 }
 
-// leftOut is what a file held and the import does not.
+// leftOut counts the things in a file that were not imported.
 type leftOut struct {
 	torn, skipped, unread, nameless, orphans, badTimes tally
 	withoutArguments                                   int
@@ -19,19 +19,18 @@ type leftOut struct {
 
 func (f *traceFile) note(t *tally) {
 	if t.count == 0 {
-		t.line = f.line() // Finding it takes a pass over the window.
+		t.line = f.line() // Only the first line is kept, since finding it scans the window.
 	}
 	t.count++
 }
 
-// noteUnread counts what looks like a call in an object, and is not among the
-// events or the messages that were read from it.
+// noteUnread counts the things in an object that look like calls but were not read as calls.
 func (f *traceFile) noteUnread(object fields, events []event, own *transcript) {
-	seen := sightings(object, false, 0)
+	seen := possibleCalls(object, false, 0)
 	if len(seen) == 0 {
 		return
 	}
-	read := accounted{}
+	read := knownCalls{}
 	for _, e := range events {
 		if e.kind == isCall {
 			read.add(e.id, e.name)

@@ -2,7 +2,7 @@ package traces
 
 import "cmp"
 
-// caller is whom a span acts for. Any part may be missing.
+// caller is the session, user and agent that a span belongs to. Any of them may be missing.
 type caller struct{ session, user, agent string }
 
 func (s span) caller() caller {
@@ -17,10 +17,10 @@ func (c caller) or(other caller) caller {
 	return caller{cmp.Or(c.session, other.session), cmp.Or(c.user, other.user), cmp.Or(c.agent, other.agent)}
 }
 
-// lineage holds the spans of one trace by id, to find whom each acts for.
+// lineage holds the spans of one trace by id, so that a span can inherit its caller from its ancestors.
 type lineage struct {
 	spans                   map[string]ancestor
-	sessions, users, agents sole
+	sessions, users, agents uniqueValue
 }
 
 type ancestor struct {
@@ -50,13 +50,14 @@ func (l *lineage) nearest(spanID string, wanted func(spanID string) bool) string
 	return ""
 }
 
-// callerOf takes each part from the span or its nearest ancestor that has it,
-// and else from the rest of the trace, if that agrees.
+// callerOf takes each field of the caller from the span, or from its nearest ancestor that has it. Failing that, it
+// takes the value from the rest of the trace, if all spans that have one agree.
 func (l *lineage) callerOf(spanID string) caller {
 	return l.inherited(spanID).or(caller{l.sessions.get(), l.users.get(), l.agents.get()})
 }
 
-// inherited cuts each link that it follows, so a chain is walked once and a cycle ends.
+// inherited returns a span's caller, completed from its ancestors. It stores the result and removes the link to the
+// parent, so that each chain is walked once and a cycle cannot loop.
 func (l *lineage) inherited(spanID string) caller {
 	s := l.spans[spanID]
 	if s.parentID != "" {
@@ -66,18 +67,18 @@ func (l *lineage) inherited(spanID string) caller {
 	return l.spans[spanID].caller
 }
 
-// sole is the one value that was given, and nothing once two differ.
-type sole struct {
+// uniqueValue collects values. get returns the value if all were the same, and "" if two differed.
+type uniqueValue struct {
 	value string
 	many  bool
 }
 
-func (s *sole) add(value string) {
+func (s *uniqueValue) add(value string) {
 	s.value = cmp.Or(s.value, value)
 	s.many = s.many || value != "" && value != s.value
 }
 
-func (s *sole) get() string {
+func (s *uniqueValue) get() string {
 	if s.many {
 		return ""
 	}

@@ -11,18 +11,18 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// soundLines passes a file on, less the lines of JSON Lines that a crash or a copy cut
-// short. Once the file proves to be anything else, it passes on all the rest.
-type soundLines struct {
-	reader *bufio.Reader
-	torn   *tally
-	ready  []byte // to be passed on
-	number int    // of lines read
-	sound  bool   // there has been a line of whole values
-	done   bool   // with looking at lines
+// tornLineFilter is a reader that drops the lines of a JSON Lines file that a crash or a copy cut short. Once the
+// file turns out not to be JSON Lines, it passes the rest through unchanged.
+type tornLineFilter struct {
+	reader       *bufio.Reader
+	torn         *tally
+	ready        []byte // the bytes that Read returns next
+	number       int    // how many lines have been read
+	sawValidLine bool   // some line so far held only complete JSON values
+	done         bool   // lines are no longer checked
 }
 
-func (l *soundLines) Read(into []byte) (int, error) {
+func (l *tornLineFilter) Read(into []byte) (int, error) {
 	for len(l.ready) == 0 {
 		if l.done {
 			return l.reader.Read(into)
@@ -36,10 +36,10 @@ func (l *soundLines) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-func (l *soundLines) next() error {
-	// A first line that is longer is likely the whole file, which must not be held.
+func (l *tornLineFilter) next() error {
+	// A first line of more than 2 MiB is probably the whole file, which must not be held in memory.
 	longest := 2 << 20
-	if l.sound {
+	if l.sawValidLine {
 		longest = 4 * trace.MaxLine
 	}
 	line, err := []byte(nil), bufio.ErrBufferFull
@@ -60,7 +60,7 @@ func (l *soundLines) next() error {
 	}
 	switch problem := wholeValues(line); {
 	case problem == nil:
-		l.sound = true
+		l.sawValidLine = true
 	case l.isTorn(line, problem):
 		l.torn.add(l.number)
 		l.ready = []byte("\n")
@@ -70,15 +70,16 @@ func (l *soundLines) next() error {
 	return nil
 }
 
-// isTorn tells a broken line from the first of several lines that make one value.
-func (l *soundLines) isTorn(line []byte, problem error) bool {
+// isTorn reports whether a line that does not parse was cut short, rather than being the first of several lines that
+// make one value.
+func (l *tornLineFilter) isTorn(line []byte, problem error) bool {
 	ahead, _ := l.reader.Peek(64) // Fewer bytes mean that the file ends.
 	ahead = bytes.TrimLeft(ahead, "\r\n")
 	if len(bytes.TrimSpace(ahead)) == 0 {
-		return l.sound
+		return l.sawValidLine
 	}
-	mayGoOn := errors.Is(problem, io.ErrUnexpectedEOF) && (!l.sound || bytes.HasSuffix(bytes.TrimSpace(line), []byte("[")) && line[0] == '[')
-	return !mayGoOn && (ahead[0] == '{' || l.sound && ahead[0] == '[')
+	mayGoOn := errors.Is(problem, io.ErrUnexpectedEOF) && (!l.sawValidLine || bytes.HasSuffix(bytes.TrimSpace(line), []byte("[")) && line[0] == '[')
+	return !mayGoOn && (ahead[0] == '{' || l.sawValidLine && ahead[0] == '[')
 }
 
 func wholeValues(line []byte) error {

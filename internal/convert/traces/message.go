@@ -17,7 +17,7 @@ var (
 	})
 )
 
-// event is something in a message that bears on calls.
+// event is a tool call, a tool's result or a user's prompt in a message.
 type event struct {
 	kind eventKind
 	call
@@ -32,11 +32,11 @@ const (
 	isPrompt
 )
 
-func asked(id, name string, arguments jsonvalue.Raw) event {
+func callEvent(id, name string, arguments jsonvalue.Raw) event {
 	return event{kind: isCall, call: call{id: id, name: name, arguments: parameters(arguments)}}
 }
 
-func answered(id, name string, content jsonvalue.Raw, failed bool) event {
+func answerEvent(id, name string, content jsonvalue.Raw, failed bool) event {
 	status := trace.Success
 	if failed {
 		status = trace.Failure

@@ -38,7 +38,7 @@ func (f *traceFile) object(around *transcript) error {
 		}
 		c := around.of(object.text(sessionKeys...))
 		c.batch.rank(object, events)
-		return around.add(c, events, messageSign(object, c))
+		return around.add(c, events, messageFingerprint(object, c))
 	}
 	events, ok := readExchange(object, 0)
 	if ok {
@@ -63,16 +63,17 @@ func (f *traceFile) object(around *transcript) error {
 func (f *traceFile) agentLine(line fields, around *transcript) error {
 	for _, message := range f.agent.messages(line) {
 		c := around.of(f.agent.session)
-		events, sign := f.agent.read(message, c)
+		events, fingerprint := f.agent.read(message, c)
 		c.agentSession = f.agent.session
-		if err := around.add(c, events, sign); err != nil {
+		if err := around.add(c, events, fingerprint); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// end ends the transcript of the messages that an object holds.
+// end finishes the transcript of the messages in an object. If the object is a request to a model, its calls are
+// joined with those of earlier requests.
 func (f *traceFile) end(t *transcript, holder fields) error {
 	t.date(holder.time(timeKeys...))
 	if !isRequest(holder) {
@@ -102,7 +103,7 @@ func (f *traceFile) search(object fields, names []string, own *transcript) error
 		}
 		f.decoder = jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
 		skipped, list := f.skipped, &transcript{file: f}
-		err := f.quietly(func() error {
+		err := f.tentatively(func() error {
 			if raw.Kind() == '{' {
 				return f.object(own)
 			}
@@ -113,10 +114,10 @@ func (f *traceFile) search(object fields, names []string, own *transcript) error
 		}
 	}
 	if f.calls == calls {
-		f.unread = unread // The caller counts them, in the object as a whole.
+		f.unread = unread // The caller counts the unread calls of the whole object.
 	}
 	return nil
 }
 
-// deepestSearch bounds how often one byte is read again.
+// deepestSearch limits the nesting of searches, each of which parses its value again.
 const deepestSearch = 8

@@ -6,13 +6,13 @@ func readResponsesItem(item fields) ([]event, bool) {
 	kind := item.text("type")
 	switch kind {
 	case "function_call", "custom_tool_call":
-		return []event{asked(item.text("call_id", "id"), item.text("name"), item.first("arguments", "input"))}, true
+		return []event{callEvent(item.text("call_id", "id"), item.text("name"), item.first("arguments", "input"))}, true
 	case "function_call_output", "custom_tool_call_output":
-		return []event{answered(item.text("call_id"), "", item["output"], false)}, true
+		return []event{answerEvent(item.text("call_id"), "", item["output"], false)}, true
 	case "mcp_call":
-		events := []event{asked(item.text("id"), item.text("name"), item.first("arguments"))}
+		events := []event{callEvent(item.text("id"), item.text("name"), item.first("arguments"))}
 		if item.has("error", "output") {
-			events = append(events, answered(item.text("id"), "", item.first("error", "output"), item.has("error")))
+			events = append(events, answerEvent(item.text("id"), "", item.first("error", "output"), item.has("error")))
 		}
 		return events, true
 	case "reasoning", "item_reference", "compaction", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response",

@@ -10,8 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// span is an OpenTelemetry span, whichever exporter spelt it: OTLP, an SDK's
-// console exporter, Jaeger or Phoenix.
+// span is an OpenTelemetry span in the format of any exporter: OTLP, an SDK's console exporter, Jaeger or Phoenix.
 type span struct {
 	traceID, spanID string
 	parentID        string
@@ -55,7 +54,7 @@ func readSpan(object fields) span {
 		s.duration = time.Duration(micros) * time.Microsecond
 	}
 	for _, code := range []string{object.object("status").text("code", "status_code"), object.text("status_code", "status"), s.attributes.text("otel.status_code")} {
-		code = strings.TrimSuffix(strings.ToUpper(code), ".0") // A data frame writes whole numbers so.
+		code = strings.TrimSuffix(strings.ToUpper(code), ".0") // A data frame writes 1 as 1.0.
 		s.ok = s.ok || code == "1" || strings.HasSuffix(code, "OK")
 		s.failed = s.failed || code == "2" || strings.HasSuffix(code, "ERROR")
 	}

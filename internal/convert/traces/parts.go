@@ -20,13 +20,13 @@ func readParts(parts []fields) (events []event) {
 func readPart(part fields) []event {
 	switch part.text("part_kind", "type") {
 	case "tool_use", "mcp_tool_use": // Anthropic
-		return []event{asked(part.text("id"), part.text("name"), part.first("input"))}
+		return []event{callEvent(part.text("id"), part.text("name"), part.first("input"))}
 	case "tool_result", "mcp_tool_result":
-		return []event{answered(part.text("tool_use_id"), "", part["content"], part.isTrue("is_error"))}
+		return []event{answerEvent(part.text("tool_use_id"), "", part["content"], part.isTrue("is_error"))}
 	case "tool_call", "toolCall": // OpenTelemetry's GenAI conventions, and LangChain
-		return []event{asked(part.text("id"), part.text("name"), part.first("arguments", "args"))}
+		return []event{callEvent(part.text("id"), part.text("name"), part.first("arguments", "args"))}
 	case "tool_call_response":
-		return []event{answered(part.text("id"), part.text("name"), part.first("response", "result"), false)}
+		return []event{answerEvent(part.text("id"), part.text("name"), part.first("response", "result"), false)}
 	}
 	for _, read := range []func(fields) []event{readPydanticPart, readVercelPart, readBedrockPart, readGeminiPart} {
 		if events := read(part); events != nil {
@@ -40,11 +40,11 @@ func readPydanticPart(part fields) []event {
 	id, name := part.text("tool_call_id"), part.text("tool_name")
 	switch kind := part.text("part_kind"); {
 	case kind == "tool-call":
-		return []event{asked(id, name, orNoArguments(part.first("args")))}
+		return []event{callEvent(id, name, orNoArguments(part.first("args")))}
 	case kind == "tool-return":
-		return []event{answered(id, name, part["content"], part.has("outcome") && part.text("outcome") != "success")}
+		return []event{answerEvent(id, name, part["content"], part.has("outcome") && part.text("outcome") != "success")}
 	case kind == "retry-prompt" && name != "":
-		return []event{answered(id, name, part["content"], true)}
+		return []event{answerEvent(id, name, part["content"], true)}
 	}
 	return nil
 }
@@ -68,11 +68,11 @@ func readVercelPart(part fields) []event {
 		case "error-text", "error-json", "execution-denied":
 			output, failed = typed.first("value", "reason"), true
 		}
-		return []event{answered(id, name, output, failed)}
+		return []event{answerEvent(id, name, output, failed)}
 	}
-	made := asked(id, cmp.Or(name, strings.TrimPrefix(kind, "tool-")), part.first("input", "args", "rawInput"))
+	made := callEvent(id, cmp.Or(name, strings.TrimPrefix(kind, "tool-")), part.first("input", "args", "rawInput"))
 	if state := part.text("state"); state == "result" || strings.HasPrefix(state, "output-") {
-		made.take(answered(id, name, output, failed || state == "output-denied").call)
+		made.setAnswer(answerEvent(id, name, output, failed || state == "output-denied").call)
 	}
 	return []event{made}
 }
@@ -83,7 +83,7 @@ func isVercelApproval(part fields) bool {
 
 func readBedrockPart(part fields) []event {
 	if use := part.object("toolUse"); use != nil {
-		return []event{asked(use.text("toolUseId"), use.text("name"), use.first("input"))}
+		return []event{callEvent(use.text("toolUseId"), use.text("name"), use.first("input"))}
 	}
 	answer := part.object("toolResult")
 	if answer == nil {
@@ -93,12 +93,12 @@ func readBedrockPart(part fields) []event {
 	if blocks := asObjects(content); len(blocks) == 1 && blocks[0].has("json") {
 		content = blocks[0]["json"]
 	}
-	return []event{answered(answer.text("toolUseId"), "", content, answer.text("status") == "error")}
+	return []event{answerEvent(answer.text("toolUseId"), "", content, answer.text("status") == "error")}
 }
 
 func readGeminiPart(part fields) []event {
 	if made := part.object("functionCall", "function_call"); made != nil {
-		return []event{asked(made.text("id"), made.text("name"), orNoArguments(made.first("args", "arguments")))}
+		return []event{callEvent(made.text("id"), made.text("name"), orNoArguments(made.first("args", "arguments")))}
 	}
 	answer := part.object("functionResponse", "function_response")
 	if answer == nil {
@@ -109,7 +109,7 @@ func readGeminiPart(part fields) []event {
 	if len(response) == 1 && response.has("output", "error") {
 		content = response.first("output", "error")
 	}
-	return []event{answered(answer.text("id"), answer.text("name"), content, len(response) == 1 && response.has("error"))}
+	return []event{answerEvent(answer.text("id"), answer.text("name"), content, len(response) == 1 && response.has("error"))}
 }
 
 // orNoArguments is for the formats that leave out the arguments of a tool that takes none.

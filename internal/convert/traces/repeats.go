@@ -5,29 +5,29 @@ import (
 	"slices"
 )
 
-// Logs repeat themselves: a resumed session copies its past, a message is written
-// again when it changes, and each request holds the whole history. An id alone does
-// not show that two calls are one, as models reuse ids; so each way has its own sign.
+// Logs repeat calls: a resumed session copies its past, a message is written again when it changes, and each request
+// holds the whole history. Equal ids do not prove that two calls are the same, because models reuse ids. So each kind
+// of repetition has its own fingerprint, which only true copies share.
 
 // heldCall is a call in a conversation.
 type heldCall struct {
 	call
 	conversation *conversation
-	history      digest // of what the user had said; zero if nothing
+	history      digest // a digest of what the user had said before the call; zero if nothing
 	written      bool
 	moved        bool // to another conversation
 }
 
-// repeatKey is a call, and a sign that only its own copies share.
+// repeatKey is equal only for a call and its copies.
 type repeatKey struct {
-	call       digest
-	occurrence int
-	sign       string
+	call        digest
+	occurrence  int
+	fingerprint string
 }
 
-// messageSign returns what a message shares with its copies alone, or "". A uuid
-// holds across sessions and files, and an id or a time within its conversation.
-func messageSign(message fields, c *conversation) string {
+// messageFingerprint returns a text that only a message and its copies share, or "". A uuid identifies a message
+// across sessions and files. An id or a time does so only within its conversation.
+func messageFingerprint(message fields, c *conversation) string {
 	if uuid := message.text("uuid"); uuid != "" {
 		return uuid + " " + message.text(timeKeys...)
 	}
@@ -42,8 +42,8 @@ func isRequest(object fields) bool {
 	return object.has("model", "modelId", "contents", "stop_reason") || object.has(exchangeKeys[len(historyKeys):]...)
 }
 
-// joinRequest takes the calls of a request out of its conversation. Those that
-// are new go to the conversation that had the others, which stays open for more.
+// joinRequest merges the calls of one request with those of earlier requests, since each request repeats the history.
+// New calls are added to the conversation that holds the earlier ones, which stays open for later requests.
 func (im *Importer) joinRequest(c *conversation) error {
 	into, occurrences := c, map[digest]int{}
 	queue := c.queue
@@ -55,7 +55,7 @@ func (im *Importer) joinRequest(c *conversation) error {
 		at := slices.IndexFunc(im.requested[key], made.repeats)
 		if at < 0 {
 			im.requested[key] = append(im.requested[key], made)
-			im.requests.hold(into, made)
+			im.requests.adopt(into, made)
 			continue
 		}
 		first := im.requested[key][at]
@@ -67,18 +67,19 @@ func (im *Importer) joinRequest(c *conversation) error {
 		}
 		if first.status == "" {
 			im.requests.held += len(made.result)
-			first.take(made.call)
+			first.setAnswer(made.call)
 		}
-		if first.conversation != into { // It came in a response, with no history to place it.
+		if first.conversation != into { // The first copy came in a response, which does not show its conversation.
 			made.at, made.status, made.result = cmp.Or(first.at, made.at), first.status, first.result
 			first.moved, im.requested[key][at] = true, made
-			im.requests.hold(into, made)
+			im.requests.adopt(into, made)
 		}
 	}
-	return im.requests.relieve()
+	return im.requests.flushIfLarge()
 }
 
-// repeats reports whether a call is a copy of one that has its id and arguments.
+// repeats reports whether a call is a copy of first, which has the same id and arguments. The prompts before them
+// must be equal. If those are not known, the id must be long enough to be random.
 func (made *heldCall) repeats(first *heldCall) bool {
 	const shortestRandomID = 12
 	if made.history == (digest{}) || first.history == (digest{}) {

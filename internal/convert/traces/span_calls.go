@@ -18,8 +18,7 @@ const (
 	langSmithKind     = "langsmith.span.kind"
 )
 
-// Where the GenAI conventions, OpenInference, and the frameworks that have
-// conventions of their own, put the parts of a span.
+// These are the attribute names that the GenAI conventions, OpenInference and various frameworks use for each field.
 var (
 	kindKeys          = []string{openInferenceKind, langSmithKind, "traceloop.span.kind", "mlflow.spanType", "langfuse.observation.type"}
 	toolNameKeys      = []string{"gen_ai.tool.name", "tool.name", "ai.toolCall.name", "mcp.tool.name", "traceloop.entity.name"}
@@ -42,7 +41,8 @@ func (s span) kind() string {
 
 func (s span) isMCP() bool { return s.attributes.text("mcp.method.name") == "tools/call" }
 
-// mcpRequest is what a client's span and its server's have in common, even in separate traces.
+// mcpRequest returns the MCP session and request id, which a client's span and its server's span share even when they
+// are in separate traces.
 func (s span) mcpRequest() string {
 	if session, request := s.attributes.text("mcp.session.id"), s.attributes.text("jsonrpc.request.id"); session != "" && request != "" {
 		return session + " " + request
@@ -85,8 +85,8 @@ func (s span) toolCall() (made call, exact, isTool bool) {
 	return made, exact, true
 }
 
-// modelMessages returns what a model's span was sent, and what it answered. For
-// a root that is no model's, the output is the state that it ended in.
+// modelMessages returns the events in a model span's input and output. For a root span that is not a model's, the
+// output is the final state of its graph.
 func (s span) modelMessages() (input, output []event, isModel bool) {
 	input, output = s.messages(s.messageKeys(modelInputKeys, "input.value")), s.messages(s.messageKeys(modelOutputKeys, "output.value"))
 	isModel = s.kind() == "llm" || len(output) > 0
@@ -96,7 +96,8 @@ func (s span) modelMessages() (input, output []event, isModel bool) {
 	return input, output, isModel
 }
 
-// messageKeys adds the key that any span may have, and that holds messages only in a model's.
+// messageKeys returns the attributes that may hold messages. Any span can have the general key, such as input.value,
+// but it holds messages only in a model's span.
 func (s span) messageKeys(keys []string, general string) []string {
 	if s.kind() == "llm" {
 		return append(slices.Clip(keys), general)
@@ -108,7 +109,7 @@ func (s span) messages(keys []string) []event {
 	for _, key := range keys {
 		raw := s.attributes[key]
 		if raw == nil {
-			raw, _ = json.Marshal(unflatten(s.attributes, key+"."), lenient) // Its parts are JSON.
+			raw, _ = json.Marshal(unflatten(s.attributes, key+"."), lenient) // This cannot fail, since all its parts are JSON.
 		}
 		if events, _ := readMessages(unquoted(raw), 0); slices.ContainsFunc(events, func(e event) bool { return e.kind != isPrompt }) {
 			return events

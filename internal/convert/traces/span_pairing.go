@@ -9,12 +9,12 @@ import (
 
 func byTime(a, b *spanCall) int { return a.at.Compare(b.at) }
 
-// calls gives each of the trace's calls once. A tool's span is the better
-// witness; the model's request fills its gaps, or stands in where it has none.
+// calls returns each of the trace's calls once. A tool's span is more reliable than the model's request for the call,
+// so the request only fills in what the span lacks, or is used when there is no span.
 func (t *spanTrace) calls() []*spanCall {
 	slices.SortStableFunc(t.requested, byTime)
 	unpaired := slices.Clone(t.ran)
-	// Each key is less sure than the one before it.
+	// Spans are paired with requests by these keys, from the most reliable to the least.
 	for _, key := range []func(*spanCall) any{
 		func(c *spanCall) any { return orNil(c.id, [2]any{c.id, c.values}) },
 		func(c *spanCall) any { return orNil(c.id, c.id) },
@@ -53,8 +53,8 @@ func orNil(id string, key any) any {
 	return key
 }
 
-// pair joins a tool's span with the model's request for it. A span that is sure
-// of other arguments takes nothing, since the request may be for another call.
+// pair joins a tool's span with the model's request for it. If the span has exact arguments that differ, and no id in
+// common with the request, it copies nothing, since the request may be for another call.
 func (c *spanCall) pair(request *spanCall) {
 	request.mergedInto = c
 	if !c.exact {
@@ -65,8 +65,8 @@ func (c *spanCall) pair(request *spanCall) {
 	}
 }
 
-// holdAnswers keeps the results in a model's input: under the digest of their
-// call if that is in the input too, since ids are reused, and else under the id.
+// holdAnswers keeps the tool results in a model's input. Ids are reused, so a result is kept under the digest of its
+// call if the input has that call too, and under the id only if it does not.
 func (set *spanSet) holdAnswers(t *spanTrace, input []event) {
 	waiting, alone := unanswered{}, map[string]int{}
 	for _, e := range input {

@@ -21,11 +21,11 @@ func (t *spanTrace) withoutRepeatedSpans(byRequest map[string]*spanCall) []*span
 		outer := bySpan[t.lineage.nearest(c.spanID, func(id string) bool { return bySpan[id] != nil })]
 		switch twin := byID[c.id]; {
 		case c.mergedInto != nil:
-		case outer != nil && outer.spanID != "" && outer.mayBe(c):
+		case outer != nil && outer.spanID != "" && outer.mayBeSame(c):
 			c.mergeInto(outer)
-		case twin != nil && twin.mayBe(c) && twin.overlaps(c):
+		case twin != nil && twin.mayBeSame(c) && twin.overlaps(c):
 			c.mergeInto(twin)
-		case byRequest[c.mcpRequest] != nil && byRequest[c.mcpRequest].mayBe(c):
+		case byRequest[c.mcpRequest] != nil && byRequest[c.mcpRequest].mayBeSame(c):
 			c.mergeInto(byRequest[c.mcpRequest])
 		case c.id != "":
 			byID[c.id] = c
@@ -37,9 +37,9 @@ func (t *spanTrace) withoutRepeatedSpans(byRequest map[string]*spanCall) []*span
 	return slices.DeleteFunc(t.ran, func(c *spanCall) bool { return c.mergedInto != nil })
 }
 
-// mayBe reports whether nothing that the two spans record sets them apart. A client
-// may put its server's name before a tool's.
-func (c *spanCall) mayBe(other *spanCall) bool {
+// mayBeSame reports whether two spans could be of the same call, since nothing that both record differs. An MCP
+// client may put its server's name before the tool's name.
+func (c *spanCall) mayBeSame(other *spanCall) bool {
 	short, long := c.name, other.name
 	if len(short) > len(long) {
 		short, long = long, short
@@ -54,7 +54,7 @@ func (c *spanCall) overlaps(other *spanCall) bool {
 	return !c.at.After(other.at.Add(other.duration)) && !other.at.After(c.at.Add(c.duration))
 }
 
-// mergeInto fills the gaps of the span that stands for both.
+// mergeInto marks c as a duplicate of kept, and copies to kept what it lacks.
 func (c *spanCall) mergeInto(kept *spanCall) {
 	for kept.mergedInto != nil {
 		kept = kept.mergedInto

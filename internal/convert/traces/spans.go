@@ -24,15 +24,15 @@ type spanSet struct {
 type spanTrace struct {
 	id        string
 	lineage   lineage
-	seen      map[string]bool // the spans that a copy can add nothing to
+	seen      map[string]bool // the ids of the spans that are complete, so that a second copy can be skipped
 	ran       []*spanCall
 	requested []*spanCall
 	requests  map[answerKey]*spanCall // the latest with each digest and rank
-	// inState is the calls in the root's output. They count where an export has the root alone.
-	inState  []*spanCall
-	detailed bool // it has a model's or a tool's span
-	sighted  []spanSightings
-	answers  map[answerKey]spooledAnswer
+	// inState holds the calls in the root span's output. They are used only if the export has no model or tool spans.
+	inState       []*spanCall
+	detailed      bool // it has a model's or a tool's span
+	unreadInSpans []spanPossibleCalls
+	answers       map[answerKey]spooledAnswer
 }
 
 // answerKey is a call's digest or id, and its rank.
@@ -49,7 +49,7 @@ type spanCall struct {
 	id, name       string
 	digest         digest // of the id, name and arguments
 	values         digest // of the arguments, in any order
-	exact          bool   // the arguments are surely the model's
+	exact          bool   // the arguments are certain to be as the model wrote them
 	rank           int
 	at             time.Time
 	duration       time.Duration
@@ -81,14 +81,15 @@ func (set *spanSet) add(s span, file *traceFile) error {
 		return set.spool.err
 	}
 	input, output, isModel := s.modelMessages()
-	t.sight(s, output, file)
+	t.notePossibleCalls(s, output, file)
 	t.detailed, t.seen[s.spanID] = t.detailed || isModel, len(output) > 0
 	for i, e := range output {
 		if e.kind != isCall || e.name == "" {
 			continue
 		}
 		key, period := answerKey{digest: e.digest(), rank: e.rank}, &spanCall{at: s.start, duration: s.duration}
-		// The spans around a model's repeat its output. Without an id of its own, a call may also be made again later.
+		// The spans that enclose a model's span repeat its output. A call with no id of its own counts as such a copy
+		// only if the spans overlap, since the model may really have made it again later.
 		if earlier := t.requests[key]; isModel && earlier != nil && (e.id != "" && e.id != e.name || earlier.overlaps(period)) {
 			continue
 		}

@@ -6,10 +6,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// spoolMemory is how much a spool holds before it turns to a temporary file.
+// spoolMemory is how many bytes a spool keeps in memory before it writes them to a temporary file.
 const spoolMemory = 8 << 20
 
-// spool stores values to be read back in another order. Its first error sticks.
+// spool stores values to be read back in another order. After an error, which stays in err, it does nothing.
 type spool struct {
 	file   *os.File
 	onDisk int64

@@ -40,16 +40,16 @@ func (t *transcript) of(session string) *conversation {
 // heldPerCall is about what a call takes in memory, beside its arguments and result.
 const heldPerCall = 200
 
-func (t *transcript) add(c *conversation, events []event, sign string) error {
+func (t *transcript) add(c *conversation, events []event, fingerprint string) error {
 	for _, e := range events {
-		c.add(e, sign)
+		c.add(e, fingerprint)
 		t.held += len(e.arguments) + len(e.result) + heldPerCall
 	}
-	return t.relieve()
+	return t.flushIfLarge()
 }
 
-// hold takes over a call that was read in another transcript.
-func (t *transcript) hold(c *conversation, made *heldCall) {
+// adopt takes over a call that was read in another transcript.
+func (t *transcript) adopt(c *conversation, made *heldCall) {
 	if !c.taken {
 		c.taken, t.conversations = true, append(t.conversations, c)
 	}
@@ -57,9 +57,9 @@ func (t *transcript) hold(c *conversation, made *heldCall) {
 	t.held += len(made.arguments) + len(made.result) + heldPerCall
 }
 
-// relieve writes what is complete once much is held. Nearly every conversation
-// is written at its end, so that all of it goes into its id.
-func (t *transcript) relieve() error {
+// flushIfLarge writes the answered calls once the transcript holds 8 MiB. Otherwise a conversation is written at its
+// end, so that its id can be a hash of all its calls.
+func (t *transcript) flushIfLarge() error {
 	const mostHeld = 8 << 20
 	if t.held < mostHeld {
 		return nil

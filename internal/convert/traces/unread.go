@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// The marks of a call are loose on purpose: they must find formats that no reader knows.
+// These patterns are loose on purpose: they must find calls in formats that no reader knows, to warn of them.
 var (
 	callKey  = lazy.Regexp(`(?i)^(tool|function)[-_]?(call|use|invocation)s?$`)
 	callType = lazy.Regexp(`(?i)(tool|function)[-_]?(call|use)$`)
@@ -19,19 +19,19 @@ var (
 	dataKeys = []string{"tools", "functions", "toolConfig", "properties", "arguments", "args", "metadata"}
 )
 
-// sighting is something that looks like a call.
-type sighting struct{ id, name string }
+// possibleCall is something that looks like a call, whether or not a reader understood it.
+type possibleCall struct{ id, name string }
 
-func sightingOf(object fields) sighting {
-	return sighting{
+func possibleCallOf(object fields) possibleCall {
+	return possibleCall{
 		id:   object.text("call_id", "toolCallId", "toolUseId", "id"),
 		name: cmp.Or(object.object("function", "custom").text("name"), object.text("name", "toolName")),
 	}
 }
 
-// sightings finds what looks like a call, in any format. isCall says that the
-// object stands under a key such as toolUse.
-func sightings(object fields, isCall bool, depth int) (seen []sighting) {
+// possibleCalls finds what looks like a call, in any format. isCall says that the object is under a key such as
+// toolUse.
+func possibleCalls(object fields, isCall bool, depth int) (seen []possibleCall) {
 	const deepest = 8
 	kind, role := object.text("type"), object.text("role")
 	switch {
@@ -39,16 +39,16 @@ func sightings(object fields, isCall bool, depth int) (seen []sighting) {
 		return nil
 	case isCall, callType.MatchString(kind),
 		strings.HasSuffix(kind, "_call") && object.has("call_id", "status"):
-		return []sighting{sightingOf(object)}
+		return []possibleCall{possibleCallOf(object)}
 	case answerMark.MatchString(kind), answerMark.MatchString(role):
 		return nil
 	case object.has("toolCallId") && object.has("input", "args"):
-		return []sighting{sightingOf(object)}
+		return []possibleCall{possibleCallOf(object)}
 	case role == "assistant" && !object.has("tool_calls"): // Open models write their calls in the text.
-		seen = make([]sighting, strings.Count(object.text("content"), "<tool_call>"))
+		seen = make([]possibleCall, strings.Count(object.text("content"), "<tool_call>"))
 	}
 	for key, raw := range object {
-		// Beside functions, function_call is the choice that a request forces.
+		// Next to a list of functions, function_call is not a call: it is the request's choice of function.
 		if slices.Contains(dataKeys, key) || key == "function_call" && object.has("functions") {
 			continue
 		}
@@ -58,7 +58,7 @@ func sightings(object fields, isCall bool, depth int) (seen []sighting) {
 		}
 		if parts := objectsIn(raw); len(parts) > 0 && !answerMark.MatchString(key) {
 			for _, part := range parts {
-				seen = append(seen, sightings(part, isCall, depth+1)...)
+				seen = append(seen, possibleCalls(part, isCall, depth+1)...)
 			}
 		}
 	}
@@ -73,19 +73,18 @@ func objectsIn(raw jsonvalue.Raw) []fields {
 	return asObjects(raw)
 }
 
-// accounted holds the calls that were read or warned of, since a log often
-// spells one call twice.
-type accounted map[sighting]bool
+// knownCalls holds the calls that were read or already warned of, since a log often has one call in two forms.
+type knownCalls map[possibleCall]bool
 
-func (a accounted) add(id, name string) {
-	a[sighting{id, name}], a[sighting{name: name}] = true, true
+func (a knownCalls) add(id, name string) {
+	a[possibleCall{id, name}], a[possibleCall{name: name}] = true, true
 	if id != "" {
-		a[sighting{id: id}] = true
+		a[possibleCall{id: id}] = true
 	}
 }
 
-// unread counts the sightings that are new.
-func (a accounted) unread(seen []sighting) (n int) {
+// unread counts the possible calls that are not known yet, and adds them.
+func (a knownCalls) unread(seen []possibleCall) (n int) {
 	for _, s := range seen {
 		if !a[s] {
 			n++

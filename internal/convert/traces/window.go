@@ -12,8 +12,8 @@ type window struct {
 	reader   io.Reader
 	consumed func() int64 // the offset before which no problem can be found any more
 	text     []byte
-	offset   int64        // of text
-	start    linePosition // of text
+	offset   int64        // where text starts in the stream
+	start    linePosition // the line and column at which text starts
 }
 
 type linePosition struct{ line, column int }

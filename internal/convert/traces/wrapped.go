@@ -8,9 +8,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// spanArguments returns the arguments in what a tool's span recorded as its input.
-// Instrumentation records them as the tool's function got them, in Python's notation or
-// inside a wrapper. They are exact if there is no doubt that the model wrote just that.
+// spanArguments returns the arguments in what a tool's span recorded as its input. Instrumentation records them as
+// the tool's function got them, which may be in Python's notation or inside a wrapper. exact reports whether they are
+// certain to be as the model wrote them.
 func spanArguments(recorded jsonvalue.Raw, fromLangSmith bool) (arguments jsonvalue.Raw, exact bool) {
 	arguments = jsonOrPython(recorded)
 	wrapper := asFields(arguments)

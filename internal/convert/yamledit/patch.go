@@ -64,8 +64,8 @@ func (p patcher) isBlock(n *source.Node, from, to int) bool {
 	return len(n.Fields) > 0 && !strings.HasSuffix(strings.TrimSpace(p.text(min(n.Pos.Line, n.Fields[0].Pos.Line)-1, n.Fields[0].Pos.Line-1)), "{")
 }
 
-// end finds where the entry on a line ends, less the blank lines and comments
-// that belong to what follows.
+// end returns the index after the last line of the entry that starts at line. Blank lines and comments that belong to
+// the next entry are not included.
 func (p patcher) end(line, to int) int {
 	indent, end := indentOf(p.lines[line]), line+1
 	for at := end; at < to; at++ {
@@ -136,14 +136,14 @@ var (
 	comment        = lazy.Regexp(`(?m)(?:^|[ \t])(#.*)$`)
 )
 
-// comments rescues the comments from lines that are being replaced.
+// comments returns the comments in lines that are being replaced, so that they can be kept.
 func (p patcher) comments(from, to, indent int) string {
 	text := p.text(from, to)
 	if !strings.Contains(text, "#") {
 		return ""
 	}
-	// Only a parser knows a comment from a # in text. Lines that do not parse
-	// alone, because of an alias, keep all that looks like one.
+	// Only a parser can tell a comment from a # inside text. If the lines do not parse on their own, because of an
+	// alias, everything that looks like a comment is kept.
 	var root yaml.Node
 	var found []string
 	var collect func(*yaml.Node)

@@ -26,7 +26,7 @@ func Document(n *source.Node) string {
 	return w.String()
 }
 
-// Field writes one entry of a block map whose keys are indented so far.
+// Field writes one entry of a block map, indented by indent spaces.
 func Field(field source.Field, indent int) string {
 	var w writer
 	w.field(field, indent)
@@ -223,5 +223,5 @@ func scalar(text string, inFlow bool) string {
 	case printable && strings.ContainsAny(text, `"\`):
 		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	}
-	return strconv.Quote(text) // Go's escapes are all YAML's too.
+	return strconv.Quote(text) // Each of Go's escapes is valid in YAML too.
 }

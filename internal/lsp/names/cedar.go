@@ -10,7 +10,8 @@ import (
 
 var (
 	entityKinds = map[string]string{policy.ToolEntity: tool, policy.AgentEntity: agent, policy.GroupEntity: group, "Action": action}
-	// comparedKinds says what the strings are that an attribute is compared with.
+	// comparedKinds gives the kind of name in a string that is compared with each attribute. For example, the string
+	// in resource.name == "refund" is a tool's name.
 	comparedKinds = map[string]string{"resource.name": tool, "principal.called": tool, "principal.labels": label, "principal.user.roles": role}
 )
 
@@ -63,9 +64,9 @@ type statement struct {
 	text   string
 	at     int
 
-	found   []Mention
-	targets []name // the tools and groups that it is about
-	aiming  bool   // a tool that is named here is one of them
+	found          []Mention
+	targets        []name // the tools and groups that it is about
+	collectTargets bool   // whether a tool or group at the current position is added to targets
 }
 
 func (s *statement) peek(ahead int) token {
@@ -77,7 +78,7 @@ func (s *statement) peek(ahead int) token {
 
 func (s *statement) read() {
 	inScope := true
-	for s.aiming = true; s.at < len(s.tokens); s.at++ {
+	for s.collectTargets = true; s.at < len(s.tokens); s.at++ {
 		switch t, before := s.peek(0), s.peek(-1).text; {
 		case before == "@" && t.text == "id" && s.peek(2).isString():
 			m := s.peek(2).mention(name{check})
@@ -85,8 +86,8 @@ func (s *statement) read() {
 			s.found = append(s.found, m)
 		case !t.isWord() || before == "." || before == "@" || before == "has":
 		case (t.text == "when" || t.text == "unless") && s.peek(1).text == "{":
-			// The scope's tools, if it has any, are the policy's.
-			s.aiming, inScope = t.text == "when" && (!inScope || s.targets == nil), inScope && s.targets != nil
+			// If the scope names tools, the policy is about those, and tools in its conditions are not targets.
+			s.collectTargets, inScope = t.text == "when" && (!inScope || s.targets == nil), inScope && s.targets != nil
 		case s.peek(1).text == "::" && entityKinds[t.text] != "" && (s.peek(2).isString() || s.peek(2).isWord()):
 			s.add(s.peek(2).mention(name{entityKinds[t.text]}), before != "!=")
 			s.at += 2
@@ -97,7 +98,7 @@ func (s *statement) read() {
 }
 
 func (s *statement) add(m Mention, isTarget bool) {
-	if s.found = append(s.found, m); isTarget && s.aiming && (m.name[0] == tool || m.name[0] == group) {
+	if s.found = append(s.found, m); isTarget && s.collectTargets && (m.name[0] == tool || m.name[0] == group) {
 		s.targets = append(s.targets, m.name)
 	}
 }

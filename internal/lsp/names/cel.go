@@ -6,13 +6,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// The text is being typed, so CEL's own parser would give no tree.
+// Expressions are scanned with patterns, because CEL's parser gives no syntax tree for half-typed text.
 var (
 	wordPattern = lazy.Regexp(`\w+`)
 	celPattern  = lazy.Regexp(`//.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.?\w+(?:\s*\.\??\w+)*`)
 
-	// What stands around a string says what it names.
-	stringsBefore = map[string]lazy.Pattern{
+	// The text next to a string shows what kind of name it holds: in "refund" in called, it is a tool's name.
+	afterString = map[string]lazy.Pattern{
 		tool: lazy.Regexp(`^\s*in\s+called\b`), label: lazy.Regexp(`^\s*in\s+labels\b`), role: lazy.Regexp(`^\s*in\s+user\.roles\b`),
 	}
 	agentIs = lazy.Regexp(`\bagent\s*[=!]=\s*$`)
@@ -24,7 +24,7 @@ func celMentions(text string) (found []Mention) {
 		switch match := text[at[0]:at[1]]; match[0] {
 		case '/', '.':
 		case '"', '\'':
-			for kind, after := range stringsBefore {
+			for kind, after := range afterString {
 				if after.MatchString(text[at[1]:]) {
 					found = append(found, quoted(name{kind}, at[0], match))
 				}

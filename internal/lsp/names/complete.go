@@ -8,10 +8,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// placeholder stands at the cursor, so that there is a name to find even before its first letter.
+// placeholder is inserted at the cursor, so that the scanner finds a name there even if no letter is typed yet.
 const placeholder = "placeholder"
 
-// closers finish the YAML that is being typed.
+// closers are tried in turn after the placeholder, to make half-typed YAML parse.
 var closers = []string{"", ":", `"`, "'", "]", "}", `"}`, "'}", "]}", "}}", "}]", `"}]`}
 
 var (
@@ -19,7 +19,7 @@ var (
 	plainName  = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
-// Completion is what could be written in place of a part of a file.
+// Completion lists the names that could replace the text from Start to End.
 type Completion struct {
 	Start, End int
 	Entries    []Entry

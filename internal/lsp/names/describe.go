@@ -51,7 +51,7 @@ func (x *Index) Describe(m *Mention) (Entry, bool) {
 	return Entry{}, false
 }
 
-// siblings returns, in order, all that could stand where a mention does.
+// siblings returns all the names that would be valid in place of a mention, sorted.
 func (x *Index) siblings(m *Mention) []Entry {
 	parent, tools := m.name[:len(m.name)-1], m.tools
 	if tools == nil {
@@ -76,7 +76,8 @@ func (x *Index) siblings(m *Mention) []Entry {
 	return merged(entries, x.defined(m, parent), parent[0] != cedar && !parent.under(args) && !parent.under(result))
 }
 
-// defined returns the workspace's own names under a parent. Roles have no definition, and agents need none.
+// defined returns the names that the workspace defines under a parent. Roles are never defined, and listing agents is
+// optional, so for those any name that is mentioned counts.
 func (x *Index) defined(m *Mention, parent name) (entries []Entry) {
 	open := parent[0] == role || parent[0] == agent && x.ws.Settings.Agents == nil
 	kind := strings.TrimSuffix(parent[len(parent)-1], "s")
@@ -97,7 +98,8 @@ func (x *Index) defined(m *Mention, parent name) (entries []Entry) {
 	return entries
 }
 
-// merged gives typed entries the descriptions that they lack, and with all adds the other defined names.
+// merged fills in the missing descriptions of the typed entries from the defined ones. If all is set, it also adds
+// the defined names that have no typed entry.
 func merged(typed, defined []Entry, all bool) []Entry {
 	byName := map[string]Entry{}
 	for _, e := range typed {
@@ -120,7 +122,8 @@ func merged(typed, defined []Entry, all bool) []Entry {
 	return entries
 }
 
-// shapeAt follows a name under args or result, through lists.
+// shapeAt returns the shape of the field that a name under args or result refers to. For a list, it returns the shape
+// of the items.
 func shapeAt(t *workspace.Tool, n name) *schema.Shape {
 	root := t.Input
 	if n.under(result) {

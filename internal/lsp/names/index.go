@@ -22,7 +22,8 @@ type Index struct {
 	inRules, inTests func() []Mention
 }
 
-// NewIndex takes a tool whose contract is broken from the earlier index, which may be nil.
+// NewIndex indexes a workspace. A tool whose contract does not load at the moment is carried over from the earlier
+// index, which may be nil, so that completion keeps working while the contract is being edited.
 func NewIndex(ws *workspace.Workspace, problems source.Diagnostics, earlier *Index) *Index {
 	x := &Index{ws: ws, tools: slices.Clone(ws.Tools), versions: map[string][]*workspace.Tool{}, groups: map[string][]*workspace.Tool{}}
 	broken := map[string]bool{}
@@ -45,12 +46,12 @@ func NewIndex(ws *workspace.Workspace, problems source.Diagnostics, earlier *Ind
 }
 
 func (x *Index) readRules() []Mention {
-	found := x.walk(x.ws.Settings.Node, walker{uses: settingsKeys})
+	found := x.walk(x.ws.Settings.Node, walker{kinds: settingsKeys})
 	for _, t := range x.tools {
-		found = append(found, x.walk(t.Node, walker{uses: contractKeys, tools: []*workspace.Tool{t}})...)
+		found = append(found, x.walk(t.Node, walker{kinds: contractKeys, tools: []*workspace.Tool{t}})...)
 	}
 	for _, match := range x.ws.Matches {
-		found = append(found, x.walk(source.NewMap(*match.Node.Field("match")), walker{uses: contractKeys})...)
+		found = append(found, x.walk(source.NewMap(*match.Node.Field("match")), walker{kinds: contractKeys})...)
 	}
 	for _, file := range x.ws.PolicyFiles {
 		found = append(found, x.inFile(file)...)
@@ -76,10 +77,11 @@ func (x *Index) walk(document *source.Node, w walker) []Mention {
 	return w.found
 }
 
-// IsCedar tells a file of policies by its name.
+// IsCedar reports whether a file name is that of a policy file.
 func IsCedar(name string) bool { return strings.EqualFold(path.Ext(name), ".cedar") }
 
-// inFile finds the names in a file, by its name in the workspace. YAML that does not parse has none.
+// inFile finds the names in a file, whose path in the workspace says what kind of file it is. It finds none in YAML
+// that does not parse.
 func (x *Index) inFile(file *source.File) (found []Mention) {
 	if IsCedar(file.Name) {
 		found = x.cedarMentions(file.Text)
@@ -96,17 +98,17 @@ func (x *Index) inFile(file *source.File) (found []Mention) {
 	for _, document := range documents {
 		switch folder, _, _ := strings.Cut(inside, "/"); folder {
 		case "contracts":
-			found = append(found, x.walk(document, walker{uses: contractKeys, tools: x.toolsIn(document)})...)
+			found = append(found, x.walk(document, walker{kinds: contractKeys, tools: x.toolsIn(document)})...)
 		case "tests", "questions":
-			found = append(found, x.walk(document, walker{uses: testKeys, byEnd: true})...)
+			found = append(found, x.walk(document, walker{kinds: testKeys, bySuffix: true})...)
 		case inside:
-			found = append(found, x.walk(document, walker{uses: settingsKeys})...)
+			found = append(found, x.walk(document, walker{kinds: settingsKeys})...)
 		}
 	}
 	return found
 }
 
-// toolsIn returns the tools that a document is about, although its expressions may be broken.
+// toolsIn returns the tools that a contract or match document is about, even if its expressions do not compile.
 func (x *Index) toolsIn(document *source.Node) []*workspace.Tool {
 	loader := &contract.Loader{Schemas: schema.Loader{Files: x.ws.Files}}
 	if document.Get("match") != nil {
@@ -130,14 +132,15 @@ func (x *Index) At(file *source.File, offset int) *Mention {
 
 // Definitions returns where a name is defined.
 func (x *Index) Definitions(m *Mention) []Mention {
-	return slices.DeleteFunc(same(m, x.inRules()), func(other Mention) bool { return !other.Defines })
+	return slices.DeleteFunc(mentionsOf(m, x.inRules()), func(other Mention) bool { return !other.Defines })
 }
 
 // References returns everywhere that a name is written.
-func (x *Index) References(m *Mention) []Mention { return same(m, x.inRules(), x.inTests()) }
+func (x *Index) References(m *Mention) []Mention { return mentionsOf(m, x.inRules(), x.inTests()) }
 
-// same picks the mentions of one name. A match document's come once for each of its tools.
-func same(m *Mention, lists ...[]Mention) (found []Mention) {
+// mentionsOf returns the mentions in the lists that mean the same as m. It removes duplicates, because the text of a
+// match document is indexed once for each tool that it selects.
+func mentionsOf(m *Mention, lists ...[]Mention) (found []Mention) {
 	type place struct {
 		file  string
 		start int

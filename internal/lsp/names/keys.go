@@ -1,29 +1,30 @@
 package names
 
-// use says what stands under a key of a YAML file.
-type use struct {
-	values  name   // each scalar is a name under this one
-	keys    name   // each key is
-	nested  bool   // and so are the keys of the maps under it
-	schema  name   // it is a JSON Schema, whose properties are
+// keyKind says what kind of names or code a YAML key holds.
+type keyKind struct {
+	values  name   // each scalar value is a name under this parent
+	keys    name   // each key of the map is a name under this parent
+	nested  bool   // with keys: the keys of nested maps are names too
+	schema  name   // the value is a JSON Schema, whose properties are names under this parent
 	defines bool   // the names are defined here
-	code    string // each scalar is text in this language
-	extra   string // which has this variable too
+	code    string // each scalar is code in this language, cel or cedar
+	extra   string // a variable that the code has in addition to the usual ones
 }
 
 var (
-	aTool       = use{values: name{tool}}
-	aRole       = use{values: name{role}}
-	anArgument  = use{values: args}
-	expression  = use{code: cel}
-	overResult  = use{code: cel, extra: "result"}
-	anyData     = use{}
-	aCheckID    = use{values: name{check}, defines: true}
-	aLabelGiven = use{values: name{label}, defines: true}
+	aTool       = keyKind{values: name{tool}}
+	aRole       = keyKind{values: name{role}}
+	anArgument  = keyKind{values: args}
+	expression  = keyKind{code: cel}
+	overResult  = keyKind{code: cel, extra: "result"}
+	anyData     = keyKind{}
+	aCheckID    = keyKind{values: name{check}, defines: true}
+	aLabelGiven = keyKind{values: name{label}, defines: true}
 )
 
-// contractKeys are by their whole path, in which a list adds nothing and * is a name.
-var contractKeys = map[string]use{
+// contractKeys describes a contract's keys by their full dotted path. List indexes are left out of a path, and *
+// stands for a key that the user names.
+var contractKeys = map[string]keyKind{
 	"name": {values: name{tool}, defines: true}, "groups": {values: name{group}, defines: true},
 	"input_schema": {schema: args}, "inputSchema": {schema: args}, "output_schema": {schema: result}, "outputSchema": {schema: result},
 	"match.tools": aTool, "match.has_args": anArgument, "paths": anArgument, "sql.argument": anArgument, "shell.argument": anArgument,
@@ -37,13 +38,14 @@ var contractKeys = map[string]use{
 	"confirm": expression, "error_when": overResult, "refused_when": {code: cel, extra: "error"}, "mocks.when": expression, "mocks.result": anyData,
 }
 
-var settingsKeys = map[string]use{
+var settingsKeys = map[string]keyKind{
 	"vars": {keys: vars, nested: true, defines: true}, "disable": {values: name{check}},
 	"agents.id": {values: name{agent}, defines: true}, "agents.tools": aTool, "rollouts.tool": aTool,
 }
 
-// testKeys are those of tests, proofs and questions. They nest in many ways, so they go by the end of their path.
-var testKeys = map[string]use{
+// testKeys describes the keys of tests, proofs and questions. These nest in many ways, so an entry matches any path
+// that ends with it.
+var testKeys = map[string]keyKind{
 	"tool": aTool, "calls": aTool, "called": aTool, "expect.never": aTool, "never_ok": aTool, "first": aTool, "order.then": aTool, "never_after.then": aTool,
 	"agent": {values: name{agent}}, "roles": aRole, "policy": {values: name{check}}, "given.labels": {values: name{label}},
 	"args": {keys: args, nested: true}, "vars": {keys: vars, nested: true}, "given.facts": {keys: facts}, "given.totals": {keys: totals},

@@ -13,7 +13,7 @@ import (
 // name is a path from a kind of name: {tool, refund} or {cel, args, amount}.
 type name []string
 
-// The kinds of name. The last two are the variables of a language.
+// These are the kinds of name. Names under cel and cedar are the variables of that language.
 const (
 	tool   = "tool"
 	agent  = "agent"
@@ -41,7 +41,7 @@ func (n name) under(parent name) bool {
 	return len(n) >= len(parent) && slices.Equal(n[:len(parent)], parent)
 }
 
-// canonical gives one spelling to what both languages can read.
+// canonical returns the CEL spelling of a name that both languages can read: Cedar's context.amount is args.amount.
 func (n name) canonical() name {
 	switch {
 	case n.under(name{cedar, "principal", "vars"}):
@@ -59,9 +59,9 @@ type Mention struct {
 	Defines    bool
 
 	name  name
-	tools []*workspace.Tool // whose arguments it can mean; nil: any
-	about func() string     // of a definition: what is said there
-	extra string            // a variable that CEL has only here
+	tools []*workspace.Tool // the tools whose arguments it can refer to; nil means any tool
+	about func() string     // returns the description of a definition
+	extra string            // a CEL variable that exists only in this expression, such as result
 }
 
 // sameAs reports whether two mentions mean one thing. Each tool has arguments of its own.
@@ -78,12 +78,12 @@ func (m *Mention) sameAs(other *Mention) bool {
 	})
 }
 
-// embedded moves the mentions in a YAML scalar's text to where they stand in its
-// file. Folding and escapes shift them, so each is looked for after the one before.
+// embedded converts the offsets of mentions from a YAML scalar's value to its file. Folding and escapes make the two
+// texts differ, so each mention is searched for in the file, starting from the end of the previous one.
 func embedded(n *source.Node, found []Mention) []Mention {
 	file, at, read := n.Pos.File, n.Pos.Offset(), 0
 	for i, m := range found {
-		// Passing the words between keeps a name from being found inside one of them.
+		// The words before the mention are skipped one by one, so that the name is not matched inside one of them.
 		for _, word := range append(wordPattern.FindAllString(n.Text[read:m.Start], -1), n.Text[m.Start:m.End]) {
 			gap := strings.Index(file.Text[at:min(len(file.Text), at+len(n.Text)+maxIndent)], word)
 			if gap < 0 {
@@ -96,5 +96,6 @@ func embedded(n *source.Node, found []Mention) []Mention {
 	return found
 }
 
-// maxIndent allows for an anchor, a comment and indentation before a scalar's next word.
+// maxIndent is how many extra bytes are searched for a scalar's next word, since a YAML anchor, a comment or
+// indentation may come before it.
 const maxIndent = 400

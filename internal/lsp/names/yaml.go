@@ -13,29 +13,29 @@ const maxSchemaNodes = 2000
 
 // walker finds the names in one YAML document.
 type walker struct {
-	index *Index
-	uses  map[string]use
-	byEnd bool // uses are by the end of a path
-	tools []*workspace.Tool
-	found []Mention
+	index    *Index
+	kinds    map[string]keyKind
+	bySuffix bool // an entry of kinds matches the end of a path, not only the whole path
+	tools    []*workspace.Tool
+	found    []Mention
 
 	schemaNodes int
 }
 
-func (w *walker) useOf(path string) (use, bool) {
+func (w *walker) kindOf(path string) (keyKind, bool) {
 	for {
-		u, ok := w.uses[path]
+		u, ok := w.kinds[path]
 		_, rest, longer := strings.Cut(path, ".")
-		if ok || !longer || !w.byEnd {
+		if ok || !longer || !w.bySuffix {
 			return u, ok
 		}
 		path = rest
 	}
 }
 
-// walk visits the node at a path. The holder is the map that has it.
+// walk visits the node n at a dotted path. holder is the map that contains n.
 func (w *walker) walk(n, holder *source.Node, path string) {
-	u, known := w.useOf(path)
+	u, known := w.kindOf(path)
 	switch {
 	case n.Absent():
 	case u.schema != nil:
@@ -50,7 +50,7 @@ func (w *walker) walk(n, holder *source.Node, path string) {
 		}
 	case n.Is(source.Map):
 		around := w.tools
-		if called := n.Get("tool"); w.byEnd && called != nil {
+		if called := n.Get("tool"); w.bySuffix && called != nil {
 			w.tools = w.index.versions[withoutPin(called.Text)]
 		}
 		for _, field := range n.Fields {
@@ -78,7 +78,7 @@ func withoutPin(text string) string {
 	return text
 }
 
-// add notes a name. If it is defined there, definition is the node that says more.
+// add records a mention. If the mention defines the name, definition is the node to take its description from.
 func (w *walker) add(parent name, text string, at source.Position, definition *source.Node) {
 	m := Mention{End: len(text), name: parent.child(text), tools: w.tools, Defines: definition != nil}
 	if m.Defines {
@@ -94,7 +94,7 @@ func (w *walker) add(parent name, text string, at source.Position, definition *s
 	}
 }
 
-func (w *walker) keys(n *source.Node, parent name, u use, path string) {
+func (w *walker) keys(n *source.Node, parent name, u keyKind, path string) {
 	if n.Is(source.String) && path != "" { // The first key, before its colon is typed.
 		w.add(parent, n.Text, n.Pos, nil)
 	}
@@ -115,7 +115,8 @@ func (w *walker) keys(n *source.Node, parent name, u use, path string) {
 	}
 }
 
-// schema notes each property as a definition. A list adds nothing to a name.
+// schema records each property of a JSON Schema as a definition. The properties of a list's items are named as if
+// they were the list's own.
 func (w *walker) schema(root, n *source.Node, parent name) {
 	if w.schemaNodes++; !n.Is(source.Map) || w.schemaNodes > maxSchemaNodes {
 		return

@@ -21,7 +21,7 @@ const anthropicMaxTokens = 4096
 func anthropicRequest(model settings.Model, system string, messages []Message) object {
 	text := func(text string) any { return object{"type": "text", "text": text} }
 	call := func(call Call) any {
-		return object{"type": "tool_use", "id": call.id, "name": call.Tool, "input": call.echoed()}
+		return object{"type": "tool_use", "id": call.id, "name": call.Tool, "input": call.argumentsObject()}
 	}
 	var sent []object
 	send := func(role string, blocks ...any) {

@@ -29,7 +29,7 @@ func chatRequest(model settings.Model, system string, messages []Message) object
 		}
 	}
 	fields, limit := object{"messages": sent}, "max_tokens"
-	// OpenAI's newer models refuse the old name, and some other servers know no other.
+	// OpenAI's newer models refuse max_tokens, and some other servers do not know max_completion_tokens.
 	if model.BaseURL == "" || model.CompletionLimit {
 		limit = "max_completion_tokens"
 	}
@@ -47,7 +47,7 @@ func chatAssistant(reply *Reply) object {
 	}
 	var calls []object
 	for _, call := range reply.Calls {
-		function := object{"name": call.Tool, "arguments": string(call.echoed())}
+		function := object{"name": call.Tool, "arguments": string(call.argumentsObject())}
 		calls = append(calls, withExtra(object{"id": call.id, "type": "function", "function": function}, call.extra))
 	}
 	message := withExtra(object{"role": "assistant"}, reply.extra)

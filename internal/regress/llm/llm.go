@@ -40,8 +40,8 @@ type Client struct {
 	keyFrom string
 }
 
-// New makes a client. It takes nothing from the environment but the key, and a
-// base_url gets one only if the settings name it.
+// New makes a client. The provider's usual key variable is read only for the provider's own address. A model with a
+// base_url is sent a key only if its settings name one.
 func New(model settings.Model) (*Client, error) {
 	c := &Client{model: model, api: apis[model.Provider], keyFrom: model.APIKeyEnv}
 	if model.BaseURL == "" {
@@ -104,7 +104,7 @@ func (c *Client) ask(ctx context.Context, request *Request) (*Reply, error) {
 	return c.api.reply(answer)
 }
 
-// noReply is the error for an answer of another shape. Some proxies report a failure with status 200.
+// noReply is the error for a response body that holds no reply. Some proxies report a failure with status 200.
 func noReply(answer []byte) error {
 	return fmt.Errorf("the provider's answer holds no reply: %s", strings.Join(strings.Fields(string(answer)), " "))
 }

@@ -35,8 +35,8 @@ type Reply struct {
 	OutputTokens int64 `json:"output_tokens"`
 	LatencyMS    int64 `json:"latency_ms"`
 
-	// parts are the reply's blocks or items in the order that they came. Providers
-	// sign their models' reasoning, and want it back unchanged and in its place.
+	// parts are the reply's blocks or items in the order that they came. Providers sign their models' reasoning, and
+	// require it to be sent back unchanged and in the same position.
 	parts []part
 	extra json.RawMessage // extra_content, where Gemini puts its thought signature
 }
@@ -52,7 +52,7 @@ type Call struct {
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"` // not always JSON
 
-	id    string          // what its result is matched by
+	id    string          // the id that its result refers to
 	item  string          // its own id in the Responses API, which ties it to the reasoning before it
 	extra json.RawMessage // as in Reply
 }
@@ -67,7 +67,8 @@ func (r *Reply) addCall(call Call) {
 	r.parts, r.Calls = append(r.parts, part{call: len(r.Calls)}), append(r.Calls, call)
 }
 
-// inOrder returns the reply's parts in an API's form. A reply that no provider sent is its text and then its calls.
+// inOrder returns the reply's parts in an API's form. A reply from a question's history has no parts, so its text
+// comes first and then its calls.
 func (r *Reply) inOrder(text func(string) any, call func(Call) any) (parts []any) {
 	for _, p := range r.parts {
 		if p.raw != nil {
@@ -88,8 +89,8 @@ func (r *Reply) inOrder(text func(string) any, call func(Call) any) (parts []any
 	return parts
 }
 
-// conversation returns all the messages, with an id of its own for each call. Some
-// servers leave ids out or reuse them. Nine letters and digits suit the strictest API.
+// conversation returns all the messages, and makes sure that each call has a unique id, since some servers leave ids
+// out or reuse them. A new id has nine letters and digits, which the strictest API requires.
 func (r *Request) conversation() []Message {
 	messages, used := slices.Concat(r.History, r.Messages), map[string]bool{"": true}
 	for i, message := range messages {
@@ -108,9 +109,9 @@ func (r *Request) conversation() []Message {
 	return messages
 }
 
-// echoed returns a call's arguments for the history, where servers refuse
-// anything but an object.
-func (c Call) echoed() jsonvalue.Raw {
+// argumentsObject returns a call's arguments as they are sent back in later requests. Servers refuse anything but an
+// object there.
+func (c Call) argumentsObject() jsonvalue.Raw {
 	if strings.TrimSpace(c.Arguments) == "" {
 		return jsonvalue.Raw("{}")
 	}

@@ -15,14 +15,14 @@ import (
 
 const (
 	maxAnswer = 16 << 20
-	// maxPause is the longest Retry-After that is waited out. A longer one is a spent quota.
+	// maxPause is the longest Retry-After that the client waits for. A longer one means that a quota is used up.
 	maxPause = 2 * time.Minute
 )
 
 var errTooLong = errors.New("the provider's answer is past the limit of 16 MiB")
 
-// A redirect could take the key to another host.
-var web = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// httpClient follows no redirect, since one could take the key to another host.
+var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // statusError is an answer with an error status.
 type statusError struct {
@@ -35,11 +35,11 @@ func (e *statusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the provider answered %d %s: %s", e.status, http.StatusText(e.status), strings.Join(strings.Fields(e.body), " ")), ": ")
 }
 
-// post sends a request, and sends it again after a failure that may pass.
+// post sends a request, and retries it after a temporary failure.
 func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	for retries := 0; ; retries++ {
 		answer, err := c.postOnce(ctx, body)
-		if err == nil || retries >= c.model.Retries || !mayPass(err) {
+		if err == nil || retries >= c.model.Retries || !isRetryable(err) {
 			return answer, err
 		}
 		pause := pauseAfter(err, retries)
@@ -70,7 +70,7 @@ func (c *Client) postOnce(ctx context.Context, body []byte) ([]byte, error) {
 	if c.key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.key)
 	}
-	response, err := web.Do(request)
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,8 @@ func (c *Client) postOnce(ctx context.Context, body []byte) ([]byte, error) {
 	return answer, nil
 }
 
-// mayPass picks the failures that the providers' own clients try again.
-func mayPass(err error) bool {
+// isRetryable reports whether a failure is one that the providers' own clients retry.
+func isRetryable(err error) bool {
 	failure, answered := errors.AsType[*statusError](err)
 	if !answered {
 		return !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, errTooLong)
@@ -100,7 +100,8 @@ func mayPass(err error) bool {
 		failure.status == http.StatusTooManyRequests || failure.status >= http.StatusInternalServerError
 }
 
-// pauseAfter is what the provider asked for, or else up to half a second, doubling to eight.
+// pauseAfter returns how long to wait before a retry: as long as the provider asked, or else half a second, doubling
+// up to eight, less some jitter.
 func pauseAfter(err error, retries int) time.Duration {
 	if failure, answered := errors.AsType[*statusError](err); answered {
 		after := failure.header.Get("Retry-After")

@@ -30,10 +30,10 @@ func TestARetryWaitsAsTheProviderAsks(t *testing.T) {
 }
 
 func TestTheProvidersAdviceOutranksItsStatus(t *testing.T) {
-	if mayPass(&statusError{status: 503, header: http.Header{"X-Should-Retry": {"false"}}}) {
+	if isRetryable(&statusError{status: 503, header: http.Header{"X-Should-Retry": {"false"}}}) {
 		t.Error("a 503 is tried again against advice")
 	}
-	if !mayPass(&statusError{status: 400, header: http.Header{"X-Should-Retry": {"true"}}}) {
+	if !isRetryable(&statusError{status: 400, header: http.Header{"X-Should-Retry": {"true"}}}) {
 		t.Error("a 400 is not tried again on advice")
 	}
 }

@@ -16,7 +16,7 @@ var responsesAPI = api{
 func responsesRequest(model settings.Model, system string, messages []Message) object {
 	text := func(text string) any { return object{"role": "assistant", "content": text} }
 	call := func(call Call) any {
-		item := object{"type": "function_call", "call_id": call.id, "name": call.Tool, "arguments": string(call.echoed())}
+		item := object{"type": "function_call", "call_id": call.id, "name": call.Tool, "arguments": string(call.argumentsObject())}
 		setIf(item, "id", call.item)
 		return item
 	}

@@ -22,8 +22,8 @@ type Seen struct {
 	Model   string
 	Tools   []Tool
 	Asked   string   // the last user turn
-	Step    int      // how many replies it has had
-	Results []string // of the calls made for it
+	Step    int      // how many replies the model has given since that turn
+	Results []string // the results of the calls made since that turn
 }
 
 // Tool is a tool as the model was shown it.
