@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// auditLog measures what a call pays for its record, and reading a log back.
+// auditLog measures how long a call waits for its audit record, and how long it takes to read a log.
 func auditLog(ctx context.Context, b *bench) error {
 	found, err := b.goBench(ctx, "audit/query", "^BenchmarkRecord$/journal|^BenchmarkRecord$/json-lines", b.rounds(3))
 	if err != nil {
@@ -50,7 +50,8 @@ func largeAuditLog(ctx context.Context, b *bench) error {
 // logTimes are in nanoseconds.
 type logTimes struct{ replay, groupBy series }
 
-// readLog has BenchmarkLog write a log, or find it from an earlier round, and reads it in two ways.
+// readLog has BenchmarkLog write a log, or reuse one from an earlier round. It times a replay of one trace and a
+// group-by over it.
 func (b *bench) readLog(ctx context.Context, records int) (logTimes, error) {
 	logs := filepath.Join(b.dir, "logs")
 	found, err := b.goBench(ctx, "audit/query", "^BenchmarkLog$/./group-by|^BenchmarkLog$/./trace", b.rounds(5),
@@ -83,7 +84,8 @@ func (b *bench) readLog(ctx context.Context, records int) (logTimes, error) {
 	return logTimes{replay: took.times(1e6), groupBy: times[0]}, nil
 }
 
-// replayTrace runs the whole command, which must decide as many calls as DuckDB finds in the trace, and each as before.
+// replayTrace times dogwood replay on one trace. The command must decide as many calls as DuckDB finds in the trace,
+// and find no change.
 func (b *bench) replayTrace(ctx context.Context, log string) ([]*process, error) {
 	id, err := os.ReadFile(log + ".trace")
 	if err != nil {
@@ -125,7 +127,7 @@ func (b *bench) countRecords(ctx context.Context, dir string, args ...string) (i
 	return rows[0]["n"], err
 }
 
-// supportWorkspace decides as the traffic of audittest was decided.
+// supportWorkspace gives the same decisions as those in the traffic that audittest generates.
 var supportWorkspace = map[string]string{
 	"contracts/all.yaml": `name: query_order
 version: 3.0.0

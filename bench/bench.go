@@ -30,7 +30,7 @@ type missing string
 
 func (m missing) Error() string { return "needs " + string(m) }
 
-// errMismatch means that a side gave a wrong answer, so its speed counts for nothing.
+// errMismatch means that one side of a comparison gave a wrong answer, so its speed is not reported.
 var errMismatch = errors.New("the answers differ")
 
 func mismatch(format string, args ...any) error {
@@ -118,7 +118,7 @@ func emptyFolder(dir string) (string, error) {
 // discard frees scratch space, unless it is to be kept.
 func (b *bench) discard(dir string) {
 	if !b.keep {
-		_ = os.RemoveAll(dir) // What is left is in the system's temporary folder.
+		_ = os.RemoveAll(dir) // On failure, it stays in the system's temporary folder.
 	}
 }
 

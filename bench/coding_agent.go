@@ -57,7 +57,7 @@ func codingAgent(ctx context.Context, b *bench) error {
 	return nil
 }
 
-// verifyAgentReplay wants the one read of .env in each session refused.
+// verifyAgentReplay checks that replay refused exactly one read in each session, that of .env.
 func verifyAgentReplay(p *process, calls, sessions int) error {
 	var report replayReport
 	if err := p.decode(&report); err != nil {

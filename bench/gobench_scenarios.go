@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// decide asks whether a call pays for the policies that cannot apply to it.
+// decide measures whether policies that cannot apply to a call slow it down.
 func decide(ctx context.Context, b *bench) error {
 	found, err := b.goBench(ctx, "policy", "^BenchmarkDecide$", b.rounds(5))
 	if err != nil {
@@ -24,13 +24,13 @@ func decide(ctx context.Context, b *bench) error {
 	return nil
 }
 
-// masks runs the output stage over the airline's results. A property test in
-// internal/output holds that it matches what the plain patterns match.
+// masks runs the output stage over the airline's results. A property test in internal/output checks that it finds the
+// same matches as the plain patterns.
 func masks(ctx context.Context, b *bench) error {
 	if _, err := b.shared(airlineData); err != nil {
 		return err
 	}
-	// A count, not a time, so that both sides go over exactly the same results.
+	// The benchmark runs a fixed count, not a fixed time, so that both sides read exactly the same results.
 	found, err := b.goBench(ctx, "output", "^BenchmarkResult$", b.rounds(5), "-test.benchtime=1164x")
 	if err != nil {
 		return err

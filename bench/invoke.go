@@ -15,7 +15,7 @@ import (
 
 const connections = 16
 
-// invoke puts Dogwood and a bare reverse proxy before the same HTTP tool.
+// invoke compares Dogwood with a bare reverse proxy, each in front of the same HTTP tool.
 func invoke(ctx context.Context, b *bench) error {
 	tool, stop, err := serveInProcess(http.HandlerFunc(serveOrder))
 	if err != nil {
@@ -41,7 +41,7 @@ func invoke(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	ourTime, theirTime := each(full[0], round.microsecondsACall), each(full[1], round.microsecondsACall)
+	ourTime, theirTime := each(full[0], round.microsecondsPerCall), each(full[1], round.microsecondsPerCall)
 	ourTail, theirTail := each(half[0], round.p99), each(half[1], round.p99)
 	var gateways []*process
 	for _, r := range full[0] {
@@ -98,7 +98,7 @@ func writeJSON(w http.ResponseWriter, body string) {
 	_, _ = io.WriteString(w, body) // The caller reports a lost answer.
 }
 
-// serveProxy is the baseline at its best. Out of the box it would keep two idle
+// serveProxy runs the baseline, tuned to be as fast as it can be. With its defaults it would keep only two idle
 // connections, and allocate 32 KiB for each answer.
 func serveProxy(ctx context.Context, address, tool string) error {
 	target, err := url.Parse(tool)

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// connection is one kept-alive HTTP connection. The load shares the cores with what
-// it measures, and http.Client's own cost would pull every ratio towards 1.
+// connection is one kept-alive HTTP connection. It is used in place of http.Client because the load generator shares
+// the cores with what it measures, and that client's own cost would pull every ratio towards 1.
 type connection struct {
 	net.Conn
 	in      *bufio.Reader
@@ -80,37 +80,37 @@ type load struct {
 	rate         float64 // calls a second; 0 sends each as soon as the last is answered
 }
 
-// served is how a load went.
-type served struct {
+// loadResult is the time that a load took, and the latency of each call.
+type loadResult struct {
 	took      time.Duration
 	latencies series // of each call, in milliseconds
 }
 
-func (s served) perSecond() float64 { return float64(len(s.latencies)) / s.took.Seconds() }
-func (s served) p99() float64       { return s.latencies.percentile(99) }
+func (s loadResult) perSecond() float64 { return float64(len(s.latencies)) / s.took.Seconds() }
+func (s loadResult) p99() float64       { return s.latencies.percentile(99) }
 
 func (l load) total() int { return l.calls + l.users*l.warmUp }
 
 // drive sends the load to an address. The first wrong answer ends it.
-func (l load) drive(ctx context.Context, address string, prepare client) (served, error) {
+func (l load) drive(ctx context.Context, address string, prepare client) (loadResult, error) {
 	callers := make([]caller, l.users)
 	for user := range callers {
 		c, err := dial(address)
 		if err != nil {
-			return served{}, err
+			return loadResult{}, err
 		}
 		defer c.Close()
 		if callers[user], err = prepare(c, user); err != nil {
-			return served{}, fmt.Errorf("connect user %d: %w", user, err)
+			return loadResult{}, fmt.Errorf("connect user %d: %w", user, err)
 		}
 	}
 	if _, err := (load{users: l.users, calls: l.users * l.warmUp}).send(ctx, callers); err != nil {
-		return served{}, err
+		return loadResult{}, err
 	}
 	return l.send(ctx, callers)
 }
 
-func (l load) send(ctx context.Context, callers []caller) (served, error) {
+func (l load) send(ctx context.Context, callers []caller) (loadResult, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	latencies, start := make(series, l.calls), time.Now()
 	for user, call := range callers {
@@ -129,11 +129,11 @@ func (l load) send(ctx context.Context, callers []caller) (served, error) {
 		})
 	}
 	err := group.Wait()
-	return served{time.Since(start), latencies}, err
+	return loadResult{time.Since(start), latencies}, err
 }
 
-// await waits until a call is due, and returns when its latency starts. A call that
-// a slow answer has held up counts from when it was due, so a stall cannot hide.
+// await waits until a call is due, and returns the time from which its latency is measured. A call that a slow answer
+// has delayed is measured from when it was due, so that a stall shows in the latencies.
 func (l load) await(start time.Time, n int) time.Time {
 	if l.rate > 0 {
 		due := start.Add(time.Duration(float64(n) / l.rate * float64(time.Second)))

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// editing times the language server from an edit to its diagnostics, beside a load and lint from nothing.
+// editing times the language server from an edit to its diagnostics, and compares that with a full load and lint.
 func editing(ctx context.Context, b *bench) error {
 	found, err := b.goBench(ctx, "lsp", "^BenchmarkEdit$", b.rounds(3))
 	if err != nil {

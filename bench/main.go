@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// scenario is one piece of work, and what it is measured beside.
+// scenario is one named benchmark.
 type scenario struct {
 	name string
 	run  func(context.Context, *bench) error
@@ -90,7 +90,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) int {
 	}
 	code, err := allMet, error(nil)
 	if *role != "" {
-		err = act(ctx, *role, flags.Args())
+		err = serveAs(ctx, *role, flags.Args())
 	} else {
 		code, err = b.measure(ctx, flags.Args(), out, progress)
 	}
@@ -101,7 +101,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) int {
 	return code
 }
 
-func act(ctx context.Context, role string, args []string) error {
+func serveAs(ctx context.Context, role string, args []string) error {
 	switch {
 	case role == "proxy" && len(args) == 2:
 		return serveProxy(ctx, args[0], args[1])
@@ -132,7 +132,7 @@ func (b *bench) measure(ctx context.Context, names []string, out, progress io.Wr
 	return b.runAll(ctx, chosen, out, progress), nil
 }
 
-// runAll goes on after a failure, and prints no figure of the scenario that failed.
+// runAll runs the scenarios. After a failure it carries on, and prints none of the failed scenario's figures.
 func (b *bench) runAll(ctx context.Context, chosen []scenario, out, progress io.Writer) int {
 	code := allMet
 	for _, s := range chosen {

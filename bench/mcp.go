@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// besideMCPProxy puts Dogwood and npm's mcp-proxy before the same server, on standard input and output.
+// besideMCPProxy compares Dogwood with npm's mcp-proxy, each in front of the same stdio server.
 func besideMCPProxy(ctx context.Context, b *bench) error {
 	const work, peer = "`tools/call` to a stdio server", "`mcp-proxy`"
 	proxy, err := program("mcp-proxy")
@@ -19,7 +19,7 @@ func besideMCPProxy(ctx context.Context, b *bench) error {
 		host, port, _ := net.SplitHostPort(address)
 		return inDir(b.dir, proxy, "--host", host, "--port", port, "--server", "stream", "--no-eventStore", "--", b.self, "-as", "mcp-server")
 	}
-	// The warm-up is long, for Node's compiler.
+	// The warm-up is long, so that Node's JIT compiler has done its work.
 	l := load{users: connections, calls: b.size(10_000, 200), warmUp: b.size(300, 2)}
 	upstream := shopUpstream(fmt.Sprintf("mcp: {command: [%q, -as, mcp-server]}", b.self))
 	return b.compareMCP(work, peer, 2,
@@ -28,7 +28,7 @@ func besideMCPProxy(ctx context.Context, b *bench) error {
 	)
 }
 
-// besideContextForge reaches that server over HTTP, as IBM's gateway does.
+// besideContextForge compares Dogwood with IBM's ContextForge, each in front of the same MCP server over HTTP.
 func besideContextForge(ctx context.Context, b *bench) error {
 	const work, peer = "`tools/call` to an HTTP server", "ContextForge"
 	binary, err := program("mcpgateway")
@@ -46,7 +46,7 @@ func besideContextForge(ctx context.Context, b *bench) error {
 		return err
 	}
 	defer forge.stop()
-	// Fewer calls for the peer, which would take minutes over Dogwood's number.
+	// The peer gets fewer calls, since it would take minutes for as many as Dogwood gets.
 	ours, theirs := load{users: connections, calls: b.size(10_000, 200), warmUp: 10}, load{users: connections, calls: b.size(800, 48), warmUp: b.size(10, 2)}
 	return b.compareMCP(work, peer, 10,
 		func() (round, error) {
@@ -54,7 +54,7 @@ func besideContextForge(ctx context.Context, b *bench) error {
 		},
 		func() (round, error) {
 			result, err := theirs.drive(ctx, address, mcpClient(signInToContextForge, "shop-query-order", order))
-			return round{served: result}, err
+			return round{loadResult: result}, err
 		},
 	)
 }

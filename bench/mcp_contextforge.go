@@ -31,7 +31,7 @@ func (b *bench) startContextForge(ctx context.Context, binary, server string) (p
 		"HOST=" + host, "PORT=" + port, "APP_DOMAIN=http://" + address,
 		"JWT_SECRET_KEY=" + secret, "AUTH_ENCRYPTION_SECRET=" + rand.Text() + rand.Text(),
 		"BASIC_AUTH_PASSWORD=" + password, "PLATFORM_ADMIN_PASSWORD=" + password, "DEFAULT_USER_PASSWORD=" + password,
-		"SSRF_ALLOW_LOCALHOST=true", // where the server is
+		"SSRF_ALLOW_LOCALHOST=true", // The MCP server is on localhost.
 		// By default it allows 100 calls a minute, and looks for Redis to count them.
 		"RATE_LIMITING_ENABLED=false", "RATE_LIMITING_REDIS_ENABLED=false", "CACHE_TYPE=memory", "REDIS_URL=",
 		"MCPGATEWAY_CATALOG_ENABLED=false", // The catalogue checks the health of public servers.
@@ -42,7 +42,8 @@ func (b *bench) startContextForge(ctx context.Context, binary, server string) (p
 	if err != nil {
 		return nil, "", err
 	}
-	// It listens once one worker is ready, and that one would take every connection.
+	// It listens as soon as one worker is ready. Without waiting for the others, that worker would take every
+	// connection.
 	if err := p.await(func() bool { return p.logged("Waiting for application startup") == workers }); err != nil {
 		return nil, "", err
 	}

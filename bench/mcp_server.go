@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The shop as an MCP server. It is written without an SDK, whose cost on the same
-// cores would be added to both sides and hide the difference between them.
+// This file serves the shop's tool over MCP. It uses no SDK, whose cost on the same cores would be added to both
+// sides and hide the difference between them.
 
 const (
 	mcpRevision = "2025-06-18"

@@ -15,31 +15,33 @@ var routes = []struct {
 	guards  string
 }{
 	{"direct", false, ""},
-	{"Dogwood, sized to the backend", true, fmt.Sprintf("max_concurrency: %d\nrate_limit: {rate: 500}\ntimeout: %s\n", backendSlots, backendPatience)},
+	{"Dogwood, sized to the backend", true, fmt.Sprintf("max_concurrency: %d\nrate_limit: {rate: 500}\ntimeout: %s\n", backendSlots, backendTimeout)},
 	{"Dogwood, defaults", true, ""},
 }
 
-// stampede is how a crowd of users fared, and what the backend saw of them.
-type stampede struct {
-	served
-	failed         int64 // all that did not get their result, whoever refused them
+// overloadResult is what the users and the backend saw in one run.
+type overloadResult struct {
+	loadResult
+	failed         int64 // calls that got no result, whether the gateway or the backend refused them
 	peak, requests int
 }
 
-func (s stampede) percentFailed() float64 { return 100 * float64(s.failed) / float64(len(s.latencies)) }
+func (s overloadResult) percentFailed() float64 {
+	return 100 * float64(s.failed) / float64(len(s.latencies))
+}
 
-// overload sends 100 users with 5 calls each at a backend that cannot take them at
-// once. The backend without contention is the control: guards cannot add capacity to it.
+// overload has 100 users send 5 calls each to a backend that cannot take them all at once. The backend without
+// contention is the control, since limiting its load cannot raise its capacity.
 func overload(ctx context.Context, b *bench) error {
 	crowd := load{users: 100, calls: 500}
 	results := table{{"backend", "route", "calls/s", "successes/s", "errors", "p99", "peak in flight", "requests at the backend"}}
 	for _, contention := range []float64{0.02, 0} {
-		var sides []func() (stampede, error)
+		var sides []func() (overloadResult, error)
 		for _, route := range routes {
-			var seed uint64 // Each round has other costs, and every route has the same.
-			sides = append(sides, func() (stampede, error) {
+			var seed uint64 // The requests' costs differ between rounds, and are the same for every route.
+			sides = append(sides, func() (overloadResult, error) {
 				seed++
-				return b.stampede(ctx, &backend{contention: contention, seed: seed, jobs: map[*job]struct{}{}}, route.dogwood, route.guards, crowd)
+				return b.runOverload(ctx, &backend{contention: contention, seed: seed, jobs: map[*job]struct{}{}}, route.dogwood, route.guards, crowd)
 			})
 		}
 		runs, err := interleave(b.rounds(3), sides...)
@@ -51,12 +53,12 @@ func overload(ctx context.Context, b *bench) error {
 			calls := float64(crowd.calls)
 			results = append(results, []string{
 				fmt.Sprintf("%g%% contention", 100*contention), routes[i].name,
-				each(rounds, stampede.perSecond).in(""),
-				each(rounds, func(s stampede) float64 { return (calls - float64(s.failed)) / s.took.Seconds() }).spread(""),
-				each(rounds, stampede.percentFailed).spread("%"),
-				each(rounds, stampede.p99).spread(" ms"),
-				each(rounds, func(s stampede) float64 { return float64(s.peak) }).in(""),
-				each(rounds, func(s stampede) float64 { return float64(s.requests) }).in(""),
+				each(rounds, overloadResult.perSecond).in(""),
+				each(rounds, func(s overloadResult) float64 { return (calls - float64(s.failed)) / s.took.Seconds() }).spread(""),
+				each(rounds, overloadResult.percentFailed).spread("%"),
+				each(rounds, overloadResult.p99).spread(" ms"),
+				each(rounds, func(s overloadResult) float64 { return float64(s.peak) }).in(""),
+				each(rounds, func(s overloadResult) float64 { return float64(s.requests) }).in(""),
 			})
 		}
 	}
@@ -66,24 +68,24 @@ func overload(ctx context.Context, b *bench) error {
 
 // besideDirect judges the default settings against the direct route. Without contention
 // that route has no errors, so Dogwood can only match it there.
-func besideDirect(contention float64, defaults, direct []stampede) []row {
+func besideDirect(contention float64, defaults, direct []overloadResult) []row {
 	fewer := under(0)
 	if contention == 0 {
 		fewer = atMost(0)
 	}
 	work := fmt.Sprintf("overload under the defaults, %g%% contention: ", 100*contention)
-	ourErrors, theirErrors := each(defaults, stampede.percentFailed), each(direct, stampede.percentFailed)
-	ourTail, theirTail := each(defaults, stampede.p99), each(direct, stampede.p99)
+	ourErrors, theirErrors := each(defaults, overloadResult.percentFailed), each(direct, overloadResult.percentFailed)
+	ourTail, theirTail := each(defaults, overloadResult.p99), each(direct, overloadResult.p99)
 	return []row{
 		{work: work + "errors", ours: ourErrors.in("%"), beside: "direct: " + theirErrors.in("%"), result: ourErrors.minus(theirErrors), unit: " points more", target: fewer},
 		{work: work + "p99", ours: ourTail.in(" ms"), beside: "direct: " + theirTail.in(" ms"), result: ourTail.over(theirTail), unit: "× the time", target: under(1)},
 	}
 }
 
-func (b *bench) stampede(ctx context.Context, tool *backend, dogwood bool, guards string, crowd load) (stampede, error) {
+func (b *bench) runOverload(ctx context.Context, tool *backend, dogwood bool, guards string, crowd load) (overloadResult, error) {
 	address, stop, err := serveInProcess(tool)
 	if err != nil {
-		return stampede{}, err
+		return overloadResult{}, err
 	}
 	defer stop()
 	ctx, cancel := context.WithCancel(ctx)
@@ -95,10 +97,10 @@ func (b *bench) stampede(ctx context.Context, tool *backend, dogwood bool, guard
 	if dogwood {
 		result, err = b.throughDogwood(ctx, httpUpstream(address), asRead+guards, crowd, tolerant("/v1/invoke", invocation, maskedOrder, &failed))
 	} else {
-		result.served, err = crowd.drive(ctx, address, tolerant("/query_order", orderArguments, order, &failed))
+		result.loadResult, err = crowd.drive(ctx, address, tolerant("/query_order", orderArguments, order, &failed))
 	}
 	peak, requests := tool.load()
-	return stampede{result.served, failed.Load(), peak, requests}, err
+	return overloadResult{result.loadResult, failed.Load(), peak, requests}, err
 }
 
 // tolerant counts the failures that overload explains. Any other answer must be the right one.

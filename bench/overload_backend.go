@@ -11,12 +11,12 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// The backend stands for a service in front of a database. Its work is simulated,
-// so it takes no processor time from the gateway.
+// The backend models a service in front of a database. Its work is simulated, so it takes no processor time from the
+// gateway.
 const (
-	backendSlots    = 16                    // requests that run at full speed together
-	backendWork     = 30 * time.Millisecond // the mean of an exponential distribution
-	backendPatience = time.Second           // after which it drops a request's work, and answers 503
+	backendSlots   = 16                    // requests that run at full speed together
+	backendWork    = 30 * time.Millisecond // the mean of an exponential distribution
+	backendTimeout = time.Second           // after this it drops a request's work, and answers 503
 )
 
 // backend shares its slots among all the requests in flight.
@@ -45,14 +45,14 @@ func (b *backend) speed(n int) float64 {
 	return backendSlots / float64(n) / (1 + b.contention*float64(n-backendSlots))
 }
 
-// ServeHTTP does not stop for a caller that hangs up, as a database does not.
+// ServeHTTP carries on if the caller hangs up, as a database does.
 func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request orderRequest
 	if err := json.UnmarshalRead(r.Body, &request); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	j := &job{b.workFor(request.ID), time.Now().Add(backendPatience), make(chan bool, 1)}
+	j := &job{b.workFor(request.ID), time.Now().Add(backendTimeout), make(chan bool, 1)}
 	b.mu.Lock()
 	b.jobs[j] = struct{}{}
 	b.peak, b.requests = max(b.peak, len(b.jobs)), b.requests+1
@@ -64,7 +64,7 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// workFor gives an order the same cost on every side.
+// workFor returns the cost of an order, which is the same for every route.
 func (b *backend) workFor(id string) time.Duration {
 	hash := fnv.New64a()
 	hash.Write([]byte(id))
@@ -79,7 +79,7 @@ func (b *backend) work(ctx context.Context) {
 		b.advance(now, now.Sub(last))
 		last = now
 	}
-	b.advance(time.Now().Add(2*backendPatience), 0)
+	b.advance(time.Now().Add(2*backendTimeout), 0)
 }
 
 func (b *backend) advance(now time.Time, passed time.Duration) {

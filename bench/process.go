@@ -110,7 +110,7 @@ func (b *bench) serve(ctx context.Context, c command, address string) (*process,
 // startLimit is how long a server may take to be ready.
 const startLimit = 5 * time.Minute
 
-// await waits until a server is ready. One that never is has ended when it returns.
+// await waits until a server is ready. If it returns an error, the process has ended.
 func (p *process) await(ready func() bool) error {
 	for late := time.After(startLimit); !ready(); {
 		select {
@@ -127,7 +127,7 @@ func (p *process) await(ready func() bool) error {
 
 // logged counts a text in the standard error so far.
 func (p *process) logged(text string) int {
-	log, _ := os.ReadFile(p.stderr) // What cannot be read holds no such text.
+	log, _ := os.ReadFile(p.stderr) // An unreadable log counts as empty.
 	return strings.Count(string(log), text)
 }
 
@@ -151,7 +151,8 @@ func (p *process) output() (string, error) {
 	return string(text), err
 }
 
-// decode streams, because on Linux a child's peak memory starts from its parent's.
+// decode reads the output as a stream. Reading it whole would raise this program's peak memory, which on Linux a
+// later child starts from.
 func (p *process) decode(into any) error {
 	file, err := os.Open(p.stdout)
 	if err != nil {
@@ -167,7 +168,7 @@ func (p *process) processorSeconds() float64 {
 	return (p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()).Seconds()
 }
 
-// memoryRow holds the greatest peak of some processes against a limit.
+// memoryRow compares the highest peak memory of some processes with a limit.
 func memoryRow(work string, processes []*process, limitMiB float64) row {
 	peaks := each(processes, (*process).peakMiB).highest()
 	if peaks[0] == 0 {

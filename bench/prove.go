@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Each five tools are a look-up, two that pay, one that reads strangers' text and one that posts.
+// Each group of five tools has one that looks up, two that pay, one that reads untrusted text and one that posts.
 const (
 	proveContracts = `---
 {name: get_%[1]d, version: 1, description: Looks up., permission: read, input_schema: {required: [id], properties: {id: {type: string}}},

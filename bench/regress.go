@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// cassettes asks the examples' questions of a model's recorded replies, as a whole process.
+// cassettes times dogwood regress --offline on the examples, as a whole process.
 func cassettes(ctx context.Context, b *bench) error {
 	var questions int
 	runs, err := interleave(b.rounds(11), func() (*process, error) {

@@ -22,7 +22,7 @@ type airline struct {
 	refusals  []string // as in expected.tsv: line, tool, code and policies
 }
 
-// replay decides the airline calls again, beside Python only parsing them.
+// replay times a replay of the airline calls, and compares it with Python only parsing the same file.
 func replay(ctx context.Context, b *bench) error {
 	a, err := b.importAirline(ctx)
 	if err != nil {
@@ -98,7 +98,7 @@ func (a *airline) file(copies int) string {
 	return filepath.Join(a.workspace, fmt.Sprint(copies, ".jsonl"))
 }
 
-// repeat writes the calls several times, each time as other sessions.
+// repeat writes several copies of the calls, each with different session and trace ids.
 func (a *airline) repeat(copies int) error {
 	file, err := os.Create(a.file(copies))
 	if err != nil {

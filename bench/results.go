@@ -23,7 +23,7 @@ type row struct {
 	failure string // why there is no result
 }
 
-// target is what the median of a result should meet. The zero value is none.
+// target is what the median of a result should meet. The zero value means that there is no target.
 type target struct {
 	words string
 	bound float64

@@ -10,9 +10,8 @@ import (
 // series is one quantity, measured once in each round.
 type series []float64
 
-// interleave runs every side once a round, and starts each round with another
-// side, so that a machine that warms up or slows down favours none. It returns
-// each side's results by round.
+// interleave runs every side of a comparison once a round. Each round starts with a different side, so that a machine
+// that warms up or slows down favours none. It returns each side's results by round.
 func interleave[T any](rounds int, sides ...func() (T, error)) ([][]T, error) {
 	results := make([][]T, len(sides))
 	for round := range rounds {
@@ -69,7 +68,7 @@ func (s series) percentile(percent int) float64 {
 	return slices.Sorted(slices.Values(s))[(len(s)*percent+99)/100-1]
 }
 
-// highest is for memory, whose limit holds in every round or not at all.
+// highest returns the maximum. It is used for memory, whose limit must hold in every round.
 func (s series) highest() series { return series{slices.Max(s)} }
 
 // in shows the median.

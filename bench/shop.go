@@ -45,10 +45,10 @@ func orderArguments(n, user int) string {
 	return fmt.Sprintf(`{"order_id":"A%d","user_id":"u%d","max_items":10}`, n, user)
 }
 
-// order is the tool's result. It names the order, so an answer to another call is a wrong one.
+// order returns the tool's result. It includes the order's id, so that an answer to a different call is detected.
 func order(id string) string { return orderWith(id, "13800138000", "11010519491231002X") }
 
-// maskedOrder is what must be left of it behind Dogwood.
+// maskedOrder returns that result as Dogwood must show it, with its masks applied.
 func maskedOrder(id string) string { return orderWith(id, "138****8000", "***") }
 
 func orderWith(id, phone, card string) string {
@@ -82,15 +82,15 @@ func signIn(c *connection, user int) error {
 	return err
 }
 
-// round is a load, and the server that took it, which has ended.
+// round is the result of a load, and the server process that took it, which has ended.
 type round struct {
-	served
+	loadResult
 	server *process
 	calls  int // with the warm-up
 }
 
-// microsecondsACall is the server's processor time, from its start to its end.
-func (r round) microsecondsACall() float64 {
+// microsecondsPerCall is the server's processor time, from its start to its end.
+func (r round) microsecondsPerCall() float64 {
 	return r.server.processorSeconds() * 1e6 / float64(r.calls)
 }
 
@@ -109,8 +109,8 @@ func (b *bench) through(ctx context.Context, server func(address string) command
 	return round{result, p, l.total()}, err
 }
 
-// throughDogwood does so with a new gateway, whose audit log must then hold every call.
-// settings name the upstream, and guards are the rest of the contract.
+// throughDogwood sends a load through a new gateway, and checks that its audit log holds every call. settings names
+// the upstream, and guards is the rest of the contract.
 func (b *bench) throughDogwood(ctx context.Context, settings, guards string, l load, prepare client) (round, error) {
 	dir, err := b.folder("shop", map[string]string{
 		"dogwood.yaml":        "auth: {jwt: {issuer: bench, audience: dogwood, secret_env: SECRET}}\n" + settings,

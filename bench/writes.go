@@ -28,7 +28,7 @@ func writesBesideBaseline(ctx context.Context, b *bench) error {
 		goal target
 	}{
 		{load{users: connections, calls: b.size(5000, 500), warmUp: 5}, atLeast(0.8)},
-		{load{users: 1, calls: b.size(1000, 100), warmUp: 5}, target{}}, // A lone caller has nobody to share a flush with.
+		{load{users: 1, calls: b.size(1000, 100), warmUp: 5}, target{}}, // A single caller has no other calls to share a flush with.
 	} {
 		with := func(binary string) func() (round, error) {
 			return func() (round, error) {

@@ -97,7 +97,7 @@ func (a *app) planAdoption(ctx context.Context, path string, o adoptOptions) (*a
 		}
 		o.Configs = append(o.Configs, config)
 	}
-	// A desktop client has no useful PATH, so it is given the whole path, as the shell found it.
+	// A desktop client does not have the shell's PATH, so it is given the absolute path of the program.
 	if o.Program, err = exec.LookPath(os.Args[0]); err == nil {
 		o.Program, err = filepath.Abs(o.Program)
 	}
@@ -110,7 +110,7 @@ func (a *app) planAdoption(ctx context.Context, path string, o adoptOptions) (*a
 
 // agrees asks a question. An interrupt, or the end of the input, is a no.
 func (a *app) agrees(ctx context.Context, question string) bool {
-	_, _ = fmt.Fprintf(a.Err, "\n%s? [y/N] ", report.Safe(question)) // Without it, nobody answers yes.
+	_, _ = fmt.Fprintf(a.Err, "\n%s? [y/N] ", report.Safe(question)) // If the prompt cannot be written, nobody will answer yes.
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(a.In).ReadString('\n')
@@ -129,7 +129,7 @@ func (a *app) importServers(ctx context.Context, file *client.File, o importTool
 	if o.Upstream != "" || o.Prefix != "" {
 		return errors.New("a client's settings name their servers, so --upstream and --prefix do not go with them")
 	}
-	ws, _, err := a.loadAnyway() // Rules may be written ahead of their tools.
+	ws, _, err := a.loadWithProblems() // Rules may be written ahead of their tools.
 	if err != nil {
 		return err
 	}

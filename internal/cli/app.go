@@ -54,8 +54,8 @@ func (a *app) settings() (dir string, chosen *settings.Settings, err error) {
 	return dir, chosen, overrideFromEnvironment(chosen)
 }
 
-// loadAnyway reads the workspace with its problems, for commands that report them.
-func (a *app) loadAnyway() (*workspace.Workspace, source.Diagnostics, error) {
+// loadWithProblems reads the workspace with its problems, for commands that report them.
+func (a *app) loadWithProblems() (*workspace.Workspace, source.Diagnostics, error) {
 	dir, err := a.root()
 	if err != nil {
 		return nil, nil, err
@@ -71,7 +71,7 @@ func (a *app) loadAnyway() (*workspace.Workspace, source.Diagnostics, error) {
 
 // load reads the workspace. If it has errors, the command cannot run.
 func (a *app) load() (*workspace.Workspace, error) {
-	ws, problems, err := a.loadAnyway()
+	ws, problems, err := a.loadWithProblems()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (a *app) withWorkspace(run func(*cobra.Command, []string, *workspace.Worksp
 	}
 }
 
-// conclude shows a gate's result, and ends with its verdict.
+// conclude shows a gate's result, and returns errFound if the gate did not pass.
 func (a *app) conclude(f *format, dir string, view report.View, ok bool) error {
 	return cmp.Or(report.Render(a.printer(), f.name, dir, view), foundUnless(ok))
 }

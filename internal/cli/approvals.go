@@ -17,8 +17,8 @@ func newApprovals(a *app) *cobra.Command {
 	cmd := group("approvals", "List, approve and reject the calls that wait for a person",
 		"  dogwood approvals list\n  dogwood approvals approve ID --server https://gateway.example.com",
 		newListApprovals(a, connect),
-		newSettleApproval(a, connect, "approve", "Let a waiting call run once"),
-		newSettleApproval(a, connect, "reject", "Refuse a waiting call"),
+		newAnswerApproval(a, connect, "approve", "Let a waiting call run once"),
+		newAnswerApproval(a, connect, "reject", "Refuse a waiting call"),
 	)
 	cmd.Long = cmd.Short + `.
 
@@ -53,7 +53,7 @@ func newListApprovals(a *app, connect func(*cobra.Command) (approvalQueue, func(
 	return cmd
 }
 
-func newSettleApproval(a *app, connect func(*cobra.Command) (approvalQueue, func(), error), verb, short string) *cobra.Command {
+func newAnswerApproval(a *app, connect func(*cobra.Command) (approvalQueue, func(), error), verb, short string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: verb + " ID", Short: short,
 		Example: "  dogwood approvals " + verb + ` ID --reason "checked with the customer"`,
@@ -74,7 +74,7 @@ func newSettleApproval(a *app, connect func(*cobra.Command) (approvalQueue, func
 		if format.name == "json" {
 			return a.printer().JSON(approval)
 		}
-		return report.Settled(a.printer(), approval)
+		return report.ApprovalAnswered(a.printer(), approval)
 	}
 	return cmd
 }

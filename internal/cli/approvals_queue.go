@@ -16,8 +16,9 @@ type approvalQueue interface {
 	AnswerApproval(ctx context.Context, id string, approve bool, reason string) (*runtime.Approval, error)
 }
 
-// openApprovals uses the workspace's state, which its hooks and gateways share, unless a gateway or
-// a token is named. With auth.jwt only the gateway knows who may approve, so it is always asked.
+// openApprovals returns the queue in the workspace's state, which its hooks and gateways share. It returns a
+// gateway's client instead if --server or a token is given, if the workspace has no state, or if it has auth.jwt,
+// since then only the gateway knows who may approve.
 func (a *app) openApprovals(server string, named bool) (_ approvalQueue, done func(), err error) {
 	token := os.Getenv("DOGWOOD_TOKEN")
 	if !named && token == "" {
@@ -38,7 +39,8 @@ func (a *app) openApprovals(server string, named bool) (_ approvalQueue, done fu
 	return client, func() {}, err
 }
 
-// storedApprovals answers as the local approver: whoever can open the state can change it anyway.
+// storedApprovals answers approvals directly in the state. It checks no identity, because whoever can open the state
+// could change it anyway.
 type storedApprovals struct{ engine *runtime.Engine }
 
 func (s storedApprovals) Approvals(ctx context.Context) (gateway.Queue, error) {

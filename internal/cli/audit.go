@@ -30,8 +30,8 @@ type auditScope struct {
 func auditScopeFlags(cmd *cobra.Command) *auditScope {
 	scope := &auditScope{}
 	auditFromFlag(cmd, &scope.from)
-	cmd.Flags().Var(auditMoment{&scope.Since}, "since", "only from this time on: 24h, 7d, 2026-01-31 or RFC 3339")
-	cmd.Flags().Var(auditMoment{&scope.Until}, "until", "only before this time")
+	cmd.Flags().Var(timeFlag{&scope.Since}, "since", "only from this time on: 24h, 7d, 2026-01-31 or RFC 3339")
+	cmd.Flags().Var(timeFlag{&scope.Until}, "until", "only before this time")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if !scope.Until.IsZero() && !scope.Since.Before(scope.Until) {
 			return errors.New("--since must be earlier than --until")
@@ -41,7 +41,7 @@ func auditScopeFlags(cmd *cobra.Command) *auditScope {
 	return scope
 }
 
-// withAuditDB runs work with the view audit.
+// withAuditDB runs work with a database in which the view named audit holds the log.
 func (a *app) withAuditDB(ctx context.Context, scope *auditScope, work func(*audit.Source, *query.DB) error) error {
 	log, err := a.openAudit(ctx, scope.from)
 	if err != nil {

@@ -74,8 +74,8 @@ func (a *app) exportAuditTests(ctx context.Context, records audit.Records) error
 	return err
 }
 
-// withAuditSessions runs work on all the records of each session that has a row
-// which is in the scope and meets the condition, if there is one.
+// withAuditSessions finds the rows that are in the scope and meet the condition, if there is one. It runs work on all
+// the records of those rows' sessions.
 func (a *app) withAuditSessions(ctx context.Context, scope *auditScope, where string, work func(*audit.Source, audit.Records) error) error {
 	if where != "" {
 		return a.withAuditDB(ctx, scope, func(log *audit.Source, db *query.DB) error {

@@ -27,7 +27,7 @@ func identityFlag(cmd *cobra.Command, file *string) {
 	cmd.Flags().StringVar(file, "identity", "", "the age key `file` that opens evidence (default: $"+evidence.IdentityVariable+", else your own key)")
 }
 
-// withEvidence runs work with the log's evidence, and then says what of it could not be opened.
+// withEvidence runs work with the log's evidence, and then warns of any evidence that could not be opened.
 func (a *app) withEvidence(ctx context.Context, log *audit.Source, identity string, work func(*audit.Evidence) error) error {
 	sealed, err := log.Evidence(ctx, identity)
 	if err != nil {
@@ -38,8 +38,8 @@ func (a *app) withEvidence(ctx context.Context, log *audit.Source, identity stri
 	return err
 }
 
-// auditPlaces returns the place that --from names, or else the workspace's own
-// with what it keeps there.
+// auditPlaces returns the folder or archive that --from names. Without --from, it returns the workspace's folder and
+// archive, and the workspace's audit options.
 func (a *app) auditPlaces(from string) (places []string, kept audit.Options, err error) {
 	if from != "" {
 		if _, err := os.Stat(from); !archive.IsAddress(from) && errors.Is(err, fs.ErrNotExist) {
@@ -84,19 +84,19 @@ func (a *app) openAuditQuietly(ctx context.Context, from string) (*audit.Source,
 	return log, err
 }
 
-// auditMoment is a flag that takes a time, or a duration before now.
-type auditMoment struct{ at *time.Time }
+// timeFlag is a flag that takes a time, or a duration before now.
+type timeFlag struct{ at *time.Time }
 
-func (m auditMoment) Type() string { return "time" }
+func (m timeFlag) Type() string { return "time" }
 
-func (m auditMoment) String() string {
+func (m timeFlag) String() string {
 	if m.at.IsZero() {
 		return ""
 	}
 	return m.at.Format(time.RFC3339)
 }
 
-func (m auditMoment) Set(text string) error {
+func (m timeFlag) Set(text string) error {
 	if at, err := source.ParseTime(text); err == nil {
 		*m.at = at
 	} else if ago, err := source.ParseDuration(text); err == nil {

@@ -46,7 +46,8 @@ func newAuditStats(a *app) *cobra.Command {
 	return cmd
 }
 
-// auditCanaries compares the two sides of each rollout. An agent that pins the tool is on neither.
+// auditCanaries returns the usage of the stable and canary versions of each rollout. It leaves out agents that pin
+// the tool, since the rollout does not apply to them.
 func auditCanaries(ctx context.Context, db *query.DB, s *settings.Settings) (canaries []audit.Canary, err error) {
 	for _, rollout := range s.Rollouts {
 		if rollout.Canary.Parts == 0 {

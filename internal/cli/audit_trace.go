@@ -34,7 +34,7 @@ func newAuditTrace(a *app) *cobra.Command {
 		if err == nil {
 			err = a.withEvidence(cmd.Context(), log, identity, func(sealed *audit.Evidence) error {
 				for _, step := range timeline.Steps {
-					_ = sealed.Open(cmd.Context(), step) // A warning tells of it.
+					_ = sealed.Open(cmd.Context(), step) // withEvidence warns of a failure.
 				}
 				return nil
 			})
@@ -52,7 +52,7 @@ func newAuditTrace(a *app) *cobra.Command {
 	return cmd
 }
 
-// findTimeline takes the id for a trace's, else a call's, else a session's.
+// findTimeline looks the id up as a trace id, then as a call id, and then as a session id.
 func (a *app) findTimeline(ctx context.Context, log *audit.Source, id string) (*audit.Timeline, error) {
 	timeline, unknown := log.Timeline(ctx, id)
 	if !errors.Is(unknown, audit.ErrNoTrace) {

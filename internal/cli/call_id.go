@@ -26,8 +26,8 @@ func (s *callSearch) see(r *trace.Record) error {
 	return nil
 }
 
-// findCall is traceOfCall for a search of the log and, if files is set, of ws's traces/.
-// The log comes first, as it has an index.
+// findCall returns the id of a call's trace, or "". It searches the log and then, if files is set, the workspace's
+// traces/. The log comes first because it has an index.
 func (a *app) findCall(ctx context.Context, ws *workspace.Workspace, log *audit.Source, callID string, files bool) (traceID string, inLog bool, err error) {
 	search := &callSearch{id: callID, traces: map[string]bool{}}
 	for r, err := range log.Call(ctx, callID) {
@@ -36,7 +36,8 @@ func (a *app) findCall(ctx context.Context, ws *workspace.Workspace, log *audit.
 		}
 	}
 	if inLog = len(search.traces) > 0; !inLog && files {
-		// A broken line must not hide that the id is unknown, and where it was looked for.
+		// A broken line is only a warning, so that the user is still told that the id is unknown and where it was
+		// looked for.
 		if err := replay.Each(ctx, ws, nil, search.see); ctx.Err() != nil {
 			return "", false, ctx.Err()
 		} else if err != nil {

@@ -49,12 +49,12 @@ A step with no input is skipped. If every step is skipped, the exit code is 2.`,
 		if in.Prove && !cmd.Flags().Changed("base") {
 			return errors.New("--prove goes with --base; to run the proofs in tests/, add prove to check.steps")
 		}
-		if in.Workspace, in.Problems, err = a.loadAnyway(); err != nil {
+		if in.Workspace, in.Problems, err = a.loadWithProblems(); err != nil {
 			return err
 		}
 		// An empty --base is an unset variable in a CI script, and must not skip the diff.
 		if cmd.Flags().Changed("base") {
-			if in.Base = in.Workspace; !in.Problems.HasErrors() { // Else diff is not run.
+			if in.Base = in.Workspace; !in.Problems.HasErrors() { // With errors diff does not run, so the base is not loaded.
 				if in.Base, err = a.loadBase(cmd.Context(), in.Workspace.Dir, in.BaseName); err != nil {
 					return err
 				}

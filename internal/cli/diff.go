@@ -83,7 +83,7 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 		if base.LackedConfigs = lacked; base.Empty() && !problems.HasErrors() {
 			base = nil // A branch may have the name of some folder, such as docs.
 		} else if gitfs.IsRevision(ctx, headDir, name) {
-			// Otherwise a pull request could bring its own base.
+			// Preferring the folder would let a pull request bring its own base.
 			return nil, fmt.Errorf("%s is both a git ref and a folder with a workspace; write %[1]s~0 for the ref, or ./%[1]s for the folder", name)
 		}
 	}
@@ -94,16 +94,18 @@ func (a *app) loadBase(ctx context.Context, headDir, name string) (*workspace.Wo
 			return nil, fmt.Errorf("%q is not a folder, and cannot be read as a git ref: %w", name, err)
 		}
 	}
-	// The pull request may be the one that moves such a file, whose rules then show as added.
+	// A misplaced file in the base is no error: the pull request may be the one that moves it, and its rules then
+	// show as added.
 	problems = slices.DeleteFunc(problems, func(d source.Diagnostic) bool { return d.Rule == workspace.RuleMisplaced })
-	for i := range problems { // They are not in the files that the user has open.
+	for i := range problems { // The prefix shows that the problem is in the base, not in the user's files.
 		problems[i].File = name + ":" + problems[i].File
 		problems[i].Fix = "compare with a base that loads, or mend this one: " + problems[i].Fix
 	}
 	return base, problems.Err()
 }
 
-// loadRef reads a git ref as a base, for which no --config file that it lacks may stand in.
+// loadRef reads a git ref as a base. It leaves out the --config files that the ref does not have, so that today's
+// version of one is never used for the base.
 func (a *app) loadRef(ctx context.Context, dir, ref string) (*workspace.Workspace, source.Diagnostics, error) {
 	base, problems, err := workspace.LoadRevision(ctx, dir, ref, a.configs)
 	if err != nil || len(base.LackedConfigs) == 0 {
@@ -117,8 +119,8 @@ func (a *app) loadRef(ctx context.Context, dir, ref string) (*workspace.Workspac
 	return base, problems, err
 }
 
-// configsIn returns the --config files for another copy of the workspace. One that
-// is inside the workspace is replaced by its counterpart, or else is lacked.
+// configsIn returns the --config files for another copy of the workspace. A file inside the workspace is replaced by
+// the same file in the copy. If the copy does not have it, it is listed in lacked.
 func (a *app) configsIn(dir, headDir string) (configs, lacked []string) {
 	for _, config := range a.configs {
 		absolute, _ := filepath.Abs(config)

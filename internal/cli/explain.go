@@ -75,7 +75,8 @@ func (a *app) completeCall(ws *workspace.Workspace, o *explainOptions, tool stri
 		}
 		o.args = file.Text
 	}
-	// Text that is not JSON is a slip at the shell; the engine judges all the rest, duplicate keys too.
+	// Text that is not JSON is a quoting mistake at the shell. Everything else, duplicate keys too, is for the engine
+	// to judge.
 	if step.Args = jsonvalue.Raw(o.args); !step.Args.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 		return errors.New(`--args is not JSON; write it in single quotes, like '{"order_id": "A1"}'`)
 	}
@@ -117,7 +118,7 @@ func soleAgent(ws *workspace.Workspace, tool string) (string, error) {
 		return "", fmt.Errorf("several agents have %s; add --agent with one of %s", tool, strings.Join(agents, ", "))
 	case len(agents) == 1:
 		return agents[0], nil
-	case len(ws.Settings.Agents) > 0: // None has it, so any gets the same refusal.
+	case len(ws.Settings.Agents) > 0: // No agent has the tool, so each would get the same refusal.
 		return ws.Settings.Agents[0].ID, nil
 	}
 	return "", nil

@@ -39,7 +39,8 @@ that you name. If any of them does not parse, it changes none.`,
 	return cmd
 }
 
-// cedarFiles puts in place of each folder its Cedar files. Without paths, the folder is the workspace's policies.
+// cedarFiles replaces each folder in paths with its Cedar files. With no paths, it uses the workspace's policies
+// folder.
 func (a *app) cedarFiles(paths []string) (files []string, err error) {
 	if len(paths) == 0 {
 		dir, err := a.root()

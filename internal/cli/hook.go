@@ -43,10 +43,10 @@ Any failure is exit 2, which blocks the call. HOST is one of ` + hosts + "."
 	return cmd
 }
 
-// loadWhole is stricter than a gateway, which withholds a broken tool and reports that in its log.
+// loadStrict is stricter than a gateway, which withholds a broken tool and reports that in its log.
 // Nobody reads a hook's log, so any error stops every call.
-func (o *hookOptions) loadWhole() (*workspace.Workspace, error) {
-	ws, problems, err := o.loadAnyway()
+func (o *hookOptions) loadStrict() (*workspace.Workspace, error) {
+	ws, problems, err := o.loadWithProblems()
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (o *hookOptions) run(cmd *cobra.Command, host string) error {
 		return err
 	}
 	logger := slog.New(slog.NewTextHandler(o.Err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return hook.Run(cmd.Context(), hook.Config{Host: host, Project: project, Load: o.loadWhole, In: o.In, Out: o.Out, Logger: logger})
+	return hook.Run(cmd.Context(), hook.Config{Host: host, Project: project, Load: o.loadStrict, In: o.In, Out: o.Out, Logger: logger})
 }
 
 // projectHere returns the project whose settings are edited.
@@ -84,7 +84,7 @@ func (o *hookOptions) projectHere(workspace string) (string, error) {
 }
 
 func (o *hookOptions) install(_ *cobra.Command, host string) error {
-	ws, err := o.loadWhole()
+	ws, err := o.loadStrict()
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func newImport(a *app) *cobra.Command {
 		newImportTools(a), newImportTraces(a))
 }
 
-// readImport hands a file to read, with the name to know it by. "-" is standard input.
+// readImport opens a file and passes it to read, with the name to use in messages. The path "-" is standard input.
 func (a *app) readImport(path string, read func(name string, r io.Reader) error) error {
 	if path == "-" {
 		return read("stdin", a.In)

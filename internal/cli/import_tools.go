@@ -99,14 +99,14 @@ func (a *app) importTools(ctx context.Context, o importToolsOptions) error {
 		result.Warnings = append(result.Warnings, "the new contracts name no upstream, so the gateway will not call this server: delete them and import again with --upstream NAME")
 	case name == "" || findUpstream(chosen, name) != nil:
 	case o.server != nil:
-		result.Upstream, err = tools.AddUpstream(dir, name, seenFrom(dir, *o.server))
+		result.Upstream, err = tools.AddUpstream(dir, name, relativeToWorkspace(dir, *o.server))
 	case o.Upstream != "" || result.Summary[tools.StatusAdded] > 0:
 		result.Upstream = tools.SuggestUpstream(name, list)
 	}
 	return cmp.Or(err, a.showImport(result, o.format))
 }
 
-// showImport ends with whether every tool was imported.
+// showImport shows the result, and returns errFound if any tool was skipped.
 func (a *app) showImport(result *tools.Report, f *format) (err error) {
 	if f.name == "json" {
 		err = a.printer().JSON(result)
@@ -143,7 +143,7 @@ func (a *app) listTools(ctx context.Context, dir string, known *settings.Upstrea
 	switch {
 	case o.server == nil && known == nil:
 		return nil, fmt.Errorf("%s has no upstream named %s: give its URL, or -- and its command", settings.File, o.Upstream)
-	case o.server == nil || known != nil && seenFrom(dir, *o.server).SameServer(known.MCP):
+	case o.server == nil || known != nil && relativeToWorkspace(dir, *o.server).SameServer(known.MCP):
 		// The upstream's headers and environment go to that upstream and to no other.
 		server = *known
 	default:
@@ -156,9 +156,9 @@ func (a *app) listTools(ctx context.Context, dir string, known *settings.Upstrea
 	return tools.Listed("the MCP server", listed)
 }
 
-// seenFrom respells the relative paths in a command that was typed in the current
-// folder, since the gateway will run it in the workspace's.
-func seenFrom(dir string, server settings.MCPUpstream) *settings.MCPUpstream {
+// relativeToWorkspace rewrites the relative paths in a command that was typed in the current folder, since the
+// gateway will run the command in the workspace's folder.
+func relativeToWorkspace(dir string, server settings.MCPUpstream) *settings.MCPUpstream {
 	here, err := os.Getwd()
 	if err != nil || here == dir {
 		return &server

@@ -29,7 +29,7 @@ Turn a rule off with lint: {disable: [RULE]}, in dogwood.yaml or in one contract
 	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
 	live := cmd.Flags().Bool("live", false, liveUsage)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ws, problems, err := a.loadAnyway()
+		ws, problems, err := a.loadWithProblems()
 		if err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ If questions/baseline.json exists, only questions that got worse fail the run.`,
 	flags.StringVar(&o.ask, "ask", "", "with --from-trace, the question's `text`, if it was not recorded")
 	flags.StringVar(&o.agentURL, "agent-url", "", "post the questions to your own agent at this `url`, and judge what its gateway recorded")
 	auditFromFlag(cmd, &o.from)
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return o.settle(cmd.Flags().Changed) }
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return o.complete(cmd.Flags().Changed) }
 	cmd.RunE = a.withWorkspace(func(cmd *cobra.Command, _ []string, ws *workspace.Workspace) error {
 		result, err := a.regress(cmd.Context(), ws, o)
 		if err != nil {
@@ -74,8 +74,8 @@ If questions/baseline.json exists, only questions that got worse fail the run.`,
 	return cmd
 }
 
-// settle checks the flags against each other, and completes Options from them.
-func (o *regressOptions) settle(given func(flag string) bool) (err error) {
+// complete checks the flags against each other, and fills in Options from them.
+func (o *regressOptions) complete(given func(flag string) bool) (err error) {
 	for _, pair := range [][2]string{
 		{"record", "offline"}, {"save-baseline", "no-baseline"}, {"save-baseline", "from-trace"},
 		{"agent-url", "record"}, {"agent-url", "offline"}, {"agent-url", "model"}, {"agent-url", "max-cost"},

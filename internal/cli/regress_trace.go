@@ -25,7 +25,7 @@ func (a *app) questionFromTrace(ctx context.Context, ws *workspace.Workspace, o 
 	return regress.FromTrace(ws, id, o.ask, records, known)
 }
 
-// recordedSession reads a trace's session from traces/ if files is set, and else from the audit log.
+// recordedSession reads a trace's session. If files is set it tries traces/ first, and then the audit log.
 func (a *app) recordedSession(ctx context.Context, ws *workspace.Workspace, from, id string, files bool) ([]*trace.Record, error) {
 	if files {
 		if records, err := regress.SessionInTraces(ctx, ws, id); err != nil || len(records) > 0 {
@@ -39,7 +39,8 @@ func (a *app) recordedSession(ctx context.Context, ws *workspace.Workspace, from
 	return records, err
 }
 
-// sessionOfCall returns a call's trace id and session; for an unknown call, its own id and no records.
+// sessionOfCall returns a call's trace id and the records of its session. For an unknown call, it returns callID and
+// no records.
 func (a *app) sessionOfCall(ctx context.Context, ws *workspace.Workspace, from, callID string) (string, []*trace.Record, error) {
 	log, err := a.openAuditQuietly(ctx, from)
 	if err != nil {
@@ -56,7 +57,7 @@ func (a *app) sessionOfCall(ctx context.Context, ws *workspace.Workspace, from, 
 
 var errNoAuditLog = errors.New("there is no audit log")
 
-// loggedSession reads the session of a trace from the audit log as it is now, with any others that are named.
+// loggedSession opens the audit log again, and reads the records of a trace's session and of the other sessions.
 func (a *app) loggedSession(ctx context.Context, from, id string, others ...audit.Session) (records []*trace.Record, err error) {
 	log, err := a.openAuditQuietly(ctx, from)
 	if err != nil {

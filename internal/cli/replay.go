@@ -48,8 +48,8 @@ An id is looked up in traces/ and then in the audit log. A call id replays that 
 	flags.BoolVar(&o.AsRecorded, "as-recorded", false, "use each call's recorded tool version, not the one served today")
 	flags.BoolVar(&o.AllowInconclusive, "allow-inconclusive", false, "pass calls that cannot be judged from what was recorded")
 	flags.StringVar(&o.at, "at", "", "take the contracts, policies and settings from a git `ref`")
-	flags.Var(auditMoment{&o.Since}, "since", "only calls since a time, or a duration ago such as 24h")
-	flags.Var(auditMoment{&o.Until}, "until", "only calls before this time")
+	flags.Var(timeFlag{&o.Since}, "since", "only calls since a time, or a duration ago such as 24h")
+	flags.Var(timeFlag{&o.Until}, "until", "only calls before this time")
 	flags.StringArrayVar(&o.vars, "var", nil, "give a var another value, as `NAME=VALUE` in YAML; can be repeated")
 	auditFromFlag(cmd, &o.from)
 	identityFlag(cmd, &o.identity)
@@ -61,7 +61,7 @@ An id is looked up in traces/ and then in the audit log. A call id replays that 
 		if err != nil {
 			return err
 		}
-		// Nearly all that a replay allocates dies with its call.
+		// Nearly all that a replay allocates is garbage after one call, so collecting less often costs little memory.
 		defer debug.SetGCPercent(debug.SetGCPercent(200))
 		o.Stdin = a.In
 		result, err := a.replay(cmd.Context(), ws, args, o)
@@ -100,7 +100,7 @@ func withVars(ws *workspace.Workspace, assignments []string) (*workspace.Workspa
 		if strings.TrimSpace(value) == "" {
 			return nil, fmt.Errorf("--var %s: write NAME=VALUE", assignment)
 		}
-		// A slip in the name would otherwise show no change, and look like an all clear.
+		// A misspelt name must be an error. It would otherwise show no change, and look like an all clear.
 		var old any = ws.Settings.Vars
 		var text strings.Builder
 		text.WriteString("vars:")

@@ -67,8 +67,8 @@ func (a *app) replayLog(ctx context.Context, ws *workspace.Workspace, o replayOp
 	return result, err
 }
 
-// replayOtherID takes o.TraceID for a call's id, and else for a session's. A call's trace
-// is replayed from where the call is: another copy of the trace may lack it.
+// replayOtherID tries o.TraceID as a call id, and then as a session id. A call's trace is replayed from the log or
+// the files, whichever has the call, since the other's copy of the trace may lack it.
 func (a *app) replayOtherID(ctx context.Context, ws *workspace.Workspace, log *audit.Source, sealed *audit.Evidence, o replayOptions) (*replay.Result, error) {
 	id, inLog, err := a.findCall(ctx, ws, log, o.TraceID, o.from == "")
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package cli is the command line: one file a command, which reads flags, calls
-// one package and hands the result to report.
+// Package cli is the command line. Each command has a file, which reads flags, calls one package and hands the result
+// to report.
 package cli
 
 import (
@@ -20,11 +20,11 @@ type Streams struct {
 	Out, Err io.Writer
 }
 
-// errFound ends a command that ran and found something, and has said what: exit 1.
-// Any other error means that it could not run: exit 2.
+// errFound is returned by a command that ran, found a problem and has already reported it. It gives exit code 1. Any
+// other error means that the command could not run, and gives exit code 2.
 var errFound = errors.New("found something")
 
-// foundUnless turns a gate's verdict into its result.
+// foundUnless returns errFound unless ok.
 func foundUnless(ok bool) error {
 	if ok {
 		return nil

@@ -57,8 +57,8 @@ func (a *app) watchTests(ctx context.Context, o *testOptions) error {
 	}
 }
 
-// watchTestInput watches the folder around a path, as editors save by renaming,
-// and every folder under it.
+// watchTestInput watches every folder under a path. It also watches the parent folder, because editors save by
+// renaming.
 func watchTestInput(watcher *fsnotify.Watcher, path string) error {
 	if err := watcher.Add(filepath.Dir(path)); err != nil {
 		return err

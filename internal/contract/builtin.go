@@ -12,8 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// The MCP methods for which each MCP upstream has a built-in contract. A resource or a
-// prompt is read by a call of it, so the same checks, masks and records apply as to a tool.
+// Each MCP upstream has a built-in contract for each of these methods. Reading a resource or a prompt is a call of
+// that contract, so it gets the same checks, masks and records as a tool's call.
 const (
 	ReadResource = "resources/read"
 	GetPrompt    = "prompts/get"
@@ -22,7 +22,7 @@ const (
 // BuiltInName is how policies, tests and records name a built-in contract.
 func BuiltInName(upstream, method string) string { return upstream + "/" + method }
 
-// BuiltInFile stands for the file of a built-in contract.
+// BuiltInFile is the file name in the positions of a built-in contract.
 const BuiltInFile = "(built in)"
 
 var builtIns = map[string]string{
@@ -42,8 +42,8 @@ func (l *Loader) LoadBuiltIn(upstream, method string, matches []*Match) (*Contra
 	documents, _ := source.Parse(file)
 	c, applied, problems := l.Load(documents[0], matches)
 	c.BuiltIn = method
-	// These are defaults, so that a match document can set them. A client may load a
-	// resource as a page or a file, where a part of it is worse than none.
+	// These defaults apply only if no match document sets the key. The token limit is very high because a client may
+	// load a resource as a page or a file, and a truncated one is worse than none.
 	if c.Node.Get("output").Get("max_tokens").Absent() {
 		c.Masking.MaxTokens = 1 << 24
 		c.Filter = output.New(c.Masking)
@@ -57,19 +57,19 @@ func (l *Loader) LoadBuiltIn(upstream, method string, matches []*Match) (*Contra
 var (
 	fileScheme  = lazy.Regexp(`(?i)^[\x00- ]*file:(//(?:localhost(/))?)?`)
 	driveLetter = lazy.Regexp(`^/[A-Za-z]:/`)
-	// A URL parser drops these before it reads anything.
-	unseen = strings.NewReplacer("\t", "", "\n", "", "\r", "")
+	// A URL parser removes tabs and line breaks before it reads anything.
+	withoutTabsAndBreaks = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 )
 
-// ResourceArguments returns the arguments of the call that reads a URI. A file's path is
-// one of them. Some servers parse the URI and others only cut its scheme off, so if that
-// gives another path, raw_path holds it, and both are judged.
+// ResourceArguments returns the arguments of the call that reads a URI. For a file URI they include its path. Some
+// servers parse the URI and others only cut off its scheme. If the two ways give different paths, raw_path holds the
+// second, and both are checked.
 func ResourceArguments(uri string) jsonvalue.Object {
 	arguments := jsonvalue.Object{"uri": uri}
-	if !fileScheme.MatchString(unseen.Replace(uri)) {
+	if !fileScheme.MatchString(withoutTabsAndBreaks.Replace(uri)) {
 		return arguments
 	}
-	raw := fileScheme.ReplaceAllString(unseen.Replace(uri), "$2")
+	raw := fileScheme.ReplaceAllString(withoutTabsAndBreaks.Replace(uri), "$2")
 	parsed := strings.ReplaceAll(strings.TrimRight(raw, " "), `\`, "/")
 	if end := strings.IndexAny(parsed, "?#"); end >= 0 {
 		parsed = parsed[:end]
@@ -93,5 +93,6 @@ func ResourceArguments(uri string) jsonvalue.Object {
 	return arguments
 }
 
-// percentEscape is undone one at a time, since a stray % fails no server's reading.
+// percentEscape matches one escape. Escapes are decoded one by one, because a stray % would make url.PathUnescape
+// fail on the whole path, which servers do not do.
 var percentEscape = lazy.Regexp(`%[0-9A-Fa-f]{2}`)

@@ -42,7 +42,7 @@ func (c *Contract) PolicyTool() *policy.Tool {
 	}
 }
 
-// partType is that of guard.Part.Object. It is the same for every tool, so that one policy fits them all.
+// partType is the Cedar type of guard.Part.Object. It is the same for every tool, so that one policy fits them all.
 var partType = func() *policy.Type {
 	types := map[guard.Type]string{guard.String: expr.TypeString, guard.Boolean: expr.TypeBoolean, guard.Strings: expr.TypeStrings}
 	part := &policy.Type{Kind: policy.Record, Attributes: map[string]policy.Attribute{}}

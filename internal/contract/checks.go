@@ -45,7 +45,8 @@ func (r *reader) readChecks(c *Contract, n *source.Node) {
 	c.Shell = r.shell(n.Get("shell"))
 	for _, item := range r.List(n.Get("paths")) {
 		c.Paths = append(c.Paths, Path{Names: strings.Split(r.String(item), "."), Node: item})
-		// Under an object that takes any key, it would name nothing, and so guard nothing.
+		// A * is not a wildcard here. Under an object that takes any key, it would load without error and guard
+		// nothing.
 		if item.Is(source.String) && strings.Contains(item.Text, "*") {
 			r.Expected(item, "one argument's name or dotted path", "write files.path: it goes through lists by itself, and cannot reach the values of a map")
 		}
@@ -155,8 +156,8 @@ func (r *reader) checkNames(c *Contract) {
 	}
 }
 
-// Prepare is the schema stage. It checks the arguments, then fills in defaults
-// and cleans paths, in place. Masked arguments are passed over.
+// Prepare is the schema stage. It checks the arguments, then fills in defaults and cleans paths, in place. It skips
+// masked arguments.
 func (c *Contract) Prepare(args jsonvalue.Object, masked jsonvalue.Places) []*schema.ArgumentError {
 	return c.Input.Prepare(args, masked, c.parameters)
 }

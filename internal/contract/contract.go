@@ -34,7 +34,7 @@ type Contract struct {
 	Permission  Permission
 	Input       *schema.Schema
 	Output      *schema.Schema // nil if there is none
-	MCP         *source.Node   // what MCP clients are told beside these: a title, hints and the like
+	MCP         *source.Node   // the title, hints and other fields that only MCP clients are given
 
 	// BuiltIn is ReadResource or GetPrompt for a contract that nobody wrote, and that no model is shown.
 	BuiltIn string
@@ -42,7 +42,7 @@ type Contract struct {
 	Own  *source.Node // the tool's own document
 	Node *source.Node // the same, with the keys that match documents add
 
-	// What decides a call.
+	// These fields decide a call.
 	AllowedRoles  []string
 	Tenant        *Ownership
 	Owner         *Ownership
@@ -60,7 +60,7 @@ type Contract struct {
 	Idempotent    bool
 	Deduplicates  bool // the upstream honours the idempotency key, so a write may be sent again
 
-	// What happens to a result.
+	// These fields say what happens to a result.
 	OutputCheck   string // FullCheck or PresenceCheck
 	ErrorWhen     *expr.Expr
 	RefusedWhen   *expr.Expr
@@ -68,14 +68,14 @@ type Contract struct {
 	Remember      []*Memory
 	Masking       output.Config
 	Filter        *output.Filter
-	RecordResults *bool // nil: as the workspace says
+	RecordResults *bool // nil means that the workspace's setting applies
 
-	// How the tool is run.
+	// These fields say how the tool is run.
 	Upstream       Upstream
 	Mocks          []*Mock
 	Fallback       string
 	Timeout        time.Duration
-	MaxTimeout     time.Duration // how far progress may put the time-out off; at least Timeout
+	MaxTimeout     time.Duration // how far progress notifications may extend the time-out; at least Timeout
 	Retries        int
 	RateLimit      RateLimit
 	RateLimitKey   string
@@ -152,7 +152,7 @@ type Mock struct {
 	Node    *source.Node
 }
 
-// Breaker says when a failing tool is left alone.
+// Breaker configures the circuit breaker, which stops calls to a failing tool for a while.
 type Breaker struct {
 	FailureRate float64
 	MinRequests int
@@ -174,7 +174,7 @@ const (
 
 // RateLimit is a token bucket. A zero Rate is no limit.
 type RateLimit struct {
-	Rate  float64 // a second
+	Rate  float64 // tokens a second
 	Burst float64
 	Wait  time.Duration // how long a call may wait for a token
 }

@@ -10,7 +10,7 @@ import (
 type Memory struct {
 	Fact  string
 	Key   *expr.Expr // nil: the fact is one value
-	Value *expr.Expr // nil: forget
+	Value *expr.Expr // nil removes the fact
 	When  *expr.Expr // nil: always
 	Pos   source.Position
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// The labels that a result can bring by itself, whatever the contracts declare.
+// Dogwood can set these labels from a result itself, so they exist even if no contract declares them.
 const (
 	Untrusted = "untrusted"
 	Private   = "private"
@@ -18,7 +18,7 @@ type Label struct {
 	Name   string
 	When   *expr.Expr // nil: always
 	Scope  string
-	Window time.Duration // 0: nothing removes it
+	Window time.Duration // 0 means that the label does not expire
 	Pos    source.Position
 }
 

@@ -27,7 +27,7 @@ func ReadRateLimit(r *source.Reader, n *source.Node, rate float64) RateLimit {
 	return limit
 }
 
-// isZero reports a length of time that is switched off: 0, 0s or false.
+// isZero reports whether a length of time is switched off: absent, 0, 0s or false.
 func isZero(n *source.Node) bool {
 	if n.Absent() || n.Text == "false" {
 		return true
@@ -53,8 +53,8 @@ func (r *reader) readLimits(c *Contract, n *source.Node) {
 	}
 	c.RateLimit = ReadRateLimit(r.Reader, n.Get("rate_limit"), rate)
 	c.RateLimitKey = r.String(n.Get("rate_limit_key"))
-	// max_concurrency already shields a tool from a burst of reads, and pacing them as well
-	// only adds delay. A shared bucket keeps the usual burst, on which its tools must agree.
+	// Reads get a larger default burst: max_concurrency already protects the tool, and pacing them as well only adds
+	// delay. A bucket that is shared through rate_limit_key keeps the usual burst, since its tools must agree on one.
 	if n.Get("rate_limit").Absent() && c.Permission == Read && c.RateLimitKey == "" {
 		c.RateLimit.Burst = 5 * rate
 	}

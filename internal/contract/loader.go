@@ -50,9 +50,8 @@ var sharedKeys = []string{
 // Keys returns every key of a contract.
 func Keys() []string { return slices.Concat(identityKeys, sharedKeys) }
 
-// Load compiles a tool's document, with the match documents that apply to it.
-// There is always a contract, but one with problems must not be served. It also
-// returns the match documents that applied.
+// Load compiles a tool's document, with the match documents that apply to it. It always returns a contract, but one
+// with problems must not be served. It also returns the match documents that applied.
 func (l *Loader) Load(document *source.Node, matches []*Match) (*Contract, []*Match, source.Diagnostics) {
 	r := &reader{Reader: &source.Reader{}, loader: l}
 	c := &Contract{Own: document}
@@ -107,7 +106,7 @@ func (r *reader) either(n *source.Node, key, alias string) *source.Node {
 }
 
 func (r *reader) readShared(c *Contract, n *source.Node) {
-	// An empty guard is a slip of indentation, and passing over it would allow calls.
+	// An empty guard is a mistake in indentation, and ignoring it would allow calls that it was meant to stop.
 	for _, key := range []string{"owner", "tenant", "sql", "shell", "error_when", "refused_when"} {
 		if field := n.Field(key); field != nil && field.Value.Absent() {
 			r.Fail(field.Pos, "invalid-value", key+" is empty", "give it a value, indented under it, or remove it")

@@ -37,7 +37,7 @@ func MatchName(pattern, name string) bool {
 	return matched
 }
 
-// LoadMatch reads a match document, and checks its keys apart from any tool.
+// LoadMatch reads a match document, and checks its keys without reference to any tool.
 func (l *Loader) LoadMatch(document *source.Node) (*Match, source.Diagnostics) {
 	r := &reader{Reader: &source.Reader{}, loader: l}
 	r.Map(document, append(Keys(), "match")...)
@@ -84,9 +84,8 @@ func (m *Match) matches(c *Contract, upstream string) bool {
 		!slices.ContainsFunc(m.hasArgs, lacks)
 }
 
-// Check reports what the document names that is not there, given the tools that
-// it applied to and the names of all tools. A misspelt name would otherwise
-// leave a tool without its rules.
+// Check reports the tools and arguments that the document names and that do not exist. applied lists the tools that
+// it applied to, and names lists all tools, sorted. A misspelt name would otherwise leave a tool without its rules.
 func (m *Match) Check(applied []*Contract, names []string) source.Diagnostics {
 	r := &source.Reader{}
 	for _, tool := range m.tools {
@@ -112,8 +111,8 @@ func (m *Match) Check(applied []*Contract, names []string) source.Diagnostics {
 	return r.Problems
 }
 
-// applicable returns the documents that match a tool. One of them may give the
-// tool the upstream that another selects by.
+// applicable returns the documents that match a tool. The upstream is found first, because one document may set the
+// upstream that another selects by.
 func applicable(r *reader, c *Contract, matches []*Match) []*Match {
 	upstream := r.upstream(c.Own.Get("upstream"), "").Name
 	for _, m := range matches {

@@ -9,14 +9,15 @@ import (
 )
 
 var (
-	// addingKeys hold lists, to which every document adds.
-	addingKeys = []string{"rules", "result_rules", "labels", "remember", "sensitive_fields", "paths", "groups"}
-	// namedKeys hold maps, each of whose entries is chosen by itself.
-	namedKeys = []string{"derive", "totals", "output"}
+	// listKeys hold lists. The lists of all the documents are concatenated.
+	listKeys = []string{"rules", "result_rules", "labels", "remember", "sensitive_fields", "paths", "groups"}
+	// mapKeys hold maps. They are merged entry by entry.
+	mapKeys = []string{"derive", "totals", "output"}
 )
 
-// The ranks of the documents that give one key, from the weakest. A name comes before the
-// workspace, so that a broad default there does not undo what a pack says of one tool.
+// When several documents set a key, the one of the highest rank wins. These are the ranks, lowest first. A pack's
+// document that names the tool outranks a pattern in the workspace, so that a broad default there does not undo what
+// the pack says of one tool.
 const (
 	packPattern = iota
 	workspacePattern
@@ -26,8 +27,8 @@ const (
 	workspaceContract
 )
 
-// offer is one document's value for a key.
-type offer struct {
+// candidate is one document's value for a key.
+type candidate struct {
 	source.Field
 	rank int
 }
@@ -45,57 +46,57 @@ func (r *reader) rankOf(c *Contract, m *Match) int {
 	return workspacePattern
 }
 
-// offers returns the keys of the tool's own document, and then those of the match documents.
-func (r *reader) offers(c *Contract, matches []*Match) []offer {
+// candidates returns the keys of the tool's own document, and then those of the match documents.
+func (r *reader) candidates(c *Contract, matches []*Match) []candidate {
 	rank := workspaceContract
 	if r.loader.inPack(c.Own) {
 		rank = packContract
 	}
-	offers := offersOf(c.Own.Fields, rank)
+	candidates := candidatesOf(c.Own.Fields, rank)
 	for _, m := range matches {
-		offers = append(offers, offersOf(slices.DeleteFunc(slices.Clone(m.Node.Fields), func(field source.Field) bool {
+		candidates = append(candidates, candidatesOf(slices.DeleteFunc(slices.Clone(m.Node.Fields), func(field source.Field) bool {
 			return field.Name == "match" || field.Name == "$schema" || strings.HasPrefix(field.Name, "x-") || field.Value.Absent()
 		}), r.rankOf(c, m))...)
 	}
-	return offers
+	return candidates
 }
 
-func offersOf(fields []source.Field, rank int) []offer {
-	offers := make([]offer, len(fields))
+func candidatesOf(fields []source.Field, rank int) []candidate {
+	candidates := make([]candidate, len(fields))
 	for i, field := range fields {
-		offers[i] = offer{field, rank}
+		candidates[i] = candidate{field, rank}
 	}
-	return offers
+	return candidates
 }
 
 // merge returns the tool's own document with the keys of the match documents.
 func merge(r *reader, c *Contract, matches []*Match) *source.Node {
-	return mapOf(c.Own.Pos, r.offers(c, matches), func(offers []offer) source.Field {
-		merged := offers[0].Field
+	return mapOf(c.Own.Pos, r.candidates(c, matches), func(candidates []candidate) source.Field {
+		merged := candidates[0].Field
 		switch {
-		case slices.Contains(addingKeys, merged.Name):
+		case slices.Contains(listKeys, merged.Name):
 			merged.Value = &source.Node{Kind: source.List, Pos: merged.Value.Pos}
-			for _, one := range offers {
+			for _, one := range candidates {
 				merged.Value.Items = append(merged.Value.Items, r.List(one.Value)...)
 			}
-		case slices.Contains(namedKeys, merged.Name):
-			var entries []offer
-			for _, one := range offers {
-				entries = append(entries, offersOf(r.Fields(one.Value), one.rank)...)
+		case slices.Contains(mapKeys, merged.Name):
+			var entries []candidate
+			for _, one := range candidates {
+				entries = append(entries, candidatesOf(r.Fields(one.Value), one.rank)...)
 			}
-			merged.Value = mapOf(merged.Value.Pos, entries, func(offers []offer) source.Field { return r.strongest(c, offers) })
+			merged.Value = mapOf(merged.Value.Pos, entries, func(candidates []candidate) source.Field { return r.highestRanked(c, candidates) })
 		default:
-			merged = r.strongest(c, offers)
+			merged = r.highestRanked(c, candidates)
 		}
 		return merged
 	})
 }
 
-// mapOf makes a map of the offers. Where several give a key a value, combine makes one of them.
-func mapOf(at source.Position, offers []offer, combine func([]offer) source.Field) *source.Node {
+// mapOf makes a map of the candidates. If several have a value for one key, combine merges them.
+func mapOf(at source.Position, candidates []candidate, combine func([]candidate) source.Field) *source.Node {
 	merged := &source.Node{Kind: source.Map, Pos: at}
-	given := map[string][]offer{}
-	for _, one := range offers {
+	given := map[string][]candidate{}
+	for _, one := range candidates {
 		if merged.Field(one.Name) == nil {
 			merged.Fields = append(merged.Fields, one.Field)
 		}
@@ -104,19 +105,20 @@ func mapOf(at source.Position, offers []offer, combine func([]offer) source.Fiel
 		}
 	}
 	for i, field := range merged.Fields {
-		if offers := given[field.Name]; len(offers) == 1 {
-			merged.Fields[i] = offers[0].Field
-		} else if len(offers) > 1 {
-			merged.Fields[i] = combine(offers)
+		if candidates := given[field.Name]; len(candidates) == 1 {
+			merged.Fields[i] = candidates[0].Field
+		} else if len(candidates) > 1 {
+			merged.Fields[i] = combine(candidates)
 		}
 	}
 	return merged
 }
 
-// strongest returns the offer of the highest rank. Others of that rank must agree with it.
-func (r *reader) strongest(c *Contract, offers []offer) source.Field {
-	best := slices.MaxFunc(offers, func(a, b offer) int { return a.rank - b.rank })
-	for _, other := range offers {
+// highestRanked returns the candidate of the highest rank. It is an error if another of that rank has a different
+// value.
+func (r *reader) highestRanked(c *Contract, candidates []candidate) source.Field {
+	best := slices.MaxFunc(candidates, func(a, b candidate) int { return a.rank - b.rank })
+	for _, other := range candidates {
 		if other.rank == best.rank && !other.Value.Equal(best.Value) {
 			r.Fail(other.Pos, "match", fmt.Sprintf("%s gets one %s here and another at %s", c.Name, other.Name, best.Pos),
 				"narrow one match, or set "+other.Name+" in the tool's own contract")

@@ -11,9 +11,9 @@ const (
 	PresenceCheck = "presence" // any object or list will do, since servers often stray from their own schemas
 )
 
-// ShowsOutput reports whether MCP clients are given the output schema. They refuse a result that
-// fails it, so one that is not enforced is shown only if it is an MCP server's own. Most revisions
-// of MCP allow only an object as structured content.
+// ShowsOutput reports whether MCP clients are given the output schema. A client refuses a result that does not fit
+// it, so a schema that Dogwood does not enforce is shown only if it came from an MCP server. Most revisions of MCP
+// allow only an object as structured content.
 func (c *Contract) ShowsOutput() bool {
 	return c.Output != nil && c.Output.Node.Get("type").Scalar() == "object" && (c.OutputCheck != PresenceCheck || c.Upstream.Path == "")
 }

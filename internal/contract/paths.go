@@ -24,7 +24,8 @@ func (c *Contract) EditPaths(args jsonvalue.Object, edit func(string) string) {
 	}
 }
 
-// editAt writes only what changes, since arguments that are only read may be shared.
+// editAt applies edit to the strings at a path. It writes only values that change, because a caller that only reads
+// may share the arguments with other goroutines.
 func editAt(value any, names []string, edit func(string) string) (edited string, changed bool) {
 	switch value := value.(type) {
 	case []any:
@@ -51,7 +52,7 @@ func editAt(value any, names []string, edit func(string) string) (edited string,
 // HasParts reports whether the tool's calls are decided once for each of their parts.
 func (c *Contract) HasParts() bool { return len(c.Paths) > 0 || c.Shell != nil }
 
-// Path names arguments that hold file paths. It goes through lists.
+// Path is the dotted path of an argument that holds file paths. At a list, it applies to every item.
 type Path struct {
 	Names []string
 	Node  *source.Node

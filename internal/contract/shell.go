@@ -26,7 +26,8 @@ func (r *reader) shell(n *source.Node) *Shell {
 	return &Shell{Argument: r.String(n.Get("argument")), Opaque: r.Choice(n.Get("opaque"), ConfirmOpaque, DenyOpaque, ConfirmOpaque, AllowOpaque)}
 }
 
-// checkShell insists on a string, since any other value would have no parts, and so pass every forbid on one.
+// checkShell requires the shell argument to be a string. Any other value would have no parts, and so would pass every
+// forbid that looks at a part.
 func (r *reader) checkShell(c *Contract) {
 	if c.Shell == nil {
 		return

@@ -13,7 +13,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Whom a total is kept for.
+// These are the scopes that a total can be kept in.
 const (
 	PerSession = "session"
 	PerUser    = "user"
@@ -28,7 +28,7 @@ type Total struct {
 	Add    *expr.Expr
 	Key    *expr.Expr // nil: one total
 	Scope  string
-	Window time.Duration // 0: it never forgets
+	Window time.Duration // 0 means that nothing ever leaves the total
 	Pos    source.Position
 }
 

@@ -82,7 +82,7 @@ func (r *reader) upstream(n *source.Node, tool string) Upstream {
 		Query: r.Strings(n.Get("query")), Body: r.String(n.Get("body")), Headers: r.headers(n.Get("headers")), Pos: n.Pos,
 	}
 	if u.Encoding = r.Choice(n.Get("encoding"), "json", "json", Form, FormBrackets, Text, NoBody); u.Encoding == "json" {
-		u.Encoding = "" // so that saying the default is no change
+		u.Encoding = "" // Writing the default must not show as a change in diff.
 	}
 	if u.Encoding == Text && u.Body == "" || u.Encoding == NoBody && u.Body != "" {
 		r.Fail(n.Get("encoding").Pos, "invalid-value", "encoding: "+u.Encoding+" does not go with this body", "name the body's argument in body for text, and name none for none")
@@ -104,7 +104,8 @@ func (u *Upstream) isPatch() bool { return strings.EqualFold(u.Method, "PATCH") 
 
 var (
 	headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
-	// ownHeader matches what frames a request, and what the gateway says of its caller.
+	// ownHeader matches the headers that only the gateway may set: those that frame a request, and those that
+	// identify the caller.
 	ownHeader = lazy.Regexp(`(?i)^(host|content-length|transfer-encoding|connection|upgrade|te|trailer|traceparent|x-trace-id|x-dogwood-.*)$`)
 )
 
@@ -130,8 +131,8 @@ func (r *reader) headers(n *source.Node) (headers []Header) {
 	return headers
 }
 
-// dropPatchDefaults compiles the input schema again without the defaults of a PATCH's body. A
-// field that is not sent keeps its value, so a check that saw the default would be misled.
+// dropPatchDefaults compiles the input schema again without the defaults of a PATCH's body. A field that is not sent
+// keeps its old value, so a check that saw the default would be misled.
 func (r *reader) dropPatchDefaults(c *Contract) {
 	if c.Input == nil || !c.Upstream.OmitDefaults || !c.Upstream.isPatch() {
 		return
@@ -139,7 +140,8 @@ func (r *reader) dropPatchDefaults(c *Contract) {
 	written := c.Input.Node
 	bare := schema.WithoutKeywords(written, "default")
 	for _, argument := range written.Get("properties").Entries() {
-		// What a $ref leads to may be shared with the body, so its default is copied here.
+		// An argument outside the body keeps its default. The default is copied onto the argument, since its $ref may
+		// lead to a schema that the body uses too.
 		if shape := c.Input.Shape.Properties[argument.Name]; !c.Upstream.InBody(argument.Name) && shape != nil && shape.Default != nil {
 			value, _ := source.ParseJSON(&source.File{Text: string(jsonvalue.Encode(*shape.Default))})
 			bare = bare.With("properties", bare.Get("properties").With(argument.Name, argument.Value.With("default", value[0])))

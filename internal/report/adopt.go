@@ -6,7 +6,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/adopt"
 )
 
-// AdoptionPlan shows what becomes of each server, and flushes.
+// AdoptionPlan shows what will happen to each server, and flushes.
 func AdoptionPlan(p *Printer, result *adopt.Result) error {
 	for _, server := range result.Servers {
 		name := Clip(server.Server, 80)

@@ -11,7 +11,7 @@ import (
 // the approver must see all of what they approve.
 func Approvals(p *Printer, approvals []*runtime.Approval, now time.Time) error {
 	for _, a := range approvals {
-		p.Linef("%s  %s", p.paint(wary, Safe(a.ID)), p.paint(strong, Safe(a.ToolName+"@"+a.ToolVersion)))
+		p.Linef("%s  %s", p.paint(caution, Safe(a.ID)), p.paint(strong, Safe(a.ToolName+"@"+a.ToolVersion)))
 		p.Linef("  arguments  %s", Safe(string(a.Parameters)))
 		p.Linef("  caller     agent %s, user %s, tenant %s", orNone(a.AgentID), orNone(a.UserID), orNone(a.TenantID))
 		if a.Reason != "" {
@@ -24,8 +24,8 @@ func Approvals(p *Printer, approvals []*runtime.Approval, now time.Time) error {
 	return p.Flush()
 }
 
-// Settled writes what became of an approval, and flushes.
-func Settled(p *Printer, a *runtime.Approval) error {
+// ApprovalAnswered writes whether a call was approved or rejected, and flushes.
+func ApprovalAnswered(p *Printer, a *runtime.Approval) error {
 	p.Linef("%s %s: %s for user %s", p.paint(strong, Safe(a.Status)), Safe(a.ID), Safe(a.ToolName), orNone(a.UserID))
 	return p.Flush()
 }

@@ -48,8 +48,8 @@ func AuditTidied(p *Printer, done audit.Tidied) error {
 	return p.Flush()
 }
 
-// AuditProgress shows, on a terminal, how many of the log's files a slow step
-// has read. Elsewhere it is nil.
+// AuditProgress returns a function that draws a progress bar while the log's files are read. It returns nil if w is
+// not a terminal.
 func AuditProgress(w io.Writer) func(done, total int) {
 	if !IsTerminal(w) {
 		return nil
@@ -62,7 +62,7 @@ func AuditProgress(w io.Writer) func(done, total int) {
 				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
 		}
 		if bar != nil {
-			_ = bar.Set(done) // a bar that cannot be drawn is no reason to stop
+			_ = bar.Set(done) // A failure to draw the bar must not stop the command.
 		}
 		if done == total {
 			bar = nil
@@ -73,7 +73,7 @@ func AuditProgress(w io.Writer) func(done, total int) {
 // AuditWarnings says why an answer from the log may be incomplete.
 func AuditWarnings(p *Printer, warnings []string) {
 	for _, warning := range warnings {
-		p.Linef("%s %s", p.paint(wary, "warning:"), Safe(warning))
+		p.Linef("%s %s", p.paint(caution, "warning:"), Safe(warning))
 	}
-	_ = p.Flush() // there is nowhere left to report a failure of standard error
+	_ = p.Flush() // A failure to write to standard error cannot be reported anywhere.
 }

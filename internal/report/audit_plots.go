@@ -10,12 +10,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// auditPlot is a bar for each bucket of time, made of stacked pieces. Places and
-// sizes are in percent.
+// auditPlot is a chart with one stacked bar for each bucket of time. Positions and sizes are in percent.
 type auditPlot struct {
 	Title  string
-	Legend []auditDetail // a class, and what it stands for
-	Y, X   []string      // labels from the top, and from the left
+	Legend []labelledText // each entry is a CSS class and what its colour stands for
+	Y, X   []string       // the axis labels, from the top down and from left to right
 	Bars   []auditBar
 	Width  float64
 }
@@ -37,13 +36,13 @@ func auditPlots(s *audit.Stats) []auditPlot {
 	}
 	each := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace((time.Duration(s.BucketMS) * time.Millisecond).String())
 	calls := auditPlotOf(s, "Calls in each "+each, auditNumber,
-		auditDetails("ok", "ran or held", "refused", "refused", "error", "errors"),
+		labelledTexts("ok", "ran or held", "refused", "refused", "error", "errors"),
 		func(u audit.Usage) ([]float64, string) {
 			return []float64{float64(u.Calls - u.Refused - u.Errors), float64(u.Refused), float64(u.Errors)},
 				fmt.Sprintf("%s, %d refused, %s", Count(u.Calls, "call"), u.Refused, Count(u.Errors, "error"))
 		})
 	latency := auditPlotOf(s, "Tool latency", auditMillis,
-		auditDetails("p50", "p50", "p95", "p95", "p99", "p99"),
+		labelledTexts("p50", "p50", "p95", "p95", "p99", "p99"),
 		func(u audit.Usage) ([]float64, string) {
 			if u.P50 == nil {
 				return nil, "no call reached a tool"
@@ -54,7 +53,7 @@ func auditPlots(s *audit.Stats) []auditPlot {
 	return []auditPlot{calls, latency}
 }
 
-func auditPlotOf(s *audit.Stats, title string, label func(float64) string, legend []auditDetail, stack func(audit.Usage) ([]float64, string)) auditPlot {
+func auditPlotOf(s *audit.Stats, title string, label func(float64) string, legend []labelledText, stack func(audit.Usage) ([]float64, string)) auditPlot {
 	start := s.Series[0].Start
 	span := max(s.Series[len(s.Series)-1].Start-start+trace.Millis(s.BucketMS), trace.Millis(12*s.BucketMS))
 	plot := auditPlot{Title: title, Legend: legend, Width: 100 * float64(s.BucketMS) / float64(span)}

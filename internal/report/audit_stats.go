@@ -10,7 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/audit"
 )
 
-// auditSection is a table of the statistics, worded once for the terminal and the page.
+// auditSection is one table of the statistics. The terminal and the HTML page both render it.
 type auditSection struct {
 	Title  string
 	Header []string
@@ -23,7 +23,7 @@ type auditSection struct {
 
 type auditRow struct {
 	Cells []string
-	// The page draws a bar of these calls, if there are any.
+	// The HTML page draws these counts as a bar, unless Calls is zero.
 	Calls, Refused, Errors int
 }
 
@@ -109,7 +109,7 @@ func AuditStats(p *Printer, s *audit.Stats) error {
 	p.Linef("tool latency: p50 %s, p95 %s, p99 %s", auditLatency(sum.P50), auditLatency(sum.P95), auditLatency(sum.P99))
 	p.Linef("%s, %s, cost %s", Count(sum.ModelSteps, "model step"), Count(sum.Tokens, "token"), auditNumber(sum.Cost))
 	for _, section := range auditSections(s) {
-		grid := auditGrid{make([]int, len(section.Header)), make([]bool, len(section.Header))}
+		grid := textGrid{make([]int, len(section.Header)), make([]bool, len(section.Header))}
 		for i := range grid.right {
 			grid.right[i] = i >= section.Labels
 		}

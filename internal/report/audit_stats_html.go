@@ -42,7 +42,7 @@ func percentOf(part, whole int) string {
 
 func plotSection(plot auditPlot) g.Node {
 	bars := g.Map(plot.Bars, func(bar auditBar) g.Node {
-		return h.Div(placed(bar.Left, plot.Width), h.Title(bar.Title), g.Map(bar.Pieces, func(piece auditPiece) g.Node {
+		return h.Div(barPosition(bar.Left, plot.Width), h.Title(bar.Title), g.Map(bar.Pieces, func(piece auditPiece) g.Node {
 			return h.I(h.Class(piece.Class), h.Style(fmt.Sprintf("height: %.2f%%", piece.Height)))
 		}))
 	})

@@ -25,14 +25,14 @@ func auditCell(cell jsonvalue.Raw, null string) string {
 	return string(cell)
 }
 
-// auditGrid lines up cells that are already Safe.
-type auditGrid struct {
+// textGrid lines up cells in columns. The cells must already have been through Safe.
+type textGrid struct {
 	widths []int
 	right  []bool
 }
 
-// measure widens the columns for some rows. One long cell does not widen all the lines.
-func (g *auditGrid) measure(rows ...[]string) {
+// measure widens the columns to fit the rows. A column stops at 80, so that one long cell does not widen every line.
+func (g *textGrid) measure(rows ...[]string) {
 	for _, row := range rows {
 		for i, cell := range row {
 			g.widths[i] = max(g.widths[i], min(columns(cell), 80))
@@ -40,7 +40,7 @@ func (g *auditGrid) measure(rows ...[]string) {
 	}
 }
 
-func (g *auditGrid) line(row []string) string {
+func (g *textGrid) line(row []string) string {
 	var line strings.Builder
 	for i, cell := range row {
 		padding := strings.Repeat(" ", max(0, g.widths[i]-columns(cell)))
@@ -54,7 +54,7 @@ func (g *auditGrid) line(row []string) string {
 
 // AuditTable writes a query's answer in columns, as wide as its first rows need.
 func AuditTable(p *Printer, table *audit.Table) error {
-	grid := auditGrid{make([]int, len(table.Columns)), make([]bool, len(table.Columns))}
+	grid := textGrid{make([]int, len(table.Columns)), make([]bool, len(table.Columns))}
 	header := make([]string, len(table.Columns))
 	for i, name := range table.Columns {
 		header[i] = Safe(name)
@@ -128,13 +128,13 @@ func AuditTableCSV(p *Printer, table *audit.Table, terminal bool) error {
 		if terminal {
 			cell = Safe(cell)
 		}
-		return auditNoFormula(cell)
+		return escapeFormula(cell)
 	}
 	row := make([]string, len(table.Columns))
 	for i, name := range table.Columns {
 		row[i] = text(name)
 	}
-	_ = out.Write(row) // A failure stays, for the next write or the flush.
+	_ = out.Write(row) // The writer keeps an error, and the next write or the flush returns it.
 	for cells, err := range table.Rows {
 		if err != nil {
 			return err
@@ -152,9 +152,9 @@ func AuditTableCSV(p *Printer, table *audit.Table, terminal bool) error {
 	return cmp.Or(out.Error(), p.Flush())
 }
 
-// auditNoFormula puts an apostrophe before text that a spreadsheet would compute.
-// Some trim a cell first, and some read the full-width signs too.
-func auditNoFormula(cell string) string {
+// escapeFormula puts an apostrophe before text that a spreadsheet would run as a formula. Some spreadsheets trim a
+// cell first, and some also accept the full-width signs.
+func escapeFormula(cell string) string {
 	visible := strings.TrimLeftFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
 	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
 		return "'" + cell

@@ -13,23 +13,23 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// auditStep is a step of a timeline, worded once for the terminal and the page.
-// Its text is as recorded: each writer makes it safe in its own way.
+// auditStep is one step of a timeline. The terminal and the HTML page both render it. Its text is not escaped, since
+// each of them does that in its own way.
 type auditStep struct {
 	Offset, Name, Result, Took string
 	Outcome                    audit.Outcome
-	// Details are worth a line in the terminal; More are only on the page.
-	Details, More []auditDetail
+	// Details are shown in the terminal and on the page. More are shown only on the page.
+	Details, More []labelledText
 	// Left and Width place its bar, in percent.
 	Left, Width float64
 }
 
-type auditDetail struct{ Label, Text string }
+type labelledText struct{ Label, Text string }
 
-func auditDetails(pairs ...string) (details []auditDetail) {
+func labelledTexts(pairs ...string) (details []labelledText) {
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[1] != "" {
-			details = append(details, auditDetail{pair[0], pair[1]})
+			details = append(details, labelledText{pair[0], pair[1]})
 		}
 	}
 	return details
@@ -54,7 +54,7 @@ func auditSteps(t *audit.Timeline) []auditStep {
 			step.describeCall(r)
 		}
 		if several {
-			step.Details = append(step.Details, auditDetail{"caller", auditCaller(r)})
+			step.Details = append(step.Details, labelledText{"caller", auditCaller(r)})
 		}
 		steps[i] = step
 	}
@@ -64,10 +64,10 @@ func auditSteps(t *audit.Timeline) []auditStep {
 func (s *auditStep) describeModel(r *trace.Record) {
 	s.Name = strings.TrimSpace("model " + r.Model)
 	s.Result = fmt.Sprintf("%d → %d tokens", r.InputTokens, r.OutputTokens)
-	s.Details = auditDetails("query", r.Query, "response", r.Response)
-	s.More = auditDetails("prompt", r.Prompt)
+	s.Details = labelledTexts("query", r.Query, "response", r.Response)
+	s.More = labelledTexts("prompt", r.Prompt)
 	if r.Cost != 0 {
-		s.More = append(s.More, auditDetail{"cost", auditNumber(r.Cost)})
+		s.More = append(s.More, labelledText{"cost", auditNumber(r.Cost)})
 	}
 }
 
@@ -87,16 +87,16 @@ func (s *auditStep) describeCall(r *trace.Record) {
 	for _, key := range jsonvalue.Keys(r.ContextTags) {
 		tags = append(tags, key+"="+r.ContextTags[key])
 	}
-	s.Details = auditDetails("arguments", string(r.Parameters), "refused by", refusedBy, "model was told", cmp.Or(r.DenyReason, r.Message),
+	s.Details = labelledTexts("arguments", string(r.Parameters), "refused by", refusedBy, "model was told", cmp.Or(r.DenyReason, r.Message),
 		"outcome", unknown, "approved by", r.ApprovedBy, "rejected by", r.RejectedBy, "served from", r.ServedFrom, "result", cmp.Or(string(r.Result), r.ResultSummary))
-	s.More = auditDetails("decided by", allowedBy, "error type", r.ErrorType, "totals", string(r.Totals), "remembered", string(r.Remembered),
+	s.More = labelledTexts("decided by", allowedBy, "error type", r.ErrorType, "totals", string(r.Totals), "remembered", string(r.Remembered),
 		"masked", strings.Join(r.Masked, ", "), "tags", strings.Join(tags, ", "), "approval id", r.ApprovalID, "request id", r.RequestID,
 		"call id", r.CallID, "workspace", r.WorkspaceDigest)
 }
 
 func auditCaller(r *trace.Record) string {
 	var words []string
-	for _, d := range auditDetails("agent", r.AgentID, "user", r.UserID, "tenant", r.TenantID, "session", r.SessionID) {
+	for _, d := range labelledTexts("agent", r.AgentID, "user", r.UserID, "tenant", r.TenantID, "session", r.SessionID) {
 		words = append(words, d.Label+" "+d.Text)
 	}
 	return strings.Join(words, ", ")
@@ -129,14 +129,14 @@ func auditNumber(n float64) string {
 	if math.Abs(n) >= 100 {
 		return strconv.FormatFloat(n, 'f', 0, 64)
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 3, 64), 64) // it was just written
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 3, 64), 64) // FormatFloat's output always parses.
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 func auditTime(at trace.Millis) string { return at.Time().Format("2006-01-02 15:04:05") + " UTC" }
 
 var auditStyles = map[audit.Outcome]textStyle{
-	audit.OutcomeOK: good, audit.OutcomeRefused: bad, audit.OutcomeError: bad, audit.OutcomeHeld: wary, audit.OutcomeModel: faint,
+	audit.OutcomeOK: good, audit.OutcomeRefused: bad, audit.OutcomeError: bad, audit.OutcomeHeld: caution, audit.OutcomeModel: faint,
 }
 
 func auditTitle(t *audit.Timeline) string {
@@ -154,7 +154,7 @@ func AuditTimeline(p *Printer, t *audit.Timeline) error {
 	}
 	p.Linef("")
 	steps := auditSteps(t)
-	grid := auditGrid{make([]int, 4), []bool{true, false, false, true}}
+	grid := textGrid{make([]int, 4), []bool{true, false, false, true}}
 	rows := make([][]string, len(steps))
 	for i, s := range steps {
 		rows[i] = []string{s.Offset, Clip(s.Name, 70), p.paint(auditStyles[s.Outcome], Safe(s.Result)), s.Took}

@@ -32,7 +32,7 @@ func AuditTimelineHTML(p *Printer, t *audit.Timeline) error {
 			figure(auditNumber(t.Cost), "cost"),
 		),
 		h.Section(
-			legend(auditDetails("model", "model", "ok", "ran", "held", "held", "refused", "refused", "error", "error")),
+			legend(labelledTexts("model", "model", "ok", "ran", "held", "held", "refused", "refused", "error", "error")),
 			h.H2(g.Text("Timeline")),
 			h.Div(h.Class("row"), h.Span(), h.Span(), h.Span(), axis("axis", times)),
 			g.Map(auditSteps(t), timelineRow),
@@ -47,7 +47,7 @@ func timelineRow(step auditStep) g.Node {
 			h.Span(h.Class("offset"), g.Text(step.Offset)),
 			h.Span(h.Class("name"), clipped(step.Name, 140)),
 			h.Span(h.Class("result"), clipped(step.Result, 60)),
-			h.Span(h.Class("track"), h.I(placed(step.Left, step.Width))),
+			h.Span(h.Class("track"), h.I(barPosition(step.Left, step.Width))),
 			h.Span(h.Class("took"), g.Text(step.Took)),
 		),
 		h.Dl(definitions(step.Details), definitions(step.More)),

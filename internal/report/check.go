@@ -70,7 +70,7 @@ func gateText(p *Printer, result *check.Result, views []View) {
 	for _, section := range sections {
 		style := good
 		if section.Skipped {
-			style = wary
+			style = caution
 		} else if !section.OK {
 			style, failed = bad, append(failed, section.Name)
 		}

@@ -15,8 +15,8 @@ import (
 // maxCIText bounds one message, which may quote a model's arguments.
 const maxCIText = 2000
 
-// forCI gives the cases their paths from the top of the repository. A section
-// that failed gets a failed case if it has none, since CI systems count only those.
+// forCI prepares sections for a CI format. It makes each case's path relative to the top of the repository. It also
+// adds a failed case to a failed section that has none, since CI systems count only cases.
 func forCI(sections []Section, workspaceDir string) []Section {
 	top, paths := gitfs.RepositoryTop(realPath(workspaceDir)), map[string]string{}
 	sections = slices.Clone(sections)
@@ -30,7 +30,7 @@ func forCI(sections []Section, workspaceDir string) []Section {
 			c := &section.Cases[j]
 			c.Rule = cmp.Or(c.Rule, section.Name)
 			c.Name = cmp.Or(c.Name, c.Rule)
-			if c.File == "" { // GitHub shows no finding that lacks a place.
+			if c.File == "" { // GitHub does not show a finding that has no file.
 				c.File, c.Line, c.Column = settings.File, 0, 0
 			}
 			if _, known := paths[c.File]; !known {
@@ -55,7 +55,7 @@ func pathFrom(top, workspaceDir, file string) string {
 	return filepath.ToSlash(full)
 }
 
-// realPath is absolute and free of links, as far as that can be had.
+// realPath makes a path absolute and resolves its links. If either step fails, it is skipped.
 func realPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
@@ -66,8 +66,7 @@ func realPath(path string) string {
 	return path
 }
 
-// detail is a case's message and fix, with line breaks kept and all else that
-// is not visible escaped.
+// detail returns a case's message and fix. Line breaks are kept, and other invisible characters are escaped.
 func (c Case) detail() string {
 	text := cmp.Or(c.Message, c.Name)
 	if c.Fix != "" {
@@ -80,7 +79,8 @@ func (c Case) detail() string {
 	return strings.Join(lines, "\n")
 }
 
-// titled is detail after the case's name, unless the name only repeats its rule and place.
+// titled returns the case's name followed by its detail. It leaves out a name that only repeats the rule and
+// position.
 func (c Case) titled() string {
 	if c.Message == "" || strings.HasPrefix(c.Name, c.Rule) {
 		return c.detail()

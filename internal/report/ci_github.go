@@ -7,8 +7,8 @@ import (
 
 var annotationLevels = map[Outcome]string{Noted: "notice", Warned: "warning", Failed: "error"}
 
-// The runner's own escapes. It also obeys an older form of command, ##[name],
-// anywhere in a line.
+// These are the escapes that GitHub's runner defines. The runner also obeys an older form of command, ##[name],
+// anywhere in a line, so that is broken up too.
 var (
 	annotationData     = strings.NewReplacer("%", "%25", "\n", "%0A", "##[", "## [")
 	annotationProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C", "##[", "## [")

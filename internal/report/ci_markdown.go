@@ -8,8 +8,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// markdownBudget is the bytes that cases may take. GitHub refuses a comment of
-// more than 65,536 characters.
+// markdownBudget is how many bytes the lists of cases may take. GitHub refuses a comment of more than 65,536
+// characters.
 const markdownBudget = 60_000
 
 var (
@@ -35,7 +35,7 @@ func writeMarkdown(p *Printer, sections []Section) error {
 	}
 	budget := markdownBudget
 	for i, section := range listed {
-		// Each step has a share, so that one with thousands of findings does not hide the next.
+		// Each step gets a share of the budget, so that one with thousands of findings does not hide the next.
 		budget -= markdownCases(p, section, budget/(len(listed)-i))
 	}
 	return nil

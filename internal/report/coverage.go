@@ -12,7 +12,7 @@ import (
 )
 
 func coverageSummary(c *policytest.Coverage, minimum float64) string {
-	var policies, rules, keys, conditions, tools [2]int // covered, and in all
+	var policies, rules, keys, conditions, tools [2]int // each holds the number covered, and the total
 	count := func(kind *[2]int, covered bool) {
 		if kind[1]++; covered {
 			kind[0]++
@@ -68,8 +68,8 @@ type gap struct {
 	id, message string
 }
 
-// idle says, of a check with no condition to blame, what no test had it do.
-var idle = map[string]string{
+// uncoveredMessages has the message, by kind of check, for a check that no test exercised.
+var uncoveredMessages = map[string]string{
 	policytest.KindPolicy: "decided no test", policytest.KindConfirm: "asked a person in no test",
 	policytest.KindRoles: "refused no test", policytest.KindOwner: "refused no test", policytest.KindTenant: "refused no test",
 	policytest.KindFact: "was stored in no test", policytest.KindLabel: "was taken in no test",
@@ -80,15 +80,15 @@ func gapsIn(c *policytest.Coverage) []gap {
 	var gaps []gap
 	for _, check := range c.Checks() {
 		name := check.ID
-		if check.Kind == policytest.KindPolicy || idle[check.Kind] == "" { // The id of a contract's key says its kind.
+		if check.Kind == policytest.KindPolicy || uncoveredMessages[check.Kind] == "" { // The id of a contract key's check already names its kind.
 			name = check.Kind + " " + name
 		}
 		if check.Decided == 0 && (check.Kind == policytest.KindPolicy || len(check.Conditions) == 0) {
-			gaps = append(gaps, gap{check.Place, check.ID, name + " " + idle[check.Kind]})
+			gaps = append(gaps, gap{check.Place, check.ID, name + " " + uncoveredMessages[check.Kind]})
 		}
 		for _, condition := range check.Conditions {
 			missing := conditionGap(condition)
-			if idle[check.Kind] == "" && check.Decided == 0 {
+			if uncoveredMessages[check.Kind] == "" && check.Decided == 0 {
 				missing += ", so the rule decided no test"
 			}
 			if missing != "" {
@@ -108,7 +108,7 @@ func gapsIn(c *policytest.Coverage) []gap {
 func coverageGaps(p *Printer, c *policytest.Coverage) {
 	gaps := gapsIn(c)
 	for i, g := range gaps {
-		p.Linef("%s %s:%d %s", p.paint(wary, "UNCOVERED"), Safe(g.File), g.Line, Clip(g.message, 400))
+		p.Linef("%s %s:%d %s", p.paint(caution, "UNCOVERED"), Safe(g.File), g.Line, Clip(g.message, 400))
 		if next := i + 1; next == len(gaps) || gaps[next].File != g.File || gaps[next].Line != g.Line {
 			p.Linef("%5d | %s\n", g.Line, Clip(strings.ReplaceAll(g.SourceLine, "\t", " "), 160))
 		}

@@ -29,7 +29,7 @@ func Diagnostics(p *Printer, problems source.Diagnostics) {
 	for _, d := range problems {
 		style := bad
 		if d.Severity != source.Error {
-			style = wary
+			style = caution
 		}
 		p.Linef("%s:%d:%d: %s: %s %s", Safe(d.File), d.Line, d.Column,
 			p.paint(style, string(d.Severity)), Clip(d.Message, 600), p.paint(faint, "["+d.Rule+"]"))

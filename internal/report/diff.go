@@ -34,7 +34,7 @@ var diffHeadings = map[diff.Severity]string{
 func diffText(p *Printer, result *diff.Result) {
 	for i, change := range result.Changes {
 		if i == 0 || result.Changes[i-1].Severity != change.Severity {
-			style := map[diff.Severity]textStyle{diff.Breaking: bad, diff.Widening: bad, diff.Behaviour: wary, diff.Safe: good}[change.Severity]
+			style := map[diff.Severity]textStyle{diff.Breaking: bad, diff.Widening: bad, diff.Behaviour: caution, diff.Safe: good}[change.Severity]
 			p.Linef("%s: %s", p.paint(style, string(change.Severity)), diffHeadings[change.Severity])
 		}
 		place := ""
@@ -55,7 +55,8 @@ func diffText(p *Printer, result *diff.Result) {
 	}
 }
 
-// diffNotes says what a change was and is, whom a change reaches, which recorded calls it affects, and why it was accepted.
+// diffNotes returns the lines shown under a change: the old and new text, the tools that it reaches, the recorded
+// calls that it affects, and why it was accepted.
 func diffNotes(change *diff.Change) (notes []string) {
 	const tools, examples = 8, 3
 	if change.IsProse() {

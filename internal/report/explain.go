@@ -34,7 +34,7 @@ func paintDecision(p *Printer, text string) string {
 	case "deny":
 		return p.paint(bad, text)
 	case "confirm":
-		return p.paint(wary, text)
+		return p.paint(caution, text)
 	}
 	return p.paint(good, text)
 }
@@ -50,7 +50,7 @@ func stagesText(p *Printer, indent string, e *explain.Explanation) {
 			status, stage.Detail = p.paint(faint, "-   "), "not reached"
 		}
 		p.Linef("%s", strings.TrimRight(indent+status+" "+stage.Name+strings.Repeat(" ", len("ownership ")-len(stage.Name))+Clip(stage.Detail, 600), " "))
-		var idle []string // A built-in pack has many policies, and its user did not write them.
+		var idle []string // These are listed on one line: a built-in pack has many policies, and its user did not write them.
 		for _, check := range stage.Checks {
 			if check.Outcome == explain.Unmatched && strings.HasPrefix(check.File, packs.Prefix) {
 				idle = append(idle, check.ID)

@@ -32,7 +32,7 @@ func writePage(p *Printer, title string, body ...g.Node) error {
 	return p.Flush()
 }
 
-// clipped is text from a user, a model or a tool.
+// clipped returns a node for text from a user, a model or a tool. The text is escaped and cut to width.
 func clipped(text string, width int) g.Node { return g.Text(Clip(text, width)) }
 
 // multiline is like clipped, and keeps line breaks.
@@ -49,26 +49,26 @@ func figure(value any, label string, attributes ...g.Node) g.Node {
 	return h.Div(g.Group(attributes), h.B(g.Textf("%v", value)), g.Text(label))
 }
 
-// markedCount is a figure that takes the colour of a class unless it is zero.
+// markedCount is a figure that is coloured by a CSS class, unless the count is zero.
 func markedCount(count int, class, label string) g.Node {
 	return figure(count, label, g.If(count > 0, h.Class(class)))
 }
 
-func definitions(details []auditDetail) g.Node {
-	return g.Map(details, func(d auditDetail) g.Node { return g.Group{h.Dt(g.Text(d.Label)), h.Dd(multiline(d.Text))} })
+func definitions(details []labelledText) g.Node {
+	return g.Map(details, func(d labelledText) g.Node { return g.Group{h.Dt(g.Text(d.Label)), h.Dd(multiline(d.Text))} })
 }
 
-// legend explains colours. Each label is a class.
-func legend(entries []auditDetail) g.Node {
-	return h.Div(h.Class("legend"), g.Map(entries, func(d auditDetail) g.Node { return h.Span(h.Class(d.Label), g.Text(d.Text)) }))
+// legend explains the colours of a chart. Each entry's Label is a CSS class.
+func legend(entries []labelledText) g.Node {
+	return h.Div(h.Class("legend"), g.Map(entries, func(d labelledText) g.Node { return h.Span(h.Class(d.Label), g.Text(d.Text)) }))
 }
 
 func axis(class string, labels []string) g.Node {
 	return h.Div(h.Class(class), g.Map(labels, func(label string) g.Node { return h.Span(g.Text(label)) }))
 }
 
-// placed positions a bar, in percent of its track.
-func placed(left, width float64) g.Node {
+// barPosition positions a bar, in percent of its track.
+func barPosition(left, width float64) g.Node {
 	return h.Style(fmt.Sprintf("left: %.2f%%; width: %.2f%%", left, width))
 }
 

@@ -8,10 +8,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/convert/traces"
 )
 
-// ImportWarnings writes what an import left out or wants looked at, and flushes.
+// ImportWarnings writes an import's warnings, and flushes.
 func ImportWarnings(p *Printer, warnings []string) error {
 	for _, warning := range warnings {
-		p.Linef("%s: %s", p.paint(wary, "warning"), Clip(warning, 600))
+		p.Linef("%s: %s", p.paint(caution, "warning"), Clip(warning, 600))
 	}
 	return p.Flush()
 }
@@ -40,7 +40,7 @@ func ImportedTools(p *Printer, result *tools.Report) error {
 		case tools.StatusSkipped:
 			style = bad
 		case tools.StatusDiffers, tools.StatusRemoved:
-			style = wary
+			style = caution
 		case tools.StatusNewVersion:
 			note = tool.Version + ", as " + note
 		}

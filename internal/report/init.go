@@ -19,7 +19,7 @@ func Init(dir string, result *scaffold.Result) View {
 			p.Linef("%s    %s", p.paint(faint, "kept"), Safe(filepath.Join(dir, name)))
 		}
 		for _, note := range result.Notes {
-			p.Linef("%s", p.paint(wary, note))
+			p.Linef("%s", p.paint(caution, note))
 		}
 		p.Linef("\nNext:")
 		if filepath.Clean(dir) != "." {

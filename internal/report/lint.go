@@ -37,12 +37,12 @@ func lintText(p *Printer, result *lint.Result) {
 	if !result.OK(result.Strict) {
 		style = bad
 	} else if len(result.Findings) > 0 {
-		style = wary
+		style = caution
 	}
 	p.Linef("%s", p.paint(style, lintSummary(result.Summary)))
 }
 
-// lintTally counts a long report by rule, errors last, so that they do not scroll away.
+// lintTally ends a long report with a count for each rule. Errors come last, so that they do not scroll away.
 func lintTally(p *Printer, findings source.Diagnostics) {
 	const long = 10
 	if len(findings) <= long {

@@ -21,7 +21,7 @@ func survivorsText(p *Printer, mutants []policytest.Mutant) {
 		if m.Status != policytest.Survived {
 			continue
 		}
-		p.Linef("%s %s:%d %s: %s", p.paint(wary, "SURVIVED"), Safe(m.File), m.Line, Clip(m.Policy, 200), Clip(m.Change, 200))
+		p.Linef("%s %s:%d %s: %s", p.paint(caution, "SURVIVED"), Safe(m.File), m.Line, Clip(m.Policy, 200), Clip(m.Change, 200))
 		removed, added := changedLines(m.Before, m.After)
 		for _, line := range removed {
 			p.Linef("  %s", p.paint(red, "- "+Clip(line, 200)))
@@ -37,7 +37,8 @@ func survivorsText(p *Printer, mutants []policytest.Mutant) {
 	}
 }
 
-// changedLines leaves out the lines that two texts start and end with alike, and blank ones.
+// changedLines returns the lines in which two texts differ. It drops blank lines, and the lines at the start and the
+// end that both have.
 func changedLines(before, after string) (removed, added []string) {
 	lines := func(text string) []string {
 		return slices.DeleteFunc(strings.Split(strings.ReplaceAll(text, "\t", "  "), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })

@@ -38,7 +38,7 @@ func IsTerminal(w io.Writer) bool {
 // Write implements io.Writer.
 func (p *Printer) Write(data []byte) (int, error) { return p.out.Write(data) }
 
-// Linef writes one line. Text from a user, a model or a tool goes through Safe first.
+// Linef writes one line. The caller must pass any text from a user, a model or a tool through Safe.
 func (p *Printer) Linef(format string, args ...any) {
 	fmt.Fprintf(p.out, format+"\n", args...)
 }
@@ -55,8 +55,8 @@ func (p *Printer) JSON(value any) error {
 	return p.Flush()
 }
 
-// Safe keeps text on one line and inert: control, invisible and
-// direction-changing characters are shown as escapes.
+// Safe makes text harmless to print on one line. Control, invisible and direction-changing characters are shown as
+// escapes.
 func Safe(text string) string {
 	hidden := func(r rune) bool { return !unicode.IsGraphic(r) }
 	text = strings.ToValidUTF8(text, "\uFFFD")

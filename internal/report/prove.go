@@ -33,7 +33,7 @@ func proveText(p *Printer, result *prove.Result) {
 			p.Linef("  %s", Safe(proof.Reason))
 		}
 		for _, note := range proof.Notes {
-			p.Linef("  %s %s", p.paint(wary, "note:"), Safe(note))
+			p.Linef("  %s %s", p.paint(caution, "note:"), Safe(note))
 		}
 		if proof.Test != "" {
 			p.Linef("  to keep it as a test, paste this under tests:\n\n%s", proof.Test)

@@ -32,7 +32,7 @@ func RegressProgress(w io.Writer) (progress func(done, total int), finish func()
 	}
 	bar := progressbar.NewOptions(1, progressbar.OptionSetWriter(w), progressbar.OptionSetDescription("asking"),
 		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
-	// A bar that cannot be drawn is no reason to stop.
+	// A failure to draw the bar must not stop the command.
 	return func(done, total int) {
 		bar.ChangeMax(total)
 		_ = bar.Set(done)
@@ -46,7 +46,7 @@ func regressText(p *Printer, result *regress.Result) {
 		}
 	}
 	for _, warning := range result.Warnings {
-		p.Linef("%s %s", p.paint(wary, "warning:"), Safe(warning))
+		p.Linef("%s %s", p.paint(caution, "warning:"), Safe(warning))
 	}
 	if len(result.Confusions) > 0 {
 		rows := [][]string{{"model", "expected", "called instead", "runs"}}
@@ -173,7 +173,7 @@ func regressCost(cost *float64) string {
 }
 
 func regressTable(p *Printer, rows [][]string) {
-	grid := auditGrid{widths: make([]int, len(rows[0])), right: make([]bool, len(rows[0]))}
+	grid := textGrid{widths: make([]int, len(rows[0])), right: make([]bool, len(rows[0]))}
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = Clip(cell, 64)

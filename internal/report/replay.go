@@ -68,7 +68,7 @@ func changeCause(c *replay.Change) string {
 	return "from " + words(c.Before) + " to " + words(c.After)
 }
 
-// endingWords says what came of a permitted call, as in "a result withheld by own-order (OUTPUT_BLOCKED)".
+// endingWords describes how a permitted call ended, as in "a result withheld by own-order (OUTPUT_BLOCKED)".
 func endingWords(o replay.Outcome) string {
 	switch {
 	case o.Code == "" || o.Code == "OK":
@@ -102,7 +102,7 @@ func changePlace(c *replay.Change) string {
 	return fmt.Sprintf("%s:%d", c.File, c.Line)
 }
 
-// size counts the group's calls and their users, and those calls that did nothing anyway.
+// size describes how many calls and users the group has, and how many of the calls had failed in the tool anyway.
 func (g *changeGroup) size() string {
 	words, failed := Count(len(g.changes), "call"), 0
 	if users := replay.CountUsers(g.changes); users > 0 {

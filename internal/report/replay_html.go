@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/replay"
 )
 
-// replayRows bounds each table of the page, which a browser must be able to open.
+// replayRows limits the rows in each table, so that a browser can still open the page.
 const replayRows = 200
 
 var replayClasses = map[replay.Kind]string{
@@ -75,7 +75,7 @@ func replayRow(c *replay.Change, underTime ...g.Node) g.Node {
 			h.Span(h.Span(h.Class("name"), clipped(c.ToolName, 140)), g.If(c.UserID != "", g.Group{h.Br(), h.Small(g.Text("user "), clipped(c.UserID, 200))})),
 			h.Span(h.Code(multiline(c.Arguments)), h.Small(g.Text(changeNote(c)))),
 		),
-		h.Dl(definitions(auditDetails(
+		h.Dl(definitions(labelledTexts(
 			"then", outcomeWords(c.Before), "now", now, "note", changeReason(c), "where", changePlace(c), "session", c.SessionID, "call id", c.CallID,
 		))),
 	)

@@ -14,7 +14,7 @@ func replayText(p *Printer, result *replay.Result) {
 		replayGroups(p, slices.Concat(result.Changes, result.Asked))
 	}
 	if other := result.Summary.OtherWorkspace; other > 0 && !result.Options.Update {
-		p.Linef("%s", p.paint(wary, fmt.Sprintf("Today's workspace is not the one that decided %d of these calls; --at REF replays on an earlier one.", other)))
+		p.Linef("%s", p.paint(caution, fmt.Sprintf("Today's workspace is not the one that decided %d of these calls; --at REF replays on an earlier one.", other)))
 	}
 	style := good
 	if !result.OK() {
@@ -28,7 +28,7 @@ func replayText(p *Printer, result *replay.Result) {
 		p.Linef("updated %s", Safe(file))
 	}
 	if slices.ContainsFunc(result.Changes, lacksAgent) {
-		p.Linef("%s", p.paint(wary, "Some refused calls have no agent_id; dogwood import traces --agent ID gives them one."))
+		p.Linef("%s", p.paint(caution, "Some refused calls have no agent_id; dogwood import traces --agent ID gives them one."))
 	}
 	inFiles := len(result.Changes) > 0 && result.Changes[0].File != "" && result.Steps == nil
 	if inFiles && !result.Options.Update && len(result.Changes) > result.Summary.Inconclusive {
@@ -50,7 +50,7 @@ func kindStyle(kind replay.Kind) textStyle {
 	case replay.Unchanged:
 		return faint
 	case replay.Inconclusive:
-		return wary
+		return caution
 	}
 	return bad
 }
@@ -60,7 +60,7 @@ func replayGroups(p *Printer, changes []*replay.Change) {
 	for _, group := range groupChanges(changes, changeCause) {
 		heading := p.paint(kindStyle(group.kind), kindName(group.kind))
 		if group.kind == replay.Unchanged {
-			heading = p.paint(wary, "would ask a person")
+			heading = p.paint(caution, "would ask a person")
 		}
 		p.Linef("%s %s: %s", heading, Clip(group.cause, 300), group.size())
 		byTool := groupChanges(group.changes, func(c *replay.Change) string { return c.ToolName })
@@ -109,7 +109,7 @@ func replaySteps(p *Printer, steps []*replay.Change) {
 				p.Linef("         %s", p.paint(faint, Clip(o.Fix, 600)))
 			}
 			if o.Error != "" {
-				p.Linef("         %s", p.paint(wary, Clip(o.Error, 300)))
+				p.Linef("         %s", p.paint(caution, Clip(o.Error, 300)))
 			}
 		}
 		p.Linef("   %s%s\n", p.paint(kindStyle(step.Change), kindName(step.Change)), changeNote(step))

@@ -10,16 +10,16 @@ import (
 type textStyle string
 
 const (
-	bad    textStyle = "1;31"
-	wary   textStyle = "1;33"
-	good   textStyle = "1;32"
-	strong textStyle = "1"
-	faint  textStyle = "2"
-	red    textStyle = "31"
-	green  textStyle = "32"
+	bad     textStyle = "1;31"
+	caution textStyle = "1;33"
+	good    textStyle = "1;32"
+	strong  textStyle = "1"
+	faint   textStyle = "2"
+	red     textStyle = "31"
+	green   textStyle = "32"
 )
 
-// paint styles text, on a terminal.
+// paint styles text if the printer uses colour.
 func (p *Printer) paint(style textStyle, text string) string {
 	if !p.colour || style == "" {
 		return text

@@ -6,7 +6,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/suggest"
 )
 
-// Suggest shows suggested permits. As text it is a Cedar file, with all else in comments.
+// Suggest shows suggested permits. Its text form is a valid Cedar file, with everything but the permits in comments.
 func Suggest(result *suggest.Result) View {
 	return View{Data: result, Text: func(p *Printer) { suggestText(p, result) }}
 }

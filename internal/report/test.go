@@ -37,7 +37,7 @@ func testsText(p *Printer, result *policytest.Result) {
 		if test.Message == "" {
 			continue
 		}
-		label := p.paint(wary, "NOTE")
+		label := p.paint(caution, "NOTE")
 		if test.Status == policytest.Fail {
 			label = p.paint(bad, "FAIL")
 			failures++
@@ -90,16 +90,17 @@ func testSections(result *policytest.Result) []Section {
 	}
 	sections := []Section{tests}
 	if c := result.Coverage; c != nil {
-		sections = append(sections, measured("coverage", coverageSummary(c, result.Options.MinCoverage), c.OK, coverageCases(c)))
+		sections = append(sections, scoredSection("coverage", coverageSummary(c, result.Options.MinCoverage), c.OK, coverageCases(c)))
 	}
 	if m := result.Mutation; m != nil {
-		sections = append(sections, measured("mutation", mutationSummary(m, result.Options.MinScore), m.OK, survivorCases(result.Mutants)))
+		sections = append(sections, scoredSection("mutation", mutationSummary(m, result.Options.MinScore), m.OK, survivorCases(result.Mutants)))
 	}
 	return sections
 }
 
-// measured makes a section whose findings only warn, and whose score can fail.
-func measured(name, summary string, ok bool, findings []Case) Section {
+// scoredSection makes a section for coverage or mutation. Its findings are only warnings, and it fails if its score
+// is below the minimum.
+func scoredSection(name, summary string, ok bool, findings []Case) Section {
 	score := Case{Name: name, Rule: "min-" + name, Message: summary}
 	if !ok {
 		score.Outcome = Failed

@@ -8,9 +8,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// loadBuiltIns adds each MCP upstream's built-in contracts to the tools. Rules that were
-// written for the upstream's tools need not fit them. One that some rule does not fit is
-// barred: it is no error, and every call of it is refused.
+// loadBuiltIns adds each MCP upstream's built-in contracts to the tools. Rules that were written for the upstream's
+// own tools may not compile for a built-in contract. That is not an error: the contract is put in Barred, and every
+// call of it is refused.
 func (w *Workspace) loadBuiltIns(loader *contract.Loader, applied map[*contract.Match][]*contract.Contract) {
 	for _, upstream := range w.Settings.Upstreams {
 		if upstream.MCP == nil {
@@ -50,7 +50,7 @@ func (w *Workspace) compilePolicies() source.Diagnostics {
 	return problems
 }
 
-// Barred is a built-in contract that some rule does not fit.
+// Barred is a built-in contract for which some rule does not compile. Every call of it is refused.
 type Barred struct {
 	*Tool
 	Why source.Diagnostic

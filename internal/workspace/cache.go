@@ -10,18 +10,18 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// compiled is the work that a load did on contracts, which a later one need not repeat.
+// compiled caches the contracts that a load parsed and compiled, so that the next load need not do so again.
 type compiled struct {
-	files sync.Map // by name, a parsedFile
-	tools sync.Map // by document, a loadedTool
+	files sync.Map // file name to parsedFile
+	tools sync.Map // document to loadedTool
 
-	// Beside its own document, a contract is made from these.
+	// A contract also depends on these, so a change to either invalidates all of tools.
 	matches   []*contract.Match
 	approvals contract.Approvals
 }
 
-// Reload is LoadFS for an editor, which calls it on each keystroke. It keeps its
-// contracts for the next call, and takes those that have not changed from earlier, which may be nil.
+// Reload is LoadFS for an editor, which calls it on each keystroke. It reuses the unchanged contracts of earlier,
+// which may be nil, and caches its own for the next call.
 func Reload(earlier *Workspace, files fs.FS, dir string, configs []string) (*Workspace, source.Diagnostics) {
 	r, reuse := &source.Reader{}, &reuse{before: &compiled{}, now: &compiled{}}
 	if earlier != nil {
@@ -32,7 +32,7 @@ func Reload(earlier *Workspace, files fs.FS, dir string, configs []string) (*Wor
 	return w, problems
 }
 
-// reuse joins a load to the one before. If it is nil, nothing is taken or kept.
+// reuse holds the cache of the previous load, and the one that this load fills. If it is nil, nothing is cached.
 type reuse struct{ before, now *compiled }
 
 func (u *reuse) parse(file *source.File) (parsed parsedFile) {
@@ -46,7 +46,7 @@ func (u *reuse) parse(file *source.File) (parsed parsedFile) {
 	return parsedFile{file, documents, problems}
 }
 
-// loading returns load, made to pass over a document that would give what it gave before.
+// loading wraps load, so that it returns the cached result for a document that has not changed.
 func (u *reuse) loading(w *Workspace, load func(*source.Node) loadedTool) func(*source.Node) loadedTool {
 	if u == nil {
 		return load
@@ -54,7 +54,7 @@ func (u *reuse) loading(w *Workspace, load func(*source.Node) loadedTool) func(*
 	same := u.before.approvals == w.Settings.Approvals &&
 		slices.EqualFunc(u.before.matches, w.Matches, func(a, b *contract.Match) bool { return a.Node == b.Node })
 	if same {
-		w.Matches = u.before.matches // The kept tools point to these.
+		w.Matches = u.before.matches // The cached tools point to these.
 	}
 	u.now.matches, u.now.approvals = w.Matches, w.Settings.Approvals
 	return func(document *source.Node) loadedTool {
@@ -66,7 +66,7 @@ func (u *reuse) loading(w *Workspace, load func(*source.Node) loadedTool) func(*
 		if !loaded.problems.HasErrors() && !loaded.tool.Input.ReadsFiles() && !loaded.tool.Output.ReadsFiles() {
 			u.now.tools.Store(document, loaded)
 		}
-		loaded.tool = new(*loaded.tool) // Each load gives it policies of its own.
+		loaded.tool = new(*loaded.tool) // It is copied because each load sets its Policy.
 		return loaded
 	}
 }

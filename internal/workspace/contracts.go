@@ -13,13 +13,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// contractSet gathers a workspace's contracts, and sorts their problems into
-// those that cost one tool and those that stop everything.
+// contractSet gathers a workspace's contracts. It separates the problems that withhold one tool from the fatal ones,
+// which stop the whole workspace.
 type contractSet struct {
 	fatal    *source.Reader
 	problems source.Diagnostics
 	withheld map[string]bool
-	// incomplete means that some tool's name is not known.
+	// incomplete means that a broken document's tool could not be identified.
 	incomplete bool
 }
 
@@ -80,7 +80,7 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 	w.unservable = set.incomplete
 	w.loaded = slices.Sorted(slices.Values(slices.Concat(w.Names(), w.Withheld)))
 
-	if len(w.Withheld) == 0 && !set.incomplete { // Else it may be the broken tools that a document is for.
+	if len(w.Withheld) == 0 && !set.incomplete { // Otherwise a match document may be meant for one of the broken tools.
 		names := w.Names()
 		for _, match := range w.Matches {
 			switch isKept := slices.Contains(w.kept.matches, match.Node); {
@@ -94,8 +94,8 @@ func (w *Workspace) loadContracts(fatal *source.Reader, reuse *reuse) source.Dia
 	return set.problems
 }
 
-// withhold records a tool's problems. Without a name there is no telling which
-// tool they are about, or whether the document was meant as a match.
+// withhold records a tool's problems. Without a name they are fatal, since they could be about any tool, or the
+// document could be a broken match document.
 func (s *contractSet) withhold(name string, problems ...source.Diagnostic) {
 	if name == "" {
 		s.fatal.Problems, s.incomplete = append(s.fatal.Problems, problems...), true
@@ -154,7 +154,7 @@ func toolsIn(file *source.File) []string {
 	return names
 }
 
-// isSchemaFile tells a JSON Schema that is kept beside the contracts for $ref.
+// isSchemaFile reports whether a document is a JSON Schema that is kept beside the contracts for $ref.
 func isSchemaFile(document *source.Node) bool {
 	has := func(key string) bool { return key != "$schema" && key != "description" && document.Get(key) != nil }
 	return slices.ContainsFunc([]string{"$defs", "definitions", "$id", "type", "properties"}, has) &&

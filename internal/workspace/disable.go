@@ -11,7 +11,7 @@ import (
 // Disables reports whether the settings turn off a pack's check, test or proof.
 func (w *Workspace) Disables(id string) bool { return slices.Contains(w.Settings.Disable, id) }
 
-// withoutDisabledRules returns a contract or match document, less the rules that the settings turn off.
+// withoutDisabledRules returns a pack's contract or match document without the rules that the settings turn off.
 func (w *Workspace) withoutDisabledRules(document *source.Node) *source.Node {
 	if !w.inPack(document.Pos.File.Name) {
 		return document
@@ -31,8 +31,9 @@ func (w *Workspace) withoutDisabledRules(document *source.Node) *source.Node {
 	return &trimmed
 }
 
-// passOverPolicies drops the packs' policies that the settings turn off, or that are for tools which are not here.
-func (w *Workspace) passOverPolicies() {
+// dropUnusedPackPolicies drops the packs' policies that the settings turn off, and those for tools that the workspace
+// does not have.
+func (w *Workspace) dropUnusedPackPolicies() {
 	w.Policies.Policies = slices.DeleteFunc(w.Policies.Policies, func(p *policy.Policy) bool {
 		if !w.inPack(p.Pos.File.Name) {
 			return false
@@ -42,7 +43,8 @@ func (w *Workspace) passOverPolicies() {
 	})
 }
 
-// MayReach reports whether a policy's text leaves it any tool of the workspace.
+// MayReach reports whether a policy could apply to any tool of the workspace, judging by the tools and groups that it
+// names.
 func (w *Workspace) MayReach(p *policy.Policy) bool {
 	for _, target := range p.Reach.Targets {
 		id := string(target.ID)
@@ -54,7 +56,8 @@ func (w *Workspace) MayReach(p *policy.Policy) bool {
 	return p.Reach.Targets == nil
 }
 
-// checkDisabled refuses an id that no pack has, since its author believes that something is off.
+// checkDisabled refuses an id under disable that no pack has, since its author would wrongly believe that something
+// is turned off.
 func (w *Workspace) checkDisabled(r *source.Reader) {
 	if len(w.Settings.Disable) == 0 || len(w.Withheld) > 0 || r.Problems.HasErrors() {
 		return

@@ -26,7 +26,7 @@ func (w *Workspace) privateFiles() []string {
 	return private
 }
 
-// OwnFiles returns the absolute paths of all that decides a call or keeps its record.
+// OwnFiles returns the absolute paths of the files and folders that decide calls or hold their records.
 func (w *Workspace) OwnFiles() []string {
 	s, own := w.Settings, append(w.privateFiles(), LockFile)
 	for _, overlay := range s.Overlays {
@@ -36,7 +36,8 @@ func (w *Workspace) OwnFiles() []string {
 	}
 	own = append(own, w.rulesIn(".")...)
 	for _, pack := range w.Packs {
-		// A load takes .. after following links. A built-in pack is not on disk.
+		// The path is not cleaned, because a load follows links before it applies "..". A built-in pack is not on
+		// disk, and is skipped.
 		if dir, err := filepath.EvalSymlinks(w.Dir + "/" + pack.Dir); err == nil {
 			own = append(own, w.rulesIn(dir)...)
 		}
@@ -51,8 +52,8 @@ func (w *Workspace) OwnFiles() []string {
 	return slices.Compact(own)
 }
 
-// rulesIn returns where the workspace or a pack keeps its rules. That includes each
-// link among them, which makes rules of a file that lies elsewhere.
+// rulesIn returns the paths at which the workspace or a pack keeps its rules. It also lists each symbolic link among
+// them, since the file that a link points to holds rules too.
 func (w *Workspace) rulesIn(dir string) (names []string) {
 	for _, name := range []string{"contracts", "policies", "schemas", settings.File} {
 		top := Resolve(w.Dir, filepath.Join(dir, name))
@@ -67,31 +68,31 @@ func (w *Workspace) rulesIn(dir string) (names []string) {
 	return names
 }
 
-// SharesDisk reports whether we start a tool's server ourselves.
+// SharesDisk reports whether the gateway starts a tool's server itself, so that both see the same files.
 func (w *Workspace) SharesDisk(tool *Tool) bool {
 	return slices.ContainsFunc(w.Settings.Upstreams, func(u settings.Upstream) bool {
 		return u.Name == tool.Upstream.Name && u.MCP != nil && len(u.MCP.Command) > 0
 	})
 }
 
-// LocalDisk returns our disk, for one call of a tool that takes relative paths from these folders.
+// LocalDisk returns a view of this machine's disk for one call of a tool. Relative paths are resolved from bases.
 func (w *Workspace) LocalDisk(tool *Tool, bases ...string) *path.Disk {
 	disk := &path.Disk{Bases: bases, Private: w.privateFiles()}
-	if tool.Permission != contract.Read || tool.Shell != nil { // Listing the rules costs a walk of their folders.
+	if tool.Permission != contract.Read || tool.Shell != nil { // Only a tool that can write needs this, and it costs a walk of the rules' folders.
 		disk.Own = w.OwnFiles()
 	}
 	return disk
 }
 
-// DiskOf returns the disk of a tool whose server we start ourselves, and so share a disk with; else nil.
-// The server runs in dir, and its client may have given it roots.
+// DiskOf returns LocalDisk for a tool whose server the gateway starts itself, and nil for any other tool. The server
+// runs in dir, and its client may have given it roots.
 func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 	at := slices.IndexFunc(w.Settings.Upstreams, func(u settings.Upstream) bool { return u.Name == tool.Upstream.Name })
 	if !w.SharesDisk(tool) {
 		return nil
 	}
 	disk := w.LocalDisk(tool, slices.Clone(roots)...)
-	// A file server takes a relative path from the folders that it is given.
+	// A file server resolves a relative path from the folders on its command line.
 	for _, word := range w.Settings.Upstreams[at].MCP.Command[1:] {
 		word, _ = settings.ExpandVariables(word)
 		if info, err := os.Stat(Resolve(dir, word)); err == nil && info.IsDir() {

@@ -23,9 +23,8 @@ func hasExtension(name string, extensions []string) bool {
 	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
-// List returns the files under a folder, or those that have one of the extensions, at
-// any depth and in order. It follows links and passes over hidden names. The folder
-// may be absent.
+// List returns the files at any depth under a folder, sorted. If extensions are given, it returns only files that
+// have one of them. It follows links and skips hidden names. The folder may be absent.
 func List(files fs.FS, dir string, extensions ...string) ([]string, source.Diagnostics) {
 	if _, err := fs.Lstat(files, dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -77,7 +76,7 @@ func (l *lister) walk(dir string, depth int) {
 			// It may stand for a folder of rules, in a submodule that was not checked out.
 			l.fail(name, "file-unreadable", "the link leads nowhere", "restore what it points to, or remove it")
 		case isText && l.wanted(intended):
-			// Some editors add .txt unasked; passing over the file would drop its rules.
+			// Some editors add .txt on their own, and ignoring the file would drop its rules.
 			l.fail(name, "file-name", "the file's name ends in .txt, so it would not be read", "rename it to "+path.Base(intended))
 		}
 	}

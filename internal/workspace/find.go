@@ -7,7 +7,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Aside is the folder of a workspace whose project has its own use for names such as contracts and tests.
+// Aside is the folder that holds the workspace when the project uses names such as contracts and tests for files of
+// its own.
 const Aside = ".dogwood-rules"
 
 // IsRoot reports whether a folder has a dogwood.yaml or a contracts folder.
@@ -34,7 +35,7 @@ func Find(start string) string {
 	}
 }
 
-// Resolve places a path from the settings, which is relative to the workspace.
+// Resolve returns the full path for one from the settings, where a relative path starts at the workspace.
 func Resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// routedFiles hands each name to the file system that holds it, under its name there.
+// routedFiles is a file system that maps each name to another file system and a name in it.
 type routedFiles func(name string) (fs.FS, string)
 
 func (r routedFiles) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(r(name)) }

@@ -11,24 +11,24 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// kept is what a reload takes over from files that are gone or empty. A deploy often
-// deletes a file before it writes it again, and no call may slip through in between.
+// kept holds the rules that a reload carries over from files that are now gone or empty. A deploy often deletes a
+// file before it writes it again, and no call may slip through in between.
 type kept struct {
 	forbids []*policy.Policy
 	matches []*source.Node
-	ended   []*policy.Policy // permits that are left out of a workspace which is otherwise kept whole
+	ended   []*policy.Policy // the permits that Without removed
 }
 
-// any says that policies may name tools which have gone.
+// any reports whether policies were carried over or removed, in which case they may name tools that are gone.
 func (k kept) any() bool { return len(k.forbids)+len(k.ended) > 0 }
 
-// restrictingKeys are the keys of a match document that can only refuse more. Kept
-// beside newer files, any other could allow what neither the old nor the new rules do.
+// restrictingKeys are the keys of a match document that can only refuse more calls. Any other key, combined with
+// newer files, could allow a call that neither the old rules nor the new ones allow.
 var restrictingKeys = []string{"match", "$schema", "lint", "rules", "result_rules", "owner", "tenant", "allowed_roles", "sensitive_fields", "confirm"}
 
-// Keeping returns the workspace with the forbids and match documents that previous had
-// from files which are now gone or empty, and those files' names. It fails if their
-// rules cannot be kept in force beside the new ones.
+// Keeping returns the workspace with the forbids and match documents added that previous had from files which are now
+// gone or empty. It also returns those files' names. It fails if their rules cannot stay in force beside the new
+// ones.
 func (w *Workspace) Keeping(previous *Workspace) (*Workspace, []string, error) {
 	for _, tool := range previous.Tools {
 		file := tool.Pos().File.Name
@@ -69,8 +69,8 @@ func checkKept(r *source.Reader, document *source.Node) {
 	}
 }
 
-// Without returns the workspace less the permits and tools whose files are gone or
-// empty in next, which need not be servable.
+// Without returns the workspace without the permits and tools whose files are gone or empty in next. next need not be
+// servable.
 func (w *Workspace) Without(next *Workspace) *Workspace {
 	ended := slices.DeleteFunc(next.lostPolicies(w), func(p *policy.Policy) bool { return p.Forbid })
 	stays := map[string]bool{}
@@ -86,7 +86,7 @@ func (w *Workspace) Without(next *Workspace) *Workspace {
 	less.kept.ended, less.digest = ended, less.lazyDigest()
 	environment := less.PolicyEnvironment()
 	environment.Incomplete = true
-	programs, _ := less.Policies.Compile(environment) // They compiled before; if not now, they refuse every call.
+	programs, _ := less.Policies.Compile(environment) // These compiled before. If they do not now, they refuse every call.
 	for i, tool := range less.Tools {
 		copied := *tool
 		copied.Policy, less.Tools[i] = programs[i], &copied

@@ -10,10 +10,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
-// Load reads the workspace in a folder, with each of configs merged over its
-// settings, and returns every problem in every file. There is always a
-// workspace, for lint to look at; if there are errors, only a gateway may
-// decide calls with it, and only if it is Servable.
+// Load reads the workspace in a folder, with each of configs merged over its settings, and returns every problem in
+// every file. It always returns a workspace, for lint to look at. If there are errors, only a gateway may decide
+// calls with it, and only if it is Servable.
 func Load(dir string, configs []string) (*Workspace, source.Diagnostics) {
 	return LoadFS(Folder(dir), dir, configs)
 }
@@ -47,11 +46,12 @@ func loadKeeping(r *source.Reader, files fs.FS, dir string, overlays []*source.F
 		w.checkSettings(r)
 	}
 	w.loadPolicies(r)
-	w.Graph = graph.New(w.setObservedApart(), w.Settings.Vars)
+	w.Graph = graph.New(w.separateObserved(), w.Settings.Vars)
 	r.Problems = slices.Concat(r.Problems, misplacedFiles(files), w.misplacedInPacks())
 	w.checkDisabled(r)
 	w.unservable = r.Problems.HasErrors()
-	// In a newer workspace, the other problems would send its owner after keys that are right.
+	// If the workspace is in a newer format, the other problems are about keys that are in fact correct, so they are
+	// left out.
 	if at := slices.IndexFunc(r.Problems, func(d source.Diagnostic) bool { return d.Rule == "format-version" }); at >= 0 {
 		return w, r.Problems[at : at+1]
 	}
@@ -68,7 +68,7 @@ func (w *Workspace) loadPolicies(r *source.Reader) {
 		}
 	}
 	w.Policies, problems = policy.Parse(w.PolicyFiles)
-	w.passOverPolicies()
+	w.dropUnusedPackPolicies()
 	w.Policies.Policies = append(w.Policies.Policies, w.kept.forbids...)
 	r.Problems = slices.Concat(r.Problems, problems, w.compilePolicies())
 }

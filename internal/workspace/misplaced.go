@@ -11,11 +11,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// RuleMisplaced is the id of the problem of a file of rules that is where no load reads it.
+// RuleMisplaced is the rule id for a file that holds rules but is in a place that is never read.
 const RuleMisplaced = "file-misplaced"
 
 var (
-	// A workspace may share its top with a program, so only these folders are searched.
+	// A workspace may share its top folder with a program's source, so only these folders are searched.
 	ruleFolder = lazy.Regexp(`(?i)^(polic(y|ies|ys)|contracts?)$`)
 	// These are an editor's or a merge's copies, files that were set aside on purpose, and prose.
 	setAside = lazy.Regexp(`(?i)(\.(cedar|ya?ml|json)[^a-z].*|[~#]|\.(bak|orig|old|off|disabled|example|sample|md|rst|adoc|html))$|^readme`)
@@ -28,8 +28,8 @@ func MayHoldRules(name string) bool {
 	return ruleFolder.MatchString(name) || hasExtension(name, yamlExtensions) || hasExtension(name, policyExtensions)
 }
 
-// misplacedFiles reports each file that would stop calls if it were read, and is not.
-// Passing over it would allow those calls while its author believes otherwise.
+// misplacedFiles reports each file that holds rules but is not read, because of its folder or extension. Ignoring it
+// would allow calls that its author believes are stopped.
 func misplacedFiles(files fs.FS) (problems source.Diagnostics) {
 	top, _ := fs.ReadDir(files, ".") // The load reports the folders that it needs and cannot read.
 	var names []string
@@ -42,7 +42,7 @@ func misplacedFiles(files fs.FS) (problems source.Diagnostics) {
 			names = append(names, name)
 		}
 	}
-	// Where case is ignored, a load reads Policies as policies.
+	// On a file system that ignores case, a folder named Policies is read as policies.
 	isFolder := func(name, read string) bool {
 		if name == read || !strings.EqualFold(name, read) || has(top, read) {
 			return name == read
@@ -73,7 +73,7 @@ func misplaced(file *source.File) source.Diagnostics {
 		return source.Diagnostics{at.Error(RuleMisplaced, file.Name+" holds "+what+", but is not read from here, so it stops nothing",
 			"move it to "+folder+"/"+stem+extension+"; to set it aside, end its name with .bak")}
 	}
-	// At the top, YAML that holds Cedar is some other program's.
+	// A YAML file in the top folder that holds Cedar belongs to some other program.
 	if path.Dir(file.Name) != "." || hasExtension(file.Name, policyExtensions) {
 		if at := forbid.FindStringIndex(file.Text); at != nil {
 			return fail(file.At(at[0]+strings.Index(file.Text[at[0]:], "forbid")), "a forbid", "policies", ".cedar")

@@ -6,10 +6,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 )
 
-// setObservedApart leaves each tool with the checks that are enforced, which is all that
-// tests, proofs and diff see of it. A tool with more gets a twin that has them all.
-// It returns the tools and their twins.
-func (w *Workspace) setObservedApart() []*Tool {
+// separateObserved leaves each tool with only its enforced checks, which is all that tests, proofs and diff see of
+// it. A tool that also has checks in observe mode gets a copy, Tool.Observed, with all of them. It returns the tools
+// and those copies.
+func (w *Workspace) separateObserved() []*Tool {
 	all, everyCheck := slices.Clone(w.Tools), make([]*policy.Program, len(w.Tools))
 	for i, tool := range w.Tools {
 		everyCheck[i] = tool.Policy

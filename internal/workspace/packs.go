@@ -22,7 +22,7 @@ var packFolders = []string{"contracts", "policies", "tests"}
 
 // Pack is a folder of rules that a workspace extends.
 type Pack struct {
-	Dir  string           // from the workspace, or builtin:NAME; it starts the name of each of the pack's files
+	Dir  string           // its path from the workspace, or builtin:NAME; the names of its files start with this
 	Vars jsonvalue.Object // the pack's own values, before the workspace sets any
 }
 
@@ -61,8 +61,8 @@ func mount(files fs.FS) fs.FS {
 	})
 }
 
-// extend adds the packs that the settings in a folder name, each after those that it
-// extends itself. It returns the settings with what they inherit.
+// extend adds the packs that the settings in a folder name. Each pack is added after the packs that it extends. It
+// returns the settings, with the values that they inherit from the packs.
 func (w *Workspace) extend(r *source.Reader, dir string, document *source.Node, chain ...string) *source.Node {
 	for _, item := range slices.Backward(r.List(document.Get("extends"))) {
 		name := w.findPack(r, dir, item)

@@ -9,11 +9,11 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Publication is what publishing does.
+// Publication is the result of Publish.
 type Publication struct {
 	Published []string `json:"published"` // the versions that it freezes
 	Already   []string `json:"already_published"`
-	Lock      *Lock    `json:"-"` // with them in it
+	Lock      *Lock    `json:"-"` // the lock, with the new versions added
 }
 
 // Publish freezes the versions that the names stand for, or all without names,

@@ -125,8 +125,8 @@ func (w *Workspace) pin(agent, name string) (contract.Pin, bool) {
 	return pin, has
 }
 
-// ContractFor returns the name of the contract that judges a tool's calls: the tool's
-// own, else the default contract. The default never stands in for one that is broken.
+// ContractFor returns the name of the contract that judges a tool's calls: the tool's own, or else the default
+// contract. The default is never used for a tool whose own contract is broken.
 func (w *Workspace) ContractFor(tool string) string {
 	if w.Settings.DefaultContract == "" || tool == "" || w.Barred[tool].Tool != nil {
 		return tool

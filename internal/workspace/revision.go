@@ -22,7 +22,7 @@ func LoadRevision(ctx context.Context, dir, ref string, configs []string) (*Work
 		return nil, nil, err
 	}
 	if _, err := files.Stat("."); errors.Is(err, fs.ErrNotExist) {
-		configs = nil // They would name tools that were not there.
+		configs = nil // They would name tools that did not exist then.
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w", ref, err)
 	}

@@ -36,21 +36,21 @@ type Workspace struct {
 	CachedFacts map[string][]string          // the cached tools that store each fact
 	KeyedFacts  []string                     // those that are maps
 
-	// Withheld names the tools that are left out because a contract of theirs is
-	// broken. All versions go, so that an old one never stands in for a new one.
+	// Withheld names the tools that are left out because one of their contracts is broken. All of a tool's versions
+	// are left out, so that an old one is never served in place of a new one.
 	Withheld []string
-	Barred   map[string]Barred // by name; they are not among the tools
+	Barred   map[string]Barred // built-in contracts whose calls are all refused, by name; they are not in Tools
 
-	// LackedConfigs are the --config files of which an earlier copy of the workspace has no counterpart.
+	// LackedConfigs is set on the base of a diff. It lists the --config files that the base does not have.
 	LackedConfigs []string
 
 	versions   map[string][]*Tool
-	loaded     []string // the tools that had a contract at load, in order, even if it is broken or has gone since
+	loaded     []string // the sorted names of the tools that had a contract at load, even if it is broken or was removed since
 	agents     map[string]*agentTools
 	rollouts   map[string]*settings.Rollout
 	compiled   *compiled // nil unless it came from Reload
 	kept       kept
-	packIDs    []string // of the packs' policies and rules, also those that are passed over
+	packIDs    []string // the ids of the packs' policies and rules, including those that were dropped
 	unservable bool
 	digest     func() string
 }

@@ -9,9 +9,9 @@ import (
 
 // History is what git knows of a file on disk.
 type History struct {
-	Committed bool // the commit has it
-	Tracked   bool // it has been added since
-	Lacked    bool // the commit could have had it: it is in the repository, and not ignored
+	Committed bool // the file is in the commit
+	Tracked   bool // the file is not in the commit, and git tracks it now
+	Lacked    bool // the file is not in the commit, although it is inside the repository and not ignored
 }
 
 // Config returns a --config file as it was in the commit, if it was there.
@@ -36,13 +36,13 @@ func (t *Tree) Config(config string) (then []byte, h History, err error) {
 	return nil, h, nil
 }
 
-// namesOf returns a file's paths from the top of the repository: as it was given, since
-// a link may have led elsewhere in a commit, and then as it resolves today.
+// namesOf returns a file's paths from the top of the repository. The path as given comes first, since a link in it
+// may have led elsewhere in an earlier commit. The path that it resolves to today comes last.
 func (r *repository) namesOf(file string) (names []string) {
 	absolute, _ := filepath.Abs(file)
 	resolved, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
-		return nil // A pipe, such as <(...); the load reports one that cannot be read.
+		return nil // It is a pipe, such as <(...), or cannot be read, which the load reports.
 	}
 	add := func(top, file string) {
 		if name, err := filepath.Rel(top, file); err == nil && filepath.IsLocal(name) {

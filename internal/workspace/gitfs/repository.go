@@ -16,7 +16,7 @@ import (
 
 // repository runs git in a workspace's folder.
 type repository struct {
-	ctx     context.Context // fs.FS has no room for one
+	ctx     context.Context // kept here because the methods of fs.FS take no context
 	dir     string
 	top     string
 	prefix  string // the workspace's folder, from top
@@ -45,7 +45,7 @@ func openRepository(ctx context.Context, dir string) (*repository, error) {
 func (r *repository) run(input string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(r.ctx, "git", args...)
 	cmd.Dir, cmd.Stdin = r.dir, strings.NewReader(input)
-	// A hook sets GIT_DIR, with which git takes any folder for the top of the work tree.
+	// A git hook sets GIT_DIR, which would make git treat the current folder as the top of the work tree.
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "GIT_DIR=") || strings.HasPrefix(variable, "GIT_WORK_TREE=") || strings.HasPrefix(variable, "GIT_INDEX_FILE=")
 	}), "LC_ALL=C")
@@ -83,8 +83,8 @@ func IsRevision(ctx context.Context, dir, name string) bool {
 	return err == nil
 }
 
-// blobs reads objects with one run of git. Unlike git archive, cat-file pays no
-// heed to export-ignore and export-subst.
+// blobs reads objects with one run of git. It uses cat-file because git archive would apply export-ignore and
+// export-subst.
 func (r *repository) blobs(ids []string) (map[string][]byte, error) {
 	blobs := make(map[string][]byte, len(ids))
 	if len(ids) == 0 {

@@ -13,8 +13,8 @@ func (e *entry) list() error {
 	return e.enter()
 }
 
-// readSubmodule reads the commit that a submodule was at. Its objects are in its
-// checkout or, once it has been removed, where git keeps them for the repository above.
+// readSubmodule reads the commit that a submodule was at. Its objects are in its checkout or, if that has been
+// removed, in the parent repository's .git/modules.
 func (t *Tree) readSubmodule(e *entry, name string) error {
 	checkout := filepath.Join(e.repo.top, name)
 	dirs := []string{checkout}

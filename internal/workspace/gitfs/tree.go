@@ -44,7 +44,7 @@ type entry struct {
 	children map[string]*entry
 }
 
-// Open returns a folder as it was at a git ref. It need not have been there.
+// Open returns a folder as it was at a git ref. The folder need not have existed then.
 func Open(ctx context.Context, dir, ref string) (*Tree, error) {
 	repo, err := openRepository(ctx, dir)
 	if err != nil {
@@ -124,7 +124,7 @@ func (t *Tree) walk(name string, followLast bool) (*entry, error) {
 	return at, nil
 }
 
-// find finds a path from the workspace's folder. A pack's may start with two dots.
+// find looks up a path from the workspace's folder. A pack's path may start with "..".
 func (t *Tree) find(op, name string, followLast bool) (*entry, error) {
 	if path.Clean(name) != name || path.IsAbs(name) {
 		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
@@ -200,7 +200,7 @@ func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	for _, child := range jsonvalue.Keys(e.children) {
 		listed := entry{name: child, mode: e.children[child].mode}
 		if _, err := t.find("readdir", path.Join(name, child), true); errors.Is(err, errLeavesRepository) {
-			listed.mode = fs.ModeDir // It may be a folder of rules: have the caller open it, and fail.
+			listed.mode = fs.ModeDir // It could be a folder of rules. Listing it as one makes the caller open it and get an error, instead of skipping it.
 		}
 		entries = append(entries, fs.FileInfoToDirEntry(&listed))
 	}

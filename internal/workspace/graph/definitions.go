@@ -12,12 +12,12 @@ import (
 // String is an entry's key in Definitions: facts.order.
 func (e Entry) String() string { return e.Variable + "." + e.Name }
 
-// Definitions has a digest of how each of a tool's facts and totals is computed,
-// under facts.NAME and totals.NAME. Where a fact is an object that is written out,
-// each field also has one, under facts.NAME.FIELD. A record keeps them, so that
-// replay can tell whether its values still stand. Those under Result, RefusedWhen and
-// Labels cover what judges a result, what judges a failure, and what brings any label.
-// Scan covers what the injection scan labels.
+// Definitions returns digests of how a tool computes what it stores. A record keeps them, so that replay can tell
+// whether the recorded values are still valid.
+//
+// Each fact and total has one, under facts.NAME and totals.NAME. A fact whose value is an object literal also has one
+// for each field, under facts.NAME.FIELD. The key Result covers the checks of a result, RefusedWhen the check of a
+// failure, Labels everything that sets any label, and Scan what the injection scan labels.
 func (g *Graph) Definitions(tool *Tool) map[string]string {
 	return g.definitions.get(tool.Contract, func() map[string]string {
 		definitions := map[string]string{Result: g.ResultDigest(tool)}
@@ -46,16 +46,16 @@ func (g *Graph) Definitions(tool *Tool) map[string]string {
 	})
 }
 
-// IsCurrent reports whether a record's fact or total was computed as it is today,
-// given the record's definitions. A record that does not say is taken at its word.
+// IsCurrent reports whether a record's fact or total was computed as it is today, given the record's definitions. If
+// the record has no digest for it, it is assumed to be current.
 func (g *Graph) IsCurrent(tool *Tool, e Entry, recorded map[string]string) bool {
 	then, said := recorded[e.String()]
 	return !said || then == g.Definitions(tool)[e.String()] || then == g.definitionsOfVersion1(tool.Contract)[e.String()]
 }
 
-// CurrentFields is for a fact that is not current as a whole. It has each field that
-// the tool stores today, and whether the record's value for it still stands. It is
-// nil if none does, or if the fact is not an object that is written out.
+// CurrentFields is for a fact that is not current as a whole. It returns each field that the tool stores today, and
+// whether the record's value for it is still valid. It returns nil if none is, or if the fact is not an object
+// literal.
 func (g *Graph) CurrentFields(tool *Tool, fact string, recorded map[string]string) map[string]bool {
 	fields, some := map[string]bool{}, false
 	for _, field := range fieldsOf(tool.Contract, fact) {
@@ -69,7 +69,7 @@ func (g *Graph) CurrentFields(tool *Tool, fact string, recorded map[string]strin
 	return fields
 }
 
-// fieldsOf returns the fields of a fact, if every entry that stores it writes out an object.
+// fieldsOf returns the fields of a fact, if every entry that stores it has an object literal as its value.
 func fieldsOf(c *contract.Contract, fact string) (names []string) {
 	for _, m := range c.Remember {
 		if m.Fact != fact || m.Value == nil {
@@ -98,14 +98,14 @@ func (g *Graph) factDigest(c *contract.Contract, fact, field string) string {
 		if field != expr.AnyIndex {
 			read.Steps = append(read.Steps, field)
 		}
-		p := partFor(n, read)
-		parts = append(parts, g.partDigest(p), g.factsDigest(p.reads))
+		p := sourceFor(n, read)
+		parts = append(parts, g.sourceDigest(p), g.factsDigest(p.reads))
 	}
 	return Digest(parts...)
 }
 
-// partDigest covers a part's expressions, and the vars and defaults that they read.
-func (g *Graph) partDigest(p part) string {
+// sourceDigest covers a source's expressions, and the vars and defaults that they read.
+func (g *Graph) sourceDigest(p factSource) string {
 	m := p.node.memory
 	value := m.Value.Canonical()
 	if m.Value != nil && p.field != expr.AnyIndex && m.Value.Fields() != nil {
@@ -114,7 +114,7 @@ func (g *Graph) partDigest(p part) string {
 	return Digest(m.Fact, m.When.Canonical(), m.Key.Canonical(), value, g.valuesDigest(p.node.tool, p.reads))
 }
 
-// factsDigest covers how the facts among some reads are made, by any tool.
+// factsDigest covers how the facts in reads are computed, by every tool that stores them.
 func (g *Graph) factsDigest(reads []expr.Read) string {
 	var digests []string
 	for _, read := range reads {
@@ -124,8 +124,8 @@ func (g *Graph) factsDigest(reads []expr.Read) string {
 		digests = append(digests, g.digests.get(read.Key(), func() string {
 			// Each tool's entries keep their order, and versions of a tool that agree count once.
 			byTool := map[*contract.Contract][]string{}
-			for _, p := range g.behind(read).parts {
-				byTool[p.node.tool] = append(byTool[p.node.tool], g.partDigest(p))
+			for _, p := range g.dependenciesOf(read).factSources {
+				byTool[p.node.tool] = append(byTool[p.node.tool], g.sourceDigest(p))
 			}
 			var tools []string
 			for c, parts := range byTool {
@@ -137,7 +137,7 @@ func (g *Graph) factsDigest(reads []expr.Read) string {
 	return digestOfSet(digests)
 }
 
-// valuesDigest covers the vars, and the defaults of a tool's arguments, among some reads.
+// valuesDigest covers the values of the vars in reads, and the defaults of the arguments in reads.
 func (g *Graph) valuesDigest(c *contract.Contract, reads []expr.Read) string {
 	var parts []string
 	for _, read := range reads {

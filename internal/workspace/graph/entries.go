@@ -7,7 +7,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 )
 
-// Entry is one named thing outside a call: a fact, a total, a var, or a tool in `called`.
+// Entry names a piece of state that a check can read: a fact, a total, a var, a label, or a tool in `called`.
 type Entry struct {
 	Variable string
 	Name     string // expr.AnyIndex for all of them
@@ -16,7 +16,7 @@ type Entry struct {
 // Entries is a set of them.
 type Entries []Entry
 
-// Has reports whether the set takes in an entry.
+// Has reports whether the set includes an entry. AnyIndex, on either side, matches every name.
 func (set Entries) Has(variable, name string) bool {
 	return slices.ContainsFunc(set, func(e Entry) bool {
 		return e.Variable == variable && (e.Name == name || e.Name == expr.AnyIndex || name == expr.AnyIndex)
@@ -40,7 +40,7 @@ func (set Entries) withReads(reads []expr.Read) Entries {
 	return set
 }
 
-// summary is what one tool's checks read themselves, and what its calls leave behind.
+// summary is what one tool's checks read directly, and what its calls store.
 type summary struct {
 	reads         []expr.Read
 	read, written Entries
@@ -58,7 +58,7 @@ func (g *Graph) summary(tool *Tool) *summary {
 			}
 		}
 		s.read = s.read.withReads(s.reads)
-		for _, total := range tool.Totals { // A policy sees no other totals, and a sum that grows too large refuses the call.
+		for _, total := range tool.Totals { // These count as read: a policy can see only the tool's own totals, and an overflow of one refuses the call.
 			s.read = s.read.with(Entry{Totals, total.Name})
 		}
 		for _, n := range g.Nodes(tool.Contract) {
@@ -81,7 +81,7 @@ func (g *Graph) DependsOn(tool *Tool) Entries {
 	all := slices.Clone(g.Reads(tool))
 	for _, read := range g.summary(tool).reads {
 		if read.Variable == Facts {
-			for _, e := range g.behind(read).entries {
+			for _, e := range g.dependenciesOf(read).entries {
 				all = all.with(e)
 			}
 		}

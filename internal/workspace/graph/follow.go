@@ -5,29 +5,30 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/expr"
 )
 
-// dependencies is all that some reads rest on, through any number of facts.
+// dependencies is everything that some reads depend on, through any number of facts.
 type dependencies struct {
-	facts   map[string][]expr.Read // by the fact's name, or AnyIndex
-	parts   []part
-	entries Entries                            // those that the parts read
-	ofTool  map[*contract.Contract][]expr.Read // what those parts read, by the tool that stores them
+	facts       map[string][]expr.Read // by the fact's name, or AnyIndex
+	factSources []factSource
+	entries     Entries                            // the entries that the sources read
+	ofTool      map[*contract.Contract][]expr.Read // what the sources read, by the tool that they belong to
 }
 
-// part is as much of one entry of `remember` as makes what some read wants.
-type part struct {
+// factSource is the part of one entry of `remember` that produces what a read of its fact uses.
+type factSource struct {
 	node  *Node
 	field string // of the stored value, or AnyIndex
 	reads []expr.Read
 }
 
-// A fact that is made from itself can be followed to ever longer paths. Past
-// these bounds, the whole value counts as read.
+// A fact that is computed from itself can be followed to ever longer paths. Past these limits, its whole value counts
+// as read.
 const (
 	maxSteps = 16
 	maxReads = 1000 // of one fact
 )
 
-// follow goes from reads of facts to the entries that store them, and on from there.
+// follow goes from reads of facts to the entries that store those facts, then to the facts that those entries read,
+// and so on.
 func (g *Graph) follow(reads []expr.Read) *dependencies {
 	found := &dependencies{facts: map[string][]expr.Read{}, ofTool: map[*contract.Contract][]expr.Read{}}
 	seen := map[string]bool{}
@@ -49,27 +50,27 @@ func (g *Graph) follow(reads []expr.Read) *dependencies {
 		}
 		seen[read.Key()], found.facts[name] = true, append(found.facts[name], read)
 		for _, n := range stores {
-			p := partFor(n, read)
-			found.parts, found.ofTool[n.tool] = append(found.parts, p), append(found.ofTool[n.tool], p.reads...)
+			p := sourceFor(n, read)
+			found.factSources, found.ofTool[n.tool] = append(found.factSources, p), append(found.ofTool[n.tool], p.reads...)
 			queue, found.entries = append(queue, p.reads...), found.entries.withReads(p.reads)
 		}
 	}
 	return found
 }
 
-// partFor returns the part of an entry of `remember` that a read of its fact rests on.
-func partFor(n *Node, read expr.Read) part {
+// sourceFor returns the part of an entry of `remember` that a read of its fact depends on.
+func sourceFor(n *Node, read expr.Read) factSource {
 	m, outer := n.memory, 1 // The fact's name, and then its key, lead to the stored value.
 	if m.Key != nil {
 		outer++
 	}
 	inValue := expr.Read{Steps: read.Steps[min(outer, len(read.Steps)):], Use: read.Use}
 	reads := append(m.When.ReadsFor(nil, expr.UseValue), m.Key.ReadsFor(nil, expr.UseValue)...)
-	return part{node: n, field: inValue.Name(), reads: append(reads, m.Value.ReadsFor(inValue.Steps, inValue.Use)...)}
+	return factSource{node: n, field: inValue.Name(), reads: append(reads, m.Value.ReadsFor(inValue.Steps, inValue.Use)...)}
 }
 
-// behind is follow for one read of facts. Many tools share a few such reads.
-func (g *Graph) behind(read expr.Read) *dependencies {
+// dependenciesOf is follow for one read of facts. It is cached, because many tools share a few such reads.
+func (g *Graph) dependenciesOf(read expr.Read) *dependencies {
 	return g.sources.get(read.Key(), func() *dependencies { return g.follow([]expr.Read{read}) })
 }
 

@@ -1,9 +1,9 @@
-// Package graph says what each check reads and what each tool stores, from the
-// syntax trees of a workspace's expressions and policies.
+// Package graph says what each check reads and what each tool stores, from the syntax trees of a workspace's
+// expressions and policies.
 //
-// A tool's definitions are its [Node]s. A node that reads a fact depends on every
-// node that stores it, in any tool, and only on the part that makes what it reads.
-// All of it is worked out on first use, so that a load pays nothing.
+// Each definition of a tool is a [Node]. A node that reads a fact depends on every node that stores it, in any tool,
+// but only on the part of that node that produces what it reads. Everything is computed on first use, so building a
+// graph adds nothing to the time of a load.
 package graph
 
 import (
@@ -20,11 +20,11 @@ type Tool struct {
 	*contract.Contract
 	Cedar  *policy.Tool
 	Policy *policy.Program
-	// Observed is the tool with its observed checks too; nil if it has none.
+	// Observed is a copy of the tool that also has the checks in observe mode. It is nil if there are none.
 	Observed *Tool
 }
 
-// The variables that reads start at. A policy's reads are given in these terms too.
+// These are the variables that a read can start at. A policy's reads are translated to them too.
 const (
 	Args   = "args"
 	Result = "result"
@@ -48,8 +48,8 @@ type Graph struct {
 	nodes       memo[*contract.Contract, []*Node]
 	policies    memo[*policy.Policy, *Node]
 	summaries   memo[*Tool, *summary]
-	sources     memo[string, *dependencies] // by the key of a read of facts
-	digests     memo[string, string]        // of sources, likewise
+	sources     memo[string, *dependencies] // the results of dependenciesOf, by the read's key
+	digests     memo[string, string]        // the digests of those results, by the same key
 	totals      memo[string, total]
 	definitions memo[*contract.Contract, map[string]string]
 	unrecorded  memo[toolPart, string]

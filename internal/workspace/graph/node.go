@@ -16,12 +16,12 @@ import (
 
 // Node is one definition in a contract, or one policy.
 type Node struct {
-	Key    string // of the contract: rules, totals, ...; or policy
+	Key    string // the contract key that defines it, such as rules or totals; "policy" for a policy
 	Name   string // among the tool's nodes of that key; "" if there can be only one
 	Stores Entry  // what it keeps for later calls, if anything
 
 	tool        *contract.Contract // nil for a policy
-	settings    string             // the part of its definition that is no expression
+	settings    string             // the rest of its definition, apart from the expressions
 	expressions []*expr.Expr       // some may be absent
 	memory      *contract.Memory   // set for an entry of `remember`
 	reads       []expr.Read
@@ -31,7 +31,7 @@ type Node struct {
 // or a total is one, since the call is refused if it cannot be computed.
 func (n *Node) IsCheck() bool { return n.memory == nil }
 
-// Reads returns what the node reads itself, and not what lies behind a fact.
+// Reads returns what the node reads directly. It does not follow facts to what they are computed from.
 func (n *Node) Reads() []expr.Read { return n.reads }
 
 // Digest covers the node's definition, but not its layout, a rule's id or the texts for the model.
@@ -147,7 +147,8 @@ func nodesOf(c *contract.Contract) (nodes []*Node) {
 
 func argument(name string) []expr.Read { return []expr.Read{{Variable: Args, Steps: []string{name}}} }
 
-// partReads is what the parts of an argument rest on.
+// partReads returns what the parts of an argument depend on: the argument, and the tags that give the working folder
+// and the project.
 func partReads(name string) []expr.Read {
 	return append(argument(name), expr.Read{Variable: "tags", Steps: []string{guard.DirTag}}, expr.Read{Variable: "tags", Steps: []string{guard.ProjectTag}})
 }

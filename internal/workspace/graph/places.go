@@ -16,8 +16,8 @@ func (g *Graph) ReadsFact(fact string, path []string) bool {
 	return needs(facts[fact], Facts, place) || needs(facts[expr.AnyIndex], Facts, place)
 }
 
-// ReadsCall reports whether any check could read a place in the Args or the Result
-// of a tool's call: one of the tool's own, or a later one through a fact.
+// ReadsCall reports whether any check could read a place in the Args or the Result of a tool's call. That may be one
+// of the tool's own checks, or a check of a later call that reads it through a fact.
 func (g *Graph) ReadsCall(tool *Tool, variable string, path []string) bool {
 	return needs(g.summary(tool).reads, variable, path) || needs(g.checked().ofTool[tool.Contract], variable, path)
 }
@@ -34,14 +34,14 @@ func (g *Graph) AddsSensitive(name string) bool { return g.total(name).sensitive
 // from a sensitive field: the contract's own, or another tool's through a fact.
 func (g *Graph) ReadsSensitive(c *contract.Contract, e *expr.Expr) bool {
 	for _, read := range e.ReadsFor(nil, expr.UseValue) {
-		if isSensitive(c, read) || read.Variable == Facts && slices.ContainsFunc(g.behind(read).parts, part.isSensitive) {
+		if isSensitive(c, read) || read.Variable == Facts && slices.ContainsFunc(g.dependenciesOf(read).factSources, factSource.isSensitive) {
 			return true
 		}
 	}
 	return false
 }
 
-func (p part) isSensitive() bool {
+func (p factSource) isSensitive() bool {
 	return slices.ContainsFunc(p.reads, func(read expr.Read) bool { return isSensitive(p.node.tool, read) })
 }
 

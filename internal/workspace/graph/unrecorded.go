@@ -12,8 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// A record may lack its result, and lacks its masked values. These digests tell
-// replay whether the checks that saw them are still the same.
+// A record does not hold masked values, and may not hold its result, so replay cannot run the checks that read them
+// again. These digests tell replay whether those checks have changed since.
 
 // RefusedWhen is the key of a contract, and of its digest in Definitions.
 const RefusedWhen = "refused_when"
@@ -31,14 +31,15 @@ func (g *Graph) ScanDigest(tool *Tool) string {
 	})
 }
 
-// Disk is in a record's definitions if the call ran on our disk with no upstream, as a hook's calls do.
+// Disk is a key in a record's definitions. It is present if the call ran on this machine's disk with no upstream, as
+// a hook's calls do.
 const Disk = "disk"
 
 // Followed is the value of that key, and of those that DiskArguments returns.
 const Followed = "followed"
 
-// DiskArguments returns a key for each argument that is looked up on a shared disk.
-// A record's definitions have the keys of those that were.
+// DiskArguments returns a key for each argument whose paths can be looked up on a shared disk. A record's definitions
+// have the keys of the arguments that were looked up.
 func DiskArguments(c *contract.Contract) (keys []string) {
 	for _, p := range c.Paths {
 		keys = append(keys, "paths."+strings.Join(p.Names, "."))
@@ -76,7 +77,7 @@ func (g *Graph) FieldDigest(tool *Tool, variable string, place []string) (name, 
 	if of == nil {
 		return "", ""
 	}
-	if len(place) > 0 && of.Shape.Properties[place[0]] != nil { // There is no end to undeclared names.
+	if len(place) > 0 && of.Shape.Properties[place[0]] != nil { // Undeclared fields share one digest, since there can be any number of them.
 		field = place[0]
 	}
 	name = variable + "." + field

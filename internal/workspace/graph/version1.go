@@ -10,8 +10,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// definitionsOfVersion1 returns the digests that a record of format version 1 holds
-// for these rules. They cover each expression's text, layout and all.
+// definitionsOfVersion1 returns the digests that a record of format version 1 would hold for these rules. They cover
+// each expression's exact text, including its layout.
 func (g *Graph) definitionsOfVersion1(c *contract.Contract) map[string]string {
 	return g.version1.get(c, func() map[string]string {
 		texts := map[string]string{}

@@ -39,7 +39,7 @@ func readAudit(r *source.Reader, n *source.Node) Audit {
 		Retention:     readAge(r, n.Get("retention"), 0),
 		Evidence:      readEvidence(r, n.Get("evidence")),
 	}
-	// Whoever wrote that results must not be recorded did not mean "unless they are encrypted".
+	// Someone who sets record_results: false does not want encrypted results kept either.
 	settings.Evidence.On = settings.Evidence.On && (settings.RecordResults || n.Get("record_results").Absent())
 	if bucket, ok := strings.CutPrefix(settings.Archive, "s3://"); settings.Archive != "" && (!ok || bucket == "" || bucket[0] == '/') {
 		r.Expected(n.Get("archive"), "an archive", "write s3://bucket/prefix; the server's address goes in AWS_ENDPOINT_URL")
@@ -47,7 +47,8 @@ func readAudit(r *source.Reader, n *source.Node) Audit {
 	return settings
 }
 
-// readAge refuses a bare number, which is seconds elsewhere: someone who writes 90 here means days.
+// readAge reads a length of time, and refuses a bare number. Elsewhere a bare number is seconds, but someone who
+// writes 90 here means days.
 func readAge(r *source.Reader, n *source.Node, otherwise time.Duration) time.Duration {
 	length := r.Duration(n, otherwise)
 	if text := r.String(n); text != "" && length > 0 && strings.Trim(text, "0123456789.") == "" {

@@ -13,11 +13,12 @@ import (
 // File is the name of a workspace's settings.
 const File = "dogwood.yaml"
 
-// misnamedSettings are looked for one by one: a gateway watches every folder that a load lists.
+// misnamedSettings are common wrong names for the settings. They are looked for one by one, without listing the
+// folder, because a gateway watches every folder that a load lists.
 var misnamedSettings = []string{"dogwood.yml", "dogwood.yaml.txt", "Dogwood.yaml", "dogwood.YAML"}
 
-// Load reads the settings alone, for commands that decide no call.
-// There are always settings, if only the defaults.
+// Load reads the settings alone, for commands that decide no call. It always returns settings, which may be just the
+// defaults.
 func Load(files fs.FS, configs []string) (*Settings, source.Diagnostics) {
 	r := &source.Reader{}
 	overlays := ReadOverlays(r, configs)
@@ -52,7 +53,7 @@ func Document(r *source.Reader, files fs.FS, dir string, overlays []*source.File
 	if _, err := fs.Lstat(files, path.Join(dir, File)); !errors.Is(err, fs.ErrNotExist) {
 		add(source.ReadFile(files, path.Join(dir, File)))
 	} else {
-		// Passing over it would drop its agents and budgets in silence.
+		// Ignoring a misnamed file would silently drop its agents and budgets.
 		for _, name := range misnamedSettings {
 			name = path.Join(dir, name)
 			if _, err := fs.Stat(files, name); err == nil {

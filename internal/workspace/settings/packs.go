@@ -13,7 +13,7 @@ var inherited = []string{"vars", "default_contract"}
 // ReadPack reads the settings of the pack in a folder.
 func ReadPack(r *source.Reader, files fs.FS, dir string) *source.Node {
 	document := Document(r, files, dir, nil)
-	// Check and lint serve a pack that is also checked by itself.
+	// The keys check and lint are allowed because a pack can also be checked as a workspace of its own.
 	allowed := append([]string{"version", "extends", "check", "lint"}, inherited...)
 	for _, field := range r.Fields(document) {
 		if !slices.Contains(allowed, field.Name) {

@@ -29,14 +29,14 @@ type JWT struct {
 // Claims names the claims that hold each part of an identity.
 type Claims struct {
 	User, Tenant, Roles, Agent, Session, Scope string
-	RolesStated                                bool // Roles is not just the default
+	RolesStated                                bool // the settings name the roles claim, rather than using the default
 }
 
 // Server says where and how the gateway listens.
 type Server struct {
 	Listen         string
 	PublicURL      string   // what clients use, if a proxy stands in front
-	AllowedOrigins []string // of other sites' pages that may use MCP
+	AllowedOrigins []string // the other sites whose pages may use MCP
 	TLSCert        string   // relative to the workspace, unless it is absolute
 	TLSKey         string
 	ReadTimeout    time.Duration // for a whole request to arrive

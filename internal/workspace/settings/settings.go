@@ -52,7 +52,7 @@ type Lint struct {
 	Providers []string
 }
 
-// Limits are the token buckets beside each tool's own.
+// Limits are the rate limits that apply in addition to each tool's own.
 type Limits struct{ User, Global contract.RateLimit }
 
 // Choices in the settings.
@@ -105,7 +105,7 @@ func readSettings(r *source.Reader, n *source.Node) *Settings {
 	return s
 }
 
-// choices reads a list out of known, whose first few are the default.
+// choices reads a list whose items must be in known. If it is absent, the first defaults items of known are used.
 func choices(r *source.Reader, n *source.Node, known []string, defaults int) []string {
 	if n.Absent() {
 		return known[:defaults:defaults]

@@ -10,16 +10,16 @@ import (
 // DefaultStateFile is the embedded store, relative to the workspace.
 const DefaultStateFile = ".dogwood/state.db"
 
-// StateSchemes are the schemes of state.url; those that end in an added s use TLS.
+// StateSchemes are the schemes of state.url. rediss and valkeys use TLS.
 var StateSchemes = []string{"redis", "rediss", "valkey", "valkeys"}
 
 // State says where sessions, totals, approvals and request ids are kept.
 type State struct {
 	URL        string // Valkey or Redis; without it, the embedded file
-	CAFile     string // certificates that vouch for a rediss:// server, in place of the system's
+	CAFile     string // the CA certificates for a TLS server, used in place of the system's
 	Prefix     string // keeps apart deployments that share a server
 	File       string // relative to the workspace, unless it is absolute
-	Fsync      bool   // the file's commits also outlive a power cut
+	Fsync      bool   // commits to the file also survive a power cut
 	SessionTTL time.Duration
 }
 

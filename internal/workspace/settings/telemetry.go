@@ -8,7 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Telemetry says where spans are sent, and when the metrics take a trace to be over.
+// Telemetry says where spans are sent, and how long a trace must be idle before the metrics count it as ended.
 type Telemetry struct {
 	OTLP      string
 	TraceIdle time.Duration

@@ -73,7 +73,7 @@ var choice = regexp.MustCompile(`«([^»]*)»`)
 // Generated is one of the workspaces of a small shop, with the tools look and pay.
 type Generated []int
 
-// Draw generates a workspace. It leans to the first choices, under which most calls run.
+// Draw generates a workspace. It favours the first choices, under which most calls are allowed.
 func Draw(t *rapid.T) Generated {
 	var g Generated
 	for _, found := range choice.FindAllStringSubmatch(shop, -1) {
@@ -96,7 +96,7 @@ func (g Generated) Archive() string {
 	})
 }
 
-// Edits returns, for each choice in the workspace, one that differs from it only there.
+// Edits returns, for each choice, a workspace that differs from g only in that choice.
 func (g Generated) Edits(t *rapid.T) (edits []Generated) {
 	for at, found := range choice.FindAllStringSubmatch(shop, -1) {
 		edit, choices := slices.Clone(g), strings.Count(found[1], "|")+1
