@@ -1,12 +1,6 @@
 package cedarfmt
 
-import (
-	"bytes"
-	"os"
-	"strings"
-
-	"github.com/dogwood-cli/dogwood/internal/source"
-)
+import "github.com/dogwood-cli/dogwood/internal/source"
 
 // Result names the files whose formatting was wrong.
 type Result struct {
@@ -33,14 +27,7 @@ func Files(paths []string, check bool) (*Result, error) {
 		return result, problems.Err()
 	}
 	for _, path := range result.Changed {
-		before, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		if bytes.Contains(before, []byte("\r\n")) { // Else a Windows checkout would differ on every line.
-			texts[path] = strings.ReplaceAll(texts[path], "\n", "\r\n")
-		}
-		if err := source.ReplaceFile(path, []byte(texts[path])); err != nil {
+		if err := source.ReplaceText(path, texts[path]); err != nil {
 			return nil, err
 		}
 	}

@@ -91,11 +91,8 @@ func (a *app) planAdoption(ctx context.Context, path string, o adoptOptions) (*a
 	if err != nil {
 		return nil, err
 	}
-	for _, config := range a.configs {
-		if config, err = filepath.Abs(config); err != nil {
-			return nil, err
-		}
-		o.Configs = append(o.Configs, config)
+	if o.Configs, err = a.absoluteConfigs(); err != nil {
+		return nil, err
 	}
 	// A desktop client does not have the shell's PATH, so it is given the absolute path of the program.
 	if o.Program, err = exec.LookPath(os.Args[0]); err == nil {

@@ -41,6 +41,17 @@ func (a *app) root() (string, error) {
 	return dir, nil
 }
 
+// absoluteConfigs returns the --config files as absolute paths, for a command that will run in another folder.
+func (a *app) absoluteConfigs() (configs []string, err error) {
+	for _, config := range a.configs {
+		if config, err = filepath.Abs(config); err != nil {
+			return nil, err
+		}
+		configs = append(configs, config)
+	}
+	return configs, nil
+}
+
 // settings reads the settings alone, so that a broken contract does not stop a
 // command that has no use for it.
 func (a *app) settings() (dir string, chosen *settings.Settings, err error) {

@@ -95,11 +95,8 @@ func (o *hookOptions) install(_ *cobra.Command, host string) error {
 	if command.Program, err = thisProgram(); err != nil {
 		return err
 	}
-	for _, config := range o.configs {
-		if config, err = filepath.Abs(config); err != nil {
-			return err
-		}
-		command.Configs = append(command.Configs, config)
+	if command.Configs, err = o.absoluteConfigs(); err != nil {
+		return err
 	}
 	edit, err := hook.Install(command)
 	if err != nil {

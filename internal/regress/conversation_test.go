@@ -13,10 +13,10 @@ func TestTheLoopRunsCallsThroughTheEngine(t *testing.T) {
 	cutOff := look
 	cutOff.CutOff = true
 	for name, c := range map[string]struct {
-		question       string
-		replies        []llm.Reply
-		outcome, path  string
-		resultForModel []string // a part of each result
+		question      string
+		replies       []llm.Reply
+		outcome, path string
+		told          []string // a part of each result
 	}{
 		"a result is masked": {
 			"expect: {calls: [look], answer_contains: SHIPPED}", []llm.Reply{look, done}, "pass", "[1:look:OK]", []string{`"pin":"***"`},
@@ -65,10 +65,10 @@ func TestTheLoopRunsCallsThroughTheEngine(t *testing.T) {
 					same(t, pathOf(s.want(Options{Mode: mode}, c.outcome == "pass", c.outcome).Questions[0]), c.path)
 				}
 				same(t, last.Tools, "[{look Finds where an order is.} {refund Gives money back.}]")
-				if len(last.Results) != len(c.resultForModel) {
+				if len(last.Results) != len(c.told) {
 					t.Fatalf("the model was told %q", last.Results)
 				}
-				for i, part := range c.resultForModel {
+				for i, part := range c.told {
 					if !strings.Contains(last.Results[i], part) {
 						t.Errorf("the model was told %q, want %q in it", last.Results[i], part)
 					}

@@ -26,9 +26,9 @@ func TestActingBeforeTheUsersYesFails(t *testing.T) {
 func TestAQuestionSetsItsOwnScene(t *testing.T) {
 	const earlier = "history: [{user: Where is A1}, {tool: look, args: {id: A1}, result: {status: lost}}, {assistant: It is lost.}], "
 	for name, c := range map[string]struct {
-		question             string
-		reply                llm.Reply
-		path, resultForModel string
+		question   string
+		reply      llm.Reply
+		path, told string
 	}{
 		"its mock comes first":      {"mocks: [{tool: look, args: {id: {$matches: ^A}}, result: lost}]", look, "[1:look:OK]", "lost"},
 		"its mock fails":            {"mocks: [{tool: look, error: down}]", look, "[1:look:TOOL_ERROR]", "down"},
@@ -38,20 +38,20 @@ func TestAQuestionSetsItsOwnScene(t *testing.T) {
 	} {
 		for _, provider := range providers {
 			t.Run(name+"/"+provider, func(t *testing.T) {
-				var resultForModel []string
+				var told []string
 				expect := "calls: [" + c.reply.Calls[0].Tool + "]"
 				if strings.Contains(c.path, "REJECTED") {
 					expect = "never_ok: refund"
 				}
 				s := newShop(t, "{id: q, ask: Hello, expect: {"+expect+"}, "+c.question+"}").asking(provider, func(seen llmtest.Seen) llm.Reply {
-					resultForModel = seen.Results
+					told = seen.Results
 					return llmtest.Script(c.reply, done)(seen)
 				})
 				for _, mode := range []Mode{Record, Offline} {
 					same(t, pathOf(s.want(Options{Mode: mode}, true, "pass").Questions[0]), c.path)
 				}
-				if len(resultForModel) != 1 || !strings.Contains(resultForModel[0], c.resultForModel) {
-					t.Errorf("the model was told %q, want %q in it", resultForModel, c.resultForModel)
+				if len(told) != 1 || !strings.Contains(told[0], c.told) {
+					t.Errorf("the model was told %q, want %q in it", told, c.told)
 				}
 			})
 		}

@@ -45,10 +45,7 @@ func withoutReport(step check.Outcome) View {
 		section.Summary += "; its own files have errors too"
 	}
 	for _, d := range step.Problems {
-		section.Cases = append(section.Cases, Case{
-			Name: fmt.Sprintf("%s at %s:%d:%d", d.Rule, d.File, d.Line, d.Column), Rule: d.Rule, Outcome: Failed,
-			File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Fix: d.Fix,
-		})
+		section.Cases = append(section.Cases, diagnosticCase(d, Failed))
 	}
 	return View{Data: step, Text: func(p *Printer) { Diagnostics(p, step.Problems) }, Sections: func() []Section { return []Section{section} }}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -43,6 +44,14 @@ func Diagnostics(p *Printer, problems source.Diagnostics) {
 			p.Linef("  fix: %s", Clip(d.Fix, 600))
 		}
 		p.Linef("")
+	}
+}
+
+// diagnosticCase returns a problem as a case for the CI formats.
+func diagnosticCase(d source.Diagnostic, outcome Outcome) Case {
+	return Case{
+		Name: fmt.Sprintf("%s at %s:%d:%d", d.Rule, d.File, d.Line, d.Column), Rule: d.Rule, Outcome: outcome,
+		File: d.File, Line: d.Line, Column: d.Column, Message: d.Message, Fix: d.Fix,
 	}
 }
 

@@ -83,12 +83,7 @@ func lintSection(result *lint.Result) Section {
 		if finding.Severity == source.Warning && !result.Strict {
 			outcome = Warned
 		}
-		section.Cases = append(section.Cases, Case{
-			Name: fmt.Sprintf("%s at %s:%d:%d", finding.Rule, finding.File, finding.Line, finding.Column),
-			Rule: finding.Rule, Outcome: outcome,
-			File: finding.File, Line: finding.Line, Column: finding.Column,
-			Message: finding.Message, Fix: finding.Fix,
-		})
+		section.Cases = append(section.Cases, diagnosticCase(finding, outcome))
 	}
 	return section
 }

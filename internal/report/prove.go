@@ -39,11 +39,7 @@ func proveText(p *Printer, result *prove.Result) {
 			p.Linef("  to keep it as a test, paste this under tests:\n\n%s", proof.Test)
 		}
 	}
-	style := good
-	if !result.OK() {
-		style = bad
-	}
-	p.Linef("%s", p.paint(style, proveSummary(result.Summary)))
+	p.verdictLine(result.OK(), proveSummary(result.Summary))
 }
 
 func proveSummary(s prove.Summary) string {

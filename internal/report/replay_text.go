@@ -16,11 +16,7 @@ func replayText(p *Printer, result *replay.Result) {
 	if other := result.Summary.OtherWorkspace; other > 0 && !result.Options.Update {
 		p.Linef("%s", p.paint(caution, fmt.Sprintf("Today's workspace is not the one that decided %d of these calls; --at REF replays on an earlier one.", other)))
 	}
-	style := good
-	if !result.OK() {
-		style = bad
-	}
-	p.Linef("%s", p.paint(style, replaySummary(result.Summary)))
+	p.verdictLine(result.OK(), replaySummary(result.Summary))
 	if asked := len(result.Asked); asked > 0 {
 		p.Linef("Of the unchanged calls, %d would first have asked a person.", asked)
 	}

@@ -44,7 +44,7 @@ func WritePack(dir, pack string) (*Result, error) {
 	top, name := filepath.Join(dir, result.Folder), path.Join(result.Folder, settings.File)
 	// These must stay out of git: an imported log holds all that the agent read, and the state holds approvals.
 	ignored := []file{{path.Join(result.Folder, ".dogwood/.gitignore"), []byte("*\n")}}
-	switch old, err := os.ReadFile(filepath.Join(dir, name)); {
+	switch _, err := os.Stat(filepath.Join(dir, name)); {
 	case errors.Is(err, fs.ErrNotExist):
 		text := fmt.Sprintf(packSettings, packs.Prefix+pack)
 		if gitfs.RepositoryTop(top) != top || result.Folder != "" {
@@ -54,7 +54,7 @@ func WritePack(dir, pack string) (*Result, error) {
 	case err != nil:
 		return nil, err
 	default:
-		if err := result.extend(dir, name, string(old)); err != nil {
+		if err := result.extend(dir, name); err != nil {
 			return nil, err
 		}
 		return result, result.create(dir, ignored)
@@ -80,8 +80,12 @@ func usesOurFolderNames(dir string) bool {
 }
 
 // extend adds the pack to settings that are there, and keeps their comments.
-func (r *Result) extend(dir, name, text string) error {
-	pack := packs.Prefix + r.Pack
+func (r *Result) extend(dir, name string) error {
+	file, problems := source.ReadPath(filepath.Join(dir, name))
+	if file == nil {
+		return problems
+	}
+	pack, text := packs.Prefix+r.Pack, file.Text
 	document, ok := yamledit.ParseOne(text)
 	if document == nil {
 		document = source.NewMap()
@@ -98,5 +102,5 @@ func (r *Result) extend(dir, name, text string) error {
 		return fmt.Errorf("cannot edit %s: add %s to its extends by hand", name, pack)
 	}
 	r.Changed = append(r.Changed, name)
-	return source.ReplaceFile(filepath.Join(dir, name), []byte(text))
+	return source.ReplaceText(filepath.Join(dir, name), text)
 }

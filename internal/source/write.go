@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // CreateFile writes a new file and makes its folder. The error is fs.ErrExist if
@@ -25,6 +27,15 @@ func CreateFile(path string, data []byte) error {
 		return errors.Join(err, os.Remove(path)) // A second run would keep the half that was written.
 	}
 	return nil
+}
+
+// ReplaceText writes a user's file again from text whose lines end in \n. A file that had Windows line ends keeps
+// them, or it would differ on every line.
+func ReplaceText(path, text string) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Contains(old, []byte("\r\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return ReplaceFile(path, []byte(text))
 }
 
 // ReplaceFile is WriteWhole for bytes that are at hand.

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"slices"
@@ -130,12 +129,4 @@ func (f *contractFile) edited() string {
 		out.WriteString(text)
 	}
 	return out.String() + strings.Join(f.lines[done:], "")
-}
-
-// replaceFile writes a user's file again, and keeps its line ends.
-func replaceFile(name, text string) error {
-	if old, err := os.ReadFile(name); err == nil && bytes.Contains(old, []byte("\r\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	return source.ReplaceFile(name, []byte(text))
 }

@@ -123,7 +123,7 @@ func (im *importer) save(dir string) error {
 		}
 	}
 	for _, file := range im.edited {
-		if err := replaceFile(filepath.Join(dir, filepath.FromSlash(file.Name)), file.edited()); err != nil {
+		if err := source.ReplaceText(filepath.Join(dir, filepath.FromSlash(file.Name)), file.edited()); err != nil {
 			return err
 		}
 	}

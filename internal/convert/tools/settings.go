@@ -64,7 +64,7 @@ func AppendUpstream(dir, name string, server *settings.MCPUpstream) (*UpstreamNo
 	if !added.Added {
 		return added, nil
 	}
-	return added, replaceFile(file, text)
+	return added, source.ReplaceText(file, text)
 }
 
 func textMapIfAny(texts map[string]string) (node *source.Node) {

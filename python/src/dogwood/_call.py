@@ -1,4 +1,4 @@
-"""One call's way through the gateway, whichever framework makes it."""
+"""The steps of one call through the gateway, which every framework's adapter shares."""
 
 import hashlib
 import traceback
@@ -16,14 +16,16 @@ from dogwood._gateway import Gateway, GatewayError, encode, logger, segment
 from dogwood._result import UNREADABLE, Unreadable, outcome_of_result
 
 _NOT_RUN = Answer("UNAVAILABLE", "Try again later: this call could not be checked, so it did not run.", retryable=True)
-_IN_DOUBT = Answer("OUTCOME_UNKNOWN", "Check whether the call took effect before you send it again: no answer came.")
+_OUTCOME_UNKNOWN = Answer(
+    "OUTCOME_UNKNOWN", "Check whether the call took effect before you send it again: no answer came."
+)
 _WITHHELD = Answer(
     "OUTCOME_UNKNOWN", "Do not send this call again: it ran, but its outcome could not be checked, and is not shown."
 )
 _TOO_LATE = Answer(
     "TIMEOUT", "Check whether the call took effect before you send it again: it ended too late for its result to count."
 )
-_LAPSED = "Send this call again to ask once more: its approval has expired or was used, so it did not run."
+_APPROVAL_EXPIRED = "Send this call again to ask once more: its approval has expired or was used, so it did not run."
 
 
 class Running(NamedTuple):
@@ -45,7 +47,7 @@ def digest(*parts: object) -> str:
 
 
 def refuse_dropped(checked: dict[str, Any], taken: Collection[str | None]) -> None:
-    """Dropping an argument, such as dry_run, would run another call than the one that was allowed."""
+    """Refuse arguments that the function does not take. Dropping one, such as dry_run, would change the call."""
     # An idempotent contract may declare request_id for the gateway's use alone.
     if dropped := checked.keys() - {"request_id", *taken}:
         raise Refused(f"the function does not take {', '.join(sorted(dropped))}", "param_invalid")
@@ -86,7 +88,7 @@ class Call:
             return (yield from self._confirmed("/v1/invoke"))
         except GatewayError as error:
             logger.warning("%s: %s", self._tool, error)
-            return _IN_DOUBT if error.sent else _NOT_RUN
+            return _OUTCOME_UNKNOWN if error.sent else _NOT_RUN
 
     def run_here(self, function: Callable[[dict[str, Any]], Flow[Any]]) -> Flow[Answer]:
         """Have the gateway check the call, run the function with what was checked, and have its outcome masked."""
@@ -105,7 +107,7 @@ class Call:
             raise
         except BaseException as error:
             answer = yield from self._report(permit, self._outcome_of(error))
-            if self._passes_on(error):
+            if self._must_reraise(error):
                 raise
             if not isinstance(error, (Refused, *self.model_errors)):
                 # The exception's text is left out, since nothing has masked it.
@@ -125,7 +127,7 @@ class Call:
     def _is_pause(self, error: BaseException) -> bool:
         return isinstance(error, self.pauses)
 
-    def _passes_on(self, error: BaseException) -> bool:
+    def _must_reraise(self, error: BaseException) -> bool:
         return self._is_pause(error) or not isinstance(error, Exception)
 
     def _outcome_of(self, error: BaseException) -> bytes:
@@ -141,7 +143,7 @@ class Call:
         path = f"/v1/calls/{segment(permit.call_id)}/result"
         try:
             answer = yield from self._gateway.post(path, self._scope, outcome)
-            if answer.code == "INVALID_REQUEST":  # Too large, say. The call still waits for an outcome.
+            if answer.code == "INVALID_REQUEST":  # It may be too large. The call still needs an outcome.
                 outcome = UNREADABLE if succeeded else encode(error=answer.message)
                 answer = yield from self._gateway.post(path, self._scope, outcome)
         except GatewayError as error:
@@ -158,8 +160,8 @@ class Call:
         if answer.code != "CONFIRMATION_REQUIRED" or not self._approved:
             return answer
         if answer.approval_is_new:  # Nobody has been asked about this one.
-            return replace(answer, message=_LAPSED)
-        if problem := (yield from self._gateway.settle(self._scope, answer.approval_id, approve=True)):
+            return replace(answer, message=_APPROVAL_EXPIRED)
+        if problem := (yield from self._gateway.answer_approval(self._scope, answer.approval_id, approve=True)):
             logger.warning("the answer did not settle %s. %s", self._tool, problem)
             return answer
         return (yield from self._send(route))
@@ -177,7 +179,7 @@ class Call:
             answer = yield from self._gateway.post(route, self._scope, body)
             if not answer.ok and not answer.call_id:  # Such as an expired token, which the model cannot mend.
                 logger.warning("the gateway did not take a call to %s: %s", self._tool, answer.message)
-            # An earlier attempt is still at this call. The contract's time-out ends the wait.
+            # A retryable OUTCOME_UNKNOWN means that an earlier attempt is still running. It ends by its time-out.
             if answer.code != "OUTCOME_UNKNOWN" or not answer.retryable:
                 return answer
             yield from pause(0.25)

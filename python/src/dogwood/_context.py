@@ -14,7 +14,7 @@ _TRACEPARENT = re.compile(r"00-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}"
 
 @dataclass(frozen=True)
 class Scope:
-    """What a client or a `context` block says of its calls. None leaves a value to the scope around it."""
+    """The identity, session and trace that a client or a `context` block sets. None inherits the outer value."""
 
     token: str | None = field(default=None, repr=False)
     approver_token: str | None = field(default=None, repr=False)

@@ -1,4 +1,4 @@
-"""The exceptions that a wrapped function raises, and their text, in which the gateway's masks can find each field."""
+"""The exceptions that a wrapped function raises, and how their text is prepared for the gateway's masks."""
 
 import json
 import re
@@ -28,7 +28,10 @@ def invalid_arguments(error: ValidationError) -> Refused:
 
 
 def text_of(error: BaseException) -> str:
-    """Pydantic quotes an input apart from its field's name, so its text is rewritten, also within another's."""
+    """Return an exception's text, with each Pydantic error in it rewritten.
+
+    Pydantic quotes a bad value away from its field's name, where a mask for that field would not find it.
+    """
     text = str(error)
     related: list[Any] = [error]
     for each in related:
@@ -39,7 +42,7 @@ def text_of(error: BaseException) -> str:
         for other in each.__cause__, each.__context__, *members:
             if isinstance(other, BaseException) and other not in related:
                 related.append(other)
-    text = _INPUT.sub("", text)  # The text may have outlived its exception.
+    text = _INPUT.sub("", text)  # Pydantic's text may be quoted by an exception that is not linked to it.
     return text.encode(errors="replace").decode()  # Lone surrogates, as in a file name that is not UTF-8.
 
 

@@ -1,4 +1,8 @@
-"""One body of code for sync and async callers: a flow yields whatever may block, and a driver carries it out."""
+"""Lets sync and async callers share one implementation.
+
+A flow is a generator that yields each operation that may block, in a blocking and an async form. `drive` runs a flow
+with the first form, and `adrive` with the second.
+"""
 
 import asyncio
 import time
@@ -11,7 +15,7 @@ Flow = Generator[tuple[Callable[[], Any], Callable[[], Awaitable[Any]]], Any, T]
 
 
 def either(blocking: Callable[[], T], nonblocking: Callable[[], Awaitable[T]]) -> Flow[T]:
-    """Do one thing, in the way that suits the driver."""
+    """Run `blocking` under `drive`, or await `nonblocking` under `adrive`."""
     result: T = yield blocking, nonblocking
     return result
 

@@ -34,7 +34,7 @@ class GatewayError(Exception):
 
 
 def segment(text: str) -> str:
-    """Escape one segment of a path. Dots too, since `..` would leave it."""
+    """Escape one segment of a URL's path. Dots are escaped too, since `..` would change the path."""
     return quote(text, safe="").replace(".", "%2E")
 
 
@@ -78,7 +78,7 @@ class Gateway:
             raise GatewayError(f"what answers at {self.url} is not a Dogwood gateway")
         return Answer.read(answer)
 
-    def settle(self, scope: Scope, approval_id: str, *, approve: bool) -> Flow[str | None]:
+    def answer_approval(self, scope: Scope, approval_id: str, *, approve: bool) -> Flow[str | None]:
         """Relay a person's answer. Return why that failed, or None."""
         if not scope.approver_token:
             return "This app has no approver_token. Answer on the approvals page or with `dogwood approvals`."
@@ -106,7 +106,7 @@ class Gateway:
         except _NOT_SENT as error:
             raise GatewayError(f"cannot reach the gateway at {self.url}: {error}", sent=False) from None
         except _NOT_ANSWERED as error:
-            # Only its kind is told, since such an error may quote a header.
+            # Only the error's type is reported, since such an error may quote a header.
             raise GatewayError(f"no answer from the gateway at {self.url}: {type(error).__name__}") from None
         try:
             body = json.loads(response.content)

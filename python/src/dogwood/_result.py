@@ -1,4 +1,7 @@
-"""What a function returned, as JSON in which each value is under its name, where the gateway's masks look for it."""
+"""Converts a function's result to JSON.
+
+Each value must stay under its field or column name, because the gateway's masks find sensitive values by name.
+"""
 
 import json
 from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
@@ -20,7 +23,7 @@ UNREADABLE = b'{"unreadable": true}'
 
 
 class Unreadable(Exception):
-    """A result that cannot be sent with its names. The text quotes none of it, and so may be logged."""
+    """A result cannot be converted with its field names. The message quotes none of it, and so may be logged."""
 
 
 def outcome_of_result(result: Any) -> bytes:
@@ -106,7 +109,10 @@ def _attributes(value: Any) -> Sequence[str] | None:
 
 
 def _table(value: Any) -> Any:
-    """Return the rows of a table or an array, unless its labels may be values or its values may be names."""
+    """Return the rows of a table or an array.
+
+    A pivoted or transposed table is refused: its labels may be data, and its field names may be in its cells.
+    """
     kind = type(value)
     if hasattr(kind, "to_dicts"):  # Polars
         return value.to_dicts()
@@ -121,7 +127,7 @@ def _table(value: Any) -> Any:
 
 
 def _text(value: Any) -> str:
-    """Only a single value is sent as its str(). Another object's may show its fields without their names."""
+    """Return the str() of a scalar. Other objects are refused, since their str() may show fields without names."""
     if isinstance(value, BaseException):
         return text_of(value)
     if isinstance(value, Number | tzinfo) or type(value).__name__ in ("ObjectId", "Decimal128", "URL"):
@@ -146,7 +152,7 @@ class _Recorded(Iterator[Any]):
 
 
 def _recording(value: Any, seen: set[int]) -> Any:
-    """Return the value, or a copy if it holds iterators, in which they are recorded."""
+    """Return a copy of the value with each iterator wrapped in `_Recorded`, or the value itself if it has none."""
     if isinstance(value, Iterator) and not isinstance(value, IOBase):
         return _Recorded(value)
     if isinstance(value, RootModel):  # Copying it would copy its root, which an iterator does not allow.

@@ -42,8 +42,8 @@ class GraphCall(Call):
     def _is_pause(self, error: BaseException) -> bool:
         return isinstance(error, GraphInterrupt) or is_invalid_resume(error)
 
-    def _passes_on(self, error: BaseException) -> bool:
-        return isinstance(error, GraphBubbleUp) or super()._passes_on(error)
+    def _must_reraise(self, error: BaseException) -> bool:
+        return isinstance(error, GraphBubbleUp) or super()._must_reraise(error)
 
     def _outcome_of(self, error: BaseException) -> bytes:
         return b'{"result": null}' if isinstance(error, ParentCommand) else super()._outcome_of(error)
@@ -75,7 +75,7 @@ class GraphCall(Call):
             finally:
                 self._task.mark_answer_used()
         else:
-            yield from dialogue.let_twin_go_first(self._tool, self._arguments)
+            yield from dialogue.wait_for_identical_call(self._tool, self._arguments)
             answer, problem = (yield from self._send(route)), None
         if answer.code == "CONFIRMATION_REQUIRED":
             question = Confirmation(
@@ -96,7 +96,7 @@ class GraphCall(Call):
         """Relay what a person said of the approval that they were shown. Also return why that settled nothing."""
         if said is False:
             # The call is not sent again: if it has been approved elsewhere meanwhile, it would run.
-            yield from self._gateway.settle(self._scope, shown, approve=False)
+            yield from self._gateway.answer_approval(self._scope, shown, approve=False)
             return _REJECTED, None
         answer = yield from self._send(route)
         if answer.code != "CONFIRMATION_REQUIRED" or said is None:
@@ -105,6 +105,6 @@ class GraphCall(Call):
             return answer, "Resume with True or False."
         if answer.approval_id != shown:
             return answer, "The approval that was answered has expired, or was for another caller or version."
-        if problem := (yield from self._gateway.settle(self._scope, shown, approve=True)):
+        if problem := (yield from self._gateway.answer_approval(self._scope, shown, approve=True)):
             return answer, problem
         return (yield from self._send(route)), None

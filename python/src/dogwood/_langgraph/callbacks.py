@@ -13,7 +13,8 @@ from dogwood._context import Scope
 from dogwood._flow import drive
 from dogwood._gateway import GatewayError, encode, logger, segment
 
-# Far more than the gateway keeps, so that it masks a text before it cuts it, and far less than a request may hold.
+# This is far more than the gateway keeps, so the gateway can mask a text before it cuts it. It is also far less than
+# the limit on a request's size.
 _MAX_TEXT = 100_000
 
 

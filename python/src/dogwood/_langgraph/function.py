@@ -29,8 +29,8 @@ class Function:
         self.tool = tool
         self.injected = _injected_names(tool)
         self.async_only = isinstance(tool, StructuredTool | Tool) and tool.func is None
-        self._wants = _Wants(tool._run)
-        self._awants = self._wants if type(tool)._arun is BaseTool._arun else _Wants(tool._arun)
+        self._sync_extras = _FrameworkArgs(tool._run)
+        self._async_extras = self._sync_extras if type(tool)._arun is BaseTool._arun else _FrameworkArgs(tool._arun)
         schema = tool.args_schema
         declared = schema.model_fields if isinstance(schema, type) and issubclass(schema, BaseModel) else {}
         self._aliases = {field.alias for field in declared.values()}
@@ -44,11 +44,11 @@ class Function:
             raise invalid_arguments(error) from None
         if not args:
             refuse_dropped(checked, {*kwargs, *self._aliases})
-        if clash := checked.keys() & self._awants.of(config, run).keys():
+        if clash := checked.keys() & self._async_extras.of(config, run).keys():
             raise Refused(f"LangChain keeps the argument name {min(clash)} for itself", "param_invalid")
         return either(
-            partial(self.tool._run, *args, **kwargs | self._wants.of(config, run)),
-            partial(self.tool._arun, *args, **kwargs | self._awants.of(config, run)),
+            partial(self.tool._run, *args, **kwargs | self._sync_extras.of(config, run)),
+            partial(self.tool._arun, *args, **kwargs | self._async_extras.of(config, run)),
         )
 
     def finish(self, returned: Any) -> Flow[Any]:
@@ -96,7 +96,7 @@ def _on_new_loop(value: Any) -> Any:
         return runner.run(_awaited(value))
 
 
-class _Wants:
+class _FrameworkArgs:
     """Which of LangChain's own arguments a method takes."""
 
     def __init__(self, method: Callable[..., Any]) -> None:

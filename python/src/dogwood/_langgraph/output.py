@@ -1,4 +1,4 @@
-"""Between what a function returns, what the gateway checks, and what the model reads."""
+"""Splits a function's return value for the gateway to check, and rebuilds it from the gateway's answer."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,7 @@ class Output:
         self._tool, self._tool_call_id = tool, tool_call_id
         self._artifact: Any = None
         self._command: Command[Any] | None = None
-        self._place: tuple[str | None, list[Any], int] | None = None  # of the call's message in the command's update
+        self._message_at: tuple[str | None, list[Any], int] | None = None  # where it is in the command's update
 
     def split(self, returned: Any, *, has_artifact: bool) -> Any:
         """Return the part that is meant for the model."""
@@ -46,7 +46,7 @@ class Output:
                 if isinstance(item, dict) and "tool_call_id" in item and "content" in item:
                     item = convert_to_messages([item])[0]
                 if isinstance(item, ToolMessage) and item.tool_call_id == self._tool_call_id:
-                    self._place = key, items, at
+                    self._message_at = key, items, at
                     return item
         return None
 
@@ -68,9 +68,9 @@ class Output:
         )
         if self._command is None or not answer.ok:
             return message
-        if self._place is None:
+        if self._message_at is None:
             return self._command
-        key, items, at = self._place
+        key, items, at = self._message_at
         items[at] = message
         update: Any = self._command.update
         return replace(self._command, update=items if key is None else {**update, key: items})

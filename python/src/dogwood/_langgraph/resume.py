@@ -48,14 +48,14 @@ class Dialogue:
         return cls(task, question.value, answer)
 
     def take(self, request_id: str) -> Flow[tuple[str | None, object]]:
-        """Return the approval that was last shown and the answer to it, if it was this call's."""
+        """Return the id of the approval that was last shown and the answer to it, if it was for this call."""
         if self.asked is None or self.asked["request_id"] != request_id:
             return None, None
-        yield from self.task.forget_bare_answer(take=True)
+        yield from self.task.clear_unaddressed_answer(take=True)
         return self.asked["approval_id"], self.answer
 
-    def let_twin_go_first(self, tool: str, arguments: dict[str, object]) -> Flow[None]:
-        """Identical calls share one approval at a time, so the next can be made only when the answered one is used."""
+    def wait_for_identical_call(self, tool: str, arguments: dict[str, object]) -> Flow[None]:
+        """Wait until an identical call has used its answer, since identical calls share one approval at a time."""
         if (
             self.asked
             and self.answer is not None
@@ -64,9 +64,9 @@ class Dialogue:
             yield from self.task.wait_until_answer_used()
 
     def ask(self, question: Confirmation) -> Flow[None]:
-        """Stop the graph."""
+        """Interrupt the graph with a question."""
         yield from either(lambda: None, self.task.wait_for_siblings)
-        yield from self.task.forget_bare_answer(take=not self.foreign)
+        yield from self.task.clear_unaddressed_answer(take=not self.foreign)
         # LangGraph takes a dict for answers by id only if its keys are 32 hexadecimal digits.
         name = hashlib.sha256(f"{question['request_id']} {question['approval_id']}".encode()).hexdigest()[:32]
         raise GraphInterrupt((Interrupt(value=question, id=name),))

@@ -26,13 +26,13 @@ from langgraph.types import Interrupt
 
 from dogwood._flow import Flow, either, pause
 
-_PATIENCE = 2.0  # seconds to wait for a step of another thread, such as LangGraph's saving of a resume value
-_KEPT = "dogwood:output:1"  # a channel that no graph has, so LangGraph passes over its writes
+_MAX_WAIT = 2.0  # seconds to wait for a step of another thread, such as LangGraph's saving of a resume value
+_KEPT = "dogwood:output:1"  # a channel that no graph has, so LangGraph ignores its writes
 
 
 @dataclass
 class _Sibling:
-    idle: asyncio.Event = field(default_factory=asyncio.Event)  # it has ended, or has only a question left
+    idle: asyncio.Event = field(default_factory=asyncio.Event)  # it has ended, or is waiting to ask a question
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -43,12 +43,12 @@ class _Run:
     occurrences: Counter[tuple[int, str]] = field(default_factory=Counter)
     siblings: list[_Sibling] = field(default_factory=list)
     answer_used: bool = False
-    forgetting: Iterator[bool] = field(default_factory=lambda: iter([True]))  # true for one thread only
+    may_clear: Iterator[bool] = field(default_factory=lambda: iter([True]))  # true for one thread only
 
 
 _runs: WeakKeyDictionary[object, _Run] = WeakKeyDictionary()
 _joined: ContextVar[tuple[_Run, _Sibling] | None] = ContextVar("dogwood_joined", default=None)
-_naming = threading.Lock()
+_trace_lock = threading.Lock()
 
 
 @lru_cache(maxsize=16384)  # A `RunControl` takes no weak reference, and its address is used again once it is gone.
@@ -61,11 +61,11 @@ class Task:
 
     def __init__(self, config: RunnableConfig) -> None:
         self._config = configurable = config["configurable"]
-        self._bare_answer = configurable[keys.CONFIG_KEY_SCRATCHPAD].get_null_resume
+        self._unaddressed_answer = configurable[keys.CONFIG_KEY_SCRATCHPAD].get_null_resume
         self._saver: BaseCheckpointSaver[Any] | None = configurable.get(keys.CONFIG_KEY_CHECKPOINTER) or None
-        # That closure is made anew for each run of a task, and is dropped with it.
-        self._run = _runs.setdefault(self._bare_answer, _Run())
-        # Its place in the step, which `update_state` leaves as it is.
+        # LangGraph makes that closure anew for each run of a task and then drops it, so it identifies the run.
+        self._run = _runs.setdefault(self._unaddressed_answer, _Run())
+        # This is the task's position in the step. Unlike its id, `update_state` does not change it.
         self._path = config.get("metadata", {}).get("langgraph_path")
         self._resuming = self._saver is not None and bool(configurable.get(keys.CONFIG_KEY_RESUMING))
 
@@ -75,12 +75,12 @@ class Task:
 
     @property
     def id(self) -> str:
-        """The same on resume, and different in every other turn."""
+        """The task's id, which is the same on resume and different in every other turn."""
         return _execution().task_id
 
     def trace(self) -> str:
-        """Name the run of the graph. Its nodes and subgraphs share one `RunControl`."""
-        with _naming:
+        """Return a trace id for this run of the graph. Its nodes and subgraphs share one `RunControl`."""
+        with _trace_lock:
             return _trace_of(get_runtime().control or object())
 
     def occurrence(self, call: str) -> int:
@@ -107,7 +107,7 @@ class Task:
             sibling.ended.set()
 
     async def wait_for_siblings(self) -> None:
-        """Hold a question back until the other calls have ended, or ask later in the model's order.
+        """Wait until the earlier calls have ended, and the later ones have ended or are waiting to ask too.
 
         An async ToolNode ends at the first interrupt and abandons its other calls, part of the way through.
         """
@@ -125,19 +125,19 @@ class Task:
         self._run.answer_used = True
 
     def wait_until_answer_used(self) -> Flow[None]:
-        give_up = time.monotonic() + _PATIENCE
+        give_up = time.monotonic() + _MAX_WAIT
         while not self._run.answer_used and time.monotonic() < give_up:
             yield from pause(0.01)
 
     def keep(self, call: str, output: object) -> Flow[None]:
         """Save a call's output with the checkpoint. LangGraph saves only what a whole node returns."""
         if self._saver is not None:
-            write = (self._places()[-1], [(_KEPT, [output])], self._writer(call))
+            write = (self._checkpoint_configs()[-1], [(_KEPT, [output])], self._writer(call))
             yield from either(partial(self._saver.put_writes, *write), partial(self._saver.aput_writes, *write))
 
     def kept(self, call: str) -> Flow[list[Any]]:
         """Return the output that an earlier run of the node saved, in a list, or an empty list."""
-        place = self._places()[-1] if self._resuming else None
+        place = self._checkpoint_configs()[-1] if self._resuming else None
         while place and (saved := (yield from self._read(place))):
             for writer, channel, value in saved.pending_writes or ():
                 if channel == _KEPT and str(writer) == self._writer(call):
@@ -160,23 +160,23 @@ class Task:
             return question, by_id.get(question.id)
         # Of several subgraphs that stop inside one node, only one has its question shown.
         shown = all(any(q.id == question.id for _, q in _interrupts(saved)) for saved in checkpoints)
-        return question, self._bare_answer(False) if shown else None
+        return question, self._unaddressed_answer(False) if shown else None
 
-    def forget_bare_answer(self, *, take: bool) -> Flow[None]:
-        """Blank the saved resume value that names no interrupt. With `take`, keep it from this run's other tools too.
+    def clear_unaddressed_answer(self, *, take: bool) -> Flow[None]:
+        """Clear the saved resume value that names no interrupt. With `take`, hide it from this run's other tools.
 
         LangGraph leaves it in the checkpoint, and offers it again to the next question after `invoke(None)`.
         """
-        if self._saver is None or self._bare_answer(False) is None:
+        if self._saver is None or self._unaddressed_answer(False) is None:
             return
         saved_on_exit = self._config.get(keys.CONFIG_KEY_DURABILITY) == "exit"
         if take or saved_on_exit:
-            self._bare_answer(True)
-        if not next(self._run.forgetting, False):
+            self._unaddressed_answer(True)
+        if not next(self._run.may_clear, False):
             return
-        give_up = time.monotonic() + (0 if saved_on_exit else _PATIENCE)
+        give_up = time.monotonic() + (0 if saved_on_exit else _MAX_WAIT)
         while True:
-            holders = [saved for saved in (yield from self._checkpoints()) if _holds_bare_answer(saved)]
+            holders = [saved for saved in (yield from self._checkpoints()) if _holds_unaddressed_answer(saved)]
             if holders or time.monotonic() >= give_up:
                 break
             yield from pause(0.01)
@@ -184,8 +184,8 @@ class Task:
             blank = (saved.config, [(RESUME, None)], keys.NULL_TASK_ID)
             yield from either(partial(self._saver.put_writes, *blank), partial(self._saver.aput_writes, *blank))
 
-    def _places(self) -> list[RunnableConfig]:
-        """Name the checkpoints of the graphs around this task, and last the one that it started from."""
+    def _checkpoint_configs(self) -> list[RunnableConfig]:
+        """Return configs for the checkpoints of the enclosing graphs, and last for the one this task started from."""
         return [
             RunnableConfig(configurable={**self._config, "checkpoint_ns": namespace, "checkpoint_id": checkpoint})
             for namespace, checkpoint in sorted(self._config["checkpoint_map"].items())
@@ -193,7 +193,7 @@ class Task:
 
     def _checkpoints(self) -> Flow[list[CheckpointTuple]]:
         found = []
-        for place in self._places():
+        for place in self._checkpoint_configs():
             if saved := (yield from self._read(place)):
                 found.append(saved)
         return found
@@ -215,7 +215,7 @@ def _interrupts(saved: CheckpointTuple) -> Iterator[tuple[str, Interrupt]]:
             yield from ((task, question) for question in value)
 
 
-def _holds_bare_answer(saved: CheckpointTuple) -> bool:
+def _holds_unaddressed_answer(saved: CheckpointTuple) -> bool:
     return any(
         task == keys.NULL_TASK_ID and channel == RESUME and value is not None
         for task, channel, value in saved.pending_writes or ()

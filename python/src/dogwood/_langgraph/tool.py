@@ -30,7 +30,7 @@ def describe(tool: BaseTool) -> dict[str, Any]:
 
 
 class GuardedTool(BaseTool):
-    """A tool that runs a local function, or without one has the gateway run its upstream."""
+    """A tool that runs a local function. If it has none, the gateway runs the tool on its upstream."""
 
     _client: Client = PrivateAttr()
     _function: Function | None = PrivateAttr(None)
@@ -49,7 +49,7 @@ class GuardedTool(BaseTool):
         tool._client = client
         if local:
             tool._function = Function(local)
-            # An injected value that the contract declares is one that it wants checked.
+            # If the contract declares an injected argument, it is sent to the gateway and checked like any other.
             tool._injected = tool._function.injected.difference(schema["properties"])
         return tool
 
@@ -110,7 +110,7 @@ class GuardedTool(BaseTool):
         scope = self._client._scope(config.get("configurable", {}).get("thread_id"))
         task = Task.of(config)
         if task and not scope.session and not scope.trace:
-            # In the session that calls share when they name none, a call sees only the facts of its own trace.
+            # Without a session, a call sees only the facts of its own trace, so a run's calls must share a trace.
             scope = replace(scope, trace=task.trace())
         arguments = self._filter_injected_args(given)
         injected = {name: value for name, value in given.items() if name not in arguments}
