@@ -106,6 +106,16 @@ func TestHeadersSayWhoCallsAndErrorsHideSecrets(t *testing.T) {
 	equal(t, got.Load().Get("X-Dogwood-Roles"), "cn=staff%2Cadmin,b")
 }
 
+func TestTheTextOfAServerErrorHidesSecrets(t *testing.T) {
+	t.Setenv("ORDERS_KEY", "sk-live-123")
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "cannot use "+r.Header.Get("Authorization"), http.StatusInternalServerError)
+	})
+	settings := httpAt(server.URL)
+	settings.HTTP.Headers = map[string]string{"authorization": "Bearer ${ORDERS_KEY}"}
+	equal(t, startRig(t, settings).fails(writeTool("refund"), `{}`, runtime.Failed, "").Unshown, "cannot use Bearer ***\n")
+}
+
 // answering has the server answer as the query says.
 func answering(t *testing.T) (*rig, *contract.Contract) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {

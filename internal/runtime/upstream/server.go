@@ -182,6 +182,7 @@ func (s *server) call(ctx context.Context, call *runtime.Invocation) (runtime.Re
 	if answer, ok := errors.AsType[*runtime.ToolError](err); ok && !wasUnsent(err) {
 		failure := *answer
 		failure.Message = s.hide(failure.Message)
+		failure.Unshown = hide(failure.Unshown, secrets(s.settings)) // The evidence keeps this text.
 		return runtime.Reply{}, &failure
 	}
 	if ctx.Err() == nil {
