@@ -198,11 +198,7 @@ func (c *call) relateAttributes(p part) {
 func (c *call) wantClean(path string) { c.wantExact("(str.in_re " + path + " " + cleanPath + ")") }
 
 // cleanPath matches many of the paths that cleaning leaves as they are.
-const (
-	pathCharacter = `(re.union (re.range "0" "9") (re.range "A" "Z") (re.range "a" "z") (str.to_re "_") (str.to_re "-") (str.to_re " "))`
-	pathElement   = `(re.+ (re.++ (re.opt (str.to_re ".")) ` + pathCharacter + `))`
-	cleanPath     = `(re.++ (re.opt (str.to_re "/")) ` + pathElement + ` (re.* (re.++ (str.to_re "/") ` + pathElement + `)))`
-)
+const cleanPath = `(re.+ (re.++ (re.opt (str.to_re "/")) (re.opt (str.to_re ".")) (re.diff re.allchar (re.range "." "/"))))`
 
 // checkParts follows the checks that parts bring, apart from the policies. It says
 // whether they let the call run, and whether they let it run unasked.

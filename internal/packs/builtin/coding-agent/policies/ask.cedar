@@ -28,7 +28,9 @@ when { context.part.args.containsAny(["HEAD", "@", "*"]) };
 forbid (principal, action, resource)
 unless { context has part.used_by && context.part.used_by == "mv" }
 when { context has part.path && context.part.effects.containsAll(["delete", "recurse"]) }
-unless { context.part has relative && ![".", "*", ".git"].contains(context.part.relative) };
+unless { context.part has relative && ![".", "*", ".git"].contains(context.part.relative) }
+// This is how the shell guard spells the folder that $(mktemp -d) makes.
+unless { context.part.path like "/tmp/tmp.XXXXXXXXXX*" };
 
 @id("whole-home")
 @confirm

@@ -54,15 +54,15 @@ when {
   context.part has relative && principal.vars.protected_files.contains(context.part.relative)
 };
 
-// This is for a workspace in the project's own folder. The hook also guards the workspace wherever it is.
+// This is for a workspace in the project's own folder. The hook also guards every file of the workspace, wherever it is.
 @id("rule-folders")
 @reason("The agent may not change the rules that govern it.")
 @suggestion("Show the user the change that you would make.")
 forbid (principal, action, resource)
 when { context has part.path && context.part.writes && context.part has relative }
 when {
-  context.part.relative like "policies/*" || context.part.relative like "contracts/*" ||
-  ["policies", "contracts"].contains(context.part.relative)
+  context.part.relative like "policies/*.cedar" || context.part.relative like "contracts/*.y*ml" ||
+  ["policies", "contracts"].contains(context.part.relative) && context.part.effects.contains("delete")
 };
 
 @id("hook-settings")

@@ -30,6 +30,7 @@ tests:
   - name: a recursive delete needs a person, unless it is inside the project
     steps:
       - {tool: Bash, args: {command: rm -rf node_modules dist && rm /tmp/notes.txt && mv /tmp/draft.md docs}, expect: allow}
+      - {tool: Bash, args: {command: work=$(mktemp -d) && rm -rf "$work"}, expect: allow}
       - {tool: Bash, args: {command: cd .. && rm -r other}, expect: confirm, policy: recursive-delete}
       - {tool: Bash, args: {command: rm -rf /home/dev/app}, expect: confirm, policy: recursive-delete}
 

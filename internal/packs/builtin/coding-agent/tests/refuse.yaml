@@ -6,6 +6,7 @@ tests:
       - {tool: Bash, args: {command: cd src && npm test 2>&1 | tail -5, timeout: 60000}, expect: allow}
       - {tool: Read, args: {file_path: dogwood.yaml, offset: 10}, expect: allow}
       - {tool: Write, args: {file_path: src/policies/orders.ts, content: x}, expect: allow}
+      - {tool: Bash, args: {command: mkdir contracts && touch contracts/Token.sol policies/iam.json}, expect: allow}
       - {tool: Edit, args: {file_path: .github/workflows/ci.yml, old_string: a, new_string: b}, expect: allow}
       - {tool: Glob, args: {pattern: "**/*.ts"}, expect: allow}
       - {tool: Grep, args: {pattern: TODO, glob: "*.ts", -n: true}, expect: allow}
