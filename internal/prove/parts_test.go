@@ -94,7 +94,7 @@ func TestClaimsAboutParts(t *testing.T) {
 		_, got := settleOnParts(t, c.forbid, c.claim, c.tool, c.condition)
 		says := got.Reason
 		if got.Counterexample != nil {
-			says += string(got.Counterexample.Call.Args)
+			says += string(got.Counterexample.Args)
 		}
 		if got.Status != c.status || !strings.Contains(says, c.says) {
 			t.Errorf("%s %s when %s, forbidding %s:\ngot %s: %s\nwant %s: %s", c.claim, c.tool, c.condition, c.forbid, got.Status, says, c.status, c.says)
