@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/dogwood-cli/dogwood/internal/audit"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
@@ -107,7 +106,7 @@ func (p *project) records() (records []*trace.Record) {
 		p.Fatal(err)
 	}
 	defer log.Close()
-	for record, err := range log.Since(p.Context(), time.Time{}) {
+	for record, err := range log.Within(p.Context(), audit.Window{}) {
 		if err != nil {
 			p.Fatal(err)
 		}
