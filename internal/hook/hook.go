@@ -170,10 +170,10 @@ func (h *handler) authorize(ctx context.Context, use runtime.Detached) error {
 }
 
 func (h *handler) refusal(a *runtime.Answer) string {
-	switch {
-	case a.Code == decide.ConfirmationRequired:
+	switch a.Code {
+	case decide.ConfirmationRequired:
 		return fmt.Sprintf("%s To approve it, a person runs: dogwood -C %s approvals approve %s", a.Message, shellWord(h.engine.Workspace().Dir), a.ApprovalID)
-	case a.Code == decide.OK:
+	case decide.OK:
 		return "This call has run before with the same request_id, and is not run again. Its result was: " + textOf(a.Result)
 	}
 	return cmp.Or(a.Message, string(a.Code)) // Codex runs a call that is denied with no reason.
