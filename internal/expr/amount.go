@@ -11,12 +11,12 @@ import (
 // DecimalPlaces is how many places Cedar's decimals have. They count ten-thousandths in 64 bits.
 const DecimalPlaces = 4
 
-// FitsCedar reports whether a number has no more places than that.
+// FitsCedar reports whether a number has at most DecimalPlaces decimal places.
 func FitsCedar(n decimal.Decimal) bool { return n.Shift(DecimalPlaces).IsInteger() }
 
-// ForPolicy evaluates a derived value or an addend. CEL computes in binary, where
-// 19.99 * 3.0 is 59.96999999999999; that error is taken out, or the call would be
-// refused. Digits that the caller sent are never rounded away.
+// ForPolicy evaluates a derived value, or an amount to add to a total. CEL computes in binary, where 19.99 * 3.0 is
+// 59.96999999999999. ForPolicy rounds that error away, since Cedar could not hold the number and the call would be
+// refused. It never rounds away digits that the caller sent.
 func (e *Expr) ForPolicy(scope *Scope) (any, error) {
 	value, err := e.Value(scope)
 	number, isNumber := value.(jsonvalue.Number)
@@ -25,7 +25,8 @@ func (e *Expr) ForPolicy(scope *Scope) (any, error) {
 	}
 	computed := jsonvalue.Decimal(number)
 	meant := computed.Round(DecimalPlaces)
-	// The first is below the last place of a product of two amounts; the second is a few steps of a double.
+	// The tolerance is the larger of two bounds. 1e-10 is below the last decimal place of a product of two amounts,
+	// and the relative bound is a few rounding steps of a double.
 	tolerance := decimal.Max(decimal.New(1, -10), computed.Abs().Shift(-15))
 	if FitsCedar(computed) || computed.Sub(meant).Abs().GreaterThan(tolerance) || e.readsFinerArgument(scope) {
 		return value, nil

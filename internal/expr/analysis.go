@@ -17,8 +17,8 @@ var linearFunctions = []string{
 	"size", "startsWith", "endsWith", "type", "dyn", "int", "double", "string", "timestamp", "duration", "or", "orValue", "hasValue",
 }
 
-// isLinear reports whether an expression has no loop, and no function that could
-// hide one. Counting its cost, which doubles its time, would then never stop it.
+// isLinear reports whether an expression has no loop, and no function that could hide one. Such an expression
+// cannot reach the cost limit, so it runs without cost tracking, which would double its time.
 func isLinear(root ast.Expr) bool {
 	linear := true
 	ast.PreOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
@@ -32,8 +32,9 @@ func isLinear(root ast.Expr) bool {
 	return linear
 }
 
-// joinCost charges for the items of sum() and for text that + makes. The library does the latter only where the types
-// are known beforehand, and those of arguments are not, so a loop could fill the memory.
+// joinCost charges for the items that sum() adds, and for the text that + builds. cel-go charges for
+// text only if the types are known at compile time. The types of arguments are not, so without this a
+// loop could fill the memory.
 type joinCost struct{}
 
 func (joinCost) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {

@@ -16,14 +16,14 @@ import (
 // arithmetic has the operators that take an integer beside a double. JSON does not keep the
 // two apart, so with CEL's own rules a price of 20 would fail where one of 20.5 works.
 var arithmetic = map[string]func(a, b ref.Val) ref.Val{
-	operators.Add:      by(traits.Adder.Add),
-	operators.Subtract: by(traits.Subtractor.Subtract),
-	operators.Multiply: by(traits.Multiplier.Multiply),
-	operators.Divide:   by(traits.Divider.Divide),
+	operators.Add:      operatorOf(traits.Adder.Add),
+	operators.Subtract: operatorOf(traits.Subtractor.Subtract),
+	operators.Multiply: operatorOf(traits.Multiplier.Multiply),
+	operators.Divide:   operatorOf(traits.Divider.Divide),
 	operators.Modulo:   remainder,
 }
 
-func by[T any](method func(T, ref.Val) ref.Val) func(a, b ref.Val) ref.Val {
+func operatorOf[T any](method func(T, ref.Val) ref.Val) func(a, b ref.Val) ref.Val {
 	return func(a, b ref.Val) ref.Val {
 		if operand, ok := a.(T); ok {
 			return method(operand, b)
@@ -60,7 +60,8 @@ func standardLibrary() []cel.EnvOption {
 	return options
 }
 
-// mixed makes a double of an integer that stands beside one, unless that would round it.
+// mixed applies an operator. If one operand is an integer and the other a double, it converts the integer, or fails
+// if the conversion would round it.
 func mixed(apply func(a, b ref.Val) ref.Val, a, b ref.Val) ref.Val {
 	operands := [2]ref.Val{a, b}
 	for i, operand := range operands {
@@ -93,7 +94,7 @@ func remainder(a, b ref.Val) ref.Val {
 	if y, _ := asWritten(b); finite && a.Type() == types.DoubleType && !y.IsZero() {
 		return types.Double(x.Mod(y).InexactFloat64())
 	}
-	return by(traits.Modder.Modulo)(a, b)
+	return operatorOf(traits.Modder.Modulo)(a, b)
 }
 
 // sum adds numbers as they are written, so that [0.1, 0.2].sum() is 0.3. It is an integer if they all are.

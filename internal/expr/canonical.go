@@ -50,7 +50,7 @@ func (e *Expr) Literals() (texts []string) {
 	return texts
 }
 
-// canonical takes the names of the variables that enclosing loops bind, innermost first.
+// canonical writes one node. bound holds the names of the variables that enclosing loops bind, innermost first.
 func canonical(e ast.Expr, bound []string) string {
 	var parts []string
 	switch e.Kind() {

@@ -26,8 +26,8 @@ type argumentNumber struct {
 	err     error
 }
 
-// typeNumbers makes an argumentNumber of each number that its schema makes CEL read otherwise
-// than a stored one. It copies only the lists and objects that hold such a number.
+// typeNumbers wraps a number in an argumentNumber if its schema gives it a different CEL value than storedNumber
+// would. It copies only the lists and objects that hold such a number.
 func typeNumbers(value any, shape *schema.Shape, path []string) (typed any, changed bool) {
 	switch value := value.(type) {
 	case jsonvalue.Number:
@@ -92,13 +92,13 @@ func storedNumber(n jsonvalue.Number) ref.Val {
 	return celNumber(n, nil)
 }
 
-// celObject is a JSON object in CEL, which can be turned back without reading its values.
-// It holds only a pointer, since cel-go hashes what it looks for in a literal list.
+// celObject is a JSON object in CEL. It can be converted back to JSON without reading its values. It holds only a
+// pointer so that it is hashable: cel-go hashes a value to look for it in a literal list.
 type celObject struct{ traits.Mapper }
 
 func (o celObject) object() jsonvalue.Object { return o.Value().(jsonvalue.Object) }
 
-// keyText also takes a number as a key, since keys are stored as text.
+// keyText converts a number or a boolean that is used as a key to text, since keys are stored as text.
 func keyText(key ref.Val) ref.Val {
 	switch key.(type) {
 	case types.Int, types.Uint, types.Double, types.Bool:
@@ -201,12 +201,12 @@ func fromCEL(value ref.Val, shared bool, depth int) (any, error) {
 	case *types.Err:
 		return nil, value
 	case celLookup:
-		return plain(value.Lookup), nil
+		return toJSONValue(value.Lookup), nil
 	case celObject:
 		if shared {
 			return value.object(), nil
 		}
-		return plain(value.object()), nil
+		return toJSONValue(value.object()), nil
 	case traits.Mapper:
 		return objectFromCEL(value, shared, depth)
 	case traits.Lister:
@@ -236,14 +236,14 @@ func objectFromCEL(value traits.Mapper, shared bool, depth int) (any, error) {
 	return object, nil
 }
 
-// plain copies what a scope holds back into JSON values.
-func plain(value any) any {
+// toJSONValue copies a value from a scope, and replaces the scope's own types with JSON values.
+func toJSONValue(value any) any {
 	return jsonvalue.Map(value, func(leaf any) any {
 		switch leaf := leaf.(type) {
 		case *argumentNumber:
 			return leaf.written
 		case Lookup:
-			return plain(leaf.All())
+			return toJSONValue(leaf.All())
 		}
 		return leaf
 	})

@@ -18,7 +18,7 @@ type Comparison struct {
 	List     bool     // they are the items of a list
 }
 
-// Comparisons returns those of the expression, with these vars.
+// Comparisons returns the comparisons in the expression. It looks up the values of vars in the given object.
 func (e *Expr) Comparisons(vars jsonvalue.Object) (found []Comparison) {
 	add := func(argument, other ast.Expr, list bool, more ...string) {
 		read := chain(argument)

@@ -44,7 +44,7 @@ type program struct {
 	issues   []*cel.Error
 }
 
-// Role says where an expression stands.
+// Role says how an expression is used, which decides its type and the variables that it sees.
 type Role uint8
 
 // The roles, which can be combined.
@@ -220,7 +220,8 @@ func (e *Expr) Holds(scope *Scope) (bool, error) {
 	return bool(truth), nil
 }
 
-// Value evaluates to JSON. It may copy an object that holds unknowns, and read none.
+// Value evaluates the expression to a JSON value. Copying an object that holds unknowns does
+// not count as reading them.
 func (e *Expr) Value(scope *Scope) (any, error) {
 	program := e.compiled
 	if scope.ByParts {
@@ -233,7 +234,8 @@ func (e *Expr) Value(scope *Scope) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Values never change, so they can be shared, except those that are in the scope's own form.
+	// Values are immutable, so the result can share them. Arguments and facts must be copied, because they
+	// hold the scope's own types.
 	shared := !e.ReadsVariable("args") && !e.ReadsVariable("facts")
 	converted, err := fromCEL(value, shared, 0)
 	return converted, cmp.Or(scope.fault, err)

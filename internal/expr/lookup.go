@@ -52,7 +52,7 @@ func (l celLookup) Contains(key ref.Val) ref.Val {
 }
 
 func (l celLookup) Equal(other ref.Val) ref.Val {
-	if other == types.NullValue { // as has() asks
+	if other == types.NullValue { // has() compares with null, and must not read every entry.
 		return types.False
 	}
 	return l.all().Equal(other)

@@ -48,8 +48,8 @@ func mentionsIn(root ast.Expr) (found []Read) {
 	return found
 }
 
-// chain reads an expression as a variable and its fields. It has no Variable if it is
-// anything more. One with has() or .? in it counts as a test of presence.
+// chain returns the variable and fields of an expression such as args.a.b. Variable is "" for any other kind of
+// expression. A chain that contains has() or .? counts as a test of presence.
 func chain(e ast.Expr) (r Read) {
 	for operand, field, tested := step(e); operand != nil; operand, field, tested = step(e) {
 		if r.Steps, e = slices.Insert(r.Steps, 0, field), operand; tested {

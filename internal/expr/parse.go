@@ -8,9 +8,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// parse prefers cel-go's Pratt parser. Its default one takes milliseconds to warm up, which
-// a hook would pay for every call. That one still reads whatever the other refuses, since
-// its messages are better.
+// parse tries cel-go's Pratt parser first. The default parser takes milliseconds to warm up, which a
+// hook would pay on every call. Text that the Pratt parser refuses still goes to the default parser,
+// because its messages are better.
 func parse(env *cel.Env, text string) (*cel.Ast, *cel.Issues) {
 	if parsed := parseQuickly(env, text); parsed != nil {
 		return parsed, nil

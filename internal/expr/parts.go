@@ -13,13 +13,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// scopeName gives a part its Scope from inside a loop. No expression can spell it.
+// scopeName is a hidden variable through which a partStep finds its Scope, even inside a loop.
+// No expression can spell it.
 const scopeName = "@scope"
 
-// maskedPart stands in a value for a field or an item that needs a masked value.
+// maskedPart replaces a field or an item that could not be computed because it needs a masked value.
 type maskedPart struct{ types.Null }
 
-// byParts makes a program in which a masked value spoils only the field or item that needs it.
+// byParts makes a program in which reading a masked value makes only one field or item
+// unknown, not the whole result.
 func byParts(root ast.Expr) cel.ProgramOption {
 	ids := map[int64]bool{}
 	findParts(root, ids)

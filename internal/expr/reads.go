@@ -66,7 +66,7 @@ func (r Read) String() string {
 	return text.String()
 }
 
-// Key is equal for two reads exactly when they are.
+// Key returns a map key that is equal for two reads exactly when the reads are equal.
 func (r Read) Key() string {
 	return strings.Join(slices.Concat([]string{r.Variable}, r.Steps), "\x00") + string(rune(r.Use))
 }

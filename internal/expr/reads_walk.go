@@ -9,11 +9,11 @@ import (
 	"cel.dev/cel-go/common/types"
 )
 
-// demand is what an expression's user wants of its value.
+// demand says which part of an expression's value the enclosing expression reads, and how.
 type demand struct {
 	steps []string
 	use   Use
-	text  string // the literal that the value, or its members, are only compared with
+	text  string // set if the value, or its members, are only compared with this literal
 }
 
 func (d demand) under(step string) demand {
@@ -21,10 +21,11 @@ func (d demand) under(step string) demand {
 	return d
 }
 
-// locals passes a demand on each of an expression's own variables to what it stands for.
+// locals has a function for each variable that a loop or a binding declares. The function passes a demand on to the
+// expression that the variable stands for.
 type locals map[string]func(demand)
 
-// maxWalk ends the walk of bindings that nest so that each doubles the work.
+// maxWalk limits the walk, because each level of nested bindings can double the work.
 const maxWalk = 100_000
 
 // readWalk carries a demand from the root of a syntax tree down to the variables.
@@ -158,7 +159,7 @@ func (w *readWalk) call(call ast.CallExpr, d demand, own locals) {
 
 // loop walks what every macro expands to, cel.bind included.
 func (w *readWalk) loop(loop ast.ComprehensionExpr, d demand, outer locals) {
-	if loop.IterRange().Kind() != ast.ListKind { // The length of one that is written out depends on nothing.
+	if loop.IterRange().Kind() != ast.ListKind { // The length of a list literal depends on nothing.
 		w.walk(loop.IterRange(), demand{use: UsePresence}.under(AnyIndex), outer)
 	}
 	after, inside := locals{}, locals{}

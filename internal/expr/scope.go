@@ -35,7 +35,8 @@ type Variables struct {
 
 	// Unknown lists what a record lacks. Each path starts with a variable's name.
 	Unknown jsonvalue.Places
-	// ByParts makes a masked value spoil only the field or item of a Value that needs it.
+	// ByParts changes Expr.Value so that reading a masked value makes only one field or item
+	// unknown, not the whole result.
 	ByParts bool
 }
 
@@ -72,7 +73,7 @@ func (v *Variables) Value(name string) (any, bool) {
 	case "error":
 		value = v.Error
 	case "facts":
-		value = plain(v.Facts)
+		value = toJSONValue(v.Facts)
 	case "now":
 		if value = v.Now.Format(time.RFC3339); v.Unknown.Covers(jsonvalue.Path{name}) {
 			return jsonvalue.NotRecorded, true

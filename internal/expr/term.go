@@ -31,7 +31,7 @@ const (
 	OpSelect   = "a field"         // Name, of its argument
 	OpHas      = "a presence test" // Name, of its argument
 	OpList     = "a list"
-	OpMap      = "a map"  // keys and values take turns
+	OpMap      = "a map"  // Args alternates keys and values
 	OpLoop     = "a loop" // over Args[0], as Name; then the first value, the condition, the step and the result
 	OpOther    = "this kind of expression"
 )
@@ -80,7 +80,7 @@ func termOf(e ast.Expr) *Term {
 	default:
 	}
 	t.Key = fmt.Sprintf("%s %q %q %T %#[4]v", t.Op, t.Name, t.Accumulator, t.Value)
-	if t.Op == OpOther { // Its parts are not here, so it is the same as nothing else.
+	if t.Op == OpOther { // Its arguments are left out, so its key must differ from every other.
 		t.Key = fmt.Sprintf("%p", e)
 	}
 	for _, arg := range args {

@@ -17,7 +17,7 @@ const mostFields = 128
 // what json.Unmarshal does, and is quicker for the types that records are made of.
 type Fields[T any] struct{ index map[string]int }
 
-// FieldsOf looks at the struct once.
+// FieldsOf indexes the struct's fields by their JSON names. Call it once for each type.
 func FieldsOf[T any]() Fields[T] {
 	index := map[string]int{}
 	for field := range reflect.TypeFor[T]().Fields() {
@@ -28,7 +28,7 @@ func FieldsOf[T any]() Fields[T] {
 	return Fields[T]{index}
 }
 
-// Unmarshal replaces into with the object, which shares the text's memory.
+// Unmarshal overwrites into with the object in text. The result shares the text's memory.
 func (f Fields[T]) Unmarshal(text []byte, into *T) error {
 	if f.read(scanner{text: borrow(text)}, text, into) {
 		return nil
@@ -45,7 +45,7 @@ func (f Fields[T]) Skim(text []byte, into *T) {
 	}
 }
 
-// read reports false for any text that the library must judge.
+// read is the fast path. It reports false for any text that must be left to encoding/json.
 func (f Fields[T]) read(s scanner, text []byte, into *T) bool {
 	*into = *new(T)
 	target := reflect.ValueOf(into).Elem()
@@ -98,7 +98,7 @@ func fillInt(field reflect.Value, value string) bool {
 	return true
 }
 
-// fillCommon takes a sound value. If it reports false, it has changed nothing.
+// fillCommon decodes valid JSON into one of the common field types. If it reports false, it has changed nothing.
 func fillCommon(pointer any, value Raw) (ok bool) {
 	s := scanner{text: borrow(value)}
 	switch pointer := pointer.(type) {

@@ -59,7 +59,7 @@ func Unquote(value Raw) (string, bool) {
 
 type parser struct {
 	scanner
-	pending []member // of the lists and objects being read, so that each is allocated once
+	pending []member // the members of the lists and objects being read, so that each of those is allocated once
 }
 
 type member struct {

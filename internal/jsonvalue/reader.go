@@ -24,8 +24,8 @@ func Readable(text string) bool {
 		lenient.skip() && lenient.ended() && Raw(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// Check says why text is not JSON with one reading; its numbers may be of any size.
-// The error quotes none of the text, which may be sensitive.
+// Check returns an error if text is not valid JSON, or if two parsers could read it differently. Numbers may be of
+// any size. The error quotes none of the text, which may be sensitive.
 func Check(text Raw) error {
 	if Valid(text) {
 		return nil
@@ -75,7 +75,7 @@ func (r *Reader) Offset() int {
 	return r.s.at
 }
 
-// Next passes the next value, with all that it holds.
+// Next consumes the next value, with all that it holds.
 func (r *Reader) Next() Token {
 	start := r.Offset()
 	r.s.skip()

@@ -22,7 +22,7 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string { return e.Err.Error() }
 func (e *SyntaxError) Unwrap() error { return e.Err }
 
-// firstFault reads text with the library, and returns nil if it is sound.
+// firstFault reads text with jsontext and returns the first error, or nil if the text is valid.
 func firstFault(text []byte) *SyntaxError {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
 	for {

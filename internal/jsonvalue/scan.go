@@ -8,15 +8,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// scanner steps through JSON, and says only whether it is sound. Reading JSON is
-// half of a replay, and jsontext is slow on results, which are mostly strings full
-// of \". It still decodes all other escapes and words every refusal, and tests hold
-// the two to one verdict.
+// scanner steps through JSON, and says only whether it is valid. It exists for speed: reading JSON takes half of a
+// replay's time, and jsontext is slow on results, which are mostly strings full of \". jsontext still decodes all
+// other escapes and supplies every error message. Tests check that the two accept the same texts.
 type scanner struct {
 	text   string
 	at     int
 	depth  int
-	spaced bool // it has passed white space
+	spaced bool // some white space has been skipped
 	// lenient turns off the checks of keys, escapes, Unicode and the size of numbers.
 	lenient bool
 }
@@ -30,13 +29,14 @@ func Valid(text []byte) bool {
 	return s.skip() && s.ended()
 }
 
-// Compact removes the white space from JSON, in place. It reports whether the text is valid and has one reading.
+// Compact removes the white space from JSON, in place. It reports whether the text is valid, with no
+// duplicate key or invalid UTF-8.
 func Compact(value *Raw) bool {
 	s := scanner{text: borrow(*value)}
 	return s.skip() && s.ended() && !s.spaced || value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) == nil
 }
 
-// peek passes white space, and returns the next byte, or 0.
+// peek skips white space, and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
 	for ; s.at < len(s.text); s.at++ {
 		if c := s.text[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
@@ -49,7 +49,7 @@ func (s *scanner) peek() byte {
 
 func (s *scanner) ended() bool { return s.peek() == 0 && s.at == len(s.text) }
 
-// take passes the next byte, if it is c.
+// take consumes the next byte, if it is c.
 func (s *scanner) take(c byte) bool {
 	if s.peek() != c {
 		return false
@@ -87,7 +87,7 @@ func (s *scanner) name() (string, bool) {
 	return name, ok && s.take(':')
 }
 
-// skipObject passes the object that starts here, and refuses a key that comes twice.
+// skipObject consumes the object that starts here, and refuses a duplicate key.
 func (s *scanner) skipObject() bool {
 	var few [16]string
 	var rest map[string]bool
@@ -110,7 +110,7 @@ func (s *scanner) skipObject() bool {
 	})
 }
 
-// skip passes one value.
+// skip consumes one value.
 func (s *scanner) skip() bool {
 	switch s.peek() {
 	case '{':

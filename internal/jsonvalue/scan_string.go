@@ -43,14 +43,15 @@ const (
 
 func wordOf(text string) uint64 { return binary.LittleEndian.Uint64([]byte(text[:8])) }
 
-func equal(word, c uint64) uint64 { return ^(word&lows ^ c*ones + lows | word) & tops }
+// matchBytes returns a mask of the bytes in word that are equal to c.
+func matchBytes(word, c uint64) uint64 { return ^(word&lows ^ c*ones + lows | word) & tops }
 
 func withoutSlashes(text string) string {
 	out, length := make([]byte, len(text)+8), 0
 	for len(text) >= 8 {
 		word := wordOf(text)
 		binary.LittleEndian.PutUint64(out[length:], word)
-		kept := bits.TrailingZeros64(equal(word, '\\')) / 8
+		kept := bits.TrailingZeros64(matchBytes(word, '\\')) / 8
 		length, text = length+kept, text[min(kept+1, 8):]
 	}
 	for _, c := range []byte(text) {
@@ -98,9 +99,9 @@ func plainRun(text string) (length int, slashes, wide bool) {
 				word = word<<8 | uint64(rest[i])
 			}
 		}
-		slash := equal(word, '\\')
+		slash := matchBytes(word, '\\')
 		afterSlash := slash<<8 | carry
-		stops := equal(word, '"') ^ afterSlash | ^(word&lows+0x60*ones|word)&tops
+		stops := matchBytes(word, '"') ^ afterSlash | ^(word&lows+0x60*ones|word)&tops
 		if stops == 0 {
 			carry, anySlash, anyWide = slash>>56, anySlash|slash, anyWide|word
 			continue

@@ -16,8 +16,8 @@ const (
 	OtherTrace  Unknown = "other_trace"
 )
 
-// Missing reports whether the value was known once, and only this copy lacks it.
-// Any other unknown is unknown to a gateway too.
+// Missing reports whether the gateway knew the value, and only a record lacks it. The other kinds of unknown are
+// unknown to the gateway too.
 func (u Unknown) Missing() bool { return u == Masked || u == NotRecorded }
 
 func (u Unknown) Error() string {

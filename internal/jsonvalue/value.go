@@ -94,7 +94,7 @@ func Equal(a, b any) bool {
 // Clone copies a value deeply.
 func Clone(value any) any { return Map(value, func(leaf any) any { return leaf }) }
 
-// Map copies a value's lists and objects, and puts all else in them through a function.
+// Map copies a value's lists and objects, and replaces every other value in them with the result of change.
 func Map(value any, change func(leaf any) any) any {
 	switch value := value.(type) {
 	case []any:

@@ -69,7 +69,7 @@ func appendDifferences(found Places, at Path, a, b any) Places {
 	return append(found, slices.Clone(at))
 }
 
-// Spelling returns the places whose text, or one of whose keys, holds a piece of text.
+// Spelling returns the places of the strings that contain piece, and of the objects with a key that contains it.
 func Spelling(value any, piece string) Places {
 	holds := func(text string) bool { return strings.Contains(text, piece) }
 	return Find(value, func(part any) bool {

@@ -16,8 +16,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// shownArguments writes a call's arguments for people. Those that the deciding rules
-// and policies read are whole, and any other is cut short.
+// shownArguments formats a call's arguments for a report. The arguments that the deciding rules and policies read
+// are shown whole, and the others are clipped.
 func shownArguments(r *trace.Record, d *decide.Decision, decidedBy []string) string {
 	const otherLength = 40
 	text := decide.ShownArguments(d)
@@ -31,7 +31,7 @@ func shownArguments(r *trace.Record, d *decide.Decision, decidedBy []string) str
 	}
 	shown := []byte{'{'}
 	for decoder.PeekKind() == '"' {
-		key, _ := decoder.ReadToken() // It was peeked.
+		key, _ := decoder.ReadToken() // PeekKind has already checked this token.
 		name := key.String()
 		value, err := decoder.ReadValue()
 		if value = value.Clone(); err != nil || value.Compact() != nil {
@@ -48,8 +48,8 @@ func shownArguments(r *trace.Record, d *decide.Decision, decidedBy []string) str
 	return string(append(shown, '}'))
 }
 
-// decidingArguments follows the rules and policies with these ids through derived
-// values and totals. It finds none if the call was decided by something else.
+// decidingArguments returns the arguments that the rules and policies with these ids read, directly or through
+// derived values and totals. It returns none if something else decided the call.
 func decidingArguments(d *decide.Decision, ids []string) map[string]bool {
 	if d.Tool == nil || len(d.Problems) > 0 {
 		return nil
@@ -58,7 +58,7 @@ func decidingArguments(d *decide.Decision, ids []string) map[string]bool {
 	queue := slices.DeleteFunc(slices.Clone(checks), func(n *graph.Node) bool {
 		return !slices.Contains(ids, n.Name) && (n.Key != "confirm" || d.Effect != policy.Confirm)
 	})
-	// A permit says nothing of why a call is refused by some other check.
+	// Some other check refused the call, so the arguments that a permit reads do not explain the refusal.
 	if d.Effect == policy.Deny && len(d.Policies) == 0 {
 		return nil
 	}

@@ -27,9 +27,9 @@ func monthKey(r *trace.Record) [3]string {
 	return [3]string{strings.Clone(r.TenantID), strings.Clone(r.UserID), r.Timestamp.Time().Format("2006-01")}
 }
 
-// Spent implements decide.Knowledge. A recorded figure outranks a rebuilt one,
-// since a trace can span sessions; but a limit that was off recorded nothing,
-// and counts of calls no longer hold once the session has gone another way.
+// Spent implements decide.Knowledge. It prefers the recorded figures to rebuilt ones, because a trace can span
+// sessions that are not being replayed. There are two exceptions: a limit that was off recorded no figure, and the
+// recorded counts of calls are wrong once the session has diverged from the recording.
 func (s *replayer) Spent(d *decide.Decision) trace.BudgetUsed {
 	r := s.record
 	usage := s.traceUsage(r)
@@ -39,7 +39,7 @@ func (s *replayer) Spent(d *decide.Decision) trace.BudgetUsed {
 	}
 	stated, sameLimits := cmp.Or(r.BudgetUsed, &trace.BudgetUsed{}), r.BudgetUsed != nil && r.WorkspaceDigest == s.ws.Digest()
 	if s.ws.Budget(r.AgentID).MonthlyTokens > 0 && stated.MonthlyTokens == 0 && !sameLimits {
-		s.shared.reaches(31 * 24 * time.Hour)
+		s.shared.coversWindow(31 * 24 * time.Hour)
 		spent.MonthlyTokens = s.shared.tokens[monthKey(r)]
 	}
 	take := func(rebuilt *int64, recorded int64) {

@@ -16,12 +16,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// entry says where one record is, in its file and in time. A million of them take
-// 80 MB, which is all that replay holds of its files.
+// entry locates one record, in its file and in time. Replay keeps only the entries in memory, not the files. A
+// million entries take 80 MB.
 type entry struct {
-	session      [2]uint64 // a hash of file, tenant, user and session id; then the session's number
-	user, tenant uint32    // hashes, which only spread the work
-	place
+	// session starts as a hash of the file, tenant, user and session id. bySession replaces
+	// it with a session number.
+	session      [2]uint64
+	user, tenant uint32 // hashes; a collision only puts two groups in one lane
+	sessionOrder
 	// order is when the call was decided, in 4096ths of a millisecond.
 	order  int64
 	offset int64
@@ -29,22 +31,22 @@ type entry struct {
 	length int32
 	file   int32
 
-	wanted     bool // it is to be reported
-	decided    bool // it is to be decided again, for what it does to those that are
-	background bool // nothing of its session is either
-	last       bool // of its session
+	wanted     bool // the call is to be reported
+	decided    bool // the call is to be decided again, because it is reported or can affect a reported call
+	background bool // no call of its session is to be decided again
+	last       bool // it is the last record of its session
 	hasRequest bool
 	readsFacts bool // its tool may read some fact
-	keepFacts  bool // some later call of its session may
+	keepFacts  bool // a later call of its session may read some fact
 }
 
-// place orders a session's records.
-type place struct {
+// sessionOrder is the sort key of a record within its session.
+type sessionOrder struct {
 	epoch, seq int64
 	timestamp  trace.Millis
 }
 
-// header is the part of a record that places it.
+// header holds the fields of a record that the index needs.
 type header struct {
 	Kind      string       `json:"kind"`
 	ToolName  string       `json:"tool_name"`
@@ -116,7 +118,7 @@ func (e *entry) fill(h *header, o *pass) {
 	e.session = [2]uint64{maphash.Comparable(seeds[0], key), maphash.Comparable(seeds[1], key) + uint64(e.file)}
 	e.tenant = uint32(maphash.String(seeds[0], h.TenantID))
 	e.user = e.tenant + uint32(maphash.String(seeds[1], h.UserID))
-	e.place, e.hasRequest = place{epoch: h.Epoch, seq: h.Seq, timestamp: h.Timestamp}, h.RequestID != ""
+	e.sessionOrder, e.hasRequest = sessionOrder{epoch: h.Epoch, seq: h.Seq, timestamp: h.Timestamp}, h.RequestID != ""
 	e.order = int64(h.Timestamp)<<12 | withinMillisecond(h.CallID, h.Timestamp)
 	at := h.Timestamp.Time()
 	e.wanted = (o.TraceID == "" || h.TraceID == o.TraceID) && (o.SessionID == "" || session == o.SessionID) &&
@@ -124,8 +126,8 @@ func (e *entry) fill(h *header, o *pass) {
 	e.decided = e.wanted || o.namesID() && !at.Before(o.Since) && !at.Before(o.decideSince)
 }
 
-// withinMillisecond orders the calls of different gateways that have one timestamp.
-// A gateway's call id is a UUID of version 7, with a finer time of the call's arrival.
+// withinMillisecond breaks ties between calls of different gateways that have the same timestamp. A gateway's call
+// id is a version 7 UUID, which holds the call's time of arrival to a fraction of a millisecond.
 func withinMillisecond(callID string, at trace.Millis) int64 {
 	id, err := uuid.Parse(callID)
 	if arrived := int64(binary.BigEndian.Uint64(id[:])); err == nil && id.Version() == 7 && arrived>>16 == int64(at) {

@@ -23,16 +23,16 @@ import (
 // ErrNoInput means that there is no recorded call to replay.
 var ErrNoInput = errors.New("there are no recorded calls")
 
-// Extensions are those of the trace files in a folder.
+// Extensions are the file extensions by which trace files are found in a folder.
 var Extensions = []string{".jsonl", ".ndjson"}
 
 // traceFile is a file to replay.
 type traceFile struct {
-	name string // as shown: from the workspace if it is inside, else as given
+	name string // for reports: relative to the workspace if the file is inside it, else as given
 	path string // "-" is standard input
 }
 
-// findFiles lists the files and folders that were named; without any, traces/.
+// findFiles lists the named files, and the trace files in the named folders. Without paths, it lists traces/.
 func findFiles(ws *workspace.Workspace, paths []string) ([]traceFile, error) {
 	var files []traceFile
 	add := func(path string) {
@@ -73,24 +73,24 @@ func findFiles(ws *workspace.Workspace, paths []string) ([]traceFile, error) {
 	return files, nil
 }
 
-// text is UTF-8 that can be read at any offset, so that a session's lines can be
-// fetched one by one however they are interleaved.
-type text struct {
+// textFile is a file of UTF-8 text that can be read at any offset, so that a session's lines can be fetched one by
+// one even if they are interleaved with those of other sessions.
+type textFile struct {
 	*os.File
 	size      int64
 	temporary bool
 }
 
-func (t *text) reader() io.Reader { return io.NewSectionReader(t.File, 0, t.size) }
+func (t *textFile) reader() io.Reader { return io.NewSectionReader(t.File, 0, t.size) }
 
-func (t *text) close() {
+func (t *textFile) close() {
 	_ = t.Close() // It was only read, or is about to be removed.
 	if t.temporary {
 		_ = os.Remove(t.Name())
 	}
 }
 
-func (f traceFile) open(stdin io.Reader) (*text, error) {
+func (f traceFile) open(stdin io.Reader) (*textFile, error) {
 	if f.path == "-" {
 		t, err := newSpool()
 		if err != nil {
@@ -109,20 +109,20 @@ func (f traceFile) open(stdin io.Reader) (*text, error) {
 	var first [1]byte
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		if _, err := file.ReadAt(first[:], 0); err == nil && first[0] < utf8.RuneSelf {
-			return &text{File: file, size: info.Size()}, nil
+			return &textFile{File: file, size: info.Size()}, nil
 		}
 	}
 	defer file.Close()
 	return traceFile{path: "-"}.open(file)
 }
 
-func newSpool() (*text, error) {
+func newSpool() (*textFile, error) {
 	file, err := os.CreateTemp("", "dogwood-replay-*")
-	return &text{File: file, temporary: true}, err
+	return &textFile{File: file, temporary: true}, err
 }
 
-// append adds to a spool.
-func (t *text) append(write func(io.Writer) error) error {
+// append writes to the end of a temporary file made by newSpool.
+func (t *textFile) append(write func(io.Writer) error) error {
 	buffered := bufio.NewWriter(t.File)
 	if err := cmp.Or(write(buffered), buffered.Flush()); err != nil {
 		return err
@@ -132,7 +132,7 @@ func (t *text) append(write func(io.Writer) error) error {
 	return err
 }
 
-// line is one line of a trace, with its end.
+// line is one line of a trace, including its line ending.
 type line struct {
 	number int
 	offset int64
@@ -141,7 +141,7 @@ type line struct {
 
 func (l line) blank() bool { return len(bytes.TrimSpace(l.text)) == 0 }
 
-// lines reads a trace. A line past the limit ends it with a source.Diagnostics.
+// lines iterates over the lines of a trace. A line longer than limit stops it with a source.Diagnostics error.
 func lines(name string, r io.Reader, limit int) iter.Seq2[line, error] {
 	return func(yield func(line, error) bool) {
 		scanner := bufio.NewScanner(r)
@@ -182,13 +182,13 @@ func badLine(name string, number int, text []byte, offset int, err error) source
 	}
 	at := source.Position{File: &source.File{Name: name}, Line: number, Column: utf8.RuneCount(text[:offset]) + 1}
 	problem := at.Error("trace-line", err.Error(), fix)
-	if offset < 64<<10 { // Further on, keeping the line would cost more than it helps.
+	if offset < 64<<10 { // If the error is further into the line, keeping the line would cost more than it helps.
 		problem.SourceLine = string(text[:min(len(text), offset+1024)])
 	}
 	return problem
 }
 
-// Each streams the records of trace files, in file order; without paths, of traces/.
+// Each streams the records of trace files, in file order. Without paths, it reads traces/.
 func Each(ctx context.Context, ws *workspace.Workspace, paths []string, each func(*trace.Record) error) error {
 	files, err := findFiles(ws, paths)
 	for i := 0; i < len(files) && err == nil; i++ {

@@ -11,7 +11,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// Called implements decide.Knowledge. An inconclusive call may or may not be in it.
+// Called implements decide.Knowledge. A tool that only inconclusive calls may have run is reported as unknown.
 func (s *replayer) Called(call *decide.Call) decide.Names {
 	called := s.State.Called(call)
 	for _, tool := range s.doubted {
@@ -21,7 +21,7 @@ func (s *replayer) Called(call *decide.Call) decide.Names {
 	return called
 }
 
-// wideLabels gives the labels, wider than a session, that a tool's checks read.
+// wideLabels returns the labels that a tool's checks read and whose scope is wider than a session.
 func wideLabels(ws *workspace.Workspace, tool *workspace.Tool) (read []*contract.Label) {
 	for name, labels := range ws.Labels {
 		for _, label := range labels {
@@ -37,18 +37,18 @@ func labelKey(caller decide.Caller, label *contract.Label) string {
 	return ownerKey(caller, &contract.Total{Name: "label " + label.Name, Scope: label.Scope})
 }
 
-// Labels implements decide.Knowledge. They are taken again from the calls. Where some
-// calls are missing, a label that the record saw and none of the calls brought is theirs.
+// Labels implements decide.Knowledge. It rebuilds the labels from the replayed calls. If earlier calls are missing,
+// and the record has a label that no replayed call brought, the label is taken to come from a missing call.
 func (s *replayer) Labels(d *decide.Decision) decide.Names {
 	labels := s.State.Labels(d)
 	for _, label := range wideLabels(s.ws, d.Tool) {
-		if s.shared.reaches(label.Window) || slices.Contains(labels.Known, label.Name) ||
+		if s.shared.coversWindow(label.Window) || slices.Contains(labels.Known, label.Name) ||
 			!slices.Contains(s.record.Labels, label.Name) || s.shared.brought[labelKey(s.Caller, label)] {
 			continue
 		}
 		if then, said := s.record.Definitions[graph.Labels]; said && then != s.ws.Graph.Definitions(d.Tool)[graph.Labels] {
 			put(&labels.Unknown, label.Name, jsonvalue.NotRecorded)
-			put(&s.lacks, graph.Entry{Variable: graph.Labels, Name: label.Name}, earlierCalls)
+			put(&s.missing, graph.Entry{Variable: graph.Labels, Name: label.Name}, earlierCalls)
 		} else {
 			labels.Known = append(labels.Known, label.Name)
 			delete(labels.Unknown, label.Name)
@@ -57,7 +57,7 @@ func (s *replayer) Labels(d *decide.Decision) decide.Names {
 	return labels
 }
 
-// followLabels notes the wide labels that a call brought at the time, as far as today's rules tell.
+// followLabels notes which wide labels a call brought when it was recorded, as far as today's rules can tell.
 func (s *replayer) followLabels(d *decide.Decision) {
 	for _, label := range d.Brings {
 		if label.Scope != contract.PerSession && s.record.Ending != trace.Refused {
@@ -71,7 +71,8 @@ func (s *replayer) followLabels(d *decide.Decision) {
 	}
 }
 
-// doubtLabels returns the decision of a call that may or may not have brought its labels.
+// doubtLabels returns a copy of the decision in which every label that the call brings is unknown. It is for a call
+// that may or may not have run.
 func (s *replayer) doubtLabels(d *decide.Decision) *decide.Decision {
 	doubtful := *d
 	doubtful.Brings = slices.Clone(d.Brings)

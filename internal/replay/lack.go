@@ -13,107 +13,109 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// lack says what a check needed and replay does not have, and how to have it next time.
-type lack struct{ what, fix string }
+// missingData says what a check needed that replay does not have, and how the user can supply it next time.
+type missingData struct{ what, fix string }
 
 var (
-	earlierCalls = lack{
+	earlierCalls = missingData{
 		"which takes in earlier calls that are not among those replayed",
 		"Replay the whole audit log, with --since or --from, rather than some sessions of it.",
 	}
-	earlierDoubt  = lack{"which rests on an earlier call that is inconclusive", "Settle that call first."}
-	unknownAmount = lack{
+	earlierDoubt  = missingData{"which rests on an earlier call that is inconclusive", "Settle that call first."}
+	unknownAmount = missingData{
 		"to which an earlier call added an amount that cannot be worked out",
 		"Replay the audit log with its evidence, which keeps the masked values and results that a total reads.",
 	}
-	lostOutcome = lack{
+	lostOutcome = missingData{
 		"an earlier call changed the session, and its outcome is not in the log",
 		"A gateway crashed or lost the state server's reply at that moment, so nothing can supply it.",
 	}
 )
 
-var maskedValue = lack{
+var maskedValue = missingData{
 	"a masked value that was not kept",
 	"Evidence keeps a masked value only if a check reads it, so replay the audit log for calls made since this check was deployed.",
 }
 
-// lackOfResult says why the record at hand has no result.
-func (s *replayer) lackOfResult(tool string, neverRan bool) lack {
+// missingResult says why the current record has no result.
+func (s *replayer) missingResult(tool string, neverRan bool) missingData {
 	switch {
 	case neverRan && s.useMocks:
-		return lack{"the result of a call to " + tool + " that never ran", "Give " + tool + " a mock that matches the call."}
+		return missingData{"the result of a call to " + tool + " that never ran", "Give " + tool + " a mock that matches the call."}
 	case neverRan:
-		return lack{"the result of a call to " + tool + " that never ran", "Write a test that gives the result, with dogwood audit export --format test."}
-	case s.sealed != nil:
-		return lack{"a result of " + tool + " whose evidence was not opened", "The evidence was not used because " + s.sealed.Error() + "."}
+		return missingData{"the result of a call to " + tool + " that never ran", "Write a test that gives the result, with dogwood audit export --format test."}
+	case s.evidenceErr != nil:
+		return missingData{"a result of " + tool + " whose evidence was not opened", "The evidence was not used because " + s.evidenceErr.Error() + "."}
 	case s.useMocks:
-		return lack{"a result of " + tool + " that is not in the trace", "Export the trace again with the key to its evidence, or add result to the line."}
+		return missingData{"a result of " + tool + " that is not in the trace", "Export the trace again with the key to its evidence, or add result to the line."}
 	}
-	return lack{"a result of " + tool + " that was not recorded", "Leave audit.evidence on, and record_results unset."}
+	return missingData{"a result of " + tool + " that was not recorded", "Leave audit.evidence on, and record_results unset."}
 }
 
-// explain words why a check could not be judged.
-func (s *replayer) explain(d *decide.Decision) lack {
+// explain says why a check could not be judged.
+func (s *replayer) explain(d *decide.Decision) missingData {
 	check, reads := d.Gap.Check+" reads ", s.ws.Graph.Reads(d.Tool)
 	if d.Gap.Unknown == jsonvalue.Masked {
-		if s.sealed != nil {
-			return lack{check + "a masked value", "Its evidence was not used because " + s.sealed.Error() + "."}
+		if s.evidenceErr != nil {
+			return missingData{check + "a masked value", "Its evidence was not used because " + s.evidenceErr.Error() + "."}
 		}
-		return lack{check + maskedValue.what, maskedValue.fix}
+		return missingData{check + maskedValue.what, maskedValue.fix}
 	}
-	var doubts map[string]lack
+	var doubts map[string]missingData
 	for variable, names := range map[string]decide.Names{graph.Called: d.Called, graph.Labels: d.Labels} {
 		for name, unknown := range names.Unknown {
 			if e := (graph.Entry{Variable: variable, Name: name}); unknown.Missing() && reads.Has(variable, name) {
-				put(&doubts, e.String(), cmp.Or(s.lacks[e], earlierDoubt))
+				put(&doubts, e.String(), cmp.Or(s.missing[e], earlierDoubt))
 			}
 		}
 	}
 	if names := jsonvalue.Keys(doubts); len(names) > 0 {
-		return lack{"a check reads " + names[0] + ", " + doubts[names[0]].what, doubts[names[0]].fix}
+		return missingData{"a check reads " + names[0] + ", " + doubts[names[0]].what, doubts[names[0]].fix}
 	}
 	variable := graph.Facts
 	if d.Stage == decide.StagePolicy { // Policies read totals, and no facts.
 		variable = graph.Totals
 	}
-	for _, e := range slices.SortedFunc(maps.Keys(s.lacks), func(a, b graph.Entry) int { return cmp.Compare(a.Name, b.Name) }) {
+	for _, e := range slices.SortedFunc(maps.Keys(s.missing), func(a, b graph.Entry) int { return cmp.Compare(a.Name, b.Name) }) {
 		if e.Variable == variable && reads.Has(e.Variable, e.Name) {
-			return lack{check + e.String() + ", " + s.lacks[e].what, s.lacks[e].fix}
+			return missingData{check + e.String() + ", " + s.missing[e].what, s.missing[e].fix}
 		}
 	}
 	if s.record.Timestamp == 0 {
-		return lack{check + "the time, which was not recorded", "Give the lines a timestamp, as dogwood import traces --time does."}
+		return missingData{check + "the time, which was not recorded", "Give the lines a timestamp, as dogwood import traces --time does."}
 	}
-	return lack{check + "a value that was not recorded", "Leave audit.evidence on, and replay the audit log with its key."}
+	return missingData{check + "a value that was not recorded", "Leave audit.evidence on, and replay the audit log with its key."}
 }
 
-// doubtOf finds a reason, beside the checks' own, why a decision that passed the schema may not be a gateway's.
-func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (lack, bool) {
+// doubtOf looks for a reason why a gateway might have decided otherwise, even though every
+// check could be evaluated.
+func (s *replayer) doubtOf(d *decide.Decision, after Outcome) (missingData, bool) {
 	r := s.record
 	if d.Stage == decide.StageBudget && s.doubtedCalls > 0 {
-		return lack{"its budget " + strings.TrimPrefix(earlierDoubt.what, "which "), earlierDoubt.fix}, true
+		return missingData{"its budget " + strings.TrimPrefix(earlierDoubt.what, "which "), earlierDoubt.fix}, true
 	}
 	if slices.Index(decide.Stages, d.Stage) <= slices.Index(decide.Stages, decide.StageSchema) {
-		return lack{}, false
+		return missingData{}, false
 	}
 	if r.Code == string(decide.InvalidArguments) && len(r.Masked) > 0 && after.Code != r.Code {
-		return lack{"the schema may have refused an argument that was masked", "Write a test with such a value."}, true
+		return missingData{"the schema may have refused an argument that was masked", "Write a test with such a value."}, true
 	}
 	for _, place := range d.Options.Unknown.Under(graph.Args) {
-		// A gateway that names the checks of a result also names each schema that a masked argument passed.
+		// A gateway that records a digest of the result checks also records a digest of the schema of each masked
+		// argument that passed. So if such a record has no digest for this argument, no schema had checked it.
 		if edited, known := s.fieldEdited(d, graph.Args, place); after.Decision != deny && (edited || !known && r.Definitions[graph.Result] != "") {
-			return lack{schema.PathName(place) + " was masked, and has not passed today's schema", "Write a test with such a value."}, true
+			return missingData{schema.PathName(place) + " was masked, and has not passed today's schema", "Write a test with such a value."}, true
 		}
 	}
 	// A link can only make a verdict stricter, but what a glob matches can change it either way.
 	if name := s.unfollowedPath(d); name != "" && (after.Decision != deny || d.HasUnexpanded) {
-		return lack{name + " may pass a link or hold a glob, which was not looked for at the time", "Replay calls made since it was listed under paths or shell, or pass --allow-inconclusive."}, true
+		return missingData{name + " may pass a link or hold a glob, which was not looked for at the time", "Replay calls made since it was listed under paths or shell, or pass --allow-inconclusive."}, true
 	}
 	if slices.Contains(d.Policies, decide.OwnFilesRule) && lookedUpMore(r.Definitions, d) {
-		return lack{"the argument that named Dogwood's own files may no longer be taken for a path", "Write a test with such a call."}, true
+		return missingData{"the argument that named Dogwood's own files may no longer be taken for a path", "Write a test with such a call."}, true
 	}
 	differs := after.Decision != outcomeIn(r).Decision || r.Denied() && after.Code != r.Code
-	return lostOutcome, differs && s.lacksAChange(r)
+	return lostOutcome, differs && s.hasUnrecordedChange(r)
 }
 
 // unfollowedPath names an argument that is looked up on the disk today, and was not when the record was made.
@@ -131,7 +133,8 @@ func (s *replayer) unfollowedPath(d *decide.Decision) string {
 	return ""
 }
 
-// lookedUpMore reports whether a record's gateway looked an argument up on the disk that is not looked up today.
+// lookedUpMore reports whether the recording gateway resolved an argument on the disk that today's
+// contract does not resolve.
 func lookedUpMore(definitions map[string]string, d *decide.Decision) bool {
 	today := append(graph.DiskArguments(d.Tool.Contract), graph.Disk)
 	for key, value := range definitions {
@@ -142,8 +145,9 @@ func lookedUpMore(definitions map[string]string, d *decide.Decision) bool {
 	return false
 }
 
-// edited reports whether a part of the tool, which digest names, is defined otherwise than when the
-// record was made. A record that does not say is taken to have been made under the base, if there is one.
+// edited reports whether a part of the tool's definition has changed since the record was made. The digest function
+// picks the part. If the record has no digest for it, the record is assumed to have been made under the base
+// workspace. If there is no base either, known is false.
 func (s *replayer) edited(d *decide.Decision, digest func(*graph.Graph, *graph.Tool) (name, digest string)) (edited, known bool) {
 	name, today := digest(s.ws.Graph, d.Tool)
 	then, known := s.record.Definitions[name]
@@ -160,10 +164,10 @@ func (s *replayer) fieldEdited(d *decide.Decision, variable string, place jsonva
 	return s.edited(d, func(g *graph.Graph, tool *graph.Tool) (string, string) { return g.FieldDigest(tool, variable, place) })
 }
 
-// lacksAChange reports whether the same rules decided the call, on a state that
-// the records do not add up to: a gateway can be killed between storing a call's
-// facts and recording them. Each change adds two to the session's counter.
-func (s *replayer) lacksAChange(r *trace.Record) bool {
+// hasUnrecordedChange reports whether today's workspace decided the call, but the session had more changes by then
+// than the records show. That happens when a gateway is killed after it stores a call's facts and before it records
+// the call. Each change adds two to the session's counter.
+func (s *replayer) hasUnrecordedChange(r *trace.Record) bool {
 	if r.Seq == 0 || r.WorkspaceDigest != s.ws.Digest() {
 		return false
 	}

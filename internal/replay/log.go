@@ -17,16 +17,17 @@ import (
 
 // history says how much is known of the calls before those that are reported.
 type history struct {
-	// lookBack is how far back from their sessions the calls are there to be added up.
+	// lookBack is how far before the reported sessions the log has been read.
 	lookBack time.Duration
-	// more is true if the log can be read further back, and whole if it lacks nothing of what was read.
+	// more is true if the log can be read further back. whole is true if the log has every call of
+	// the period that was read.
 	more, whole bool
 }
 
-// forEver is the window of a total that has none.
+// forEver stands for the window of a total that has no window.
 const forEver = time.Duration(math.MaxInt64)
 
-// needsHistory ends a pass that has met something which only earlier calls can tell.
+// needsHistory is the error that ends a pass when a call cannot be judged without reading earlier calls.
 type needsHistory struct{ lookBack time.Duration }
 
 func (*needsHistory) Error() string { return "replay needs earlier calls" }
@@ -51,7 +52,7 @@ func Log(ctx context.Context, ws *workspace.Workspace, log *audit.Source, eviden
 		return nil, err
 	}
 	defer t.close()
-	read := &reading{text: t, log: log, ws: ws, sessions: map[audit.Session]bool{}, earliest: math.MaxInt64}
+	read := &logCopy{textFile: t, log: log, ws: ws, sessions: map[audit.Session]bool{}, earliest: math.MaxInt64}
 	if err := read.add(records); err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func Log(ctx context.Context, ws *workspace.Workspace, log *audit.Source, eviden
 		}
 	}
 	for first := read.earliest.Time(); ; evidence.Reset() {
-		p.inputs = []*input{{text: t}}
+		p.inputs = []*input{{textFile: t}}
 		result, err := p.run(ctx)
 		needs, incomplete := errors.AsType[*needsHistory](err)
 		if err == nil && result.Summary.Calls == 0 {
@@ -80,20 +81,23 @@ func Log(ctx context.Context, ws *workspace.Workspace, log *audit.Source, eviden
 	}
 }
 
-// reading is the sessions that have been copied out of the log. Their evidence stays sealed until it is replayed.
-type reading struct {
-	*text
+// logCopy is a temporary file of the sessions that have been copied out of the audit log. A record's evidence stays
+// encrypted until the record is replayed.
+type logCopy struct {
+	*textFile
 	log *audit.Source
 	ws  *workspace.Workspace
 
 	sessions         map[audit.Session]bool
 	earliest, latest trace.Millis
-	// longestWindow is that of the wide totals and labels of the calls that another workspace decided.
+	// longestWindow is the longest window of any wide total or label, among the calls that
+	// another workspace decided.
 	longestWindow time.Duration
 }
 
-// addEarlier adds the sessions that can share a total with those so far, from some way back. It returns from when.
-func (r *reading) addEarlier(ctx context.Context, first, last time.Time, back time.Duration) (time.Time, error) {
+// addEarlier adds the sessions that can share a total with those already copied, starting back before first. It
+// returns the time from which it read.
+func (r *logCopy) addEarlier(ctx context.Context, first, last time.Time, back time.Duration) (time.Time, error) {
 	window := audit.Window{Until: last.Add(time.Millisecond)}
 	if back != forEver {
 		window.Since = first.Add(-back)
@@ -111,8 +115,8 @@ func (r *reading) addEarlier(ctx context.Context, first, last time.Time, back ti
 	return window.Since, r.add(r.log.Within(ctx, window))
 }
 
-// add copies records, unless it has their sessions already.
-func (r *reading) add(records audit.Records) error {
+// add copies the records whose sessions have not been copied yet.
+func (r *logCopy) add(records audit.Records) error {
 	had := maps.Clone(r.sessions)
 	return r.append(func(w io.Writer) error {
 		for record, err := range records {
@@ -135,7 +139,7 @@ func (r *reading) add(records audit.Records) error {
 	})
 }
 
-func (r *reading) note(record *trace.Record) {
+func (r *logCopy) note(record *trace.Record) {
 	r.sessions[audit.SessionOf(record)] = true
 	r.earliest, r.latest = min(r.earliest, record.Timestamp), max(r.latest, record.Timestamp)
 	if record.WorkspaceDigest == r.ws.Digest() {

@@ -62,15 +62,17 @@ func (p *pass) lanes(entries []entry) [][]entry {
 		})
 	}
 	switch {
-	case p.evidence != nil: // It is stored in the order of time, so each lane reads all of it.
+	// Evidence is stored in time order, so every lane has to read all of it. Few lanes are therefore cheaper.
+	case p.evidence != nil:
 		return inTimeOrder(sessions, shared, runtime.GOMAXPROCS(0))
 	case shared == shareNothing:
 		return sessions
 	}
-	return inTimeOrder(sessions, shared, len(sessions)) // A group at a time takes the least memory.
+	return inTimeOrder(sessions, shared, len(sessions)) // A lane for each group takes the least memory.
 }
 
-// bySession groups entries in place, each session's in the order in which its calls were decided.
+// bySession sorts the entries in place and splits them by session. Each session's entries are in the order in
+// which its calls were decided.
 func bySession(entries []entry) (sessions [][]entry) {
 	first := map[[2]uint64]uint64{}
 	for i := range entries {
@@ -101,15 +103,15 @@ func bySession(entries []entry) (sessions [][]entry) {
 	return sessions
 }
 
-// inOrder sorts a session by its counter, since a call is written when it ends
-// and not when it is decided. A record without one follows the line before it.
+// inOrder sorts a session by seq, because a record is written when its call ends, not when it is decided. A record
+// without a seq stays after the line before it.
 func inOrder(session []entry) []entry {
 	if !slices.ContainsFunc(session, func(e entry) bool { return e.seq != 0 }) {
 		return session
 	}
 	for i := 1; i < len(session); i++ {
 		if session[i].seq == 0 {
-			session[i].place = session[i-1].place
+			session[i].sessionOrder = session[i-1].sessionOrder
 		}
 	}
 	slices.SortStableFunc(session, func(a, b entry) int {
@@ -118,8 +120,8 @@ func inOrder(session []entry) []entry {
 	return session
 }
 
-// inTimeOrder deals sessions into at most so many lanes, and interleaves each lane's.
-// A session keeps its own order, whatever the clocks of its gateways said.
+// inTimeOrder spreads the sessions over a limited number of lanes, and merges the sessions of each lane by time. A
+// session keeps its own order, even if the clocks of its gateways disagreed.
 func inTimeOrder(sessions [][]entry, shared sharing, most int) [][]entry {
 	type turn struct {
 		order      int64
@@ -166,10 +168,9 @@ func inTimeOrder(sessions [][]entry, shared sharing, most int) [][]entry {
 	return ordered
 }
 
-// separate picks the files whose calls must not be added to those of the others: any
-// that has calls without a time, and any that repeats calls of an earlier one, as two
-// exports of one log do.
-func (p *pass) separate(entries []entry) {
+// markIsolatedFiles marks the files whose calls must not be added to the totals of other files. Those are the files
+// that have calls without a time, and the files that repeat calls of an earlier file, as two exports of one log do.
+func (p *pass) markIsolatedFiles(entries []entry) {
 	if len(p.inputs) == 1 {
 		return
 	}
@@ -177,7 +178,7 @@ func (p *pass) separate(entries []entry) {
 	for _, e := range entries {
 		call := [3]int64{e.order, int64(e.user), e.seq}
 		if earlier, seen := fileOf[call]; e.timestamp == 0 || seen && earlier != e.file {
-			p.inputs[e.file].alone = true
+			p.inputs[e.file].isolated = true
 		}
 		fileOf[call] = e.file
 	}

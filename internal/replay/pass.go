@@ -26,27 +26,28 @@ type pass struct {
 	inputs    []*input
 	lineLimit int
 	history   history
-	// decideSince is from when other sessions are decided again, if one trace or session is reported.
+	// decideSince applies when only one trace or session is reported. Other sessions' calls from this
+	// time on are decided again.
 	decideSince time.Time
 	evidence    *audit.Evidence // nil for trace files
 
 	ignoresFacts map[string]bool // by tool
 
-	mu sync.Mutex // for the inputs' patches and problems
+	mu sync.Mutex // guards the inputs' patches and problems
 }
 
 // input is a file in a pass.
 type input struct {
-	*text
-	name  string // "" for the audit log
-	alone bool   // its users' totals are its own
+	*textFile
+	name     string // "" for the audit log
+	isolated bool   // the file shares no totals with other files
 
 	patches map[int]patch // by line
 	broken  source.Diagnostics
-	bad     int // lines, of which broken has the first few
+	bad     int // the number of bad lines; broken has the first few
 }
 
-// maxBadLines is how many are shown of one file: past that, it is not a trace at all.
+// maxBadLines is how many bad lines of one file are reported. A file with more is probably not a trace at all.
 const maxBadLines = 50
 
 func (p *pass) run(ctx context.Context) (*Result, error) {
@@ -62,7 +63,7 @@ func (p *pass) run(ctx context.Context) (*Result, error) {
 		batches = append(batches, more...)
 	}
 	entries := slices.Concat(batches...)
-	p.separate(entries)
+	p.markIsolatedFiles(entries)
 	lanes := p.lanes(entries)
 
 	workers := make([]worker, min(runtime.GOMAXPROCS(0), len(lanes)))

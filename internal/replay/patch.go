@@ -53,7 +53,7 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, sums jsonvalu
 		if r.NeedsConfirmation != nil && *r.NeedsConfirmation {
 			fields["needs_confirmation"] = nil
 		}
-		// How a tool failed is kept, for the day when the call is allowed again.
+		// A recorded failure keeps its status, which replay will need if the call is allowed again later.
 		if r.Status() == trace.Success {
 			set("execution_status", r.ExecutionStatus, trace.Skipped)
 		}
@@ -85,7 +85,8 @@ func patchFor(r *trace.Record, d *decide.Decision, change *Change, sums jsonvalu
 		fields["budget_used"], _ = jsonvalue.Parse(spent)
 	}
 	patchSums(fields, r, d, sums, after.status == trace.Success)
-	if _, ranOtherwise := fields["execution_status"]; change.Change != Unchanged || ranOtherwise { // The reader works them out again.
+	// These fields are now stale. recorded.Upgrade fills in the stage and the ending when the line is read.
+	if _, ranOtherwise := fields["execution_status"]; change.Change != Unchanged || ranOtherwise {
 		for _, name := range []string{"stage", "ending", "observed_code", "observed_policies", "observed_by"} {
 			fields[name] = nil
 		}

@@ -20,11 +20,13 @@ const (
 	certain        certainty = iota
 	resultInDoubt            // it runs, and its result may or may not be withheld
 	failureInDoubt           // it runs and fails, and may or may not be taken to have acted
+	// callInDoubt means that the call may or may not run.
 	callInDoubt
 )
 
-// play does to the state what a call does that ends in some way today. What is in doubt becomes unknown.
-func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, known certainty) {
+// applyCall updates the state as if the call had ended in this way today. Any effect that is in
+// doubt is stored as unknown.
+func (s *replayer) applyCall(d *decide.Decision, ending trace.Ending, result any, known certainty) {
 	r := s.record
 	if ending != trace.Refused || r.Ending != trace.Refused || r.Totals != nil {
 		if d = s.withEffects(d); s.keepSums {
@@ -39,7 +41,7 @@ func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, kno
 	}
 	for _, total := range d.Tool.Totals {
 		if len(d.Addends) < len(d.Tool.Totals) {
-			put(&s.lacks, entryOf(total), unknownAmount)
+			put(&s.missing, entryOf(total), unknownAmount)
 		}
 	}
 	labels := s.resultLabels()
@@ -47,7 +49,8 @@ func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, kno
 		s.doubtedCalls++
 		d, labels = s.doubtLabels(d), nil
 	}
-	// A result that error_when takes for a failure gives the totals back.
+	// The totals are unknown if the call may or may not have acted. That includes a doubtful result under
+	// error_when, because a result that counts as a failure gives the totals back.
 	if known == failureInDoubt || known == callInDoubt && !ending.GivesBack() || known == resultInDoubt && (ending.GivesBack() || d.Tool.ErrorWhen != nil) {
 		d = s.doubtTotals(d)
 	}
@@ -57,13 +60,14 @@ func (s *replayer) play(d *decide.Decision, ending trace.Ending, result any, kno
 	usage.Calls++
 	s.endForOthers(d, ending, labels)
 	if known != certain && (known != callInDoubt || !ending.GivesBack()) {
-		ending = trace.Succeeded // The most that it could leave, all of which is then unknown.
+		// Success has the most effects. All of them are then stored as unknown.
+		ending = trace.Succeeded
 	}
 	s.end(d, ending, result, labels, known != certain)
 }
 
-// endForOthers applies a call's ending to the totals and labels that sessions share. Other sessions
-// see it by the clock, and the call's own session by its counter.
+// endForOthers applies a call's ending to the totals and labels that sessions share. Other sessions see the ending
+// from the time at which the call ended. The call's own session sees it in the order of seq.
 func (s *replayer) endForOthers(d *decide.Decision, ending trace.Ending, labels []session.Change) {
 	if ending.GivesBack() && len(d.Addends) > 0 || labels != nil {
 		wide := session.State{Session: &session.Session{}, Workspace: s.ws, Caller: s.Caller, Wide: s.shared}
@@ -73,7 +77,8 @@ func (s *replayer) endForOthers(d *decide.Decision, ending trace.Ending, labels 
 
 // end applies a call's ending to its session, at the point where it ended.
 func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labels []session.Change, doubtful bool) {
-	// A repeat is not judged, and gets the facts of a call in another conversation.
+	// A repeated request id is not decided again. It receives the facts of the first call, which
+	// ran in another conversation.
 	shares := d.Code == "" && (!s.background || undecided(s.record))
 	r, missing := s.record, earlierDoubt
 	if s.neverRan {
@@ -82,13 +87,13 @@ func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labe
 	remembers := s.remembers(d)
 	if !doubtful && remembers {
 		if missing = maskedValue; result == jsonvalue.NotRecorded {
-			missing = s.lackOfResult(d.Tool.Name, s.neverRan)
+			missing = s.missingResult(d.Tool.Name, s.neverRan)
 		}
 		missing.what = "which needs " + missing.what
 	}
 	if s.diverged && slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Reads(graph.Facts) }) {
 		r = new(*r)
-		r.Remembered = nil // It was computed from facts that may be others today.
+		r.Remembered = nil // The recorded value was computed from facts that may differ today.
 	}
 	s.whenDone(r, func() {
 		own := s.State
@@ -107,15 +112,15 @@ func (s *replayer) end(d *decide.Decision, ending trace.Ending, result any, labe
 	})
 }
 
-// noteUnknowns keeps why a call's facts are unknown, and makes all of a doubtful call's so.
-func (s *replayer) noteUnknowns(d *decide.Decision, changes []session.Change, why lack, doubtful bool) {
+// noteUnknowns records why a call's facts are unknown. For a doubtful call, it makes all of them unknown.
+func (s *replayer) noteUnknowns(d *decide.Decision, changes []session.Change, why missingData, doubtful bool) {
 	for i := range changes {
 		change := &changes[i]
 		if doubtful && !change.Skip {
 			change.To = session.Entry{Value: jsonvalue.NotRecorded}
 		}
 		if slices.Contains(slices.Collect(maps.Values(jsonvalue.Unknowns(change.To.Value))), jsonvalue.NotRecorded) {
-			put(&s.lacks, graph.Entry{Variable: graph.Facts, Name: change.Fact}, why)
+			put(&s.missing, graph.Entry{Variable: graph.Facts, Name: change.Fact}, why)
 		}
 	}
 	if !doubtful {
@@ -125,8 +130,9 @@ func (s *replayer) noteUnknowns(d *decide.Decision, changes []session.Change, wh
 	}
 }
 
-// loseTool follows a call whose tool its agent no longer has, so that what it added cannot be worked out.
-func (s *replayer) loseTool(r *trace.Record) {
+// noteMissingTool handles a call to a tool that its agent no longer has. What the call added to the wide
+// totals cannot be computed.
+func (s *replayer) noteMissingTool(r *trace.Record) {
 	if r.Ending == trace.Refused {
 		return
 	}

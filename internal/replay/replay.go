@@ -24,12 +24,12 @@ type Options struct {
 	AllowInconclusive bool
 	Update            bool // write today's outcomes back to the files
 
-	// These choose the calls to report. Whatever they rest on is decided again too, apart
-	// from the sessions that ended before Since: those count as they happened.
+	// These select the calls to report. Calls that can affect those are decided again too. Sessions that ended
+	// before Since are the exception: they count as they were recorded.
 	TraceID, SessionID string
 	Since, Until       time.Time
 
-	Stdin io.Reader // for the file "-"; nil is the process's
+	Stdin io.Reader // read for the file "-"; nil means os.Stdin
 	// Observe is given every reported call and its decision, from several goroutines.
 	Observe func(*trace.Record, *decide.Decision)
 }
@@ -43,8 +43,8 @@ type job struct {
 	base *workspace.Workspace // if set, its outcomes stand in for the recorded ones
 }
 
-// Files replays trace files and folders of them; without paths, traces/. The error
-// is ErrNoInput if they hold no call, and a source.Diagnostics for broken files.
+// Files replays trace files and folders of them. Without paths, it replays traces/. The error is ErrNoInput if they
+// hold no call, and a source.Diagnostics if a file is broken.
 func Files(ctx context.Context, ws *workspace.Workspace, paths []string, options Options) (*Result, error) {
 	return (&job{Options: options, ws: ws}).files(ctx, paths)
 }
@@ -74,7 +74,7 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 		together = max(1, len(files))
 	}
 	for some := range slices.Chunk(files, together) {
-		result, pending, err := j.together(ctx, some)
+		result, pending, err := j.replayTogether(ctx, some)
 		updates = append(updates, pending...)
 		if problems, ok := errors.AsType[source.Diagnostics](err); ok {
 			broken = append(broken, problems...)
@@ -102,8 +102,8 @@ func (j *job) files(ctx context.Context, paths []string) (*Result, error) {
 	return all, nil
 }
 
-// together replays files in one pass. Its updates must be committed or discarded, also after an error.
-func (j *job) together(ctx context.Context, files []traceFile) (result *Result, updates []*update, err error) {
+// replayTogether replays files in one pass. The caller must commit or discard the updates, even after an error.
+func (j *job) replayTogether(ctx context.Context, files []traceFile) (result *Result, updates []*update, err error) {
 	p, pending := &pass{job: j, lineLimit: trace.MaxLine}, make([]*update, len(files))
 	for i, file := range files {
 		if j.Update {
@@ -116,7 +116,7 @@ func (j *job) together(ctx context.Context, files []traceFile) (result *Result, 
 			return nil, nil, err
 		}
 		defer t.close()
-		p.inputs = append(p.inputs, &input{text: t, name: file.name})
+		p.inputs = append(p.inputs, &input{textFile: t, name: file.name})
 	}
 	if result, err = p.run(ctx); err != nil {
 		return nil, nil, err
@@ -124,7 +124,7 @@ func (j *job) together(ctx context.Context, files []traceFile) (result *Result, 
 	for i, in := range p.inputs {
 		if len(in.patches) > 0 {
 			updates = append(updates, pending[i])
-			if err := pending[i].write(in.text, in.patches); err != nil {
+			if err := pending[i].write(in.textFile, in.patches); err != nil {
 				return nil, updates, fmt.Errorf("update %s: %w", in.name, err)
 			}
 		}

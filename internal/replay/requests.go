@@ -10,10 +10,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// request is a request id whose first call ends otherwise today than it did. Of any
-// other, the records say whether a call was a repeat.
+// request is the state of a request id whose first call ends differently today. Other request ids need no state,
+// because their records already say which calls were repeats.
 type request struct {
-	taken        bool // else it is free today
+	taken        bool // false if the id can be used again today
 	doubtful     bool
 	ending       trace.Ending
 	code         string
@@ -25,7 +25,7 @@ func requestKey(d *decide.Decision) [4]string {
 	return [4]string{d.Call.Caller.Tenant, d.Call.Caller.User, d.Tool.Name, d.RequestID}
 }
 
-// noteRequest follows a call that was decided today.
+// noteRequest updates the state of a call's request id, after the call was decided today.
 func (s *replayer) noteRequest(d *decide.Decision, today trace.Ending, code string, doubtful bool) {
 	if d.RequestID == "" {
 		return
@@ -36,7 +36,7 @@ func (s *replayer) noteRequest(d *decide.Decision, today trace.Ending, code stri
 	key := requestKey(d)
 	if _, differs := s.shared.requests[key]; differs || doubtful || today != s.record.Ending {
 		for i := range key {
-			key[i] = strings.Clone(key[i]) // Each is part of a whole line.
+			key[i] = strings.Clone(key[i]) // Without a copy, each would keep its whole line in memory.
 		}
 		put(&s.shared.requests, key, request{taken, doubtful, today, strings.Clone(code), decide.Fingerprint(d), session.Conversation(d.Call)})
 	}
@@ -47,13 +47,13 @@ func (s *replayer) repeat(d *decide.Decision, first request) Outcome {
 	after := Outcome{Decision: allow, Code: first.code, Version: d.Tool.Version.String(), repeat: true}
 	switch {
 	case first.doubtful:
-		after = inconclusive(d, lack{"its request id is that of an earlier call that is inconclusive", earlierDoubt.fix})
-		s.play(d, trace.Succeeded, jsonvalue.NotRecorded, callInDoubt)
+		after = inconclusive(d, missingData{"its request id is that of an earlier call that is inconclusive", earlierDoubt.fix})
+		s.applyCall(d, trace.Succeeded, jsonvalue.NotRecorded, callInDoubt)
 	case first.fingerprint != decide.Fingerprint(d):
 		after.Code = string(decide.IdempotencyConflict)
-		s.play(d, trace.Refused, nil, certain)
+		s.applyCall(d, trace.Refused, nil, certain)
 	default:
-		if s.play(d, trace.Refused, nil, certain); first.ending == trace.Succeeded && first.conversation != session.Conversation(d.Call) {
+		if s.applyCall(d, trace.Refused, nil, certain); first.ending == trace.Succeeded && first.conversation != session.Conversation(d.Call) {
 			s.end(d, trace.Succeeded, jsonvalue.NotRecorded, nil, false)
 		}
 	}

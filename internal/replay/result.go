@@ -28,13 +28,13 @@ type Outcome struct {
 	Message  string   `json:"message"`
 	Version  string   `json:"tool_version,omitzero"`
 	Error    string   `json:"error,omitzero"` // an expression or a policy errored
-	Fix      string   `json:"fix,omitzero"`   // how to have what an inconclusive call lacks
-	// ResultRule is the one that withholds the result today.
+	Fix      string   `json:"fix,omitzero"`   // how to supply what an inconclusive call lacks
+	// ResultRule is the id of the result rule that withholds the result today.
 	ResultRule string `json:"result_rule,omitzero"`
 
-	status       string // of a call that runs for the first time
-	repeat       bool   // of a request id that an earlier call takes only today
-	confirmKnown bool   // a record may not say whether the call needed confirmation
+	status       string // the execution status of a call that did not run when it was recorded
+	repeat       bool   // the call is a repeat only because an earlier call takes its request id today
+	confirmKnown bool   // false if the record does not say whether the call needed confirmation
 	doubtful     bool   // a check read something masked or not recorded
 }
 
@@ -45,7 +45,7 @@ const (
 	unknown = "unknown"
 )
 
-// Change is one call, then and now.
+// Change holds the outcome of one call before and today.
 type Change struct {
 	File      string       `json:"file"` // "" for the audit log
 	Line      int          `json:"line"`
@@ -66,7 +66,7 @@ type Change struct {
 	// ToolFailed means that a newly denied call had failed in its tool anyway.
 	ToolFailed bool `json:"tool_failed"`
 
-	Arguments string `json:"-"` // masked, for people
+	Arguments string `json:"-"` // masked and formatted for a report
 }
 
 // Summary counts calls.
@@ -78,9 +78,9 @@ type Summary struct {
 	Changed      int `json:"changed"`
 	Inconclusive int `json:"inconclusive"`
 	Sessions     int `json:"sessions"`
-	// UsersAffected counts the users with a call that ends otherwise for certain.
+	// UsersAffected counts the users who have a call whose outcome certainly changed.
 	UsersAffected int `json:"users_affected"`
-	// OtherWorkspace counts the calls that another workspace than today's decided.
+	// OtherWorkspace counts the calls that were recorded under a different workspace from today's.
 	OtherWorkspace int `json:"other_workspace"`
 }
 
@@ -116,8 +116,8 @@ type Result struct {
 	Changes []*Change `json:"changes"`
 	Summary Summary   `json:"summary"`
 	Steps   []*Change `json:"steps,omitempty"` // every call, when one trace is replayed
-	// Asked are the unchanged calls about which a policy or the shell guard would ask a
-	// person, and whose records do not say whether one was asked, as in an imported log.
+	// Asked lists the unchanged calls for which a policy or the shell guard would ask a person, and whose records
+	// do not say whether anyone was asked. Imported logs have such records.
 	Asked   []*Change `json:"asked,omitempty"`
 	Updated []string  `json:"updated,omitempty"` // the files that were rewritten
 
@@ -188,7 +188,8 @@ func classify(before, after Outcome) Kind {
 	case before.Code == after.Code:
 	case before.Withholds() || after.Withholds():
 		return Changed
-	case before.Code != "" && (before.Code == string(decide.OK) || after.Code == string(decide.OK)): // As with error_when, or a shadow tool.
+	// One side is OK and the other is not, as after an edit to error_when or to the shadow tools.
+	case before.Code != "" && (before.Code == string(decide.OK) || after.Code == string(decide.OK)):
 		return Changed
 	}
 	return Unchanged

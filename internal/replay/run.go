@@ -14,8 +14,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// run says how a call that is permitted today ends, and gives its result as far as that is known.
-// It sets the outcome's code.
+// run works out how a call that is permitted today ends, and returns its result as far as that is known. It
+// also sets the code of after.
 func (s *replayer) run(d *decide.Decision, before Outcome, after *Outcome) (trace.Ending, any) {
 	r, code := s.record, decide.Code(s.record.Code)
 	awaitedApproval := r.Ending == trace.Refused && (code == decide.ConfirmationRequired || code == decide.ConfirmationRejected)
@@ -42,8 +42,8 @@ func (s *replayer) run(d *decide.Decision, before Outcome, after *Outcome) (trac
 	return ending, result
 }
 
-// firstRun makes up the record of a call that did not run at the time. It is taken to have
-// acted. Its result is one that an update kept, else a mock's, else unknown.
+// firstRun builds a record for a call that did not run when it was recorded. The call is assumed to have acted. Its
+// result is the one that --update left in the record, or else a mock's, or else unknown.
 func (s *replayer) firstRun(d *decide.Decision) *trace.Record {
 	ran := *s.record
 	ran.PolicyDecision, ran.Code, ran.ServedFrom = trace.Permit, "", ""
@@ -51,7 +51,7 @@ func (s *replayer) firstRun(d *decide.Decision) *trace.Record {
 		ran.ExecutionStatus = trace.Success
 	}
 	if !s.useMocks {
-		ran.Result = nil // A shadow tool's is its mock's.
+		ran.Result = nil // A shadow tool's recorded result came from its mock.
 	} else if mock := decide.Mock(d); mock != nil && ran.Result == nil && ran.Status() == trace.Success {
 		if ran.Result = mock.Result; mock.Result == nil {
 			ran.ExecutionStatus = trace.Failure
@@ -66,7 +66,7 @@ func (s *replayer) firstRun(d *decide.Decision) *trace.Record {
 func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) (trace.Ending, any) {
 	status, code := r.Status(), decide.Code(r.Code)
 	s.scan = s.scanWithoutResult(d, r)
-	// A gateway sums up each result, also one that error_when took for a failure.
+	// A gateway records a summary of every result, even one that error_when treated as a failure.
 	if answered := status == trace.Success || r.ResultSummary != ""; !answered || code == decide.Unavailable {
 		after.Code = cmp.Or(after.Code, string(map[string]decide.Code{trace.Failure: decide.ToolFailed, trace.Timeout: decide.Timeout}[status]))
 		if status == trace.Failure && r.Result != nil && code != decide.Unavailable {
@@ -76,14 +76,14 @@ func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) 
 		}
 		return r.Ending, jsonvalue.NotRecorded
 	}
-	doubt := func(why lack) {
+	doubt := func(why missingData) {
 		edited, _ := s.edited(d, func(g *graph.Graph, tool *graph.Tool) (string, string) { return graph.Result, g.ResultDigest(tool) })
 		if edited && !s.neverRan {
-			*after = inconclusive(d, lack{"the checks of its result have been edited, and need " + why.what, why.fix})
+			*after = inconclusive(d, missingData{"the checks of its result have been edited, and need " + why.what, why.fix})
 		}
 	}
 	if r.Result == nil {
-		doubt(s.lackOfResult(d.Tool.Name, false))
+		doubt(s.missingResult(d.Tool.Name, false))
 		return r.Ending, jsonvalue.NotRecorded
 	}
 	reply, masked := runtime.Reply{Result: r.Result}, r.MaskedIn(trace.InResult)
@@ -122,7 +122,7 @@ func (s *replayer) inspect(d *decide.Decision, r *trace.Record, after *Outcome) 
 	return inspection.Ending(), result
 }
 
-// judgeFailure says how a call that failed ends, if refused_when has been edited since.
+// judgeFailure works out how a failed call ends today, in case refused_when has been edited since it was recorded.
 func (s *replayer) judgeFailure(d *decide.Decision, recorded trace.Ending) (trace.Ending, certainty) {
 	r := s.record
 	then, today := r.Definitions[graph.RefusedWhen], s.ws.Graph.Definitions(d.Tool)[graph.RefusedWhen]
@@ -140,7 +140,7 @@ func (s *replayer) judgeFailure(d *decide.Decision, recorded trace.Ending) (trac
 	return trace.MayHaveActed, certain
 }
 
-// describes reports whether a schema says anything of a place.
+// describes reports whether a schema says anything about the value at a path.
 func describes(of *schema.Schema, place jsonvalue.Path) bool {
 	if of == nil {
 		return false

@@ -22,10 +22,10 @@ const (
 	notFound
 	found
 	foundInDoubt
-	allInDoubt // the record does not say whether its label is the scan's
+	allInDoubt // the record does not say whether the label came from the scan
 )
 
-var unscanned = lack{
+var unscanned = missingData{
 	"which the injection scan may bring from a result that was not recorded whole",
 	"Leave audit.evidence on, and replay calls made since the scan or the masks were edited.",
 }
@@ -42,7 +42,7 @@ func (s *replayer) resultLabels() (changes []session.Change) {
 	case found:
 		changes = append(changes, session.Change{Label: contract.Untrusted})
 	case foundInDoubt, allInDoubt:
-		put(&s.lacks, graph.Entry{Variable: graph.Labels, Name: contract.Untrusted}, unscanned)
+		put(&s.missing, graph.Entry{Variable: graph.Labels, Name: contract.Untrusted}, unscanned)
 		changes = append(changes, session.Change{Label: contract.Untrusted, To: session.Entry{Value: jsonvalue.NotRecorded}})
 	}
 	return changes
@@ -50,7 +50,7 @@ func (s *replayer) resultLabels() (changes []session.Change) {
 
 func (s *replayer) labelsResults(d *decide.Decision) bool { return s.ws.Graph.ScanDigest(d.Tool) != "" }
 
-// scanEdited reports an edit to the scan, or to what can keep a result from it.
+// scanEdited reports whether the scan has been edited, or a check that can withhold a result before it is scanned.
 func (s *replayer) scanEdited(d *decide.Decision) bool {
 	if then := s.record.Definitions; then[graph.Result] != "" {
 		return then[graph.Scan] != s.ws.Graph.ScanDigest(d.Tool) || then[graph.Result] != s.ws.Graph.ResultDigest(d.Tool)
@@ -59,7 +59,8 @@ func (s *replayer) scanEdited(d *decide.Decision) bool {
 	return edited
 }
 
-// scanWithoutResult judges by the text of a failure if the evidence has it, and else by what was edited.
+// scanWithoutResult gives the scan's finding for a call whose result is not available. It scans the text of the
+// failure if the evidence has it. Otherwise the recorded finding stands, unless the scan has been edited.
 func (s *replayer) scanWithoutResult(d *decide.Decision, r *trace.Record) finding {
 	switch {
 	case !s.labelsResults(d) || r.Status() == trace.Timeout:
@@ -74,7 +75,7 @@ func (s *replayer) scanWithoutResult(d *decide.Decision, r *trace.Record) findin
 	return notFound
 }
 
-// scanOf judges by a result that went through today's output stage.
+// scanOf gives the scan's finding for a result that went through today's output stage.
 func (s *replayer) scanOf(d *decide.Decision, r *trace.Record, today runtime.Inspection) finding {
 	switch {
 	case len(today.ScanLabels) > 0:
@@ -97,14 +98,15 @@ func stillMasked(d *decide.Decision, r *trace.Record) bool {
 		return true
 	}
 	value, _ := (&output.Document{JSON: r.Result}).Value()
-	for i, place := range masked { // The texts differ, since a mask also hides echoes.
+	for i, place := range masked { // Each place gets its own text, because a mask also hides other copies of a masked value.
 		value = jsonvalue.Put(value, place, fmt.Sprintf("any text (%d)", i))
 	}
 	hidden := decide.Filter(d).Mask(&output.Document{JSON: jsonvalue.Encode(value)}, d.Masked.Secrets).Hidden()
 	return !slices.ContainsFunc(masked, func(place jsonvalue.Path) bool { return !hidden.Covers(place) })
 }
 
-// scanOfRepeat is for a repeat, which has the labels of a call in another conversation.
+// scanOfRepeat gives the scan's finding for a repeated request id, which receives the labels of the first
+// call in another conversation.
 func (s *replayer) scanOfRepeat(d *decide.Decision) finding {
 	scannedThen := s.record.Definitions[graph.Scan] != "" && slices.Contains(s.record.ResultLabels, contract.Untrusted)
 	switch {

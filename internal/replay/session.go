@@ -18,32 +18,34 @@ import (
 // replayer replays one session's records, in order, on one workspace.
 type replayer struct {
 	ws         *workspace.Workspace
-	before     *workspace.Workspace // the one that it is compared with, if any
+	before     *workspace.Workspace // the base workspace of a comparison, or nil
 	shared     *shared
 	asRecorded bool
-	useMocks   bool // for calls that never ran; real traffic is not judged by made-up results
-	background bool // its calls are not decided again, and count as they happened
+	// useMocks gives a mock's result to a call that never ran. It is off for the audit log, so that real traffic is
+	// not judged by made-up results.
+	useMocks   bool
+	background bool // the session's calls are not decided again, and count as recorded
 	keepSums   bool
 
 	session.State
 	epoch    int64
-	pending  []effect // of calls that had not ended yet, by seq_done
+	pending  []effect // the effects of calls that have not ended yet, sorted by seq_done
 	changes  []int64  // the values that the records so far gave the session's counter
 	usage    map[[2]string]*runtime.Usage
-	diverged bool // some call has not, or may not have, done what it did at the time
+	diverged bool // some call's effects differ, or may differ, from the recorded ones
 
-	lacks        map[graph.Entry]lack // why a fact or total is unknown
-	doubted      []string             // the tools that only inconclusive calls may have put in called
+	missing      map[graph.Entry]missingData // why a fact or total is unknown
+	doubted      []string                    // the tools that only inconclusive calls may have put in called
 	doubtedCalls int
 
-	// These are about the record at hand.
+	// These describe the current record.
 	record       *trace.Record
-	sealed       error   // why its evidence could not be opened
+	evidenceErr  error   // why its evidence could not be opened
 	scan         finding // what the injection scan makes of its result today
 	neverRan     bool
 	keepFacts    bool
 	recordedSums []namedSum
-	sums         jsonvalue.Object // today's, with keepSums
+	sums         jsonvalue.Object // today's sums, if keepSums is set
 }
 
 // effect is what a call does to the session when it ends.
@@ -57,15 +59,16 @@ func newReplayer(ws *workspace.Workspace, with *shared) *replayer {
 }
 
 // step replays the session's next call.
-func (s *replayer) step(r *trace.Record, e *entry, sealed error) (Outcome, *decide.Decision) {
-	at := e.place
+func (s *replayer) step(r *trace.Record, e *entry, evidenceErr error) (Outcome, *decide.Decision) {
+	at := e.sessionOrder
 	s.keepFacts = e.keepFacts
-	if r.Seq == 0 && r.Code == "" { // Written by hand, after calls that have all ended.
+	// A hand-written record has no seq. All the calls before it are taken to have ended.
+	if r.Seq == 0 && r.Code == "" {
 		at.seq = math.MaxInt64
 	}
 	s.advance(at)
 	s.shared.advance(r.Timestamp)
-	s.record, s.sealed, s.neverRan, s.scan, s.sums = recorded.Revealed(r), sealed, false, foundAsRecorded, nil
+	s.record, s.evidenceErr, s.neverRan, s.scan, s.sums = recorded.Revealed(r), evidenceErr, false, foundAsRecorded, nil
 	s.recordedSums = appendSums(s.recordedSums[:0], r.Totals)
 	after, decision := s.replay(s.record)
 	for _, seq := range [...]int64{r.Seq, r.SeqDone} {
@@ -77,9 +80,9 @@ func (s *replayer) step(r *trace.Record, e *entry, sealed error) (Outcome, *deci
 }
 
 // advance brings the state to where it was when a call was decided.
-func (s *replayer) advance(at place) {
+func (s *replayer) advance(at sessionOrder) {
 	if s.epoch != 0 && at.epoch != s.epoch { // The state had expired.
-		s.Session, s.pending, s.changes, s.doubted, s.lacks = &session.Session{}, nil, nil, nil, nil
+		s.Session, s.pending, s.changes, s.doubted, s.missing = &session.Session{}, nil, nil, nil, nil
 	}
 	s.epoch = at.epoch
 	for len(s.pending) > 0 && s.pending[0].seqDone <= at.seq {
@@ -98,7 +101,7 @@ func (s *replayer) whenDone(r *trace.Record, apply func()) {
 	s.pending = slices.Insert(s.pending, at, effect{seqDone: r.SeqDone, apply: apply})
 }
 
-// replay decides one call again, and does to the state what it would do.
+// replay decides one call again, and applies its effects to the state.
 func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 	before, now := outcomeIn(r), r.Timestamp.Time()
 	call, options := recorded.Call(r)
@@ -109,7 +112,7 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 	if undecided(r) && r.Denied() {
 		return before, d
 	} else if d.Tool == nil {
-		s.loseTool(r)
+		s.noteMissingTool(r)
 		return decided(d), d
 	}
 	first, differs := request{}, false
@@ -132,7 +135,7 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 		if s.remembers(d) {
 			result = recorded.Result(r)
 		}
-		s.play(d, r.Ending, result, certain)
+		s.applyCall(d, r.Ending, result, certain)
 		return before, d
 	case first.taken || first.doubtful:
 		return s.repeat(d, first), d
@@ -142,7 +145,7 @@ func (s *replayer) replay(r *trace.Record) (Outcome, *decide.Decision) {
 	return s.judge(d, before), d
 }
 
-// judge completes the outcome of a call that was decided today, and plays it.
+// judge completes the outcome of a call that was decided today, and applies the call's effects.
 func (s *replayer) judge(d *decide.Decision, before Outcome) Outcome {
 	r, after := s.record, decided(d)
 	if d.Inconclusive {
@@ -169,18 +172,18 @@ func (s *replayer) judge(d *decide.Decision, before Outcome) Outcome {
 		}
 	}
 	s.noteRequest(d, ending, after.Code, known != certain)
-	s.play(d, ending, result, known)
+	s.applyCall(d, ending, result, known)
 	return after
 }
 
-// undecided reports a call that Decide never judged: its request id had been used,
-// or the state or the audit log was out of reach.
+// undecided reports whether the gateway answered a call without Decide: its request id had been used, or the state
+// store or the audit log was unavailable.
 func undecided(r *trace.Record) bool {
 	stage := decide.Stage(r.Stage)
 	return stage == decide.StageRepeat || r.Denied() && (stage == decide.StageState || stage == decide.StageAudit)
 }
 
-func inconclusive(d *decide.Decision, why lack) Outcome {
+func inconclusive(d *decide.Decision, why missingData) Outcome {
 	return Outcome{Decision: unknown, Version: d.Tool.Version.String(), Message: why.what, Fix: why.fix, doubtful: true}
 }
 

@@ -14,11 +14,11 @@ import (
 // shared is what the sessions of one lane have in common, under one workspace.
 type shared struct {
 	history
-	// needed is set when a call can only be judged by reading this much further back.
+	// needed is how far back the log must be read to judge some call, or 0 if enough has been read.
 	needed time.Duration
 
 	accounts map[string]*account // by session.WideKey
-	marks    map[string]mark     // likewise, or by ownerKey for all the keys of a total
+	marks    map[string]mark     // by session.WideKey, or by ownerKey for all the keys of a total
 	added    map[string]decimal.Decimal
 	brought  map[string]bool // by labelKey
 	requests map[[4]string]request
@@ -32,8 +32,9 @@ type dueEffect struct {
 	apply func()
 }
 
-// reaches reports whether the calls of a window are there, and else asks for them if they can be had.
-func (s *shared) reaches(window time.Duration) bool {
+// coversWindow reports whether all the calls in a window have been read. If the log can be read further back, it
+// also sets needed, so that the pass starts again with more history.
+func (s *shared) coversWindow(window time.Duration) bool {
 	window = cmp.Or(window, forEver)
 	if window > s.lookBack && s.more {
 		s.needed = max(s.needed, window)
@@ -72,7 +73,7 @@ func (s *shared) account(key string) *account {
 	return found
 }
 
-// put sets an entry of a map that is made on first use: most sessions and lanes need none of theirs.
+// put sets an entry of a map, and makes the map on first use. Most sessions and lanes never use their maps.
 func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
 		*m = map[K]V{}

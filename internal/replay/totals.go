@@ -17,46 +17,47 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// A record states the sums that its decision saw. They take in calls that replay is
-// not given, and they are exact where parallel calls leave the order in doubt. So
-// today's sum is the recorded one, corrected by what the calls so far add otherwise
-// today. Where there is no recorded sum that still stands, it is added up anew.
+// A record states the sums that its decision saw. Those sums include calls that replay was not given, and they are
+// exact even where the order of parallel calls is unknown. Today's sum is therefore the recorded sum, corrected by
+// the difference between what the replayed calls add today and what they added then. If there is no recorded sum,
+// or it is no longer valid, the sum is rebuilt from the calls.
 
 // account is one total of a user, a tenant or everyone.
 type account struct {
 	today session.Ledger
-	// then is what the same calls added at the time. Until parted, it is the same as today.
-	then   session.Ledger
-	parted bool
-	// stated is the latest sum that a record gave, before its own call.
+	// then is what the same calls added when they were recorded. Until diverged is set, it is equal
+	// to today and is not kept.
+	then     session.Ledger
+	diverged bool
+	// stated is the latest sum that a record gave, without the amount of that record's own call.
 	stated *statement
 }
 
 type statement struct {
 	sum    decimal.Decimal
 	at     time.Time
-	ledger session.Ledger // the account's then, at that time
+	ledger session.Ledger // the account's asThen at that time
 }
 
 func (a *account) asThen() session.Ledger {
-	if a.parted {
+	if a.diverged {
 		return a.then
 	}
 	return a.today
 }
 
-// mark says until when, in milliseconds, a total cannot be known in each of the two ways.
+// mark says until when, in milliseconds, a total's recorded sums are invalid, and until when it cannot be rebuilt.
 type mark struct {
 	notAsRecorded, notRebuilt int64
-	why                       lack
+	why                       missingData
 }
 
 func ownerKey(caller decide.Caller, total *contract.Total) string {
 	return session.WideKey(caller, decide.Addend{Total: total, Key: "\x00"})
 }
 
-// mark rules out, for one window, the recorded sums of a total or its rebuilding or both.
-func (s *replayer) mark(key string, total *contract.Total, asRecorded, rebuilt bool, why lack) {
+// mark notes that, for one window from now, a total's recorded sums are invalid, or it cannot be rebuilt, or both.
+func (s *replayer) mark(key string, total *contract.Total, asRecorded, rebuilt bool, why missingData) {
 	until := int64(math.MaxInt64)
 	if total.Window > 0 {
 		until = int64(s.record.Timestamp) + total.Window.Milliseconds()
@@ -71,7 +72,7 @@ func (s *replayer) mark(key string, total *contract.Total, asRecorded, rebuilt b
 	put(&s.shared.marks, key, m)
 }
 
-func (s *replayer) marked(key string, total *contract.Total) (notAsRecorded bool, notRebuilt *lack) {
+func (s *replayer) marked(key string, total *contract.Total) (notAsRecorded bool, notRebuilt *missingData) {
 	if len(s.shared.marks) == 0 {
 		return false, nil
 	}
@@ -101,7 +102,7 @@ func (s *replayer) Sum(d *decide.Decision, a decide.Addend) (decimal.Decimal, er
 		if missing == nil {
 			return sum, nil
 		}
-		put(&s.lacks, entryOf(a.Total), *missing)
+		put(&s.missing, entryOf(a.Total), *missing)
 		return sum, jsonvalue.NotRecorded
 	}
 	sum, err := s.State.Sum(d, a)
@@ -113,25 +114,26 @@ func (s *replayer) Sum(d *decide.Decision, a decide.Addend) (decimal.Decimal, er
 	return sum, err
 }
 
-func (s *replayer) wideSum(d *decide.Decision, a decide.Addend) (decimal.Decimal, *lack) {
+func (s *replayer) wideSum(d *decide.Decision, a decide.Addend) (decimal.Decimal, *missingData) {
 	key, window := session.WideKey(s.Caller, a), a.Total.Window
 	account := s.shared.account(key)
 	notAsRecorded, notRebuilt := s.marked(key, a.Total)
 	recorded, stated := s.recordedSum(a.Total)
 	asThen := s.addsAsThen(d, a.Total)
 	if stated && asThen && !notAsRecorded {
-		if account.parted {
+		if account.diverged {
 			recorded = decimal.Max(a.Amount, recorded.Add(account.today.Sum(d.Now, window)).Sub(account.then.Sum(d.Now, window)))
 		}
 		return recorded, nil
 	}
-	whole := s.shared.reaches(window)
+	whole := s.shared.coversWindow(window)
 	if notRebuilt != nil {
 		return decimal.Zero, notRebuilt
 	}
 	sum, _ := s.State.Sum(d, a) // Only a session's own totals can fail.
 	if last := account.stated; last != nil {
-		// What no call here accounts for has no time, so it cannot be told when it leaves the window.
+		// opening is the part of the recorded sum that no replayed call explains. It has no timestamp, so replay
+		// cannot tell when it leaves the window.
 		opening := last.sum.Sub(last.ledger.Sum(last.at, window))
 		if window == 0 {
 			return decimal.Max(a.Amount, sum.Add(opening)), nil
@@ -149,7 +151,7 @@ func (s *replayer) wideSum(d *decide.Decision, a decide.Addend) (decimal.Decimal
 		return sum, &earlierCalls
 	}
 	if _, counted := s.record.Definitions[entryOf(a.Total).String()]; counted && !stated {
-		return sum, &earlierCalls // A gateway kept this total, and nothing says what it had.
+		return sum, &earlierCalls // A gateway kept this total, but the record does not give its value.
 	}
 	return sum, nil
 }
@@ -185,12 +187,12 @@ func (s *replayer) followTotals(d *decide.Decision, today trace.Ending) {
 			put(&s.shared.added, owner, s.shared.added[owner].Add(a.Amount))
 		}
 		if counted && !asThen {
-			s.mark(ownerKey(s.Caller, total), total, true, false, lack{})
+			s.mark(ownerKey(s.Caller, total), total, true, false, missingData{})
 		}
-		if !same && !account.parted {
-			account.then, account.parted = slices.Clip(account.today), true
+		if !same && !account.diverged {
+			account.then, account.diverged = slices.Clip(account.today), true
 		}
-		if counted && account.parted {
+		if counted && account.diverged {
 			account.then = account.then.Add(d.Now, total.Window, a.Amount)
 		}
 		if counted && r.Ending.GivesBack() {
@@ -199,7 +201,8 @@ func (s *replayer) followTotals(d *decide.Decision, today trace.Ending) {
 	}
 }
 
-// withEffects returns a decision with all that its call adds and brings, also if it was not judged that far.
+// withEffects returns the decision with all the amounts and labels of its call, even if a refusal came
+// before they were computed.
 func (s *replayer) withEffects(d *decide.Decision) *decide.Decision {
 	if d.Code == decide.OK || len(d.Tool.Totals)+len(d.Tool.Labels) == 0 || d.Arguments == nil {
 		return d
@@ -215,8 +218,8 @@ func (s *replayer) withEffects(d *decide.Decision) *decide.Decision {
 	return d
 }
 
-// doubtTotals makes unknown what a call may or may not have added. It returns the
-// decision without those amounts, which is how the session learns of it.
+// doubtTotals marks as unknown the totals that a call may or may not have added to. It returns the decision without
+// those amounts, because session.Apply makes a total unknown if the decision has no amount for it.
 func (s *replayer) doubtTotals(d *decide.Decision) *decide.Decision {
 	for _, total := range d.Tool.Totals {
 		key := ownerKey(s.Caller, total)
@@ -225,7 +228,7 @@ func (s *replayer) doubtTotals(d *decide.Decision) *decide.Decision {
 				continue
 			}
 		}
-		if put(&s.lacks, entryOf(total), earlierDoubt); total.Scope != contract.PerSession {
+		if put(&s.missing, entryOf(total), earlierDoubt); total.Scope != contract.PerSession {
 			s.mark(key, total, true, true, earlierDoubt)
 		}
 	}

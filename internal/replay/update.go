@@ -13,7 +13,7 @@ import (
 // update replaces a trace file in one step, by renaming a full copy over it.
 type update struct {
 	file      traceFile
-	target    string // with links followed, so that they survive
+	target    string // the path with symbolic links resolved, so that the rename does not replace a link
 	original  os.FileInfo
 	temporary string
 }
@@ -30,7 +30,7 @@ func newUpdate(file traceFile) (*update, error) {
 	return u, nil
 }
 
-func (u *update) write(t *text, patches map[int]patch) error {
+func (u *update) write(t *textFile, patches map[int]patch) error {
 	file, err := os.CreateTemp(filepath.Dir(u.target), ".dogwood-update-*")
 	if err != nil {
 		return err

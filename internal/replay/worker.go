@@ -18,7 +18,7 @@ import (
 type worker struct {
 	*pass
 	result    Result
-	arguments int // bytes of them in the result
+	arguments int // the bytes of arguments that result holds
 
 	buffer []byte
 	file   int32
@@ -58,7 +58,7 @@ func (w *worker) replayLane(ctx context.Context, lane []entry) error {
 		in, s := w.inputs[e.file], sessions[e.session[0]]
 		if s == nil {
 			var owner *input
-			if in.alone {
+			if in.isolated {
 				owner = in
 			}
 			if shares[owner] == nil {
@@ -101,17 +101,17 @@ func (w *worker) step(ctx context.Context, s *openSession, e *entry, r *trace.Re
 		}
 		return nil
 	}
-	var sealed error
+	var evidenceErr error
 	if w.evidence != nil {
-		sealed = w.evidence.Open(ctx, r)
+		evidenceErr = w.evidence.Open(ctx, r)
 	}
-	after, decision := s.today.step(r, e, sealed)
+	after, decision := s.today.step(r, e, evidenceErr)
 	if needed := s.today.shared.needed; needed > 0 {
 		return &needsHistory{needed}
 	}
 	before := outcomeIn(r)
 	if s.base != nil {
-		before, _ = s.base.step(r, e, sealed)
+		before, _ = s.base.step(r, e, evidenceErr)
 	}
 	kind := classify(before, after)
 	if e.wanted {
@@ -125,8 +125,9 @@ func (w *worker) step(ctx context.Context, s *openSession, e *entry, r *trace.Re
 	return nil
 }
 
-// asksForAReason tells a call that waits for a person because of a forbid or one of its parts, from one that only its contract holds back.
-func asksForAReason(d *decide.Decision) bool {
+// confirmedByPolicyOrPart reports whether a call needs confirmation because of a forbid policy or one of the call's
+// parts, and not only because its contract says so.
+func confirmedByPolicyOrPart(d *decide.Decision) bool {
 	return d.Part != nil || slices.ContainsFunc(d.Tool.Policy.Policies(d.Call.Caller.Agent), func(p *policy.Policy) bool {
 		return p.Confirm && slices.Contains(d.Policies, p.ID)
 	})
@@ -145,7 +146,7 @@ func (w *worker) report(in *input, r *trace.Record, d *decide.Decision, sums jso
 			w.keep(in, change.Line, patch)
 		}
 	}
-	asked := change.Change == Unchanged && !change.Before.confirmKnown && change.After.Decision == confirm && asksForAReason(d)
+	asked := change.Change == Unchanged && !change.Before.confirmKnown && change.After.Decision == confirm && confirmedByPolicyOrPart(d)
 	if change.Change == Unchanged && !w.namesID() && !asked {
 		return
 	}
@@ -153,9 +154,9 @@ func (w *worker) report(in *input, r *trace.Record, d *decide.Decision, sums jso
 	kept.File, kept.TraceID, kept.CallID, kept.Timestamp = in.name, r.TraceID, r.CallID, r.Timestamp
 	kept.AgentID, kept.UserID, kept.TenantID, kept.SessionID, kept.ToolName = r.AgentID, r.UserID, r.TenantID, r.Session(), r.ToolName
 	kept.ToolFailed = kept.Change == NewlyDenied && !r.Denied() && r.Status() == trace.Failure
-	// A record's texts are parts of its line, which they would keep in memory.
+	// A record's strings point into its line, and would keep the whole line in memory.
 	kept.TraceID, kept.CallID, kept.SessionID = strings.Clone(kept.TraceID), strings.Clone(kept.CallID), strings.Clone(kept.SessionID)
-	// One cause may change a million calls, which must not each hold its words.
+	// One edit may change a million calls, so equal strings are interned.
 	for _, text := range []*string{&kept.AgentID, &kept.UserID, &kept.TenantID, &kept.ToolName,
 		&kept.Before.Code, &kept.Before.Message, &kept.Before.Version, &kept.After.Code, &kept.After.Message, &kept.After.Fix} {
 		*text = unique.Make(*text).Value()

@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// MaxProblems is how many errors of one file are worth finding: past that, it is
-// another kind of file altogether.
+// MaxProblems is how many errors are reported for one file. A file with more is probably the wrong kind of file.
 const MaxProblems = 100
 
 // Severity says whether a diagnostic fails a gate.

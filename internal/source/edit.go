@@ -4,7 +4,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
-// Offset turns a position into a byte offset. One past the end of its line or file is that end.
+// Offset turns a position into a byte offset. A position past the end of its line or file
+// gives the offset of that end.
 func (p Position) Offset() int {
 	starts := p.File.lineStarts()
 	if p.Line > len(starts) {
@@ -19,12 +20,12 @@ func (p Position) Offset() int {
 	return start + len(line)
 }
 
-// replacing is a fix that is the word "write" and code, with no sentence around it.
-var replacing = lazy.Regexp(`^write ((?:"[^"]*"|[^\s"]| (?:has|like|is|[<>=!]=?) )+)$`)
+// replacementFix matches a fix that consists of the word "write" and some code, with no sentence around it.
+var replacementFix = lazy.Regexp(`^write ((?:"[^"]*"|[^\s"]| (?:has|like|is|[<>=!]=?) )+)$`)
 
 // Replacement returns the code that the fix says to write, or "" if it is advice.
 func (d Diagnostic) Replacement() string {
-	if match := replacing.FindStringSubmatch(d.Fix); match != nil {
+	if match := replacementFix.FindStringSubmatch(d.Fix); match != nil {
 		return match[1]
 	}
 	return ""

@@ -33,7 +33,7 @@ type File struct {
 
 	indexOnce sync.Once
 	starts    []int // the offset of each line
-	marks     []int // the characters before each markEvery bytes
+	marks     []int // the number of characters before each multiple of markEvery bytes
 }
 
 // Position is a place in a file. Lines and columns count characters from 1.

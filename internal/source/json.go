@@ -39,9 +39,9 @@ func parseJSON(file *File, mostNodes int) ([]*Node, Diagnostics) {
 
 type jsonParser struct {
 	decoder *jsontext.Decoder
-	left    int // nodes
+	left    int // how many more nodes are allowed
 	offset  int
-	pos     Position // of offset; moved forward, so that a one-line file is not quadratic
+	pos     Position // the position of offset; it only moves forward, so that a one-line file does not take quadratic time
 }
 
 func (p *jsonParser) advance() Position {
@@ -79,13 +79,13 @@ func (p *jsonParser) node() (*Node, error) {
 		node.Kind, node.Text = Bool, token.String()
 	case '[':
 		node.Kind = List
-		err = p.until(']', func(item *Node) error {
+		err = p.readUntil(']', func(item *Node) error {
 			node.Items = append(node.Items, item)
 			return nil
 		})
 	case '{':
 		node.Kind = Map
-		err = p.until('}', func(key *Node) error {
+		err = p.readUntil('}', func(key *Node) error {
 			value, err := p.node()
 			node.Fields = append(node.Fields, Field{Name: key.Text, Pos: key.Pos, Value: value})
 			return err
@@ -94,7 +94,7 @@ func (p *jsonParser) node() (*Node, error) {
 	return node, err
 }
 
-func (p *jsonParser) until(end jsontext.Kind, each func(*Node) error) error {
+func (p *jsonParser) readUntil(end jsontext.Kind, each func(*Node) error) error {
 	for p.decoder.PeekKind() != end {
 		node, err := p.node()
 		if err == nil {

@@ -44,7 +44,8 @@ func Nearest(name string, known []string) string {
 	return nearest
 }
 
-// Suggest words a fix for an unknown name: the nearest known one, else the choices.
+// Suggest returns the fix for an unknown name. It offers the nearest known name, or lists
+// the choices if none is near.
 func Suggest(name string, known []string) string {
 	if nearest := Nearest(name, known); nearest != "" {
 		return "write " + nearest

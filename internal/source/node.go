@@ -44,9 +44,8 @@ type Field struct {
 	Value *Node
 }
 
-// Parse reads every document of a YAML or JSON file, by its extension, leaving
-// out empty ones. It is for the files that people type for Dogwood, so unlike
-// ParseYAML it refuses common slips.
+// Parse reads a YAML or JSON file, according to its extension, and returns the documents that are not empty. It is
+// for the files that people type for Dogwood, so unlike ParseYAML it refuses common typing mistakes.
 func Parse(file *File) ([]*Node, Diagnostics) {
 	if strings.EqualFold(path.Ext(file.Name), ".json") {
 		return parseJSON(file, maxNodes)

@@ -149,7 +149,7 @@ func (r *Reader) Bool(n *Node, otherwise bool) bool {
 	return n.Text == "true"
 }
 
-// Int returns a whole number of at least least.
+// Int returns a whole number that is not below least.
 func (r *Reader) Int(n *Node, otherwise, least int) int {
 	if n.Absent() {
 		return otherwise
@@ -193,7 +193,7 @@ func (r *Reader) Duration(n *Node, otherwise time.Duration) time.Duration {
 	return duration
 }
 
-// Time returns a moment.
+// Time returns a date and time.
 func (r *Reader) Time(n *Node, otherwise time.Time) time.Time {
 	if n.Absent() {
 		return otherwise

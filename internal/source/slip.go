@@ -28,15 +28,15 @@ func CurlyQuoted(text string) bool {
 // typeTags are those that YAML defines.
 var typeTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map", "!!merge", "!!binary", "!!timestamp", "!!set", "!!omap", "!!pairs"}
 
-// swallowsText reports whether a node's tag was meant as the start of its text.
-// Without it, `! args.dry` is its own opposite, and `!!args.dry` is nothing at all.
+// swallowsText reports whether YAML took the start of a value for a tag. It reads `! args.dry` as args.dry, which
+// is the opposite, and `!!args.dry` as an empty value.
 func swallowsText(n *yaml.Node) bool {
 	return n.Tag == "!" || n.Style&yaml.TaggedStyle != 0 && !slices.Contains(typeTags, n.Tag)
 }
 
-// checkSlips refuses what is valid YAML but does not say what was meant. Read as
-// it stands, it would change a limit or turn a mask off in silence.
-func (c *yamlConverter) checkSlips(n *yaml.Node) {
+// checkTypos refuses valid YAML that does not say what its author meant. Accepting it could silently change a
+// limit or turn a mask off.
+func (c *yamlConverter) checkTypos(n *yaml.Node) {
 	if isPlain(n) && CurlyQuoted(n.Value) {
 		c.fail(n, "syntax", "YAML reads curly quotes as part of the text", `use straight quotes: "…"`)
 	}

@@ -70,7 +70,7 @@ func WriteWhole(name string, write func(io.Writer) error) error {
 		err = os.Rename(pending.Name(), name)
 	}
 	if err != nil {
-		_ = os.Remove(pending.Name()) // The first error is the one to tell.
+		_ = os.Remove(pending.Name()) // The first error is the one to report.
 	}
 	return err
 }

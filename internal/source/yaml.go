@@ -29,7 +29,8 @@ func parseYAML(file *File, strict bool) ([]*Node, Diagnostics) {
 		return documents, nil
 	}
 	if rest, declared := strings.CutPrefix(text, "%YAML 1.2"); declared {
-		text = "%YAML 1.1" + rest // The library knows no other, and resolveScalar decides the types.
+		// The library accepts only 1.1. resolveScalar applies the types of 1.2.
+		text = "%YAML 1.1" + rest
 	}
 	return newYAMLConverter(file, strict).documents(text, 0)
 }
@@ -90,7 +91,7 @@ type expansion struct {
 
 type yamlConverter struct {
 	file     *File
-	strict   bool // slips are errors
+	strict   bool // common typing mistakes are errors
 	anchored map[*yaml.Node]*expansion
 	nodes    int
 	deepest  int
@@ -113,8 +114,8 @@ func (c *yamlConverter) fail(n *yaml.Node, rule, message, fix string) {
 	c.stopped = c.stopped || len(c.problems) >= MaxProblems
 }
 
-// within counts nodes against the limits, and stops the conversion past one.
-func (c *yamlConverter) within(n *yaml.Node, size, depth int) bool {
+// withinLimits counts nodes against the limits, and stops the conversion if one is exceeded.
+func (c *yamlConverter) withinLimits(n *yaml.Node, size, depth int) bool {
 	c.nodes, c.deepest = c.nodes+size, max(c.deepest, depth)
 	switch {
 	case c.stopped:
@@ -148,7 +149,7 @@ func (c *yamlConverter) alias(n *yaml.Node, depth int) *Node {
 	anchor := c.anchored[n.Alias]
 	if anchor == nil || anchor.node == nil {
 		c.fail(n, "syntax", fmt.Sprintf("the alias *%s is inside its own anchor", n.Value), "use $ref for a schema that holds itself")
-	} else if c.within(n, anchor.size, depth+anchor.height) {
+	} else if c.withinLimits(n, anchor.size, depth+anchor.height) {
 		return anchor.node
 	}
 	return &Node{Pos: c.position(n)}
@@ -161,13 +162,13 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) *Node {
 	}
 	// Long text counts as many nodes, or aliases of it could fill the memory.
 	const bytesPerNode = 64
-	if !c.within(n, 1+len(n.Value)/bytesPerNode, depth) {
+	if !c.withinLimits(n, 1+len(n.Value)/bytesPerNode, depth) {
 		return node
 	}
 	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") || c.strict && swallowsText(n) {
 		c.fail(n, "syntax", fmt.Sprintf("YAML reads %s as a tag", n.Tag), fixTag)
 	} else if c.strict {
-		c.checkSlips(n)
+		c.checkTypos(n)
 	}
 	switch n.Kind {
 	case yaml.SequenceNode:

@@ -13,7 +13,7 @@ import (
 // pieceSize is about how many bytes of the list one core reads at a time.
 const pieceSize = 32 << 10
 
-// piece is some whole items of a list.
+// piece is the text of some consecutive items of a list.
 type piece struct {
 	text        string
 	linesBefore int

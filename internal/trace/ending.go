@@ -18,7 +18,7 @@ const (
 	MayHaveActed Ending = "may_have_acted" // it failed, timed out, or its result was withheld
 )
 
-// GivesBack reports whether a call that was reserved certainly did not act.
+// GivesBack reports whether a call certainly did not act, so that the amounts reserved for it are given back.
 func (e Ending) GivesBack() bool { return e == NotReached || e == Declined }
 
 // The fields of a record in which MaskedPlaces names places. Masked names those in the arguments.

@@ -10,14 +10,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// Evidence is what replay needs of a call, and what only the holder of a key may see.
+// Evidence is the data of a call that replay needs, but that only the holder of the evidence key may see.
 type Evidence struct {
 	// Result is masked, and MaskedPlaces says where, as in a Record.
 	Result       jsonvalue.Raw `json:"-"`
 	MaskedPlaces []string      `json:"masked_places,omitempty"`
 	// Parts are those of an MCP result in which the injection scan found something.
 	Parts jsonvalue.Raw `json:"parts,omitzero"`
-	// Error is the text of a failure, for refused_when. With Refused, the protocol said that the tool did not act.
+	// Error is the text of a failure, which refused_when reads. Refused means that the protocol itself said
+	// that the tool did not act.
 	Error   *string `json:"error,omitzero"`
 	Refused bool    `json:"refused,omitzero"`
 	// Kept has the real value of each masked place that a check reads, by its JSON

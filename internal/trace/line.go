@@ -86,7 +86,8 @@ func (r *Record) normalise() error {
 	if r.V > Version {
 		return fmt.Errorf("the record is in format version %d, and this dogwood reads up to %d: upgrade dogwood", r.V, Version)
 	}
-	// As milliseconds, these are all in early 1970, where no window or date rule would mean what it did.
+	// These values are probably seconds. Read as milliseconds they fall in early 1970, where windows and date rules
+	// would give wrong answers.
 	if r.Timestamp >= 1e9 && r.Timestamp < 1e10 {
 		return fmt.Errorf("timestamp is %d, which looks like seconds: write milliseconds since 1970, or RFC 3339", r.Timestamp)
 	}

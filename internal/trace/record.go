@@ -109,8 +109,8 @@ type Record struct {
 	// Remembered maps each fact to its new value, or to {key: value} if it has keys.
 	Remembered jsonvalue.Raw `json:"remembered,omitzero"`
 
-	// Seq and SeqDone place the decision and its effects in the session's order.
-	// Calls with one Seq changed nothing when they were decided.
+	// Seq and SeqDone place the decision and its effects in the session's order. Several calls have the same Seq if
+	// none of them changed the session when it was decided.
 	Seq     int64 `json:"seq,omitzero"`
 	SeqDone int64 `json:"seq_done,omitzero"`
 	// SessionEpoch is when the session's state began. It changes when a session

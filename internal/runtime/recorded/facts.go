@@ -20,8 +20,8 @@ func Result(r *trace.Record) any {
 	return r.MaskedIn(trace.InResult).Hide(value)
 }
 
-// Facts computes what a call that succeeded does to the facts today. Those that need something
-// which was not recorded are taken from what the call remembered, as far as that still stands.
+// Facts computes what a call that succeeded does to the facts today. If a fact needs something that was not
+// recorded, its value comes from the record's `remembered`, as far as the fact's definition is unchanged.
 func Facts(s session.State, d *decide.Decision, r *trace.Record, result any) []session.Change {
 	return session.Complete(remember(s, d, r, result), func(fact string) []session.Change {
 		if r.Remembered == nil {
@@ -51,7 +51,8 @@ func Facts(s session.State, d *decide.Decision, r *trace.Record, result any) []s
 	})
 }
 
-// remember keeps a masked field or item, which no check reads, from making a whole fact unknown.
+// remember is session.Remember, except that a masked field or item that no check reads does not
+// make the whole fact unknown.
 func remember(s session.State, d *decide.Decision, r *trace.Record, result any) []session.Change {
 	changes := session.Remember(s, d, result)
 	if !slices.ContainsFunc(changes, func(c session.Change) bool { return c.To.Value == jsonvalue.Masked }) {
@@ -80,7 +81,8 @@ func readsUnknown(s session.State, change session.Change) bool {
 	return false
 }
 
-// wasBroken reports a fact that could not be computed at the time, perhaps for a value that is masked.
+// wasBroken reports whether a fact could not be computed when the call ran. A value that is now
+// masked may have been the cause.
 func wasBroken(s session.State, r *trace.Record, fact string) bool {
 	then := session.DecodeRemembered(Remembered(r), fact, slices.Contains(s.Workspace.KeyedFacts, fact))
 	return slices.ContainsFunc(then, func(c session.Change) bool { return c.To.Value == jsonvalue.NotComputed })

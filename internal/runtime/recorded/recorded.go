@@ -1,5 +1,5 @@
-// Package recorded reads a record back as what the engine takes: a call, and the
-// changes that it made to its session.
+// Package recorded turns a record back into the engine's inputs: a call, and the changes that the
+// call made to its session.
 package recorded
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// Call returns the call that a record holds, and what the record lacks of it.
+// Call returns the call that a record holds, and options that say which of its values the record lacks.
 func Call(r *trace.Record) (*decide.Call, decide.Options) {
 	call := &decide.Call{
 		Caller: decide.Caller{Agent: r.AgentID, User: r.UserID, Tenant: r.TenantID, Roles: r.Roles},
@@ -55,7 +55,7 @@ func Remembered(r *trace.Record) jsonvalue.Object {
 	return remembered
 }
 
-// disk is the disk as a record says that it was.
+// disk answers questions about files with the answers that a record holds.
 type disk struct {
 	realPaths map[string]string
 	globs     map[string][]string

@@ -12,8 +12,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Upgrade gives a record what a gateway of today states in it. Records that were
-// imported, written by hand or stored in format 1 lack their stage and ending.
+// Upgrade fills in the fields that a current gateway would have written. Records that were imported, written by
+// hand or stored in format 1 lack their stage and ending.
 func Upgrade(r *trace.Record) {
 	if r.V == 1 && r.MaskedPlaces == nil {
 		findMasks(r)
@@ -73,8 +73,9 @@ func findMasks(r *trace.Record) {
 	slices.Sort(r.MaskedPlaces)
 }
 
-// asEnforced makes a record of observe mode say what enforcing would have done, since the
-// state moved that way. A refused call keeps its result, for the day when it is allowed.
+// asEnforced rewrites a record of observe mode to say what enforcing would have done, because the
+// gateway updated the state as if it had enforced. A refused call keeps its result, which replay needs
+// if the call is allowed later.
 func asEnforced(r *trace.Record) {
 	switch code := decide.Code(r.ObservedCode); {
 	case code.FromDecide():

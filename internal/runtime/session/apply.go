@@ -12,12 +12,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/trace"
 )
 
-// Started is the step of a call that is about to run. No record ends with it.
+// Started is the step that Apply gets just before a call's tool runs. It is never the ending of a record.
 const Started trace.Ending = "started"
 
-// Apply moves the state on by one step of a call: once with Started, before its tool
-// runs, and once with how it ended and the changes that its result makes.
-// It reports whether the session itself changed.
+// Apply updates the state for one step of a call. It is called once with Started, before the tool runs, and once
+// with the call's ending and the changes that its result makes. It reports whether the session itself changed, as
+// opposed to a total or label of a wider scope.
 func Apply(s State, d *decide.Decision, step trace.Ending, changes []Change) (changed bool) {
 	for _, change := range changes {
 		if change.Label != "" {

@@ -8,8 +8,9 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// owner tells conversations apart in the session that calls share when they name
-// none. There, what one trace stored is unknown to another. Elsewhere it is "".
+// owner identifies the trace of a call in the shared session, which is the one that calls use when they
+// name no session. In the shared session, what one trace stored is unknown to every other trace. In any
+// other session, owner is "".
 func owner(call *decide.Call) string {
 	if call.SessionID != "" && call.SessionID != call.Caller.Session("") || call.TraceID == "" {
 		return ""
@@ -17,12 +18,12 @@ func owner(call *decide.Call) string {
 	return decide.Digest(call.TraceID)[:12]
 }
 
-// Conversation names whose facts a call sees.
+// Conversation returns a key that is equal for calls that see the same facts.
 func Conversation(call *decide.Call) string {
 	return call.Caller.Key("session", call.Caller.Session(call.SessionID)) + owner(call)
 }
 
-// keptOwners is how many traces of the shared session each tool in `called` is known to.
+// keptOwners is how many traces the shared session remembers for each tool in `called`.
 const keptOwners = 32
 
 // Called returns the tools that have succeeded.
@@ -45,8 +46,8 @@ func (s State) Called(call *decide.Call) decide.Names {
 	return called
 }
 
-// noteCalled reports whether the session changed. Only a tool that some check asks
-// for needs its owners, and keeping them would make every call a write.
+// noteCalled adds a tool to `called`, and reports whether the session changed. It adds further owners only for a
+// tool that some check looks for, because otherwise every call would write to the store.
 func (s State) noteCalled(tool, owner string) (changed bool) {
 	if changed = !slices.Contains(s.Succeeded, tool); changed {
 		s.Succeeded = append(slices.Clip(s.Succeeded), tool)

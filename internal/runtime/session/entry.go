@@ -9,15 +9,18 @@ import (
 
 // Entry is a fact, one key of a fact, or one key of a total.
 type Entry struct {
-	Value any // real, with an unknown for each hidden part that no check reads; nil if it is forgotten
-	// Shown is Value under the masks; nil if they hide nothing. With HiddenKey, they hide its key too.
+	// Value is the real value, or nil if the fact was forgotten. Each masked part that no check reads
+	// is replaced by an unknown.
+	Value any
+	// Shown is Value with the masks applied, or nil if they hide nothing. HiddenKey means that they
+	// also hide the entry's key.
 	Shown     any
 	HiddenKey bool
 	Ledger    Ledger
 
 	owner string // the trace that stored it, in the shared session
 	order int64  // when it was stored, among the entries of its table
-	until int64  // when it stops mattering, in milliseconds; 0 for never
+	until int64  // when it expires, in milliseconds; 0 for never
 	bytes int    // its size, once a page has measured it
 }
 

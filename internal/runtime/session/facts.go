@@ -13,7 +13,7 @@ import (
 // facts is a session's facts as expressions read them.
 type facts struct {
 	table  *table
-	keyed  []string // these are maps, which start empty
+	keyed  []string // the facts that have keys; each starts as an empty map
 	owner  string
 	masked bool
 
@@ -26,7 +26,8 @@ func (f *facts) Masked() expr.Lookup {
 }
 func (f *facts) ReadHidden() bool { return f.readHidden }
 
-// note keeps what was read, with real keys. Past a few keys, it is taken as the whole fact.
+// note records a read of a fact, with its unmasked key. After a few reads, each further one counts
+// as a read of the whole fact.
 func (f *facts) note(name, key string) {
 	const mostKeys = 16
 	if len(f.reads) >= mostKeys {
@@ -66,11 +67,12 @@ func (f *facts) All() any {
 			all[name] = value
 		}
 	}
-	return known(all)
+	return objectOrUnknown(all)
 }
 
-// known returns an object, unless one of its entries may not be there at all.
-func known(object jsonvalue.Object) any {
+// objectOrUnknown returns the object, or an unknown if it is uncertain whether one of its entries exists. A
+// masked entry certainly exists.
+func objectOrUnknown(object jsonvalue.Object) any {
 	var why jsonvalue.Unknown
 	for _, value := range object {
 		if unknown, ok := value.(jsonvalue.Unknown); ok && unknown != jsonvalue.Masked {
@@ -117,5 +119,5 @@ func (k keyedFact) All() any {
 			delete(all, key)
 		}
 	}
-	return known(all)
+	return objectOrUnknown(all)
 }

@@ -29,8 +29,8 @@ func (g Given) Check(ws *workspace.Workspace) error {
 	return State{Session: &Session{}, Workspace: ws}.Give(g, time.Time{})
 }
 
-// Give puts state in place. A name that the workspace does not have is an error, so
-// that a slip cannot pass a test.
+// Give applies the given state. A name that the workspace does not have is an error, so that a
+// typo cannot make a test pass.
 func (s State) Give(given Given, now time.Time) error {
 	ws := s.Workspace
 	for _, name := range jsonvalue.Keys(given.Totals) {

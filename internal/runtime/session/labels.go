@@ -13,8 +13,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// A label is kept as a total is, in a ledger of its scope. The ledger has one entry,
-// which says until when the label holds, and nothing gives it back.
+// A label is stored like a total, in a ledger of its scope. The ledger has one entry, which says until when the
+// label holds. Unlike an amount, a label is not given back when its call fails.
 
 func labelTotal(name, scope string) decide.Addend {
 	return decide.Addend{Total: &contract.Total{Name: "label " + name, Scope: scope}}
@@ -31,9 +31,11 @@ func (s State) scopesOf(name string) []string {
 	return scopes
 }
 
-// Labels returns what the model may have seen, as far as the tool's checks can ask.
+// Labels returns the labels that hold, which say what the model may have seen. It returns none if
+// the tool reads no labels.
 func (s State) Labels(d *decide.Decision) (labels decide.Names) {
-	// A mutated policy can read them where the graph, which mutants share, says that none does.
+	// The policy is asked as well as the graph, because mutants share the original's graph and a mutated policy may
+	// read labels where the original does not.
 	reads := s.Workspace.Graph.Reads(d.Tool).Has(graph.Labels, expr.AnyIndex) || d.Tool.Policy.ReadsLabels(d.Call.Caller.Agent)
 	if !reads && !slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Reads(graph.Labels) }) {
 		return labels
@@ -77,7 +79,7 @@ func LabelKeys(d *decide.Decision) (keys []string) {
 	return keys
 }
 
-// takeLabel reports whether the session itself changed.
+// takeLabel stores a label, and reports whether the session itself changed.
 func (s State) takeLabel(label decide.Brought, from string, now time.Time) bool {
 	a, taken := labelTotal(label.Name, label.Scope), LedgerEntry{At: now.UnixMilli(), From: from, Unknown: label.Unknown}
 	if a.Total.Window = label.Window; label.Window > 0 {
@@ -98,7 +100,8 @@ func (s State) takeLabel(label decide.Brought, from string, now time.Time) bool 
 	return label.Scope == contract.PerSession
 }
 
-// takeResultLabel takes a label that a result brought: in the session, and wherever else a contract keeps it.
+// takeResultLabel stores a label that a result brought, in the session and in every other scope
+// that a contract gives it.
 func (s State) takeResultLabel(change Change, from string, now time.Time) (changed bool) {
 	name := change.Label
 	unknown, _ := change.To.Value.(jsonvalue.Unknown)

@@ -25,9 +25,9 @@ type LedgerEntry struct {
 	Unknown jsonvalue.Unknown `json:"-"`
 }
 
-// ledgerDetail is how many entries a ledger keeps apart. Past that, those in one
-// such part of the window are merged under the latest time: an amount may then
-// leave the window a little late, and never early.
+// ledgerDetail limits the size of a ledger. When a ledger grows too long, its window is cut into this many
+// intervals, and the entries of each interval are merged under the latest of their times. An amount may then leave
+// the window a little late, but never early.
 const ledgerDetail = 256
 
 // within returns the entries in the window that ends now; all of them if it is 0.
@@ -38,7 +38,7 @@ func (l Ledger) within(now time.Time, window time.Duration) Ledger {
 	return l[l.after(now.Add(-window).UnixMilli()):]
 }
 
-// after returns the place of the first entry that is later than a time. Entries are in the order of time.
+// after returns the index of the first entry that is later than a time. Entries are sorted by time.
 func (l Ledger) after(at int64) int {
 	return sort.Search(len(l), func(i int) bool { return l[i].At > at })
 }
@@ -89,7 +89,8 @@ func (l Ledger) Add(now time.Time, window time.Duration, amount decimal.Decimal)
 
 // Remove returns the ledger without an amount that was added at that time.
 func (l Ledger) Remove(added time.Time, window time.Duration, amount decimal.Decimal) Ledger {
-	// An entry further on than a merge could have moved it is another call's.
+	// A merge may have moved the amount to a later entry, but by one interval at most. Any entry after
+	// that belongs to another call.
 	latest := added.Add(window / ledgerDetail).UnixMilli()
 	at := slices.IndexFunc(l, func(entry LedgerEntry) bool {
 		return (window == 0 || (entry.At >= added.UnixMilli() && entry.At <= latest)) && entry.Amount.GreaterThanOrEqual(amount)

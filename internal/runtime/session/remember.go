@@ -20,7 +20,7 @@ type Change struct {
 	Key   string `json:"key,omitzero"`
 	Skip  bool   `json:"skip,omitzero"` // `when` was false
 	To    Entry  `json:"to"`
-	Label string `json:"-"` // with an unknown in To, it may or may not have been brought
+	Label string `json:"-"` // if To holds an unknown, the label may or may not have been brought
 }
 
 // Missing reports whether the change rests on something that a record lacks.
@@ -68,8 +68,8 @@ func changeOf(memory *contract.Memory, scope *expr.Scope) Change {
 	return change
 }
 
-// Mask gives each change its masked form, by computing it again from the masked call
-// and result. Of what that hides, it keeps only the parts that some check reads.
+// Mask gives each change its masked form, by computing it again from the masked call and result. Of the real values
+// that the masks hide, it keeps only the parts that some check reads.
 func Mask(s State, d *decide.Decision, changes []Change, maskedResult any, resultDiffers bool) {
 	variables, differ := decide.MaskedVariables(d)
 	scope := &expr.Scope{Variables: variables}
@@ -123,8 +123,8 @@ func (c *Change) dropUnread(ws *workspace.Workspace) {
 	c.To.Value = value
 }
 
-// Complete replaces the changes that rest on something missing with those that the
-// same call made when it ran, for each fact that `earlier` has any for.
+// Complete fills in the changes that could not be computed because a record lacks something. It replaces them with
+// the changes that the call made when it ran, which earlier returns for each fact.
 func Complete(changes []Change, earlier func(fact string) []Change) []Change {
 	for _, change := range slices.Clone(changes) {
 		if !change.Missing() {
@@ -137,8 +137,8 @@ func Complete(changes []Change, earlier func(fact string) []Change) []Change {
 	return changes
 }
 
-// Share fits the changes of a call in another conversation to this one. They may be
-// older than what this one knows, so where the two disagree, neither is believed.
+// Share adapts the changes of a call that ran in another conversation to this one. They may be older than this
+// conversation's facts, so a fact on which the two disagree becomes unknown.
 func Share(s State, d *decide.Decision, changes []Change) {
 	for i, change := range changes {
 		if change.Skip || slices.ContainsFunc(d.Tool.Remember, func(m *contract.Memory) bool { return m.Fact == change.Fact && m.Reads("facts") }) {

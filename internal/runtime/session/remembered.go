@@ -11,7 +11,7 @@ import (
 const (
 	skippedKey = "$skipped" // facts whose `when` was false
 	brokenKey  = "$broken"  // for each fact, the keys that could not be computed
-	anyKey     = "\x00"     // among those, the whole fact
+	anyKey     = "\x00"     // in such a list of keys, stands for the whole fact
 )
 
 func brokenChange(fact, key string) Change {
@@ -65,8 +65,8 @@ func EncodeRemembered(changes []Change) (remembered jsonvalue.Raw, hidden jsonva
 	return jsonvalue.Encode(all), hidden
 }
 
-// DecodeRemembered returns what a record's `remembered`, with unknowns in its hidden
-// places, says of one fact; nothing if it does not mention the fact.
+// DecodeRemembered returns the changes to one fact that a record's `remembered` holds, or nil if it does not
+// mention the fact. The masked places of remembered must already hold unknowns.
 func DecodeRemembered(remembered jsonvalue.Object, fact string, keyed bool) []Change {
 	var changes []Change
 	value, stored := remembered[fact]

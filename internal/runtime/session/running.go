@@ -13,8 +13,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// Running is a call that has not ended, and that another call of the session may have to
-// wait for. If its gateway dies, it is taken to have acted once its time is up.
+// Running is a call that has not ended, and that another call of the session may have to wait for. If its gateway
+// dies, the call is treated as one that may have acted once Until has passed.
 type Running struct {
 	CallID string   `json:"call_id"`
 	Tool   string   `json:"tool"`
@@ -22,17 +22,18 @@ type Running struct {
 	Writes bool     `json:"writes,omitzero"`
 	Reads  []Ref    `json:"reads,omitempty"`
 	Stores []Ref    `json:"stores,omitempty"`
-	Doubts []Change `json:"doubts,omitempty"` // what is unknown if it never ends
+	Doubts []Change `json:"doubts,omitempty"` // the facts that become unknown if the call never ends
 }
 
-// Ref names a fact or a tool in `called`; with a Key, which is a digest, one entry of a fact.
+// Ref names a fact, or a tool in `called`. If Key is set, Ref names one entry of a fact, and Key is a
+// digest of that entry's key.
 type Ref struct {
 	Variable string `json:"variable"`
 	Name     string `json:"name"`
 	Key      string `json:"key,omitzero"`
 }
 
-func meet(these, those []Ref) bool {
+func overlap(these, those []Ref) bool {
 	return slices.ContainsFunc(these, func(a Ref) bool {
 		return slices.ContainsFunc(those, func(b Ref) bool {
 			return a.Variable == b.Variable && (a.Name == b.Name || a.Name == expr.AnyIndex || b.Name == expr.AnyIndex) &&
@@ -50,7 +51,8 @@ func RunningOf(s State, d *decide.Decision) Running {
 		}
 	}
 	for _, entry := range s.Workspace.Graph.Reads(d.Tool) {
-		if entry.Variable == graph.Called && !slices.Contains(d.Called.Known, entry.Name) { // Nothing leaves `called`.
+		// A tool never leaves `called`, so only a missing one can change.
+		if entry.Variable == graph.Called && !slices.Contains(d.Called.Known, entry.Name) {
 			r.Reads = append(r.Reads, Ref{Variable: graph.Called, Name: entry.Name})
 		}
 	}
@@ -95,21 +97,22 @@ func doubts(s State, d *decide.Decision) (changes []Change) {
 	return changes
 }
 
-// MustWait reports whether a call could be judged, or leave its facts, otherwise than if it ran alone.
-// The calls with the ids in together will end before it does.
+// MustWait reports whether a call conflicts with a running one, so that its decision or its facts could differ from
+// those it would have if it ran alone. The calls whose ids are in together are known to end before this one does.
 func (s *Session) MustWait(call Running, together ...string) bool {
 	facts := slices.DeleteFunc(slices.Clone(call.Stores), func(ref Ref) bool { return ref.Variable != graph.Facts })
 	return slices.ContainsFunc(s.Running, func(other Running) bool {
 		if slices.Contains(together, other.CallID) {
-			return meet(call.Reads, other.Stores)
+			return overlap(call.Reads, other.Stores)
 		}
-		return meet(call.Reads, other.Stores) ||
-			(call.Writes || other.Writes) && meet(facts, other.Stores) || // A slow look-up must not undo a write's fact.
-			call.Writes && meet(call.Stores, other.Reads)
+		return overlap(call.Reads, other.Stores) ||
+			(call.Writes || other.Writes) && overlap(facts, other.Stores) || // A slow look-up must not undo a write's fact.
+			call.Writes && overlap(call.Stores, other.Reads)
 	})
 }
 
-// Begin notes a running call, if any other could have to wait for it. It reports whether it did.
+// Begin records a call as running, if another call might have to wait for it. It reports
+// whether it recorded the call.
 func (s State) Begin(call Running) bool {
 	call.Reads = slices.DeleteFunc(call.Reads, func(ref Ref) bool {
 		return !call.Writes || !s.Workspace.Graph.IsWritten(graph.Entry{Variable: ref.Variable, Name: ref.Name})

@@ -24,13 +24,13 @@ type Session struct {
 	// Counter goes up by two with each change. That leaves an odd number for the
 	// calls that are decided between two changes and write nothing.
 	Counter int64 `json:"counter"`
-	// Marks tell its latest changes apart; see Stamp.
+	// Marks holds a random mark for each of the latest changes; see Stamp.
 	Marks string `json:"marks,omitzero"`
-	// Held is a time before which it must not expire, since a running call needs it.
+	// Held is a time before which the session must not expire, because a running call needs it.
 	Held int64 `json:"held,omitzero"`
 
 	Succeeded    []string            `json:"called,omitempty"`
-	CalledBy     map[string][]string `json:"called_by,omitempty"`      // in the shared session, the owners of each
+	CalledBy     map[string][]string `json:"called_by,omitempty"`      // in the shared session, the traces that called each tool
 	MayHaveActed []string            `json:"may_have_acted,omitempty"` // the write tools with an unknown outcome
 	Running      []Running           `json:"running,omitempty"`
 	LastCall     string              `json:"last_call,omitzero"`

@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// A session carries a random mark for each of its latest changes. A call whose
-// commit got no answer can then tell whether it was made, even after other
-// calls have written, and at no cost of a key or a round trip.
+// A session carries a random mark for each of its latest changes. If a commit gets no answer, the call can
+// look for its mark to learn whether the commit was made, even after other calls have written. This needs
+// no extra key or round trip.
 const (
 	markLength = 4
 	keptMarks  = 64
@@ -25,7 +25,7 @@ type Stamp struct {
 // ErrStampsGone means that WasCommitted cannot tell.
 var ErrStampsGone = errors.New("a commit got no answer, and the session has changed too often since to tell whether it was made")
 
-// StampChange counts a change.
+// StampChange counts a change to the session, and returns the stamp that identifies it.
 func (s *Session) StampChange(now time.Time) Stamp {
 	s.Touched = now.UnixMilli()
 	s.Epoch = cmp.Or(s.Epoch, s.Touched)

@@ -13,13 +13,13 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// State is all that a caller's calls read and change: one session, and the totals that
-// are wider than it. It is the decide.Knowledge of a call with no budget but max_repeats.
+// State is everything that a caller's calls read and change: one session, and the totals of wider scopes. It
+// implements decide.Knowledge, but of the budget it tracks only max_repeats.
 type State struct {
 	*Session
 	Workspace *workspace.Workspace
 	Caller    decide.Caller
-	Wide      Ledgers // nil: such totals are unknown
+	Wide      Ledgers // if nil, the totals of wider scopes are unknown
 }
 
 // Ledgers holds the totals of users, tenants and everyone.
@@ -28,7 +28,7 @@ type Ledgers interface {
 	PutLedger(key string, ledger Ledger, window time.Duration)
 }
 
-// MemoryLedgers keeps such totals in memory.
+// MemoryLedgers implements Ledgers in memory.
 type MemoryLedgers map[string]Ledger
 
 // Ledger implements Ledgers.
@@ -42,7 +42,7 @@ func (s State) Facts(call *decide.Call) decide.Facts {
 	return &facts{table: &s.FactTable, keyed: s.Workspace.KeyedFacts, owner: owner(call)}
 }
 
-// Spent counts the calls just like this one that came right before it.
+// Spent counts the identical calls that came right before this one.
 func (s State) Spent(d *decide.Decision) (spent trace.BudgetUsed) {
 	if s.Workspace.Budget(d.Call.Caller.Agent).MaxRepeats > 0 && s.LastCall == decide.Fingerprint(d) {
 		spent.Repeats = s.Repeats
@@ -103,7 +103,8 @@ func (s State) putLedger(a decide.Addend, ledger Ledger, now time.Time) {
 	}
 }
 
-// leavesWindow is when what is added now stops counting, with a minute for gateways whose clocks differ.
+// leavesWindow returns when an amount that is added now stops counting. It adds a minute, since
+// gateways' clocks may differ.
 func leavesWindow(total *contract.Total, now time.Time) int64 {
 	if total.Window == 0 {
 		return 0

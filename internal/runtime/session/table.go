@@ -9,17 +9,17 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// A table holds a session's facts, or its totals, so that a change costs what it
-// changes. Changes go to a small open page, which is stored with the session. A full
-// page is sealed, is stored by itself and never changes again. It is merged with
-// older pages of about its size, so a table has few pages and rewrites each entry seldom.
+// A table holds a session's facts or its totals. It is split into pages, so that a change does not rewrite the
+// whole table. Changes go to a small open page, which is stored with the session. A full page is sealed: it is
+// stored by itself and never changes again. Sealing merges it with older pages of about its size, so a table has
+// few pages and seldom rewrites an entry.
 const (
 	openPageSize = 4 << 10
 	// MaxSize is how many bytes of facts, and as many of totals, a session is sure to keep.
 	MaxSize = 4 << 20
 )
 
-// whole is the key of the entry that speaks for all keys of a name. It replaces those stored before it.
+// whole is the key of an entry that covers all the keys of a name. Such an entry replaces those stored before it.
 const whole = ""
 
 func keyed(key string) string { return "=" + key }
@@ -29,9 +29,9 @@ type Page map[string]map[string]Entry
 
 // Pages reads the sealed pages of a stored session.
 type Pages interface {
-	// Page returns a page. If it cannot, whatever is made of the session must be thrown away.
+	// Page returns a page. If the read fails, the caller must discard everything computed from the session.
 	Page(id int64) Page
-	// Decode reads an open page, with the same condition.
+	// Decode reads an open page. A failure has the same consequence.
 	Decode(stored []byte) Page
 }
 
@@ -49,13 +49,13 @@ type table struct {
 	Sealed []sealedPage  `json:"sealed,omitempty"` // oldest first
 	Stored int64         `json:"stored,omitzero"`  // counts the entries that were ever stored
 
-	open    Page // Open, once something needs it
+	open    Page // Open, decoded on first use
 	changed bool
 	pages   Pages
 	merged  []int64 // stored pages that are no longer needed
 }
 
-// page returns a sealed page, or past the last of them the open one.
+// page returns sealed page i, or the open page if i is len(t.Sealed).
 func (t *table) page(i int) Page {
 	if i < len(t.Sealed) {
 		if t.Sealed[i].page == nil {
@@ -69,7 +69,7 @@ func (t *table) page(i int) Page {
 	return t.open
 }
 
-// get returns the newest entry that speaks for a key, and whether that is the whole one.
+// get returns the newest entry that covers a key, and whether it is the entry for the whole name.
 func (t *table) get(name, key string) (entry Entry, isWhole bool) {
 	for i := len(t.Sealed); i >= 0; i-- {
 		entries := t.page(i)[name]
@@ -94,7 +94,7 @@ func (t *table) set(name, key string, entry Entry, now time.Time) {
 	}
 }
 
-// put returns how much the page grew.
+// put stores an entry, and returns by how many bytes the page grew.
 func (p Page) put(name, key string, entry Entry) int {
 	entry.bytes = entry.size(key)
 	grown := entry.bytes
@@ -118,7 +118,7 @@ func (p Page) sizeOf(name string) (size int) {
 	return size
 }
 
-// names returns every name that the pages from one on have an entry for.
+// names returns every name that has an entry in page from or a later one.
 func (t *table) names(from int) (names []string) {
 	for i := from; i <= len(t.Sealed); i++ {
 		names = slices.AppendSeq(names, maps.Keys(t.page(i)))
@@ -127,7 +127,7 @@ func (t *table) names(from int) (names []string) {
 	return slices.Compact(names)
 }
 
-// entries returns a name's current entries in the pages from one on.
+// entries returns a name's current entries in page from and the later ones.
 func (t *table) entries(name string, from int) map[string]Entry {
 	current := map[string]Entry{}
 	for i := from; i <= len(t.Sealed); i++ {
@@ -148,7 +148,7 @@ func (t *table) seal(now time.Time) {
 	sealed := sealedPage{page: Page{}}
 	for _, name := range t.names(from) {
 		entries := t.entries(name, from)
-		if from == 0 { // No older page has anything that these must hide.
+		if from == 0 { // There is no older page, so expired and forgotten entries have nothing left to override.
 			spent := func(_ string, e Entry) bool { return e.until != 0 && e.until < now.UnixMilli() }
 			if maps.DeleteFunc(entries, spent); entries[whole].Value == nil {
 				maps.DeleteFunc(entries, func(_ string, e Entry) bool {
@@ -168,8 +168,8 @@ func (t *table) seal(now time.Time) {
 	t.Sealed, t.Open, t.open, t.Size = append(t.Sealed[:from], sealed), nil, nil, 0
 }
 
-// trim drops the oldest entries of the largest names until the page fits MaxSize. A key
-// that is then not found is unknown: taking it as absent could let a call through.
+// trim drops the oldest entries of the largest names until the page fits MaxSize. After that, a key that is not
+// found is unknown, because treating it as absent could let a call through.
 func (s *sealedPage) trim(newest int64) {
 	if s.Size <= MaxSize {
 		return
