@@ -109,9 +109,10 @@ func lost(p *policy.Policy) *Rule {
 }
 
 // residues reports unchanged policies that see the tool differently, because its
-// version, permission or groups are not the same.
+// version, permission, upstream or groups are not the same.
 func (p pair) residues() {
-	if p.old.Version == p.new.Version && p.old.Permission == p.new.Permission && slices.Equal(asSet(p.old.Groups), asSet(p.new.Groups)) {
+	if p.old.Version == p.new.Version && p.old.Permission == p.new.Permission && p.old.Upstream.Name == p.new.Upstream.Name &&
+		slices.Equal(asSet(p.old.Groups), asSet(p.new.Groups)) {
 		return
 	}
 	was, is := analysis.Residues(p.old.Policy), analysis.Residues(p.new.Policy)

@@ -31,7 +31,11 @@ func (c *compiler) schedule(programs []*Program) []*batch {
 			continue
 		}
 		shared.add(order, p.Reach.Targets)
-		likeness.version = likeness.version || p.Reach.Version
+		for _, name := range p.Reach.resourceAttributes {
+			if !slices.Contains(likeness.ofResource, name) {
+				likeness.ofResource = append(likeness.ofResource, name)
+			}
+		}
 		for _, name := range p.Reach.Attributes {
 			likeness.attributes[name] = true
 		}
@@ -80,7 +84,7 @@ func (x *targetIndex) find(tool types.Entity) []int {
 // likeness is what the shared policies can see of a tool.
 type likeness struct {
 	attributes map[string]bool
-	version    bool
+	ofResource []string // the attributes of resource that they read
 
 	ids    map[*Type]int
 	shapes map[string]int
@@ -89,9 +93,9 @@ type likeness struct {
 // key is equal for tools that those policies cannot tell apart.
 func (l *likeness) key(p *Program) string {
 	tool := p.tool
-	key := fmt.Appendf(nil, "%q %q ", tool.Permission, tool.Groups)
-	if l.version {
-		key = fmt.Appendf(key, "%d.%d.%d ", tool.Major, tool.Minor, tool.Patch)
+	key := fmt.Appendf(nil, "%q ", tool.Groups)
+	for _, name := range l.ofResource {
+		key = fmt.Appendf(key, "%s ", tool.attribute(name).MarshalCedar())
 	}
 	for _, served := range p.served {
 		key = append(key, byte(truthOf(served)))

@@ -124,3 +124,33 @@ func TestValuesThatNoPolicyReadsAreNotTouched(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// Tools that look alike share their compiled rules, so each attribute of resource must keep them apart.
+func TestToolsThatDifferInOneAttributeAreDecidedApart(t *testing.T) {
+	differences := map[string]struct {
+		condition string
+		change    func(*Tool)
+	}{
+		"name":       {`resource.name like "a*"`, func(tool *Tool) { tool.Name = "b" }},
+		"permission": {`resource.permission == "read"`, func(tool *Tool) { tool.Permission = "write" }},
+		"upstream":   {`resource.upstream == "docs"`, func(tool *Tool) { tool.Upstream = "bank" }},
+		"version":    {`resource.version.patch == 0`, func(tool *Tool) { tool.Patch = 1 }},
+	}
+	for name := range resourceType.Attributes {
+		difference, found := differences[name]
+		if !found {
+			t.Fatalf("resource.%s has no case in this test", name)
+		}
+		permitted := Tool{Name: "a", Permission: "read", Upstream: "docs", Major: 1}
+		other := permitted
+		difference.change(&other)
+		for _, tools := range [][]*Tool{{&permitted, &other}, {&other, &permitted}} {
+			programs := mustLoad(t, `permit (principal, action, resource) when { `+difference.condition+` };`, Environment{Tools: tools})
+			for i, tool := range tools {
+				if got := programs[i].Decide(&Request{Agent: "support"}).Effect; (got == Allow) != (tool == &permitted) {
+					t.Errorf("%s: got %s for %+v", difference.condition, got, *tool)
+				}
+			}
+		}
+	}
+}

@@ -26,7 +26,8 @@ var grammar = map[string]struct {
 	"Static": {15, []string{
 		"principal == $Agent", "$Agent != principal", "principal in [$Agent, $Agent]", "resource == $Tool", "resource in [$Tool, $Tool]",
 		"[$Tool].contains(resource)", "resource in $Group", `resource.name == "t1"`, `["t0", "t2"].contains(resource.name)`,
-		`resource.name like "*1"`, `resource.permission == "read"`, "resource.version.major > 1", "resource has name", "true", "false",
+		`resource.name like "*1"`, `resource.permission == "read"`, `resource.upstream == "u"`,
+		"resource.version.major > 1", "resource has name", "true", "false",
 	}},
 	"Bool": {12, []string{
 		"$Static", "$Static", "context.flag", "context has n", "context has r.x", "context.k + 1 > 0", "context.k * 2 == 2",
@@ -89,7 +90,7 @@ func drawEnvironment(t *rapid.T) Environment {
 		}
 		env.Tools = append(env.Tools, &Tool{
 			Name: fmt.Sprint("t", i%3), Major: int64(1 + i/3), Permission: pick(t, "read", "read", "write"),
-			Groups: pick(t, nil, nil, []string{"g"}), Context: record(fields),
+			Upstream: pick(t, "u", "v"), Groups: pick(t, nil, nil, []string{"g"}), Context: record(fields),
 		})
 	}
 	env.Tools[2].Groups = []string{"g", "h"}

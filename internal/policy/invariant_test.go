@@ -70,7 +70,7 @@ func plainRequest(env Environment, tool *Tool, r *Request) (types.EntityMap, ced
 		"user": jsonvalue.Object{"id": r.User, "tenant": r.Tenant, "roles": r.Roles}, "called": r.Called, "now": types.NewDatetime(r.Now), "vars": vars,
 	})}
 	resource := types.Entity{UID: types.NewEntityUID("Tool", types.String(tool.Name)), Parents: types.NewEntityUIDSet(groups...), Attributes: plain(jsonvalue.Object{
-		"name": tool.Name, "permission": tool.Permission,
+		"name": tool.Name, "permission": tool.Permission, "upstream": tool.Upstream,
 		"version": jsonvalue.Object{"major": types.Long(tool.Major), "minor": types.Long(tool.Minor), "patch": types.Long(tool.Patch)},
 	})}
 	return types.EntityMap{agent.UID: agent, resource.UID: resource},

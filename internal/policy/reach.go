@@ -15,7 +15,10 @@ type Reach struct {
 
 	Attributes []string // of context, that it mentions
 	Version    bool     // it looks at the tool's version
-	perTool    bool     // it can tell apart tools that agree on those, permission and groups
+
+	resourceAttributes []string // the attributes of resource that it reads
+	// perTool means that it can tell apart tools that agree on their groups and on the attributes listed above.
+	perTool bool
 }
 
 func reachOf(p *Policy) Reach {
@@ -33,8 +36,8 @@ func reachOf(p *Policy) Reach {
 			r.Agents = append(r.Agents, string(id.ID))
 		case id.Type == ToolEntity || e.isResourceAttribute("name"):
 			r.perTool = true
-		case e.isResourceAttribute("version"):
-			r.Version = true
+		case e.Op == OpAccess && e.Args[0].IsVariable("resource"):
+			r.resourceAttributes = append(r.resourceAttributes, e.Name)
 		case e.IsVariable("context"):
 			wholeContexts++
 		case (e.Op == OpAccess || e.Op == OpHas) && e.Args[0].IsVariable("context"):
@@ -43,6 +46,7 @@ func reachOf(p *Policy) Reach {
 		}
 	})
 	r.perTool = r.perTool || wholeContexts > 0
+	r.Version = slices.Contains(r.resourceAttributes, "version")
 	slices.Sort(r.Agents)
 	r.Agents = slices.Compact(r.Agents)
 	return r
