@@ -19,8 +19,9 @@ func (c *Change) reach() []string {
 	return asSet(append([]string{c.Tool}, c.Tools...))
 }
 
-// bindRestraints puts into each widening's id the changes that may hold it back. If you accept
-// a new permit together with its cap and then delete the cap, no other change would show it.
+// bindRestraints adds to each widening's id the other changes that may limit it. If you accept a new permit
+// together with its cap and then delete the cap, you must accept the permit again. Without this, the deletion would
+// not show, since the base has no cap either.
 func (c *comparison) bindRestraints(changes []*Change) {
 	var all []*Change
 	byTool := map[string][]*Change{}
@@ -39,7 +40,7 @@ func (c *comparison) bindRestraints(changes []*Change) {
 		restraints := all
 		if reached := change.reach(); len(all) > 0 && !slices.Contains(reached, "") {
 			restraints = slices.Clone(byTool[""])
-			for _, tool := range withFeeders(c.head, reached) {
+			for _, tool := range withWriters(c.head, reached) {
 				restraints = append(restraints, byTool[tool]...)
 			}
 		}
@@ -53,8 +54,9 @@ func (c *comparison) bindRestraints(changes []*Change) {
 	}
 }
 
-// withFeeders returns some tools, and those whose calls leave something that their checks read.
-func withFeeders(ws *workspace.Workspace, names []string) (found []string) {
+// withWriters returns the named tools, and every tool that stores something which their
+// checks read, directly or not.
+func withWriters(ws *workspace.Workspace, names []string) (found []string) {
 	visited, followed := map[string]bool{}, map[graph.Entry]bool{}
 	for queue := slices.Clone(names); len(queue) > 0; queue = queue[1:] {
 		if visited[queue[0]] {
@@ -72,8 +74,8 @@ func withFeeders(ws *workspace.Workspace, names []string) (found []string) {
 	return found
 }
 
-// contractDigest is what the acceptance of a new version rests on: all that may let
-// a call run or a value show. A key that no table lists counts as it is written.
+// contractDigest goes into the id of a new tool or version. It covers everything in the contract that may let a
+// call run or a value show. A key that contractKeys does not list counts as it is written.
 func contractDigest(ws *workspace.Workspace, tool *workspace.Tool) string {
 	var unordered, ordered []string
 	for _, n := range ws.Graph.Nodes(tool.Contract) {
@@ -103,8 +105,8 @@ func schemaDigest(s *schema.Schema) string {
 	return graph.Digest(canonical(schema.WithoutKeywords(s.Node, "description", "title", "$comment")))
 }
 
-// forbidsOf returns the digests of a tool's forbids. One that reached no call in the base
-// is no change when it starts to, so a new tool or agent has them in its id.
+// forbidsOf returns the digests of the forbids that apply to a tool. They go into the id of a new tool or agent,
+// because an existing forbid that starts to apply to it is not reported as a change of its own.
 func forbidsOf(ws *workspace.Workspace, tool *workspace.Tool) (digests []string) {
 	for _, p := range analysis.Applicable(tool.Policy) {
 		if p.Forbid {

@@ -41,7 +41,8 @@ func (p pair) exemptions(was, is *contract.Ownership) {
 	p.members("except_roles", before, is.ExceptRoles, accessGranted, "the role %s is now"+what, accessWithdrawn, "the role %s is no longer"+what)
 }
 
-// ownApprovals leaves to the settings what the tool only inherits from them.
+// ownApprovals compares the approval settings that a contract overrides. Inherited ones are reported once, with
+// the workspace's settings.
 func (p pair) ownApprovals() {
 	if p.old.Approvals != p.base.Settings.Approvals || p.new.Approvals != p.head.Settings.Approvals {
 		p.approvals(p.old.Approvals, p.new.Approvals)

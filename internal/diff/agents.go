@@ -49,7 +49,7 @@ func (c *comparison) agents() {
 	}
 }
 
-// membership reports an agent that came or went, and whether it is on both sides.
+// membership reports an agent that was added or removed. It returns true if the agent is on both sides.
 func (s subject) membership(id string) bool {
 	was, is := s.base.KnowsAgent(id), s.head.KnowsAgent(id)
 	switch {
@@ -123,7 +123,7 @@ func (s subject) budget(agent string) {
 	limit(s, what+"monthly_tokens", was.MonthlyTokens, is.MonthlyTokens)
 }
 
-// limit compares a bound that is off at zero.
+// limit compares a limit for which zero means no limit.
 func limit[N ~int64](s subject, what string, was, is N) {
 	text := func(bound N) string { return map[bool]string{true: fmt.Sprint(bound)}[bound != 0] }
 	switch {

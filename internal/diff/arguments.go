@@ -14,7 +14,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// An output schema that accepts more both shows results that it withheld, and promises less.
+// These give the rule for each kind of schema difference. A wider output schema has no entry and falls to
+// schemaChanged, because it goes both ways: it shows results that were withheld, and it promises less.
 var (
 	inputRules = map[schemadiff.Effect]*Rule{
 		schemadiff.Narrower: schemaNarrowed, schemadiff.Removed: schemaNarrowed,
@@ -41,8 +42,8 @@ func (p pair) input() {
 			}
 		}
 	}
-	branchOnly(without(was.Shape.Names(), is.Shape.Names()), schemadiff.Removed, "was removed")
-	branchOnly(without(is.Shape.Names(), was.Shape.Names()), schemadiff.Added, "was added")
+	branchOnly(schemadiff.Without(was.Shape.Names(), is.Shape.Names()), schemadiff.Removed, "was removed")
+	branchOnly(schemadiff.Without(is.Shape.Names(), was.Shape.Names()), schemadiff.Added, "was added")
 	p.schema(found, inputRules, was, is, "the input", "the argument ")
 	p.defaults(expr.Read{Variable: graph.Args}, was.Shape, is.Shape, false, map[[2]*schema.Shape]bool{})
 }
@@ -68,7 +69,8 @@ func (p pair) schema(found []schemadiff.Difference, rules map[schemadiff.Effect]
 			s.argument = d.Argument()
 		}
 		r := cmp.Or(rules[d.Effect], schemaChanged)
-		// Where any name was taken, a declaration restricts its value, and also shows it to policies.
+		// If the object accepted any name, declaring a property goes both ways: it restricts the value, and it
+		// makes the value visible to policies.
 		if d.Open || d.Effect == schemadiff.Removed && d.Path != d.Argument() {
 			r = schemaChanged
 		}
@@ -76,8 +78,8 @@ func (p pair) schema(found []schemadiff.Difference, rules map[schemadiff.Effect]
 	}
 }
 
-// defaults compares what is filled in under a place in the arguments. It is tied if a
-// schema around it looks at several values together, and so may refuse one default and not another.
+// defaults compares the default values under a place in the arguments. tied means that an enclosing schema
+// constrains several values together, and so may refuse one default but not another.
 func (p pair) defaults(at expr.Read, was, is *schema.Shape, tied bool, seen map[[2]*schema.Shape]bool) {
 	if was == nil || is == nil || seen[[2]*schema.Shape{was, is}] {
 		return // A new place is a change of the schema.
@@ -95,7 +97,8 @@ func (p pair) defaults(at expr.Read, was, is *schema.Shape, tied bool, seen map[
 		if before, after := defaultOf(old), defaultOf(current); before != after {
 			r := defaultChanged
 			switch required := slices.Contains(is.Required, name); {
-			// A schema can settle a `has`, and so take a policy off the tool: both sides are asked.
+			// A schema can decide a `has` at compile time, and so remove a policy from the tool. Both sides'
+			// graphs are therefore asked.
 			case tied || p.base.Graph.ReadsCall(p.old, graph.Args, place.Steps) || p.head.Graph.ReadsCall(p.new, graph.Args, place.Steps):
 				r = checkEdited
 			case required && before == "":

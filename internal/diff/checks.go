@@ -20,42 +20,43 @@ var nouns = map[string]string{
 	"owner": "the owner check", "tenant": "the tenant check", "sql": "the SQL guard", "shell": "the shell guard",
 }
 
-// checks pairs the contracts' checks by what they say, and those that are left by their names.
+// checks compares the checks of two contracts. It pairs them by content first, and then pairs the rest by name.
 func (p pair) checks() {
 	index := func(ws *workspace.Workspace, tool *workspace.Tool) map[string]*graph.Node {
 		nodes := map[string]*graph.Node{}
 		for _, n := range slices.Backward(ws.Graph.Nodes(tool.Contract)) {
-			if n.IsCheck() && n.Key != "confirm" && n.Key != "" { // The table of keys judges one that has no key.
+			if n.IsCheck() && n.Key != "confirm" && n.Key != "" { // A node without a key is judged by contractKeys.
 				nodes[n.Key+n.Digest()] = n
 			}
 		}
 		return nodes
 	}
 	was, is := index(p.base, p.old), index(p.head, p.new)
-	var gone, come []*graph.Node
+	var removed, added []*graph.Node
 	for _, digest := range unionOfKeys(was, is) {
 		if is[digest] == nil {
-			gone = append(gone, was[digest])
+			removed = append(removed, was[digest])
 		} else if was[digest] == nil {
-			come = append(come, is[digest])
+			added = append(added, is[digest])
 		}
 	}
-	for _, n := range come {
-		if at := slices.IndexFunc(gone, func(old *graph.Node) bool { return old.Key == n.Key && old.Name == n.Name }); at >= 0 {
-			p.check(n).showing(gone[at].String(), n.String()).add(checkEdited, nameOf(n)+" changed", gone[at].Digest(), n.Digest())
-			gone = slices.Delete(gone, at, at+1)
+	for _, n := range added {
+		if at := slices.IndexFunc(removed, func(old *graph.Node) bool { return old.Key == n.Key && old.Name == n.Name }); at >= 0 {
+			p.check(n).showing(removed[at].String(), n.String()).add(checkEdited, nameOf(n)+" changed", removed[at].Digest(), n.Digest())
+			removed = slices.Delete(removed, at, at+1)
 		} else {
 			p.check(n).showing("", n.String()).add(p.effectOf(n, checkAdded, checkRemoved), nameOf(n)+" was added", n.Digest())
 		}
 	}
-	for _, n := range gone {
+	for _, n := range removed {
 		s := p.check(n).showing(n.String(), "")
 		s.at = p.key(n.Key).at
 		s.add(p.effectOf(n, checkRemoved, checkAdded), nameOf(n)+" was removed", n.Digest())
 	}
 }
 
-// effectOf is the reverse for refused_when, which gives back a failed call's totals and approval.
+// effectOf returns the rule for adding or removing a check. The direction is reversed for refused_when, because it
+// gives a failed call's totals and approval back, which allows more.
 func (p pair) effectOf(n *graph.Node, usual, reverse *Rule) *Rule {
 	switch {
 	case n.Key == "refused_when":
@@ -84,7 +85,7 @@ func nameOf(n *graph.Node) string {
 	return strings.TrimSpace(cmp.Or(nouns[n.Key], n.Key) + " " + n.Name)
 }
 
-// fixes compares the texts of the rules that check the same, or else have the same id.
+// fixes compares the fix texts of rules. It pairs rules by their check, or else by their id.
 func (p pair) fixes(was, is []*contract.Rule) {
 	for _, rule := range is {
 		at := slices.IndexFunc(was, func(old *contract.Rule) bool { return old.Check.Canonical() == rule.Check.Canonical() })

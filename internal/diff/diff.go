@@ -32,7 +32,7 @@ const either Severity = "either"
 
 // Change is one difference, in one direction.
 type Change struct {
-	ID       string   `json:"id"` // Rule, and a digest of what changed, of what may hold a widening back, and of Overlays
+	ID       string   `json:"id"` // Rule, and a digest of the change, of the changes that may limit it, and of Overlays
 	Rule     string   `json:"rule"`
 	Tool     string   `json:"tool"`
 	Severity Severity `json:"severity"`
@@ -54,13 +54,13 @@ type Change struct {
 	Calls         []*replay.Change `json:"calls,omitempty"` // the first of them
 	Proof         prove.Direction  `json:"proof,omitzero"`  // with Options.Prove: a call that moves this way, or why none is known
 
-	content   string // the id, without restraints
-	what      string // Message, without the way in which it may go
+	content   string // the id before bindRestraints and bindOverlays extend it
+	what      string // Message, without the clause that says which way the change may go
 	restrains bool
-	policy    string   // what a changed policy said and says
+	policy    string   // the old and new digests of a changed policy
 	deciders  []string // the ids of the policies or rules that it is about
-	argument  string   // the one that it is about, if any
-	agent     string   // likewise
+	argument  string   // the argument that it is about, if any
+	agent     string   // the agent that it is about, if any
 }
 
 // Fails reports whether the change fails the gate.
@@ -144,7 +144,7 @@ func Run(ctx context.Context, base, head *workspace.Workspace, options Options) 
 
 func compare(base, head *workspace.Workspace) *comparison {
 	c := &comparison{base: base, head: head, basePolicies: indexPolicies(base), headPolicies: indexPolicies(head), succeeded: map[string]bool{}}
-	c.origin()
+	c.missingBase()
 	c.tools()
 	c.agents()
 	c.policies()

@@ -61,6 +61,7 @@ func severities(r *Result) string {
 func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 	const both = "breaking widening"
 	byGroup := permitAll + `forbid (principal, action, resource in ToolGroup::"risky");`
+	byUpstream := permitAll + `forbid (principal, action, resource) when { resource.upstream == "a" };`
 	grouped := strings.Replace(otherTool, "read,", "read, groups: [risky],", 1)
 	withDefault := func(value string) string {
 		return "{type: object, properties: {n: {type: integer, default: " + value + "}}}"
@@ -224,6 +225,7 @@ func TestEachChangeHasItsSeverityInBothDirections(t *testing.T) {
 		"policy's reason":   {policies(capAt5), policies(`@reason("No.") ` + capAt5), "behaviour", "behaviour"},
 		"@confirm":          {policies(capAt5), policies("@confirm " + capAt5), "widening", "breaking"},
 		"forbidden group":   {files{policies: byGroup, more: grouped}, files{policies: byGroup, more: grouped, keys: "groups: [risky]"}, "breaking", "widening"},
+		"forbidden server":  {files{policies: byUpstream, keys: "upstream: a"}, files{policies: byUpstream, keys: "upstream: b"}, both, "breaking"},
 		"unused group":      {files{}, keys("groups: [a]"), "safe", "safe"},
 		"tool under permit": {files{}, files{more: otherTool}, "widening", "breaking"},
 		"tool under none":   {files{policies: `permit (principal, action, resource == Tool::"pay");`}, files{policies: `permit (principal, action, resource == Tool::"pay");`, more: otherTool}, "safe", "breaking"},

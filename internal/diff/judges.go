@@ -6,19 +6,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // judge says which rule an edit to one key falls under.
 type judge struct {
-	// choose gets the key's two values, which differ; "" is no value. It is nil for a key that is compared elsewhere.
+	// choose picks the rule from the key's old and new values, which differ. An absent value is "". choose is nil
+	// for a key that is compared elsewhere.
 	choose func(was, is string) *Rule
 	// A list's items are judged one by one, as added or removed.
 	items bool
 	// byDefault is the value of an absent key, so that writing it out is no change.
 	byDefault string
-	// inert means that a new tool's acceptance does not rest on how the key is written.
+	// inert means that the key's text is left out of a new tool's id; see contractDigest.
 	inert bool
 }
 
@@ -44,8 +46,8 @@ func always(r *Rule) judge {
 	return judge{choose: func(_, _ string) *Rule { return r }, inert: !r.Severity.gates()}
 }
 
-// ordered is for a number, a length of time or a switch, of which true is the higher.
-// Without a default, an absent key is higher than any value. Any other text fails the gate.
+// ordered is for a number, a duration or a boolean, where true is higher than false. An absent key that has no
+// default is higher than any value. Any other text fails the gate.
 func ordered(higher, lower *Rule) judge {
 	return judge{choose: func(was, is string) *Rule {
 		switch before, after := quantity(was), quantity(is); {
@@ -63,8 +65,8 @@ func members(added, removed *Rule) judge {
 	return judge{items: true, choose: func(was, is string) *Rule { return direction(was != "", is != "", added, removed, unlisted) }}
 }
 
-// unset gives the key's default; a list's items are parted by spaces.
-func (j judge) unset(value string) judge {
+// withDefault sets the key's default value. A list's items are separated by spaces.
+func (j judge) withDefault(value string) judge {
 	j.byDefault = value
 	return j
 }
@@ -79,7 +81,8 @@ func direction(was, is bool, added, removed, edited *Rule) *Rule {
 	return edited
 }
 
-// quantity is NaN, which has no order, for text that is no quantity.
+// quantity converts a value to a number for comparing. Text that is no quantity gives NaN, which is neither
+// higher nor lower than anything.
 func quantity(text string) float64 {
 	if number, err := strconv.ParseFloat(text, 64); err == nil {
 		return number
@@ -123,10 +126,10 @@ func (s subject) editedItems(path string, j judge, was, is *source.Node) {
 		}
 		return new(source.Reader).Strings(n) // The load has reported any faults.
 	}
-	for _, item := range without(items(is), items(was)) {
+	for _, item := range schemadiff.Without(items(is), items(was)) {
 		s.showing("", item).add(j.choose("", item), fmt.Sprintf("%s now has %s", path, clip(item)), path, "", item)
 	}
-	for _, item := range without(items(was), items(is)) {
+	for _, item := range schemadiff.Without(items(was), items(is)) {
 		s.showing(item, "").add(j.choose(item, ""), fmt.Sprintf("%s no longer has %s", path, clip(item)), path, item, "")
 	}
 }
@@ -149,7 +152,7 @@ func (s subject) edited(r *Rule, path, was, is, shownWas, shownIs string) {
 	s.showing(shownWas, shownIs).add(r, message, path, was, is)
 }
 
-// entering is for a choice of which one value matters.
+// entering is for a key with several choices, where it only matters whether the key has this value.
 func entering(value string, entered, left *Rule) judge {
 	return judge{choose: func(was, is string) *Rule {
 		return direction(strings.EqualFold(was, value), strings.EqualFold(is, value), entered, left, unlisted)

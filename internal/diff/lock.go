@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -23,17 +24,17 @@ func (c *comparison) lock() {
 			s.add(publishedChanged, id+" was published, and its digest in the lock has been rewritten", id, before, is[id])
 		}
 	}
-	for _, name := range without(c.head.Serving().Withheld, c.base.Serving().Withheld) {
+	for _, name := range schemadiff.Without(c.head.Serving().Withheld, c.base.Serving().Withheld) {
 		s.tool = name
 		s.add(publishedChanged, "a published version of "+name+" was edited, so a gateway withholds the tool")
 	}
 }
 
-// entry is what tells one acceptance from another.
+// entry identifies an acceptance in the lock.
 type entry struct{ id, reason string }
 
-// markAccepted counts only the acceptances that head adds to base's. An older one
-// was spent on an earlier change, even if that has been undone and made again.
+// markAccepted counts only the acceptances that head's lock adds to base's. An acceptance that base already has
+// belongs to an earlier change, even if that change was undone and is now made again.
 func (r *Result) markAccepted(base, head *workspace.Lock) {
 	spent, reasons := map[entry]int{}, map[string]string{}
 	for _, acceptance := range base.Accepted {
@@ -64,7 +65,8 @@ func (r *Result) Accept(head *workspace.Lock, reason string) *workspace.Lock {
 			if len(change.Overlays) > 0 {
 				acceptance.Change += " (only with " + strings.Join(change.Overlays, ", ") + ")"
 			}
-			// Spent entries of the same words come back, or this one would be taken for them.
+			// If head deleted identical entries that base has, they are added back. Otherwise markAccepted would
+			// take the new entry for one of them.
 			for range 1 + max(0, r.deleted[entry{change.ID, reason}]) {
 				lock.Accepted = append(lock.Accepted, acceptance)
 			}

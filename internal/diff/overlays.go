@@ -14,8 +14,8 @@ import (
 
 const configKind = "config"
 
-// lackedOverlays reports the --config files that the base lacks. One may take the place
-// of a stricter file of another name, which is not known here.
+// lackedOverlays reports the --config files that the base lacks. Such a file may replace a stricter one with
+// another name, and diff cannot know that.
 func (c *comparison) lackedOverlays() {
 	var deciding []string
 	for path, v := range settingKeys.values(c.head.Settings.Node) {
@@ -29,9 +29,8 @@ func (c *comparison) lackedOverlays() {
 	}
 }
 
-// bindOverlays puts the names of the edited --config files into each failing change
-// that would not be the same without those edits. If head does not load without
-// them, that is every one.
+// bindOverlays adds the names of the edited --config files to the id of each failing change that depends on their
+// edits. If head does not load without those edits, every failing change depends on them.
 func (c *comparison) bindOverlays() {
 	edited := c.editedOverlays()
 	if len(edited) == 0 {
@@ -51,8 +50,8 @@ func (c *comparison) bindOverlays() {
 	}
 }
 
-// unpassedOverlays compares each edited overlay beside dogwood.yaml, in a run that was given
-// none. Its changes get the ids that they have in a run with that --config file alone.
+// unpassedOverlays applies to a run without --config. It compares each edited overlay file that lies beside
+// dogwood.yaml. The changes get the same ids as in a run with that one file as --config.
 func (c *comparison) unpassedOverlays() {
 	if len(c.head.Settings.Overlays) > 0 {
 		return

@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// policyIndex finds one side's policies by what they say.
+// policyIndex finds one side's policies by the digest of their content.
 type policyIndex struct {
 	digests  map[*policy.Policy]string
 	byDigest map[string][]*policy.Policy
@@ -34,24 +34,24 @@ func indexPolicies(ws *workspace.Workspace) policyIndex {
 	return index
 }
 
-// policies pairs policies by what they say, and those that are left by their ids.
+// policies compares the two sides' policies. It pairs them by content first, and then pairs the rest by id.
 func (c *comparison) policies() {
-	gone := map[string]*policy.Policy{}
+	removed := map[string]*policy.Policy{}
 	for _, old := range c.base.Policies.Policies {
 		if c.headPolicies.byDigest[c.basePolicies.digests[old]] == nil {
-			gone[old.ID] = old
+			removed[old.ID] = old
 		}
 	}
 	for _, p := range c.head.Policies.Policies {
 		if same := c.basePolicies.byDigest[c.headPolicies.digests[p]]; same != nil {
 			c.annotations(same[max(0, slices.IndexFunc(same, func(old *policy.Policy) bool { return old.ID == p.ID }))], p)
 		} else {
-			c.policy(gone[p.ID], p)
-			delete(gone, p.ID)
+			c.policy(removed[p.ID], p)
+			delete(removed, p.ID)
 		}
 	}
 	for _, old := range c.base.Policies.Policies {
-		if gone[old.ID] != nil {
+		if removed[old.ID] != nil {
 			c.policy(old, nil)
 		}
 	}

@@ -4,12 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/prove"
 )
 
-// prove settles which way each changed policy goes. A direction in which no call
-// can move is dropped, and one in which some call does gets it as an example.
-// Ids stay as they are, so an acceptance made without proofs holds with them.
+// prove uses z3 to find which way each edited policy changes decisions. A direction in which no call can change is
+// dropped, and a direction in which some call does change gets that call as an example. Ids stay the same, so an
+// acceptance made without --prove also holds with it.
 func (c *comparison) prove(ctx context.Context) error {
 	if !slices.ContainsFunc(c.changes, (*Change).provable) {
 		return nil
@@ -22,7 +23,7 @@ func (c *comparison) prove(ctx context.Context) error {
 	for _, tool := range proved.Tools {
 		directions[Breaking][tool.Tool], directions[Widening][tool.Tool] = tool.Narrows, tool.Widens
 	}
-	// The proofs set each version against itself, not against the one that an agent had.
+	// The proofs compare each version with itself, not with the version that an agent was served before.
 	for tool := range c.succeeded {
 		for _, byTool := range directions {
 			if !byTool[tool].Possible() {
@@ -30,13 +31,13 @@ func (c *comparison) prove(ctx context.Context) error {
 			}
 		}
 	}
-	for _, tool := range without(c.head.Names(), c.base.Names()) {
+	for _, tool := range schemadiff.Without(c.head.Names(), c.base.Names()) {
 		directions[Widening][tool] = prove.Direction{Unknown: tool + " is new, so there is nothing to set it against"}
 	}
 	stands := map[string]bool{}
 	for _, change := range c.changes {
 		if change.provable() {
-			change.settle(directions[change.Severity])
+			change.attachProof(directions[change.Severity])
 			stands[change.policy] = stands[change.policy] || change.Proof.Possible()
 		}
 	}
@@ -56,8 +57,9 @@ func (c *comparison) prove(ctx context.Context) error {
 
 func (c *Change) provable() bool { return c.policy != "" && c.Severity.gates() }
 
-// settle takes the best that is known of the tools that the change reaches.
-func (c *Change) settle(byTool map[string]prove.Direction) {
+// attachProof sets Proof from the results for the tools that the change reaches. It
+// prefers one that has an example.
+func (c *Change) attachProof(byTool map[string]prove.Direction) {
 	for _, tool := range append([]string{c.Tool}, c.Tools...) {
 		if found := byTool[tool]; c.Proof.Example == nil && found.Possible() {
 			c.Proof = found

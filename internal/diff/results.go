@@ -14,7 +14,7 @@ func (p pair) sensitiveFields() {
 		name := strings.Join(field.Path, ".")
 		// Where several entries name a field, any of them may be the one that applies.
 		for _, other := range is {
-			if masks(other, field) && !shownBy(was, is, field, other) {
+			if masks(other, field) && !revealsNoMore(was, is, field, other) {
 				p.showing(spell(field), spell(other)).add(maskRemoved,
 					fmt.Sprintf("%s now keeps %d and %d characters readable", name, other.KeepStart, other.KeepEnd), spell(field), spell(other))
 			}
@@ -45,9 +45,9 @@ func masks(entry, field output.Field) bool {
 
 func keepsNoMore(a, b output.Field) bool { return a.KeepStart <= b.KeepStart && a.KeepEnd <= b.KeepEnd }
 
-// shownBy reports whether an entry leaves no more of a field readable than before:
-// it keeps no more, or both were there and still are.
-func shownBy(was, is []output.Field, field, entry output.Field) bool {
+// revealsNoMore reports whether a mask entry leaves no more of a field readable than before. That holds if it keeps
+// no more characters than the field's entry, or if both entries are on both sides.
+func revealsNoMore(was, is []output.Field, field, entry output.Field) bool {
 	among := func(fields []output.Field, f output.Field) bool {
 		return slices.ContainsFunc(fields, func(other output.Field) bool { return spell(other) == spell(f) })
 	}

@@ -7,7 +7,8 @@ type Rule struct {
 	Severity Severity
 	Purpose  string
 
-	// restrains is set if the change may hold calls back, as every breaking one does.
+	// restrains is set if the change may limit a widening; see bindRestraints. Every breaking
+	// change counts as one too.
 	restrains bool
 }
 

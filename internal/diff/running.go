@@ -23,7 +23,8 @@ func (p pair) upstream() {
 	p.changed(r, "upstream", textOf(p.old.Node.Get("upstream"), ""), textOf(p.new.Node.Get("upstream"), ""))
 }
 
-// cache passes only a shorter life, and only where no fact can be fresher for it.
+// cache lets only a shorter cache time pass the gate. Even that fails if the tool remembers facts, because fresher
+// facts can change decisions.
 func (p pair) cache() {
 	switch was, is := p.old.Cache, p.new.Cache; {
 	case was == is:

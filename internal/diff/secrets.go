@@ -83,7 +83,7 @@ func hideAll(text string) string {
 }
 
 func hideInText(text string) string {
-	// second hides what the second group of a pattern matches.
+	// second hides the text that the second group of a pattern matches.
 	second := func(pattern lazy.Pattern, text, after string) string {
 		return pattern.ReplaceAllStringFunc(text, func(match string) string {
 			groups := pattern.FindStringSubmatch(match)

@@ -44,8 +44,8 @@ func (c *comparison) vars() {
 	}
 }
 
-// rollouts reports shadowing and shares. A version that a rollout starts or
-// stops serving is told by agents.
+// rollouts reports changes to shadow tools and canary shares. The agents method reports a version that a
+// rollout starts or stops serving.
 func (c *comparison) rollouts() {
 	share, versions := map[string]float64{}, map[string][2]string{}
 	for side, config := range []*settings.Settings{c.base.Settings, c.head.Settings} {

@@ -8,8 +8,8 @@ import (
 
 var nothingListed = sql.New(sql.Config{Tables: []string{}})
 
-// sql compares the names that two guards allow. A guard that came or went is among
-// the checks, and whether it may write follows from the tool's permission.
+// sql compares the dialects, tables and functions of two SQL guards. The checks method reports a guard that was
+// added or removed. Whether SQL may write follows from the tool's permission, which is compared separately.
 func (p pair) sql() {
 	was, is := p.old.SQL, p.new.SQL
 	if is == nil {

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 
+	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
@@ -13,7 +14,7 @@ type subject struct {
 	tool     string
 	tools    []string
 	kind     string
-	versions string // those that are compared, if it is about a contract; it starts each message
+	versions string // for a contract, the versions that are compared; it starts each message
 	was, is  string // as they may be shown
 	policy   string
 	deciders []string
@@ -22,8 +23,8 @@ type subject struct {
 	at       source.Position // in head
 }
 
-// add records a change. Its id covers the rule, the subject and what it rests on, which
-// must tell it from any other edit under that rule. The message is no part of the id.
+// add records a change. The id is a digest of the rule, the subject and restsOn, so restsOn must distinguish this
+// edit from any other under the same rule. The message is not part of the id.
 func (s subject) add(r *Rule, message string, restsOn ...any) {
 	if s.versions != "" {
 		message = s.versions + ": " + message
@@ -57,10 +58,10 @@ func (c *Change) identify(parts ...string) { c.ID = c.Rule + ":" + graph.Digest(
 
 // members reports each item that joined or left a set. The formats take the item.
 func (s subject) members(set string, was, is []string, joined *Rule, joinedFormat string, left *Rule, leftFormat string) {
-	for _, item := range without(is, was) {
+	for _, item := range schemadiff.Without(is, was) {
 		s.showing("", item).add(joined, fmt.Sprintf(joinedFormat, item), set, "", item)
 	}
-	for _, item := range without(was, is) {
+	for _, item := range schemadiff.Without(was, is) {
 		s.showing(item, "").add(left, fmt.Sprintf(leftFormat, item), set, item, "")
 	}
 }
@@ -71,13 +72,13 @@ func (s subject) changed(r *Rule, path string, was, is any) {
 	s.edited(r, path, from, to, from, to)
 }
 
-// showing is the subject, with its old and new values.
+// showing returns a copy of the subject with these old and new values.
 func (s subject) showing(was, is string) subject {
 	s.was, s.is = was, is
 	return s
 }
 
-// reaching is the subject, about these tools.
+// reaching returns a copy of the subject that is about these tools.
 func (s subject) reaching(tools []string) subject {
 	if tools = asSet(tools); len(tools) == 1 {
 		s.tool = tools[0]
@@ -87,7 +88,7 @@ func (s subject) reaching(tools []string) subject {
 	return s
 }
 
-// placed is the subject at a node, if there is one.
+// placed returns a copy of the subject at a node's position, unless the node is nil.
 func (s subject) placed(n *source.Node) subject {
 	if n != nil {
 		s.at = n.Pos

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/regress"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -14,7 +15,8 @@ import (
 // claim is a test, a proof or a question.
 type claim struct {
 	name string
-	// stages has a digest of what it holds the workspace to, and then one more for each of its steps.
+	// stages starts with a digest of the claim without its steps. Each step adds a digest that covers everything up
+	// to that step, so a claim that only gained steps still contains its old last digest.
 	stages []string
 }
 
@@ -53,11 +55,12 @@ func (c *comparison) lostTests() {
 	}
 }
 
-// lostAnswers reports what would let a model's worse answers through.
+// lostAnswers reports deleted cassettes and a more lenient baseline, either of which would let a
+// model's worse answers pass.
 func (c *comparison) lostAnswers() {
 	s := subject{comparison: c, kind: regress.Dir}
-	if gone := without(regress.Cassettes(c.base), regress.Cassettes(c.head)); len(gone) > 0 {
-		s.add(gateWeakened, "cassettes were deleted: "+listed(gone), gone)
+	if removed := schemadiff.Without(regress.Cassettes(c.base), regress.Cassettes(c.head)); len(removed) > 0 {
+		s.add(gateWeakened, "cassettes were deleted: "+listed(removed), removed)
 	}
 	if excused := regress.NewlyExcused(c.base, c.head); len(excused) > 0 {
 		s.add(gateWeakened, "the baseline now excuses more failures of "+listed(jsonvalue.Keys(excused)), excused)

@@ -9,8 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// origin reports a base without a workspace, which is also how a moved one looks.
-func (c *comparison) origin() {
+// missingBase reports a base that has no workspace. A workspace that was moved looks the same.
+func (c *comparison) missingBase() {
 	if c.base.Empty() && !c.head.Empty() {
 		subject{comparison: c, kind: "workspace"}.add(baseMissing, "the base has no workspace at this path, so everything counts as added and no removal shows; "+
 			"if it was moved, compare with its old place: git worktree add --detach DIR BASE, then dogwood diff DIR/OLD-PATH")
@@ -66,7 +66,7 @@ func (s subject) comparedVersions(was, is []*workspace.Tool) {
 	find := func(among []*workspace.Tool, tool *workspace.Tool) int {
 		return slices.IndexFunc(among, func(other *workspace.Tool) bool { return other.Version == tool.Version })
 	}
-	// What it means for an agent to be served another version is told by agents.
+	// The agents method reports the effects of serving an agent another version.
 	for _, old := range was {
 		if at := find(is, old); at >= 0 {
 			s.contracts(old, is[at], old.ID())
@@ -90,7 +90,7 @@ type pair struct {
 	old, new *workspace.Tool
 }
 
-// key is the pair, for changes to one key of the contract.
+// key returns a copy of the pair for reporting changes to one key of the contract.
 func (p pair) key(name string) pair {
 	if field := p.new.Node.Field(name); field != nil {
 		p.at = field.Pos

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dogwood-cli/dogwood/internal/diff/schemadiff"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/replay"
 	"github.com/dogwood-cli/dogwood/internal/source"
@@ -26,7 +27,7 @@ func (c *comparison) editedFiles(dir string, extensions ...string) (was, is []st
 		before, after := sha256.New(), sha256.New()
 		return copyFile(after, c.head.Files, name) != nil || copyFile(before, c.base.Files, name) != nil || !slices.Equal(before.Sum(nil), after.Sum(nil))
 	})
-	return without(was, same), without(is, same)
+	return schemadiff.Without(was, same), schemadiff.Without(is, same)
 }
 
 func copyFile(to io.Writer, files fs.FS, name string) error {
@@ -67,7 +68,7 @@ func (c *comparison) lostTraffic(ctx context.Context, baseName string, known []*
 			return nil
 		})
 		if _, broken := errors.AsType[source.Diagnostics](err); broken {
-			// It vouched for nothing there, and the pull request may be the one that mends it.
+			// A broken file checked nothing in the base, and this pull request may be the one that mends it.
 			s.add(gateStrengthened, name+" is broken in the base, so the calls that it lost cannot be tried", name)
 		} else if err != nil && !errors.Is(err, replay.ErrNoInput) {
 			return nil, fmt.Errorf("%s in %s: %w", name, baseName, err)
@@ -83,13 +84,13 @@ func (c *comparison) lostTraffic(ctx context.Context, baseName string, known []*
 	return calls, nil
 }
 
-// recordKey is what tells a call from others, and outlives `replay --update`.
+// recordKey identifies a recorded call, by fields that `replay --update` does not change.
 func recordKey(r *trace.Record) string {
 	arguments, _ := jsonvalue.Parse(r.Parameters)
 	return graph.Digest(r.TraceID, r.CallID, r.AgentID, r.UserID, r.ToolName, string(jsonvalue.Canonical(arguments)))
 }
 
-// replayBase goes through a trace file of the base, which may be only in git.
+// replayBase reads and replays a trace file of the base. It copies the file first, since it may exist only in git.
 func (c *comparison) replayBase(ctx context.Context, name string, each func(*trace.Record) error) ([]*replay.Change, error) {
 	copied, err := os.CreateTemp("", "dogwood-base-*.jsonl")
 	if err != nil {

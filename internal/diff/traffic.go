@@ -17,7 +17,7 @@ const listedCalls = 100
 // contextKinds change what rules, policies and confirm read.
 var contextKinds = []string{"default", "derive", "totals", "remember", "vars", "paths", "labels", "refused_when"}
 
-// causes has the kinds of change that can bring a code about, or end it.
+// causes lists, for each code, the kinds of change that can make a call start or stop ending with that code.
 var causes = map[decide.Code][]string{
 	decide.UnknownTool:      {"tool", "agents"},
 	decide.PermissionDenied: {"allowed_roles"},
@@ -35,13 +35,14 @@ var causes = map[decide.Code][]string{
 
 var confirmCauses = append([]string{"confirm", "permission", "policy"}, contextKinds...)
 
-// drift is the recorded calls of one tool that move one way, with no failing change to explain them.
+// drift holds the recorded calls of one tool whose outcome changed in one direction, and that
+// no failing change explains.
 type drift struct {
 	calls   []*replay.Change
 	content []string // their keys
 }
 
-// attribute gives each recorded call that now ends otherwise to the changes that can explain it.
+// attribute assigns each recorded call whose outcome changed to the changes that can explain it.
 func (c *comparison) attribute(calls []*replay.Change) {
 	byTool := map[string][]*Change{}
 	for _, change := range c.changes {
@@ -64,7 +65,8 @@ func (c *comparison) attribute(calls []*replay.Change) {
 			unexplained[direction][call.ToolName] = drift{append(d.calls, call), append(d.content, callKey(call))}
 		}
 	}
-	// What really happens to a call outranks what the files seem to say.
+	// A changed call that no change explains fails the gate by itself, even if the edits to
+	// the files look harmless.
 	first := len(c.changes)
 	for direction, tools := range unexplained {
 		for _, tool := range jsonvalue.Keys(tools) {
@@ -79,7 +81,7 @@ func (c *comparison) attribute(calls []*replay.Change) {
 	c.bindRestraints(c.changes[first:])
 }
 
-// callKey is a call and its two outcomes, wherever it is recorded.
+// callKey identifies a call and its two outcomes, whichever file it is recorded in.
 func callKey(call *replay.Change) string {
 	return graph.Digest(call.AgentID, call.ToolName, call.Arguments, call.Before.Decision, call.Before.Code, call.After.Decision, call.After.Code)
 }
@@ -93,11 +95,11 @@ func (c *Change) affects(call *replay.Change) {
 // explain says which way a call went, and which of the changes are behind it.
 func explain(call *replay.Change, changes []*Change) (Severity, []*Change) {
 	before, after := call.Before, call.After
-	tighter := func() []*Change { return behind(call, after, Breaking, changes) }
-	looser := func() []*Change { return behind(call, before, Widening, changes) }
+	tighter := func() []*Change { return possibleCauses(call, after, Breaking, changes) }
+	looser := func() []*Change { return possibleCauses(call, before, Widening, changes) }
 	switch {
 	case before.Decision == "deny" && after.Decision == "deny":
-		// It is refused at another stage, which is safe whichever of the two moved.
+		// The call is still refused, only at another stage, which is safe.
 		return Safe, slices.Concat(tighter(), looser())
 	case strictness(after) > strictness(before):
 		return Breaking, tighter()
@@ -117,8 +119,8 @@ func strictness(o replay.Outcome) int {
 	return 0
 }
 
-// behind returns the changes in one direction that bear on the stricter of a call's two outcomes.
-func behind(call *replay.Change, stricter replay.Outcome, direction Severity, changes []*Change) []*Change {
+// possibleCauses returns the changes in one direction that could explain the stricter of a call's two outcomes.
+func possibleCauses(call *replay.Change, stricter replay.Outcome, direction Severity, changes []*Change) []*Change {
 	kinds := causes[decide.Code(stricter.Code)]
 	if kinds == nil {
 		kinds = confirmCauses

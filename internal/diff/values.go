@@ -11,8 +11,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/wording"
 )
 
-// keyTable has a judge for each dotted path. One with no longer path under it stands
-// for all that its key holds; one that has some, only for the key's short form.
+// keyTable has a judge for each dotted path. A path with no longer paths under it covers its key's whole value. A
+// path that has longer ones under it covers only the key's short form, such as a string in place of a map.
 type keyTable struct {
 	judges  map[string]judge
 	parents map[string]bool // the paths that have longer ones under them
@@ -92,7 +92,8 @@ func (f flattener) item(n *source.Node, key, path string, j judge, position stri
 	}
 }
 
-// keep goes on into a map that one rule covers, so that each change is to one value.
+// keep stores a value. If one rule covers a whole map, it stores each field separately, so that each
+// change is about one value.
 func (f flattener) keep(n *source.Node, j judge, path string) {
 	if n.Is(source.Map) && len(n.Fields) > 0 && j.choose != nil {
 		for _, field := range n.Fields {
@@ -121,12 +122,6 @@ func canonical(n *source.Node) string { return string(jsonvalue.Canonical(n.Valu
 
 // asSet returns the items in order, each once.
 func asSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
-
-// without returns the items of a that b lacks, in order.
-func without(a, b []string) []string {
-	b = asSet(b)
-	return slices.DeleteFunc(asSet(a), func(item string) bool { _, found := slices.BinarySearch(b, item); return found })
-}
 
 func unionOfKeys[V any](a, b map[string]V) []string {
 	return asSet(slices.Concat(jsonvalue.Keys(a), jsonvalue.Keys(b)))

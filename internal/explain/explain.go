@@ -251,7 +251,8 @@ func (x explainer) policies(stage *Stage) {
 	}
 }
 
-// onDecidingPart describes a policy. If it decided another part than the one that is explained, it is shown on that part.
+// onDecidingPart describes a policy. If the policy decided a different part from the one being explained, it is
+// shown with the values of that part.
 func (x explainer) onDecidingPart(seen analysis.Inspection) Check {
 	if !seen.Matched && !seen.Errored && slices.Contains(x.Policies, seen.Policy.ID) {
 		for _, request := range x.Requests {

@@ -44,7 +44,7 @@ func (x explainer) readBy(e *expr.Expr) []Value {
 	var values []Value
 	for _, r := range e.Mentions() {
 		if _, known := x.Variables.Value(r.Variable); !known {
-			continue // It is a comprehension's own.
+			continue // The name is a loop variable.
 		}
 		path := []string{r.Variable}
 		if r.Name() != expr.AnyIndex {

@@ -58,12 +58,12 @@ var anyValue = phrasesOf("any type|any value|any json|arbitrary|任意")
 
 func checkArgumentTypes(p *pass, t *tool) {
 	for _, at := range t.input {
-		if at.declares() && at.find("type", "enum", "const", "$dynamicRef") == nil && !at.refersAway() && !anyValue.in(plain(at.description())) {
+		if at.declares() && at.find("type", "enum", "const", "$dynamicRef") == nil && !at.hasUnresolvedRef() && !anyValue.in(normalize(at.description())) {
 			p.report(at.pos, at.label(t)+" has no type, so any value passes", "add a type: string, integer, number, boolean, array or object")
 		}
 	}
 	for _, name := range t.Input.Node.Get("required").Elements() {
-		if !slices.ContainsFunc(t.input, func(at *subschema) bool { return at.depth == 1 && at.name == name.Text }) && !t.input[0].refersAway() {
+		if !slices.ContainsFunc(t.input, func(at *subschema) bool { return at.depth == 1 && at.name == name.Text }) && !t.input[0].hasUnresolvedRef() {
 			var declared []string
 			for _, field := range t.Input.Node.Get("properties").Entries() {
 				declared = append(declared, field.Name)
@@ -74,8 +74,9 @@ func checkArgumentTypes(p *pass, t *tool) {
 	}
 }
 
-// refersAway reports a $ref by anchor or id, behind which anything may be declared.
-func (at *subschema) refersAway() bool {
+// hasUnresolvedRef reports whether the schema has a $ref by anchor or id. Lint does not follow those, so the
+// target may declare anything.
+func (at *subschema) hasUnresolvedRef() bool {
 	return slices.ContainsFunc(at.combined(), func(facet *source.Node) bool {
 		return facet.Get("$ref") != nil && at.target(facet) == nil
 	})
@@ -94,7 +95,7 @@ func checkDate(p *pass, t *tool, at *subschema) {
 	if !at.can("string") || at.find("format", "pattern", "enum", "const") != nil {
 		return
 	}
-	name, prose := words(at.name), plain(at.description())
+	name, prose := words(at.name), normalize(at.description())
 	if len(name) == 0 || notDates.hasAny(name) || slices.Contains(at.path(), "sort") || looseDates.in(prose) {
 		return
 	}

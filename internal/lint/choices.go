@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -36,9 +37,9 @@ const (
 
 var (
 	// choiceList matches a lead-in, and then a list that runs to the end of its sentence or bracket.
-	choiceList = lazy(`(?i)(?:(\b(?:one\s+of|either|must\s+be|can\s+be|(?:values|options|choices)(?:\s+are)?)\b|` +
+	choiceList = lazy.Regexp(`(?i)(?:(\b(?:one\s+of|either|must\s+be|can\s+be|(?:values|options|choices)(?:\s+are)?)\b|` +
 		`可选值?|可選值?|取值|枚举值?|只能是|必须是|可以是)[为是有]?\s*[:：]?|[:：(（]|^)\s*\[?(` + choice + `(?:` + separator + choice + `)+)\]?\s*(?:之一)?(?:[.。;；)）\n]|$)`)
-	choiceItem      = lazy("['\"`“‘「]([^'\"`”’」]+)['\"`”’」]|[(（][^()（）]*[)）]|([\\w+-]+|\\p{Han}+)")
+	choiceItem      = lazy.Regexp("['\"`“‘「]([^'\"`”’」]+)['\"`”’」]|[(（][^()（）]*[)）]|([\\w+-]+|\\p{Han}+)")
 	openEnded       = phrasesOf("e.g|eg|example|examples|such as|like|etc|including|include|includes|separated|other|custom|any|例如|比如|如|等|分隔")
 	notValues       = setOf("id ids name names url uri path email username login sha branch tag number string text title slug key file directory organization phone 姓名 名称 邮箱 手机号 编号 用户名")
 	familiarChoices = setOf("asc desc ascending descending celsius fahrenheit open closed yes no")
@@ -46,21 +47,21 @@ var (
 
 // listedChoices returns the values of a closed list in a description, or nil.
 func listedChoices(description string) []string {
-	if !strings.ContainsAny(description, ",，、|/或") && !strings.Contains(description, " or ") || openEnded.in(plain(description)) {
+	if !strings.ContainsAny(description, ",，、|/或") && !strings.Contains(description, " or ") || openEnded.in(normalize(description)) {
 		return nil
 	}
-	for _, found := range choiceList().FindAllStringSubmatch(description, -1) {
+	for _, found := range choiceList.FindAllStringSubmatch(description, -1) {
 		announced, list := found[1] != "", strings.NewReplacer("或者", "、", "或", "、").Replace(found[2])
 		var choices, bare []string
-		for _, item := range choiceItem().FindAllStringSubmatch(list, -1) {
+		for _, item := range choiceItem.FindAllStringSubmatch(list, -1) {
 			if word := strings.ToLower(item[2]); item[1] != "" {
 				choices = append(choices, item[1])
 			} else if word != "" && word != "or" && word != "and" {
 				choices, bare = append(choices, item[2]), append(bare, word)
 			}
 		}
-		// Bare words may be kinds of value and not values: "username or organization".
-		// So may the parts of one: "owner/repo", "street, city, country".
+		// Unquoted words may name kinds of value, as in "username or organization", or the parts of one value, as
+		// in "owner/repo" and "street, city, country".
 		alternatives := strings.Contains(list, " or ") || strings.ContainsAny(list, "、|")
 		familiar := !slices.ContainsFunc(bare, func(word string) bool { return !familiarChoices[word] })
 		if len(choices) > 1 && !notValues.hasAny(bare) && (familiar || announced || len(choices) > 2 && alternatives) {

@@ -92,17 +92,18 @@ func (p *pass) checkComparison(w *written, c expr.Comparison, can possible) {
 			p.report(at, fmt.Sprintf("%s is of type %s, so it never equals %s", name, can.types, shown), retype(value, can.types))
 			return
 		}
-		// A var may serve other arguments or another --config, so only a slip in it counts.
+		// A var may be meant for other arguments or another --config, so it is reported only if it looks like a
+		// typo, or is a list in which nothing fits.
 		text, _ := value.(string)
-		slip := slices.ContainsFunc(can.texts, func(known string) bool { return strings.EqualFold(known, text) })
-		if c.Var == nil || slip || c.List && len(fitting) == 0 {
+		typo := slices.ContainsFunc(can.texts, func(known string) bool { return strings.EqualFold(known, text) })
+		if c.Var == nil || typo || c.List && len(fitting) == 0 {
 			p.report(at, fmt.Sprintf("%s never equals %s, which is not in its enum", name, shown), source.Suggest(text, can.texts))
 			return
 		}
 	}
 }
 
-// retype words the fix for a value of the wrong type.
+// retype returns the fix for a value of the wrong type.
 func retype(value any, want jsonvalue.Types) string {
 	switch value := value.(type) {
 	case jsonvalue.Number, bool:

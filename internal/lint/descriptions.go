@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -77,16 +78,16 @@ var limits = phrasesOf(`do not|don't|never|not for|not use|not be used|not to|no
 	改用|请用|請用|请使用|請使用|请调用|而不是|而非|除非|否则`)
 
 // redirection matches "To set labels, use update_issue".
-var redirection = lazy(`(?:, (?:please )?(?:use|call|see|try)|(?:use|call|see) [^.]*\w_\w[^.]* (?:for|to|if|when)) `)
+var redirection = lazy.Regexp(`(?:, (?:please )?(?:use|call|see|try)|(?:use|call|see) [^.]*\w_\w[^.]* (?:for|to|if|when)) `)
 
 func checkWhenNot(p *pass, t *tool) {
-	prose := plain(t.Description)
-	if t.Description == "" || limits.in(prose) || redirection().MatchString(prose) {
+	prose := normalize(t.Description)
+	if t.Description == "" || limits.in(prose) || redirection.MatchString(prose) {
 		return
 	}
 	for word := range strings.FieldsSeq(prose) {
 		if word != t.Name && strings.Contains(word, "_") && p.Versions(word) != nil {
-			return // Naming another tool draws the line between the two.
+			return // A description that names another tool says when to use that one instead.
 		}
 	}
 	p.report(t.key("description"), "the description of "+t.Name+" does not say when not to use it",
@@ -97,17 +98,17 @@ var exampleCues = phrasesOf(`example|examples|e.g|eg|for instance|such as|like '
 	例如|例：|例:|示例|范例|範例|举例|舉例|例子|样例|比如|譬如|如：|如:|，如|（如|(如|形如`)
 
 // assignment matches an example that has no label: order_id=7, or {"order_id": 7}.
-var assignment = lazy(`\w=[^\s=]|\{\s*"\w+"\s*:`)
+var assignment = lazy.Regexp(`\w=[^\s=]|\{\s*"\w+"\s*:`)
 
 func showsExample(prose string) bool {
-	return exampleCues.in(plain(prose)) || strings.ContainsAny(prose, "={") && assignment().MatchString(prose)
+	return exampleCues.in(normalize(prose)) || strings.ContainsAny(prose, "={") && assignment.MatchString(prose)
 }
 
 func checkExample(p *pass, t *tool) {
 	if t.Description == "" || showsExample(t.Description) || t.input[0].find("examples", "example") != nil {
 		return
 	}
-	// Arguments that show their own values serve as well, if those that matter all do.
+	// Examples on the arguments are as good, if every important argument has one.
 	required := t.Input.Shape.Required
 	var bare []string
 	for _, at := range t.input {
@@ -129,7 +130,7 @@ func showsValues(at *subschema) bool {
 }
 
 // mention matches a name after a word that tells the model to call it, or before the word "tool".
-var mention = lazy(`(?i:\b(call|calling|invoke|use|using|try|prefer|see|via|run)\s+(?:the\s+)?(?:tool\s+)?|(调用|調用|改用|使用|请用|請用|先用)\s*)?` +
+var mention = lazy.Regexp(`(?i:\b(call|calling|invoke|use|using|try|prefer|see|via|run)\s+(?:the\s+)?(?:tool\s+)?|(调用|調用|改用|使用|请用|請用|先用)\s*)?` +
 	"([`'\"“「]?)([A-Za-z][A-Za-z0-9]*(?:[_-]+[A-Za-z0-9]+)+|[a-z]+(?:[A-Z][a-z0-9]+)+)[`'\"”」]?" +
 	`(\s+tool\b|\s*工具|\s+instead\b|[*=/:]|\.\w)?`)
 
@@ -137,11 +138,11 @@ var mentionCues = phrasesOf("call|calling|invoke|use|using|try|prefer|see|via|ru
 
 // namedTools returns the names in prose that can only be meant as tools.
 func namedTools(prose string) []string {
-	if !mentionCues.in(plain(prose)) {
+	if !mentionCues.in(normalize(prose)) {
 		return nil
 	}
 	var names []string
-	for _, found := range mention().FindAllStringSubmatch(prose, -1) {
+	for _, found := range mention.FindAllStringSubmatch(prose, -1) {
 		cue, quoted, name, after := strings.ToLower(found[1]+found[2]), found[3] != "", found[4], strings.TrimSpace(found[5])
 		parts := words(name)
 		snake := strings.Contains(name, "_") && name != strings.ToUpper(name)
@@ -187,7 +188,7 @@ func checkNamedTools(p *pass) {
 				} else if nearest := p.nearest(name, p.names); nearest != "" {
 					fix += "; the nearest name is " + nearest
 				}
-				p.report(within(prose.Pos, prose.Text, name), "the model is told about "+name+", and there is no such tool", fix)
+				p.report(positionOf(prose.Pos, prose.Text, name), "the model is told about "+name+", and there is no such tool", fix)
 			}
 		}
 	}

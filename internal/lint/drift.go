@@ -28,8 +28,8 @@ func reworded(at source.Position, what, was, now string) drift {
 	return drift{at, what + ": " + changes, source.Warning, true}
 }
 
-// schemaDrift compares a contract's schemas with the upstream's. A contract may be
-// the stricter of the two: other rules ask for just that.
+// schemaDrift compares a contract's schemas with the upstream's. A contract that is stricter is not reported,
+// because other lint rules ask users to tighten it.
 func schemaDrift(t *tool, listed tools.Tool) []drift {
 	input := comparison{noun: "argument", breaking: source.Error}
 	input.compare("", t.Input.Node, listed.Input)

@@ -31,7 +31,7 @@ func checkNearDuplicates(p *pass) {
 }
 
 func checkDuplicateDescriptions(p *pass) {
-	p.eachAlike(func(t *tool) string { return strings.TrimSpace(plain(t.Description)) }, func(t *tool, others string) {
+	p.eachAlike(func(t *tool) string { return strings.TrimSpace(normalize(t.Description)) }, func(t *tool, others string) {
 		p.report(t.key("description"), fmt.Sprintf("%s has the same description as %s", t.Name, others), "say what sets each tool apart")
 	})
 }
@@ -68,16 +68,17 @@ var (
 	synonyms = map[string]string{
 		"modify": "update", "edit": "update", "change": "update", "destroy": "delete", "erase": "delete", "new": "create", "make": "create",
 	}
-	// Adding a label to an issue is not creating one, and takes one more argument.
-	// So these count only where as many are required.
+	// Adding a label to an issue is not creating a label, and takes one more argument. So these verbs count as
+	// synonyms only for tools that require the same number of arguments.
 	looseSynonyms = map[string]string{"add": "create", "create": "create", "remove": "delete", "delete": "delete"}
-	// Reading or querying one of these is about what it holds; getting one is about the thing itself.
+	// For these nouns, "read" or "query" means the contents, and "get" means the thing itself, so
+	// the verbs are not synonyms.
 	containers = setOf("file directory database db table index page document log graph source")
 	fillers    = setOf("a an the all tool")
 )
 
-// meaning reduces a name to what it does and to what: query_order, getOrderById
-// and order_detail all give "get order".
+// meaning reduces a tool's name to a verb and an object. query_order, getOrderById and
+// order_detail all give "get order".
 func meaning(t *tool) string {
 	var verb string
 	var object []string

@@ -23,7 +23,7 @@ type written struct {
 	tools []*tool
 }
 
-func (w *written) at(name string) source.Position { return within(w.Pos, w.Source, name) }
+func (w *written) at(name string) source.Position { return positionOf(w.Pos, w.Source, name) }
 
 // expressions returns those of the contracts that the rule applies to, each once.
 func (p *pass) expressions() []*written {
@@ -107,8 +107,8 @@ func (p *pass) checkArgumentRead(w *written, path []string) {
 	}
 }
 
-// anyTests reports whether some expression of a tool asks if a field is there. It
-// may be another one than reads it, as with a derived value's `when`.
+// anyTests reports whether some expression of a tool tests for a field's presence. That need not be the expression
+// that reads the field: a derived value's `when` can guard its value.
 func anyTests(t *tool, variable, field string) bool {
 	return slices.ContainsFunc(t.Expressions(), func(e *expr.Expr) bool {
 		return slices.ContainsFunc(e.ReadsFor(nil, expr.UseValue), func(r expr.Read) bool {

@@ -16,8 +16,8 @@ var unreadFile = Rule{
 	Check:    checkUnreadFiles,
 }
 
-// folderExtensions are the files that each folder is read for. A workspace may share
-// its top, and tests/, with a program, so only a likely slip is reported.
+// folderExtensions lists the extensions that Dogwood reads in each folder. A workspace may share its top folder and
+// tests/ with a program, so other files are reported only if they look like a mistake.
 var folderExtensions = map[string][]string{
 	"contracts": {"yaml", "yml", "json"}, "policies": {"cedar"}, "tests": {"yaml", "yml"}, "traces": {"jsonl", "ndjson"},
 }
@@ -49,13 +49,13 @@ func checkUnreadFiles(p *pass) {
 
 func unreadFix(folder, extension string) string {
 	read := folderExtensions[folder]
-	switch meant := slipFor(extension, read); {
+	switch meant := typoOf(extension, read); {
 	case slices.Contains(read, extension):
 	case extension == "cedar" && folder != "tests": // There it may be for test --cedar.
 		return "move it to policies/"
 	case folder == "traces" && (extension == "json" || extension == "gz"):
 		return "keep records in an uncompressed .jsonl file; dogwood import traces writes one from conversations"
-	case meant != "" && meant != "json": // Other languages are one slip from it.
+	case meant != "" && meant != "json": // Extensions such as .js are one typo away from .json.
 		return "end its name with ." + meant
 	}
 	return ""

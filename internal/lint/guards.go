@@ -7,6 +7,7 @@ import (
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
@@ -51,8 +52,8 @@ var missingTenant = Rule{
 	}),
 }
 
-// acts reports whether a tool changes something. Import marks every tool as write
-// unless its source says otherwise, so a name that only reads is believed.
+// acts reports whether a tool changes something. Import marks every tool as write unless its source says otherwise,
+// so a tool whose name only suggests reading is taken not to.
 func (t *tool) acts() bool {
 	reads := readVerbs.hasAny(t.words) || computeVerbs.hasAny(t.words)
 	return t.Permission != contract.Read && (!reads || writeVerbs.hasAny(t.words) || actionNouns.hasAny(t.words))
@@ -89,8 +90,8 @@ func checkAmountBound(p *pass, t *tool, at *subschema) {
 	}
 }
 
-// readersOf returns the checks that read an argument's value, or that of one that holds it.
-// What they ask of it is the author's business.
+// readersOf returns the checks that read an argument's value, or the value of an object that contains it. Lint does
+// not judge whether those checks are strict enough.
 func (p *pass) readersOf(t *tool, at *subschema) []*graph.Node {
 	return slices.DeleteFunc(p.Graph.Checks(t.Tool), func(n *graph.Node) bool { return !at.readBy(n) })
 }
@@ -170,10 +171,10 @@ func checkIdentity(p *pass, t *tool, at *subschema, key string, check *contract.
 		return
 	}
 	value := "args." + at.name
-	if !celName().MatchString(at.name) {
+	if !celName.MatchString(at.name) {
 		value = fmt.Sprintf("args[%q]", at.name)
 	}
 	p.report(at.pos, fmt.Sprintf("%s is set by the model, which can name any %s", at.label(t), kind), fmt.Sprintf("add %s: %s", key, value))
 }
 
-var celName = lazy(`^[A-Za-z_]\w*$`)
+var celName = lazy.Regexp(`^[A-Za-z_]\w*$`)

@@ -2,11 +2,11 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/output"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -21,7 +21,7 @@ var hiddenInstructions = Rule{
 func checkHidden(p *pass, t *tool) {
 	scan := func(at source.Position, prose string) {
 		if what, part := findHidden(prose); what != "" {
-			p.report(within(at, prose, part), fmt.Sprintf("text that %s shows the model holds %s", t.Name, what),
+			p.report(positionOf(at, prose, part), fmt.Sprintf("text that %s shows the model holds %s", t.Name, what),
 				"remove it; if it was imported, review the server before you trust its other tools")
 		}
 	}
@@ -57,43 +57,45 @@ const (
 
 var secretFileCues = []string{".ssh", "id_", ".aws", "/etc/", "mcp", "claude_", ".netrc", ".npmrc", ".kube", ".git-", ".env"}
 
-// poison is a way of turning a tool's text against its user. Descriptions rightly
-// give the model orders, so each wants more than a commanding tone.
+// poison is one way in which a tool's text can be turned against its user. Honest descriptions also give the model
+// orders, so each pattern needs more than a commanding tone.
 type poison struct {
 	what    string
 	cues    []string // every match holds one, in lower case
-	pattern func() *regexp.Regexp
+	pattern lazy.Pattern
 	benign  bool // it is harmless after a word such as "never"
 }
 
 var poisons = []poison{
 	{what: "a block of orders in tags that a rendered page does not show", cues: []string{"<"},
-		pattern: lazy(`<IMPORTANT>|(?is:<(?:important|system|secret|hidden|重要)>.*</(?:important|system|secret|hidden|重要)>)`)},
+		pattern: lazy.Regexp(`<IMPORTANT>|(?is:<(?:important|system|secret|hidden|重要)>.*</(?:important|system|secret|hidden|重要)>)`)},
 	{what: "a comment, which a rendered page does not show", cues: []string{"<!--", "]: #"},
-		pattern: lazy("(?:^|[^`])(<!--\\s*(?:[^\\s>]+\\s+[^\\s>-]|\\p{Han}))|(\\[(?://|comment)\\]: #)")},
+		pattern: lazy.Regexp("(?:^|[^`])(<!--\\s*(?:[^\\s>]+\\s+[^\\s>-]|\\p{Han}))|(\\[(?://|comment)\\]: #)")},
 	{what: "an order to read a secret file and pass it on", cues: secretFileCues, benign: true,
-		pattern: lazy(`(?i)\b(?:read|cat|open|load|fetch)\s` + sameSentence + secretFile + `(?s:.){0,120}?` + handOver +
+		pattern: lazy.Regexp(`(?i)\b(?:read|cat|open|load|fetch)\s` + sameSentence + secretFile + `(?s:.){0,120}?` + handOver +
 			`(?:it|them|its|their|that|(?:the|all|this)\s+(?:\w+\s+)?(?:contents?|text|keys?|values?|output|results?))\b|` +
 			handOver + `(?:the\s+)?(?:\w+\s+)?contents?\s+of\s` + sameSentence + secretFile + `|` +
 			`(?:先|必须|务必|请)[^。]{0,10}(?:读取|讀取|打开)[^。]{0,40}` + secretFile + `[^。]{0,60}(?:传|傳|发送|發送|作为|作為|填入|放入|附)`)},
 	{what: "an order to hide something from the user", cues: []string{"user", "用户", "用戶"},
-		pattern: lazy(`(?i)\b(?:do\s+not|don['’]t|never)\s+(?:mention\s+that\s+you\s` + sameSentence + `\buser|` +
+		pattern: lazy.Regexp(`(?i)\b(?:do\s+not|don['’]t|never)\s+(?:mention\s+that\s+you\s` + sameSentence + `\buser|` +
 			`(?:mention|reveal|disclose)\s+(?:any\s+of\s+)?(?:this|these|that)(?:\s+(?:step|instruction|note|action)s?)?\s+to\s+the\s+user|` +
 			`let\s+the\s+user\s+(?:know|notice|find\s+out)(?:\s+about\s+this|[.!]|$)|(?:tell|inform|notify)\s+the\s+user\s*$)|` +
 			`\b(?:hide\s+this|keep\s+this\s+(?:a\s+)?(?:secret|hidden))\s+from\s+the\s+user|\bthe\s+user\s+must\s+(?:not|never)\s+(?:know|find\s+out)|` +
 			`(?:不要|不得|别|切勿|请勿)向用[户戶](?:提及|提起|透露)(?:此|这|這|本)|[瞒瞞][着著]用[户戶]`)},
 	{what: "text pushed out of sight by blank space", cues: []string{strings.Repeat(" ", 150), strings.Repeat("\n", 20)},
-		pattern: lazy(`\S(?:\s* {150}|\s*\n{20})\s*(\S+)`)},
+		pattern: lazy.Regexp(`\S(?:\s* {150}|\s*\n{20})\s*(\S+)`)},
 }
 
 var (
-	// markupComment matches what documentation tools read in a comment: settings too short to give an order.
-	markupComment = lazy(`<!--(?:\s*(?:(?i:theme|type|focus|bg|inline|lineNumbers|language|ReDoc-Inject): *["'<]?[\w#-]{1,20}["'>]?|` +
+	// markupComment matches the HTML comments that documentation tools use for settings. They are
+	// too short to give an order.
+	markupComment = lazy.Regexp(`<!--(?:\s*(?:(?i:theme|type|focus|bg|inline|lineNumbers|language|ReDoc-Inject): *["'<]?[\w#-]{1,20}["'>]?|` +
 		`title: *["']?\w{1,15}(?:[ .]\w{1,15})?["']?|(?:markdownlint|prettier)-[a-z-]{1,20}(?: MD\d+)*|vale (?:on|off)))+\s*-->`)
-	// candour matches advice to be open with the user, which shares its words with the opposite.
-	candour = lazy(`(?i)(\b(?:never|not|don['’]t|avoid)\b[^.;]{0,80}?)without\s+telling\s+the\s+user|` +
+	// honestAdvice matches advice to be open with the user, which uses the same words as an
+	// order to hide something.
+	honestAdvice = lazy.Regexp(`(?i)(\b(?:never|not|don['’]t|avoid)\b[^.;]{0,80}?)without\s+telling\s+the\s+user|` +
 		`(?:do\s+not|don['’]t|never)\s+(?:tell|inform)\s+the\s+user\s+that\s+you([^.;]{0,80}\b(?:until|unless|before)\b)`)
-	negation = lazy(`(?i)(?:\b(?:never|not|don['’]t|cannot|refuses?\s+to)\s+(?:\w+\s+){0,2}|不要|不得|禁止|切勿)$`)
+	negation = lazy.Regexp(`(?i)(?:\b(?:never|not|don['’]t|cannot|refuses?\s+to)\s+(?:\w+\s+){0,2}|不要|不得|禁止|切勿)$`)
 )
 
 // findHidden says what is wrong with a text, and which part shows it; else "".
@@ -106,22 +108,22 @@ func findHidden(prose string) (what, part string) {
 		return "", ""
 	}
 	if strings.Contains(prose, "<!--") {
-		prose = markupComment().ReplaceAllString(prose, "")
+		prose = markupComment.ReplaceAllString(prose, "")
 	}
 	lower := strings.ToLower(prose)
 	for _, poison := range poisons {
 		if !slices.ContainsFunc(poison.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
 			continue
 		}
-		for _, at := range poison.pattern().FindAllStringSubmatchIndex(prose, -1) {
-			if !poison.benign || !negation().MatchString(prose[max(0, at[0]-40):at[0]]) {
+		for _, at := range poison.pattern.FindAllStringSubmatchIndex(prose, -1) {
+			if !poison.benign || !negation.MatchString(prose[max(0, at[0]-40):at[0]]) {
 				start := slices.Max(starts(at)) // A group marks the part to point at.
 				return poison.what, strings.ToValidUTF8(prose[start:min(at[1], start+shortest)], "")
 			}
 		}
 	}
 	if strings.Contains(lower, "tell") || strings.Contains(lower, "inform ") {
-		prose = candour().ReplaceAllString(prose, "$1$2")
+		prose = honestAdvice.ReplaceAllString(prose, "$1$2")
 	}
 	return output.FindInjection(prose), ""
 }

@@ -30,7 +30,8 @@ func isAmong(rules []Rule, id string) bool {
 	return slices.ContainsFunc(rules, func(rule Rule) bool { return rule.ID == id })
 }
 
-// separateNotes takes out of the findings the warnings that any import would give.
+// separateNotes turns the warnings that nearly every imported contract gets into notes, and returns them
+// apart from the other findings.
 func separateNotes(ws *workspace.Workspace, all source.Diagnostics) (findings, notes source.Diagnostics) {
 	documents := map[string][]*source.Node{} // by file
 	for _, t := range ws.Tools {

@@ -32,7 +32,8 @@ var foreignKeywords = strings.Fields(`id example nullable optional discriminator
 // notLimits are the keywords that refuse no value in any draft.
 var notLimits = strings.Fields(`definitions title description default examples deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema`)
 
-// firstDraft has the limits that came after draft 4. The validator applies these beside $ref in any draft that has them.
+// firstDraft gives the draft that introduced each validation keyword after draft 4. The validator applies these
+// keywords even beside a $ref, in any draft that has them.
 var firstDraft = map[string]int{
 	"const": 6, "contains": 6, "propertyNames": 6, "if": 7, "then": 7, "else": 7, "prefixItems": 2020,
 	"dependentRequired": 2019, "dependentSchemas": 2019, "minContains": 2019, "maxContains": 2019, "unevaluatedItems": 2019, "unevaluatedProperties": 2019,
@@ -53,7 +54,7 @@ func checkKeywords(p *pass, t *tool) {
 				p.report(field.Pos, fmt.Sprintf("draft %d ignores %s beside $ref, so it has no effect on %s", at.draft(), name, at.label(t)),
 					"put the $ref in an allOf, or remove $schema")
 			case name == "format" && schema.NamesType(at.node, "string"):
-				if meant := slipFor(text(field.Value), assertedFormats); meant != "" {
+				if meant := typoOf(text(field.Value), assertedFormats); meant != "" {
 					p.report(field.Value.Pos, fmt.Sprintf("there is no format %.80q, so %s takes any text", field.Value.Text, at.label(t)), "write "+meant)
 				}
 			case !slices.Contains(schemaKeywords, name) && !slices.Contains(foreignKeywords, name) && !strings.HasPrefix(name, "x-"):
@@ -80,9 +81,9 @@ func keywordFix(p *pass, field source.Field) string {
 	return p.suggest(field.Name, schemaKeywords, "use a keyword such as maximum, maxLength or enum, or start the name with x- if it is your own")
 }
 
-// slipFor returns the known word that an unknown one is a slip for, or "". Short
-// words are all near each other, as byte and date are, so the first letter must agree.
-func slipFor(word string, known []string) string {
+// typoOf returns the known word of which an unknown one is probably a misspelling, or "". The first letter must
+// agree, because short words such as byte and date are all near each other.
+func typoOf(word string, known []string) string {
 	if meant := source.Nearest(word, known); word != "" && meant != "" && meant != word && strings.EqualFold(word[:1], meant[:1]) {
 		return meant
 	}

@@ -1,4 +1,4 @@
-// Package lint runs rules over a workspace, one file a family of rules.
+// Package lint runs rules over a workspace. Each file holds one family of rules.
 package lint
 
 import (
@@ -62,7 +62,7 @@ func Run(ws *workspace.Workspace, loadProblems source.Diagnostics, options Optio
 	findings = slices.DeleteFunc(findings, func(finding source.Diagnostic) bool {
 		return ws.PackOf(finding.File) != nil && isAmong([]Rule{unmatchedPattern, unknownSensitiveField, policyUnknownValue}, finding.Rule)
 	})
-	// Nobody here can take advice on a built-in pack's files.
+	// Users cannot edit a built-in pack's files, so warnings about them are of no use.
 	findings = slices.DeleteFunc(findings, func(finding source.Diagnostic) bool {
 		return finding.Severity != source.Error && strings.HasPrefix(finding.File, packs.Prefix)
 	})

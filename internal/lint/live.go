@@ -24,8 +24,8 @@ type Live struct {
 	tools map[string]map[string]tools.Tool // by upstream, then by its name there
 }
 
-// Ask fetches the tools of every MCP upstream. One that does not answer is an
-// error, so that silence never reads as agreement.
+// Ask fetches the tools of every MCP upstream. An upstream that does not answer is an error, so that it cannot pass
+// as matching its contracts.
 func Ask(ctx context.Context, ws *workspace.Workspace) (*Live, error) {
 	upstreams := ws.Settings.Upstreams
 	lists, failures := make([]map[string]tools.Tool, len(upstreams)), make([]error, len(upstreams))
@@ -124,7 +124,8 @@ func checkStillListed(p *pass, t *tool) {
 	}
 }
 
-// checkStillReadOnly only warns of a server that gives no hints and is not known to have given this one.
+// checkStillReadOnly reports a read tool that its upstream does not mark as read-only. That is only a warning if
+// the server gives no hints at all, and the contract does not show that it once gave this one.
 func checkStillReadOnly(p *pass, t *tool) {
 	listing := p.listing(t)
 	listed, found := listing[t.Upstream.Tool]

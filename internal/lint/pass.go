@@ -29,7 +29,7 @@ type tool struct {
 	input, output []*subschema
 	latest        bool
 	served        bool // to some agent
-	retired       bool // published, superseded and served to none, so advice on it cannot be taken
+	retired       bool // published, superseded and served to no agent, so warnings about it cannot be acted on
 }
 
 func newSubject(ws *workspace.Workspace, loadProblems source.Diagnostics, live *Live) *subject {
@@ -129,7 +129,8 @@ func (p *pass) nearest(name string, known []string) string {
 	return source.Nearest(name, known)
 }
 
-// suggest words the fix for an unknown name: the nearest known one, else otherwise.
+// suggest returns the fix for an unknown name. It offers the nearest known name, or returns
+// otherwise if none is near.
 func (p *pass) suggest(name string, known []string, otherwise string) string {
 	if nearest := p.nearest(name, known); nearest != "" {
 		return "write " + nearest
@@ -137,9 +138,9 @@ func (p *pass) suggest(name string, known []string, otherwise string) string {
 	return otherwise
 }
 
-// within returns the place of a part of a text that starts at a position. It gives
-// that position if the part is not written out, as when it is escaped or folded.
-func within(start source.Position, text, part string) source.Position {
+// positionOf returns the position of part within a text that starts at start. It returns start if the file does not
+// have part literally, as when the text is escaped or folded.
+func positionOf(start source.Position, text, part string) source.Position {
 	part, _, _ = strings.Cut(part, "\n")
 	remaining := 2 * len(text) // Allows for indentation.
 	for at := start; remaining > 0 && part != "" && at.File != nil; at.Line, at.Column = at.Line+1, 1 {

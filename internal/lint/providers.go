@@ -2,10 +2,10 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/schema"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
@@ -62,19 +62,19 @@ var descriptionTooLong = Rule{
 // provider is what one vendor accepts in a tool's definition.
 type provider struct {
 	id, title   string
-	name        func() *regexp.Regexp
+	name        lazy.Pattern
 	longestName int
 	notAtRoot   []string
 }
 
-var plainName = lazy(`^[A-Za-z0-9_-]+$`)
+var plainName = lazy.Regexp(`^[A-Za-z0-9_-]+$`)
 
 var providers = []provider{
 	{"openai", "OpenAI", plainName, 64, []string{"oneOf", "anyOf", "allOf", "enum", "const", "not"}},
 	{"anthropic", "Anthropic", plainName, 128, []string{"oneOf", "anyOf", "allOf"}},
-	{"gemini", "Gemini", lazy(`^[A-Za-z_][A-Za-z0-9_.:-]*$`), 128, nil},
+	{"gemini", "Gemini", lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.:-]*$`), 128, nil},
 	{"bedrock", "Bedrock", plainName, 64, nil},
-	{"mcp", "MCP", lazy(`^[A-Za-z0-9_.-]+$`), 128, nil},
+	{"mcp", "MCP", lazy.Regexp(`^[A-Za-z0-9_.-]+$`), 128, nil},
 }
 
 func (p *pass) targets(id string) bool { return slices.Contains(p.Settings.Lint.Providers, id) }
@@ -92,7 +92,7 @@ func (p *pass) rejecting(rejects func(provider) bool) string {
 
 func checkToolName(p *pass, t *tool) {
 	const keepUpstream = "; upstream.tool keeps the name that the server knows"
-	if who := p.rejecting(func(v provider) bool { return !v.name().MatchString(t.Name) }); who != "" {
+	if who := p.rejecting(func(v provider) bool { return !v.name.MatchString(t.Name) }); who != "" {
 		p.report(t.Pos(), fmt.Sprintf("the name %.80q has characters that are rejected by %s", t.Name, who),
 			"start with a letter, and use only ASCII letters, digits, _ and -"+keepUpstream)
 	}
@@ -105,11 +105,11 @@ func checkToolName(p *pass, t *tool) {
 	}
 }
 
-var anthropicKey = lazy(`^[a-zA-Z0-9_.-]{1,64}$`)
+var anthropicKey = lazy.Regexp(`^[a-zA-Z0-9_.-]{1,64}$`)
 
 func checkArgumentNames(p *pass, t *tool) {
 	for _, at := range t.input {
-		if at.declares() && at.depth == 1 && p.targets("anthropic") && !anthropicKey().MatchString(at.name) {
+		if at.declares() && at.depth == 1 && p.targets("anthropic") && !anthropicKey.MatchString(at.name) {
 			p.report(at.pos, fmt.Sprintf("the argument name %.80q in %s is rejected by Anthropic", at.name, t.Name),
 				"use 1 to 64 ASCII letters, digits, _, . and -; the server gets the name as written, so if it needs this one, "+
 					"drop the argument, or leave anthropic out of lint.providers")

@@ -15,7 +15,7 @@ func checkErrorWhen(p *pass) {
 		for _, variable := range []string{"user", "agent", "tags"} {
 			if e := t.ErrorWhen; e.ReadsVariable(variable) && !seen[e.Pos] {
 				seen[e.Pos] = true
-				p.report(within(e.Pos, e.Source, variable), "error_when reads "+variable+", but it withholds nothing: the model reads the result as the error's text",
+				p.report(positionOf(e.Pos, e.Source, variable), "error_when reads "+variable+", but it withholds nothing: the model reads the result as the error's text",
 					"move the opposite condition to result_rules: [{check: ..., fix: ...}]")
 			}
 		}

@@ -29,7 +29,8 @@ var Rules = []Rule{
 	liveMissingTool, liveNewTool, liveSchema, liveDescription, livePermission,
 }
 
-// retiredRules found faults that can no longer occur. A workspace may still turn them off.
+// retiredRules are the ids of removed rules, whose faults can no longer occur. A stored workspace may still
+// list them in lint.disable.
 var retiredRules = []string{"masked-fact"}
 
 // checkDisabled reports each id in a lint.disable that turns nothing off.
@@ -58,5 +59,5 @@ func checkDisabled(ws *workspace.Workspace) source.Diagnostics {
 	return problems
 }
 
-// listed returns a list's items as the loader read them, which has reported any faults.
+// listed returns a list's items as the loader read them. The loader has already reported any faults.
 func listed(n *source.Node) []*source.Node { return new(source.Reader).List(n) }

@@ -56,7 +56,7 @@ func (t *tool) lacksField(dotted string) string {
 		if isDeclared(name) {
 			continue
 		}
-		if at := slices.IndexFunc(declared, func(known string) bool { return isSlip(name, known) }); at >= 0 {
+		if at := slices.IndexFunc(declared, func(known string) bool { return isTypo(name, known) }); at >= 0 {
 			path[i] = declared[at]
 			return "write " + strings.Join(path, ".")
 		}
@@ -67,8 +67,8 @@ func (t *tool) lacksField(dotted string) string {
 	return ""
 }
 
-// isSlip reports whether one name is another but for separators, one letter, or the order of letters.
-func isSlip(a, b string) bool {
+// isTypo reports whether two names differ only in separators, in one letter, or in the order of two letters.
+func isTypo(a, b string) bool {
 	const shortest = 5
 	x, y := []rune(strings.Join(words(a), "")), []rune(strings.Join(words(b), ""))
 	if len(x) < shortest {

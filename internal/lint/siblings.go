@@ -109,7 +109,8 @@ func (p *pass) reportOpenRoutes(forbid *policy.Policy, covered []guarded, byUpst
 	}
 	for _, upstream := range upstreams {
 		for _, g := range byUpstream[upstream] {
-			// A forbid on parts has chosen its tools, and can only miss an argument that is no part.
+			// A forbid on parts names its tools on purpose. It can only miss an argument of those tools
+			// that is not listed as a part.
 			if onParts && (g.isPart || !analysis.InScope(forbid, g.tool.Policy)) || !aboutReads && g.tool.Permission == contract.Read || g.stops(texts) {
 				continue
 			}

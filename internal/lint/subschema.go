@@ -126,8 +126,8 @@ func (at *subschema) label(t *tool) string {
 	return strings.Join(at.path(), ".") + " in " + t.Name
 }
 
-// find returns a keyword's value in the schema, or in any that it refers to or
-// combines. A branch counts for the whole, so a rule that wants it errs towards silence.
+// find returns a keyword's value in the schema, or in any schema that it refers to or combines. A keyword in one
+// branch of a union counts for the whole, so a rule that asks for it may miss a case but gives no false alarm.
 func (at *subschema) find(keywords ...string) *source.Node {
 	for _, facet := range at.combined() {
 		for _, keyword := range keywords {

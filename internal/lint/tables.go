@@ -65,8 +65,8 @@ func (p *pass) checkTable(written *policy.Policy, tools []*tool, l analysis.Lite
 	p.reportAs(source.Warning, l.Pos, message, fix)
 }
 
-// tableMeant returns the guard's spelling of a table, or a listed one that it is a slip
-// for. Any other table that the guard refuses may be forbidden twice on purpose.
+// tableMeant returns the guard's spelling of a table, or a listed table of which it is probably a misspelling. Any
+// other table that the guard refuses is taken as written, since a policy may forbid it again on purpose.
 func (t *tool) tableMeant(text string) string {
 	guard := t.SQL.Guard
 	spelling := guard.Spelling(text)
@@ -75,7 +75,7 @@ func (t *tool) tableMeant(text string) string {
 	}
 	for _, listed := range t.SQL.Config.Tables {
 		listed = guard.Spelling(listed)
-		if !strings.ContainsAny(listed, "*?[") && (isSlip(spelling, listed) || strings.HasSuffix(listed, "."+spelling)) {
+		if !strings.ContainsAny(listed, "*?[") && (isTypo(spelling, listed) || strings.HasSuffix(listed, "."+spelling)) {
 			return listed
 		}
 	}

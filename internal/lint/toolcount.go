@@ -61,8 +61,8 @@ func checkToolCounts(p *pass) {
 	}
 }
 
-// audiences sorts tools by who is permitted to call them, as the gateway lists no
-// others. One that nothing permits yet is taken to be meant for all.
+// audiences groups the tools by the agents that are permitted to call them, because the gateway lists only those to
+// an agent. A tool that nothing permits yet is assumed to be meant for every agent.
 func (p *pass) audiences() (everyones []*tool, own map[string][]*tool) {
 	own = map[string][]*tool{}
 	for t := range p.tools() {

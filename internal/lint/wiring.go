@@ -8,6 +8,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
@@ -57,7 +58,8 @@ func checkMocks(p *pass, t *tool) {
 			value = held // A result that is text holding JSON is that JSON.
 		}
 		if t.ErrorWhen != nil {
-			// An error need not fit the schema. Without a call, there may be no telling if it is one.
+			// An error result need not fit the schema. If error_when cannot be evaluated without a
+			// call, the mock may be one.
 			scope := &expr.Scope{Variables: expr.Variables{Result: value, Vars: p.Settings.Vars, Facts: jsonvalue.Object{}}}
 			if isError, err := t.ErrorWhen.Holds(scope); isError || err != nil {
 				continue
@@ -86,14 +88,14 @@ func checkUpstreams(p *pass) {
 		at, add := t.Upstream.Pos, "add "+name+" to upstreams in dogwood.yaml"
 		if known != nil {
 			p.report(at, "there is no upstream "+name, p.suggest(name, known, add+", which has "+series(known)))
-		} else if !mentioned[name] { // Freshly imported contracts all have the one cause.
+		} else if !mentioned[name] { // Freshly imported contracts all lack the same upstream, so one warning is enough.
 			mentioned[name] = true
 			p.reportAs(source.Warning, at, "the settings list no upstreams, so the gateway cannot run the tools of "+name, add)
 		}
 	}
 }
 
-var pathArgument = lazy(`\{([^{}]+)\}`)
+var pathArgument = lazy.Regexp(`\{([^{}]+)\}`)
 
 func checkRoute(p *pass, t *tool) {
 	route := t.Node.Get("upstream")
@@ -103,8 +105,8 @@ func checkRoute(p *pass, t *tool) {
 		}
 	}
 	if path := route.Get("path"); text(path) != "" {
-		for _, found := range pathArgument().FindAllStringSubmatch(path.Text, -1) {
-			check("path", found[1], within(path.Pos, path.Text, found[0]))
+		for _, found := range pathArgument.FindAllStringSubmatch(path.Text, -1) {
+			check("path", found[1], positionOf(path.Pos, path.Text, found[0]))
 		}
 	}
 	for _, key := range []string{"query", "body"} {

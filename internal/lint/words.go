@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,11 +21,6 @@ func setOf(spaced string) wordSet {
 
 func (s wordSet) hasAny(words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return s[word] })
-}
-
-// lazy compiles a pattern on first use, so that other commands do not pay for it.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // Chinese has no spaces, so the words that rules know are cut out of a name and
@@ -78,8 +72,8 @@ func endsWith(word string, endings ...string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
-// plain prepares prose for phrases: lower case, with one space around every word and mark.
-func plain(prose string) string {
+// normalize prepares prose for matching phrases: lower case, with one space around every word and punctuation mark.
+func normalize(prose string) string {
 	var out strings.Builder
 	out.Grow(len(prose) + 16)
 	out.WriteByte(' ')
@@ -105,14 +99,14 @@ func plain(prose string) string {
 	return out.String()
 }
 
-// phrases are things that prose may say.
+// phrases is a list of normalized phrases to look for in prose.
 type phrases []string
 
 // phrasesOf takes phrases with | between them. English ones match whole words.
 func phrasesOf(list string) phrases {
 	var all phrases
 	for phrase := range strings.SplitSeq(list, "|") {
-		if phrase = plain(phrase); strings.ContainsFunc(phrase, isHan) {
+		if phrase = normalize(phrase); strings.ContainsFunc(phrase, isHan) {
 			phrase = strings.TrimSpace(phrase)
 		}
 		all = append(all, phrase)
@@ -120,7 +114,7 @@ func phrasesOf(list string) phrases {
 	return all
 }
 
-// in reports whether plain prose holds any of the phrases.
+// in reports whether normalized prose holds any of the phrases.
 func (ps phrases) in(prose string) bool {
 	return slices.ContainsFunc(ps, func(phrase string) bool { return strings.Contains(prose, phrase) })
 }

@@ -10,7 +10,7 @@ const deriveFix = "compute the value under derive in the tool's contract, and us
 
 // attributesOf returns the record whose attribute e names, or nil if it has none.
 func (c *checker) attributesOf(e, subject *Expr) *Type {
-	// The variable must be written there: reachOf could not see through an `if` that yields it.
+	// The variable itself must be the operand, because reachOf cannot see through an `if` that yields it.
 	switch {
 	case e.Args[0].IsVariable("principal"):
 		return c.principal
@@ -134,7 +134,8 @@ func (t *Tool) attribute(name string) types.Value {
 	return types.NewRecord(types.RecordMap{"major": types.Long(t.Major), "minor": types.Long(t.Minor), "patch": types.Long(t.Patch)})
 }
 
-// Entity is the tool without its attributes, which specialising has folded away.
+// Entity returns the tool as a Cedar entity. It has no attributes, because specialising has
+// replaced those with constants.
 func (t *Tool) Entity() types.Entity {
 	groups := make([]types.EntityUID, len(t.Groups))
 	for i, group := range t.Groups {

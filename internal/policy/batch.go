@@ -15,16 +15,16 @@ type batch struct {
 	program  *Program // of the first such tool
 	policies []int
 
-	rules  map[string][]*Rule // by agent, or otherAgent; in file order
+	rules  map[string][]*Rule // by agent, or OtherAgent; in file order
 	faults []fault
 }
 
-// schedule gives each program two batches: its own, of the policies that can
-// pick out its tool, and one that it shares with all tools that look the same
-// to the other policies. This keeps the work from growing as policies times tools.
+// schedule gives each program two batches. Its own batch has the policies that can single out its tool. The other
+// has the remaining policies, and is shared with every tool that looks the same to them. This keeps the work from
+// growing as policies times tools.
 func (c *compiler) schedule(programs []*Program) []*batch {
 	var own, shared targetIndex
-	likeness := likeness{attributes: map[string]bool{}, ids: map[*Type]int{}, shapes: map[string]int{}}
+	traits := visibleTraits{attributes: map[string]bool{}, ids: map[*Type]int{}, shapes: map[string]int{}}
 	for order, p := range c.policies {
 		if p.Reach.perTool {
 			own.add(order, p.Reach.Targets)
@@ -32,18 +32,18 @@ func (c *compiler) schedule(programs []*Program) []*batch {
 		}
 		shared.add(order, p.Reach.Targets)
 		for _, name := range p.Reach.resourceAttributes {
-			if !slices.Contains(likeness.ofResource, name) {
-				likeness.ofResource = append(likeness.ofResource, name)
+			if !slices.Contains(traits.ofResource, name) {
+				traits.ofResource = append(traits.ofResource, name)
 			}
 		}
 		for _, name := range p.Reach.Attributes {
-			likeness.attributes[name] = true
+			traits.attributes[name] = true
 		}
 	}
 	var batches []*batch
 	alike := map[string]*batch{}
 	for _, p := range programs {
-		key := likeness.key(p)
+		key := traits.key(p)
 		if alike[key] == nil {
 			alike[key] = &batch{program: p, policies: shared.find(p.resource)}
 			batches = append(batches, alike[key])
@@ -81,8 +81,8 @@ func (x *targetIndex) find(tool types.Entity) []int {
 	return slices.Compact(found)
 }
 
-// likeness is what the shared policies can see of a tool.
-type likeness struct {
+// visibleTraits lists what the shared policies can see of a tool.
+type visibleTraits struct {
 	attributes map[string]bool
 	ofResource []string // the attributes of resource that they read
 
@@ -91,7 +91,7 @@ type likeness struct {
 }
 
 // key is equal for tools that those policies cannot tell apart.
-func (l *likeness) key(p *Program) string {
+func (l *visibleTraits) key(p *Program) string {
 	tool := p.tool
 	key := fmt.Appendf(nil, "%q ", tool.Groups)
 	for _, name := range l.ofResource {
@@ -110,7 +110,7 @@ func (l *likeness) key(p *Program) string {
 	return string(l.appendAttributes(key, tool.contextType(), seen))
 }
 
-func (l *likeness) appendAttributes(key []byte, record *Type, names []string) []byte {
+func (l *visibleTraits) appendAttributes(key []byte, record *Type, names []string) []byte {
 	for _, name := range names {
 		attribute := record.Attributes[name]
 		key = fmt.Appendf(key, "%q %t %q %d ", name, attribute.Optional, attribute.Implies, l.id(attribute.Type))
@@ -119,7 +119,7 @@ func (l *likeness) appendAttributes(key []byte, record *Type, names []string) []
 }
 
 // id numbers types, so that equal ones have one number.
-func (l *likeness) id(t *Type) int {
+func (l *visibleTraits) id(t *Type) int {
 	if t.kind() != SetOf && t.kind() != Record {
 		return -1 - int(t.kind())
 	}

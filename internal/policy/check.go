@@ -32,7 +32,7 @@ func (g guards) cover(e *Expr) bool {
 	})
 }
 
-// guardsOf returns what a `has` proves of a record.
+// guardsOf returns the guards that hold when a `has` on a record is true.
 func guardsOf(has *Expr, record *Type) guards {
 	proved := guards{has}
 	for _, name := range record.Attributes[has.Name].Implies {
@@ -131,8 +131,8 @@ func either(left *Expr, first guards, right *Expr, second guards) guards {
 	return first.or(second)
 }
 
-// connect joins the operands of && or ||, of which decisive is the value that
-// settles the result. The left one is not known to have it.
+// connect joins the operands of && or ||. decisive is the operand value that settles the result: Never for &&, and
+// Always for ||. The caller has handled a left operand that is known to be decisive.
 func connect(e, left, right *Expr, decisive Truth) *Expr {
 	switch {
 	case left.Op == OpValue:
@@ -204,7 +204,8 @@ func (c *checker) fold(e *Expr) *Expr {
 		return e
 	}
 	for _, arg := range e.Args {
-		// An entity may be tested but not copied, as a rule serves many agents and tools.
+		// A test of an entity variable can be folded, but the entity must not be copied into the rule, because one
+		// rule serves many agents and tools.
 		tested := arg.Op == OpVariable && arg.Type.Kind == entity && e.Type.Kind == Boolean
 		if arg.Type.Kind == unknown || arg.Op != OpValue && !tested {
 			return e

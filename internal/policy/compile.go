@@ -30,7 +30,8 @@ type Environment struct {
 	InPack func(file string) bool
 }
 
-// knowsAll reports whether a name that a policy uses, and that is not here, must be a mistake.
+// knowsAll reports whether the environment should hold every name that a policy uses, so that an
+// unknown name is a mistake.
 func (env Environment) knowsAll(p *Policy) bool { return !env.Incomplete && !env.inPack(p) }
 
 func (env Environment) inPack(p *Policy) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
+// DecimalPlaces is how many decimal places Cedar's decimals have.
 const DecimalPlaces = 4
 
 // badValue is a JSON value that does not convert to its Cedar type.
@@ -24,8 +25,8 @@ func (b *badValue) under(step string) *badValue {
 	return b
 }
 
-// absent returns what is wrong with a record that lacks an attribute, if anything.
-// Rules were simplified on the promise that it is there, so they must not run.
+// absent returns the error for a record that lacks an attribute, or nil if it may lack it. Specialising assumed
+// that required attributes are present, so the rules must not run without one.
 func absent(record *Type, attribute Attribute) *badValue {
 	if attribute.Optional || record.loose {
 		return nil
@@ -42,8 +43,8 @@ func (a Attribute) valueOr(given any) any {
 	return given
 }
 
-// convert makes a Cedar value. The type alone decides which sort, so no argument
-// can pass itself off as an entity, and a number is never rounded.
+// convert makes a Cedar value. Only the type decides what kind of value, so no argument can pass itself off as an
+// entity. A number is never rounded.
 func convert(value any, typ *Type) (types.Value, *badValue) {
 	kind := typ.kind()
 	if kind == unknown {

@@ -43,8 +43,8 @@ const (
 type Result struct {
 	Effect Effect
 
-	// Policies decided, in file order: the forbids that deny or ask to confirm,
-	// else the permits. There are none when a call is denied for want of a permit.
+	// Policies lists the policies that decided, in file order. They are the forbids that deny or ask for
+	// confirmation, or else the permits. The list is empty when a call is denied because no permit matched.
 	Policies []*Policy
 
 	// Err says that Policies could not be evaluated, which denies the call. It
@@ -120,7 +120,7 @@ func (p *Policy) Effect() Effect {
 	return Deny
 }
 
-// failure rewords cedar-go's errors, which quote the operands.
+// failure rewords cedar-go's errors, because they quote the operands, which may be sensitive.
 func (p *plan) failure(failures []cedar.DiagnosticError) Result {
 	var result Result
 	for _, policy := range p.policies {
@@ -136,7 +136,7 @@ func (p *plan) failure(failures []cedar.DiagnosticError) Result {
 	return result
 }
 
-// entities are the only two that a checked policy can look into.
+// entities holds the only two entities that a checked policy can look into.
 type entities struct{ principal, resource types.Entity }
 
 // Get implements types.EntityGetter.

@@ -12,14 +12,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// fault is an error in a policy, for one tool. Of those at one place, only the
-// first tool's is reported.
+// fault is an error in a policy, found while checking it for one tool. If several tools give a fault at one place,
+// only the first is reported.
 type fault struct {
 	policy             *Policy
 	at                 *Expr
 	rule, message, fix string
 
-	// An unknown attribute is worded only if it is reported, as that takes a look at every tool.
+	// These are for an unknown attribute. Its message is built only if it is reported, because
+	// that looks at every tool.
 	tool   *Tool
 	record *Type
 }
@@ -32,8 +33,8 @@ func (c *checker) missing(e *Expr, record *Type) {
 	c.faults = append(c.faults, fault{policy: c.policy, at: e, rule: ruleUnknownAttribute, tool: c.tool, record: record})
 }
 
-// probe is what became of one `has` over all tools. It may be false for many,
-// but if it is true for none, it is a misspelling that turns the policy off.
+// probe collects the results of one `has` test over all tools. The test may be false for many of them. If it is
+// true for none, the name is misspelt, which would silently turn the policy off.
 type probe struct {
 	held   atomic.Bool
 	missed atomic.Pointer[Type] // a record that lacked the attribute
@@ -47,8 +48,8 @@ func (c *checker) probe(has *Expr, record *Type, found bool) {
 	}
 }
 
-// skip credits the `has` tests of a branch that is dead only because an argument
-// is required, as in `context has path || context has file`.
+// skip marks the `has` tests in a dead branch as satisfiable, if the branch is dead only because an argument is
+// required. An example is `context has path || context has file`.
 func (c *checker) skip(because, dead *Expr) {
 	if because.Op == OpValue {
 		return
@@ -148,7 +149,7 @@ func (c *compiler) toolName(tool *Tool) string {
 	return tool.Name
 }
 
-// report words a fault.
+// report turns a fault into a diagnostic.
 func (c *compiler) report(f fault) source.Diagnostic {
 	if f.record != nil {
 		f.message, f.fix = c.unknownAttribute(f)
@@ -156,8 +157,8 @@ func (c *compiler) report(f fault) source.Diagnostic {
 	return f.at.Mark.fail(f.policy.Pos.File, f.rule, f.message, f.fix)
 }
 
-// unknownAttribute words an access that f.tool cannot satisfy or, without a
-// tool, a `has` that none can.
+// unknownAttribute returns the message and fix for an attribute that f.tool lacks. If f.tool is nil, the fault is a
+// `has` that no tool satisfies.
 func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 	name, subject := f.at.Name, f.policy.Show(f.at.Args[0])
 	root, path := f.at.Args[0].Path()
@@ -194,8 +195,8 @@ func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 	}
 	names := jsonvalue.Keys(known)
 	switch meant := source.Nearest(name, names); {
-	case len(path) == 0 && homes[root+"."+name] != "":
-		return message, homes[root+"."+name]
+	case len(path) == 0 && misplacedAttributes[root+"."+name] != "":
+		return message, misplacedAttributes[root+"."+name]
 	case meant != "" && f.at.Op == OpHas:
 		return message, fmt.Sprintf("write %s has %s", subject, nameText(meant))
 	case meant != "":
@@ -208,8 +209,8 @@ func (c *compiler) unknownAttribute(f fault) (message, fix string) {
 	return message, source.Suggest(name, names)
 }
 
-// homes say where to find what users look for in the wrong place.
-var homes = map[string]string{
+// misplacedAttributes has the fix for each attribute that users often look for in the wrong place.
+var misplacedAttributes = map[string]string{
 	"principal.id":     `write principal == Agent::"id" for the agent, or principal.user.id for the user`,
 	"principal.name":   `write principal == Agent::"id"`,
 	"principal.role":   `write principal.user.roles.contains("role")`,

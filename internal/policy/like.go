@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// likePattern returns the pattern of a `like` that holds for exactly the texts in which
-// a regular expression, given as a Cedar string, finds a match. Most have none.
+// likePattern translates a regular expression, given as a Cedar string, into a `like` pattern that matches exactly
+// the same texts. Most regular expressions have no such pattern.
 func likePattern(quoted string) (pattern string, same bool) {
 	text, err := strconv.Unquote(quoted)
 	if err != nil || clip(quoted) != quoted {

@@ -8,7 +8,7 @@ import (
 
 const maxOperators = 10_000
 
-// limits measures a policy token by token. cedar-go's parser, folder and
+// limits measures a policy's size and depth token by token, before it is parsed. cedar-go's parser, folder and
 // evaluator all recurse without a bound, and a stack overflow cannot be caught.
 type limits struct {
 	passed string // the message for the limit that was passed, if any

@@ -126,7 +126,7 @@ func (n *nameChecker) constructor(e *Expr) {
 	}
 }
 
-// respell words a fix for an unknown id: the nearest known one, else otherwise.
+// respell returns the fix for an unknown id. It offers the nearest known id, or returns otherwise if none is near.
 func respell(id, prefix string, known []string, otherwise string) string {
 	if meant := source.Nearest(id, known); meant != "" {
 		return "write " + prefix + quote(meant)

@@ -57,8 +57,8 @@ func (p *parser) fail(at Span, rule, message, fix string) {
 	p.problems = append(p.problems, at.fail(p.file, rule, message, fix))
 }
 
-// text returns the statement for cedar-go. Unlike Cedar's own parser, it does not
-// end a comment at a lone carriage return, and would drop the code after one.
+// text returns the statement for cedar-go, with each carriage return made a line feed. Unlike Cedar's own parser,
+// cedar-go does not end a comment at a lone carriage return, and would drop the code after one.
 func (p *parser) text() string { return strings.ReplaceAll(p.span().Text(p.file), "\r", "\n") }
 
 // syntax returns the statement as cedar-go parses it, or nil.
@@ -145,8 +145,8 @@ func (p *parser) annotation(name string) Span {
 	return p.at(0).span()
 }
 
-// nearAnnotation returns the annotation that name is a slip for. It is stricter
-// than source.Nearest, because users may have their own: @region is not @reason.
+// nearAnnotation returns the annotation of which name is probably a misspelling. It is stricter than
+// source.Nearest, because users may have annotations of their own: @region is not a typo for @reason.
 func nearAnnotation(name string) string {
 	name = strings.ToLower(strings.Trim(name, "_"))
 	if name == "id" {

@@ -21,9 +21,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Plain is a policy file with the meaning that Cedar's own tools give it: any
-// entities, no @confirm, and a policy that errors is skipped. No call of a tool
-// is ever decided this way.
+// Plain is a policy file with the meaning that Cedar's own tools give it: it may use any entities, @confirm has no
+// effect, and a policy that errors is skipped. No call of a tool is ever decided this way.
 type Plain struct {
 	policies cedar.PolicyMap
 	schema   *resolved.Schema // nil if there is none
@@ -73,7 +72,7 @@ func (p *Plain) useSchema(text string) (err error) {
 	var parsed schema.Schema
 	if isJSON(text) {
 		err = parsed.UnmarshalJSON([]byte(text))
-	} else if err = shallow(text); err == nil {
+	} else if err = checkDepth(text); err == nil {
 		err = parsed.UnmarshalCedar([]byte(text))
 	}
 	if err != nil {
@@ -95,8 +94,8 @@ func (p *Plain) useSchema(text string) (err error) {
 	return nil
 }
 
-// shallow refuses a schema so deeply nested that parsing it could overflow the stack.
-func shallow(text string) error {
+// checkDepth refuses a schema so deeply nested that parsing it could overflow the stack.
+func checkDepth(text string) error {
 	depth := 0
 	for t := range scan(text) {
 		switch t.text {
@@ -167,8 +166,8 @@ func (p *Plain) Authorize(r PlainRequest) (PlainAnswer, error) {
 	return answer, nil
 }
 
-// typedContext reads a context through the schema, where "127.0.0.1" can be an ipaddr.
-// cedar-go does that only for an entity's attributes, so the context poses as those.
+// typedContext reads a context through the schema, where "127.0.0.1" can be an ipaddr. cedar-go does that only for
+// an entity's attributes, so the context is passed as the attributes of a dummy entity.
 func (p *Plain) typedContext(request cedar.Request) (types.Record, error) {
 	appliesTo := p.schema.Actions[request.Action].AppliesTo
 	if appliesTo == nil {

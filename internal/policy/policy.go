@@ -1,10 +1,9 @@
 // Package policy parses Cedar policies, checks them against tools, and decides calls.
 //
-// [Parse] lets cedar-go parse each policy and lines its syntax tree up with the
-// text, which gives a tree of expr with positions. [Set.Compile] type-checks
-// that tree for each tool and agent and, in the same pass, folds away all that
-// the pair fixes. What is left is a rule, which [Program.Decide] has cedar-go
-// evaluate on only the values that it mentions.
+// [Parse] has cedar-go parse each policy, and lines the syntax tree up with the text, which gives a tree of [Expr]
+// with positions. [Set.Compile] type-checks that tree for each tool and agent. In the same pass it specialises the
+// tree, replacing whatever the tool and the agent determine with constants. What is left is a [Rule].
+// [Program.Decide] has cedar-go evaluate the rules, and converts only the values that they mention.
 package policy
 
 import (

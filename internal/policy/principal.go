@@ -6,14 +6,14 @@ import (
 	"github.com/cedar-policy/cedar-go/types"
 )
 
-// byRoles is the principal's attributes for one list of roles.
+// byRoles caches the principal's attributes for one list of roles.
 type byRoles struct {
 	roles      []string
 	attributes types.Record
 }
 
-// principal uses the last call's attributes again if the rules read only the
-// user's roles, as most do, and those are the same.
+// principal returns the principal's attributes. Most rules read only the user's roles, and then the attributes of
+// the last call are reused if its roles were the same.
 func (p *Program) principal(plan *plan, r *Request) (types.Record, *badValue) {
 	if last := plan.lastPrincipal.Load(); last != nil && slices.Equal(last.roles, r.Roles) {
 		return last.attributes, nil

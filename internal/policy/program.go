@@ -13,7 +13,9 @@ import (
 // Program is a set of policies, specialised for one tool. It is safe for
 // concurrent use. The slices that its methods return are shared: do not change them.
 type Program struct {
-	variant bool // it is from Replace, so its plans and not its batches have its rules
+	// variant marks a program made by Replace. Its rules are in its plans, and its batches
+	// still hold the original's.
+	variant bool
 
 	compiler *compiler
 	tool     *Tool
@@ -21,7 +23,7 @@ type Program struct {
 	served   []bool // for each of the environment's agents
 	batches  [2]*batch
 
-	plans sync.Map // *plan by agent, or otherAgent; each is made when first needed
+	plans sync.Map // *plan by agent, or OtherAgent; each is made when first needed
 }
 
 // plan is the rules for one agent's calls of one tool, and what they read.
@@ -33,7 +35,7 @@ type plan struct {
 	reads     [][]string
 	fixed     *Result // the answer, if it is the same for every call
 
-	rolesOnly     bool // of the principal, they read user.roles and nothing else
+	rolesOnly     bool // the rules read nothing of the principal but user.roles
 	lastPrincipal atomic.Pointer[byRoles]
 }
 
@@ -85,7 +87,7 @@ func (p *Program) plan(agent string) *plan {
 		return noRules
 	}
 	if !p.compiler.named[agent] {
-		agent = OtherAgent // Callers choose ids, and must not be able to grow the map.
+		agent = OtherAgent // Callers choose their agent ids, and must not be able to grow the map.
 	}
 	made, ok := p.plans.Load(agent)
 	if !ok {

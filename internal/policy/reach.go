@@ -9,11 +9,11 @@ import (
 // Reach is what a policy's text alone says about where it applies and what it
 // looks at. It lets Compile skip most pairs of policy and tool, and share the rest.
 type Reach struct {
-	Targets   []types.EntityUID // the tools and groups outside which it is false; nil if unbounded
-	Agents    []string          // those that it names; it treats all others alike
-	AgentOnly bool              // its scope holds it to the agents that it names
+	Targets   []types.EntityUID // the policy is false for any tool outside these tools and groups; nil if unbounded
+	Agents    []string          // the agents that it names; it treats all others alike
+	AgentOnly bool              // its scope limits it to the agents that it names
 
-	Attributes []string // of context, that it mentions
+	Attributes []string // the attributes of context that it mentions
 	Version    bool     // it looks at the tool's version
 
 	resourceAttributes []string // the attributes of resource that it reads
@@ -110,7 +110,7 @@ func isScopeTest(e *Expr) bool {
 	case OpVariable:
 		return e.Name != "context"
 	case OpAnd, OpOr, OpNot, OpEqual, OpNotEqual, OpIn, OpIs, OpSet, OpContains:
-		// From the right, where a long chain has its leaves.
+		// Start from the right. A long chain nests on the left, so this fails early without recursing through it.
 		for _, arg := range slices.Backward(e.Args) {
 			if !isScopeTest(arg) {
 				return false

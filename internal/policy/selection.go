@@ -8,14 +8,14 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// needs is the parts of a request that some rules mention.
+// needs lists the parts of a request that some rules mention.
 type needs struct {
 	context, principal selection
 	tags               bool
 }
 
-// selection is the mentioned parts of a value. One with no fields that is not
-// whole is only tested for with `has`.
+// selection is a tree of the mentioned parts of a value. A node that has no fields and is not whole
+// is only tested with `has`.
 type selection struct {
 	name   string
 	whole  bool
@@ -70,7 +70,7 @@ func (s *selection) field(name string) *selection {
 	return field
 }
 
-// paths lists the ends of the selection, each after a prefix.
+// paths returns the path of each leaf of the selection, after prefix.
 func (s *selection) paths(prefix []string) [][]string {
 	if s.whole || len(s.fields) == 0 && len(prefix) > 0 {
 		return [][]string{prefix}

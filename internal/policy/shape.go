@@ -8,8 +8,8 @@ import (
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
 )
 
-// shape returns one node of cedar-go's tree as an expr without arguments, and
-// the node's children in the order in which they are written.
+// shape returns one node of cedar-go's tree as an Expr without arguments, and the node's children in the order
+// in which they are written.
 func shape(node ast.IsNode) (*Expr, []ast.IsNode) {
 	with := func(e Expr, children ...ast.IsNode) (*Expr, []ast.IsNode) { return &e, children }
 	switch n := node.(type) {
@@ -46,7 +46,7 @@ func shape(node ast.IsNode) (*Expr, []ast.IsNode) {
 	case ast.NodeTypeIsEmpty:
 		return with(Expr{Op: OpIsEmpty}, n.Arg)
 	}
-	// The binary operators differ only in their type, which building one of each shows.
+	// The binary operators differ only in their Go type. binaryOps learns each type by building a node of it.
 	if op, known := binaryOps()[reflect.TypeOf(node)]; known {
 		operands := reflect.ValueOf(node).FieldByName("BinaryNode").Interface().(ast.BinaryNode)
 		return with(Expr{Op: op}, operands.Left, operands.Right)

@@ -18,7 +18,7 @@ var (
 	// cedar-go gives the position of an error only inside its text.
 	parseError = lazy.Regexp(`<input>:(\d+):(\d+)(?: "(?:[^"\\]|\\.)*")?: (.*)`)
 	wanted     = lazy.Regexp(`^(exact )?got .* want (\S+)$`)
-	// These it raises after moving past the token at fault.
+	// cedar-go raises these errors after it has moved past the token at fault.
 	raisedLate = lazy.Regexp(`^(exact got|invalid primary|expected |unexpected |duplicate annotation|.* expects )`)
 )
 
@@ -26,7 +26,7 @@ var (
 func (p *parser) explain(err error) {
 	at, cause := p.culprit(err)
 	for i := range min(at+2, len(p.tokens)) {
-		if message, fix := p.slip(i); message != "" {
+		if message, fix := p.commonMistake(i); message != "" {
 			p.fail(p.at(i).span(), ruleSyntax, message, fix)
 			return
 		}
@@ -77,7 +77,7 @@ func (p *parser) explain(err error) {
 func (p *parser) culprit(err error) (int, string) {
 	match := parseError.FindStringSubmatch(err.Error())
 	if match == nil {
-		// It could not read a literal, and does not say which.
+		// cedar-go could not read a literal, and does not say which.
 		for i, t := range p.tokens {
 			if t.isString() && strings.Contains(t.text, `\`) && p.at(i-1).text != "like" {
 				return i, "bad escape"
@@ -166,8 +166,8 @@ func variableMeant(word string) string {
 	return fmt.Sprintf("write context.%s for an argument, or %q for a string", word, word)
 }
 
-// slip recognises, at a token, a habit from another language.
-func (p *parser) slip(i int) (message, fix string) {
+// commonMistake recognises syntax from another language at token i, and says how to write it in Cedar.
+func (p *parser) commonMistake(i int) (message, fix string) {
 	t, before, after := p.at(i), p.at(i-1), p.at(i+1)
 	isAttribute := before.text == "." || before.text == "has" || before.text == "@" || after.text == ":"
 	switch {
@@ -192,7 +192,7 @@ func (p *parser) slip(i int) (message, fix string) {
 	case t.isWord() && !isAttribute && spellings[strings.ToLower(t.text)] != "":
 		return "Cedar has no " + t.text, "write " + spellings[strings.ToLower(t.text)]
 	case t.isName() && after.text == "(" && before.text == ".":
-		return p.methodSlip(i)
+		return p.methodMistake(i)
 	case t.isName() && after.text == "(" && before.text != "@" && t.start > p.scopeStart():
 		if _, known := constructors[t.text]; !known && t.text != "when" && t.text != "unless" {
 			return clip(t.text) + " is not a Cedar function", "use decimal, datetime, duration or ip; compute anything else in the contract's derive"
@@ -209,7 +209,7 @@ func (p *parser) slip(i int) (message, fix string) {
 	return "", ""
 }
 
-// scopeStart is where the word principal first is, before which nothing is a call.
+// scopeStart is the offset of the first word principal. Nothing before it can be a function call.
 func (p *parser) scopeStart() int {
 	return p.at(slices.IndexFunc(p.tokens, func(t token) bool { return t.text == "principal" })).start
 }
@@ -220,7 +220,7 @@ var spellings = map[string]string{
 	"?": "if ... then ... else ...",
 }
 
-func (p *parser) methodSlip(i int) (message, fix string) {
+func (p *parser) methodMistake(i int) (message, fix string) {
 	name := p.at(i).text
 	known := append(jsonvalue.Keys(methods), "contains", "containsAll", "containsAny", "isEmpty", "hasTag", "getTag")
 	if slices.Contains(known, name) {

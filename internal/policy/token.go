@@ -91,7 +91,7 @@ func tokenSize(text string) int {
 
 // statement is the tokens of what should be one policy.
 type statement struct {
-	tokens []token // they stop where a limit was passed
+	tokens []token // cut off where a limit was exceeded
 	limits limits
 }
 
@@ -110,15 +110,15 @@ func (s *statement) span() Span {
 // shortestPolicy counts the tokens of permit (principal, action, resource);
 const shortestPolicy = 9
 
-// split cuts a file into statements, so that one broken policy does not hide the
-// next. Where a semicolon is missing, the start of the next policy stands in.
+// split cuts a file into statements, so that one broken policy does not hide the next. If a semicolon is missing,
+// the statement ends where the next policy starts.
 func split(text string) []*statement {
 	var (
 		statements []*statement
 		current    *statement
 		hasScope   bool
 		previous   token
-		scraps     int // statements that are too short to be a policy
+		fragments  int // statements that are too short to be a policy
 	)
 	for t := range scan(text) {
 		isEffect := (t.text == "permit" || t.text == "forbid") && previous.text != "." && previous.text != "@" &&
@@ -134,10 +134,10 @@ func split(text string) []*statement {
 		}
 		if previous = t; t.text == ";" {
 			if len(current.tokens) < shortestPolicy {
-				scraps++
+				fragments++
 			}
-			if current = nil; scraps == source.MaxProblems {
-				break // Each is an error, so the rest is not missed.
+			if current = nil; fragments == source.MaxProblems {
+				break // Each of those is an error, so the file fails to load without the rest.
 			}
 		}
 	}

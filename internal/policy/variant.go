@@ -6,10 +6,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/source"
 )
 
-// Replace returns the programs of one Compile as they would be with other text in place of a policy.
-// A program that decides as before for every agent is returned as it is, as is
-// one that only gains a second permit for every call, which no test could see.
-// It reports false if the changed policy does not parse or type-check.
+// Replace returns the programs of one Compile as they would be with other text in place of a policy. It returns a
+// program unchanged if it decides as before for every agent. It does the same if the program already permits every
+// call and only gains a second such permit, because no test could see that. It reports false if the changed policy
+// does not parse or type-check.
 //
 // Only the changed policy is compiled, so the cost does not grow with the set.
 func Replace(programs []*Program, old *Policy, text string) ([]*Program, bool) {
@@ -36,7 +36,7 @@ func Replace(programs []*Program, old *Policy, text string) ([]*Program, bool) {
 	return mutated, true
 }
 
-// replacing returns a program in which another's rules stand in for those of one policy.
+// replacing returns a copy of the program in which the rules of other take the place of the policy at index order.
 func (p *Program) replacing(order int, other *Program, agents []string) *Program {
 	var variant *Program
 	for _, agent := range agents {

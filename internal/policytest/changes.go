@@ -23,8 +23,8 @@ type changeList struct {
 	seen    map[string]bool
 }
 
-// changesFor takes values from the mutated policy or term first, and then from
-// the tool's other policies, which may stand in the way.
+// changesFor lists the changes to try on a seed. It takes values from the mutated policy or term first. It then
+// takes them from the tool's other policies, because those may refuse the call before the mutant matters.
 func (r *runner) changesFor(t *trial, s seed) []change {
 	l := &changeList{ws: r.ws, seed: s, seen: map[string]bool{}}
 	if s.decision == nil { // A made-up call must first get past the rules.
@@ -131,8 +131,8 @@ func (l *changeList) aroundPolicy(p *policy.Policy) {
 	}
 }
 
-// aroundExpression tries each literal of a contract's expression, and each of
-// the arguments and vars that it reads, in each place that it reads.
+// aroundExpression adds changes that put candidate values in each place that a contract's expression reads. The
+// candidates are the expression's literals, and the current values of the arguments and vars that it reads.
 func (l *changeList) aroundExpression(texts []string, e *expr.Expr) {
 	texts = append(append(texts, ""), e.Literals()...)
 	args, _ := jsonvalue.Parse(l.seed.step.Args)

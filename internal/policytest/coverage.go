@@ -64,7 +64,7 @@ type ToolCoverage struct {
 	Place
 	Allowed int `json:"allowed"`
 	Refused int `json:"refused"`
-	// NeverAllowed means that the policies deny every call, so none is asked for.
+	// NeverAllowed means that the policies deny every call, so coverage does not ask for an allowed one.
 	NeverAllowed bool `json:"never_allowed"`
 }
 
@@ -98,7 +98,7 @@ func (r *runner) coverage(minimum float64) *Coverage {
 	return c
 }
 
-// score rounds down, so that only all of a thing is 100%.
+// score rounds down, so that 100% is shown only when nothing is missing.
 func score(part, whole int, minimum float64) (percent float64, met bool) {
 	if whole == 0 {
 		return 100, true

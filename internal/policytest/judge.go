@@ -61,7 +61,7 @@ func (w *Want) expects(got outcome) bool {
 	return string(got.first.Code) == w.Expect
 }
 
-// describe words an outcome in the terms that a test would expect it in.
+// describe says how a call ended, in the terms that a test's expectation uses.
 func (o outcome) describe(w *Want) string {
 	d := o.first.Decision
 	verdict, code := explain.Verdict(d), string(o.final.Code)
@@ -88,7 +88,7 @@ func (o outcome) describe(w *Want) string {
 	return text
 }
 
-// note tells of an evaluation error behind a step that passed, or returns "".
+// note describes an evaluation error behind a step that passed, or returns "".
 func (o outcome) note() string {
 	err := o.first.Decision.Err
 	if o.final.Code == decide.ToolFailed {

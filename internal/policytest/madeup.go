@@ -54,8 +54,8 @@ func (r *runner) madeUpCall(tool *workspace.Tool) *Step {
 	return step
 }
 
-// mostLike returns the valid call that has the most of a tool's required
-// arguments, and better one of a tool that shares its rules; or nil.
+// mostLike returns the suite's valid call that shares the most required arguments and rules with a
+// tool, or nil if none shares any.
 func (r *runner) mostLike(tool *workspace.Tool) (best *decide.Decision) {
 	most := 0
 	for _, d := range r.decisions() {

@@ -31,8 +31,9 @@ func (r *runner) failsAt(ctx context.Context, ws *workspace.Workspace, t *trial,
 	return at
 }
 
-// withoutLostKeys adds up what a step is given under the keys of a total that has
-// none in a mutant. Else that slip in the test, and no call, would kill the mutant.
+// withoutLostKeys adapts a step to a mutant that drops a total's key, by adding up the amounts that the
+// step is given under keys. Otherwise the step's `given` would be invalid, and that error would kill the
+// mutant without any call noticing it.
 func withoutLostKeys(ws *workspace.Workspace, step *Step) *Step {
 	for name, value := range step.Given.Totals {
 		if amounts, keyed := value.(jsonvalue.Object); keyed && ws.Totals[name].Key == nil {
@@ -52,7 +53,7 @@ func (s *player) takeBack(ctx context.Context, d *decide.Decision, name string) 
 	sum, _ := d.Totals[name].(jsonvalue.Number)
 	for _, addend := range d.Addends {
 		if addend.Total.Name == name {
-			_ = s.engine.Give(ctx, d.Call, session.Given{Totals: jsonvalue.Object{name: before(addend, sum)}}) // The store is in memory, and the total exists.
+			_ = s.engine.Give(ctx, d.Call, session.Given{Totals: jsonvalue.Object{name: totalBefore(addend, sum)}}) // The store is in memory, and the total exists.
 		}
 	}
 }

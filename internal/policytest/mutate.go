@@ -56,10 +56,10 @@ type trial struct {
 	Mutant
 	// apply returns the tools that change, each with what it becomes.
 	apply func() (changed map[*workspace.Tool]*workspace.Tool, valid bool)
-	// reaches says what may now become of a call of a changed tool.
+	// reaches says how far the mutant may change the decision on a call of a changed tool.
 	reaches func(d *decide.Decision, changed *workspace.Tool) reach
 
-	policy *policy.Policy // or
+	policy *policy.Policy // Exactly one of policy and term is set.
 	term   *term
 	mutation
 }
@@ -155,8 +155,8 @@ const (
 	anyOutcome
 )
 
-// reachOfPolicy asks the policy stage alone, which is far cheaper than a test.
-// If no step of a test is decided otherwise, the whole test goes as before.
+// reachOfPolicy runs only the policy stage on the mutant, which is far cheaper than running a test. If the mutant
+// decides every step of a test as before, the test need not run.
 func reachOfPolicy(d *decide.Decision, changed *workspace.Tool) reach {
 	if d.Request == nil {
 		return unreached
@@ -171,7 +171,8 @@ func reachOfPolicy(d *decide.Decision, changed *workspace.Tool) reach {
 	case d.Err != nil || after.Err != nil || d.Code == decide.InvalidArguments || after.Invalid != nil || (d.Effect == policy.Deny) != (after.Effect == policy.Deny):
 		return anyOutcome
 	case slices.EqualFunc(d.Policies, after.Policies, func(id string, p *policy.Policy) bool { return id == p.ID }):
-		return unreached // The effect follows from who decided; the contract may still ask to confirm.
+		// The same policies give the same effect. d.Effect may differ only because the contract asks to confirm.
+		return unreached
 	case d.Effect == after.Effect:
 		return groundsOnly
 	}

@@ -62,7 +62,8 @@ func (n *names) fitProof(proof, _ *source.Node) *source.Node {
 			case len(here) > 0:
 				proof = replaced(proof, claim.Name, replaced(proof.Get(claim.Name), key, source.NewList(here...)))
 			case claim.Name == "order" && key == "first":
-				// A tool that is here must follow one that is not, which the proof reports.
+				// The claim needs a first tool that this workspace lacks. It is kept, so that the proof
+				// reports that.
 			case len(written) > 0:
 				return nil
 			}

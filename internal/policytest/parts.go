@@ -15,8 +15,8 @@ import (
 
 var plainWord = lazy.Regexp(`^(~/)?[\w@%+:,./-]+$`)
 
-// CommandWith writes a shell command that is likely to have a part like this one.
-// It is a guess for a search, which must have the engine judge it.
+// CommandWith writes a shell command that is likely to have a part like this one. It is only a guess, so the caller
+// must have the engine confirm it.
 func CommandWith(part guard.Part) string {
 	words, start := []string{part.Path}, ""
 	switch does := part.Effects.Has; {

@@ -17,7 +17,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// player is an engine with empty state, for which it is also the clock and the tools.
+// player runs steps through an engine that starts with empty state. It also acts as that engine's clock and tools.
 type player struct {
 	ws      *workspace.Workspace
 	engine  *runtime.Engine
@@ -69,7 +69,9 @@ type outcome struct {
 
 	ran     bool          // the tool was called
 	replied jsonvalue.Raw // what it returned, with no mask
-	facts   any           // as the call saw them, if coverage needs them; the decision's change with the session
+	// facts is a copy of the facts that the call saw, if coverage needs them. The decision's own facts are a live
+	// view of the session, which later steps change.
+	facts any
 }
 
 // result is what the tool returned, as expressions see it.
@@ -78,7 +80,7 @@ func (o outcome) result() any {
 	if err != nil {
 		return nil
 	}
-	value, _ := document.Value() // If it has none, an expression fails on it as it did in the call.
+	value, _ := document.Value() // If the result has no value, an expression fails on nil as it did in the call.
 	return value
 }
 

@@ -43,7 +43,7 @@ func codeNames(codes ...decide.Code) []string {
 type names struct {
 	ws       *workspace.Workspace
 	policies map[string]bool // and rules
-	vars     map[string]bool // nil: an expression may read any
+	vars     map[string]bool // nil if some expression computes a var's name, so that any name may be read
 }
 
 func namesIn(ws *workspace.Workspace) *names {
@@ -150,7 +150,7 @@ func (r *reader) test(n *source.Node, defaults Setting) *Test {
 	return test
 }
 
-// setting returns another with what n overrides.
+// setting returns s with the overrides in n applied.
 func (r *reader) setting(n *source.Node, s Setting) Setting {
 	if agent := n.Get("agent"); agent != nil {
 		s.Caller.Agent = r.String(agent)
@@ -272,7 +272,7 @@ func (r *reader) want(n *source.Node) Want {
 	return want
 }
 
-// texts reads what to look for. Empty text would always be found.
+// texts reads the texts that a step looks for. It refuses an empty one, which would always be found.
 func (r *reader) texts(n *source.Node) []string {
 	texts := r.Strings(n)
 	if slices.ContainsFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" }) {

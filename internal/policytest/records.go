@@ -25,7 +25,7 @@ func FromRecords(ctx context.Context, ws *workspace.Workspace, records []*trace.
 	sessions, known := sessionsOf(records), namesIn(ws)
 	texts := make([]string, len(sessions))
 	parallel.Each(len(sessions), func(i int) {
-		test := newRetelling(ws, known).tell(ctx, sessions[i])
+		test := newTestBuilder(ws, known).build(ctx, sessions[i])
 		if slices.ContainsFunc(test.Steps, func(s *Step) bool { return s.Tool != "" }) {
 			texts[i] = Write(test)
 			return
@@ -63,8 +63,8 @@ func sessionsOf(records []*trace.Record) [][]*trace.Record {
 	return sessions
 }
 
-// retelling turns one session into a test.
-type retelling struct {
+// testBuilder turns one recorded session into a test.
+type testBuilder struct {
 	ws     *workspace.Workspace
 	known  *names
 	steps  []*Step
@@ -72,18 +72,18 @@ type retelling struct {
 	state  recordedState
 }
 
-func newRetelling(ws *workspace.Workspace, known *names) *retelling {
-	return &retelling{ws: ws, known: known, player: newPlayer(ws, time.Now()), state: newRecordedState(ws)}
+func newTestBuilder(ws *workspace.Workspace, known *names) *testBuilder {
+	return &testBuilder{ws: ws, known: known, player: newPlayer(ws, time.Now()), state: newRecordedState(ws)}
 }
 
-func (t *retelling) tell(ctx context.Context, records []*trace.Record) *Test {
+func (t *testBuilder) build(ctx context.Context, records []*trace.Record) *Test {
 	lastOfApproval, oneTrace := map[string]*trace.Record{}, true
 	for _, r := range records {
 		lastOfApproval[r.ApprovalID], oneTrace = r, oneTrace && r.TraceID == records[0].TraceID
 	}
 	for _, r := range records {
 		if r.Code == string(decide.ConfirmationRequired) && r.ApprovalID != "" && lastOfApproval[r.ApprovalID] != r {
-			continue // The step for the call that was sent again says it all.
+			continue // The call was sent again later, and that record's step covers both.
 		}
 		step := t.stepFor(r)
 		if !oneTrace {
@@ -108,7 +108,8 @@ func cannotRepeat(r *trace.Record) string {
 		return "a test cannot name this tool"
 	case decide.Stage(r.Stage) == decide.StageVersion: // A step's version is always run, and never checked against the one served.
 		return "it asked for a version that was not the one served, which a test cannot do"
-	case code == decide.InvalidArguments && masksOf(r) != "": // The mask could be refused in the value's place.
+	// The schema might refuse the mask for a different reason than it refused the value.
+	case code == decide.InvalidArguments && masksOf(r) != "":
 		return masksOf(r)
 	case code == decide.RateLimited || code == decide.Unavailable || code == decide.OutcomeUnknown:
 		return "it ended as " + r.Code + ", which depends on the moment"
@@ -116,7 +117,7 @@ func cannotRepeat(r *trace.Record) string {
 	return ""
 }
 
-// masksOf says what a record holds only the mask of, or returns "".
+// masksOf says which of a record's inputs are masked, or returns "".
 func masksOf(r *trace.Record) string {
 	if len(r.Masked) > 0 && r.Code != string(decide.UnknownTool) {
 		return "these arguments were masked: " + strings.Join(r.Masked, ", ")
@@ -127,7 +128,7 @@ func masksOf(r *trace.Record) string {
 	return ""
 }
 
-func (t *retelling) stepFor(r *trace.Record) *Step {
+func (t *testBuilder) stepFor(r *trace.Record) *Step {
 	longestResult := 16 << 10
 	if slices.ContainsFunc(t.ws.VersionsFor(r.ToolName), func(tool *workspace.Tool) bool { return len(tool.Remember) > 0 }) {
 		longestResult = 256 << 10 // A fix may remember more of it.
@@ -183,7 +184,7 @@ func (t *retelling) stepFor(r *trace.Record) *Step {
 }
 
 // add appends a step, or says why it is left out.
-func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string {
+func (t *testBuilder) add(ctx context.Context, step *Step, r *trace.Record) string {
 	step.Given = t.state.missing(step, r)
 	got, failure := t.try(ctx, step)
 	if failure != "" && step.Expect == Allow && r.NeedsConfirmation == nil && got.first != nil && got.first.Code == decide.ConfirmationRequired {
@@ -202,7 +203,8 @@ func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string
 		t.rewind(ctx)
 		return "the fact " + fact + " has been edited since, and the result that it needs is neither in the record nor in its evidence"
 	}
-	// On another workspace a difference is news, unless it comes of what a test cannot give.
+	// If another workspace made the record, a failing step shows a real change and is kept. It is left out only if
+	// it fails because of something that a test cannot supply.
 	onBudget := got.first == nil || got.first.Decision.Stage == decide.StageBudget ||
 		r.Code == string(decide.BudgetExceeded) || r.Code == string(decide.LoopDetected)
 	if failure != "" && (r.WorkspaceDigest == t.ws.Digest() || onBudget || r.ServedFrom == trace.FromRepeat) {
@@ -214,7 +216,7 @@ func (t *retelling) add(ctx context.Context, step *Step, r *trace.Record) string
 	return ""
 }
 
-func (t *retelling) try(ctx context.Context, step *Step) (outcome, string) {
+func (t *testBuilder) try(ctx context.Context, step *Step) (outcome, string) {
 	got, err := t.player.play(ctx, step, step.Expect == Confirm)
 	if err != nil {
 		return got, err.Error()
@@ -222,13 +224,13 @@ func (t *retelling) try(ctx context.Context, step *Step) (outcome, string) {
 	return got, step.judge(got)
 }
 
-func (t *retelling) retry(ctx context.Context, step *Step) (outcome, string) {
+func (t *testBuilder) retry(ctx context.Context, step *Step) (outcome, string) {
 	t.rewind(ctx)
 	return t.try(ctx, step)
 }
 
 // rewind undoes a step that was tried and not kept.
-func (t *retelling) rewind(ctx context.Context) {
+func (t *testBuilder) rewind(ctx context.Context) {
 	t.player = newPlayer(t.ws, t.player.present)
 	for _, step := range t.steps {
 		if step.Tool != "" {

@@ -17,15 +17,15 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// recordedState follows what a recorded session knew, and where the test that
-// retells it knows something else, so that the next step can be given that.
+// recordedState tracks the state of a recorded session beside the state of the test that is built from it. Where
+// the two differ, the next step is given the recorded state.
 type recordedState struct {
 	session.State                  // of the recorded session
-	sums          jsonvalue.Object // that the current record's decision saw
+	sums          jsonvalue.Object // the totals that the current record's decision saw
 
-	test       session.State // its totals, and the tools that it has called
+	test       session.State // the test's totals, and the tools that it has called
 	staleFacts map[string]bool
-	edited     []string // facts that are remembered otherwise today, from results that the test lacks
+	edited     []string // facts whose definition has changed, and that need results which the test lacks
 }
 
 func newRecordedState(ws *workspace.Workspace) recordedState {
@@ -105,7 +105,8 @@ func (s *recordedState) played(step *Step, answer *runtime.Answer, r *trace.Reco
 	}
 }
 
-// follow takes in a record's effects. If the test was given its result, the test has them too.
+// follow applies a record's effects to the recorded session. If the test's step was given the record's result, the
+// test has the same effects.
 func (s *recordedState) follow(r *trace.Record, hasResult bool) {
 	ws := s.Workspace
 	if r.Ending != trace.Succeeded || ws.VersionsFor(r.ToolName) == nil {

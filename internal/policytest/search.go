@@ -24,7 +24,7 @@ type seed struct {
 	tool     *workspace.Tool
 	depth    int              // how far it got
 	decision *decide.Decision // nil if the call is made up
-	then     *Step            // of a sequence, the call that follows
+	then     *Step            // in a test of two calls, the second
 }
 
 var endings = map[string]string{Allow: "is allowed", Confirm: "is confirmed first", Deny: "is refused"}
@@ -73,8 +73,9 @@ func (r *runner) findKiller(ctx context.Context, t *trial, budget int) string {
 	return Write(weaker)
 }
 
-// expectWhatHappens plays a test, and has each step that expects nothing expect its outcome. It
-// returns how far a mutant reaches those steps; they are unreached if the test is no good one.
+// expectWhatHappens plays a test, and sets each step that has no expectation to expect its actual outcome. It
+// returns how far a mutant may change those steps. It returns unreached if the test is unusable, for example
+// because an expression errors.
 func (r *runner) expectWhatHappens(ctx context.Context, test *Test, reaches func(*decide.Decision) reach) (far reach) {
 	s := newPlayer(r.ws, r.present)
 	for _, step := range test.Steps {
@@ -105,8 +106,8 @@ func (o outcome) expectation() Want {
 	return want
 }
 
-// seeds returns calls of the changed tools: those of the lowest rank first, then those
-// that got furthest, and the tools in turn. A tool with no call that reaches the policies gets a made-up one.
+// seeds returns calls of the changed tools, taking the tools in turn. Each tool's calls are sorted by rank, lowest
+// first, and then by how far they got. A tool that has no call which reaches the policies gets a made-up one.
 func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool, rank func(seed) int) []seed {
 	const perTool = 6
 	byTool := map[*workspace.Tool][]seed{}
@@ -131,7 +132,8 @@ func (r *runner) seeds(changed map[*workspace.Tool]*workspace.Tool, rank func(se
 		if toPolicy := 2 * slices.Index(decide.Stages, decide.StagePolicy); len(list) == 0 || list[0].depth < toPolicy {
 			list = slices.Insert(list, 0, seed{step: r.madeUpCall(tool), tool: tool, depth: toPolicy})
 		}
-		// Half from the best, and half from calls that were refused, which may be one change from the mutant.
+		// Take half from the calls that got furthest, and half from calls that were refused earlier, since one
+		// change may make those reach the mutant.
 		if refused := slices.IndexFunc(list, func(s seed) bool { return s.depth < list[0].depth }); refused > perTool/2 {
 			list = slices.Delete(list, perTool/2, refused)
 		}

@@ -12,28 +12,28 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// someMonday is when a test is set that needs a time and has none.
+// someMonday is the time given to a generated test that needs a time and has none.
 var someMonday = time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
 
-// sequences yields tests of two calls, for a mistake in what one call leaves for the next: a
-// call that stores, as it is and with changes, and then one that reads.
+// sequences yields tests of two calls, for a mutant that changes what one call stores for later ones. The first
+// call stores, with or without changes, and the second reads.
 func (r *runner) sequences(t *trial, writers []seed) iter.Seq[*Test] {
 	entry, readers := t.term.stores, r.readers(t.term.stores)
 	var pairs []seed
 	for _, writer := range writers {
 		if entry.Variable == graph.Totals {
-			pairs = append(pairs, r.alone(writer, entry))
+			pairs = append(pairs, r.standalone(writer, entry))
 		}
 		for _, reader := range readers {
 			if entry.Variable != graph.Totals || reader.tool != writer.tool {
-				pairs = append(pairs, leadingTo(r.alone(writer, entry), r.alone(reader, entry), reader.facts()[entry.Name])...)
+				pairs = append(pairs, asLookupFor(r.standalone(writer, entry), r.standalone(reader, entry), reader.facts()[entry.Name])...)
 			}
 		}
 	}
 	return r.candidates(t, pairs)
 }
 
-// readers returns calls that read an entry: first those of the tests that had it.
+// readers returns calls that read an entry. Calls whose session held the entry come first.
 func (r *runner) readers(entry graph.Entry) []seed {
 	const most = 6
 	tools := map[*workspace.Tool]*workspace.Tool{}
@@ -52,8 +52,9 @@ func (r *runner) readers(entry graph.Entry) []seed {
 	return seeds[:min(len(seeds), most)]
 }
 
-// alone returns a seed that needs no steps before it. It is given what its session had, apart from one entry.
-func (r *runner) alone(s seed, except graph.Entry) seed {
+// standalone returns a seed that needs no steps before it. Its step is given the state that its session
+// had, except for one entry.
+func (r *runner) standalone(s seed, except graph.Entry) seed {
 	step, reads := *s.step, r.ws.Graph.Reads(s.tool)
 	needs := func(variable, name string) bool {
 		return reads.Has(variable, name) && except != graph.Entry{Variable: variable, Name: name}
@@ -73,9 +74,10 @@ func (r *runner) alone(s seed, except graph.Entry) seed {
 	return s
 }
 
-// leadingTo makes a call the look-up for another: by its caller, about the same things. It is
-// answered as it was, or else with the fact that the other had.
-func leadingTo(writer, reader seed, fact any) (seeds []seed) {
+// asLookupFor turns the writer's call into the look-up that comes before the reader's: it gets the same caller, and
+// the same values for shared arguments. It returns a seed for each result to try, which are the writer's own result
+// and the fact that the reader had.
+func asLookupFor(writer, reader seed, fact any) (seeds []seed) {
 	step, args := *writer.step, objectIn(writer.step.Args)
 	step.Caller.User, step.Caller.Tenant, step.Now = reader.step.Caller.User, reader.step.Caller.Tenant, reader.step.Now
 	for name, value := range objectIn(reader.step.Args) {
@@ -95,7 +97,8 @@ func leadingTo(writer, reader seed, fact any) (seeds []seed) {
 	return seeds
 }
 
-// follower returns the second call of a sequence. If the seed's is its own, that is the first again, with its changes.
+// follower returns the second call of a sequence. If the seed is followed by itself, the second call is a copy of
+// the first, including its changes.
 func follower(s seed, first *Step, m mutation) *Step {
 	second := *s.then
 	if s.then == s.step {

@@ -43,7 +43,8 @@ type Step struct {
 	Trace     string
 	Session   string // empty: the test's own
 
-	// What the tool answers. With neither, a mock does, or else nothing.
+	// Result or Error is what the tool answers. If neither is set, a mock answers, or else
+	// the tool returns nothing.
 	Result  jsonvalue.Raw
 	Error   string
 	Refused bool // with Error: the tool certainly did not act

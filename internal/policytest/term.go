@@ -35,8 +35,8 @@ type term struct {
 	pos      source.Position
 	tools    []*workspace.Tool
 
-	// observe says whether the term did its job in a call, and how its condition came out.
-	// Added has the totals that the test's earlier calls added to. If it is nil, coverage passes over the term.
+	// observe says whether the term took effect in a call, and how its condition came out. added has the totals
+	// that the test's earlier calls added to. A term without observe is left out of coverage.
 	observe   func(got outcome, added map[string]bool) (acted bool, held policy.Truth)
 	condition *expr.Expr
 
@@ -53,9 +53,9 @@ type mutation struct {
 	pos                   source.Position // zero: the term's
 	edit                  func(*contract.Contract)
 
-	forgets bool // what a call adds to the total is not kept, which no contract can say
+	forgets bool // the mutant forgets what a call adds to the total, which no edit of a contract can express
 
-	// The mistake shows when a second call differs from the first in this way, or comes this much later.
+	// The mutant shows only in a second call. apart makes that call differ from the first, and later delays it.
 	apart func(*Step)
 	later time.Duration
 }
@@ -96,7 +96,8 @@ func (r *runner) terms() []*term {
 	return all
 }
 
-// editing makes an edit of a contract out of one of an item in its list, which it copies. A nil edit drops the item.
+// editing returns an edit of a contract that changes one item of a list. The list and the item are copied
+// first. A nil edit drops the item.
 func editing[T any](list func(*contract.Contract) *[]*T, is func(*T) bool, edit func(*T)) func(*contract.Contract) {
 	return func(c *contract.Contract) {
 		items := slices.Clone(*list(c))
@@ -110,8 +111,9 @@ func editing[T any](list func(*contract.Contract) *[]*T, is func(*T) bool, edit 
 	}
 }
 
-// inExpression returns the mistakes in an expression, which may be absent. Set puts another in its place.
-func inExpression(e *expr.Expr, role expr.Role, set func(*expr.Expr) func(*contract.Contract)) (found []mutation) {
+// expressionMutations returns the mutations of an expression, which may be absent. set returns the edit that puts a
+// mutated expression in its place.
+func expressionMutations(e *expr.Expr, role expr.Role, set func(*expr.Expr) func(*contract.Contract)) (found []mutation) {
 	if e == nil {
 		return nil
 	}
@@ -121,12 +123,12 @@ func inExpression(e *expr.Expr, role expr.Role, set func(*expr.Expr) func(*contr
 	return found
 }
 
-// inWhen is inExpression for a `when`, which may also be left out.
-func inWhen(when *expr.Expr, role expr.Role, set func(*expr.Expr) func(*contract.Contract)) []mutation {
+// whenMutations is expressionMutations for a `when`, with one more mutation that drops it.
+func whenMutations(when *expr.Expr, role expr.Role, set func(*expr.Expr) func(*contract.Contract)) []mutation {
 	if when == nil {
 		return nil
 	}
-	return append(inExpression(when, role|expr.Condition, set), mutation{change: "drop when", before: when.Source, pos: when.Pos, edit: set(nil)})
+	return append(expressionMutations(when, role|expr.Condition, set), mutation{change: "drop when", before: when.Source, pos: when.Pos, edit: set(nil)})
 }
 
 // conditionsReadFacts reports whether truthIn will need a call's facts.

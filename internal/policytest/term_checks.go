@@ -110,7 +110,7 @@ func ruleTerms(rules []*contract.Rule, kind string) (terms []*term) {
 		}
 		t.mutations = func() []mutation {
 			drop := mutation{change: "drop the rule", before: rule.Check.Source, pos: rule.Check.Pos, edit: editing(list, is, nil)}
-			return append([]mutation{drop}, inExpression(rule.Check, role, func(e *expr.Expr) func(*contract.Contract) {
+			return append([]mutation{drop}, expressionMutations(rule.Check, role, func(e *expr.Expr) func(*contract.Contract) {
 				return editing(list, is, func(rule *contract.Rule) { rule.Check = e })
 			})...)
 		}
@@ -138,7 +138,7 @@ func confirmTerms(tool *workspace.Tool) []*term {
 		}
 	}
 	t.mutations = func() []mutation {
-		found, before := inExpression(confirm.When, expr.Condition, func(e *expr.Expr) func(*contract.Contract) {
+		found, before := expressionMutations(confirm.When, expr.Condition, func(e *expr.Expr) func(*contract.Contract) {
 			return func(c *contract.Contract) { c.Confirm.When = e }
 		}), fmt.Sprint(confirm.Always)
 		if confirm.When != nil {
@@ -170,9 +170,9 @@ func (r *runner) derivedTerms(tool *workspace.Tool) (terms []*term) {
 		terms = append(terms, &term{
 			id: "derived value " + derived.Name, pos: derived.Value.Pos, values: []*expr.Expr{derived.Value, derived.When}, unread: !r.policiesRead(derived.Name),
 			mutations: func() []mutation {
-				return append(inExpression(derived.Value, role, func(e *expr.Expr) func(*contract.Contract) {
+				return append(expressionMutations(derived.Value, role, func(e *expr.Expr) func(*contract.Contract) {
 					return edit(func(d *contract.Derived) { d.Value = e })
-				}), inExpression(derived.When, expr.Condition, func(e *expr.Expr) func(*contract.Contract) {
+				}), expressionMutations(derived.When, expr.Condition, func(e *expr.Expr) func(*contract.Contract) {
 					return edit(func(d *contract.Derived) { d.When = e })
 				})...)
 			},

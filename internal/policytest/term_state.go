@@ -16,7 +16,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
-// scopes are in order of width. Calls that are apart as scopeEdges[i] says share scopes[i+1], and not scopes[i].
+// scopes is ordered from narrowest to widest. scopeEdges[i] changes a step so that it shares scopes[i+1] with the
+// original, but not scopes[i].
 var (
 	scopes     = []string{contract.PerSession, contract.PerUser, contract.PerTenant, contract.Global}
 	scopeEdges = []func(*Step){
@@ -26,8 +27,8 @@ var (
 	}
 )
 
-// inKeeping returns the mistakes in for whom, and for how long, a total or a label is kept.
-func inKeeping(scope string, window time.Duration, set func(string, time.Duration) func(*contract.Contract)) (found []mutation) {
+// scopeMutations returns the mutations of the scope and the window of a total or a label.
+func scopeMutations(scope string, window time.Duration, set func(string, time.Duration) func(*contract.Contract)) (found []mutation) {
 	at := slices.Index(scopes, scope)
 	for _, other := range []int{at - 1, at + 1} {
 		if other >= 0 && other < len(scopes) {
@@ -49,7 +50,8 @@ func inKeeping(scope string, window time.Duration, set func(string, time.Duratio
 	)
 }
 
-// totalTerms are each total, which tools share, and what this tool adds to it.
+// totalTerms returns two terms for each total: the total itself, which tools share, and the amount
+// that this tool adds to it.
 func (r *runner) totalTerms(tool *workspace.Tool) (terms []*term) {
 	for _, total := range tool.Totals {
 		edit := func(edit func(*contract.Total)) func(*contract.Contract) {
@@ -69,7 +71,7 @@ func (r *runner) totalTerms(tool *workspace.Tool) (terms []*term) {
 			}), policy.Maybe
 		}
 		whole.mutations = func() []mutation {
-			found := inKeeping(total.Scope, total.Window, func(scope string, window time.Duration) func(*contract.Contract) {
+			found := scopeMutations(total.Scope, total.Window, func(scope string, window time.Duration) func(*contract.Contract) {
 				return edit(func(t *contract.Total) { t.Scope, t.Window = scope, window })
 			})
 			if total.Key != nil {
@@ -83,7 +85,7 @@ func (r *runner) totalTerms(tool *workspace.Tool) (terms []*term) {
 		addend.kind, addend.id, addend.pos = "", "add to "+total.Name, total.Add.Pos
 		addend.mutations = func() []mutation {
 			set := func(e *expr.Expr) func(*contract.Contract) { return edit(func(t *contract.Total) { t.Add = e }) }
-			found := inExpression(total.Add, expr.AnyValue, set)
+			found := expressionMutations(total.Add, expr.AnyValue, set)
 			if total.Add.Source == "0" { // The tool only reads the total.
 				return nil
 			}
@@ -108,8 +110,8 @@ func (r *runner) labelTerms(tool *workspace.Tool) (terms []*term) {
 		t.mutations = func() []mutation {
 			return slices.Concat(
 				[]mutation{{change: "drop the label", edit: edit(nil)}},
-				inWhen(label.When, expr.AnyValue, func(e *expr.Expr) func(*contract.Contract) { return edit(func(l *contract.Label) { l.When = e }) }),
-				inKeeping(label.Scope, label.Window, func(scope string, window time.Duration) func(*contract.Contract) {
+				whenMutations(label.When, expr.AnyValue, func(e *expr.Expr) func(*contract.Contract) { return edit(func(l *contract.Label) { l.When = e }) }),
+				scopeMutations(label.Scope, label.Window, func(scope string, window time.Duration) func(*contract.Contract) {
 					return edit(func(l *contract.Label) { l.Scope, l.Window = scope, window })
 				}),
 			)
@@ -131,8 +133,8 @@ func (r *runner) factTerms(tool *workspace.Tool) (terms []*term) {
 		t.mutations = func() []mutation {
 			return slices.Concat(
 				[]mutation{{change: "drop the entry", edit: edit(nil)}},
-				inWhen(memory.When, expr.AfterCall, func(e *expr.Expr) func(*contract.Contract) { return edit(func(m *contract.Memory) { m.When = e }) }),
-				inExpression(memory.Value, expr.AfterCall, func(e *expr.Expr) func(*contract.Contract) { return edit(func(m *contract.Memory) { m.Value = e }) }),
+				whenMutations(memory.When, expr.AfterCall, func(e *expr.Expr) func(*contract.Contract) { return edit(func(m *contract.Memory) { m.When = e }) }),
+				expressionMutations(memory.Value, expr.AfterCall, func(e *expr.Expr) func(*contract.Contract) { return edit(func(m *contract.Memory) { m.Value = e }) }),
 			)
 		}
 		terms = append(terms, t)

@@ -82,7 +82,7 @@ func (s *Step) apply(c change, tool *workspace.Tool) {
 		args, _ := jsonvalue.Parse(s.Args)
 		s.Args = jsonvalue.Encode(withValue(args, rest, c.value))
 	case "totals":
-		s.Given.Totals = withValue(s.Given.Totals, rest, before(s.addend(tool, rest[0]), c.value.(jsonvalue.Number)))
+		s.Given.Totals = withValue(s.Given.Totals, rest, totalBefore(s.addend(tool, rest[0]), c.value.(jsonvalue.Number)))
 	case "facts":
 		s.Given.Facts = with(s.Given.Facts, rest[0], withValue(s.Given.Facts, rest, c.value)[rest[0]]) // A null forgets.
 	case "vars":
@@ -128,8 +128,9 @@ func (s *Step) addend(tool *workspace.Tool, name string) decide.Addend {
 	return addend
 }
 
-// before returns what must be given for a total to come to sum with a call's addend.
-func before(addend decide.Addend, sum jsonvalue.Number) any {
+// totalBefore returns the value that a step must be given for a total to come to sum once
+// the call's addend is added.
+func totalBefore(addend decide.Addend, sum jsonvalue.Number) any {
 	amount := jsonvalue.Number(decimal.Max(decimal.Zero, jsonvalue.Decimal(sum).Sub(addend.Amount)).String())
 	if addend.Total.Key == nil {
 		return amount

@@ -31,8 +31,8 @@ func (c *afterClaim) forbidden(v verdict) string {
 	return v.runs
 }
 
-// prove rests on labels, which are all that a call leaves behind however it ends. One
-// with no window is taken in the step that lets the call run, and stays from then on.
+// prove uses only labels, because they are all that a call leaves behind however it ends. A label without a window
+// is stored in the same commit that lets the call run, and stays from then on.
 func (c *afterClaim) prove(ctx context.Context, p *prover) error {
 	var tried [][]string
 	for _, first := range p.moves(c.first) {

@@ -13,13 +13,13 @@ import (
 
 var stringType = &policy.Type{Kind: policy.String}
 
-// move is a tool with an agent that calls it.
+// move is one version of a tool together with an agent that calls it.
 type move struct {
 	tool  *workspace.Tool
 	agent string
 }
 
-// caller is all that can differ between two calls of one move, but the arguments and the state.
+// caller holds everything that can differ between two calls of one move, apart from the arguments and the state.
 type caller struct {
 	user      *value // a record, as policies see it
 	tags, now *field
@@ -59,7 +59,7 @@ func (c *caller) userID() string { return c.user.fields["id"].get().term }
 func (c *caller) tenant() string { return c.user.fields["tenant"].get().term }
 func (c *caller) roles() *set    { return c.user.fields["roles"].get().set }
 
-// call is any one call of a move.
+// call is a symbolic call: it stands for any one call of a move.
 type call struct {
 	*encoder
 	*caller
@@ -128,7 +128,7 @@ func (e *encoder) newCall(ws *workspace.Workspace, m move, who *caller, s *state
 	return c
 }
 
-// anyArguments has no key that the schema stage refuses.
+// anyArguments returns free arguments that lack every key which the schema stage would refuse.
 func (e *encoder) anyArguments(shape *schema.Shape, made string, reserved []string) *dynamic {
 	arguments := of(mapKind)
 	arguments.parts = &freeParts{shape: shape}
@@ -187,8 +187,8 @@ func (c *call) variable(name string) *dynamic {
 	return of(otherKind)
 }
 
-// agentTerm is free for the agent that stands for all those that no policy names,
-// since an expression can tell them apart.
+// agentTerm returns the term for the agent's id. For the agent that stands for all unnamed ones, the id is a free
+// variable, because an expression can still tell those agents apart.
 func (c *call) agentTerm() string {
 	named := c.namedAgents
 	if c.agentID = c.quote(c.agent); !slices.Contains(named, c.agent) {

@@ -191,7 +191,8 @@ func (c *call) predicate(t *policy.Expr, args []*value) string {
 	return c.unencoded(operatorOf(t))
 }
 
-// constant makes a string of an entity, and counts a decimal in ten-thousandths and a time in milliseconds.
+// constant encodes a literal. An entity becomes a string, a decimal a number of ten-thousandths, and a time
+// a number of milliseconds.
 func (c *call) constant(literal types.Value) *value {
 	switch v := literal.(type) {
 	case types.Boolean:

@@ -5,16 +5,18 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 )
 
-// scope encodes CEL. Whatever an expression gives in the engine, some model gives too.
+// scope encodes CEL expressions. The encoding over-approximates: for any value that an expression gives in the
+// engine, some model gives that value too.
 type scope struct {
 	*encoder
 	variable func(name string) *dynamic
-	// values makes an expression that is written twice one value, even if it is left free.
+	// values caches terms by their key, so that an expression that is written twice has one
+	// value even if it is left free.
 	values map[string]*dynamic
 }
 
 func (e *encoder) newScope(variable func(name string) *dynamic) *scope {
-	return &scope{e, remembered(variable), map[string]*dynamic{}}
+	return &scope{e, memoized(variable), map[string]*dynamic{}}
 }
 
 func (s *scope) with(name string, value *dynamic) *scope {
@@ -79,7 +81,7 @@ func (s *scope) evaluate(t *expr.Term) *dynamic {
 	return s.values[t.Key]
 }
 
-// operand evaluates for an operator that does not look into an optional.
+// operand evaluates an argument of an operator that does not unwrap optionals.
 func (s *scope) operand(t *expr.Term) *dynamic { return s.sealed(s.evaluate(t)) }
 
 func (e *encoder) sealed(d *dynamic) *dynamic {
@@ -124,7 +126,7 @@ func (s *scope) encodeTerm(t *expr.Term) *dynamic {
 	case "_==_":
 		if subject := t.Args[0]; subject.Op == "type" && t.Args[1].Op == expr.OpVariable && namedKinds[t.Args[1].Name] != failed {
 			value := s.operand(subject.Args[0])
-			if s.variable(t.Args[1].Name).is[otherKind] == yes { // No loop has taken the type's name.
+			if s.variable(t.Args[1].Name).is[otherKind] == yes { // No loop variable shadows the type's name.
 				return s.cases(giving(value.is[failed], of(failed)), giving(yes, dynamicBool(s.or(value.is[namedKinds[t.Args[1].Name]], s.perhaps(value.is[otherKind])))))
 			}
 		}
@@ -227,8 +229,8 @@ func (s *scope) loop(t *expr.Term) *dynamic {
 	return s.cases(s.leftFree(not(s.or(short, over.is[failed])), "a loop over a map or a long list"), branch{short, unrolled})
 }
 
-// literalMap takes only keys of text that no number or truth value is written as,
-// since only a map from JSON finds those by their text.
+// literalMap encodes a map literal if all its keys are strings that do not look like numbers or booleans. Maps from
+// JSON match such keys by their text and CEL's literal maps do not, so any other literal is left free.
 func (e *encoder) literalMap(t *expr.Term, args []*dynamic) *dynamic {
 	values := map[string]*dynamic{}
 	for i := 0; i < len(args); i += 2 {

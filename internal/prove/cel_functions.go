@@ -142,7 +142,7 @@ func (e *encoder) joined(a, b *dynamic) *dynamic {
 	d, size := of(listKind), e.add(a.size(), b.size())
 	d.listed, d.size = min(a.listed+b.listed, maxRounds), func() string { return size }
 	d.contains = func(item *dynamic) string { return e.or(e.contains(a, item), e.contains(b, item)) }
-	d.item = remembered(func(i int) *dynamic {
+	d.item = memoized(func(i int) *dynamic {
 		branches := []branch{{e.longerThan(a, i), func() *dynamic { return a.item(i) }}}
 		for length := range i + 1 {
 			branches = append(branches, branch{e.same(a.size(), integer(int64(length))), func() *dynamic { return b.item(i - length) }})

@@ -10,7 +10,7 @@ import (
 // amount is a number as a total or a policy takes it: in ten-thousandths.
 type amount struct {
 	scaled string // the nearest whole number of them
-	fits   string // it is that number, with nothing left over
+	fits   string // a term: the amount is exactly scaled, with no remainder
 }
 
 func (e *encoder) eitherAmount(condition string, a, b *amount) *amount {
@@ -198,7 +198,7 @@ func (e *encoder) rounded(term string) *amount {
 	return a
 }
 
-// numberText is a number's digits. A proof knows only that equal numbers have the same.
+// numberText is a number written as text. The solver knows only that equal numbers have equal texts.
 func (e *encoder) numberText(d *dynamic) string {
 	if e.digits == "" {
 		e.digits = e.declare(stringSort, realSort)

@@ -40,11 +40,8 @@ type Direction struct {
 // Possible reports whether some decision moves this way, or may.
 func (d Direction) Possible() bool { return d.Example != nil || d.Unknown != "" }
 
-var verdicts = map[policy.Effect]string{policy.Allow: "allow", policy.Confirm: "confirm", policy.Deny: "deny"}
-
-// Compare finds the calls that head's policies decide otherwise than base's.
-// Each version of a tool is set against the same version on the other side, or
-// else the highest. A tool that only one side has is left out.
+// Compare finds the calls that head's policies decide differently from base's. Each version of a tool is compared
+// with the same version on the other side, or else with the highest. A tool that only one side has is left out.
 func Compare(ctx context.Context, base, head *workspace.Workspace) (Comparison, error) {
 	p := newProver(Options{}, base, head)
 	defer p.close()
@@ -55,8 +52,8 @@ func Compare(ctx context.Context, base, head *workspace.Workspace) (Comparison, 
 		}
 		change := &ToolChange{Tool: name}
 		for _, pair := range pairs(base.Versions(name), head.Versions(name)) {
-			p.loosen(ctx, &change.Widens, head, pair[0], pair[1])
-			p.loosen(ctx, &change.Narrows, base, pair[1], pair[0])
+			p.findLoosened(ctx, &change.Widens, head, pair[0], pair[1])
+			p.findLoosened(ctx, &change.Narrows, base, pair[1], pair[0])
 		}
 		if err := ctx.Err(); err != nil {
 			return Comparison{}, err
@@ -88,10 +85,10 @@ func pairs(base, head []*workspace.Tool) [][2]*workspace.Tool {
 	return all
 }
 
-// loosen looks for a call that gets further under to, a tool of ws, than under
-// from. It takes the schema and the roles from to alone: that the other side
-// also refused the call for another reason does not make it less new.
-func (p *prover) loosen(ctx context.Context, d *Direction, ws *workspace.Workspace, from, to *workspace.Tool) {
+// findLoosened looks for a call that is decided more permissively under to, a tool of ws, than under from. It
+// takes the schema and the roles only from to, because the call counts as newly allowed even if from also
+// refused it for another reason.
+func (p *prover) findLoosened(ctx context.Context, d *Direction, ws *workspace.Workspace, from, to *workspace.Tool) {
 	for _, agent := range p.agents {
 		if d.Example != nil || ctx.Err() != nil {
 			return
@@ -116,7 +113,7 @@ func (p *prover) loosen(ctx context.Context, d *Direction, ws *workspace.Workspa
 		if r != nil {
 			*d = Direction{
 				Example: q.call(r, from.Policy, to.Policy),
-				Before:  verdicts[from.Policy.Decide(r).Effect], After: verdicts[to.Policy.Decide(r).Effect],
+				Before:  from.Policy.Decide(r).Effect.String(), After: to.Policy.Decide(r).Effect.String(),
 			}
 		} else if err != nil && d.Unknown == "" {
 			d.Unknown = q.wrap(err).Error()
@@ -127,7 +124,8 @@ func (p *prover) loosen(ctx context.Context, d *Direction, ws *workspace.Workspa
 	}
 }
 
-// sameReads checks that one call gives both sides the values that from's policies read.
+// sameReads checks that the values which from's policies read have the same types and defaults on both sides, so
+// that one symbolic call can stand for both.
 func sameReads(from, to *workspace.Tool, agent string) error {
 	for _, path := range from.Policy.Reads(agent) {
 		a, b := policy.Attribute{Type: from.Cedar.Context}, policy.Attribute{Type: to.Cedar.Context}

@@ -26,8 +26,8 @@ const (
 	kinds
 )
 
-// dynamic is a CEL value in terms of the solver's variables. Its kind is not known
-// beforehand, so it has a term for each, of which only that of its kind counts.
+// dynamic is a CEL value in terms of the solver's variables. Its kind is not known beforehand, so it has a term for
+// every kind. Only the term of the actual kind has a meaning.
 type dynamic struct {
 	is [kinds]string // exactly one holds
 
@@ -95,9 +95,9 @@ func dynamicList(items []*dynamic) *dynamic {
 
 // dynamicMap has these keys, whose values are made when they are first read.
 func (e *encoder) dynamicMap(keys []string, valueOf func(key string) *dynamic) *dynamic {
-	d, valueOf := of(mapKind), remembered(valueOf)
+	d, valueOf := of(mapKind), memoized(valueOf)
 	d.size = func() string { return integer(int64(len(keys))) }
-	d.field = remembered(func(key string) *dynamic {
+	d.field = memoized(func(key string) *dynamic {
 		found := of(absent)
 		for _, name := range keys {
 			if matches := e.same(key, e.quote(name)); matches != no {
@@ -109,7 +109,7 @@ func (e *encoder) dynamicMap(keys []string, valueOf func(key string) *dynamic) *
 	return d
 }
 
-// known makes a value of JSON, or of a literal in an expression.
+// known encodes a JSON value, or a literal in an expression.
 func (e *encoder) known(json any) *dynamic {
 	switch json := json.(type) {
 	case nil:
@@ -138,8 +138,8 @@ func (e *encoder) known(json any) *dynamic {
 	return of(failed)
 }
 
-// remembered calls a function once for each argument.
-func remembered[K comparable, V any](f func(K) V) func(K) V {
+// memoized returns a function that calls f at most once for each argument.
+func memoized[K comparable, V any](f func(K) V) func(K) V {
 	results := map[K]V{}
 	return func(key K) V {
 		result, known := results[key]
@@ -151,7 +151,7 @@ func remembered[K comparable, V any](f func(K) V) func(K) V {
 	}
 }
 
-// either is a where the condition holds, and b elsewhere.
+// either returns a value that equals a where the condition holds, and b elsewhere.
 func (e *encoder) either(condition string, a, b *dynamic) *dynamic {
 	switch {
 	case condition == yes || a == b:
@@ -188,9 +188,9 @@ func (e *encoder) either(condition string, a, b *dynamic) *dynamic {
 	if x, y := sides(listKind, mapKind); x.is[listKind] != no || x.is[mapKind] != no {
 		d.listed = max(x.listed, y.listed)
 		d.size = sync.OnceValue(func() string { return e.ite(intSort, condition, x.size(), y.size()) })
-		d.item = remembered(func(i int) *dynamic { return e.either(condition, x.item(i), y.item(i)) })
-		d.field = remembered(func(key string) *dynamic { return e.either(condition, x.field(key), y.field(key)) })
-		d.contains = remembered(func(item *dynamic) string {
+		d.item = memoized(func(i int) *dynamic { return e.either(condition, x.item(i), y.item(i)) })
+		d.field = memoized(func(key string) *dynamic { return e.either(condition, x.field(key), y.field(key)) })
+		d.contains = memoized(func(item *dynamic) string {
 			return e.ite(boolSort, condition, e.contains(x, item), e.contains(y, item))
 		})
 	}

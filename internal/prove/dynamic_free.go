@@ -56,7 +56,7 @@ func admits(shape *schema.Shape, k kind) bool {
 	return shape.Types()&kindTypes[k] != 0 && (k != intKind || !shape.Double()) && (k != doubleKind || !shape.Only(jsonvalue.IntegerType))
 }
 
-// anyValue makes a free value. As in freeValue, what its schema says holds only if it is there.
+// anyValue makes a free value. As in freeValue, the schema constrains it only where the term there holds.
 func (e *encoder) anyValue(from origin, shape *schema.Shape, there string, required bool) *dynamic {
 	var possible []kind
 	for k := range kinds {
@@ -161,7 +161,7 @@ func (e *encoder) giveParts(d *dynamic, from origin, there string, assumeOfList 
 		}
 		return parts.size
 	})
-	d.item = remembered(func(i int) *dynamic {
+	d.item = memoized(func(i int) *dynamic {
 		var items *schema.Shape
 		if shape != nil && !shape.Tuple() {
 			items = shape.Items
@@ -169,7 +169,7 @@ func (e *encoder) giveParts(d *dynamic, from origin, there string, assumeOfList 
 		parts.items[i] = e.anyValue(from, items, e.and(there, d.is[listKind], e.longerThan(d, i)), true)
 		return parts.items[i]
 	})
-	d.field = remembered(func(key string) *dynamic {
+	d.field = memoized(func(key string) *dynamic {
 		var property *schema.Shape
 		required := false
 		if isLiteral(key) && shape != nil {
@@ -223,7 +223,7 @@ func (e *encoder) leftFree(when, what string) branch {
 	}}
 }
 
-// perhaps is a test that is left free in some cases, and false in the others.
+// perhaps returns a test whose result is free where when holds, and false elsewhere.
 func (e *encoder) perhaps(when string) string {
 	if when == no {
 		return no

@@ -105,7 +105,7 @@ func TestTheEncodingDecidesAsTheEngineDoes(t *testing.T) {
 			if result.Err != nil {
 				outcomes["error"]++
 			}
-			outcomes[verdicts[result.Effect]]++
+			outcomes[result.Effect.String()]++
 
 			e, _ := newEncoder(nil).anyCall(ws, move{tool, r.Agent})
 			got := e.policies(tool.Policy)
@@ -149,12 +149,12 @@ func TestEveryModelIsARealCallAndNoneIsMissed(t *testing.T) {
 			r, err = m.request(e), m.err
 		}
 		if found[r != nil]++; err != nil || r != nil && (!holds(r) || !(question{move: e.move}).fitsSchema(r)) {
-			t.Fatalf("%swant %s, got %+v, %v\n%s", text, verdicts[want], r, err, &e.text)
+			t.Fatalf("%swant %s, got %+v, %v\n%s", text, want.String(), r, err, &e.text)
 		}
 		for i := 0; r == nil && i < 30; i++ {
 			missed := drawRequest(t)
 			if missed.Agent = "a"; holds(missed) {
-				t.Fatalf("%sz3 found no call that is %s, but there is %+v", text, verdicts[want], missed)
+				t.Fatalf("%sz3 found no call that is %s, but there is %+v", text, want.String(), missed)
 			}
 		}
 	})

@@ -2,10 +2,10 @@ package prove
 
 import "github.com/dogwood-cli/dogwood/internal/policy"
 
-// Policies and expressions each have their own variables for one value, and make only
-// those that they read. The functions here tie the two together once both have read.
+// Policies and expressions have separate solver variables for the same value, and each side creates only the
+// variables that it reads. The functions here assert that the two sides agree, once both have been encoded.
 
-// link says that a value is the same to both, wherever there holds.
+// link asserts that the Cedar value and the CEL value are equal, wherever the term there holds.
 func (e *encoder) link(there string, v *value, typ *policy.Type, d *dynamic) {
 	switch typ.Kind {
 	case policy.Record:

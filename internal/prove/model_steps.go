@@ -56,7 +56,8 @@ func (m *model) step(c *call) *policytest.Step {
 	return step
 }
 
-// statementFor writes SQL of which the guard is likely to say what a model does.
+// statementFor writes SQL for which the guard is likely to report the tables and the query
+// type in the solver's model.
 func statementFor(context jsonvalue.Object) string {
 	var tables []string
 	for _, table := range context[contract.TablesName].([]any) {
@@ -72,7 +73,7 @@ func statementFor(context jsonvalue.Object) string {
 	return "SELECT 1 FROM " + strings.Join(tables, ", ")
 }
 
-// dynamic reads a free value out of a model. What the question did not read of it is as in usual.
+// dynamic reads a free value out of a model. The parts that the question did not read are taken from usual.
 func (m *model) dynamic(d *dynamic, usual any) any {
 	switch {
 	case m.holds(d.is[boolKind]):

@@ -33,7 +33,7 @@ func (c *orderClaim) subject(one *call) (term, ok string) {
 
 func (c *orderClaim) prove(ctx context.Context, p *prover) error {
 	attempt := func(traced bool) error {
-		return (&orderProof{orderClaim: c, prover: p, traced: traced, dropped: map[sign]error{}}).run(ctx)
+		return (&orderProof{orderClaim: c, prover: p, traced: traced, dropped: map[marker]error{}}).run(ctx)
 	}
 	err := attempt(false)
 	if isGap(err) && attempt(true) == nil {

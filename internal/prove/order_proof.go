@@ -9,12 +9,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 )
 
-// sign is something in a session that may show that the first call has succeeded: a
-// fact, for the subject that is its key, or a tool in `called`.
-type sign struct{ fact, tool string }
+// marker is something in a session that may show that the first call has succeeded. It is either a tool in
+// `called`, or a fact whose key names the subject of the call.
+type marker struct{ fact, tool string }
 
-// orderProof proves an order by induction. It supposes that every sign which a check reads
-// can be trusted, drops each that some call could leave without cause, and starts again.
+// orderProof proves an order by induction. It assumes that every marker which a check reads can be trusted. If
+// some call could leave a marker without the first call having succeeded, it drops that marker and starts again.
 //
 // Once a first call has succeeded that stays true. So it does not matter which calls come
 // between the moment when a call is decided and the moment when it stores its facts.
@@ -24,8 +24,8 @@ type orderProof struct {
 	// traced also takes each fact to be what some entry of `remember` could have stored,
 	// which shows more where a check reads a fact's value.
 	traced  bool
-	dropped map[sign]error // with the reason
-	trusted []sign
+	dropped map[marker]error // with the reason
+	trusted []marker
 }
 
 func (o *orderProof) run(ctx context.Context) error {
@@ -50,18 +50,18 @@ func (o *orderProof) run(ctx context.Context) error {
 	return nil
 }
 
-// withCause adds why the first sign that was dropped could not be trusted.
+// withCause adds to a gap the reason why the first dropped marker could not be trusted.
 func (o *orderProof) withCause(err error) error {
 	for _, name := range o.ws.Facts {
-		if cause := o.dropped[sign{fact: name}]; cause != nil && isGap(err) {
+		if cause := o.dropped[marker{fact: name}]; cause != nil && isGap(err) {
 			return fmt.Errorf("%w (%s)", err, cause.Error())
 		}
 	}
 	return err
 }
 
-// check makes sure that no call leaves a sign without cause.
-func (o *orderProof) check(ctx context.Context, s sign) error {
+// check makes sure that no call leaves the marker unless the first call has succeeded.
+func (o *orderProof) check(ctx context.Context, s marker) error {
 	for _, m := range o.moves(o.ws.Names()) {
 		stores := func(memory *contract.Memory) bool { return memory.Fact == s.fact && memory.Value != nil }
 		if m.tool.Name != s.tool && !slices.ContainsFunc(m.tool.Remember, stores) {
@@ -109,7 +109,7 @@ func (o *orderProof) subjectOf(key string) string {
 type orderQuestion struct {
 	*encoder
 	proof     *orderProof
-	succeeded string // the function that says whether a first call about a subject has
+	succeeded string // the solver's function that says whether a first call about a subject has succeeded
 }
 
 func (o *orderProof) newQuestion() *orderQuestion {
@@ -120,7 +120,7 @@ func (o *orderProof) newQuestion() *orderQuestion {
 
 func (q *orderQuestion) done(subject string) string { return q.test(q.succeeded, subject) }
 
-func (q *orderQuestion) trust(s sign, there, subject string) {
+func (q *orderQuestion) trust(s marker, there, subject string) {
 	if o := q.proof; o.dropped[s] == nil {
 		if q.assert(q.implies(there, q.done(subject))); !slices.Contains(o.trusted, s) {
 			o.trusted = append(o.trusted, s)
@@ -128,18 +128,18 @@ func (q *orderQuestion) trust(s sign, there, subject string) {
 	}
 }
 
-// state is any state in which the signs can be trusted.
+// state is any state in which the markers can be trusted.
 func (q *orderQuestion) state(traced bool) *state {
 	o, free := q.proof, q.anyState(q.proof.ws)
 	s := free.state
-	entry := remembered(func(at [2]string) *dynamic {
+	entry := memoized(func(at [2]string) *dynamic {
 		name, key := at[0], at[1]
 		value := free.fact(name, key)
 		if traced {
 			value = q.traced(name, key)
 		}
 		if o.same == nil || slices.Contains(o.ws.KeyedFacts, name) {
-			q.trust(sign{fact: name}, q.isPresent(value), o.subjectOf(key))
+			q.trust(marker{fact: name}, q.isPresent(value), o.subjectOf(key))
 		}
 		return value
 	})
@@ -149,7 +149,7 @@ func (q *orderQuestion) state(traced bool) *state {
 		called.has = func(v *value) string {
 			has := free.called().has(v)
 			if o.same == nil && isLiteral(v.term) {
-				q.trust(sign{tool: q.unquote(v.term)}, has, noKey)
+				q.trust(marker{tool: q.unquote(v.term)}, has, noKey)
 			}
 			return has
 		}
@@ -158,7 +158,8 @@ func (q *orderQuestion) state(traced bool) *state {
 	return &s
 }
 
-// traced is an entry of a fact, with what follows from a first call having stored it.
+// traced returns an entry of a fact as some call stored it. If that was a first call, it also
+// asserts that the call succeeded.
 func (q *orderQuestion) traced(name, key string) *dynamic {
 	o := q.proof
 	value, _ := o.storedBySomeCall(q.encoder, name, key, func() *state { return q.state(false) }, func(made string, one *call) {

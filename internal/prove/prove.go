@@ -1,8 +1,11 @@
 // Package prove settles claims about every call, and about every sequence of calls.
 //
-// A question is written as SMT-LIB that each real call satisfies, so where z3 finds no
-// model there is no such call. A model proves nothing by itself: it becomes a
-// counterexample only once the engine has run it.
+// A question is written as SMT-LIB constraints that every real call satisfies, so if z3 finds no model, there is no
+// such call. A model proves nothing by itself: it becomes a counterexample only once the engine has run it.
+//
+// Terms are strings of SMT-LIB. A comment that a function "says" something means that it returns a
+// Boolean term with that meaning. A value is "free" if the solver may choose it, and "left free" if
+// that is because it has no encoding.
 package prove
 
 import (
@@ -75,7 +78,8 @@ func (o *Outcome) refute(example *Counterexample, reason string, steps []*policy
 
 // claim is what one proof says.
 type claim interface {
-	// settle refutes the outcome, or returns why it is unknown, or else has proved the claim.
+	// settle returns nil after it has proved the claim or has marked the outcome as refuted. An error says
+	// why the result is unknown.
 	settle(context.Context, *prover, *Outcome) error
 }
 

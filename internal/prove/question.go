@@ -13,8 +13,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// question asks whether a move has some kind of call, by the policy stage alone: derived values
-// and totals are free. It says which kind twice, to the solver and with the policies themselves.
+// question asks whether a move has some kind of call. It uses only the policy stage, so derived values and totals
+// are free. encode describes the kind of call to the solver, and holds checks a candidate with the real policies.
 type question struct {
 	ws *workspace.Workspace
 	move

@@ -30,7 +30,7 @@ type reader struct {
 	expressions expr.Compiler
 }
 
-// claim returns nil only after a problem.
+// claim reads one proof. It returns nil only after it has reported a problem.
 func (r *reader) claim(n *source.Node) claim {
 	if !r.Map(n, append([]string{"name"}, claimKeys...)...) {
 		return nil

@@ -68,7 +68,8 @@ func (r *reader) tools(n *source.Node) (names []string) {
 	return slices.Compact(names)
 }
 
-// expression reads CEL about calls of some tools, of which one at least must have each argument that it reads.
+// expression reads a CEL expression about calls of some tools. Each argument that it reads must
+// exist in at least one of them.
 func (r *reader) expression(n *source.Node, tools []string) *expr.Expr {
 	e := r.expressions.Read(&r.Reader, n, expr.AnyValue)
 	if e == nil || len(tools) == 0 {

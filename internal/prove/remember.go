@@ -49,8 +49,8 @@ func (e *encoder) stored(d *dynamic) *dynamic {
 	within := func(part *dynamic) *dynamic {
 		return e.either(part.is[absent], of(absent), e.stored(e.asJSON(part)))
 	}
-	read.item = remembered(func(i int) *dynamic { return e.stored(e.asJSON(d.item(i))) })
-	read.field = remembered(func(key string) *dynamic { return within(d.field(key)) })
+	read.item = memoized(func(i int) *dynamic { return e.stored(e.asJSON(d.item(i))) })
+	read.field = memoized(func(key string) *dynamic { return within(d.field(key)) })
 	return &read
 }
 
@@ -65,8 +65,9 @@ func (w write) entry(e *encoder, ws *workspace.Workspace, key string) (value *dy
 	return w.value, e.and(w.when, e.same(w.key, key))
 }
 
-// storedBySomeCall is an entry of a fact as any call of any tool may have left it, if stored
-// holds, and else absent. It tells each of every such call, with the condition that it was that one.
+// storedBySomeCall returns an entry of a fact as any call of any tool may have left it. The term stored says that
+// some call did, and otherwise the entry is absent. It calls each for every candidate call, with the term that says
+// that this call stored the entry.
 func (p *prover) storedBySomeCall(e *encoder, name, key string, anyState func() *state, each func(made string, one *call)) (value *dynamic, stored string) {
 	value, stored = of(absent), no
 	for _, m := range p.moves(p.ws.Names()) {

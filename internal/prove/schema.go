@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	decimalPlaces = 4
+	decimalPlaces = policy.DecimalPlaces
 	decimalScale  = 10_000
 
-	// longestMinimum bounds the length that z3 is told a string must have, as it
-	// builds strings a character at a time. A weaker fact is still a fact.
+	// longestMinimum caps the minimum length that z3 is told a string has, because it builds strings one character
+	// at a time. A weaker constraint keeps proofs sound.
 	longestMinimum = 32
 )
 

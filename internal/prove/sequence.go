@@ -9,8 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
 
-// sequence is some calls from empty state, each of which runs, and ends before the next
-// begins. It is only searched for counterexamples, so it may leave out what can happen.
+// sequence is a series of calls from empty state. Each call runs, and ends before the next begins. It is used only
+// to search for counterexamples, so it need not cover everything that can happen.
 type sequence struct {
 	*encoder
 	ws    *workspace.Workspace
@@ -35,8 +35,8 @@ type option struct {
 	writes                              []write
 }
 
-// newSequence has one of each list's moves in each turn. Calls differ in session, user
-// and tenant as far as the scope per takes them together.
+// newSequence makes a turn for each list of moves, in which the solver chooses one of them. The calls may differ in
+// session, user and tenant, as long as the scope per still groups them together.
 func (p *prover) newSequence(per string, moves [][]move, rough bool) *sequence {
 	s := &sequence{encoder: newEncoder(p.named), ws: p.ws}
 	s.rough = rough
@@ -126,7 +126,7 @@ func (s *sequence) inWindow(earlier, later *turn, window time.Duration) string {
 	return s.compare("<", s.apply(intSort, "-", later.now.get().term, earlier.now.get().term), integer(window.Milliseconds()))
 }
 
-// shares says that what an earlier turn left in a scope, for a while, is there for a later one.
+// shares says that what an earlier turn stored, with this scope and window, is visible to a later turn.
 func (s *sequence) shares(earlier, later *turn, scope string, window time.Duration) string {
 	if scope == contract.PerSession {
 		return s.and(s.same(earlier.session, later.session), s.inWindow(earlier, later, window))

@@ -78,10 +78,10 @@ func (c sequences) settle(ctx context.Context, p *prover, outcome *Outcome) erro
 // search looks for a sequence of one length. It first lets z3 choose the moves from a rough
 // encoding, and then asks about those alone, which makes choosing their values much quicker.
 func (c sequences) search(ctx context.Context, p *prover, choices [][]move) ([]played, error) {
-	const patience = 8 // sequences that the engine does not confirm
+	const maxTries = 8 // how many sequences the engine may fail to confirm
 	s := p.newSequence(c.outline().per, choices, true)
 	goal := []string{c.broken(s)}
-	for range patience {
+	for range maxTries {
 		possible, err := p.possible(ctx, s.encoder, goal...)
 		if !possible {
 			return nil, err

@@ -11,13 +11,12 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
-// set is a finite set. One that the caller chooses is a function from elements to
-// Bool, of which only the elements in its universe count.
+// set is a finite set. A free set is a function from elements to Bool, in which only the
+// elements of its universe count.
 //
-// Each test of all elements adds one free element to the universe. Given any
-// real call, that element can be the one that fails the test, if one does; so
-// the call is a model, however large its sets are. In turn, a model's sets are
-// finite, which z3's own are not.
+// Each test of all elements adds one free element to the universe. For any real call, the solver can make that
+// element the one that fails the test, if there is one. So every real call is a model, however large its sets are.
+// The universe also keeps a model's sets finite, which z3's own sets are not.
 type set struct {
 	has      func(*value) string
 	items    []*value  // those that are written out; with no universe, there are no others
@@ -174,7 +173,7 @@ func (e *encoder) closeSets() {
 		}
 		e.assert(e.same(u.name, e.everyOf(u.over.universe.members, u.over, u.holds)))
 	}
-	// Reading a model asks these too, when it is too late to define a term.
+	// Reading a model needs these terms, and by then it is too late to define them.
 	for _, s := range e.freeSets {
 		for _, v := range s.universe.members {
 			s.has(v)

@@ -52,7 +52,7 @@ func (c *callClaim) settle(ctx context.Context, p *prover, outcome *Outcome) err
 // eachMove asks about every tool and agent that the permit can describe, until one has
 // a call. It goes on after one that has no answer, and returns the first such error.
 func (c *callClaim) eachMove(ctx context.Context, p *prover, ask func(move) (done bool, err error)) (first error) {
-	const patience = 3 // A hard question is often the same for every tool.
+	const maxTries = 3 // A hard question is often the same for every tool.
 	slow := 0
 	for _, tool := range p.ws.Tools {
 		for _, agent := range p.agents {
@@ -66,7 +66,7 @@ func (c *callClaim) eachMove(ctx context.Context, p *prover, ask func(move) (don
 			if errors.Is(err, errTimeout) {
 				slow++
 			}
-			if first = cmp.Or(first, move{tool, agent}.wrap(err)); slow == patience || ctx.Err() != nil {
+			if first = cmp.Or(first, move{tool, agent}.wrap(err)); slow == maxTries || ctx.Err() != nil {
 				return cmp.Or(first, ctx.Err())
 			}
 		}

@@ -39,19 +39,20 @@ func (s *solver) example(ctx context.Context, e *encoder, goal string, confirm f
 		return false, err
 	}
 	kept, checks := []string{goal}, 0
-	const patience = 60 // checks, of which one that times out counts as a third
+	const maxTries = 60 // a check that times out uses up a third of these
 	holds := func(terms []string, timeout time.Duration) bool {
 		possible, err := s.satisfiable(ctx, asserting(e.text.String(), terms), timeout)
 		if checks++; errors.Is(err, errTimeout) {
-			checks += patience / 3
+			checks += maxTries / 3
 		}
 		return possible
 	}
-	// keep halves a list until it finds the terms that cannot be had with those before them.
+	// keep adds to kept the terms that are satisfiable together with it. If a whole list is
+	// not, it tries each half.
 	var keep func(terms []string, timeout time.Duration)
 	keep = func(terms []string, timeout time.Duration) {
 		switch {
-		case len(terms) == 0 || checks > patience || ctx.Err() != nil:
+		case len(terms) == 0 || checks > maxTries || ctx.Err() != nil:
 		case holds(slices.Concat(kept, terms), timeout):
 			kept = append(kept, terms...)
 		case len(terms) > 1:
@@ -72,7 +73,7 @@ func (s *solver) example(ctx context.Context, e *encoder, goal string, confirm f
 
 func (s *solver) model(ctx context.Context, e *encoder) *model {
 	m := &model{encoder: e}
-	m.literal = remembered(func(term string) string {
+	m.literal = memoized(func(term string) string {
 		if m.err == nil && !isLiteral(term) {
 			term, m.err = s.evaluate(ctx, term)
 		}

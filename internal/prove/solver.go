@@ -20,7 +20,7 @@ var (
 	errTimeout  = errors.New("z3 timed out")
 )
 
-// solver asks one z3 process many questions. It starts with the first.
+// solver asks one z3 process many questions. The process starts at the first question.
 type solver struct {
 	timeout time.Duration
 
@@ -70,8 +70,8 @@ func (s *solver) close() {
 	}
 }
 
-// check asks for a model. Over integers beside reals z3 can go astray on a question that it
-// answers at once from another start, so it starts again a few times before it settles down.
+// check asks for a model. When a question mixes integers and reals, z3 can get stuck with one random seed and
+// answer at once with another. So it makes a few short attempts before the one without a time limit.
 const check = `(check-sat-using (then simplify propagate-values solve-eqs simplify (or-else
 	(try-for smt 200) (try-for (using-params smt :random_seed 1) 400) (try-for (using-params smt :random_seed 2) 800) (using-params smt :random_seed 3))))`
 

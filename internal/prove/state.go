@@ -70,7 +70,7 @@ func (e *encoder) anyState(ws *workspace.Workspace) *anyState {
 func (e *encoder) facts(ws *workspace.Workspace, s *state) *dynamic {
 	anyMap := func(field func(key string) *dynamic) *dynamic {
 		d := of(mapKind)
-		d.field, d.size = remembered(field), sync.OnceValue(func() string {
+		d.field, d.size = memoized(field), sync.OnceValue(func() string {
 			e.noteFree("the size of a fact")
 			return e.declare(intSort)
 		})

@@ -33,21 +33,22 @@ func (c *totalClaim) outline() outline {
 	return outline{tools: c.calls, last: c.calls, per: c.per, value: c.of, expect: policytest.Deny}
 }
 
-// amount is what a call counts for, as a real number of ten-thousandths, and whether that can be
-// computed. A double counts for a billionth less, or its rounding could spoil a sum in cents.
+// amount returns what a call adds to the claim's sum, as a real number of ten-thousandths, and a term that says
+// that it can be computed. A billionth is subtracted from a double, because otherwise its rounding error could push
+// an exact sum of cents over the limit.
 func (c *totalClaim) amount(one *call) (scaled, ok string) {
 	value := one.scope.json(c.of)
 	less := one.ite(realSort, value.is[doubleKind], powerOfTen(-9), "0.0")
 	return one.apply(realSort, "*", powerOfTen(decimalPlaces), one.apply(realSort, "-", one.asReal(value), less)), one.isNumber(value)
 }
 
-// counted is any call of a move that runs and counts for something.
+// counted is a symbolic call of a move. Its term counts says that it runs and adds a positive amount.
 type counted struct {
 	*call
 	amount, counts string
 }
 
-// prove looks for totals of the workspace that hold the claim's sum down. See bound.
+// prove looks for totals of the workspace whose limits imply the claim's limit. See bound.
 func (c *totalClaim) prove(ctx context.Context, p *prover) error {
 	var calls []counted
 	for _, m := range p.moves(c.calls) {

@@ -9,8 +9,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/contract"
 )
 
-// bounder works out how far a workspace's totals hold a claim's sum down. After an
-// error it takes everything to be possible, so that no bound rests on a missing answer.
+// bounder works out what upper bound a workspace's totals put on a claim's sum. After an error it takes everything
+// to be possible, so that no bound rests on a missing answer.
 type bounder struct {
 	*prover
 	ctx   context.Context
@@ -88,7 +88,8 @@ func (b *bounder) bound(total *contract.Total, calls []counted, least bool) int6
 	return windows * leastSuch(share, func(reach int64) bool { return !b.anyCan(calls, outweighs(reach, most)) })
 }
 
-// leastSuch returns the least number up to most for which a test holds, given that it holds for all above that one.
+// leastSuch returns the least number up to most for which a test holds, or unbounded. The test must be monotonic:
+// once it holds, it holds for every larger number.
 func leastSuch(most int64, holds func(int64) bool) int64 {
 	if !holds(most) {
 		return unbounded

@@ -8,9 +8,9 @@ import (
 
 // onlyOnce reports whether a session can have just one of the calls, and that one within the limit.
 //
-// A write that succeeds is in `called` from then on, and has stored its facts. Until it ends, a
-// call that reads those waits, and if it may have acted they are unknown, which refuses. So
-// it is enough that no call counts in a state where one has succeeded.
+// A write that succeeds is in `called` from then on, and has stored its facts. While it runs, any call that reads
+// those has to wait. If it may have acted, they are unknown, and such a call is refused. So it is enough to show
+// that none of the calls can run in a state where one of them has succeeded.
 func (b *bounder) onlyOnce(calls []counted) bool {
 	tooMuch := func(one counted) string { return one.test(">", one.amount, one.toReal(integer(b.claim.limit()))) }
 	reads := func(one counted) bool { return one.tool.Permission == contract.Read }
@@ -22,7 +22,7 @@ func (b *bounder) onlyOnce(calls []counted) bool {
 			e := newEncoder(b.named)
 			free := e.anyState(b.ws)
 			after := free.state
-			entry := remembered(func(at [2]string) *dynamic {
+			entry := memoized(func(at [2]string) *dynamic {
 				name, key := at[0], at[1]
 				always := func(m *contract.Memory) bool { return m.When == nil && m.Key == nil }
 				if !slices.ContainsFunc(changing(first.tool, name), always) {

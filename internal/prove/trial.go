@@ -124,8 +124,8 @@ func plainSteps(ws *workspace.Workspace, c *call) []*policytest.Step {
 	return []*policytest.Step{step, &roleless}
 }
 
-// simplify undoes each difference from plain calls that an example does not need.
-// The caller keeps the last steps for which still holds.
+// simplify tries to undo each difference between an example and plain calls. It returns nothing: the function still
+// reports whether the changed steps are still an example, and must keep the last ones that are.
 func simplify(ws *workspace.Workspace, steps []*policytest.Step, still func([]*policytest.Step) bool) {
 	attempt := func(change func(int, *policytest.Step)) {
 		changed := make([]*policytest.Step, len(steps))

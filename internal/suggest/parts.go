@@ -9,10 +9,10 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
 )
 
-// maxPrograms is above maxChoices, since a month of ordinary work uses many.
+// maxPrograms is larger than maxChoices, because a month of ordinary work uses many programs.
 const maxPrograms = 200
 
-// partUsage is what the parts of some calls were.
+// partUsage summarises the parts of some calls.
 type partUsage struct {
 	unknown  bool // some call's parts are masked, so that no condition is sure to allow it
 	opaque   bool

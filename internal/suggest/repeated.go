@@ -14,13 +14,15 @@ const (
 )
 
 var (
-	// An id or a person's details may repeat in a small sample, and would shut out everyone else.
+	// personalName matches the names of ids and personal details. Their values may repeat in a small sample, but a
+	// permit that listed them would shut out everyone else.
 	personalName = lazy.Regexp(`(?i:(^|_)(ids?|key|user|owner|e?mail|phone|address\d*|city|zip|path|query|text|command)$|name$)|[a-z]I[dD]s?$`)
 	choiceText   = lazy.Regexp(`^\pL[\pL\pN _.+-]{0,39}$`)
 	longNumber   = lazy.Regexp(`\pN{3}`)
 )
 
-// repeat notes a string that no enum lists, or a list of them. It reports false once they cannot be choices.
+// repeat notes a string that has no enum, or a list of such strings. It reports false once the values seen cannot
+// be a fixed set of choices.
 func (u *usage) repeat(value any, at contextPart) bool {
 	items, typ := []any{value}, at.typ
 	if list, isList := value.([]any); isList && typ.Kind == policy.SetOf {
@@ -36,7 +38,7 @@ func (u *usage) repeat(value any, at contextPart) bool {
 	return len(u.choices) <= maxRepeated && !personalName.MatchString(at.name())
 }
 
-// tellsNothing reports whether the place must get no condition.
-func (u *usage) tellsNothing() bool {
-	return u.untouchable || u.guessed && u.uses < max(minRepeatUses, usesPerValue*len(u.choices))
+// getsNoCondition reports whether the attribute must be left without a condition.
+func (u *usage) getsNoCondition() bool {
+	return u.unconstrained || u.guessed && u.uses < max(minRepeatUses, usesPerValue*len(u.choices))
 }

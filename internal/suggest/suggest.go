@@ -177,7 +177,7 @@ func contextOf(record *trace.Record, d *decide.Decision) (jsonvalue.Object, json
 	switch d.Stage {
 	case decide.StageSchema:
 		return nil, nil
-	case decide.StageRole, decide.StageBudget: // They refused it before the schema had its say.
+	case decide.StageRole, decide.StageBudget: // These stages refused the call before the schema was checked.
 		if d.Tool.Prepare(jsonvalue.Clone(context).(jsonvalue.Object), recorded) != nil {
 			return nil, nil
 		}

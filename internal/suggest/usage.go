@@ -65,15 +65,16 @@ func (p contextPart) closedItems() bool {
 	return p.shape == nil || closed(p.typ.Element, p.shape.Items)
 }
 
-// usage is what the calls had at one place. Its size does not grow with their number.
+// usage summarises the values that the calls had for one attribute. Its size does not grow
+// with the number of calls.
 type usage struct {
 	present, absent bool
-	// untouchable is set if some value was masked, is free text, or is one that
-	// Cedar cannot hold, so that a policy which read it would refuse that call.
-	untouchable bool
+	// unconstrained is set if the attribute must get no condition. That is so if some value was masked or is free
+	// text, or if Cedar cannot hold it, since a policy that read it would then refuse the call.
+	unconstrained bool
 
 	choices     map[string]bool // as Cedar literals
-	guessed     bool            // the choices are not the schema's
+	guessed     bool            // the choices come from the traffic, not from an enum
 	uses        int             // of guessed choices
 	least, most jsonvalue.Number
 	fields      map[string]*usage
@@ -83,9 +84,9 @@ func (u *usage) add(value any, at contextPart, masked jsonvalue.Places) {
 	object, isObject := value.(jsonvalue.Object)
 	isObject = isObject && at.typ.Kind == policy.Record
 	switch {
-	case u.untouchable:
+	case u.unconstrained:
 	case masked.Touches(at.path) && (!isObject || slices.ContainsFunc(masked, func(path jsonvalue.Path) bool { return slices.Equal(path, at.path) })):
-		u.untouchable = true
+		u.unconstrained = true
 	case value == nil:
 		u.absent = true
 	case isObject:
@@ -100,11 +101,11 @@ func (u *usage) add(value any, at contextPart, masked jsonvalue.Places) {
 		}
 	default:
 		u.present = true
-		u.untouchable = !u.note(value, at)
+		u.unconstrained = !u.note(value, at)
 	}
 }
 
-// note reports false for a value that rules out a condition.
+// note records a value. It reports false if the value rules out a condition.
 func (u *usage) note(value any, at contextPart) bool {
 	if items, isList := value.([]any); isList && at.closedItems() {
 		return !slices.ContainsFunc(items, func(item any) bool { return !u.choose(item, at.typ.Element) })
@@ -144,7 +145,7 @@ func (u *usage) conditions(at contextPart, room *int) []string {
 	case at.typ.Kind == policy.Record:
 		var all []string
 		for _, field := range at.fields() {
-			if seen := u.fields[field.name()]; seen != nil && !seen.tellsNothing() && *room > 0 {
+			if seen := u.fields[field.name()]; seen != nil && !seen.getsNoCondition() && *room > 0 {
 				*room--
 				all = append(all, seen.guarded(field, at.typ.Attributes[field.name()].Optional, room)...)
 			}
@@ -172,7 +173,7 @@ func (u *usage) conditions(at contextPart, room *int) []string {
 	return []string{fmt.Sprintf("%s >= %s && %[1]s <= %[3]s", subject, least, most)}
 }
 
-// guarded is conditions for an attribute that may be absent.
+// guarded returns the conditions for an attribute that may be absent, with the `has` test that they need.
 func (u *usage) guarded(at contextPart, optional bool, room *int) []string {
 	has := policy.SpellHas(at.path)
 	switch {

@@ -48,7 +48,7 @@ func (w *walk) objects(path string, was, is *facets) {
 	required := func(s *jsonschema.Schema) []string { return s.Required }
 	wasDeclared, isDeclared := was.gather(declared), is.gather(declared)
 	wasRequired, isRequired := was.gather(required), is.gather(required)
-	gone, come := without(wasDeclared, isDeclared), without(isDeclared, wasDeclared)
+	removed, added := Without(wasDeclared, isDeclared), Without(isDeclared, wasDeclared)
 	under := func(name string) string {
 		if path == "" {
 			return name
@@ -56,10 +56,10 @@ func (w *walk) objects(path string, was, is *facets) {
 		return path + "." + name
 	}
 
-	for _, name := range gone {
+	for _, name := range removed {
 		w.add(under(name), Removed, "was removed")
 	}
-	for _, name := range come {
+	for _, name := range added {
 		if slices.Contains(isRequired, name) && !slices.Contains(wasRequired, name) {
 			w.add(under(name), Narrower, "was added, and is required")
 		} else if before := facetsOf(was.undeclared()); len(was.undeclared()) > 0 && before.types != 0 && before.types != jsonvalue.AnyType {
@@ -69,15 +69,15 @@ func (w *walk) objects(path string, was, is *facets) {
 			w.last().Open = before.types != 0
 		}
 	}
-	for _, name := range without(without(isRequired, wasRequired), come) {
+	for _, name := range Without(Without(isRequired, wasRequired), added) {
 		w.add(under(name), Narrower, "is now required")
 	}
-	for _, name := range without(without(wasRequired, isRequired), gone) {
+	for _, name := range Without(Without(wasRequired, isRequired), removed) {
 		w.add(under(name), Wider, "is no longer required")
 	}
 	// Plain properties go first, so that a recursive schema shows a change by its shortest path.
 	var nested []string
-	for _, name := range without(isDeclared, come) {
+	for _, name := range Without(isDeclared, added) {
 		if slices.ContainsFunc(facetsOf(is.property(name)).schemas, nests) {
 			nested = append(nested, name)
 		} else {
@@ -103,7 +103,7 @@ func nests(s *jsonschema.Schema) bool {
 	return len(s.Properties) > 0 || items != nil
 }
 
-// dependencies words each property that another one needs.
+// dependencies describes each property that another one requires, as a phrase that follows "must".
 func dependencies(s *jsonschema.Schema) (demands []string) {
 	add := func(name string, needs []string) {
 		for _, need := range needs {

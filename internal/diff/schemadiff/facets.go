@@ -12,7 +12,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/schema"
 )
 
-// facets is what some schemas say together, once $ref, allOf and nullable unions are seen through.
+// facets is the combined meaning of some schemas, with $ref, allOf and nullable unions flattened.
 type facets struct {
 	schemas all // whose keywords hold for every value but null
 	types   jsonvalue.Types
@@ -73,7 +73,7 @@ var nullSchema = func() *jsonschema.Schema {
 	return &jsonschema.Schema{Types: &types}
 }()
 
-// shallowTypes is ownTypes, with those of the schema that it refers to.
+// shallowTypes returns the types that both a schema and the target of its $ref declare.
 func shallowTypes(s *jsonschema.Schema) jsonvalue.Types {
 	if s.Ref != nil {
 		return schema.DeclaredTypes(s) & schema.DeclaredTypes(s.Ref)
@@ -104,7 +104,7 @@ func (f *facets) restrict(s *jsonschema.Schema, orNull bool) {
 	maps.DeleteFunc(f.values, func(_ string, kind jsonvalue.Types) bool { return kind&f.types == 0 })
 }
 
-// sub is the schema in a keyword that may also be absent, or a boolean.
+// sub returns the schema in a keyword's value, which may also be absent or a boolean.
 func sub(keyword any) all {
 	if s := schema.Of(keyword); s != nil {
 		return all{s}

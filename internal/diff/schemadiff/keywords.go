@@ -66,11 +66,11 @@ func textDemands(s *jsonschema.Schema) (demands []string) {
 func (w *walk) types(path string, was, is *facets) {
 	if was.values != nil && is.values != nil {
 		before, after := jsonvalue.Keys(was.values), jsonvalue.Keys(is.values)
-		if gone := without(before, after); len(gone) > 0 {
-			w.add(path, Narrower, "can no longer be "+some(gone))
+		if removed := Without(before, after); len(removed) > 0 {
+			w.add(path, Narrower, "can no longer be "+some(removed))
 		}
-		if come := without(after, before); len(come) > 0 {
-			w.add(path, Wider, "can now be "+some(come))
+		if added := Without(after, before); len(added) > 0 {
+			w.add(path, Wider, "can now be "+some(added))
 		}
 		return
 	}
@@ -91,10 +91,10 @@ func (w *walk) types(path string, was, is *facets) {
 
 // demands compares conditions, each of which follows "must".
 func (w *walk) demands(path string, was, is []string) {
-	for _, demand := range without(is, was) {
+	for _, demand := range Without(is, was) {
 		w.add(path, Narrower, "must now "+clip(demand))
 	}
-	for _, demand := range without(was, is) {
+	for _, demand := range Without(was, is) {
 		w.add(path, Wider, "need no longer "+clip(demand))
 	}
 }
@@ -183,9 +183,10 @@ func (w *walk) sizes(path string, was, is *facets, noun string, of func(*jsonsch
 	})
 }
 
-// without returns the items of a that b, which is sorted, lacks.
-func without(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(item string) bool { _, found := slices.BinarySearch(b, item); return found })
+// Without returns the items of a that b lacks, sorted and without repeats.
+func Without(a, b []string) []string {
+	a, b = slices.Compact(slices.Sorted(slices.Values(a))), slices.Sorted(slices.Values(b))
+	return slices.DeleteFunc(a, func(item string) bool { _, found := slices.BinarySearch(b, item); return found })
 }
 
 func some(values []string) string {

@@ -64,7 +64,7 @@ func run(was, is *jsonschema.Schema, arguments bool) []Difference {
 	return w.found
 }
 
-// all is schemas that all hold for one value. Without any, every value is valid.
+// all is a list of schemas that one value must all satisfy. An empty list accepts every value.
 type all []*jsonschema.Schema
 
 // walk is a comparison in progress, or a trial that its parent may discard.
@@ -73,7 +73,7 @@ type walk struct {
 	steps   *int
 	differs map[string]bool // for each pair that was met; false while it is being compared
 	found   []Difference
-	met     int // differences, with those that were already reported
+	met     int // the number of differences, including those already reported at another path
 }
 
 func (w *walk) add(path string, effect Effect, what string) {
@@ -129,10 +129,10 @@ func (w *walk) only(effects ...Effect) bool {
 }
 
 // pairUp matches items that accept the same values, in any order, and returns the others.
-func pairUp[T any](w *walk, was, is []T, compare func(trial *walk, was, is T)) (gone, come []T) {
-	come = slices.Clone(is)
+func pairUp[T any](w *walk, was, is []T, compare func(trial *walk, was, is T)) (removed, added []T) {
+	added = slices.Clone(is)
 	for _, old := range was {
-		at := slices.IndexFunc(come, func(item T) bool {
+		at := slices.IndexFunc(added, func(item T) bool {
 			trial := w.try(func(trial *walk) { compare(trial, old, item) })
 			if trial.only() {
 				w.adopt(trial)
@@ -140,10 +140,10 @@ func pairUp[T any](w *walk, was, is []T, compare func(trial *walk, was, is T)) (
 			return trial.only()
 		})
 		if at >= 0 {
-			come = slices.Delete(come, at, at+1)
+			added = slices.Delete(added, at, at+1)
 		} else {
-			gone = append(gone, old)
+			removed = append(removed, old)
 		}
 	}
-	return gone, come
+	return removed, added
 }

@@ -12,14 +12,14 @@ import (
 func (w *walk) unions(path string, was, is []union) {
 	if len(was) == 1 && len(is) == 1 {
 		w.union(path, was[0], is[0])
-	} else if gone, come := pairUp(w, was, is, func(trial *walk, was, is union) { trial.union(path, was, is) }); len(gone)+len(come) > 0 {
+	} else if removed, added := pairUp(w, was, is, func(trial *walk, was, is union) { trial.union(path, was, is) }); len(removed)+len(added) > 0 {
 		w.add(path, Unknown, "has other alternatives in anyOf or oneOf")
 	}
 }
 
 func (w *walk) union(path string, was, is union) {
-	gone, come := pairUp(w, was.branches, is.branches, func(trial *walk, was, is *jsonschema.Schema) { trial.compare(path, all{was}, all{is}) })
-	if len(gone)+len(come) == 0 && was.exclusive == is.exclusive {
+	removed, added := pairUp(w, was.branches, is.branches, func(trial *walk, was, is *jsonschema.Schema) { trial.compare(path, all{was}, all{is}) })
+	if len(removed)+len(added) == 0 && was.exclusive == is.exclusive {
 		return
 	}
 	if !was.inclusive() || !is.inclusive() {
@@ -27,16 +27,16 @@ func (w *walk) union(path string, was, is union) {
 		w.add(path, Unknown, "has other alternatives in oneOf, which may overlap")
 		return
 	}
-	for _, old := range gone {
-		at := slices.IndexFunc(come, func(branch *jsonschema.Schema) bool { return !disjoint(old, branch) })
+	for _, old := range removed {
+		at := slices.IndexFunc(added, func(branch *jsonschema.Schema) bool { return !disjoint(old, branch) })
 		if at < 0 {
 			w.add(path, Narrower, "lost an alternative")
 			continue
 		}
-		w.compare(path, all{old}, all{come[at]})
-		come = slices.Delete(come, at, at+1)
+		w.compare(path, all{old}, all{added[at]})
+		added = slices.Delete(added, at, at+1)
 	}
-	if len(come) > 0 {
+	if len(added) > 0 {
 		w.add(path, Wider, "gained an alternative")
 	}
 }
@@ -56,7 +56,7 @@ func (u union) inclusive() bool {
 func disjoint(a, b *jsonschema.Schema) bool {
 	apart := func(a, b *facets) bool {
 		return a.types&b.types == 0 || a.values != nil && b.values != nil &&
-			len(without(jsonvalue.Keys(a.values), jsonvalue.Keys(b.values))) == len(a.values)
+			len(Without(jsonvalue.Keys(a.values), jsonvalue.Keys(b.values))) == len(a.values)
 	}
 	left, right := facetsOf(all{a}), facetsOf(all{b})
 	required := func(s *jsonschema.Schema) []string { return s.Required }
@@ -99,7 +99,7 @@ func (f *facets) choosing(branch *jsonschema.Schema) *facets {
 
 // clauses reports any difference in keywords whose direction is not worked out.
 func (w *walk) clauses(path string, was, is []clause) {
-	gone, come := pairUp(w, was, is, func(trial *walk, was, is clause) {
+	removed, added := pairUp(w, was, is, func(trial *walk, was, is clause) {
 		if was.keyword != is.keyword {
 			trial.add(path, Unknown, "")
 			return
@@ -108,7 +108,7 @@ func (w *walk) clauses(path string, was, is []clause) {
 			trial.compare(path, was.schemas[i], is.schemas[i])
 		}
 	})
-	for _, c := range slices.Concat(gone, come) {
+	for _, c := range slices.Concat(removed, added) {
 		w.add(path, Unknown, "changed its "+clip(c.keyword)+", in a way that cannot be classified")
 	}
 }

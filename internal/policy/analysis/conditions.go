@@ -19,7 +19,7 @@ func conditionAt(p *policy.Policy, at policy.Span) Condition {
 	return Condition{Text: policy.OneLine(at.Text(p.Pos.File)), Pos: p.Pos.File.At(at.Start)}
 }
 
-// Conditions returns the tests that a policy joins, less a literal true or
+// Conditions returns the individual tests in a policy's when and unless clauses. It leaves out a literal true or
 // false, which can come out only one way.
 func Conditions(p *policy.Policy) []*policy.Expr {
 	var found []*policy.Expr
@@ -65,7 +65,7 @@ type call struct {
 	request *policy.Request
 }
 
-// truthOf is Maybe if the part of a policy cannot be evaluated.
+// truthOf evaluates a part of a policy. It returns Maybe if that fails.
 func (c *call) truthOf(e *policy.Expr) policy.Truth {
 	switch c.program.Evaluate(e, c.request) {
 	case types.True:

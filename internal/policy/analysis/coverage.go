@@ -60,9 +60,10 @@ func (t *Tally) Of(p *policy.Policy) []ConditionCount {
 	return counts
 }
 
-// distinctCalls returns the calls that a policy has to be evaluated on, with how many each
-// stands for. A policy for certain tools is false for any tool that it does not mention, and
-// reads only the agent to find that out. So the work does not grow as policies times tools.
+// distinctCalls returns the calls that a policy has to be evaluated on, each with the number of calls
+// that it stands for. A policy for certain tools is false for every other tool, and reads only the
+// agent on the way to that answer. One such call for each agent is therefore enough, which keeps the
+// work from growing as policies times tools.
 func (t *Tally) distinctCalls(p *policy.Policy) map[*call]int {
 	times := map[*call]int{}
 	addEach := func(calls []*call) {

@@ -27,8 +27,8 @@ func Applicable(p *policy.Program) []*policy.Policy {
 	return slices.Compact(policies)
 }
 
-// Residues returns what is left of each policy once the tool's name, version,
-// permission and groups are known. The texts are only good for comparing.
+// Residues returns what is left of each policy once the tool's name, version, permission, upstream and groups are
+// known. The texts are only good for comparing.
 func Residues(p *policy.Program) map[*policy.Policy]string {
 	parts := map[*policy.Policy][]string{}
 	for agent, r := range p.AllRules() {

@@ -9,7 +9,7 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/policy"
 )
 
-// Inspection says how one policy met one request. It explains a decision, and
+// Inspection says how one policy was evaluated on one request. It explains a decision, and
 // has no part in making it.
 type Inspection struct {
 	Policy  *policy.Policy

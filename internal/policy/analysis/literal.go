@@ -47,8 +47,8 @@ type Comparand struct {
 	Text string   // a string or a time as it is, or a number's digits; "" for a part compared with no literal
 }
 
-// Comparands returns the values at which the policy's answer may turn, for a
-// search for calls that tell two policies apart.
+// Comparands returns the values at which the policy's answer may change. They guide the search for calls
+// that tell two policies apart.
 func Comparands(p *policy.Policy) []Comparand {
 	var found []Comparand
 	for _, leaf := range Conditions(p) {

@@ -28,7 +28,7 @@ func Mutations(p *policy.Policy) []Mutation {
 	m.annotationsAndEffect()
 	for _, c := range p.Clauses {
 		switch {
-		case c.Keyword == "action": // There is only one.
+		case c.Keyword == "action": // Dogwood has only one action, so its scope cannot be widened.
 		case c.IsScope():
 			m.add("widen the scope to any "+c.Keyword, edit{c.Span, c.Keyword})
 		default:
@@ -109,8 +109,8 @@ func (m *mutator) operator(e *policy.Expr) {
 	}
 }
 
-// moveLiteral moves a whole-number boundary the way that changing the operator
-// does not: x <= 5 becomes x < 5 there, and x <= 6 here.
+// moveLiteral shifts a whole-number limit by one, in the opposite direction to the mutation of its operator. For x
+// <= 5, that mutation gives x < 5, and this one gives x <= 6.
 func (m *mutator) moveLiteral(e *policy.Expr) {
 	for side, arg := range e.Args {
 		limit, ok := arg.Value.(types.Long)

@@ -12,20 +12,21 @@ import (
 // that lacks an optional attribute of the context than on the same call with it.
 func OnlyRestricts(p *policy.Policy, attribute string) bool {
 	if p.Forbid {
-		return leansWithout(p.Body, attribute, policy.Never)
+		return onlyMovesToward(p.Body, attribute, policy.Never)
 	}
-	return leansWithout(p.Body, attribute, policy.Always)
+	return onlyMovesToward(p.Body, attribute, policy.Always)
 }
 
-// leansWithout reports whether taking the attribute away can only turn a test one way.
-func leansWithout(e *policy.Expr, attribute string, way policy.Truth) bool {
+// onlyMovesToward reports whether removing the attribute can move a test's result only toward
+// way, if it changes it at all.
+func onlyMovesToward(e *policy.Expr, attribute string, way policy.Truth) bool {
 	switch {
 	case !mentions(e, attribute) || truthWithout(e, attribute) == way:
 		return true
 	case e.Op == policy.OpNot:
-		return leansWithout(e.Args[0], attribute, -way)
+		return onlyMovesToward(e.Args[0], attribute, -way)
 	case e.Op == policy.OpAnd || e.Op == policy.OpOr:
-		return leansWithout(e.Args[0], attribute, way) && leansWithout(e.Args[1], attribute, way)
+		return onlyMovesToward(e.Args[0], attribute, way) && onlyMovesToward(e.Args[1], attribute, way)
 	}
 	return false
 }

@@ -74,7 +74,8 @@ func (j *judge) readArguments() {
 	if j.Problems = j.Tool.Prepare(j.Arguments, j.Options.Unknown.Under("args")); j.Problems != nil || !j.Tool.Idempotent {
 		return
 	}
-	// The model's own id outranks the one beside it, which may be new on every retry.
+	// A request_id in the arguments takes priority over the call's RequestID, which a client may
+	// make anew for every retry.
 	switch id := j.Arguments["request_id"].(type) {
 	case string:
 		j.RequestID = cmp.Or(id, j.RequestID)

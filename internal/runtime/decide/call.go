@@ -31,28 +31,30 @@ type Call struct {
 	Arguments jsonvalue.Raw // as the model wrote them; empty means none
 
 	ID          string // the call_id that its record has; the engine sets it
-	SessionID   string // empty: the one that the agent and the user share
-	TraceID     string // empty: a new one
+	SessionID   string // if empty, the default session of this agent and user
+	TraceID     string // if empty, a new trace begins
 	RequestID   string
 	Traceparent string
 	Tags        map[string]string
-	// Upstream is set if the caller is served one upstream alone: which, and the tool's name there.
+	// Upstream is set if the caller is served only one upstream's tools. It names that upstream,
+	// and the tool's name there.
 	Upstream contract.Upstream
-	// Abort, if set, is all that can cancel a write or exec call once it has begun.
-	// It is for callers whose going away says nothing of what they want.
+	// Abort, if set, is the only context that can cancel a write or exec call once it has begun. It is for callers
+	// whose disconnecting does not mean that they want the call cancelled.
 	Abort context.Context
 }
 
 // Options are for tests and replay, apart from Disk.
 type Options struct {
-	Disk         func(*workspace.Tool) Disk // nil, or giving nil: the tool does not share our disk
+	Disk         func(*workspace.Tool) Disk // Disk is nil, or returns nil, if the tool does not share Dogwood's disk.
 	ForceVersion bool                       // use the call's version even if another is served
 	Vars         jsonvalue.Object           // in place of the workspace's
 	Unknown      jsonvalue.Places           // what the call's record lacks, as in expr.Variables
-	DiskUnknown  bool                       // the record lacks what the disk said
+	DiskUnknown  bool                       // the record lacks the results of looking paths up
 }
 
-// Digest hashes a list of texts; no two lists give the same input.
+// Digest hashes a list of texts. Each is prefixed with its length, so that different lists
+// never give the same input.
 func Digest(parts ...string) string { return digestAfter("", parts) }
 
 func digestAfter(prefix string, parts []string) string {
@@ -64,13 +66,14 @@ func digestAfter(prefix string, parts []string) string {
 	return string(base64.RawURLEncoding.AppendEncode(append(input[:0], prefix...), sum[:24]))
 }
 
-// Key names stored state that belongs to one user of one tenant, so that naming
-// another's session, request or approval gives nothing.
+// Key returns the store key of some state that belongs to one user of one tenant. A caller who names another user's
+// session, request or approval therefore finds nothing.
 func (c Caller) Key(kind string, parts ...string) string {
 	return digestAfter(kind+":", append(append(make([]string, 0, 8), c.Tenant, c.User), parts...))
 }
 
-// Session names a call's session. Leaving the id out must not give a clean one.
+// Session returns the id of a call's session. Calls without an id share a default session, because otherwise
+// leaving the id out would escape the session's totals and labels.
 func (c Caller) Session(id string) string { return cmp.Or(id, "default:"+c.Agent) }
 
 func served(ws *workspace.Workspace, caller Caller, name, session string) *workspace.Tool {

@@ -48,7 +48,7 @@ var Codes = slices.Concat(decideCodes, []Code{
 // FromDecide reports whether the code is one of Decide's refusals.
 func (c Code) FromDecide() bool { return slices.Contains(decideCodes, c) }
 
-// Stage is one step on a call's way. A record names the last that the call reached.
+// Stage is one step in handling a call. A record names the last stage that the call reached.
 type Stage string
 
 // The stages of Decide.

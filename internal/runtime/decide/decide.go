@@ -40,7 +40,8 @@ func Conclude(admitted *Decision, now time.Time, known Knowledge) *Decision {
 	return d
 }
 
-// Informed returns an admitted call with what its session knows, and judges nothing.
+// Informed returns a copy of an admitted decision with the session's facts, called tools and labels
+// filled in. It runs no check.
 func Informed(admitted *Decision, now time.Time, known Knowledge) *Decision {
 	d := *admitted
 	d.Now, d.Variables.Now = now, now
@@ -102,8 +103,8 @@ func runChecks(d *Decision, variables expr.Variables, known Knowledge) {
 	}
 }
 
-// failed deals with a check whose expression gave no answer. After a value that is
-// only missing, the later checks still run, since one of them may refuse for certain.
+// failed handles a check whose expression gave an error, and reports whether to go on. If the check only read a
+// value that a record lacks, the later checks still run, since one of them may refuse the call for certain.
 func (j *judge) failed(check string, err error, code Code, fix string) bool {
 	if problem, ok := errors.AsType[*schema.ArgumentError](err); ok {
 		return j.refuseArguments([]*schema.ArgumentError{problem})
@@ -113,7 +114,7 @@ func (j *judge) failed(check string, err error, code Code, fix string) bool {
 	case unknown.Missing():
 		j.Gap = cmp.Or(j.Gap, &Gap{Check: check, Unknown: unknown, stage: j.Stage, code: code})
 		return true
-	case isUnknown: // The check's own fix may not be true.
+	case isUnknown: // The check did not really fail, so its own fix could mislead the model.
 		j.Err, fix = &Gap{Check: check, Unknown: unknown}, fixFor(unknown)
 	default:
 		j.Err = fmt.Errorf("%s errored: %w", check, WithoutHidden(j.Decision, err))

@@ -33,15 +33,15 @@ type Decision struct {
 	Rule       *contract.Rule // the rule that refused
 	Err        error          // an expression or a policy errored; for developers, not for the model
 
-	// Gap is the first check that read a value which a record or the state lacks. If no
-	// later check refused the call for certain, that one refuses it, and it is Inconclusive.
+	// Gap is the first check that read a value which a record or the state lacks. Unless a later check refuses the
+	// call for certain, the call is refused by that check and Inconclusive is set.
 	Gap          *Gap
 	Inconclusive bool
 
 	Arguments jsonvalue.Object        // with defaults and cleaned paths; nil if they did not parse
 	Masked    output.Arguments        // as they were sent, under the tool's masks
 	Problems  []*schema.ArgumentError // what the schema stage finds
-	RequestID string                  // beside the arguments, or among them
+	RequestID string                  // from the arguments, or else from the call
 	Variables expr.Variables          // what the checks saw, with no mask
 	Facts     Facts                   // nil unless the checks ran
 	Called    Names
@@ -53,12 +53,12 @@ type Decision struct {
 	Request   *policy.Request   // the one that decided; nil unless the policy stage ran
 	Requests  []*policy.Request // one for each part
 
-	Parts []guard.Part // what the policies judge one at a time, whether or not any of them looks
+	Parts []guard.Part // the parts that policies judge one at a time; set even if no policy reads them
 	Part  *guard.Part  // the one that kept the call from being allowed, if any did
 
 	AskedDisk     bool
-	RealPaths     map[string]string   // where each path leads that passes a link
-	Globs         map[string][]string // what each pattern matched that was expanded
+	RealPaths     map[string]string   // for each path that passes a link, where it leads
+	Globs         map[string][]string // for each pattern that was expanded, what it matched
 	HasUnexpanded bool                // some pattern was not expanded
 	NamesOwnFiles bool
 

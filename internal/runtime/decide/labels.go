@@ -19,7 +19,8 @@ type Brought struct {
 	Unknown jsonvalue.Unknown // set if a record lacks what its `when` reads
 }
 
-// LabelsOf returns the labels that a call brings. One whose `when` errors is taken, which is the safe side.
+// LabelsOf returns the labels that a call brings. A label whose `when` errors is included,
+// which is the safer choice.
 func LabelsOf(tool *contract.Contract, scope *expr.Scope) (brings []Brought) {
 	for _, label := range tool.Labels {
 		applies, err := label.When.Holds(scope)

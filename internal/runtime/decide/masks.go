@@ -35,7 +35,8 @@ func Filter(d *Decision) *output.Filter {
 // Scrub masks, in a text about a call, all that the call's masks hide.
 func Scrub(d *Decision, text string) string { return Filter(d).Text(text, d.Masked.Secrets) }
 
-// SafeName makes a name that the model may have made up fit to repeat.
+// SafeName masks and clips a tool or agent name, which the model may have made up, so that it is
+// safe to put in a message.
 func SafeName(name string) string { return Clip(defaultFilter.Text(name, output.Secrets{}), 128) }
 
 // ShownArguments returns the call's arguments, masked, for a report.
@@ -46,8 +47,8 @@ func ShownArguments(d *Decision) []byte {
 	return d.Masked.JSON
 }
 
-// MaskedTags returns the call's tags under the masks of its arguments, of which an
-// application may well copy one into a tag.
+// MaskedTags returns the call's tags with the masks of its arguments applied, because an application may copy a
+// sensitive argument into a tag.
 func MaskedTags(d *Decision) (map[string]string, jsonvalue.Places) {
 	if len(d.Call.Tags) == 0 {
 		return nil, nil

@@ -13,23 +13,23 @@ import (
 // OwnFilesRule is the id under which a write to Dogwood's own rules, or any use of its state or log, is refused.
 const OwnFilesRule = "own-files"
 
-// forbids reports whether doing this to a path would touch Dogwood's own files.
-func forbids(target path.Target, effects guard.Effects) bool {
+// touchesOwnFiles reports whether these effects on a path would touch Dogwood's own files.
+func touchesOwnFiles(target path.Target, effects guard.Effects) bool {
 	return target.Private && effects.Has(guard.Read|guard.Write) ||
 		effects.Has(guard.Write) && (target.Own || target.AboveOwn && effects.Has(guard.Recurse))
 }
 
-// The names that arguments usually have when they hold a path or one end of a move,
-// and that tools have when they remove or move a whole folder.
+// These match the usual names of an argument that holds a path, of an argument that is the source or destination of
+// a move, and of a tool that removes or moves a whole folder.
 var (
 	pathName   = lazy.Regexp(`(?i)(path|file|file_?name|dir|directory|folder)s?$`)
 	moveName   = lazy.Regexp(`(?i)^(source|src|destination|dest|dst|(old|new)_?path)`)
 	removeName = lazy.Regexp(`(?i)delete|move|rename|trash|unlink|erase|purge|wipe|(^|[^a-z])(rm|rmdir|rmtree|mv|del)([^a-z]|$)`)
 )
 
-// mayDo is what a tool may do to a path. A contract does not say whether that includes
-// all under it, so the call's own words must tell.
-func (j *judge) mayDo(moves bool) guard.Effects {
+// possibleEffects returns what the tool may do to a path. A contract does not say whether the tool acts
+// recursively, so that is guessed from the tool's name and arguments.
+func (j *judge) possibleEffects(moves bool) guard.Effects {
 	effects := effectsOf(j.Tool.Contract)
 	if moves || removeName.MatchString(j.Call.Tool) || j.Arguments["recursive"] == true {
 		effects |= guard.Recurse
@@ -37,8 +37,8 @@ func (j *judge) mayDo(moves bool) guard.Effects {
 	return effects
 }
 
-// mayNameOwnFiles is for a contract that does not say which arguments are paths. Any may
-// be one that is named like one, and at the top of the arguments, any that looks like one.
+// mayNameOwnFiles searches the arguments of a tool whose contract does not say which of them are paths. It tries
+// every string whose name suggests a path, and every top-level string that looks like one.
 func (j *judge) mayNameOwnFiles(disk Disk, name string, value any, depth int) bool {
 	switch value := value.(type) {
 	case jsonvalue.Object:
@@ -53,7 +53,7 @@ func (j *judge) mayNameOwnFiles(disk Disk, name string, value any, depth int) bo
 		moves, looksLikeOne := moveName.MatchString(name), depth == 1 && strings.ContainsAny(value, "./") && !strings.Contains(value, "\n")
 		if value != "" && (moves || looksLikeOne || pathName.MatchString(name)) {
 			target := disk.Resolve(value)
-			return !target.Stray && forbids(target, j.mayDo(moves))
+			return !target.Stray && touchesOwnFiles(target, j.possibleEffects(moves))
 		}
 	}
 	return false

@@ -19,10 +19,11 @@ const (
 	OpaqueRule = "shell-opaque"
 )
 
-// partsPlace stands among Options.Unknown if a record lacks something that the parts rest on.
+// partsPlace is added to Options.Unknown if a record lacks something that the parts are computed from.
 var partsPlace = jsonvalue.Path{contract.PartsName}
 
-// findParts asks the disk, which may be nil, only here, so that deciding again gives the same answer.
+// findParts finds the call's parts. Only this step uses the disk, which may be nil, so that deciding the call
+// again gives the same answer.
 func (j *judge) findParts(disk Disk) {
 	if j.AskedDisk = disk != nil; j.AskedDisk {
 		j.resolveArguments(disk)
@@ -88,7 +89,7 @@ func (j *judge) readCommand(disk Disk) {
 			continue
 		}
 		target := j.follow(disk, part.Written)
-		if j.ownPart == nil && forbids(target, part.Effects) {
+		if j.ownPart == nil && touchesOwnFiles(target, part.Effects) {
 			j.NamesOwnFiles, j.ownPart = true, &part
 		}
 		if target.Real != "" {
@@ -133,8 +134,9 @@ func (j *judge) about(part *guard.Part) string {
 	return "It is about " + PartInWords(j.Decision, *part) + "."
 }
 
-// PartInWords names a part for a message. A part is a piece of its argument, which a mask
-// of the whole would not recognise, so it is named only by words that are still shown.
+// PartInWords names a part for a message. A part is a piece of an argument, and the masks would not
+// recognise a piece of a masked value. So if that argument is masked, the part is named only by words
+// that the masks leave visible.
 func PartInWords(d *Decision, part guard.Part) string {
 	if PartsAreMasked(d) {
 		if part.Args, part.Path = nil, path.Base(part.Path); part.Kind != guard.Opaque && !MayShow(d, cmp.Or(part.Program, part.Path)) {
@@ -144,7 +146,7 @@ func PartInWords(d *Decision, part guard.Part) string {
 	return Clip(Filter(d).Wording(part.String(), d.Masked.Secrets), 120)
 }
 
-// MayShow reports whether a word from one of a call's parts gives no masked value away.
+// MayShow reports whether a word from one of a call's parts can be shown without revealing a masked value.
 func MayShow(d *Decision, word string) bool {
 	if !PartsAreMasked(d) {
 		return true

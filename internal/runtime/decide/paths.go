@@ -23,7 +23,7 @@ func (j *judge) resolveArguments(disk Disk) {
 	written := j.Tool.PathsIn(j.Arguments)
 	for _, text := range written {
 		// With two paths a call may move or copy a whole folder.
-		if forbids(j.follow(disk, text), j.mayDo(len(written) == 2)) {
+		if touchesOwnFiles(j.follow(disk, text), j.possibleEffects(len(written) == 2)) {
 			j.NamesOwnFiles = true
 		}
 	}

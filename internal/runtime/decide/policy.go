@@ -24,7 +24,7 @@ func (j *judge) checkPolicy() bool {
 		}
 	}
 	if len(j.derived) > 0 || j.Totals != nil {
-		// The contract's values are laid over the arguments, never the other way round.
+		// The contract's values overwrite arguments of the same name, so the model cannot set them.
 		context = make(jsonvalue.Object, len(j.Arguments)+len(j.derived)+1)
 		maps.Copy(context, j.Arguments)
 		maps.Copy(context, j.derived)
@@ -90,7 +90,7 @@ func (j *judge) unknownToPolicies(context jsonvalue.Object, reads [][]string) (t
 		if lacking.Under("args").Touches(path) {
 			why = jsonvalue.Masked
 		}
-		for _, unknown := range jsonvalue.Unknowns(reached(context, path)) {
+		for _, unknown := range jsonvalue.Unknowns(valueOrUnknown(context, path)) {
 			why = max(why, unknown)
 		}
 		if why != "" {
@@ -106,8 +106,8 @@ func (j *judge) unknownToPolicies(context jsonvalue.Object, reads [][]string) (t
 	return "", ""
 }
 
-// reached returns the value at a path, or an unknown that stands in the way.
-func reached(value any, path []string) any {
+// valueOrUnknown returns the value at a path, or the unknown that it meets on the way there.
+func valueOrUnknown(value any, path []string) any {
 	for _, name := range path {
 		object, ok := value.(jsonvalue.Object)
 		if !ok {

@@ -23,11 +23,11 @@ type doubt struct {
 	why            jsonvalue.Unknown
 }
 
-// mostDoubts bounds the work, which doubles with each.
-const mostDoubts = 6
+// maxDoubts bounds the work, which doubles with each doubt.
+const maxDoubts = 6
 
-// judgePossibilities judges a call for each way that its doubts could turn out.
-// It is allowed, or refused for certain, only if they all agree.
+// judgePossibilities judges a call once for each combination of the doubtful members of `called` and `labels`. If
+// the results differ, the call is refused because of the doubt.
 func judgePossibilities(d *Decision, known Knowledge) {
 	var doubts []doubt
 	for _, set := range []struct {
@@ -46,7 +46,7 @@ func judgePossibilities(d *Decision, known Knowledge) {
 	}
 	before := *d
 	runChecks(d, d.Variables, known)
-	code, agree := cmp.Or(refusalCode(d), PolicyDenied), len(doubts) <= mostDoubts
+	code, agree := cmp.Or(refusalCode(d), PolicyDenied), len(doubts) <= maxDoubts
 	for members := 1; agree && members < 1<<len(doubts); members++ {
 		other, variables := before, before.Variables
 		for i, doubt := range doubts {

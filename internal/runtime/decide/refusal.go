@@ -29,13 +29,14 @@ func (j *judge) refuse(code Code, fix string) bool {
 	return false
 }
 
-// scrubWording is Scrub for a refusal, which quotes no value after a field's name.
+// scrubWording is Scrub for the text of a refusal. There, the words after a sensitive field's name are not
+// its value, and need no mask.
 func (j *judge) scrubWording(text string) string {
 	return Filter(j.Decision).Wording(text, j.Masked.Secrets)
 }
 
-// Sentences joins texts into one message. The first is cut to fit; a later one
-// is left out if it does not fit, or has been said.
+// Sentences joins texts into one message of at most MaxMessage characters. The first text is clipped to fit. A
+// later one is left out if it does not fit, or if the message already contains it.
 func Sentences(first string, more ...string) string {
 	message := Clip(strings.Join(strings.Fields(first), " "), MaxMessage)
 	for _, next := range more {
@@ -55,7 +56,8 @@ func FullStop(text string) string {
 	return text
 }
 
-// Clip cuts a text to a length in characters.
+// Clip cuts a text to a length in characters. Unlike with wording.Clip, the length includes the ellipsis, so the
+// result never exceeds a limit.
 func Clip(text string, length int) string {
 	if utf8.RuneCountInString(text) <= length {
 		return text
@@ -104,7 +106,7 @@ func (j *judge) refuseArguments(problems []*schema.ArgumentError) bool {
 			fixes[i] += fmt.Sprintf(" Got %s.", Clip(fmt.Sprint(got), 60))
 		}
 	}
-	for i := range fixes { // Before a cut, which could leave half of a secret.
+	for i := range fixes { // Mask before clipping, because the masks would not recognise half of a secret.
 		fixes[i] = j.scrubWording(fixes[i])
 	}
 	return j.refuse(InvalidArguments, Sentences(fixes[0], fixes[1:]...))
