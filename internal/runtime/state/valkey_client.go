@@ -14,21 +14,30 @@ import (
 )
 
 const (
-	poolSize = 32
-	// serverTimeout bounds the wait for a connection, and then the wait for a reply.
-	serverTimeout = 2 * time.Second
+	// poolWait bounds the wait for a connection that another call is using.
+	poolWait = 2 * time.Second
 	// trustIdleFor is how long an idle connection is assumed to be open. After that it is pinged before use.
 	trustIdleFor = 3 * time.Second
 )
 
 // client sends commands to one server. It never sends a command twice by itself.
-type client struct{ pool *redis.Pool }
+type client struct {
+	clientLimits
+	pool *redis.Pool
+}
 
-func newClient(address string, options ...redis.DialOption) client {
-	options = append(options, redis.DialConnectTimeout(time.Second), redis.DialTLSHandshakeTimeout(time.Second),
-		redis.DialReadTimeout(serverTimeout), redis.DialWriteTimeout(serverTimeout))
-	return client{&redis.Pool{
-		MaxIdle: poolSize, MaxActive: poolSize, Wait: true, IdleTimeout: 30 * time.Minute,
+type clientLimits struct {
+	dialTimeout, readTimeout time.Duration
+	poolSize                 int
+}
+
+var defaultLimits = clientLimits{dialTimeout: time.Second, readTimeout: 2 * time.Second, poolSize: 32}
+
+func newClient(address string, limits clientLimits, options ...redis.DialOption) client {
+	options = append(options, redis.DialConnectTimeout(limits.dialTimeout), redis.DialTLSHandshakeTimeout(limits.dialTimeout),
+		redis.DialReadTimeout(limits.readTimeout), redis.DialWriteTimeout(limits.readTimeout))
+	return client{limits, &redis.Pool{
+		MaxIdle: limits.poolSize, MaxActive: limits.poolSize, Wait: true, IdleTimeout: 30 * time.Minute,
 		DialContext: func(ctx context.Context) (redis.Conn, error) {
 			conn, err := redis.DialContext(ctx, "tcp", address, options...)
 			if err != nil {
@@ -40,7 +49,7 @@ func newClient(address string, options ...redis.DialOption) client {
 		// on a closed one has an unknown outcome.
 		TestOnBorrowContext: func(ctx context.Context, conn redis.Conn, lastUsed time.Time) error {
 			if time.Since(lastUsed) > trustIdleFor {
-				_, _ = redis.DoWithTimeout(conn, timeLeft(ctx), "PING") // An error reply also shows that the connection is open.
+				_, _ = redis.DoWithTimeout(conn, limits.timeLeft(ctx), "PING") // An error reply also shows that the connection is open.
 			}
 			return conn.Err()
 		},
@@ -48,11 +57,11 @@ func newClient(address string, options ...redis.DialOption) client {
 }
 
 // timeLeft returns the time-out for one command. It is never zero, which would mean no limit.
-func timeLeft(ctx context.Context) time.Duration {
+func (l clientLimits) timeLeft(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
-		return max(1, min(serverTimeout, time.Until(deadline)))
+		return max(1, min(l.readTimeout, time.Until(deadline)))
 	}
-	return serverTimeout
+	return l.readTimeout
 }
 
 // do sends a command and waits for the reply, up to the context's deadline.
@@ -61,14 +70,14 @@ func (c client) do(ctx context.Context, command string, arguments ...any) (any, 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, serverTimeout)
+	waiting, cancel := context.WithTimeout(ctx, poolWait+c.dialTimeout)
 	defer cancel()
 	conn, err := c.pool.GetContext(waiting)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()
-	return redis.DoWithTimeout(conn, timeLeft(ctx), command, arguments...)
+	return redis.DoWithTimeout(conn, c.timeLeft(ctx), command, arguments...)
 }
 
 // read runs a command that changes nothing, and retries it on a closed connection.
@@ -81,7 +90,7 @@ func (c client) read(ctx context.Context, command string, arguments ...any) (any
 		}
 		failure, onNetwork := errors.AsType[*net.OpError](err)
 		closed := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || onNetwork && (failure.Op == "read" || failure.Op == "write") && !failure.Timeout()
-		if !closed || tries == poolSize {
+		if !closed || tries == c.poolSize {
 			return nil, fmt.Errorf("read from the state server: %w", err)
 		}
 	}

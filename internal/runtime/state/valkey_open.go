@@ -12,6 +12,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gomodule/redigo/redis"
 
@@ -28,6 +29,10 @@ func openValkey(config settings.State, dir string) (*valkey, error) {
 	if err != nil {
 		return nil, errors.New("the url's path is not a database number, such as /0")
 	}
+	limits, err := parseLimits(server.RawQuery)
+	if err != nil {
+		return nil, err
+	}
 	encrypted, security := server.Scheme == "rediss" || server.Scheme == "valkeys", new(tls.Config)
 	if config.CAFile != "" {
 		if !encrypted {
@@ -42,7 +47,7 @@ func openValkey(config settings.State, dir string) (*valkey, error) {
 		return nil, fmt.Errorf("prefix: %w", err)
 	}
 	password, _ := server.User.Password()
-	client := newClient(net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "6379")),
+	client := newClient(net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "6379")), limits,
 		redis.DialUsername(server.User.Username()), redis.DialPassword(password), redis.DialDatabase(database),
 		redis.DialUseTLS(encrypted), redis.DialTLSConfig(security))
 	prefix := fmt.Sprintf("%s:v%d:", name, valkeyVersion)
@@ -61,11 +66,40 @@ func parseValkeyURL(address string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; in a password, write / ? # and %% as %%2F %%3F %%23 and %%25", err)
 	}
-	// Ignoring an option such as ?db=1 would silently use another database, which has none of the totals.
-	if parsed.RawQuery != "" {
-		return nil, errors.New("the url takes no options after a ?; write it as redis://[user:password@]host[:port][/db]")
-	}
 	return parsed, nil
+}
+
+// parseLimits reads the url's options. It refuses others, because ignoring one such
+// as db=1 would silently use another database, which has none of the totals.
+func parseLimits(query string) (clientLimits, error) {
+	limits := defaultLimits
+	options, err := url.ParseQuery(query)
+	valid := err == nil
+	for name := range options {
+		switch value := options.Get(name); name {
+		case "dial_timeout":
+			limits.dialTimeout = parseTimeout(value)
+		case "read_timeout":
+			limits.readTimeout = parseTimeout(value)
+		case "pool_size":
+			limits.poolSize, err = strconv.Atoi(value)
+		default:
+			valid = false
+		}
+	}
+	if !valid || err != nil || limits.dialTimeout <= 0 || limits.readTimeout <= 0 || limits.poolSize <= 0 {
+		return limits, errors.New("the url takes only these options, each above zero: ?dial_timeout=3s&read_timeout=5s&pool_size=64")
+	}
+	return limits, nil
+}
+
+// parseTimeout takes a bare number for seconds. It returns zero for what is not a length of time.
+func parseTimeout(text string) time.Duration {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	timeout, _ := time.ParseDuration(text)
+	return timeout
 }
 
 func readAuthorities(path, dir string) (*x509.CertPool, error) {

@@ -40,7 +40,7 @@ func TestServiceResumesAfterTheServerIsKilled(t *testing.T) {
 
 	server.Stop()
 	during := open(t, server.Settings(), "")
-	for range 2 * poolSize { // A failed dial must give its place in the pool back.
+	for range 2 * defaultLimits.poolSize { // A failed dial must give its place in the pool back.
 		if _, err := increment(t, during, 100); err == nil || Ping(t.Context(), during) == nil {
 			t.Fatal("a stopped server answers")
 		}
@@ -126,6 +126,20 @@ func send(t *testing.T, store *valkey, command string, arguments ...any) any {
 	reply, err := store.client.do(t.Context(), command, arguments...)
 	must(t, err)
 	return reply
+}
+
+func TestTheURLSetsTimeOutsAndThePoolsSize(t *testing.T) {
+	for query, want := range map[string]clientLimits{
+		"": defaultLimits,
+		"?dial_timeout=3s&read_timeout=5s&pool_size=64": {3 * time.Second, 5 * time.Second, 64},
+		"?read_timeout=7":    {time.Second, 7 * time.Second, 32},
+		"?read_timeout=soon": {}, "?dial_timeout=0": {}, "?pool_size=-1": {}, "?pool_size=%": {},
+	} {
+		store, err := openValkey(settings.State{URL: "redis://127.0.0.1" + query}, "") // It does not connect yet.
+		if (err != nil) != (want == clientLimits{}) || err == nil && (store.client.clientLimits != want || store.client.pool.MaxActive != want.poolSize) {
+			t.Errorf("%q: got %+v, %v", query, store, err)
+		}
+	}
 }
 
 func TestAConnectionToAReplicaIsNotUsedAgain(t *testing.T) {
@@ -248,7 +262,7 @@ func TestWrongSettingsSayWhyAndShowNoPassword(t *testing.T) {
 		"rediss://, so nothing":  {URL: "redis://" + server.Addr, CAFile: server.CAFile},
 		"no PEM certificate":     {URL: server.URL, CAFile: "commit.lua"},
 		"certificate":            {URL: server.URL},
-		"takes no options":       {URL: server.URL + "?db=1"},
+		"only these options":     {URL: server.URL + "?db=1"},
 		"database number":        {URL: "redis://" + server.Addr + "/one"},
 		"WRONGPASS":              {URL: "rediss://:hunter2x@" + server.Addr, CAFile: server.CAFile},
 	} {
