@@ -57,7 +57,7 @@ func Install(command Command) (Edit, error) {
 	return edit, err
 }
 
-// Uninstall takes out what Install added, with the lists and the file if that leaves them empty.
+// Uninstall takes out what Install added, with the lists, the file and its folders if that leaves them empty.
 func Uninstall(host, project string) (Edit, error) {
 	h, file, err := openSettings(host, project)
 	if err != nil {
@@ -70,10 +70,20 @@ func Uninstall(host, project string) (Edit, error) {
 	}
 	if rest := strings.Join(strings.Fields(file.text), ""); file.text != file.read && (rest == "{}" || h.versioned && rest == `{"version":1}`) {
 		if info, err := os.Lstat(file.path); err == nil && info.Mode().IsRegular() {
-			return Edit{File: file.path, Changed: true}, os.Remove(file.path)
+			err := os.Remove(file.path)
+			for dir := filepath.Dir(filepath.FromSlash(h.file)); dir != "." && removeIfEmpty(filepath.Join(project, dir)); {
+				dir = filepath.Dir(dir)
+			}
+			return Edit{File: file.path, Changed: true}, err
 		}
 	}
 	return file.save()
+}
+
+// removeIfEmpty removes an empty folder, but not a link to one.
+func removeIfEmpty(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && info.IsDir() && os.Remove(dir) == nil
 }
 
 // Installed reports whether Install has added a hook to a host's settings in a project.

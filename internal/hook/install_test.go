@@ -67,6 +67,9 @@ func TestUninstallRemovesAFileThatHeldNothingElse(t *testing.T) {
 		if _, err := Uninstall(host, c.Project); err != nil || read(edit.File) != "" {
 			t.Errorf("%s: %v\n%s", host, err, read(edit.File))
 		}
+		if left, err := os.ReadDir(c.Project); err != nil || len(left) > 0 {
+			t.Errorf("%s leaves %v, %v", host, left, err)
+		}
 	}
 }
 
