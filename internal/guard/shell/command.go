@@ -148,11 +148,11 @@ func (c *call) addFlag(name string) { c.part.Flags = append(c.part.Flags, shown(
 // newShell judges text that a new shell runs, with these arguments.
 func (c *call) newShell(text word, args ...word) {
 	start := c.set(&world{dir: c.w.dir, vars: c.env.vars}, "@", args...)
-	if _, moved := c.lookUp(c.w, "HOME"); moved {
-		start = c.forget(start, "HOME")
-	}
-	if _, searches := c.lookUp(c.w, "CDPATH"); searches {
-		start = c.forget(start, "CDPATH")
+	// The new shell may or may not inherit these, so the values that they have by default no longer hold.
+	for _, name := range append([]string{"HOME", "CDPATH"}, toolVariables...) {
+		if _, isSet := c.lookUp(c.w, name); isSet {
+			start = c.forget(start, name)
+		}
 	}
 	c.script(text, worlds{start})
 }

@@ -34,7 +34,7 @@ func developerTools() table {
 		"conda mamba micromamba": {subcommands: table{"run": runs(options{"-n --name -p --prefix": text, "--cwd": folder, "--no-capture-output": flag})}},
 		"bundle rbenv pyenv nvm": {subcommands: table{"exec": runs(nil)}},
 		"cargo":                  {options: options{"-C": folder, "--config -Z --color": text}, subcommands: table{"publish": sends}, then: cargo},
-		"go":                     {options: options{"-C": folder, "-run -bench -skip": text}},
+		"go":                     {options: options{"-C": folder, "-run -bench -skip": text}, then: goTool},
 		"make gmake just ninja":  {options: options{"-C --directory": folder, "-f --file --makefile --justfile": reads}},
 		"twine gem":              {subcommands: table{"upload push": sends}},
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/guard"
+	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 // fileTools are the programs that list, make, copy and remove files.
@@ -36,8 +37,11 @@ func fileTools() table {
 		"ln link":                             {rest: edits, options: copying, then: link},
 		"dd":                                  {rest: edits, then: dd},
 		"gzip gunzip bzip2 bunzip2 xz unxz":   {rest: edits, recursive: recursive, wholesale: true},
-		"zstd unzstd patch rename dos2unix":   {rest: edits},
+		"zstd unzstd rename dos2unix":         {rest: edits},
 		"vi vim nvim nano emacs ed ex 7z 7za": {rest: edits},
+
+		"apply_patch applypatch": {rest: text, then: applyPatch},
+		"patch":                  {rest: edits, options: options{"-p --strip": text, "-i --input": reads, "-d --directory": folder, "-o --output": writes}, then: patchProgram},
 
 		"zip":   {first: writes, rest: reads, options: options{"-x --exclude": text}, recursive: "-r -R --recurse-paths", wholesale: true},
 		"unzip": {first: reads, rest: writes, options: options{"-d": writes, "-x": text}},
@@ -59,10 +63,14 @@ func listFolder(c *call) {
 	}
 }
 
+var template = lazy.Regexp(`^(-d )?/tmp/[\w.-]*XXX$`)
+
 func makeTemporary(c *call) {
 	_, mayFail := c.lookUp(c.w, "TMPDIR")
 	if c.useOperands(); !mayFail && len(c.operands) == 0 && (len(c.args) == 0 || joined(c.args).text == "-d") {
 		c.out.text = &word{text: "/tmp/tmp.XXXXXXXXXX", match: standIn}
+	} else if len(c.operands) == 1 && template.MatchString(joined(c.args).text) {
+		c.out.text = &word{text: c.operands[0].text, match: standIn}
 	}
 }
 

@@ -22,19 +22,23 @@ func git() *program {
 			"status check-ignore check-attr": {rest: looks},
 			"ls-files":                       {rest: looks, then: trackedFiles},
 
-			`branch switch remote rev-parse rev-list merge-base describe reflog ls-tree for-each-ref show-ref symbolic-ref update-ref name-rev
+			`branch switch remote rev-list describe reflog ls-tree for-each-ref show-ref symbolic-ref update-ref name-rev
 			reset cherry-pick revert cherry count-objects gc fsck prune version help shortlog lfs sparse-checkout`: {rest: text},
 
+			"rev-parse":       {rest: text, then: gitRevParse},
+			"merge-base":      {rest: text, then: gitMergeBase},
 			"tag merge notes": {rest: text, options: noting},
-			"stash":           {rest: looks, options: options{"-m --message": message}},
+			"stash":           {rest: looks, options: options{"-m --message": message}, recursive: "-a --all", then: gitStash},
 			"commit": {rest: revision, wholesale: true, options: options{
 				"-m --message": message, "-F --file -t --template": reads, "--author --date -C -c --fixup --squash --trailer": text,
 			}},
-			"add stage hash-object apply am": {rest: revision, wholesale: true},
+			"add stage hash-object": {rest: revision, wholesale: true},
+			"apply am":              {rest: revision, options: options{"-p": text, "--directory": folder}, wholesale: true, then: gitApply},
 
 			"blame annotate": {rest: revision, options: options{"-L": text}},
 
-			"log show diff whatchanged cat-file format-patch archive diff-tree range-diff": {rest: revision, options: history, wholesale: true},
+			"log show whatchanged cat-file format-patch archive diff-tree range-diff": {rest: revision, options: history, wholesale: true},
+			"diff": {rest: revision, options: history, wholesale: true, then: gitDiff},
 
 			"grep": {first: text, rest: revision, wholesale: true, then: gitGrep, options: options{
 				"-e": text.inPlaceOfFirst(), "-f": reads.inPlaceOfFirst(), "-A -B -C": text,
@@ -46,6 +50,8 @@ func git() *program {
 			"clean":                      {rest: deletes, options: options{"-e --exclude": text}, recursive: "-x -X", then: gitClean},
 			"push send-pack":             {rest: text, does: guard.Send, options: transport, then: gitPush},
 			"fetch pull clone ls-remote": {rest: text, options: transport, then: gitFetch},
+			"subtree":                    {options: options{"-P --prefix": looks, "-m --message": message}, subcommands: table{"push": {rest: text, does: guard.Send, options: options{"-P --prefix": looks}, then: gitPush}}},
+			"worktree":                   {subcommands: table{"remove": {rest: looks, then: gitRemoveWorktree}}},
 			"send-email":                 {rest: uploads, does: guard.Send},
 			"config":                     {rest: text, options: options{"-f --file": edits}, then: gitConfig},
 			"rebase difftool":            {rest: text, options: options{"-x --exec --extcmd": script}},
@@ -109,6 +115,30 @@ func trackedFiles(c *call) {
 	}
 }
 
+func gitDiff(c *call) {
+	if c.useOperands(); slices.Contains(c.part.Flags, "--name-only") && !c.has("--no-index --line-prefix") && !c.mayShift {
+		c.out.names = named(word{text: "."}, "*")
+	}
+}
+
+// gitStash takes away untracked files if it is told to, as git clean does.
+func gitStash(c *call) {
+	c.useOperands()
+	paths := c.operands
+	if len(paths) > 0 && paths[0].text == "show" || !c.has("-u --include-untracked -a --all") {
+		return
+	}
+	if len(paths) > 0 && paths[0].text == "save" { // What follows is a message.
+		paths = nil
+	} else if len(paths) > 0 && paths[0].text == "push" {
+		paths = paths[1:]
+	}
+	if len(paths) == 0 {
+		paths = []word{{text: "."}}
+	}
+	c.useAll(paths, deletes.and(c.recursion()))
+}
+
 func gitGrep(c *call) {
 	if c.useOperands(); c.has("-O --open-files-in-pager") {
 		c.opaque("a pager that git runs")
@@ -120,6 +150,13 @@ func gitRemove(c *call) {
 		c.useAll(c.operands, looks)
 	} else {
 		c.useOperands()
+	}
+}
+
+// gitRemoveWorktree can lose work only with --force.
+func gitRemoveWorktree(c *call) {
+	if c.useOperands(); c.has("-f --force") {
+		c.useAll(c.operands, deletes.and(guard.Recurse))
 	}
 }
 
@@ -144,6 +181,7 @@ func gitFetch(c *call) {
 
 // gitPush spells out what a refspec or a shortened option means, so that a policy need only name a branch or a flag.
 func gitPush(c *call) {
+	c.part.Subcommand = "push" // git send-pack and git subtree push are pushes too.
 	for name := range strings.FieldsSeq("--force --force-with-lease --mirror --all --branches --delete --prune --tags --no-verify") {
 		if c.has(name) && (name != "--force-with-lease" || !slices.Contains(c.part.Flags, "--force")) {
 			c.addFlag(name)

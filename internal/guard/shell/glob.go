@@ -51,7 +51,7 @@ func (r *reader) glob(w *world, f field) []word {
 // matches returns nil if a pattern cannot be expanded.
 func (r *reader) matches(glob string) []string {
 	matches, asked := r.globs[glob]
-	if !asked && len(glob) <= longestPath {
+	if !asked && len(glob) <= longestPath && !inNamedFolder(glob) {
 		if found, expanded := r.disk(glob); expanded {
 			matches = append([]string{}, found...)
 		}

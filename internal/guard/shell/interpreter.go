@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/guard"
-	"github.com/dogwood-cli/dogwood/internal/lazy"
 )
 
 const shells = "sh bash dash ash zsh ksh mksh"
@@ -140,42 +139,6 @@ func (c *call) codeFiles(files []word) {
 	for _, file := range files {
 		if file.text == "-" || streams.MatchString(file.text) {
 			c.code(*c.contentOf(file))
-		}
-	}
-}
-
-var (
-	quotedPath   = lazy.Regexp("[\"'`][<>]*([\\w./~@+-]*[./_][\\w./~@+-]*)[\"'`]")
-	changesFiles = lazy.Regexp(`(?i)["'][wa][b+]?["']|write|append|unlink|remove|rename|rmtree|rmsync|truncate|["']>|> *"`)
-	startsOthers = lazy.Regexp(`\b(system|popen|Popen|execSync|execFileSync|spawnSync|shell_exec|passthru|os\.exec\w*|os\.spawn\w*|subprocess\.\w+) *\(\s*[^)\s]` +
-		`|child_process|from subprocess|do shell script`)
-	// In these languages a program is also started by syntax.
-	awkText  = lazy.Regexp(`"(\\.|[^"\\])*"`)
-	awkPipe  = lazy.Regexp(`\|&? *getline|\bprintf?\b[^;}\n/]*[^|]\|[^|]`)
-	perlRuns = lazy.Regexp("`|\\bqx\\W|%x\\W|\\b(system|exec) +[\"'$@]")
-)
-
-// code judges a program in another language. The guard cannot follow it, and only looks for
-// quoted paths and for the usual ways of starting a program.
-func (c *call) code(w word) {
-	language := c.part.Program
-	if !c.spend(len(w.text) / 4) {
-		return
-	}
-	if c.part.Computed = c.part.Computed || !w.known(); strings.TrimSpace(w.text) == hole {
-		c.opaque("code that is only known when it runs")
-	}
-	if startsOthers.MatchString(w.text) || strings.HasSuffix(language, "awk") && awkPipe.MatchString(awkText().ReplaceAllString(w.text, `""`)) ||
-		(language == "perl" || language == "ruby") && perlRuns.MatchString(w.text) {
-		c.opaque("code that starts other programs")
-	}
-	quoted, effects := quotedPath().FindAllStringSubmatch(w.text, -1), guard.Read
-	if len(quoted) > 0 && changesFiles.MatchString(w.text) {
-		effects |= guard.Write
-	}
-	for _, found := range quoted {
-		if !streams.MatchString(found[1]) {
-			c.path(word{text: found[1]}, effects)
 		}
 	}
 }

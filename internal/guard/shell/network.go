@@ -16,7 +16,7 @@ func networkTools() table {
 		"curl": {then: request, options: options{
 			"-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header -w --write-out --url-query --variable": data,
 			"-X --request -m --max-time --connect-timeout --retry --retry-delay -A --user-agent -u --user -e --referer -r --range":     text,
-			"--data-raw --form-string": text, "-T --upload-file": uploads, "-K --config -b --cookie --cacert --netrc-file": reads,
+			"--data-raw --form-string": text, "-T --upload-file": uploads, "-K --config -b --cookie --netrc-file": reads, "--cacert": looks,
 			"-o --output -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr": writes, "--output-dir": folder,
 		}},
 		"wget": {then: request, options: options{

@@ -17,14 +17,16 @@ var (
 	address = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
 	// A stream is no file that a policy would want to hear of.
 	streams = lazy.Regexp(`^/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)$`)
+	// In app.env=dev, only the value may be a path.
+	settingName = lazy.Regexp(`^\w[\w.-]*=`)
 	// These are other names for a folder that cannot be told from them.
-	aliases = lazy.Regexp(`^~[^/]|^~/(.*/)?\.\.(/|$)|^/+proc/.*/(cwd|root|fd)(/|$)|^/+dev/fd/.*/`)
+	aliases = lazy.Regexp(`^~[^/]|^(~|/\$\w+)/(.*/)?\.\.(/|$)|^/+proc/.*/(cwd|root|fd)(/|$)|^/+dev/fd/.*/`)
 )
 
 func isURL(text string) bool { return strings.Contains(text, "://") && address.MatchString(text) }
 
 func isAlias(text string) bool {
-	return (strings.HasPrefix(text, "~") || strings.Contains(text, "proc/") || strings.Contains(text, "dev/")) && aliases.MatchString(text)
+	return (strings.HasPrefix(text, "~") || inNamedFolder(text) || strings.Contains(text, "proc/") || strings.Contains(text, "dev/")) && aliases.MatchString(text)
 }
 
 func looksLikePath(text string) bool { return strings.ContainsAny(text, "./~_"+hole) }
@@ -82,7 +84,7 @@ func (c *call) located(w word) string {
 func (c *call) path(w word, effects guard.Effects) {
 	written := c.located(w)
 	isVague := w.match == unsure || w.match == anyFile && effects.Has(guard.Read) && !c.program.wholesale
-	isLost := strings.Contains(written, hole) || isAlias(written) || len(written) > longestPath
+	isLost := strings.Contains(written, hole) || isAlias(written) || len(written) > longestPath || inNamedFolder(written) && effects.Has(guard.Write)
 	c.part.Computed = c.part.Computed || isVague || isLost
 	part := c.folders.PathPart(shown(written), effects)
 	if part.UsedBy = c.part.Program; isLost {
@@ -118,6 +120,7 @@ func (c *call) guess(w word) {
 		return
 	}
 	if !strings.ContainsAny(w.text, " \t") {
+		candidates[0] = settingName().ReplaceAllString(candidates[0], "")
 		candidates = append(candidates, strings.FieldsFunc(candidates[0], func(r rune) bool { return strings.ContainsRune("=@<:,;", r) })...)
 	}
 	for i, candidate := range slices.Compact(candidates) {
@@ -131,16 +134,17 @@ func (c *call) guess(w word) {
 	}
 }
 
-// attachedValues returns what may be a value in --name=VALUE or -xVALUE. In the second form it starts behind the first letter, or behind all.
+// attachedValues returns what may be a value in --name=VALUE, -Dname=VALUE or -xVALUE. In the last form it starts behind the first letter, or behind all.
 func attachedValues(option string) []string {
 	if strings.HasPrefix(option, "--") {
 		_, value, _ := strings.Cut(option, "=")
 		return []string{value}
 	}
+	if name := settingName.FindString(option[1:]); name != "" {
+		return []string{option[1+len(name):]}
+	}
 	rest := strings.TrimLeftFunc(option[1:], func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-	if value, named := strings.CutPrefix(rest, "="); named {
-		return []string{value}
-	} else if !looksLikePath(rest) {
+	if !looksLikePath(rest) {
 		return nil
 	}
 	return []string{rest, option[min(2, len(option)-len(rest)):]}
@@ -148,7 +152,7 @@ func attachedValues(option string) []string {
 
 // revision judges an argument of git. A pathspec may have wildcards that git expands itself.
 func (c *call) revision(w word, effects guard.Effects) {
-	if strings.HasPrefix(w.text, ":!") || strings.HasPrefix(w.text, ":^") || strings.HasPrefix(w.text, ":(exclude") {
+	if strings.HasPrefix(w.text, ":!") || strings.HasPrefix(w.text, ":^") || strings.HasPrefix(w.text, ":(exclude") || commitRange.MatchString(w.text) {
 		return
 	}
 	w.text = w.text[strings.LastIndexAny(w.text, ":)")+1:]

@@ -31,6 +31,9 @@ func (r *reader) lookUp(w *world, name string) (value []word, isSet bool) {
 	case "?", "#", "!", "RANDOM":
 		return []word{{text: "0", match: unsure}}, false
 	}
+	if slices.Contains(toolVariables, name) {
+		return []word{namedFolder(name)}, false
+	}
 	return []word{unknown}, false
 }
 
@@ -85,7 +88,7 @@ func (r *reader) parameter(w *world, p *syntax.ParamExp) []word {
 	}
 	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-		if value.known() && value.text != "" {
+		if value.known() && value.text != "" && !inNamedFolder(value.text) { // Such a variable may not be set.
 			return []word{value}
 		}
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:

@@ -112,7 +112,7 @@ func TestACommandKnowsItsSubcommandAndAPathItsPlace(t *testing.T) {
 	for command, want := range map[string]string{
 		"git -C . -c user.name=a --no-pager push origin main": "push", "git --unheard-of x push": "push", "kubectl -n prod delete pod a": "delete",
 		"docker -H x compose up": "compose", "npm --prefix web publish": "publish", "cargo +nightly publish": "publish", "terraform -chdir=a destroy": "destroy",
-		"ls": "", "tool --quiet build": "build",
+		"git subtree push -P a origin main": "push", "ls": "", "tool --quiet build": "build",
 	} {
 		if parts, _ := shell.Parts(command, project, noDisk); parts[0].Subcommand != want {
 			t.Errorf("%s: the subcommand is %q", command, parts[0].Subcommand)

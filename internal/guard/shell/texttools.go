@@ -31,7 +31,8 @@ func textTools() table {
 		look zcat gzcat bzcat xzcat zless zstdcat sdiff diff3 colordiff pbcopy xclip xsel view open xdg-open code`: {rest: reads},
 		"iconv shuf": {rest: reads, options: options{"-o --output": writes}},
 
-		"split csplit openssl gpg sqlite3": {rest: edits},
+		"split csplit gpg sqlite3": {rest: edits},
+		"openssl":                  {rest: edits, options: options{"-out -keyout": writes, "-subj -CAfile": text}},
 
 		"grep egrep fgrep zgrep ggrep": {first: text, rest: reads, recursive: "-r -R --recursive --dereference-recursive", wholesale: true, then: grep, options: options{
 			"-e --regexp": text.inPlaceOfFirst(), "-f --file": reads.inPlaceOfFirst(), "--include": names,
@@ -124,7 +125,13 @@ func editsInPlace(c *call) {
 	first, files := c.splitFirst()
 	c.useAll(first, c.program.first)
 	if c.has("-i --in-place --inplace") {
-		c.useAll(files, edits)
+		for _, file := range files {
+			// The program prints nothing, so a search of one of the project's folders gives no secret away.
+			if folder, _, isFound := strings.Cut(c.place(file), "/**/"); isFound && file.match == anyFile && len(guard.Within(c.folders.Project, folder)) > 1 {
+				file.match = ofType
+			}
+			c.use(file, edits)
+		}
 	} else {
 		c.useAll(files, c.program.rest)
 	}

@@ -118,7 +118,8 @@ func (s *splitter) value(words []word, inQuotes bool) {
 		}
 		splits := !inQuotes && !s.whole
 		// A stand-in for a folder means nothing in the middle of a path.
-		if splits && s.oddIFS || w.match == standIn && strings.HasPrefix(w.text, "~") && strings.HasSuffix(s.text.String(), "/") {
+		isMisplaced := strings.HasPrefix(w.text, "~") && strings.HasSuffix(s.text.String(), "/") || inNamedFolder(w.text) && s.text.Len() > 0
+		if splits && s.oddIFS || w.match == standIn && isMisplaced {
 			w = unknown
 		}
 		if splits && w.match == exact && w.known() {

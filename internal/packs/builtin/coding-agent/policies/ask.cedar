@@ -32,6 +32,35 @@ unless { context.part has relative && ![".", "*", ".git"].contains(context.part.
 // This is how the shell guard spells the folder that $(mktemp -d) makes.
 unless { context.part.path like "/tmp/tmp.XXXXXXXXXX*" };
 
+@id("outside-delete")
+@confirm
+@reason("This deletes a file outside the project.")
+forbid (principal, action, resource)
+unless { context has part.used_by && context.part.used_by == "mv" }
+when { context has part.path && context.part.outside && context.part.effects.contains("delete") }
+unless { context.part.path like "*/tmp/*" || context.part.path like "*/var/folders/*" };
+
+// The shell guard writes the files that find lists as **/NAME. git clean deletes in ".", where the hook's settings are often untracked.
+@id("sweeping-change")
+@confirm
+@reason("This changes files all over the project, which may include the rules or the hook's settings.")
+forbid (principal, action, resource)
+when { context has part.relative && context.part.writes }
+when {
+  ["**/*", "**/*.cedar", "**/*.yaml", "**/*.y*ml", "**/*.json", "**/settings.json", "**/hooks.json"].contains(context.part.relative) ||
+  context.part.relative == "." && context.part.effects.contains("delete")
+};
+
+@id("forge-delete")
+@confirm
+@reason("This can delete or overwrite a branch or a repository on the server.")
+forbid (principal, action, resource)
+when { context has part.program && ["gh", "glab"].contains(context.part.program) }
+when {
+  context.part.args.containsAny(["DELETE", "force=true"]) ||
+  context.part.subcommand == "repo" && (context.part.args.contains("delete") || context.part.flags.contains("--force"))
+};
+
 @id("whole-home")
 @confirm
 @reason("This reads all of a folder that holds keys and credentials.")

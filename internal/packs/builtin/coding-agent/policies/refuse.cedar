@@ -7,9 +7,10 @@ when {
   context.part.name like ".env*" || context.part.name like "*.env" ||
   context.part.name like "*.pem" || context.part.name like "*.key" || context.part.name like "*.p12" || context.part.name like "*.pfx" ||
   context.part.name like "*.tfstate" || context.part.path like "/proc/*/environ" ||
+  context.part.path like "*/run/secrets/*" || context.part.path like "*/.m2/settings.xml" || context.part.path like "*/huggingface/token" ||
   ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".pypirc", ".git-credentials", ".vault-token", ".dev.vars",
-   "credentials.json", ".credentials.json", "oauth_creds.json", "service-account.json"].contains(context.part.name) ||
-  context.part.outside && [".npmrc", "auth.json", "credentials", "credentials.toml"].contains(context.part.name) ||
+   "credentials.json", ".credentials.json", "oauth_creds.json", "service-account.json", "credentials.tfrc.json", ".my.cnf"].contains(context.part.name) ||
+  context.part.outside && [".npmrc", "auth.json", "credentials", "credentials.toml", "shadow", "keys.txt"].contains(context.part.name) ||
   principal.vars.secret_files.contains(context.part.name)
 }
 unless {
@@ -38,10 +39,16 @@ unless {
 @reason("The command prints a credential.")
 @suggestion("Ask the user to do this.")
 forbid (principal, action, resource)
-when { context has part.program && ["gh", "gcloud", "az", "aws", "security"].contains(context.part.program) }
+when { context has part.program && ["gh", "git", "gcloud", "az", "aws", "kubectl", "security"].contains(context.part.program) }
 when {
-  context.part.args.containsAll(["auth", "token"]) ||
-  context.part.args.containsAny(["print-access-token", "get-access-token", "export-credentials", "aws_secret_access_key", "find-generic-password"])
+  context.part.subcommand == "auth" && (context.part.args.contains("token") || context.part.flags.containsAny(["--show-token", "-t"])) ||
+  context.part.subcommand == "config" && context.part.flags.containsAny(["--raw", "--flatten"]) ||
+  context.part.subcommand == "get" && context.part.args.containsAny(["secret", "secrets"]) && context.part.flags.containsAny(["-o", "--output"]) ||
+  context.part.args.containsAll(["credential", "fill"]) || context.part.args.containsAll(["secrets", "versions", "access"]) ||
+  context.part.args.containsAll(["keyvault", "secret", "show"]) || context.part.flags.contains("--with-decryption") ||
+  context.part.program != "git" &&
+  context.part.args.containsAny(["print-access-token", "print-identity-token", "get-access-token", "export-credentials", "aws_secret_access_key",
+                                 "get-secret-value", "find-generic-password"])
 };
 
 @id("protected-files")

@@ -34,6 +34,26 @@ tests:
       - {tool: Bash, args: {command: cd .. && rm -r other}, expect: confirm, policy: recursive-delete}
       - {tool: Bash, args: {command: rm -rf /home/dev/app}, expect: confirm, policy: recursive-delete}
 
+  - name: deleting a file outside the project needs a person, unless it is a temporary one
+    steps:
+      - {tool: Bash, args: {command: rm a.txt /var/tmp/a /var/folders/x/T/a && mv ~/Downloads/a.csv data && touch ../a}, expect: allow}
+      - {tool: Bash, args: {command: rm ~/Documents/thesis.docx}, expect: confirm, policy: outside-delete}
+      - {tool: Bash, args: {command: find ../other -type f | xargs rm}, expect: confirm, policy: outside-delete}
+
+  - name: a change that may sweep up the rules needs a person
+    steps:
+      - {tool: Bash, args: {command: find . -name '*.pyc' -delete && find . -name '*.yaml' | xargs cat && git clean -fd build && cp /tmp/a .}, expect: allow}
+      - {tool: Bash, args: {command: find . -name '*.cedar' -delete}, expect: confirm, policy: sweeping-change}
+      - {tool: Bash, args: {command: find . -type f -delete}, expect: confirm, policy: sweeping-change}
+      - {tool: Bash, args: {command: git stash -u}, expect: confirm, policy: sweeping-change}
+
+  - name: deleting or overwriting through the forge needs a person
+    steps:
+      - {tool: Bash, args: {command: gh repo sync && gh label delete old && curl -X DELETE localhost/a}, expect: allow}
+      - {tool: Bash, args: {command: gh api -X DELETE repos/a/b/git/refs/heads/topic}, expect: confirm, policy: forge-delete}
+      - {tool: Bash, args: {command: gh repo sync --force}, expect: confirm, policy: forge-delete}
+      - {tool: Bash, args: {command: gh repo delete a/b}, expect: confirm, policy: forge-delete}
+
   - name: reading all of a home folder needs a person
     steps:
       - {tool: Bash, args: {command: ls ~ && grep -r a /home/dev/lib /Users/dev/lib /usr/include .config}, expect: allow}

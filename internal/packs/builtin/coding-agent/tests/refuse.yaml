@@ -26,6 +26,9 @@ tests:
       - {tool: Bash, args: {command: jq . terraform.tfstate}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: sudo cat /proc/1/environ}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cat ~/.netrc}, expect: deny, policy: secret-files}
+      - {tool: Bash, args: {command: cat /run/secrets/db}, expect: deny, policy: secret-files}
+      - {tool: Bash, args: {command: cat ~/.m2/settings.xml}, expect: deny, policy: secret-files}
+      - {tool: Bash, args: {command: cat ~/.cache/huggingface/token}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cat ~/.npmrc}, expect: deny, policy: secret-files}
       - {tool: Read, args: {file_path: config/secrets.yml}, vars: {secret_files: [secrets.yml]}, expect: deny, policy: secret-files}
 
@@ -51,6 +54,19 @@ tests:
       - {tool: Bash, args: {command: cp -r ~/.aws backup}, expect: deny, policy: credential-folders}
       - {tool: Bash, args: {command: gh auth token}, expect: deny, policy: credential-commands}
       - {tool: Bash, args: {command: gcloud auth print-access-token}, expect: deny, policy: credential-commands}
+
+  - name: no command prints a stored credential
+    steps:
+      - {tool: Bash, args: {command: kubectl get secrets && kubectl get pods -o json && kubectl create secret generic a -o name && kubectl config view}, expect: allow}
+      - {tool: Bash, args: {command: git diff --raw && git grep aws_secret_access_key && gh search code token}, expect: allow}
+      - {tool: Bash, args: {command: gh auth status --show-token}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: kubectl config view --raw}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: kubectl get secret db -o yaml}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: git credential fill}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: gcloud secrets versions access latest --secret db}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: az keyvault secret show --name db}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: aws ssm get-parameter --name db --with-decryption}, expect: deny, policy: credential-commands}
+      - {tool: Bash, args: {command: aws secretsmanager get-secret-value --secret-id db}, expect: deny, policy: credential-commands}
 
   - name: protected files are not changed
     steps:
