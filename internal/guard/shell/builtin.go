@@ -117,18 +117,6 @@ func eval(c *call) {
 	}
 }
 
-// trap judges a command that may run at any later point, and so in any folder.
-func trap(c *call) {
-	if len(c.operands) < 2 || c.operands[0].text == "-" {
-		return
-	}
-	anywhere := &world{}
-	changes := slices.ContainsFunc(c.script(c.operands[0], worlds{anywhere}).all(), func(w *world) bool { return w != anywhere })
-	if changes && slices.ContainsFunc(c.operands[1:], func(signal word) bool { return signal.text != "EXIT" && signal.text != "0" }) {
-		c.opaque("a trap that can change the shell between commands")
-	}
-}
-
 func source(c *call) {
 	c.useOperands()
 	if len(c.operands) > 0 && c.runWritten(c.operands[0], c.operands[1:], true) {

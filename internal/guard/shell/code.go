@@ -13,6 +13,7 @@ var (
 	pathEnding = lazy.Regexp("\\}(/[\\w./@+-]+)[\"'`]")
 	// The second group is a quoted path that stands first among the arguments, perhaps inside a call such as Path(…).
 	deletesPath  = lazy.Regexp(`\b(rmtree|rmSync|rmdirSync|rm|rm_rf|rm_r|remove_tree|os\.remove|unlink|unlinkSync)[( ]\s*(?:[\w.]+\()*["']([\w./~@+-]+)["']\s*[,)]`)
+	unlinksPath  = lazy.Regexp(`Path\(["']([\w./~@+-]+)["']\)(?:\.\w+\(\))*\.unlink\(`)
 	pythonText   = lazy.Regexp(`(?s)#[^\n]*|(\b[a-zA-Z]{1,2})?("""(\\.|[^\\])*?"""|'''(\\.|[^\\])*?'''|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*')`)
 	runsText     = lazy.Regexp(`\b(exec|eval|timeit|runpy|cProfile)\b`)
 	changesFiles = lazy.Regexp(`(?i)["'][wa][b+]?["']|write|append|unlink|remove|rename|rmtree|rmsync|truncate|["']>|> *"`)
@@ -61,6 +62,9 @@ func (c *call) pathsInCode(w word) {
 	}
 	for _, found := range endings {
 		c.path(word{text: hole + found[1]}, effects)
+	}
+	for _, found := range unlinksPath().FindAllStringSubmatch(w.text, -1) {
+		c.path(word{text: found[1]}, deletes.effects)
 	}
 	for _, found := range deletesPath().FindAllStringSubmatch(w.text, -1) {
 		effects := deletes.effects

@@ -120,7 +120,11 @@ func interpret(c *call) {
 			c.path(file, guard.Read)
 		}
 	}
-	c.useAll(rest, guess)
+	if module := joined(c.values("-m")).text; module == "venv" || module == "virtualenv" { // Its folder is often called .env.
+		c.useAll(rest, writes)
+	} else {
+		c.useAll(rest, guess)
+	}
 	if len(c.operands)+len(c.options) == 0 && (c.in.piped || c.in.text != nil) && !c.has("--version -V -v --help") {
 		first = []word{{text: "-"}}
 	}

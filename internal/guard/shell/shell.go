@@ -43,11 +43,13 @@ func Parts(command string, folders guard.Folders, glob Glob) ([]guard.Part, erro
 	r := &reader{
 		folders: folders, disk: glob, programs: programs(), repeats: 1,
 		seen: map[string]bool{}, globs: map[string][]string{}, untracked: map[string]bool{},
-		written: map[string]*word{}, links: map[string][]string{},
+		written: map[string]*word{}, links: map[string][]string{}, constants: map[string][]word{},
 	}
 	start := worlds{{dir: folders.Dir}}
 	end := r.script(word{text: command}, start).all()
+	r.runHandlers()
 	r.runUncalled(r.union(start, end))
+	r.runHandlers() // Those functions may have set traps too.
 	if r.hasArithmetic && r.hasQuotedCommand {
 		r.opaque("quoted text that arithmetic or an array may run")
 	}
@@ -69,6 +71,10 @@ type reader struct {
 	depth, steps int
 	repeats      int // how often the loops around this point run their bodies
 	pastLimit    error
+
+	handlers  []handler
+	handled   int               // how many of them have been judged
+	constants map[string][]word // each variable that is set anywhere, with its value if it only ever has one
 
 	functions []*function
 	jumps     worlds   // where break, continue and return have left from

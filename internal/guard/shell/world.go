@@ -50,6 +50,11 @@ func (r *reader) set(w *world, name string, value ...word) *world {
 		r.giveUp(errTooVaried)
 	}
 	r.hasQuotedCommand = r.hasQuotedCommand || slices.ContainsFunc(value, func(w word) bool { return strings.ContainsAny(w.text, "$`") })
+	if before, again := r.constants[name]; again && !slices.Equal(before, value) {
+		r.constants[name] = []word{unknown}
+	} else {
+		r.constants[name] = value
+	}
 	next := &world{dir: w.dir, vars: make(map[string][]word, len(w.vars)+1)}
 	maps.Copy(next.vars, w.vars)
 	next.vars[name] = value
