@@ -8,8 +8,8 @@ import (
 	"github.com/dogwood-cli/dogwood/internal/prove"
 )
 
-// prove uses z3 to find which way each edited policy changes decisions. A direction in which no call can change is
-// dropped, and a direction in which some call does change gets that call as an example. Ids stay the same, so an
+// prove uses z3 to find which way each edited policy or var changes decisions. A direction in which no call can change
+// is dropped, and a direction in which some call does change gets that call as an example. Ids stay the same, so an
 // acceptance made without --prove also holds with it.
 func (c *comparison) prove(ctx context.Context) error {
 	if !slices.ContainsFunc(c.changes, (*Change).provable) {

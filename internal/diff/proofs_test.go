@@ -28,6 +28,24 @@ func TestProofsSettleWhichWayAPolicyGoes(t *testing.T) {
 	}
 }
 
+func TestProofsSettleAVarThatOnlyPoliciesRead(t *testing.T) {
+	testenv.Program(t, "z3")
+	for _, c := range []struct{ limit, keys, want string }{
+		{"2", "", "breaking"},
+		{"9", "", "widening"},
+		{"2", "rules: [{check: args.n + vars.cap != 9}]", "breaking widening"},
+		{"2", "derive: {d: {type: integer, value: vars.cap}}", "breaking widening"},
+		{"2", "confirm: 'vars.exists(name, vars[name] > 3)'", "breaking widening"},
+	} {
+		capped := func(limit string) files {
+			return files{keys: c.keys, settings: "vars: {cap: " + limit + "}", policies: permitAll + strings.Replace(capAt5, "> 5", "> principal.vars.cap", 1)}
+		}
+		if got := severities(proved(t, capped("5"), capped(c.limit))); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
 func TestARewrittenPolicyDoesNotHideAMovedPin(t *testing.T) {
 	at := func(test, pin string) files {
 		return files{more: payV2, settings: "agents: [{id: a, tools: [pay@" + pin + "]}]", policies: permitAll + "forbid (principal, action, resource) when { resource.version.major " + test + " };"}

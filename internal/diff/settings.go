@@ -3,8 +3,10 @@ package diff
 import (
 	"fmt"
 
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace"
 	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
@@ -39,9 +41,26 @@ func (c *comparison) vars() {
 		s, r, path := c.setting("vars").placed(is), unusedChanged, "vars."+name
 		if readers := c.readersOf(graph.Vars, name); len(readers) > 0 {
 			s, r = s.reaching(readers), checkEdited
+			// A proof compares only the policies, so it cannot settle a value that a contract reads too.
+			if !contractReadsVar(c.base, name) && !contractReadsVar(c.head, name) {
+				s.policy = path
+			}
 		}
 		s.edited(r, path, text(was), text(is), hideSecrets(path, was, text(was)), hideSecrets(path, is, text(is)))
 	}
+}
+
+func contractReadsVar(ws *workspace.Workspace, name string) bool {
+	for _, tool := range ws.Tools {
+		for _, node := range ws.Graph.Nodes(tool.Contract) {
+			for _, read := range node.Reads() {
+				if read.Variable == graph.Vars && (len(read.Steps) == 0 || read.Steps[0] == name || read.Steps[0] == expr.AnyIndex) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // rollouts reports changes to shadow tools and canary shares. The agents method reports a version that a
