@@ -176,7 +176,7 @@ func TestBrokenTwinsAreRefutedByTheShortestSequence(t *testing.T) {
 		"a total for each order":  {dailyCap, parts{"scope": "scope: user, key: args.order_id"}, 3, ""},
 		"a role that is excused":  {dailyCap, parts{"cap": usualParts["cap"] + ` && !principal.user.roles.contains("boss")`}, 2, "boss"},
 		"cents that are dropped":  {dailyCap, parts{"add": "int(args.amount)"}, 2, ""},
-		"a cap for each user":     {strings.Replace(dailyCap, "per: user", "per: tenant", 1), nil, 3, `user "u1"`},
+		"a cap for each user":     {strings.Replace(dailyCap, "per: user", "per: tenant", 1), nil, 3, `user "u2"`},
 
 		"a fact that is forgotten": {onePost, parts{"post": byFact, "voucher": "remember: [{fact: posted, value: null}]"}, 3, "voucher"},
 		"a fact from the result":   {onePost, parts{"post": strings.Replace(byFact, "'true'", "result", 1)}, 2, "come to 2"},

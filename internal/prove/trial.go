@@ -140,6 +140,13 @@ func simplify(ws *workspace.Workspace, steps []*policytest.Step, still func([]*p
 	without := func(list []string, item string) []string {
 		return slices.DeleteFunc(slices.Clone(list), func(other string) bool { return other == item })
 	}
+	// The solver's first choice for a second user is the empty id, which would read as if the hole were a missing user.
+	if slices.ContainsFunc(steps, func(s *policytest.Step) bool { return s.Caller.User == "" }) {
+		attempt(func(_ int, s *policytest.Step) { s.Caller.User = cmp.Or(s.Caller.User, "u2") })
+	}
+	if slices.ContainsFunc(steps, func(s *policytest.Step) bool { return s.Caller.Tenant == "" }) {
+		attempt(func(_ int, s *policytest.Step) { s.Caller.Tenant = cmp.Or(s.Caller.Tenant, "t2") })
+	}
 	first := steps[0]
 	for _, role := range first.Caller.Roles {
 		attempt(func(_ int, s *policytest.Step) { s.Caller.Roles = without(s.Caller.Roles, role) })
