@@ -169,7 +169,7 @@ func AuditTimeline(p *Printer, t *audit.Timeline) error {
 	p.Linef("\n%s in %s: %d refused, %s; %s, %s, cost %s", Count(t.Calls, "call"), auditMillis(t.DurationMS), t.Refused,
 		Count(t.Errors, "error"), Count(t.ModelSteps, "model step"), Count(t.Tokens, "token"), auditNumber(t.Cost))
 	if t.OtherRecords > 0 {
-		p.Linef("The session has %s in other traces.", Count(t.OtherRecords, "more record"))
+		p.Linef("The session has %s in other traces. To see it whole, give the session's id in place of the trace's.", Count(t.OtherRecords, "more record"))
 	}
 	return p.Flush()
 }
