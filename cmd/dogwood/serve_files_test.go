@@ -80,6 +80,31 @@ func TestALinkDoesNotLeadOutOfAPermittedFolder(t *testing.T) {
 	}
 }
 
+func TestAFileHasOneVerdictHoweverItsPathIsWritten(t *testing.T) {
+	t.Parallel()
+	const staysInside = `permit (principal, action, resource) when { context has part.outside && !context.part.outside };`
+	for name, private := range map[string]string{
+		"relative": `context has part.relative && context.part.relative like "private/*"`,
+		"path":     `context has part.path && context.part.path like "/*/project/private/*"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g, _ := serveFiles(t, fileContracts+filePaths, staysInside+`forbid (principal, action, resource) when { `+private+` };`)
+			for _, from := range []string{g.Dir + "/", "", "./"} {
+				g.Invoke("read_text_file", stringArguments("path", from+"public/a.txt")).Want(t, 200, "OK", "open")
+				for _, path := range []string{"private/b.txt", "public/link.txt"} {
+					g.Invoke("read_text_file", stringArguments("path", from+path)).Want(t, 403, "POLICY_DENIED")
+				}
+			}
+			g.Invoke("read_text_file", stringArguments("path", t.TempDir()+"/c.txt")).Want(t, 403, "POLICY_DENIED", "Change path")
+			g.Stop()
+			if out := runIn(t, g.Dir, 0, "replay", "--since", "1h"); !strings.Contains(out, "10 unchanged") {
+				t.Errorf("replay says %s", out)
+			}
+		})
+	}
+}
+
 func TestAToolCannotWriteTheRulesTheStateOrTheLog(t *testing.T) {
 	t.Parallel()
 	for name, paths := range map[string]string{"with paths": filePaths, "without paths": ""} {

@@ -10,21 +10,62 @@ import (
 const (
 	DirTag     = "cwd"
 	ProjectTag = "project"
+	// ServedTag lists the folders that a tool's server works in, one on each line and the likeliest first.
+	ServedTag = "server_folders"
 )
 
-// Folders say where a call runs. Each is "." if it is not known.
-type Folders struct{ Dir, Project string }
+// FolderTags are the tags that a call's parts depend on.
+var FolderTags = []string{DirTag, ProjectTag, ServedTag}
+
+// Folders say where a call runs.
+type Folders struct {
+	Dir, Project string // "." if not known
+	Served       []string
+}
 
 // FoldersOf reads a call's tags. Without a project, the working folder is the project.
 func FoldersOf(tags map[string]string) Folders {
-	read := func(tag string) string {
-		if dir := strings.ReplaceAll(tags[tag], `\`, "/"); Rooted(dir) {
+	read := func(text string) string {
+		if dir := strings.ReplaceAll(text, `\`, "/"); Rooted(dir) {
 			return Clean(dir)
 		}
 		return ""
 	}
-	dir, project := read(DirTag), read(ProjectTag)
-	return Folders{Dir: cmp.Or(dir, project, "."), Project: cmp.Or(project, dir, ".")}
+	dir, project := read(tags[DirTag]), read(tags[ProjectTag])
+	folders := Folders{Dir: cmp.Or(dir, project, "."), Project: cmp.Or(project, dir, ".")}
+	for line := range strings.SplitSeq(tags[ServedTag], "\n") {
+		if served := read(line); served != "" {
+			folders.Served = append(folders.Served, served)
+		}
+	}
+	return folders
+}
+
+// ArgumentParts returns the parts for an argument that is a path. A server takes notes/a and /srv/notes/a for the
+// same file, so both have the same Relative, and the first is also judged under its full name.
+func (f Folders) ArgumentParts(written string, effects Effects) []Part {
+	part := f.PathPart(Join(f.Dir, written), effects)
+	cleaned, inside := Clean(written), ""
+	if !Rooted(cleaned) {
+		inside = Within(".", cleaned)
+	}
+	for _, folder := range f.Served {
+		inside = cmp.Or(inside, Within(folder, cleaned))
+	}
+	if len(f.Served) == 0 || inside == "" {
+		return []Part{part}
+	}
+	part.Relative = inside
+	parts := []Part{part}
+	if Rooted(cleaned) && !strings.HasPrefix(cleaned, "~") {
+		return parts
+	}
+	for _, folder := range f.Served {
+		if part.Path = Clean(Join(folder, inside)); part.Path != parts[0].Path {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 // PathPart returns the part for a path that has already been joined to its folder.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
@@ -95,9 +96,18 @@ func (w *Workspace) DiskOf(tool *Tool, dir string, roots []string) *path.Disk {
 	// A file server resolves a relative path from the folders on its command line.
 	for _, word := range w.Settings.Upstreams[at].MCP.Command[1:] {
 		word, _ = settings.ExpandVariables(word)
-		if info, err := os.Stat(Resolve(dir, word)); err == nil && info.IsDir() {
+		if _, value, found := strings.Cut(word, "="); found && strings.HasPrefix(word, "-") {
+			word = value
+		}
+		if home, err := os.UserHomeDir(); err == nil && (word == "~" || strings.HasPrefix(word, "~/")) {
+			word = home + word[1:]
+		}
+		if info, err := os.Stat(Resolve(dir, word)); err == nil && info.IsDir() && word != "" {
 			disk.Bases = append(disk.Bases, Resolve(dir, word))
 		}
+	}
+	if disk.Served = disk.Bases; len(disk.Served) == 0 {
+		disk.Served = []string{dir}
 	}
 	disk.Bases = append(disk.Bases, dir)
 	return disk

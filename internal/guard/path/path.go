@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -12,6 +13,8 @@ import (
 type Disk struct {
 	// Bases are the folders from which the tool may take a relative path, the likeliest first.
 	Bases []string
+	// Served are those of Bases that a server works in. A hook has none.
+	Served []string
 	// Own are the absolute paths of Dogwood's files that a tool may not change, and Private
 	// those that it may not read either. They need not exist.
 	Own, Private []string
@@ -60,6 +63,24 @@ func (d *Disk) Resolve(written string) (target Target) {
 		}
 	}
 	return target
+}
+
+// Folders returns each way to write the served folders: as they were given, with links followed, and from the home folder.
+func (d *Disk) Folders() (folders []string) {
+	home, _ := os.UserHomeDir()
+	for _, served := range d.Served {
+		served, _ = filepath.Abs(served)
+		spellings := []string{served, d.followWhole(served)}
+		if rest, err := filepath.Rel(home, served); err == nil && filepath.IsLocal(rest) {
+			spellings = append(spellings, filepath.Join("~", rest))
+		}
+		for _, spelling := range spellings {
+			if spelling = filepath.ToSlash(spelling); !slices.Contains(folders, spelling) {
+				folders = append(folders, spelling)
+			}
+		}
+	}
+	return folders
 }
 
 // split returns the folders that a path may start from, and the rest of it. The tool

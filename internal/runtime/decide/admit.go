@@ -33,7 +33,7 @@ func Admit(ws *workspace.Workspace, call *Call, now time.Time, options Options) 
 		j.findParts(disk)
 	}
 	d.Variables = expr.Variables{
-		Args: d.Arguments, Shape: d.Tool.Input.Shape, Tags: call.Tags, Vars: options.Vars, Now: now, Unknown: d.Options.Unknown,
+		Args: d.Arguments, Shape: d.Tool.Input.Shape, Tags: d.Call.Tags, Vars: options.Vars, Now: now, Unknown: d.Options.Unknown,
 		Tool: call.Tool, Agent: call.Caller.Agent, User: call.Caller.User, Tenant: call.Caller.Tenant, Roles: call.Caller.Roles, Parts: d.Parts,
 	}
 	if options.Vars == nil {

@@ -26,6 +26,7 @@ var partsPlace = jsonvalue.Path{contract.PartsName}
 // again gives the same answer.
 func (j *judge) findParts(disk Disk) {
 	if j.AskedDisk = disk != nil; j.AskedDisk {
+		j.tagServedFolders(disk)
 		j.resolveArguments(disk)
 	}
 	if !j.Tool.HasParts() {
@@ -42,7 +43,10 @@ func (j *judge) findParts(disk Disk) {
 }
 
 func (j *judge) lacksParts() bool {
-	needed := [][]string{{"tags", guard.DirTag}, {"tags", guard.ProjectTag}}
+	var needed [][]string
+	for _, tag := range guard.FolderTags {
+		needed = append(needed, jsonvalue.Path{"tags", tag})
+	}
 	for _, p := range j.Tool.Paths {
 		needed = append(needed, jsonvalue.Path{"args", p.Names[0]})
 	}
@@ -52,11 +56,11 @@ func (j *judge) lacksParts() bool {
 	return j.Options.DiskUnknown || slices.ContainsFunc(needed, j.Options.Unknown.Touches)
 }
 
-// pathParts returns a part for each argument that is listed under paths.
+// pathParts returns the parts of the arguments that are listed under paths.
 func pathParts(d *Decision) (parts []guard.Part) {
 	folders := guard.FoldersOf(d.Call.Tags)
 	for _, written := range d.Tool.PathsIn(d.Arguments) {
-		parts = append(parts, folders.PathPart(guard.Join(folders.Dir, written), effectsOf(d.Tool.Contract)))
+		parts = append(parts, folders.ArgumentParts(written, effectsOf(d.Tool.Contract))...)
 	}
 	return parts
 }

@@ -2,6 +2,8 @@ package decide
 
 import (
 	"cmp"
+	"maps"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/guard/path"
@@ -13,6 +15,21 @@ import (
 type Disk interface {
 	Resolve(written string) path.Target
 	Glob(pattern string) (matches []string, expanded bool)
+	Folders() []string // those that the tool's server works in, if they are known
+}
+
+// tagServedFolders puts the server's folders among the call's tags, where a record, a replay and an exported test find them.
+func (j *judge) tagServedFolders(disk Disk) {
+	if len(j.Tool.Paths) == 0 {
+		return
+	}
+	if folders := disk.Folders(); len(folders) > 0 {
+		call := *j.Call
+		call.Tags = map[string]string{}
+		maps.Copy(call.Tags, j.Call.Tags)
+		call.Tags[guard.ServedTag] = strings.Join(folders, "\n")
+		j.Call = &call
+	}
 }
 
 // resolveArguments looks up the arguments that are paths.

@@ -159,12 +159,26 @@ func (j *judge) argumentsThatPoliciesRead() []string {
 			names = append(names, path[0])
 		case j.Tool.SQL != nil && (path[0] == contract.QueryTypeName || path[0] == contract.TablesName):
 			names = append(names, j.Tool.SQL.Argument)
-		case j.Tool.Shell != nil && path[0] == contract.PartName:
-			names = append(names, j.Tool.Shell.Argument)
+		case path[0] == contract.PartName:
+			if j.Tool.Shell != nil {
+				names = append(names, j.Tool.Shell.Argument)
+			}
+			for _, p := range j.Tool.Paths {
+				names = append(names, p.Names[0])
+			}
 		}
 	}
 	slices.Sort(names)
-	names = slices.Compact(names)
+	// An argument that was sent is the likelier cause, so it comes first.
+	var sent, absent []string
+	for _, name := range slices.Compact(names) {
+		if j.Arguments[name] != nil {
+			sent = append(sent, name)
+		} else {
+			absent = append(absent, name)
+		}
+	}
+	names = slices.Concat(sent, absent)
 	return names[:min(len(names), 4)]
 }
 

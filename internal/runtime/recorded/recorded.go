@@ -66,6 +66,9 @@ func (d *disk) Resolve(written string) path.Target {
 	return path.Target{Real: d.realPaths[written], Private: d.own}
 }
 
+// Folders returns none, since the record's tags already have them.
+func (d *disk) Folders() []string { return nil }
+
 func (d *disk) Glob(pattern string) ([]string, bool) {
 	matches, expanded := d.globs[pattern]
 	return matches, expanded

@@ -147,10 +147,13 @@ func nodesOf(c *contract.Contract) (nodes []*Node) {
 
 func argument(name string) []expr.Read { return []expr.Read{{Variable: Args, Steps: []string{name}}} }
 
-// partReads returns what the parts of an argument depend on: the argument, and the tags that give the working folder
-// and the project.
+// partReads returns what the parts of an argument depend on: the argument, and the tags that say where the call runs.
 func partReads(name string) []expr.Read {
-	return append(argument(name), expr.Read{Variable: "tags", Steps: []string{guard.DirTag}}, expr.Read{Variable: "tags", Steps: []string{guard.ProjectTag}})
+	reads := argument(name)
+	for _, tag := range guard.FolderTags {
+		reads = append(reads, expr.Read{Variable: "tags", Steps: []string{tag}})
+	}
+	return reads
 }
 
 // Policy returns a policy's node. Where it reads context.NAME, that counts as an
