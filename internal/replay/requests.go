@@ -22,7 +22,7 @@ type request struct {
 }
 
 func requestKey(d *decide.Decision) [4]string {
-	return [4]string{d.Call.Caller.Tenant, d.Call.Caller.User, d.Tool.Name, d.RequestID}
+	return [4]string{d.Call.Caller.Tenant, d.Call.Caller.User, d.Call.Tool, d.RequestID}
 }
 
 // noteRequest updates the state of a call's request id, after the call was decided today.

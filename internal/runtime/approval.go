@@ -27,7 +27,7 @@ const (
 )
 
 // Approval is a call that waits for a person. It covers one caller, session,
-// tool version and set of arguments, once.
+// working folder, tool version and set of arguments, once.
 type Approval struct {
 	ID          string `json:"id"`
 	Status      string `json:"status"`
@@ -81,15 +81,15 @@ func (a Approver) answers(approval *Approval) bool {
 func approvalKey(r *run) string {
 	tool, caller := r.tool(), r.call.Caller
 	parts := []string{caller.Agent, r.call.SessionID, tool.ID(), tool.Approvals.By, r.fingerprint()}
-	if r.detached { // The same command does something else in another folder.
-		parts = append(parts, fmt.Sprint(r.call.Tags))
+	if folders := r.call.Folders(); folders.Dir != "." { // The same command does something else in another folder.
+		parts = append(parts, folders.Dir, folders.Project)
 	}
 	return caller.Key("approval", parts...)
 }
 
 // mayConfirm reports whether the call could come to need an approval.
 func mayConfirm(d *decide.Decision) bool {
-	return d.Tool.Confirm.Always || d.Tool.Confirm.When != nil ||
+	return d.Tool.Confirm.Always || d.Tool.Confirm.When != nil || d.Tool.Shell != nil && d.Tool.Shell.Opaque == contract.ConfirmOpaque ||
 		slices.ContainsFunc(d.Tool.Policy.Policies(d.Call.Caller.Agent), func(p *policy.Policy) bool { return p.Confirm })
 }
 

@@ -3,18 +3,20 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/expr"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/runtime/decide"
+	"github.com/dogwood-cli/dogwood/internal/runtime/recorded"
 	"github.com/dogwood-cli/dogwood/internal/runtime/session"
 	"github.com/dogwood-cli/dogwood/internal/trace"
+	"github.com/dogwood-cli/dogwood/internal/workspace/graph"
 )
 
 // ticketLifetime is how long a detached call may run, or wait for its user's answer.
@@ -34,9 +36,36 @@ type ticket struct {
 }
 
 type storedAddend struct {
-	Total  string          `json:"total"`
-	Key    string          `json:"key"`
-	Amount decimal.Decimal `json:"amount"`
+	Total     string          `json:"total"`
+	Key       string          `json:"key"`
+	KeyDigest string          `json:"key_digest,omitzero"` // in place of a key that a mask hides
+	Amount    decimal.Decimal `json:"amount"`
+}
+
+func storeAddend(d *decide.Decision, addend decide.Addend) storedAddend {
+	stored := storedAddend{Total: addend.Total.Name, Key: addend.Key, Amount: addend.Amount}
+	if key := addend.Total.Key; key != nil {
+		masked, _ := decide.MaskedVariables(d)
+		if shown, err := key.Text(&expr.Scope{Variables: masked}); err != nil || shown != addend.Key {
+			stored.Key, stored.KeyDigest = "", decide.Digest(addend.Key)
+		}
+	}
+	return stored
+}
+
+// restore computes a hidden key again. If the total or that key has changed, the amount cannot be given back.
+func (stored storedAddend) restore(d *decide.Decision) (addend decide.Addend, found bool) {
+	at := slices.IndexFunc(d.Tool.Totals, func(total *contract.Total) bool { return total.Name == stored.Total })
+	if at < 0 {
+		return addend, false
+	}
+	addend = decide.Addend{Total: d.Tool.Totals[at], Key: stored.Key, Amount: stored.Amount}
+	if stored.KeyDigest == "" {
+		return addend, true
+	}
+	again, _ := decide.AddendOf(addend.Total, &expr.Scope{Variables: d.Variables}) // A failure shows in the digest.
+	addend.Key = again.Key
+	return addend, decide.Digest(addend.Key) == stored.KeyDigest
 }
 
 func ticketOf(r *run) ticket {
@@ -45,7 +74,7 @@ func ticketOf(r *run) ticket {
 		Awaited: r.awaited, Observing: r.observing, Unchecked: r.unchecked != nil,
 	}
 	for _, addend := range r.decision.Addends {
-		t.Addends = append(t.Addends, storedAddend{addend.Total.Name, addend.Key, addend.Amount})
+		t.Addends = append(t.Addends, storeAddend(r.decision, addend))
 	}
 	for _, label := range r.decision.Brings {
 		t.Labels = append(t.Labels, label.Name)
@@ -136,10 +165,9 @@ func (e *Engine) resume(ctx context.Context, call *decide.Call, t *ticket) (*run
 	began := intent.Timestamp.Time()
 	r.timeSince(began)
 
-	var options decide.Options
-	for _, place := range intent.MaskedIn(trace.InTags) {
-		options.Unknown = append(options.Unknown, slices.Concat(jsonvalue.Path{"tags"}, place))
-	}
+	// The tool may have changed the disk, so links and globs are taken from the record. Its masked arguments have come again.
+	_, options := recorded.Call(intent)
+	options.Unknown = slices.DeleteFunc(options.Unknown, func(place jsonvalue.Path) bool { return place[0] == graph.Args })
 	r.admitted = decide.Admit(r.ws, &r.call, began, options)
 	r.decision, r.fingerprint = r.admitted, func() string { return decide.Fingerprint(r.admitted) }
 	if t.Unchecked || r.tool() == nil {
@@ -151,9 +179,9 @@ func (e *Engine) resume(ctx context.Context, call *decide.Call, t *ticket) (*run
 		r.session = r.state.session(r.ws, r.call.Caller)
 		d := decide.Informed(r.admitted, began, r.session)
 		d.Effect, d.Code = policy.Allow, decide.OK
-		for _, addend := range t.Addends {
-			if at := slices.IndexFunc(d.Tool.Totals, func(total *contract.Total) bool { return total.Name == addend.Total }); at >= 0 {
-				d.Addends = append(d.Addends, decide.Addend{Total: d.Tool.Totals[at], Key: addend.Key, Amount: addend.Amount})
+		for _, stored := range t.Addends {
+			if addend, found := stored.restore(d); found {
+				d.Addends = append(d.Addends, addend)
 			}
 		}
 		for _, name := range t.Labels {
@@ -175,13 +203,8 @@ func (t *ticket) complete(ended *trace.Record) *trace.Record {
 	for _, field := range []string{trace.InResult, trace.InRemembered} {
 		r.NameMasked(field, ended.MaskedIn(field))
 	}
-	// Under other rules, nothing vouches for how the facts were computed.
-	if r.WorkspaceDigest == ended.WorkspaceDigest {
-		r.Definitions = maps.Collect(maps.All(ended.Definitions))
-		maps.Copy(r.Definitions, t.Intent.Definitions)
-	} else {
-		maps.DeleteFunc(r.Definitions, func(name, digest string) bool { return ended.Definitions[name] != digest })
-	}
+	// The rules may have been edited while the tool ran.
+	r.Definitions = graph.JoinDefinitions(t.Intent.Definitions, ended.Definitions)
 	if t.Asked && !r.Ending.GivesBack() {
 		r.ApprovedBy = cmp.Or(r.UserID, "local")
 	}

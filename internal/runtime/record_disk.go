@@ -30,7 +30,7 @@ func recordDisk(r *trace.Record, d *decide.Decision) {
 		paths = append(append(paths, pattern), matches...)
 	}
 	// The resolved form of a masked path would reveal the path.
-	if slices.ContainsFunc(paths, func(path string) bool { return decide.CommandIsMasked(d) || decide.Scrub(d, path) != path }) {
+	if slices.ContainsFunc(paths, func(path string) bool { return decide.PartsAreMasked(d) || decide.Scrub(d, path) != path }) {
 		r.NameMasked(trace.InRealPaths, jsonvalue.Places{{}})
 		return
 	}

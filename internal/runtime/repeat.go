@@ -61,7 +61,7 @@ func digestOfResultRules(d *decide.Decision) string {
 }
 
 func requestKey(d *decide.Decision) string {
-	return d.Call.Caller.Key("request", d.Tool.Name, d.RequestID)
+	return d.Call.Caller.Key("request", d.Call.Tool, d.RequestID)
 }
 
 // repeatTimeout is how long a repeated request id waits for the first call to end.

@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/policy"
 	"github.com/dogwood-cli/dogwood/internal/source"
+	"github.com/dogwood-cli/dogwood/internal/workspace/settings"
 )
 
 // loadBuiltIns adds each MCP upstream's built-in contracts to the tools. Rules that were written for the upstream's
@@ -76,8 +78,15 @@ func (w *Workspace) NameOf(upstream, tool string) string {
 	if at := slices.IndexFunc(w.Tools, runs); at >= 0 {
 		return w.Tools[at].Name
 	}
-	if w.versions[tool] != nil || w.Barred[tool].Tool != nil {
+	// A contract that is broken or gone may be this tool's, under another name.
+	isLost := func(name string) bool { return w.versions[name] == nil && w.Barred[name].Tool == nil }
+	if w.versions[tool] != nil || w.Barred[tool].Tool != nil || w.ContractFor(tool) != tool && slices.ContainsFunc(w.loaded, isLost) {
 		return upstream + ":" + tool
 	}
 	return tool
+}
+
+// isQualified reports whether a name has the form UPSTREAM:TOOL, which NameOf gives to a tool that must be refused.
+func (w *Workspace) isQualified(name string) bool {
+	return slices.ContainsFunc(w.Settings.Upstreams, func(u settings.Upstream) bool { return strings.HasPrefix(name, u.Name+":") })
 }

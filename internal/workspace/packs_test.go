@@ -131,3 +131,23 @@ default_contract: other
 		}
 	}
 }
+
+func TestTheDefaultContractNeverRunsAnUpstreamToolWhoseContractIsBroken(t *testing.T) {
+	for permission, judged := range map[string]bool{"write": true, "wirte": false} {
+		ws, _ := loadTeam(t, `
+-- team/dogwood.yaml --
+default_contract: other
+upstreams: [{name: files, mcp: {command: [server]}}]
+-- team/contracts/all.yaml --
+{name: other, version: 1, description: d, permission: read, input_schema: {type: object}, upstream: files}
+---
+{name: files_delete, version: 1, description: d, permission: `+permission+`, input_schema: {type: object}, upstream: {name: files, tool: delete}}
+`)
+		if tool := ws.Resolve("a", ws.NameOf("files", "delete"), ""); tool != nil && tool.Name == "other" {
+			t.Errorf("%s: the default contract judges delete", permission)
+		}
+		if got := ws.Resolve("a", ws.NameOf("files", "new"), "") != nil; got != judged {
+			t.Errorf("%s: a tool with no contract resolves: %v", permission, got)
+		}
+	}
+}

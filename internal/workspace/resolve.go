@@ -128,7 +128,7 @@ func (w *Workspace) pin(agent, name string) (contract.Pin, bool) {
 // ContractFor returns the name of the contract that judges a tool's calls: the tool's own, or else the default
 // contract. The default is never used for a tool whose own contract is broken.
 func (w *Workspace) ContractFor(tool string) string {
-	if w.Settings.DefaultContract == "" || tool == "" || w.Barred[tool].Tool != nil {
+	if w.Settings.DefaultContract == "" || tool == "" || w.Barred[tool].Tool != nil || w.isQualified(tool) {
 		return tool
 	}
 	if _, hasOwn := slices.BinarySearch(w.loaded, tool); hasOwn {

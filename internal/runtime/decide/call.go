@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
+	"github.com/dogwood-cli/dogwood/internal/guard"
 	"github.com/dogwood-cli/dogwood/internal/jsonvalue"
 	"github.com/dogwood-cli/dogwood/internal/workspace"
 )
@@ -43,6 +44,9 @@ type Call struct {
 	// whose disconnecting does not mean that they want the call cancelled.
 	Abort context.Context
 }
+
+// Folders returns the folders in which the call's tags say that it runs.
+func (c *Call) Folders() guard.Folders { return guard.FoldersOf(c.Tags) }
 
 // Options are for tests and replay, apart from Disk.
 type Options struct {

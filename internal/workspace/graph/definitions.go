@@ -2,6 +2,7 @@ package graph
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/contract"
 	"github.com/dogwood-cli/dogwood/internal/expr"
@@ -44,6 +45,26 @@ func (g *Graph) Definitions(tool *Tool) map[string]string {
 		}
 		return definitions
 	})
+}
+
+// JoinDefinitions returns the definitions of a call that was decided under one set of rules and ended under another.
+func JoinDefinitions(decided, ended map[string]string) map[string]string {
+	appliesToOutcome := func(key string) bool {
+		variable, _, _ := strings.Cut(key, ".")
+		return slices.Contains([]string{Facts, Result, RefusedWhen, Scan}, variable)
+	}
+	joined := map[string]string{}
+	for key, digest := range decided {
+		if !appliesToOutcome(key) {
+			joined[key] = digest
+		}
+	}
+	for key, digest := range ended {
+		if appliesToOutcome(key) {
+			joined[key] = digest
+		}
+	}
+	return joined
 }
 
 // IsCurrent reports whether a record's fact or total was computed as it is today, given the record's definitions. If
@@ -137,7 +158,7 @@ func (g *Graph) factsDigest(reads []expr.Read) string {
 	return digestOfSet(digests)
 }
 
-// valuesDigest covers the values of the vars in reads, and the defaults of the arguments in reads.
+// valuesDigest covers the values of the vars in reads, the defaults of the arguments in reads, and how parts are found.
 func (g *Graph) valuesDigest(c *contract.Contract, reads []expr.Read) string {
 	var parts []string
 	for _, read := range reads {
@@ -148,6 +169,8 @@ func (g *Graph) valuesDigest(c *contract.Contract, reads []expr.Read) string {
 				known = known[:at]
 			}
 			parts = append(parts, Digest(read.String(), string(jsonvalue.Canonical(jsonvalue.ValueAt(g.vars, known)))))
+		case contract.PartsName: // The permission gives a path's effects.
+			parts = append(parts, Digest(string(c.Permission), digestOfSet(DiskArguments(c))))
 		case Args:
 			if defaults := defaultsUnder(c, read.Name()); defaults != nil {
 				parts = append(parts, Digest(append(defaults, read.Name())...))
