@@ -99,6 +99,35 @@ def test_the_same_call_in_a_later_run_is_a_new_question(chat, ran):
         assert ran == ["refund 80"] * count
 
 
+@pytest.mark.parametrize("served", [False, True])
+def test_a_no_reaches_the_gateway(chat, gateway, session, ran, served):
+    talk = chat(None) if served else chat()
+    talk.send([REFUND, ("refund", {"amount": 90})]).resume(talk.saved, False, True)
+    assert gateway.waiting(session) == []
+    talk.send([REFUND])
+    assert (talk.asked, "a person rejected it" in talk.shown[-1], "refund 80" in ran) == ([], True, False)
+
+
+def test_a_no_to_one_of_two_identical_calls_leaves_the_other(chat, gateway, session, ran):
+    talk = chat().send([REFUND, REFUND])
+    talk.resume(talk.saved, False, True)
+    assert (ran, gateway.waiting(session)) == (["refund 80"], [])
+    assert talk.send([REFUND]).asked == [REFUND]
+
+
+def test_a_second_identical_call_is_asked_about_again(chat, ran):
+    talk = chat().send([REFUND, REFUND])
+    talk.resume(talk.saved, True, True)
+    assert ran == ["refund 80"]
+    assert talk.asked or any("so that a person is asked" in text for text in talk.shown)
+
+
+def test_a_no_ends_the_call_though_the_gateway_is_down(chat, own_gateway, ran):
+    talk = chat(client=own_gateway.client()).send([REFUND])
+    own_gateway.stop()
+    assert (len(talk.resume(talk.saved, False).shown), ran) == (1, [])
+
+
 def test_a_yes_approves_nothing_once_the_approval_has_expired(chat, ran):
     paused = chat().send([("expiring", {})])
     time.sleep(0.06)

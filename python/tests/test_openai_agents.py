@@ -59,3 +59,58 @@ def test_what_cannot_be_wrapped_is_refused(client):
         adapter.wrap(adapter.tools(client)[0], client)
     with pytest.raises(ValueError, match="own tools"):
         adapter.wrap(agents.Agent(name="helper").as_tool("note", "Helps."), client)
+
+
+@pytest.mark.parametrize("yes", [True, False])
+@pytest.mark.parametrize("layout", ["namespace", "deferred", "handoff", "agent as tool"])
+def test_an_answer_reaches_the_gateway_wherever_the_tool_is(client, gateway, ran, layout, yes):
+    def refund(amount: int) -> None:
+        ran.append(amount)
+
+    def agent(name, call, **options):
+        return agents.Agent(name=name, model=ScriptedModel([[call], [assistant_message("Done.")]]), **options)
+
+    tools, call = [adapter.wrap(refund, client)], function_call("refund", {"amount": 80}, call_id="2")
+    if layout == "namespace":
+        call.namespace = "billing"
+        first = agent("first", call, tools=agents.tool_namespace(name="billing", description="Bills.", tools=tools))
+    elif layout == "deferred":
+        call.namespace = "refund"
+        first = agent("first", call, tools=[adapter.wrap(agents.function_tool(refund, defer_loading=True), client)])
+    elif layout == "handoff":
+        transfer = function_call("transfer_to_second", {}, call_id="1")
+        first = agent("first", transfer, tools=tools, handoffs=[agent("second", call, tools=tools)])
+    else:
+        second = agent("second", call, tools=tools).as_tool("second", "Helps.")
+        first = agent("first", function_call("second", {"input": "Go."}, call_id="1"), tools=[second])
+
+    async def pause_and_answer(**options):
+        paused = await adapter.Runner.run(first, "Hello.", **options)
+        state = await agents.RunState.from_string(first, paused.to_state().to_string())
+        (state.approve if yes else state.reject)(*state.get_interruptions())
+        async for _ in adapter.Runner.run_streamed(first, state, **options).stream_events():
+            pass
+
+    session = uuid.uuid4().hex
+    asyncio.run(pause_and_answer(run_config=agents.RunConfig(group_id=session)))
+    assert (ran, gateway.waiting(session)) == ([80] if yes else [], [])
+
+
+def test_a_resumed_run_stays_in_its_saved_conversation(client, gateway):
+    def refund(amount: int) -> None: ...
+
+    model = ScriptedModel([[function_call("refund", {"amount": 80}, call_id="1")], [assistant_message("Done.")]])
+    agent, session = agents.Agent(name="support", tools=[adapter.wrap(refund, client)], model=model), uuid.uuid4().hex
+    state = adapter.Runner.run_sync(agent, "Hello.", conversation_id=session).to_state()
+    state.approve(*state.get_interruptions())
+    adapter.Runner.run_sync(agent, state)
+    assert gateway.audit(f"session_id = '{session}'")[-1]["code"] == "OK"
+
+
+def test_a_tool_keeps_its_limits_on_who_may_call_it(client):
+    def note(text: str) -> None: ...
+
+    restricted = agents.function_tool(note, allowed_callers=["programmatic"])
+    assert adapter.wrap(restricted, client).allowed_callers == ["programmatic"]
+    for setting in False, lambda run, agent: False:
+        assert Chat(client, [agents.function_tool(note, is_enabled=setting)], "s").send().offered == {}

@@ -4,11 +4,16 @@ import type { Answer, Json, Part } from "./answer.ts";
 
 type Output = ToolResultPart["output"];
 
+const askAgain =
+  "Send this call again, so that a person is asked. It did not run: it has no approval, or that has expired.";
+
 /** Returns what the model reads of an answer. `convert` is a tool's own `toModelOutput`, which gets the masked result. */
 export async function toModelOutput(
   answer: Answer,
   convert?: (result: Json) => Output | PromiseLike<Output> | undefined,
 ): Promise<Output> {
+  // The SDK can no longer pause for this call, so the model would wait in vain.
+  if (answer.approval_is_new) return { type: "error-text", value: askAgain };
   if (!answer.ok) return { type: "error-text", value: answer.message };
   const output = (await convert?.(answer.result ?? null)) ?? plainOutput(answer);
   if (!answer.message || output.type === "execution-denied") return output;

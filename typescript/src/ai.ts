@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 
 import { asSchema, jsonSchema, type ModelMessage, type Tool, type ToolExecutionOptions, type ToolSet } from "ai";
 
+import { approvalId, rejectedCalls } from "./ai-approvals.ts";
 import { toModelOutput } from "./ai-output.ts";
 import type { Answer, Contract } from "./answer.ts";
 import type { CallOptions, Client } from "./client.ts";
@@ -81,6 +82,19 @@ export async function tools(client: Client, conversation: Conversation): Promise
   };
 }
 
+/**
+ * Tells the gateway of each call that the last message says no to. Call it before the messages go to the SDK, which
+ * tells a tool nothing of a no.
+ */
+export async function relayRejections(
+  messages: ModelMessage[],
+  client: Client,
+  conversation: Conversation,
+): Promise<void> {
+  const caller = callerIn(client, conversation);
+  for (const { toolName, input } of rejectedCalls(messages)) await caller.reject(toolName, input as Arguments);
+}
+
 function callerIn(client: Client, conversation: Conversation): Client {
   if (!conversation.session) throw new TypeError("give the conversation's id as session");
   return client.with(conversation);
@@ -96,19 +110,6 @@ function approvalOf(caller: Client, name: string, own?: Tool): Guarded["toolAppr
     const pauses = typeof asks === "function" ? await asks(input, { ...call, context: toolContext }) : asks;
     return pauses ? "user-approval" : undefined;
   };
-}
-
-/** Returns the id of the SDK's approval request, if the last message says yes to this call and it has no result yet. */
-function approvalId(messages: ModelMessage[], toolCallId: string): string | undefined {
-  const last = messages.at(-1);
-  if (last?.role !== "tool") return undefined;
-  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === toolCallId)) return undefined;
-  const request = messages
-    .flatMap((message) => (message.role === "assistant" && typeof message.content !== "string" ? message.content : []))
-    .filter((part) => part.type === "tool-approval-request")
-    .findLast((part) => part.toolCallId === toolCallId);
-  const responses = last.content.filter((part) => part.type === "tool-approval-response");
-  return responses.find((part) => part.approvalId === request?.approvalId)?.approved ? request?.approvalId : undefined;
 }
 
 /** An approved call gets a request id from its messages, so that it runs once however often they are sent. */

@@ -24,8 +24,6 @@ export interface CallOptions {
 type Arguments = Record<string, unknown>;
 type Permit = Answer & { run?: boolean; parameters?: Arguments };
 
-const lapsed = "Send this call again to ask once more: its approval has expired or was used, so it did not run.";
-
 /** A gateway and a caller. A refusal is an answer, as is a gateway that is down. */
 export class Client {
   readonly warn: (message: string) => void;
@@ -52,6 +50,13 @@ export class Client {
   async needsApproval(tool: string, args: Arguments): Promise<boolean> {
     const answer = await this.#or(tool, this.#send("/v1/ask", tool, args), () => notRun);
     return answer.code === "CONFIRMATION_REQUIRED";
+  }
+
+  /** Relays a person's no to the approval that waits for this call, if there is one. Nothing runs. */
+  async reject(tool: string, args: Arguments): Promise<void> {
+    if (!this.#options.approverToken) return;
+    const answer = await this.#or(tool, this.#send("/v1/ask", tool, args), () => notRun);
+    if (answer.code === "CONFIRMATION_REQUIRED") await this.#relay(tool, answer, "reject");
   }
 
   /** Has the gateway check the call and run its tool. */
@@ -99,12 +104,16 @@ export class Client {
   async #confirmed(route: string, tool: string, args: Arguments, options: CallOptions): Promise<Answer> {
     const requestId = options.requestId ?? crypto.randomUUID();
     const answer = await this.#send(route, tool, args, requestId);
-    if (answer.code !== "CONFIRMATION_REQUIRED" || !options.approved) return answer;
-    if (answer.approval_is_new) return { ...answer, message: lapsed }; // Nobody has been asked about this one.
-    const problem = await this.#gateway.approve(this.#options, answer.approval_id ?? "");
-    if (problem === undefined) return this.#send(route, tool, args, requestId);
-    this.warn(`dogwood: the answer did not settle ${tool}: ${problem}`);
-    return answer;
+    // Nobody has been asked about a new approval, so the yes was not for it.
+    if (answer.code !== "CONFIRMATION_REQUIRED" || !options.approved || answer.approval_is_new) return answer;
+    await this.#relay(tool, answer, "approve");
+    // Even if that failed, the first answer may be out of date: an identical call may have used the approval.
+    return this.#send(route, tool, args, requestId);
+  }
+
+  async #relay(tool: string, waiting: Answer, verb: "approve" | "reject"): Promise<void> {
+    const problem = await this.#gateway.answerApproval(this.#options, waiting.approval_id ?? "", verb);
+    if (problem !== undefined) this.warn(`dogwood: the answer did not settle ${tool}: ${problem}`);
   }
 
   async #send(route: string, tool: string, args: Arguments, requestId?: string): Promise<Answer> {

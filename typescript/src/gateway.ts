@@ -39,12 +39,12 @@ export class Gateway {
     return answer as unknown as Answer;
   }
 
-  /** Relays a person's yes. Returns why that failed, or nothing. */
-  async approve(scope: Scope, id: string): Promise<string | undefined> {
+  /** Relays a person's answer. Returns why that failed, or nothing. */
+  async answerApproval(scope: Scope, id: string, verb: "approve" | "reject"): Promise<string | undefined> {
     if (!scope.approverToken) return "this app has no approverToken";
     const headers = { Authorization: `Bearer ${scope.approverToken}`, "X-Dogwood-User": scope.user };
     try {
-      const answer = await this.#request(`/v1/approvals/${encodeURIComponent(id)}/approve`, headers, "{}");
+      const answer = await this.#request(`/v1/approvals/${encodeURIComponent(id)}/${verb}`, headers, "{}");
       return answer.id === id ? undefined : String(answer.message);
     } catch (error) {
       return String(error);

@@ -9,7 +9,7 @@ import { type ModelMessage, tool, type UIMessage } from "ai";
 import { z } from "zod";
 
 import { toModelOutput } from "../src/ai-output.ts";
-import { tools, wrap } from "../src/ai.ts";
+import { relayRejections, tools, wrap } from "../src/ai.ts";
 import { GatewayError, Refused } from "../src/index.ts";
 import { approving, chat, streamReply, toolsNotingIn, type Turn } from "./agent.ts";
 import { approverToken, startGateway } from "./gateway.ts";
@@ -87,6 +87,24 @@ test("a streamed chat pauses, and runs an approved call once though the browser 
     const reply = await streamReply(guarded, [typed, approving(paused)]);
     assert.match(JSON.stringify(reply), /"result":"refunded"/, attempt);
   }
+  assert.deepEqual(ran(), ["refund 80"]);
+});
+
+test("a no reaches the gateway, and leaves an identical call that got a yes", async () => {
+  const { guarded, ran, session } = await conversation();
+  const refunds = (...amounts: number[]): Turn => amounts.map((amount) => ["refund", { amount }]);
+  const answers = (await chat(guarded, hello, refunds(80, 90, 90))).answering(false, false, true);
+  await relayRejections(answers, gateway.client, { session });
+  const again = await chat(guarded, answers, refunds(80));
+  assert.match(JSON.stringify(again.shown.at(-1)), /a person rejected it/);
+  assert.deepEqual([again.asked, ran()], [[], ["refund 90"]]);
+});
+
+test("a call that needs a person once it is too late to pause is to be sent again", async () => {
+  const { guarded, ran } = await conversation();
+  const twice: Turn = [1, 2].map(() => ["refund", { amount: 80 }]);
+  const { shown } = await chat(guarded, (await chat(guarded, hello, twice)).answering(true, true));
+  assert.match(JSON.stringify(shown), /so that a person is asked/);
   assert.deepEqual(ran(), ["refund 80"]);
 });
 

@@ -5,7 +5,6 @@ import traceback
 import uuid
 from collections.abc import Callable, Collection
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dogwood._answer import Answer
@@ -25,7 +24,6 @@ _WITHHELD = Answer(
 _TOO_LATE = Answer(
     "TIMEOUT", "Check whether the call took effect before you send it again: it ended too late for its result to count."
 )
-_APPROVAL_EXPIRED = "Send this call again to ask once more: its approval has expired or was used, so it did not run."
 
 
 class Running(NamedTuple):
@@ -81,6 +79,18 @@ class Call:
         except GatewayError as error:
             logger.warning("%s: %s", self._tool, error)
             return False
+
+    def reject(self) -> Flow[None]:
+        """Relay a person's no to the approval that waits for this call, if there is one. Nothing runs."""
+        if not self._scope.approver_token:
+            return
+        try:
+            answer = yield from self._send("/v1/ask")
+        except GatewayError as error:
+            logger.warning("%s: %s", self._tool, error)
+            return
+        if answer.code == "CONFIRMATION_REQUIRED":
+            yield from self._relay(answer, approve=False)
 
     def invoke(self) -> Flow[Answer]:
         """Have the gateway check the call and run its tool."""
@@ -157,14 +167,16 @@ class Call:
     def _confirmed(self, route: str) -> Flow[Answer]:
         """Send the call, and relay a person's yes to the approval that was waiting for it."""
         answer = yield from self._send(route)
-        if answer.code != "CONFIRMATION_REQUIRED" or not self._approved:
+        # Nobody has been asked about a new approval, so the yes was not for it.
+        if answer.code != "CONFIRMATION_REQUIRED" or not self._approved or answer.approval_is_new:
             return answer
-        if answer.approval_is_new:  # Nobody has been asked about this one.
-            return replace(answer, message=_APPROVAL_EXPIRED)
-        if problem := (yield from self._gateway.answer_approval(self._scope, answer.approval_id, approve=True)):
-            logger.warning("the answer did not settle %s. %s", self._tool, problem)
-            return answer
+        yield from self._relay(answer, approve=True)
+        # Even if that failed, the first answer may be out of date: an identical call may have used the approval.
         return (yield from self._send(route))
+
+    def _relay(self, waiting: Answer, *, approve: bool) -> Flow[None]:
+        if problem := (yield from self._gateway.answer_approval(self._scope, waiting.approval_id, approve=approve)):
+            logger.warning("the answer did not settle %s. %s", self._tool, problem)
 
     def _send(self, route: str) -> Flow[Answer]:
         body = encode(

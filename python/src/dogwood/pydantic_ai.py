@@ -31,6 +31,7 @@ with needing("pydantic-ai"):
         ToolDefinition,
         ToolFailed,
         ToolReturn,
+        ToolReturnPart,
         ToolsetTool,
         UserError,
         WrapperToolset,
@@ -86,6 +87,25 @@ def _call(client: Client, name: str, arguments: dict[str, Any], run: RunContext[
     return _Call(client._gateway, scope, name, arguments, request_id, approved=run.tool_call_approved)
 
 
+async def _relay_rejections(client: Client, names: Collection[str], run: RunContext[Any]) -> None:
+    """Relay each no to the model's last calls. A toolset is not called for those, and finds them in the messages."""
+    denied: set[str] = set()
+    for message in reversed(run.messages):
+        if isinstance(message, ModelResponse):
+            calls = [call for call in message.tool_calls if call.tool_name in names]
+            break
+        denied |= {p.tool_call_id for p in message.parts if isinstance(p, ToolReturnPart) and p.outcome == "denied"}
+    else:
+        return
+    if not denied:
+        return
+    # Identical calls share one approval, which a no to only one of them must leave for the others.
+    wanted = [(call.tool_name, call.args_as_dict()) for call in calls if call.tool_call_id not in denied]
+    for call in calls:
+        if (call.tool_name, call.args_as_dict()) not in wanted:
+            await adrive(_call(client, call.tool_name, call.args_as_dict(), run).reject())
+
+
 def _output(answer: Answer) -> Any:
     if answer.code == "CONFIRMATION_REQUIRED":
         raise ApprovalRequired({"approval_id": answer.approval_id})
@@ -118,6 +138,7 @@ class _Served(AbstractToolset[Any]):
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         listed = await adrive(self.client._gateway.tools(self.client._scope(ctx.conversation_id)))
+        await _relay_rejections(self.client, [contract["name"] for contract in listed], ctx)
         return {
             contract["name"]: ToolsetTool(
                 toolset=self,
@@ -147,6 +168,7 @@ class _Wrapped(WrapperToolset[Any]):
         local = await super().get_tools(ctx)
         if external := [name for name, tool in local.items() if tool.tool_def.kind == "external"]:
             raise UserError(f"{external[0]} runs outside the agent, where the gateway cannot check it")
+        await _relay_rejections(self.client, local, ctx)
         contracts = await adrive(self.client._contracts_of(local, ctx.conversation_id))
         return {
             name: _WrappedTool(
