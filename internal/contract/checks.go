@@ -161,3 +161,10 @@ func (r *reader) checkNames(c *Contract) {
 func (c *Contract) Prepare(args jsonvalue.Object, masked jsonvalue.Places) []*schema.ArgumentError {
 	return c.Input.Prepare(args, masked, c.parameters)
 }
+
+// PrepareForAnother is Prepare for the default contract, when it judges a call of a tool that has none.
+func (c *Contract) PrepareForAnother(args jsonvalue.Object, masked jsonvalue.Places) []*schema.ArgumentError {
+	parameters := c.parameters
+	parameters.Guessed = true
+	return c.Input.Prepare(args, masked, parameters)
+}

@@ -55,7 +55,7 @@ func (c *call) pathArguments() (arguments []*field, all bool) {
 			arguments = append(arguments, f)
 		}
 	}
-	return arguments, len(arguments) == len(c.tool.Paths) && c.tool.Shell == nil
+	return arguments, len(arguments) == len(c.tool.Paths) && c.tool.Shell == nil && c.tool.Name != c.ws.Settings.DefaultContract
 }
 
 // isGiven says that an argument holds a path.

@@ -16,6 +16,9 @@ type Parameters struct {
 	Tool     string
 	Reserved []string   // names that no argument may take
 	Paths    [][]string // arguments that hold file paths
+	// Guessed says that the contract stands in for a tool that it does not know. That tool's
+	// arguments are not refused for having a reserved name, or for not looking like paths.
+	Guessed bool
 }
 
 // Prepare checks the arguments, then fills in defaults and cleans paths, in place. It skips masked arguments.
@@ -35,7 +38,7 @@ func (s *Schema) Prepare(args jsonvalue.Object, masked jsonvalue.Places, p Param
 		return problems
 	}
 	fillDefaults(args, s.Shape, 0)
-	cleaner := pathCleaner{masked: masked}
+	cleaner := pathCleaner{masked: masked, guessed: p.Guessed}
 	for _, path := range p.Paths {
 		cleaner.clean(args, path, nil)
 	}
@@ -82,7 +85,7 @@ func (p Parameters) checkKeys(args jsonvalue.Object, shape *Shape, clock *patter
 		if len(problems) == maxProblems {
 			break
 		}
-		reserved := slices.ContainsFunc(p.Reserved, func(taken string) bool { return strings.EqualFold(taken, name) })
+		reserved := !p.Guessed && slices.ContainsFunc(p.Reserved, func(taken string) bool { return strings.EqualFold(taken, name) })
 		if !reserved && shape.accepts(name, clock) {
 			continue
 		}
@@ -156,6 +159,7 @@ func fillDefaults(value any, shape *Shape, depth int) {
 
 type pathCleaner struct {
 	masked   jsonvalue.Places
+	guessed  bool
 	changed  bool
 	problems []*ArgumentError
 }
@@ -183,7 +187,9 @@ func (c *pathCleaner) clean(value any, names, at []string) any {
 			return value
 		}
 		cleaned := path.Clean(value)
-		if strings.ContainsAny(value, "\\\x00") {
+		if c.guessed && !strings.Contains(value, "\x00") {
+			cleaned = path.Clean(strings.ReplaceAll(value, `\`, "/"))
+		} else if strings.ContainsAny(value, "\\\x00") {
 			c.problems = append(c.problems, SetTo(at, "a path with forward slashes, and no backslash or NUL"))
 		} else if cleaned == ".." || strings.HasPrefix(cleaned, "../") {
 			c.problems = append(c.problems, SetTo(at, "a path that does not climb out with .."))
@@ -193,7 +199,7 @@ func (c *pathCleaner) clean(value any, names, at []string) any {
 		c.changed = c.changed || cleaned != value
 		return cleaned
 	}
-	if len(names) == 0 {
+	if len(names) == 0 && !c.guessed {
 		c.problems = append(c.problems, SetTo(at, "a path"))
 	}
 	return value

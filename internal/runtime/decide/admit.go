@@ -63,6 +63,18 @@ func (j *judge) resolve() bool {
 	return j.Tool != nil || j.refuse(UnknownTool, fmt.Sprintf("Use version %s of %s, or leave the version out.", tool.Version, tool.Name))
 }
 
+// prepare checks and cleans a call's arguments in place.
+func prepare(d *Decision, arguments jsonvalue.Object) []*schema.ArgumentError {
+	if byDefaultContract(d) {
+		return d.Tool.PrepareForAnother(arguments, d.Options.Unknown.Under("args"))
+	}
+	return d.Tool.Prepare(arguments, d.Options.Unknown.Under("args"))
+}
+
+func byDefaultContract(d *Decision) bool {
+	return d.Tool.Name != d.Call.Tool && d.Tool.Name == d.Workspace.Settings.DefaultContract
+}
+
 // readArguments parses the arguments, once, and does the work of the schema stage.
 func (j *judge) readArguments() {
 	j.RequestID = j.Call.RequestID
@@ -71,7 +83,7 @@ func (j *judge) readArguments() {
 		j.Problems = []*schema.ArgumentError{{Fix: "Send the arguments as one JSON object: " + err.Error() + "."}}
 		return
 	}
-	if j.Problems = j.Tool.Prepare(j.Arguments, j.Options.Unknown.Under("args")); j.Problems != nil || !j.Tool.Idempotent {
+	if j.Problems = prepare(j.Decision, j.Arguments); j.Problems != nil || !j.Tool.Idempotent {
 		return
 	}
 	// A request_id in the arguments takes priority over the call's RequestID, which a client may

@@ -75,7 +75,7 @@ func judgeRealPaths(d, admitted *Decision, known Knowledge) {
 	linked := *admitted
 	linked.Arguments = jsonvalue.Clone(d.Arguments).(jsonvalue.Object)
 	d.Tool.EditPaths(linked.Arguments, func(written string) string { return cmp.Or(d.RealPaths[written], written) })
-	linked.Variables.Args, linked.Problems = linked.Arguments, d.Tool.Prepare(linked.Arguments, d.Options.Unknown.Under("args"))
+	linked.Variables.Args, linked.Problems = linked.Arguments, prepare(d, linked.Arguments)
 	linked.Parts = append(pathParts(&linked), d.commandParts...)
 	linked.Variables.Parts = linked.Parts
 	judgePossibilities(&linked, known)

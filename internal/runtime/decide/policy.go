@@ -23,10 +23,15 @@ func (j *judge) checkPolicy() bool {
 			j.derived[contract.PartName] = jsonvalue.Masked
 		}
 	}
-	if len(j.derived) > 0 || j.Totals != nil {
+	if len(j.derived) > 0 || j.Totals != nil || byDefaultContract(j.Decision) {
 		// The contract's values overwrite arguments of the same name, so the model cannot set them.
 		context = make(jsonvalue.Object, len(j.Arguments)+len(j.derived)+1)
 		maps.Copy(context, j.Arguments)
+		if byDefaultContract(j.Decision) { // Only this contract accepts arguments with such names.
+			for _, name := range j.Tool.Reserved() {
+				delete(context, name)
+			}
+		}
 		maps.Copy(context, j.derived)
 		context[contract.TotalsName] = j.Totals
 	}

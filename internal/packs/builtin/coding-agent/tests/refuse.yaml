@@ -20,6 +20,9 @@ tests:
       - {tool: Edit, args: {file_path: .env.local}, expect: deny, policy: secret-files}
       - {tool: Grep, args: {pattern: KEY, glob: "*.env"}, expect: deny, policy: secret-files}
       - {tool: mcp__files__read_many, args: {paths: [README.md, tls/server.key]}, expect: deny, policy: secret-files}
+      - {tool: mcp__files__read, args: {path: '..\app\.env'}, expect: deny, policy: secret-files}
+      - {tool: mcp__files__read, args: {path: ../other/README.md}, expect: allow}
+      - {tool: mcp__video__list, args: {source: {id: 7}, part: {name: .env, effects: [read]}}, expect: allow}
       - {tool: Bash, args: {command: cd tls && base64 < server.pem}, expect: deny, policy: secret-files}
       - {tool: Bash, args: {command: cp signing.p12 /tmp}, expect: deny, policy: secret-files}
       - {tool: Read, args: {file_path: signing.pfx}, expect: deny, policy: secret-files}
