@@ -52,6 +52,17 @@ func editAt(value any, names []string, edit func(string) string) (edited string,
 // HasParts reports whether the tool's calls are decided once for each of their parts.
 func (c *Contract) HasParts() bool { return len(c.Paths) > 0 || c.Shell != nil }
 
+// PartArguments returns the names of the top-level arguments that a call's parts come from.
+func (c *Contract) PartArguments() (names []string) {
+	for _, path := range c.Paths {
+		names = append(names, path.Names[0])
+	}
+	if c.Shell != nil {
+		names = append(names, c.Shell.Argument)
+	}
+	return names
+}
+
 // Path is the dotted path of an argument that holds file paths. At a list, it applies to every item.
 type Path struct {
 	Names []string

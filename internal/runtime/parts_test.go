@@ -16,6 +16,27 @@ func linkIn(t *testing.T, dir, name, target string) {
 	}
 }
 
+func TestALinkBringsTheLabelsOfBothItsPaths(t *testing.T) {
+	dir := folderWith(t, "secret", "asked")
+	linkIn(t, dir, "plain", "secret")
+	linkIn(t, dir, "secret-too", "asked")
+	for _, name := range []string{"plain", "secret-too"} {
+		h := newHarness(t, oneTool("read", fileSchema, `paths: [path]
+confirm: args.path.endsWith("asked")
+labels: [{name: private, when: 'parts.exists(p, p.name.startsWith("secret"))'}]
+`+when(`principal.labels.contains("private")`)))
+		h.onDisk(t.TempDir(), dir)
+		arguments := `{"path":"` + name + `"}`
+		if name == "secret-too" {
+			h.approve(h.expect(decide.ConfirmationRequired, arguments).ApprovalID)
+		}
+		h.expect(decide.OK, arguments)
+		if a := h.Run(t.Context(), call("t", `{"path":"other"}`)); a.Code != decide.PolicyDenied {
+			t.Errorf("after %s, the next call got %s", name, a.Code)
+		}
+	}
+}
+
 func TestAnApprovalCoversOneFolder(t *testing.T) {
 	h := newHarness(t, oneTool("exec", "{properties: {command: {type: string}}}", "shell: {argument: command}"))
 	remove := command("rm -r data")

@@ -47,18 +47,15 @@ func (j *judge) lacksParts() bool {
 	for _, tag := range guard.FolderTags {
 		needed = append(needed, jsonvalue.Path{"tags", tag})
 	}
-	for _, p := range j.Tool.Paths {
-		needed = append(needed, jsonvalue.Path{"args", p.Names[0]})
-	}
-	if j.Tool.Shell != nil {
-		needed = append(needed, jsonvalue.Path{"args", j.Tool.Shell.Argument})
+	for _, name := range j.Tool.PartArguments() {
+		needed = append(needed, jsonvalue.Path{"args", name})
 	}
 	return j.Options.DiskUnknown || slices.ContainsFunc(needed, j.Options.Unknown.Touches)
 }
 
 // pathParts returns the parts of the arguments that are listed under paths.
 func pathParts(d *Decision) (parts []guard.Part) {
-	folders := guard.FoldersOf(d.Call.Tags)
+	folders := d.Call.Folders()
 	for _, written := range d.Tool.PathsIn(d.Arguments) {
 		parts = append(parts, folders.ArgumentParts(written, effectsOf(d.Tool.Contract))...)
 	}
@@ -74,7 +71,7 @@ func effectsOf(tool *contract.Contract) guard.Effects {
 
 // readCommand finds the parts of a shell command. A path that passes a link is two parts.
 func (j *judge) readCommand(disk Disk) {
-	folders := guard.FoldersOf(j.Call.Tags)
+	folders := j.Call.Folders()
 	command, _ := j.Arguments[j.Tool.Shell.Argument].(string)
 	j.commandParts, j.pastLimit = shell.Parts(command, folders, func(pattern string) (matches []string, expanded bool) {
 		if disk != nil {
@@ -166,13 +163,8 @@ func MayShow(d *Decision, word string) bool {
 
 // PartsAreMasked reports whether a mask hides any of the arguments that a call's parts come from.
 func PartsAreMasked(d *Decision) bool {
-	return CommandIsMasked(d) || slices.ContainsFunc(d.Tool.Paths, func(p contract.Path) bool { return d.Masked.Hidden.Touches(p.Names[:1]) })
+	return slices.ContainsFunc(d.Tool.PartArguments(), func(name string) bool { return d.Masked.Hidden.Touches(jsonvalue.Path{name}) })
 }
 
 // LacksParts reports whether a call's record lacks something that its parts rest on.
 func LacksParts(d *Decision) bool { return d.Options.Unknown.Touches(partsPlace) }
-
-// CommandIsMasked reports whether a mask hides any of a call's shell command.
-func CommandIsMasked(d *Decision) bool {
-	return d.Tool.Shell != nil && d.Masked.Hidden.Touches(jsonvalue.Path{d.Tool.Shell.Argument})
-}

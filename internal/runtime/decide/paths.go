@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dogwood-cli/dogwood/internal/guard"
@@ -50,7 +51,7 @@ func (j *judge) resolveArguments(disk Disk) {
 // a link, as /tmp does on macOS, so a place in it is spelled as the project's tag spells it.
 func (j *judge) follow(disk Disk, written string) path.Target {
 	target, cleaned := disk.Resolve(written), guard.Clean(written)
-	if project := guard.FoldersOf(j.Call.Tags).Project; project != "." {
+	if project := j.Call.Folders().Project; project != "." {
 		if j.realProject == "" {
 			j.realProject = cmp.Or(disk.Resolve(project).Real, project)
 		}
@@ -71,6 +72,7 @@ func (j *judge) follow(disk Disk, written string) path.Target {
 }
 
 // judgeRealPaths judges the call again with its arguments' links followed, and keeps the stricter verdict.
+// The call brings the labels of both judgements.
 func judgeRealPaths(d, admitted *Decision, known Knowledge) {
 	linked := *admitted
 	linked.Arguments = jsonvalue.Clone(d.Arguments).(jsonvalue.Object)
@@ -79,6 +81,11 @@ func judgeRealPaths(d, admitted *Decision, known Knowledge) {
 	linked.Parts = append(pathParts(&linked), d.commandParts...)
 	linked.Variables.Parts = linked.Parts
 	judgePossibilities(&linked, known)
+	for _, label := range linked.Brings {
+		if !slices.Contains(d.Brings, label) {
+			d.Brings = append(d.Brings, label)
+		}
+	}
 	if d.Requests = append(d.Requests, linked.Requests...); linked.Effect >= d.Effect || d.Inconclusive && linked.Effect != policy.Deny {
 		return
 	}
@@ -86,5 +93,6 @@ func judgeRealPaths(d, admitted *Decision, known Knowledge) {
 		linked.Message = Sentences(linked.Message, "A path in this call is a link, and where it leads was judged too.")
 	}
 	linked.Arguments, linked.Variables, linked.Problems, linked.Addends, linked.Requests = d.Arguments, d.Variables, nil, d.Addends, d.Requests
+	linked.Brings = d.Brings
 	*d = linked
 }

@@ -66,7 +66,8 @@ func sourceFor(n *Node, read expr.Read) factSource {
 	}
 	inValue := expr.Read{Steps: read.Steps[min(outer, len(read.Steps)):], Use: read.Use}
 	reads := append(m.When.ReadsFor(nil, expr.UseValue), m.Key.ReadsFor(nil, expr.UseValue)...)
-	return factSource{node: n, field: inValue.Name(), reads: append(reads, m.Value.ReadsFor(inValue.Steps, inValue.Use)...)}
+	reads = append(reads, m.Value.ReadsFor(inValue.Steps, inValue.Use)...)
+	return factSource{node: n, field: inValue.Name(), reads: withPartSources(n.tool, reads)}
 }
 
 // dependenciesOf is follow for one read of facts. It is cached, because many tools share a few such reads.

@@ -176,3 +176,17 @@ func TestStoredDigestsAreRecognised(t *testing.T) {
 		}
 	}
 }
+
+func TestAReadOfThePartsIsAReadOfTheirArguments(t *testing.T) {
+	const keys = "paths: [id]\nsensitive_fields: [id]\n"
+	ws, look, _ := load(t, keys+"result_rules: [{check: size(parts) == result}]\nremember: [{fact: f, value: size(parts)}]\ntotals: {own: {add: size(parts)}}",
+		"totals: {other: {add: facts.f}}", "")
+	if !ws.Graph.ResultChecksRead(look, graph.Args, []string{"id"}) {
+		t.Error("the result rule does not read the path")
+	}
+	for _, total := range []string{"own", "other"} {
+		if !ws.Graph.AddsSensitive(total) {
+			t.Errorf("the total %s is not sensitive", total)
+		}
+	}
+}

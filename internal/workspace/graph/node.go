@@ -88,6 +88,7 @@ func nodesOf(c *contract.Contract) (nodes []*Node) {
 		for _, e := range expressions {
 			n.reads = append(n.reads, e.ReadsFor(nil, expr.UseValue)...)
 		}
+		n.reads = withPartSources(c, n.reads)
 		unlisted = slices.DeleteFunc(unlisted, func(e *expr.Expr) bool { return slices.Contains(expressions, e) })
 		nodes = append(nodes, n)
 		return n
@@ -152,6 +153,16 @@ func partReads(name string) []expr.Read {
 	reads := argument(name)
 	for _, tag := range guard.FolderTags {
 		reads = append(reads, expr.Read{Variable: "tags", Steps: []string{tag}})
+	}
+	return reads
+}
+
+// withPartSources adds what the parts are computed from, if some of a contract's reads are of the variable parts.
+func withPartSources(c *contract.Contract, reads []expr.Read) []expr.Read {
+	if slices.ContainsFunc(reads, func(read expr.Read) bool { return read.Variable == contract.PartsName }) {
+		for _, name := range c.PartArguments() {
+			reads = slices.Concat(reads, partReads(name))
+		}
 	}
 	return reads
 }

@@ -33,7 +33,7 @@ func (g *Graph) AddsSensitive(name string) bool { return g.total(name).sensitive
 // ReadsSensitive reports whether the value of one of a contract's expressions comes
 // from a sensitive field: the contract's own, or another tool's through a fact.
 func (g *Graph) ReadsSensitive(c *contract.Contract, e *expr.Expr) bool {
-	for _, read := range e.ReadsFor(nil, expr.UseValue) {
+	for _, read := range withPartSources(c, e.ReadsFor(nil, expr.UseValue)) {
 		if isSensitive(c, read) || read.Variable == Facts && slices.ContainsFunc(g.dependenciesOf(read).factSources, factSource.isSensitive) {
 			return true
 		}
