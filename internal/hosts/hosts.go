@@ -142,11 +142,15 @@ func listing(c Call) []Call {
 	return []Call{c.as("Glob", jsonvalue.Object{"pattern": "*", "path": c.first("dir_path", "path")})}
 }
 
+// readMany also gives each glob to cat, so that the files which it matches are judged too.
 func readMany(c Call) (calls []Call) {
 	for _, name := range []string{"paths", "include"} {
 		patterns, _ := c.first(name).([]any)
 		for _, pattern := range patterns {
 			calls = append(calls, c.as("Read", jsonvalue.Object{"file_path": pattern}))
+			if glob, _ := pattern.(string); strings.ContainsAny(glob, "*?[{") {
+				calls = append(calls, c.as("Bash", jsonvalue.Object{"command": "cat -- " + globWord(glob)}))
+			}
 		}
 	}
 	return orBare(calls, c, "Read")

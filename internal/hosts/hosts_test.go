@@ -39,6 +39,7 @@ func TestHostsCallsGetClaudeCodesNames(t *testing.T) {
 		{Codex, "web_search", `{"type":"search","query":"q"}`, `WebSearch {"query":"q"} /p`},
 		{Gemini, "run_shell_command", `{"command":"ls","dir_path":"C:\\x"}`, `Bash {"command":"ls"} C:\x`},
 		{Gemini, "read_file", `{"absolute_path":"/p/a"}`, `Read {"file_path":"/p/a"} /p`},
+		{Gemini, "read_many_files", `{"include":["my $x/.e*"]}`, `Read {"file_path":"my $x/.e*"} /p; Bash {"command":"cat -- my' $'x/.e*"} /p`},
 		{Gemini, "read_many_files", `{"include":["a",".env"]}`, `Read {"file_path":"a"} /p; Read {"file_path":".env"} /p`},
 		{Gemini, "replace", `{"file_path":"a","instruction":"i","old_string":"x","new_string":"y"}`, `Edit {"file_path":"a","new_string":"y","old_string":"x"} /p`},
 		{Gemini, "list_directory", `{"dir_path":"d"}`, `Glob {"path":"d","pattern":"*"} /p`},

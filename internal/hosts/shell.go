@@ -33,6 +33,13 @@ var (
 	plainWord  = lazy.Regexp(`^[\w@%+:,./-]+$`)
 )
 
+var notOfAGlob = lazy.Regexp(`[^\w@%+:,./*?\[\]{}!^-]+`)
+
+// globWord quotes all of a pattern but the characters that make it one.
+func globWord(pattern string) string {
+	return notOfAGlob().ReplaceAllStringFunc(pattern, func(text string) string { return commandLine(text) })
+}
+
 // commandLine writes the text from which a shell would make these words.
 func commandLine(words ...string) string {
 	quoted := make([]string, len(words))
