@@ -110,7 +110,7 @@ func TestACommandLeavesDogwoodsOwnFilesAlone(t *testing.T) {
 			"find . -name '*.pyc' -delete", "grep -r a .", "prettier --write .", "cp w/policies/a.cedar /tmp",
 		},
 		decide.RuleViolation: {
-			"echo a > w/policies/b.cedar", "cd w && sed -i s/a/b/ policies/*", "rm -rf w", "rm -r *", "mv w v", "rm -rf ..", "cp -r /tmp/w .", "rsync -a /tmp/a/ w",
+			"echo a > w/policies/b.cedar", "cd w && sed -i s/a/b/ policies/*", "rm -rf w", "rm -r *", "mv w v", "rm -rf ..", "cp -r /srv/w .", "rsync -a /tmp/a/ w",
 			"tee w/shapes/in.json", "cat w/.dogwood/state.db", "cat ~/.config/dogwood/key", "find . -name '*.cedar' -delete", "find . -name w | xargs rm -r",
 			"ln -s w v; touch v/dogwood.yaml", "tool --out=w/dogwood.yaml", "git clean -fdx",
 		},

@@ -29,7 +29,7 @@ var (
 	errTooMany   = errors.New("the command is past the limit of 10,000 parts")
 	errTooDeep   = errors.New("the command is nested past the limit of 64 levels")
 	errTooVaried = errors.New("the command is past the limit of 1,000 variables")
-	errTooHard   = errors.New("the command takes past the limit of a million steps to follow")
+	errTooHard   = errors.New("following the command takes more than the limit of a million steps")
 )
 
 // Glob returns the paths that a pattern matches, or false if it cannot be expanded.
