@@ -34,6 +34,9 @@ func complete(_ context.Context, doc document, p *params) (any, *jsonrpc2.Error)
 	completion := doc.project.current(doc.File).names.Complete(doc.File, offsetOf(doc.File, p.Position))
 	items, replaced := []object{}, spanOf(doc.File, completion.Start, completion.End)
 	for _, entry := range completion.Entries {
+		if entry.Name == "" { // Roles come from where they are used, which may be the empty string under the cursor.
+			continue
+		}
 		items = append(items, object{
 			"label": entry.Name, "kind": kindField, "detail": entry.Type, "documentation": entry.Description,
 			"textEdit": textEdit{replaced, entry.Name},

@@ -130,7 +130,7 @@ func TestCompletion(t *testing.T) {
 		{policies, "totals.refunded", "totals.‸", "refunded"},
 		{policies, "context.amount", "principal.vars.limits.‸", "cap"},
 		{policies, "context.amount", "principal.user.roles.‸", "contains containsAll containsAny isEmpty"},
-		{policies, "context.amount", `principal.user.roles.containsAny(["x", "‸"])`, "clerk"},
+		{policies, "context.amount", `principal.user.roles.containsAny(["clerk", "‸"])`, "clerk"},
 		{policies, "context.amount", `principal.called.contains("‸`, "look refund"},
 		{policies, "context.amount", `principal.labels.contains("‸")`, "paid private untrusted"},
 		{policies, `"refund")`, `"‸)`, "look refund"},
