@@ -4,6 +4,7 @@ match: {tools: [Bash, PowerShell, Read, Write, Edit, Glob, Grep, WebFetch, WebSe
 groups: [coding-agent]
 # The host runs the tools, asks its own questions and cuts long results.
 confirm: false
+rate_limit: 10000
 output: {injection: warn, max_tokens: 10000000}
 ---
 name: Bash
